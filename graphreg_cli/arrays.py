@@ -1,0 +1,53 @@
+"""Array types, and the crossings between NumPy and Arrow.
+
+Arrow's own converters (`pa.array`, `pa.scalar`, `to_numpy`, a Python scalar passed to a compute
+function) import pandas, which costs more than a whole small job. These build on buffers instead.
+"""
+
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+
+
+def to_arrow(values: NDArray[Any]) -> pa.Array:
+    """A vector of numbers or booleans as an Arrow array."""
+    if values.dtype == bool:
+        return to_arrow(values.view(np.uint8)).cast(pa.bool_())
+    data = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, data])
+
+
+def to_numpy(values: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+    """An Arrow column of numbers or booleans, with no nulls, as a read-only vector."""
+    if values.type == pa.bool_():
+        return to_numpy(values.cast(pa.uint8())).view(bool)
+    if isinstance(values, pa.ChunkedArray):
+        values = pa.concat_arrays(values.chunks or [pa.nulls(0, values.type)])
+    return np.from_dlpack(values)
+
+
+def texts(values: Iterable[str]) -> pa.Array:
+    """Python strings as an Arrow array."""
+    encoded = [value.encode() for value in values]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
+
+
+def text(value: str) -> pa.Scalar:
+    """A Python string as an argument for a compute function."""
+    return texts([value])[0]
+
+
+def positions(wanted: pa.Array | pa.ChunkedArray, among: pa.Array) -> Ints:
+    """Where each of `wanted` first stands in `among`; -1 if nowhere."""
+    found = pc.index_in(wanted, value_set=among.cast(wanted.type))
+    return to_numpy(pc.coalesce(found, to_arrow(np.array([-1], np.int32))[0]))

@@ -1,0 +1,64 @@
+"""NumPy and SciPy: nothing to compile, so small graphs finish before a compiler would start."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+from scipy.sparse import csr_array, diags_array
+
+from graphreg_cli.arrays import Floats
+from graphreg_cli.backends.protocol import Links, Operator
+
+
+class PlainArithmetic:
+    fast_dtype: type[np.floating[Any]] = np.float64
+
+    def put(self, values: Floats, dtype: DTypeLike = np.float64) -> Floats:
+        return np.array(values, dtype, order="C")
+
+    def get(self, x: Floats) -> Floats:
+        return x.copy()
+
+    def zeros(self, like: Floats, dtype: DTypeLike | None = None) -> Floats:
+        return np.zeros_like(like, dtype)
+
+    def dots(self, x: Floats, y: Floats) -> Floats:
+        products: Floats = np.einsum("ij,ij->j", x, y, dtype=np.float64)
+        return products
+
+    def combine(self, a: Floats | float, x: Floats, b: Floats | float, y: Floats) -> None:
+        y *= b
+        y += a * x
+
+
+class PlainBackend(PlainArithmetic):
+    name = "scipy"
+
+    def __init__(self, weights: csr_array, directed: bool) -> None:
+        self.weights, self.directed, self.size = weights, directed, weights.shape[0]
+
+    def degrees(self, links: Links) -> Floats:
+        sums: Floats = self._matrix(links).sum(axis=1)
+        return sums
+
+    def operator(self, links: Links, left: Floats, right: Floats) -> Operator:
+        return matrix_operator(diags_array(left) @ self._matrix(links) @ diags_array(right))
+
+    def _matrix(self, links: Links) -> csr_array:
+        w = self.weights
+        if links == "out" or not self.directed:
+            return w
+        return w.T.tocsr() if links == "in" else w + w.T
+
+
+def matrix_operator(matrix: csr_array) -> Operator:
+    def apply(
+        x: Floats, scale: float = 1.0, plus: Floats | None = None, out: Floats | None = None
+    ) -> Floats:
+        product: Floats = (matrix @ x).astype(x.dtype, copy=False)
+        product *= scale
+        if plus is not None:
+            product += plus
+        return product
+
+    return apply

@@ -1,0 +1,58 @@
+"""What a back end provides. Methods and solvers see nothing else of it."""
+
+from typing import Any, Literal, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from graphreg_cli.arrays import Floats
+
+Block: TypeAlias = Any
+"""A matrix with a row a node, in the back end's own memory and order. It has `shape` and `dtype`;
+all else goes through the back end."""
+
+Links: TypeAlias = Literal["out", "in", "both"]
+"""W, Wᵀ, or the symmetric form: W + Wᵀ for a directed graph and W for an undirected one."""
+
+
+class Operator(Protocol):
+    """A linear map on blocks."""
+
+    def __call__(
+        self, x: Block, scale: float = 1.0, plus: Block | None = None, out: Block | None = None
+    ) -> Block:
+        """`plus + scale · A x`, in x's precision. It may reuse `out`, which is not x."""
+
+
+class Arithmetic(Protocol):
+    """Column-wise operations on blocks. A factor is one number, or one for each column."""
+
+    fast_dtype: type[np.floating[Any]]
+    """The precision that is cheapest to iterate in. Solvers correct the result in float64."""
+
+    def put(self, values: Floats, dtype: DTypeLike = np.float64) -> Block:
+        """Copy an n × k array in."""
+
+    def get(self, x: Block) -> Floats:
+        """Copy a block out."""
+
+    def zeros(self, like: Block, dtype: DTypeLike | None = None) -> Block: ...
+
+    def dots(self, x: Block, y: Block) -> Floats:
+        """Each column's inner product, in float64 and independent of the thread count."""
+
+    def combine(self, a: Floats | float, x: Block, b: Floats | float, y: Block) -> None:
+        """y ← a·x + b·y. The two may differ in precision."""
+
+
+class Backend(Arithmetic, Protocol):
+    """One graph, held where the arithmetic happens."""
+
+    name: str
+    size: int
+
+    def degrees(self, links: Links) -> Floats:
+        """The row sums of that matrix."""
+
+    def operator(self, links: Links, left: Floats, right: Floats) -> Operator:
+        """diag(left) · that matrix · diag(right)."""

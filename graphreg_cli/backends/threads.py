@@ -1,0 +1,71 @@
+"""The process's worker threads.
+
+Kernels release the GIL and run on Python's own pool. That avoids numba's threading layers, which
+are unsafe after a fork or beside another OpenMP runtime, and lets a signal in between two pieces.
+"""
+
+import math
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+Piece = TypeVar("Piece")
+Outcome = TypeVar("Outcome")
+
+_chosen: int | None = None
+
+
+def thread_count() -> int:
+    return _chosen or usable_cpus()
+
+
+def set_thread_count(count: int | None) -> None:
+    """None stands for every CPU that the process may use."""
+    global _chosen
+    _chosen = count
+
+
+def in_parallel(work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> list[Outcome]:
+    """`work` on each piece, with the outcomes in order. `work` must not call this again."""
+    pieces = list(pieces)
+    if len(pieces) < 2 or thread_count() == 1:
+        return [work(piece) for piece in pieces]
+    return list(_pool(thread_count(), os.getpid()).map(work, pieces))
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """One pool a process, as threads do not survive a fork."""
+    return ThreadPoolExecutor(threads, "graphreg")
+
+
+@cache
+def usable_cpus(root: Path = Path("/")) -> int:
+    """The CPUs in the affinity mask, or fewer where a control group rations their time."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, min([allowed or 1, *_cpu_quotas(root)]))
+
+
+def _cpu_quotas(root: Path) -> Iterable[int]:
+    for group in control_groups("cpu", root):
+        for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
+            with suppress(OSError, ValueError):  # absent, or "max" for no limit
+                words = " ".join((group / name).read_text() for name in names).split()
+                quota, period = map(int, words)
+                if quota > 0:
+                    yield math.ceil(quota / period)
+
+
+def control_groups(controller: str, root: Path = Path("/")) -> Iterable[Path]:
+    """The folders of this process's control group and its parents: a limit in any one binds."""
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            if not controllers or controller in controllers.split(","):
+                group = Path(path.lstrip("/"))
+                for level in (group, *group.parents):
+                    yield root / "sys/fs/cgroup" / controllers / level

@@ -1,0 +1,1 @@
+"""Graphs and seeds: the types, and how they are built."""

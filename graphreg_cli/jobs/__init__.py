@@ -1,0 +1,1 @@
+"""What each command does, from files to a result, with no printing and no exit."""

@@ -1,0 +1,1 @@
+"""Methods state problems; `solvers` solve them."""
