@@ -1,0 +1,76 @@
+"""The options that say how a table of features becomes a graph."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, get_args
+
+import click
+
+from graphreg_cli.graph.similarity import Kernel, Metric, Similarity
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_FLAGS = {
+    "neighbors": "--neighbors",
+    "metric": "--metric",
+    "standardize": "--standardize",
+    "kernel": "--kernel",
+    "lambda_": "--lambda",
+    "exact": "--exact-neighbors",
+}
+
+
+def similarity_options(command: Command) -> Command:
+    """No option has a default here, so that `similarity_flags_given` can tell what was asked."""
+    options = [
+        click.option(
+            "--neighbors",
+            metavar="K|all",
+            help="Link each point to its K nearest, or to all others."
+            f"  [default: {Similarity.neighbors}]",
+        ),
+        click.option(
+            "--metric",
+            type=click.Choice(get_args(Metric), case_sensitive=False),
+            help=f"The distance between two points.  [default: {Similarity.metric}]",
+        ),
+        click.option(
+            "--standardize",
+            is_flag=True,
+            help="Give every feature variance 1 first. Use it when their units differ.",
+        ),
+        click.option(
+            "--kernel",
+            type=click.Choice(get_args(Kernel), case_sensitive=False),
+            help="From distance to weight: a bell as wide as each point's neighbourhood, or"
+            f" exp(-L * distance).  [default: {Similarity.kernel}]",
+        ),
+        click.option(
+            "--lambda", "lambda_", type=float, metavar="L", help="The exponential kernel's rate."
+        ),
+        click.option(
+            "--exact-neighbors",
+            "exact",
+            is_flag=True,
+            help="Search exactly, even where the table is large.",
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def similarity_flags_given(options: dict[str, Any]) -> list[str]:
+    """Which of these options the user gave. Ask before `similarity_from` removes them."""
+    return [flag for key, flag in _FLAGS.items() if _is_given(options.get(key))]
+
+
+def similarity_from(options: dict[str, Any]) -> Similarity:
+    """Take these options out of a command's."""
+    given = {key: value for key in _FLAGS if _is_given(value := options.pop(key, None))}
+    if count := given.get("neighbors"):
+        given["neighbors"] = int(count) if count.isdecimal() else count.lower()
+    return Similarity(**given, random_seed=options.get("random_seed") or 0)
+
+
+def _is_given(value: object) -> bool:
+    return value is not None and value is not False
