@@ -1,5 +1,7 @@
 """The failures that a user can act on. Each has a stable code and an exit status."""
 
+import signal
+
 
 class GraphregError(Exception):
     """The job could not finish: a full disk, too little memory."""
@@ -46,3 +48,39 @@ class NotConvergedError(GraphregError):
 
     def __str__(self) -> str:
         return self.message
+
+
+class Stopped(BaseException):
+    """A signal arrived. Not an Exception, so that nothing swallows it on its way out."""
+
+    def __init__(self, signal_number: int) -> None:
+        self.signal_number = signal_number
+
+
+def explain(cause: BaseException) -> GraphregError:
+    """Any ending, in the terms that the user and the summary are given."""
+    match cause:
+        case GraphregError():
+            return cause
+        case Stopped(signal_number=number):
+            code = "interrupted" if number == signal.SIGINT else "terminated"
+            return _ending(code, code, 128 + number)
+        case BrokenPipeError():
+            return _ending("the reader closed the pipe", "pipe-closed", 141)
+        case MemoryError():
+            return _ending("out of memory; try --no-scores, or a larger machine", "memory", 1)
+        case OSError():
+            return GraphregError(str(cause))
+    message = f"{type(cause).__name__}: {cause}; this is a bug, and --verbose shows where"
+    return _ending(message, "internal", 1)
+
+
+def _ending(message: str, code: str, exit_status: int) -> GraphregError:
+    error = GraphregError(message)
+    error.code, error.exit_status = code, exit_status
+    return error
+
+
+def shown(cell: str) -> str:
+    """Text from a file, fit for a one-line message: quoted, escaped and cut short."""
+    return repr(cell if len(cell) <= 80 else f"{cell[:50]}…{cell[-25:]}")

@@ -23,6 +23,11 @@ class Journal:
         self.strict = strict
         self.warnings: list[Notice] = []
         self.timings: dict[str, float] = {}
+        self._start = time.perf_counter()
+
+    @property
+    def elapsed(self) -> float:
+        return time.perf_counter() - self._start
 
     def warn(self, code: str, message: str) -> None:
         self.warnings.append(Notice(code, message))

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array, diags_array, vstack
+from scipy.sparse.csgraph import connected_components
 
-from graphreg_cli.arrays import Floats
+from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.backends.protocol import Links, Operator
 
 
@@ -37,12 +38,27 @@ class PlainBackend(PlainArithmetic):
     def __init__(self, weights: csr_array, directed: bool) -> None:
         self.weights, self.directed, self.size = weights, directed, weights.shape[0]
 
+    def row_peaks(self, x: Floats) -> Floats:
+        peaks: Floats = np.abs(x).max(axis=1)
+        return peaks
+
     def degrees(self, links: Links) -> Floats:
         sums: Floats = self._matrix(links).sum(axis=1)
         return sums
 
     def operator(self, links: Links, left: Floats, right: Floats) -> Operator:
         return matrix_operator(diags_array(left) @ self._matrix(links) @ diags_array(right))
+
+    def components(self) -> Ints:
+        groups: Ints = connected_components(self.weights, directed=False)[1]
+        return groups
+
+    def siblings(self, *links: Links) -> Ints:
+        # Each row becomes a node of its own, after the real ones, linked to its entries.
+        rows = vstack([csr_array(self.weights.shape), *map(self._matrix, links)], format="csr")
+        rows.resize(rows.shape[0], rows.shape[0])
+        groups = connected_components(rows, directed=False)[1][: self.size]
+        return np.unique(groups, return_inverse=True)[1]
 
     def _matrix(self, links: Links) -> csr_array:
         w = self.weights

@@ -5,7 +5,7 @@ from typing import Any, Literal, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from graphreg_cli.arrays import Floats
+from graphreg_cli.arrays import Floats, Ints
 
 Block: TypeAlias = Any
 """A matrix with a row a node, in the back end's own memory and order. It has `shape` and `dtype`;
@@ -21,7 +21,7 @@ class Operator(Protocol):
     def __call__(
         self, x: Block, scale: float = 1.0, plus: Block | None = None, out: Block | None = None
     ) -> Block:
-        """`plus + scale · A x`, in x's precision. It may reuse `out`, which is not x."""
+        """`plus + scale · A x`, in x's precision. It may reuse `out`: `plus`, say, but not x."""
 
 
 class Arithmetic(Protocol):
@@ -51,8 +51,17 @@ class Backend(Arithmetic, Protocol):
     name: str
     size: int
 
+    def row_peaks(self, x: Block) -> Floats:
+        """Each row's largest magnitude."""
+
     def degrees(self, links: Links) -> Floats:
         """The row sums of that matrix."""
 
     def operator(self, links: Links, left: Floats, right: Floats) -> Operator:
         """diag(left) · that matrix · diag(right)."""
+
+    def components(self) -> Ints:
+        """For each node, a number below `size` that stands for its weakly connected component."""
+
+    def siblings(self, *links: Links) -> Ints:
+        """The same for the groups that form when the nodes in each row of these are joined."""

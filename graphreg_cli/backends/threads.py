@@ -37,6 +37,11 @@ def in_parallel(work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> li
     return list(_pool(thread_count(), os.getpid()).map(work, pieces))
 
 
+def row_ranges(rows: int, step: int) -> list[slice]:
+    """Pieces that ignore the thread count, so that sums over them round the same way."""
+    return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+
+
 @cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     """One pool a process, as threads do not survive a fork."""

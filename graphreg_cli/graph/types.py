@@ -31,6 +31,9 @@ class Graph:
     def edges(self) -> int:
         return int(self.weights.nnz if self.directed else self.weights.nnz // 2)
 
+    def as_summary(self) -> dict[str, int | bool]:
+        return {"nodes": self.size, "edges": self.edges, "directed": self.directed, **self.cleaned}
+
     def find(self, ids: pa.Array) -> Ints:
         """The node of each of these distinct ids, or -1."""
         # Hashing the few wanted ids is far cheaper than hashing all of the graph's.
@@ -61,6 +64,8 @@ class Seeds:
     """Positions in `names`."""
     names: tuple[str, ...]
     """The classes, sorted. A subset keeps them all, so a class may have no seed."""
+    balanced: bool = False
+    """Whether every class weighs the same in all, however many seeds it has."""
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -72,8 +77,18 @@ class Seeds:
     def subset(self, keep: Mask | Ints) -> Self:
         return replace(self, nodes=self.nodes[keep], classes=self.classes[keep])
 
-    def indicator(self, size: int) -> Floats:
-        """The papers' Y: a row a node, a column a class, 1 at the seeds."""
-        y = np.zeros((size, len(self.names)))
-        y[self.nodes, self.classes] = 1
+    @property
+    def strengths(self) -> Floats:
+        """Each seed's entry in Y: 1, or 1 on average if balanced."""
+        if not self.balanced:
+            return np.ones(len(self))
+        counts = self.counts
+        return len(self) / np.count_nonzero(counts) / counts[self.classes]
+
+    def indicator(self, size: int, classes: range | None = None) -> Floats:
+        """The papers' Y, or some of its columns: a row a node, a column a class."""
+        classes = classes or range(len(self.names))
+        kept = (classes.start <= self.classes) & (self.classes < classes.stop)
+        y = np.zeros((size, len(classes)))
+        y[self.nodes[kept], self.classes[kept] - classes.start] = self.strengths[kept]
         return y

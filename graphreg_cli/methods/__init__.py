@@ -1,1 +1,27 @@
-"""Methods state problems; `solvers` solve them."""
+"""Methods state problems; `solvers` solve them. A new method is one module and one row here.
+
+The command line reads this table for `--help`, so it imports nothing heavy.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Method:
+    """The module of the same name has `fit(problem, parameters) -> Fit`."""
+
+    name: str
+    takes: tuple[str, ...]
+    """Its parameters, besides those of every method."""
+    aliases: tuple[str, ...] = ()
+
+
+METHODS = (
+    Method("directed", ("alpha", "mu", "gamma")),
+    Method("smooth2", ("alpha", "mu"), aliases=("2-smoothness",)),
+    Method("smooth1", ("alpha", "mu", "epsilon"), aliases=("1-smoothness",)),
+    Method("smoothp", ("alpha", "mu", "epsilon", "p")),
+    Method("poisson", ()),
+)
+DEFAULT_METHOD = "smooth2"
+BY_NAME = {name: method for method in METHODS for name in (method.name, *method.aliases)}

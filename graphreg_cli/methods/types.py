@@ -1,29 +1,16 @@
 """What a method is given, and what it gives back."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
-from graphreg_cli.arrays import Floats, Mask
+import numpy as np
+
+from graphreg_cli.arrays import Floats, Ints, Mask
 from graphreg_cli.backends.protocol import Backend
 from graphreg_cli.graph.types import Graph, Seeds
 from graphreg_cli.journal import Journal
+from graphreg_cli.methods.ranking import Ranking
 from graphreg_cli.solvers.convergence import Convergence
-
-Tunable = float | Literal["auto"] | None
-
-
-@dataclass(frozen=True)
-class Parameters:
-    """The user's choices. None leaves one to the method."""
-
-    alpha: Tunable = None
-    mu: Tunable = None
-    gamma: Tunable = None
-    p: float | None = None
-    epsilon: float | None = None
-    tol: float | None = None
-    max_iter: int | None = None
-    random_seed: int = 0
 
 
 @dataclass(frozen=True)
@@ -32,12 +19,34 @@ class Problem:
     seeds: Seeds
     backend: Backend
     journal: Journal
+    needs_scores: bool = True
+    """If not, a method may save memory by returning only a ranking."""
+
+    def trial(self, hidden: Mask | Ints) -> Self:
+        """The same problem less some seeds, and silent."""
+        shown = np.ones(len(self.seeds), bool)
+        shown[hidden] = False
+        return replace(self, seeds=self.seeds.subset(shown), journal=Journal(), needs_scores=True)
+
+    def seeded(self, groups: Ints) -> Mask:
+        """The nodes whose group, such as a component, holds a seed."""
+        holds_seed = np.zeros(len(groups), bool)
+        holds_seed[groups[self.seeds.nodes]] = True
+        return holds_seed[groups]
+
+
+@dataclass(frozen=True)
+class Confidence:
+    values: Floats
+    """In [0, 1], one a node."""
+    meaning: str
+    calibrated: bool
 
 
 @dataclass(frozen=True)
 class Fit:
     scores: Floats
-    """A row a node, a column a class."""
+    """A row a node, a column a class; no columns if they were not needed and `ranking` is set."""
     reached: Mask
     """The nodes that some seed influences, decided from the graph."""
     parameters: dict[str, Any]
@@ -45,3 +54,11 @@ class Fit:
     convergence: Convergence
     notes: dict[str, Any] = field(default_factory=dict)
     """More sections for the summary."""
+    ranking: Ranking | None = None
+    """`Ranking.of(scores)`, if the method has it already."""
+    undecided: Ints = field(default_factory=lambda: np.empty(0, int))
+    """The nodes whose winner rounding error hides."""
+    signed: bool = False
+    """Whether scores may be negative, so that their differences matter and not their ratios."""
+    confidence: Confidence | None = None
+    """The method's own, if it knows better than the scores do."""

@@ -1,0 +1,119 @@
+"""graphreg classify"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from graphreg_cli.cli.console import Console
+from graphreg_cli.cli.input_options import input_options, inputs_from
+from graphreg_cli.cli.method_options import method_option, parameter_options, recipe_from
+from graphreg_cli.cli.output_options import output_options
+from graphreg_cli.cli.running import interruptible, run_options
+from graphreg_cli.errors import GraphregError, UsageError, explain
+
+if TYPE_CHECKING:
+    from graphreg_cli.formats.atomic import Outputs
+    from graphreg_cli.jobs.classify import Result
+
+EXAMPLES = """\b
+Examples:
+  graphreg classify edges.tsv --labels seeds.csv -o out.csv
+  graphreg classify edges.tsv --labels seeds.csv --method directed --gamma 0.5
+  graphreg classify --features points.csv --labels seeds.csv -o out.csv
+  zcat links.gz | graphreg classify - --labels seeds.csv --no-scores | sort
+"""
+
+
+@click.command(epilog=EXAMPLES)
+@input_options
+@method_option
+@parameter_options
+@output_options
+@click.option("--no-scores", is_flag=True, help="Leave out the score columns.")
+@click.option(
+    "--summary",
+    metavar="FILE",
+    help="A JSON account of the run.  [default: out.summary.json beside out.csv]",
+)
+@run_options
+def classify(console: Console, no_scores: bool, **given: Any) -> None:
+    """Label every node, from the labels of a few.
+
+    EDGES is an edge list or a graph file, or - for stdin. The result has a row for each node:
+    node, label, confidence, status, and a score for each class.
+    """
+    from graphreg_cli.arrays import texts
+    from graphreg_cli.formats import summary
+    from graphreg_cli.formats.atomic import Outputs
+    from graphreg_cli.formats.output import TableOutput
+    from graphreg_cli.jobs import classify as job
+    from graphreg_cli.jobs.load import load, read_priors
+
+    recipe, inputs = recipe_from(given, given["method"]), inputs_from(given)
+    if not inputs.labelled:
+        raise UsageError("there is nothing to learn from; give --labels FILE")
+    paths = {
+        "-o": given["output"],
+        "--summary": given["summary"] or summary.default_path(given["output"]),
+    }
+
+    with Outputs(paths, [*inputs.paths, given["priors"]]) as outputs, _recorded(outputs, console):
+        output = TableOutput(outputs["-o"], given["escape_formulas"])
+
+        def compute() -> tuple["Result", dict[str, Any]]:
+            loaded = load(inputs, console)
+            graph, seeds = loaded.graph, loaded.seeds
+            assert seeds is not None
+            columns = 4 + len(seeds.names) * (not no_scores)
+            output.check(graph.size, columns, [graph.ids, texts(seeds.names)], console)
+            priors = read_priors(given["priors"], seeds.names, inputs) if given["priors"] else None
+            wanted = replace(recipe, priors=priors)
+            result = job.classify(graph, seeds, wanted, console, needs_scores=not no_scores)
+            sections = {"inputs": loaded.readings} | result.as_summary()
+            if loaded.construction:
+                sections["graph"]["construction"] = loaded.construction
+            return result, sections
+
+        result, sections = interruptible(compute)
+        with console.stage("write"):
+            table = result.as_table(scores=not no_scores)
+            output.write(table, all_digits=result.is_precise)
+        if "--summary" in outputs:
+            sections["output"] = output.as_summary(table.num_rows)
+            summary.write_json(summary.summarise(sections, console), outputs["--summary"])
+        outputs.publish()
+    console.recap(*_recap(sections, given["output"], console.elapsed))
+
+
+@contextmanager
+def _recorded(outputs: "Outputs", console: Console) -> Iterator[None]:
+    """On any failure, leave the previous output alone and say in the summary what went wrong."""
+    from graphreg_cli.formats.summary import summarise_failure, write_json
+
+    try:
+        yield
+    except BaseException as failure:
+        outputs.discard()
+        if "--summary" in outputs:
+            destination = outputs["--summary"]
+            with suppress(GraphregError, OSError):  # the first failure is the one to report
+                write_json(summarise_failure(explain(failure), console, destination), destination)
+                outputs.publish()
+        raise
+
+
+def _recap(sections: dict[str, Any], output: str, seconds: float) -> Iterator[str]:
+    graph, method, counts = sections["graph"], sections["method"], sections["counts"]
+    kind = "directed" if graph["directed"] else "undirected"
+    yield (
+        f"{graph['nodes']:,} nodes, {graph['edges']:,} {kind} edges,"
+        f" {len(counts['by_class']):,} classes"
+    )
+    spread = "mu" if "epsilon" in method else "alpha"
+    settings = [f"{key} {method[key]:g}" for key in (spread, "gamma", "p") if key in method]
+    yield f"Method: {', '.join([method['name'], *settings])}"
+    yield "Status: " + ", ".join(f"{n:,} {name}" for name, n in counts["by_status"].items() if n)
+    yield f"Wrote {'stdout' if output == '-' else output} in {seconds:.1f} s"

@@ -1,0 +1,119 @@
+"""What people see. Data goes to stdout; all else goes to stderr, and only a terminal gets chat."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+from graphreg_cli.journal import Journal
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_COLOURS = {"error": "1;31", "warning": "1;33"}
+_DOING = {"read": "reading", "build": "building the graph", "solve": "solving", "write": "writing"}
+
+
+def escaped(text: str) -> str:
+    """Users' text, with whatever could steer a terminal or break a line spelt out."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def show(text: str) -> None:
+    """Write a command's answer to stdout, as UTF-8 whatever the locale."""
+    from graphreg_cli.formats.atomic import STANDARD_STREAM, Destination
+
+    with Destination(STANDARD_STREAM).open() as stdout:
+        stdout.write(f"{text}\n".encode(errors="backslashreplace"))
+
+
+def tell(message: str, kind: str | None = None) -> None:
+    """One line on stderr. A closed or full stderr must not fail the run."""
+    if kind and on_terminal() and not os.environ.get("NO_COLOR"):
+        kind = f"\x1b[{_COLOURS[kind]}m{kind}\x1b[0m"
+    prefix = f"graphreg: {kind}: " if kind else ""
+    with suppress(OSError):
+        if sys.__stderr__:
+            print(prefix + escaped(message), file=sys.__stderr__, flush=True)
+
+
+def on_terminal() -> bool:
+    return bool(sys.__stderr__ and sys.__stderr__.isatty())
+
+
+class Console(Journal):
+    """A journal that also speaks: warnings as they arise, and progress on a terminal."""
+
+    def __init__(self, strict: bool = False, quiet: bool = False, verbose: bool = False) -> None:
+        super().__init__(strict)
+        self.quiet, self.verbose = quiet, verbose
+        self._bar: Progress | None = None
+
+    def warn(self, code: str, message: str) -> None:
+        super().warn(code, message)
+        if not self.quiet:
+            with self._bar_hidden():
+                tell(message, "warning")
+
+    def recap(self, *lines: str) -> None:
+        if self.verbose or (on_terminal() and not self.quiet):
+            for line in lines:
+                tell(line)
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        # A bar would be drawn over by rows that go to the same terminal.
+        if on_terminal() and not self.quiet and not (name == "write" and os.isatty(1)):
+            self._bar = _started_bar(_DOING.get(name, name))
+        try:
+            with super().stage(name):
+                yield
+        finally:
+            self.close()
+        if self.verbose:
+            tell(f"{name}: {self.timings[name]:.2f} s")
+
+    def progress(self, done: float) -> None:
+        if bar := self._bar:
+            bar.update(bar.task_ids[0], total=1, completed=min(done, 0.999))
+
+    def close(self) -> None:
+        """Take down the bar, and give the terminal its cursor back."""
+        bar, self._bar = self._bar, None
+        if bar:
+            bar.stop()
+
+    @contextmanager
+    def _bar_hidden(self) -> Iterator[None]:
+        bar = self._bar
+        if bar:
+            bar.stop()
+        yield
+        if bar:
+            bar.start()
+
+
+def _started_bar(doing: str) -> "Progress":
+    from rich import console, progress
+
+    columns: tuple[Any, ...] = (
+        progress.TextColumn(doing),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    terminal = console.Console(file=sys.__stderr__)
+    bar = progress.Progress(
+        *columns,
+        console=terminal,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+        disable=terminal.is_dumb_terminal,
+    )
+    bar.add_task(doing, total=None)
+    bar.start()
+    return bar

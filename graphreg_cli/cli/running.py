@@ -1,0 +1,97 @@
+"""What every command shares while it runs: the console, the threads, and a prompt stop."""
+
+import os
+import threading
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+
+import click
+
+from graphreg_cli.cli.console import Console
+from graphreg_cli.errors import UsageError
+
+Command = Callable[..., None]
+Outcome = TypeVar("Outcome")
+
+
+def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Several click options as one decorator, listed in `--help` in this order."""
+
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def run_options(command: Command) -> Command:
+    """Adds the options of every command. The command gets a `console` in their place."""
+
+    @options(
+        click.option(
+            "--threads",
+            type=click.IntRange(1, 1024),
+            metavar="N",
+            help="Threads to compute with.  [default: the CPUs that this process may use]",
+        ),
+        click.option(
+            "--random-seed",
+            type=click.IntRange(0, 2**31 - 1),
+            default=0,
+            show_default=True,
+            metavar="N",
+            help="The one source of randomness.",
+        ),
+        click.option("--strict", is_flag=True, help="Treat warnings as errors (exit 3)."),
+        click.option("-q", "--quiet", is_flag=True, help="Print errors only."),
+        click.option("-v", "--verbose", is_flag=True, help="Print timings, and tracebacks."),
+    )
+    @wraps(command)
+    def run(threads: int | None, strict: bool, quiet: bool, verbose: bool, **rest: Any) -> None:
+        if quiet and verbose:
+            raise UsageError("--quiet and --verbose contradict each other; give only one")
+        _limit_threads(threads)
+        console = Console(strict, quiet, verbose)
+        click.get_current_context().find_root().obj.verbose = verbose
+        try:
+            command(console=console, **rest)
+        finally:
+            console.quiet = True  # after a signal the work goes on briefly, and must stay silent
+            console.close()
+
+    return run
+
+
+def interruptible(work: Callable[[], Outcome]) -> Outcome:
+    """Do `work`, which must write no file, on another thread.
+
+    Python handles a signal only between two steps of the main thread, and one native call can take
+    many seconds. Waiting here instead, the main thread can always stop the run at once.
+    """
+    outcomes: list[Outcome] = []
+    failures: list[BaseException] = []
+
+    def attempt() -> None:
+        try:
+            outcomes.append(work())
+        except BaseException as failure:
+            failures.append(failure)
+
+    worker = threading.Thread(target=attempt, daemon=True)
+    worker.start()
+    while worker.is_alive():
+        worker.join(0.1)  # a signal that lands on another thread does not wake this one
+    if failures:
+        raise failures[0]
+    return outcomes[0]
+
+
+def _limit_threads(threads: int | None) -> None:
+    from graphreg_cli.backends.threads import set_thread_count, thread_count
+
+    set_thread_count(threads)
+    # Arrow, OpenMP and the BLAS read these when they load, which is still to come.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ[variable] = str(thread_count())

@@ -1,0 +1,72 @@
+"""A table as delimited text, quoted only where needed (Arrow's writer quotes every string)."""
+
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphreg_cli.arrays import text, texts, to_arrow, to_numpy
+from graphreg_cli.backends.threads import in_parallel, row_ranges, thread_count
+
+CELLS_PER_PIECE = 1 << 18
+_FORMULA = r"^[=+\-@\t\r]"
+_NUMBER = r"^[+-]?[0-9]*\.?[0-9]+$"
+
+
+def write_text(
+    table: pa.Table, file: BinaryIO, delimiter: str, all_digits: bool, escape_formulas: bool
+) -> None:
+    """Numbers get float32's seven or eight digits, or with `all_digits` those of float64."""
+
+    def cells(column: pa.Array) -> pa.Array:
+        if pa.types.is_dictionary(column.type):
+            return cells(column.dictionary).take(column.indices)
+        if pa.types.is_floating(column.type) and not all_digits:
+            return _rounded(column)
+        if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+            return column.cast(pa.large_string())
+        column = column.cast(pa.large_string())
+        return _quoted(_defused(column) if escape_formulas else column, delimiter)
+
+    def lines(columns: list[pa.Array]) -> pa.Buffer:
+        *leading, last = map(cells, columns)
+        joined = _joined(*leading, _joined(last, text("\n")), by=delimiter)
+        end = np.frombuffer(joined.buffers()[1], np.int64)[len(joined)]
+        return joined.buffers()[2][: int(end)]
+
+    def piece(rows: slice) -> pa.Buffer:
+        return lines([column.combine_chunks() for column in table[rows].columns])
+
+    file.write(lines([texts([name]) for name in table.column_names]))
+    pieces = row_ranges(table.num_rows, max(1, CELLS_PER_PIECE // table.num_columns))
+    for batch in row_ranges(len(pieces), 2 * thread_count()):
+        for data in in_parallel(piece, pieces[batch]):
+            file.write(data)
+
+
+def _rounded(column: pa.Array) -> pa.Array:
+    short = column.cast(pa.float32()).cast(pa.large_string())
+    size, limits = np.abs(to_numpy(column)), np.finfo(np.float32)
+    beyond = (size > float(limits.max)) | ((size < float(limits.tiny)) & (size > 0))
+    if not beyond.any():
+        return short
+    return pc.if_else(to_arrow(beyond), column.cast(pa.large_string()), short)
+
+
+def _quoted(column: pa.Array, delimiter: str) -> pa.Array:
+    needed = pc.match_substring_regex(column, f'[{delimiter}"\r\n]')
+    if not pc.any(needed).as_py():
+        return column
+    doubled = pc.replace_substring(column, '"', '""')
+    return pc.if_else(needed, _joined(text('"'), doubled, text('"')), column)
+
+
+def _defused(column: pa.Array) -> pa.Array:
+    """A leading apostrophe makes a spreadsheet take a cell as text."""
+    risky = pc.and_not(*(pc.match_substring_regex(column, form) for form in (_FORMULA, _NUMBER)))
+    return pc.if_else(risky, _joined(text("'"), column), column)
+
+
+def _joined(*parts: pa.Array | pa.Scalar, by: str = "") -> pa.Array:
+    return pc.binary_join_element_wise(*parts, text(by))

@@ -1,0 +1,55 @@
+"""Warnings about an answer that is right by the method, and unlikely to be what was wanted."""
+
+import numpy as np
+
+from graphreg_cli.methods.types import Fit, Problem
+from graphreg_cli.methods.verdict import Status, Verdict
+
+MANY = 0.1
+"""The share of unreachable nodes that draws a warning."""
+NEARLY_ALL = 0.95
+FEWEST_FOR_A_COLLAPSE = 20
+
+
+def review(problem: Problem, fit: Fit, verdict: Verdict) -> None:
+    _check_reach(problem, fit, verdict.count(Status.unreachable))
+    _check_collapse(problem, fit, verdict)
+
+
+def _check_reach(problem: Problem, fit: Fit, unreachable: int) -> None:
+    size, backend = problem.graph.size, problem.backend
+    if unreachable < MANY * size:
+        return
+    options = {"--method smooth2": backend.components()}
+    if fit.parameters.get("gamma") in (0, 1):
+        options = {"--gamma 0.5": backend.siblings("out", "in")} | options
+    gains = {
+        option: np.count_nonzero(problem.seeded(groups) & ~fit.reached)
+        for option, groups in options.items()
+    }
+    remedies = [f"{option} would reach {gain:,}" for option, gain in gains.items() if gain]
+    if stranded := unreachable - gains["--method smooth2"]:
+        remedies.append(
+            f"{stranded:,} lie in components with no seed: label a node in each"
+            " (with --features, more --neighbors may join them)"
+        )
+    problem.journal.warn(
+        "unreachable", f"{unreachable:,} of {size:,} nodes are unreachable; {'; '.join(remedies)}"
+    )
+
+
+def _check_collapse(problem: Problem, fit: Fit, verdict: Verdict) -> None:
+    seeds = problem.seeds
+    won = np.bincount(verdict.labels[verdict.status == Status.predicted], minlength=1)
+    winner = int(won.argmax())
+    if won.sum() < FEWEST_FOR_A_COLLAPSE or won[winner] < NEARLY_ALL * won.sum():
+        return
+    remedies = ["--balance", "--priors"]
+    if "mu" in fit.parameters:
+        remedies.insert(0, "a larger --mu")
+    problem.journal.warn(
+        "collapse",
+        f"nearly all predictions ({won[winner]:,} of {won.sum():,}) are {seeds.names[winner]!r},"
+        f" which has {seeds.counts[winner]:,} of the {len(seeds):,} seeds;"
+        f" if that is wrong, try {', '.join(remedies)} or another --method",
+    )

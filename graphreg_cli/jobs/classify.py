@@ -1,0 +1,127 @@
+"""Label every node: a graph and seeds in, a result out."""
+
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from graphreg_cli.arrays import Floats, Ints, texts, to_arrow
+from graphreg_cli.backends import backend_for
+from graphreg_cli.backends.memory import require_memory
+from graphreg_cli.errors import UsageError
+from graphreg_cli.graph.types import Graph, Seeds
+from graphreg_cli.jobs.advice import review
+from graphreg_cli.journal import Journal
+from graphreg_cli.methods import BY_NAME, DEFAULT_METHOD, Method
+from graphreg_cli.methods.parameters import Parameters, check_parameters
+from graphreg_cli.methods.priors import match_shares
+from graphreg_cli.methods.types import Fit, Problem
+from graphreg_cli.methods.verdict import Status, Verdict, decide
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to classify: a method, its parameters, and the corrections that suit any method."""
+
+    method_name: str = DEFAULT_METHOD
+    parameters: Parameters = field(default_factory=Parameters)
+    balance: bool = False
+    priors: Floats | None = None
+    """Each class's share of all nodes."""
+    min_confidence: float = 0.0
+
+    def __post_init__(self) -> None:
+        check_parameters(self.method_name, self.parameters)
+        if not 0 <= self.min_confidence <= 1:
+            raise UsageError(f"--min-confidence must be from 0 to 1, not {self.min_confidence}")
+
+    @property
+    def method(self) -> Method:
+        return BY_NAME[self.method_name]
+
+    def fit(self, problem: Problem) -> Fit:
+        problem = replace(
+            problem,
+            seeds=replace(problem.seeds, balanced=self.balance),
+            needs_scores=problem.needs_scores or self.priors is not None,
+        )
+        if problem.needs_scores:
+            nodes, classes = problem.graph.size, len(problem.seeds.names)
+            what = f"the scores of {nodes:,} nodes in {classes:,} classes"
+            require_memory(8 * nodes * classes, what, "use --no-scores, or fewer classes")
+        module = import_module(f"graphreg_cli.methods.{self.method.name}")
+        fit: Fit = module.fit(problem, self.parameters)
+        fit.convergence.require()
+        return fit if self.priors is None else match_shares(problem, fit, self.priors)
+
+
+@dataclass(frozen=True)
+class Result:
+    problem: Problem
+    recipe: Recipe
+    fit: Fit
+    verdict: Verdict
+
+    @property
+    def is_precise(self) -> bool:
+        """Whether the scores were asked for to more digits than float32 shows."""
+        return self.fit.convergence.tol < 1e-7
+
+    def as_table(self, scores: bool = True) -> pa.Table:
+        names, verdict = self.problem.seeds.names, self.verdict
+        columns = {
+            "node": self.problem.graph.ids,
+            "label": _named(verdict.labels + 1, ["", *names]),
+            "confidence": to_arrow(verdict.confidence.values),
+            "status": _named(verdict.status, [status.name for status in Status]),
+        }
+        for number, name in enumerate(names if scores else ()):
+            columns[f"score_{name}"] = to_arrow(self.fit.scores[:, number] + 0.0)  # no -0
+        return pa.table(columns)
+
+    def as_summary(self) -> dict[str, Any]:
+        """The sections of the summary that describe the answer."""
+        seeds, verdict, recipe = self.problem.seeds, self.verdict, self.recipe
+        labelled = np.bincount(verdict.labels + 1, minlength=len(seeds.names) + 1)[1:]
+        return {
+            "graph": self.problem.graph.as_summary(),
+            "method": {
+                "name": recipe.method.name,
+                **self.fit.parameters,
+                "balance": recipe.balance,
+                "min_confidence": recipe.min_confidence,
+                "random_seed": recipe.parameters.random_seed,
+            },
+            "solver": self.fit.convergence.as_summary() | {"backend": self.problem.backend.name},
+            "confidence": {
+                "meaning": verdict.confidence.meaning,
+                "calibrated": verdict.confidence.calibrated,
+            },
+            "counts": {
+                "by_class": dict(zip(seeds.names, labelled.tolist(), strict=True)),
+                "by_status": {status.name: verdict.count(status) for status in Status},
+                "seeds_by_class": dict(zip(seeds.names, seeds.counts.tolist(), strict=True)),
+            },
+            **self.fit.notes,
+        }
+
+
+def _named(codes: Ints, names: list[str]) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(to_arrow(codes.astype(np.int32)), texts(names))
+
+
+def pose(graph: Graph, seeds: Seeds, journal: Journal, needs_scores: bool = True) -> Problem:
+    return Problem(graph, seeds, backend_for(graph.weights, graph.directed), journal, needs_scores)
+
+
+def classify(
+    graph: Graph, seeds: Seeds, recipe: Recipe, journal: Journal, needs_scores: bool = True
+) -> Result:
+    with journal.stage("solve"):
+        problem = pose(graph, seeds, journal, needs_scores)
+        fit = recipe.fit(problem)
+        verdict = decide(fit, seeds, recipe.min_confidence)
+        review(problem, fit, verdict)
+    return Result(problem, recipe, fit, verdict)

@@ -1,0 +1,86 @@
+"""Hubs and authorities (Zhou, Schölkopf and Hofmann, Corollary 5).
+
+    S = γ TᵀT + (1-γ) TTᵀ, where T = Dout^(-1/2) W Din^(-1/2).
+
+TᵀT ties nodes that are linked from the same nodes, and TTᵀ those that link to the same nodes.
+Neither is ever formed: one node with 100,000 links would give it 10¹⁰ entries.
+"""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+from scipy.sparse import block_array, csr_array, diags_array, hstack
+
+from graphreg_cli.arrays import Ints
+from graphreg_cli.backends.protocol import Backend, Block, Links, Operator
+from graphreg_cli.methods.diffusion import Coupling, inverse_root
+from graphreg_cli.methods.linear import alpha_candidates, propagate
+from graphreg_cli.methods.parameters import Parameters
+from graphreg_cli.methods.tuning import fit_tuned
+from graphreg_cli.methods.types import Fit, Problem
+
+GAMMAS = (0.5, 1.0, 0.0)
+"""The default, then the other candidates of `--gamma auto`."""
+
+
+def fit(problem: Problem, parameters: Parameters) -> Fit:
+    if not problem.graph.directed:
+        problem.journal.warn(
+            "undirected-input",
+            "the graph is undirected, where --method directed skips every other node of a path;"
+            " --method smooth2 is made for it",
+        )
+    coupling_at = lru_cache(1)(lambda gamma: coupling(problem, gamma))
+
+    def fit_one(trial: Problem, chosen: Parameters) -> Fit:
+        fitted = propagate(trial, coupling_at(chosen.gamma), chosen)
+        return replace(fitted, parameters={"gamma": chosen.gamma} | fitted.parameters)
+
+    gamma = parameters.gamma
+    gammas = GAMMAS if gamma == "auto" else (GAMMAS[0] if gamma is None else gamma,)
+    candidates = {"gamma": gammas, "alpha": alpha_candidates(parameters)}
+    return fit_tuned(problem, parameters, candidates, fit_one)
+
+
+def transitions(backend: Backend) -> tuple[Operator, Operator]:
+    """T, which brings a node the scores of those that it links to, and Tᵀ."""
+    hub, authority = inverse_root(backend.degrees("out")), inverse_root(backend.degrees("in"))
+    return backend.operator("out", hub, authority), backend.operator("in", authority, hub)
+
+
+def similarity(backend: Backend, gamma: float) -> Operator:
+    """S."""
+    t, t_adjoint = transitions(backend)
+    terms = [term for term in ((gamma, t_adjoint, t), (1 - gamma, t, t_adjoint)) if term[0] > 0]
+
+    def apply(
+        x: Block, scale: float = 1.0, plus: Block | None = None, out: Block | None = None
+    ) -> Block:
+        halfway = None
+        for share, second, first in terms:
+            halfway = first(x, out=halfway)
+            plus = out = second(halfway, scale * share, plus, out)
+        return out
+
+    return apply
+
+
+def coupling(problem: Problem, gamma: float) -> Coupling:
+    w, backend = problem.graph.weights, problem.backend
+
+    def among(nodes: Ints, alpha: float) -> tuple[csr_array, float]:
+        """αS = C Cᵀ, so with an auxiliary row for each hub and authority, M = [0 C; Cᵀ 0]."""
+        hub, authority = inverse_root(backend.degrees("out")), inverse_root(backend.degrees("in"))
+        t_rows = diags_array(hub[nodes]) @ w[nodes] @ diags_array(authority)
+        t_columns = diags_array(authority[nodes]) @ w[:, nodes].T @ diags_array(hub)
+        halves = [math.sqrt(alpha * gamma) * t_columns, math.sqrt(alpha * (1 - gamma)) * t_rows]
+        c = hstack(halves, format="csr")
+        c.eliminate_zeros()
+        c = c[:, np.unique(c.indices)]
+        return block_array([[None, c], [c.T, None]], format="csr"), math.sqrt(alpha)
+
+    shares: dict[Links, float] = {"out": gamma, "in": 1 - gamma}
+    groups = backend.siblings(*(links for links, share in shares.items() if share > 0))
+    return Coupling(similarity(backend, gamma), groups, among)

@@ -1,0 +1,190 @@
+"""From a coupling S to scores whose winners are those of the exact solution.
+
+A solve that meets its tolerance can still hide the winner of a node that lies far from every seed,
+or between two classes. Error bounds show which nodes those are, and only they cost more work.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphreg_cli.arrays import Floats, Ints, Mask
+from graphreg_cli.backends.protocol import Block
+from graphreg_cli.methods.diffusion import MAX_ITER, Coupling, Diffusion, class_blocks
+from graphreg_cli.methods.parameters import Parameters
+from graphreg_cli.methods.ranking import TIE, Ranking
+from graphreg_cli.methods.types import Fit, Problem
+from graphreg_cli.solvers.cg import Solution
+from graphreg_cli.solvers.convergence import Convergence
+from graphreg_cli.solvers.marching import FINEST, FIRM, march
+
+TOL = 1e-6
+ALPHAS = (0.9, 0.99, 0.5, 0.1)
+"""The default, then the other candidates of `--alpha auto`."""
+
+SMALL_GROUP = 1000
+"""A component of up to this many nodes is cheaper to solve afresh than the graph is to refine."""
+
+
+def alpha_candidates(parameters: Parameters) -> tuple[float, ...]:
+    alpha = parameters.as_alpha
+    return ALPHAS if alpha == "auto" else (alpha or ALPHAS[0],)
+
+
+def propagate(problem: Problem, coupling: Coupling, parameters: Parameters) -> Fit:
+    alpha, tol = parameters.as_alpha, parameters.tol or TOL
+    assert isinstance(alpha, float)
+    diffusion = Diffusion(problem.backend, coupling.apply, alpha, parameters.max_iter or MAX_ITER)
+    columns = _Columns(problem, diffusion)
+    estimate = columns.estimate(tol)
+    estimate.convergence.require()
+
+    reached = problem.seeded(coupling.groups)
+    unlabelled = reached.copy()
+    unlabelled[problem.seeds.nodes] = False
+    estimate, undecided = _settle(columns, coupling, estimate, unlabelled)
+
+    best = estimate.convergence
+    convergence = Convergence("residual", best.reached, tol, columns.iterations, columns.history)
+    used = {"alpha": alpha, "mu": (1 - alpha) / alpha, "tol": tol, "max_iter": diffusion.max_iter}
+    return Fit(estimate.scores, reached, used, convergence, {}, estimate.ranking, undecided)
+
+
+@dataclass(frozen=True)
+class _Estimate:
+    scores: Floats
+    ranking: Ranking
+    residual: Floats
+    """For each node, a bound on its residual in every column, rounding included."""
+    convergence: Convergence
+
+
+class _Columns:
+    """F, a block of classes at a time. A lone block is kept, for a finer solve to go on from."""
+
+    def __init__(self, problem: Problem, diffusion: Diffusion) -> None:
+        self.problem, self.diffusion = problem, diffusion
+        self.blocks = list(class_blocks(problem.graph.size, len(problem.seeds.names)))
+        self.iterations = 0
+        self.history: tuple[float, ...] = ()
+        self._kept: Solution | None = None
+
+    def source(self, classes: range) -> Block:
+        """(1-α) Y."""
+        y = self.problem.seeds.indicator(self.problem.graph.size, classes)
+        y[self.problem.seeds.nodes] *= 1 - self.diffusion.alpha
+        return self.problem.backend.put(y)
+
+    def solutions(self, tol: float) -> Iterator[tuple[range, Solution]]:
+        for number, classes in enumerate(self.blocks):
+
+            def progress(done: float, before: int = number) -> None:
+                self.problem.journal.progress((before + done) / len(self.blocks))
+
+            solution = self.diffusion.solve(self.source(classes), tol, self._kept, progress)
+            self.iterations += solution.convergence.iterations
+            if number == 0:
+                self.history += solution.convergence.history
+            if len(self.blocks) == 1:
+                self._kept = solution
+            yield classes, solution
+
+    def estimate(self, tol: float) -> _Estimate:
+        backend, size = self.problem.backend, self.problem.graph.size
+        scores = np.empty((size, len(self.problem.seeds.names) * self.problem.needs_scores))
+        ranking, residual = Ranking.blank(size), np.zeros(size)
+        convergence = Convergence("residual", 0.0, tol, 0)
+        for classes, solution in self.solutions(tol):
+            np.maximum(residual, backend.row_peaks(solution.residual), out=residual)
+            # The exact scores are not negative, so clipping can only bring them closer.
+            f = backend.get(solution.x)
+            np.maximum(f, 0, out=f)
+            ranking.enter(f, classes.start)
+            if self.problem.needs_scores:
+                scores[:, classes.start : classes.stop] = f
+            convergence = convergence.then(solution.convergence)
+        residual += 8 * np.finfo(float).eps * ranking.best
+        return _Estimate(scores, ranking, residual, convergence)
+
+    def inflow(self, region: Ints, error: Floats, tol: float) -> tuple[Floats, Floats]:
+        """What a region receives from its seeds and the nodes around it, and that term's error."""
+        backend = self.problem.backend
+
+        def received(values: Floats, source: Block | None = None) -> Floats:
+            values[region] = 0
+            spread = self.diffusion.similarity(backend.put(values), self.diffusion.alpha, source)
+            return backend.get(spread)[region]
+
+        parts = [received(backend.get(f.x), self.source(c)) for c, f in self.solutions(tol)]
+        return np.hstack(parts), received(error[:, None].copy())[:, 0]
+
+
+def _settle(
+    columns: _Columns, coupling: Coupling, estimate: _Estimate, asked: Mask
+) -> tuple[_Estimate, Ints]:
+    """Refine until every node asked about has a certain winner or tie. Returns those that have not.
+
+    A close call needs a finer solve of the whole graph. A faint node needs `march`, which starts
+    from the nodes around it and inherits their error.
+    """
+    diffusion, groups = columns.diffusion, coupling.groups
+    doubtful = np.flatnonzero(
+        asked & _in_doubt(estimate.ranking, diffusion.error_bound(estimate.residual))
+    )
+    revisions: list[tuple[Ints, Floats]] = []
+    while len(doubtful):
+        ranking, tol = estimate.ranking, estimate.convergence.tol
+        finest = tol <= FINEST or not estimate.convergence.converged
+        error = diffusion.error_bounds(estimate.residual)
+        doubtful = doubtful[_in_doubt(ranking.rows(doubtful), error[doubtful])]
+
+        region = _region(doubtful, ranking, error, groups, finest)
+        if len(region):
+            rows, row_error = _solve_region(columns, coupling, region, error, tol)
+            revised = Ranking.of(rows)
+            certain = ~_in_doubt(revised, row_error)
+            revisions.append((region[certain], rows[certain]))
+            doubtful = np.setdiff1d(doubtful, region[certain], assume_unique=True)
+        if finest or not len(doubtful):
+            break
+
+        enough = np.min(ranking.margin[doubtful] / (4 * error[doubtful]))
+        finer = estimate.convergence.reached * float(np.clip(enough, 1e-4, 0.25))
+        estimate = columns.estimate(max(finer, FINEST))
+
+    for nodes, rows in revisions:
+        np.maximum(rows, 0, out=rows)
+        estimate.ranking.revise(nodes, rows)
+        estimate.scores[nodes] = rows[:, : estimate.scores.shape[1]]
+    return estimate, doubtful
+
+
+def _in_doubt(ranking: Ranking, error: Floats | float) -> Mask:
+    """Neither a certain winner, nor a tie between two scores that are known well."""
+    wins = ranking.margin > 2 * error + TIE * ranking.best
+    known = error < 1000 * FIRM * ranking.best
+    return ~(wins | (ranking.tied & known))
+
+
+def _region(doubtful: Ints, ranking: Ranking, error: Floats, groups: Ints, finest: bool) -> Ints:
+    """The nodes that are worth solving for again, apart from the rest."""
+    sizes = np.bincount(groups)
+    troubled = np.zeros(len(sizes), bool)
+    troubled[groups[doubtful]] = True
+    region = (troubled & (sizes <= SMALL_GROUP))[groups]
+    if finest:
+        region |= troubled[groups] & (error > FIRM * ranking.best)
+    elif len(doubtful) <= len(groups) // 20:  # for more, a finer solve of the whole is cheaper
+        region[doubtful] |= bool(np.any(ranking.best[doubtful] < 4 * error[doubtful]))
+    return np.flatnonzero(region)
+
+
+def _solve_region(
+    columns: _Columns, coupling: Coupling, region: Ints, error: Floats, tol: float
+) -> tuple[Floats, Floats]:
+    m, norm = coupling.among(region, columns.diffusion.alpha)
+    b, b_error = columns.inflow(region, error, tol)
+    auxiliary = (0, m.shape[0] - len(region))
+    rows, row_error = march(m, norm, np.pad(b, (auxiliary, (0, 0))), np.pad(b_error, auxiliary))
+    return rows[: len(region)], row_error[: len(region)]

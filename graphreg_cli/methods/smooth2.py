@@ -1,0 +1,41 @@
+"""2-smoothness (Zhou and Schölkopf, eq. 3.4): linked nodes should have like scores.
+
+S = G^(-1/2) W G^(-1/2), where W is made symmetric and G holds its degrees.
+"""
+
+from scipy.sparse import csr_array, diags_array
+
+from graphreg_cli.arrays import Ints
+from graphreg_cli.backends.protocol import Backend, Operator
+from graphreg_cli.methods.diffusion import Coupling, inverse_root
+from graphreg_cli.methods.linear import alpha_candidates, propagate
+from graphreg_cli.methods.parameters import Parameters
+from graphreg_cli.methods.tuning import fit_tuned
+from graphreg_cli.methods.types import Fit, Problem
+
+
+def fit(problem: Problem, parameters: Parameters) -> Fit:
+    linked = coupling(problem)
+    return fit_tuned(
+        problem,
+        parameters,
+        {"alpha": alpha_candidates(parameters)},
+        lambda trial, chosen: propagate(trial, linked, chosen),
+    )
+
+
+def similarity(backend: Backend) -> Operator:
+    """S."""
+    scale = inverse_root(backend.degrees("both"))
+    return backend.operator("both", scale, scale)
+
+
+def coupling(problem: Problem) -> Coupling:
+    graph, backend = problem.graph, problem.backend
+
+    def among(nodes: Ints, alpha: float) -> tuple[csr_array, float]:
+        w = graph.weights[nodes][:, nodes]
+        scale = diags_array(inverse_root(backend.degrees("both")[nodes]))
+        return alpha * (scale @ (w + w.T if graph.directed else w) @ scale), alpha
+
+    return Coupling(similarity(backend), backend.components(), among)

@@ -1,0 +1,74 @@
+"""The `graphreg` fixture runs the real command, in the test's own folder."""
+
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "sample_data"
+COMMAND = [sys.executable, "-m", "graphreg_cli"]
+
+
+@dataclass
+class Run:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def rows(self):
+        """The CSV on stdout, by node."""
+        return rows_of(self.stdout)
+
+    @property
+    def labels(self):
+        return {node: row["label"] for node, row in self.rows.items()}
+
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+
+def rows_of(text):
+    return {row["node"]: row for row in csv.DictReader(io.StringIO(text, newline=""))}
+
+
+def clean_environment():
+    return {key: value for key, value in os.environ.items() if not key.startswith("GRAPHREG_")}
+
+
+@pytest.fixture
+def graphreg(tmp_path):
+    def run(*arguments, status=0, stdin=b"", env=None, **options):
+        """`status` is the exit status to insist on, or None for any."""
+        done = subprocess.run(
+            [*COMMAND, *map(str, arguments)],
+            input=stdin.encode() if isinstance(stdin, str) else stdin,
+            capture_output=True,
+            cwd=tmp_path,
+            env=clean_environment() | (env or {}),
+            timeout=300,
+            **options,
+        )
+        outcome = Run(done.returncode, done.stdout.decode(), done.stderr.decode())
+        assert status in (None, outcome.status), outcome.stderr
+        return outcome
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(name, content):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write_file
