@@ -1,0 +1,87 @@
+"""Arithmetic on the edges of a symmetric graph, for problems whose weights depend on the answer.
+
+A node vector has an entry a node. An edge vector has one for each stored W[v, u], in W's order.
+"""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphreg_cli.arrays import Floats
+from graphreg_cli.backends.plain import PlainArithmetic
+from graphreg_cli.backends.protocol import Arithmetic
+
+COMPILED_FROM_VISITS = 1_000_000
+"""Below this many edges, counted once a solve, SciPy has finished by the time numba has loaded."""
+
+
+class Edges(Protocol):
+    arithmetic: Arithmetic
+    """Its blocks are NumPy arrays in the nodes' own order."""
+    weights: csr_array
+
+    def differences(self, x: Floats) -> Floats:
+        """The edge vector W[v, u] · (x[v] - x[u])."""
+
+    def inner(self, dx: Floats, y: Floats) -> Floats:
+        """Σᵤ dx[v, u] · (y[v] - y[u]). With dx the differences of x, ⟨∇x, ∇y⟩ at each node."""
+
+    def divergence(self, dx: Floats, c: Floats) -> Floats:
+        """Σᵤ dx[v, u] · (c[v] + c[u]). With dx as above, the gradient of ½ Σᵥ c[v] ‖∇x‖²(v)."""
+
+    def hessian(self, c: Floats, dx: Floats, k: Floats) -> Callable[[Floats], Floats]:
+        """y ↦ divergence(differences(y), c) + divergence(dx, k · inner(dx, y)), made fast."""
+
+
+def edges_for(weights: csr_array, directed: bool, solves: int) -> Edges:
+    """The edges of W, or of W + Wᵀ if it is directed, up to a common factor."""
+    # Weights around 1 keep every product in range, and degrees cancel the factor.
+    w = weights / (np.sqrt(weights.data.min()) * np.sqrt(weights.data.max()) if weights.nnz else 1)
+    w = w + w.T if directed else w
+    if w.nnz * solves < COMPILED_FROM_VISITS:
+        return PlainEdges(w)
+    from graphreg_cli.backends.compiled_edges import CompiledEdges
+
+    return CompiledEdges(w)
+
+
+class PlainEdges:
+    def __init__(self, weights: csr_array) -> None:
+        self.arithmetic: Arithmetic = PlainArithmetic()
+        self.weights = weights
+        self._counts = np.diff(weights.indptr)
+        self._linked = np.flatnonzero(self._counts)
+
+    def differences(self, x: Floats) -> Floats:
+        dx: Floats = self.weights.data * self._ends(np.subtract, x)
+        return dx
+
+    def inner(self, dx: Floats, y: Floats) -> Floats:
+        return self._by_node(dx * self._ends(np.subtract, y))
+
+    def divergence(self, dx: Floats, c: Floats) -> Floats:
+        return self._by_node(dx * self._ends(np.add, c))
+
+    def hessian(self, c: Floats, dx: Floats, k: Floats) -> Callable[[Floats], Floats]:
+        w = self.weights
+        conductance = w.data * self._ends(np.add, c)
+        m, d = (csr_array((data, w.indices, w.indptr), w.shape) for data in (conductance, dx))
+        m_sums, d_sums = self._by_node(conductance), self._by_node(dx)
+
+        def apply(y: Floats) -> Floats:
+            along = k * (d_sums * y - d @ y)
+            product: Floats = m_sums * y - m @ y + d_sums * along + d @ along
+            return product
+
+        return apply
+
+    def _ends(self, join: np.ufunc, x: Floats) -> Floats:
+        joined: Floats = join(x.repeat(self._counts), x.take(self.weights.indices))
+        return joined
+
+    def _by_node(self, values: Floats) -> Floats:
+        sums = np.zeros(len(self._counts))
+        sums[self._linked] = np.add.reduceat(values, self.weights.indptr[self._linked])
+        return sums
