@@ -1,0 +1,143 @@
+"""The options that say what to read, shared by every command."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from graphreg_cli.cli.similarity_options import (
+    similarity_flags_given,
+    similarity_from,
+    similarity_options,
+)
+
+if TYPE_CHECKING:
+    from graphreg_cli.jobs.inputs import Inputs
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_FORMATS = [
+    "text",
+    "xlsx",
+    "parquet",
+    "graphml",
+    "gml",
+    "gexf",
+    "pajek",
+    "mtx",
+    "sif",
+    "npy",
+    "npz",
+]
+_DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+
+# Whether a file can be read is for the reader to say: that is bad input, not wrong usage.
+_FILE: dict[str, Any] = {"type": click.Path(allow_dash=True, readable=False), "metavar": "FILE"}
+
+
+def _delimiter(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    if value is None:
+        return None
+    value = _DELIMITERS.get(value.lower(), value)
+    if len(value) != 1 or not value.isascii() or value in '"\r\n':
+        raise click.BadParameter(
+            "give one ASCII character, or tab, comma, semicolon, pipe or space"
+        )
+    return value
+
+
+def _encoding(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    try:
+        "a".encode(value or "utf-8")
+    except (LookupError, UnicodeError):
+        raise click.BadParameter(f"{value!r} is unknown; try cp1252, latin-1 or utf-16") from None
+    return value
+
+
+def _column(name: str, help: str, **more: Any) -> Callable[[Command], Command]:
+    return click.option(f"--{name}-column", metavar="COLUMN", help=help, **more)
+
+
+_FILES = [
+    click.argument("edges", required=False, type=_FILE["type"]),
+    click.option("--labels", **_FILE, help="The seeds: a table of node and label."),
+    click.option(
+        "--multi-label", is_flag=True, help="A node may have several classes, a row each."
+    ),
+    click.option("--nodes", **_FILE, help="More nodes, linked or not, that should get a row."),
+    click.option("--undirected", is_flag=True, help="Each row is one undirected edge."),
+    click.option("--reverse", is_flag=True, help="The first column is the target."),
+    click.option("--unweighted", is_flag=True, help="Ignore the edges' weights."),
+    click.option(
+        "--duplicates",
+        type=click.Choice(["sum", "max", "min", "mean", "once"]),
+        help="How repeats of an edge merge.  [default: sum if weighted, else once]",
+    ),
+    click.option("--features", **_FILE, help="Build the graph from this table, in place of EDGES."),
+]
+
+_READING = [
+    click.option(
+        "--format",
+        type=click.Choice(_FORMATS),
+        metavar="NAME",
+        help=f"The format of EDGES or the features: {', '.join(_FORMATS)}.  [default: detected]",
+    ),
+    click.option(
+        "--header/--no-header",
+        default=None,
+        help="Whether EDGES or the features start with a header.  [default: detected]",
+    ),
+    click.option(
+        "--delimiter",
+        callback=_delimiter,
+        metavar="CHAR",
+        help="Their delimiter: a character, or tab, comma, semicolon, pipe or space.",
+    ),
+    click.option(
+        "--sheet", metavar="NAME", help="Their sheet in a workbook.  [default: the first]"
+    ),
+    click.option(
+        "--encoding", callback=_encoding, metavar="NAME", help="Of all text.  [default: utf-8]"
+    ),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark in numbers."),
+    click.option(
+        "--labels-header/--no-labels-header", default=None, help="As --header, for the labels."
+    ),
+    click.option(
+        "--labels-delimiter", callback=_delimiter, metavar="CHAR", help="As --delimiter, likewise."
+    ),
+    click.option("--labels-sheet", metavar="NAME", help="As --sheet, likewise."),
+    click.option(
+        "--labels-encoding", callback=_encoding, metavar="NAME", help="As --encoding, likewise."
+    ),
+    _column("source", "Where edges start. A COLUMN is a name, or a number from 1."),
+    _column("target", "Where edges end."),
+    _column("weight", "The weights: a column, or an edge attribute in a graph file."),
+    _column("id", "The ids in the features (none numbers the rows), or else in the labels."),
+    _column("label", "The classes in the labels, or else in the features or the graph file."),
+    _column("ignore", "Leave this out of the features. May be repeated.", multiple=True),
+    click.option(
+        "--node-attribute", metavar="NAME", help="What names a graph file's nodes: id, label, …"
+    ),
+]
+
+
+def input_options(command: Command) -> Command:
+    """Add the EDGES argument and every option that `inputs_from` takes."""
+    for option in reversed([*_FILES, similarity_options, *_READING]):
+        command = option(command)
+    return command
+
+
+def inputs_from(options: dict[str, Any]) -> "Inputs":
+    """Take the input options out of `options`. Contradictions among them are a UsageError."""
+    from graphreg_cli.errors import UsageError
+    from graphreg_cli.jobs.inputs import Inputs
+
+    if options["features"] is None and (flags := similarity_flags_given(options)):
+        raise UsageError(f"{flags[0]} needs --features")
+    similarity = similarity_from(options)
+    names = [field.name for field in fields(Inputs) if field.name != "similarity"]
+    return Inputs(similarity=similarity, **{name: options.pop(name) for name in names})

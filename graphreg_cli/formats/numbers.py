@@ -1,0 +1,71 @@
+"""Numbers as people write them: with a decimal point or comma, and perhaps grouped digits."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphreg_cli.arrays import Floats, Mask, to_numpy
+from graphreg_cli.errors import InputError
+
+_GAPS = " \u00a0\u202f'\u2019"
+_NUMBER = re.compile(
+    rf"[-+\u2212]?((\d+([.,{_GAPS}]\d{{3}})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf|infinity|nan)",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+class AmbiguousNumberError(InputError):
+    def __init__(self, row: int, cell: str) -> None:
+        cause = f"{cell!r} may have a decimal mark or a thousands separator"
+        super().__init__(cause, "say which mark is the decimal one: --decimal . or --decimal ,")
+        self.row = row
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def parse_numbers(cells: pa.ChunkedArray, decimal: str | None, european: bool = False) -> Floats:
+    """NaN stands for a cell that is no number. `european` expects commas, but insists on nothing."""
+    if decimal != ",":
+        try:
+            values: Floats = to_numpy(cells.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            pass
+        else:
+            if not european or decimal:
+                return values
+    mark = decimal or _decimal_mark(cells, european)
+    valid = _matching(cells, _pattern(mark))
+    bare = pc.replace_substring_regex(cells, f"[^-0-9eE\u2212{mark}]", "")
+    bare = pc.replace_substring(pc.replace_substring(bare, mark, "."), "\u2212", "-")
+    values = np.full(len(cells), np.nan)
+    values[valid] = to_numpy(
+        bare.filter(pc.match_substring_regex(cells, _pattern(mark))).cast(pa.float64())
+    )
+    return values
+
+
+def _pattern(mark: str) -> str:
+    group = "," if mark == "." else "."
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{group}{_GAPS}]\d{{3}})+)"
+    return rf"^[-+{chr(0x2212)}]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
+
+
+def _decimal_mark(cells: pa.ChunkedArray, european: bool) -> str:
+    """The mark that more cells call for. A cell such as 1,234 fits both and has no say."""
+    point, comma = (_matching(cells, _pattern(mark)) for mark in ".,")
+    for_point, for_comma = np.sum(point & ~comma), np.sum(comma & ~point)
+    if for_point or for_comma:
+        return "." if for_point > for_comma else ","
+    unusual = point & _matching(cells, r"\." if european else ",")
+    if unusual.any():
+        row = int(unusual.argmax())
+        raise AmbiguousNumberError(row, cells[row].as_py())
+    return "," if european else "."
+
+
+def _matching(cells: pa.ChunkedArray, pattern: str) -> Mask:
+    return to_numpy(pc.match_substring_regex(cells, pattern))

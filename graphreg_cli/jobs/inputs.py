@@ -1,0 +1,76 @@
+"""What to read, and what the user has said about it."""
+
+from dataclasses import dataclass, field
+
+from graphreg_cli.errors import UsageError
+from graphreg_cli.graph.build import Duplicates
+from graphreg_cli.graph.similarity import Similarity
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Fields are named as the command's options. None leaves a choice to the reader.
+
+    `format`, `header`, `delimiter` and `sheet` describe the main file: the edges or the features.
+    `encoding` and `decimal` hold for every file. A column is a name, or a number from 1.
+    """
+
+    edges: str | None = None
+    labels: str | None = None
+    features: str | None = None
+    nodes: str | None = None
+
+    undirected: bool = False
+    reverse: bool = False
+    unweighted: bool = False
+    duplicates: Duplicates | None = None
+    multi_label: bool = False
+    similarity: Similarity = field(default_factory=Similarity)
+
+    format: str | None = None
+    header: bool | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    labels_header: bool | None = None
+    labels_delimiter: str | None = None
+    labels_sheet: str | None = None
+    labels_encoding: str | None = None
+
+    source_column: str | None = None
+    target_column: str | None = None
+    weight_column: str | None = None
+    id_column: str | None = None
+    label_column: str | None = None
+    ignore_column: tuple[str, ...] = ()
+    node_attribute: str | None = None
+
+    def __post_init__(self) -> None:
+        if (self.edges is None) == (self.features is None):
+            both = ", not both" * (self.edges is not None)
+            raise UsageError(f"give an edge file (- for standard input) or --features FILE{both}")
+        if sum(path in ("-", "/dev/stdin") for path in self.paths) > 1:
+            raise UsageError("only one input can come from standard input")
+        if self.unweighted and self.weight_column:
+            raise UsageError("--unweighted and --weight-column contradict each other")
+        if self.features is None:
+            self._refuse(["ignore_column"], "needs --features")
+        else:
+            columns = ["source_column", "target_column", "weight_column", "node_attribute"]
+            self._refuse(["reverse", "unweighted", "duplicates", *columns], "needs an edge file")
+
+    @property
+    def paths(self) -> list[str]:
+        """Every file that will be read."""
+        given = (self.edges, self.features, self.labels, self.nodes)
+        return [path for path in given if path is not None]
+
+    @property
+    def labelled(self) -> bool:
+        return self.labels is not None or self.label_column is not None
+
+    def _refuse(self, names: list[str], reason: str) -> None:
+        for name in names:
+            if getattr(self, name):
+                raise UsageError(f"--{name.replace('_', '-')} {reason}")

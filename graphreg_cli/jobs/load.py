@@ -1,0 +1,179 @@
+"""From the files that the options name to a Graph and its Seeds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphreg_cli.arrays import Floats, to_arrow
+from graphreg_cli.errors import InputError, UsageError
+from graphreg_cli.formats.detect import GRAPH_FORMATS, format_of
+from graphreg_cli.formats.edges import edge_columns, read_edges
+from graphreg_cli.formats.features import Features, read_features
+from graphreg_cli.formats.header import Expected, folded
+from graphreg_cli.formats.labels import label_columns, read_labels, read_nodes, read_shares
+from graphreg_cli.formats.source import open_source
+from graphreg_cli.formats.table import open_table
+from graphreg_cli.graph.build import EdgeList, build_graph
+from graphreg_cli.graph.seeds import Labels, match_labels
+from graphreg_cli.graph.types import Graph, Seeds
+from graphreg_cli.jobs.inputs import Inputs
+from graphreg_cli.journal import Journal
+
+__all__ = ["Inputs", "Loaded", "load", "load_labels", "read_priors"]
+
+Reading = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Loaded:
+    graph: Graph
+    seeds: Seeds | None
+    readings: list[Reading]
+    """The summary's `inputs`: each file's role, path and checksum, and how it was read."""
+    construction: dict[str, Any]
+    """How a graph was built from features; otherwise empty."""
+
+
+def load(inputs: Inputs, journal: Journal) -> Loaded:
+    labels = nodes = None
+    readings = []
+    with journal.stage("read"):  # the small files first, so that a slip in one is found at once
+        if inputs.labels is not None:
+            labels, reading = load_labels(inputs.labels, inputs, journal)
+            readings.append(reading)
+        if inputs.nodes is not None:
+            nodes, reading = _load_nodes(inputs.nodes, inputs, journal)
+            readings.append(reading)
+        read = _load_edges if inputs.features is None else _load_features
+        content, own_labels, reading = read(inputs, labels, journal)
+        readings.insert(0, reading)
+
+    with journal.stage("build"):
+        graph, construction = _build(content, inputs, journal)
+        del content
+        pa.default_memory_pool().release_unused()
+        if nodes is not None:
+            graph = graph.with_isolated(nodes.filter(to_arrow(graph.find(nodes) < 0)))
+        seeds = None
+        if given := labels or own_labels:
+            graph, seeds = match_labels(graph, given, journal, inputs.multi_label)
+    return Loaded(graph, seeds, readings, construction)
+
+
+def load_labels(
+    path: str, inputs: Inputs, journal: Journal, role: str = "labels"
+) -> tuple[Labels, Reading]:
+    """A label file's rows, for `match_labels`. Any such file is read with the same options."""
+    node, label = inputs.id_column, inputs.label_column
+    expected = replace(
+        _side_table(inputs, "id", "label"),
+        named=(node, label),
+        header=inputs.labels_header,
+        delimiter=inputs.labels_delimiter,
+        sheet=inputs.labels_sheet,
+        prefix="labels-",
+    )
+    with open_source(path) as source:
+        table = open_table(source, expected, journal)
+        # With features, --id-column is theirs; a label file may happen to share the name.
+        if inputs.features and folded(node or "") not in map(folded, table.header or ()):
+            node = None
+        ids, classes = label_columns(table, node, label)
+        return read_labels(table, ids, classes), table.reading(role, id=ids, label=classes)
+
+
+def read_priors(path: str, class_names: Sequence[str], inputs: Inputs | None = None) -> Floats:
+    """Each class's share of the nodes, from a table of counts, fractions or percentages."""
+    roles = ("label", "share")
+    expected = _side_table(inputs, *roles) if inputs else Expected(roles)
+    with open_source(path) as source:
+        return read_shares(open_table(source, expected, Journal()), class_names)
+
+
+def _side_table(inputs: Inputs, *roles: str) -> Expected:
+    encoding = inputs.labels_encoding or inputs.encoding
+    return Expected(
+        roles, likely_delimiter=inputs.delimiter, encoding=encoding, decimal=inputs.decimal
+    )
+
+
+def _main_table(inputs: Inputs, form: str, roles: tuple[str, ...], *named: str | None) -> Expected:
+    return Expected(
+        roles,
+        named,
+        header=inputs.header,
+        delimiter=inputs.delimiter,
+        encoding=inputs.encoding,
+        format=form,
+        sheet=inputs.sheet,
+        decimal=inputs.decimal,
+    )
+
+
+def _load_nodes(path: str, inputs: Inputs, journal: Journal) -> tuple[pa.Array, Reading]:
+    with open_source(path) as source:
+        table = open_table(source, _side_table(inputs, "id"), journal)
+        ids, column = read_nodes(table)
+        return pc.unique(ids.cast(pa.large_string())), table.reading("nodes", id=column)
+
+
+def _load_edges(
+    inputs: Inputs, labels: Labels | None, journal: Journal
+) -> tuple[EdgeList | Features, Labels | None, Reading]:
+    label_attribute = None if labels else inputs.label_column
+    with open_source(str(inputs.edges), journal.progress) as source:
+        form = inputs.format or format_of(source)
+        if form in GRAPH_FORMATS:
+            from graphreg_cli.formats.graph_files import Request, read_graph_file
+
+            weight = None if inputs.unweighted else inputs.weight_column or "weight"
+            request = Request(
+                weight, inputs.node_attribute, label_attribute, inputs.encoding, labels
+            )
+            return read_graph_file(source, form, request, journal)
+        if label_attribute:
+            raise UsageError("an edge list holds no labels: --label-column needs --labels FILE")
+        named = inputs.source_column, inputs.target_column, inputs.weight_column
+        table = open_table(source, _main_table(inputs, form, ("source", "target"), *named), journal)
+        columns = edge_columns(table, *named, inputs.unweighted)
+        edges = read_edges(table, columns, weight_named=inputs.weight_column is not None)
+        return edges, None, table.reading("edges", **vars(columns))
+
+
+def _load_features(
+    inputs: Inputs, labels: Labels | None, journal: Journal
+) -> tuple[EdgeList | Features, Labels | None, Reading]:
+    with open_source(str(inputs.features), journal.progress) as source:
+        form = inputs.format or format_of(source)
+        if form in ("npy", "npz"):
+            from graphreg_cli.formats.matrices import read_feature_array
+
+            if inputs.ignore_column or (inputs.label_column and not labels):
+                raise UsageError(f"an .{form} file has no named columns: give labels in --labels")
+            features, reading = read_feature_array(source, form)
+            return features, None, reading
+        node, label = inputs.id_column, inputs.label_column
+        named = (None if node == "none" else node, label, *inputs.ignore_column)
+        table = open_table(source, _main_table(inputs, form, ("id",), *named), journal)
+        if labels and folded(label or "") not in map(folded, table.header or ()):
+            label = None  # it names a column of the label file only
+        features, reading = read_features(table, node, label, inputs.ignore_column)
+        return features, features.labels, reading
+
+
+def _build(
+    content: EdgeList | Features, inputs: Inputs, journal: Journal
+) -> tuple[Graph, dict[str, Any]]:
+    try:
+        if isinstance(content, Features):
+            from graphreg_cli.graph.neighbours import similarity_graph
+
+            return similarity_graph(content.ids, content.points, inputs.similarity, journal)
+        edges = replace(content, directed=False) if inputs.undirected else content
+        return build_graph(edges, inputs.duplicates, inputs.reverse), {}
+    except InputError as error:
+        error.path = error.path or inputs.paths[0]
+        raise

@@ -1,0 +1,12 @@
+"""The limits on input. Each is far above real use, and docs/limits.md lists them all."""
+
+LINE_BYTES = 16 << 20
+CELL_LINES = 1_000
+"""The lines that one quoted cell may span."""
+COLUMNS = 100_000
+CLASSES = 1_000
+UNLISTED_NODES = 10_000_000
+"""The nodes that a header may claim beyond those that the file's entries could mention."""
+EXPANSION_RATIO = 200
+EXPANSION_FREE_BYTES = 128 << 20
+"""A file that is unpacked in memory may grow by that ratio, or to this size."""
