@@ -5,7 +5,7 @@ CELL_LINES = 1_000
 """The lines that one quoted cell may span."""
 COLUMNS = 100_000
 CLASSES = 1_000
-UNLISTED_NODES = 10_000_000
+UNLISTED_NODES = 1_000_000
 """The nodes that a header may claim beyond those that the file's entries could mention."""
 EXPANSION_RATIO = 200
 EXPANSION_FREE_BYTES = 128 << 20

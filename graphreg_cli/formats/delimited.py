@@ -131,8 +131,12 @@ def check_is_text(block: bytes) -> None:
 
 def text_lines(block: bytes) -> list[str]:
     """The lines with their ends. Unlike `str.splitlines`, only CR and LF end a line."""
+    return io.StringIO(decoded(block), newline="").readlines()
+
+
+def decoded(block: bytes) -> str:
     try:
-        return io.StringIO(block.decode(), newline="").readlines()
+        return block.decode()
     except UnicodeDecodeError as error:
         raise _not_utf8(block, error.start) from error
 

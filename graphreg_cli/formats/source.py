@@ -50,7 +50,7 @@ class _Stream(io.RawIOBase):
     """Adds a look ahead, which a pipe lacks."""
 
     def __init__(self, fetch: Callable[[int], bytes]) -> None:
-        self.fetch, self.ahead = fetch, b""
+        self.fetch, self.ahead, self.position = fetch, b"", 0
 
     def readable(self) -> bool:
         return True
@@ -65,6 +65,7 @@ class _Stream(io.RawIOBase):
             return b"".join(iter(lambda: self.read(BLOCK_BYTES), b""))
         data = self.peek(size)
         self.ahead = self.ahead[size:]
+        self.position += len(data)
         return data
 
 
@@ -97,9 +98,12 @@ class Source:
         content = io.BytesIO()
         while block := self.read(BLOCK_BYTES):
             content.write(block)
-            if self.compression:
-                check_expansion(self._taken, content.tell())
+            self.check_expansion()
         return content.getvalue()
+
+    def check_expansion(self) -> None:
+        """For a reader that keeps all that it has read."""
+        check_expansion(self._taken, self._content.position)
 
     def utf8(self, encoding: str | None) -> Iterator[bytes]:
         """The text in pieces. UTF-8 passes through unchecked, as the parser checks it."""

@@ -263,8 +263,8 @@ def open_table(source: Source, expected: Expected, journal: Journal) -> Table:
         case "xlsx":
             from graphreg_cli.formats.workbook import sheet_as_text
 
-            sheet, pieces = sheet_as_text(source.whole(), expected.sheet, expected.flag("sheet"))
-            table = TextTable(source, replace(expected, delimiter=","), journal, pieces)
+            sheet, content = sheet_as_text(source.whole(), expected.sheet, expected.flag("sheet"))
+            table = TextTable(source, replace(expected, delimiter=","), journal, iter([content]))
             table.how = {
                 "format": form,
                 "sheet": sheet,

@@ -1,0 +1,170 @@
+"""Files that describe a graph, with their own direction flag and their own list of nodes."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from graphreg_cli.arrays import positions, texts
+from graphreg_cli.errors import InputError, shown
+from graphreg_cli.formats import delimited
+from graphreg_cli.formats.graph_lines import read_pajek, read_sif
+from graphreg_cli.formats.graph_xml import plain_xml
+from graphreg_cli.formats.matrices import read_matrix_market
+from graphreg_cli.formats.source import Source, as_input_error
+from graphreg_cli.graph.build import EdgeList
+from graphreg_cli.graph.convert import from_networkx, numbered_edges
+from graphreg_cli.graph.seeds import Labels
+from graphreg_cli.journal import Journal
+
+Attributes = dict[str, Callable[[], list[Any]]]
+"""By name, each node's value or None, in the order in which the nodes are declared."""
+
+
+@dataclass(frozen=True)
+class Request:
+    weight: str | None
+    """The edge attribute to read; None for no weights."""
+    node_attribute: str | None
+    label_attribute: str | None
+    encoding: str | None
+    seeds: Labels | None
+    """They show whether the user calls the nodes by id or by name."""
+
+
+def read_graph_file(
+    source: Source, form: str, request: Request, journal: Journal
+) -> tuple[EdgeList, Labels | None, dict[str, Any]]:
+    attributes: Attributes = {}
+    weighted = request.weight is not None
+    if form in ("graphml", "gexf", "gml"):
+        edges, attributes = _through_networkx(source, form, request, journal)
+    elif request.weight not in (None, "weight"):
+        raise InputError(f"a {form} file has no named attributes", "leave out --weight-column")
+    elif form == "pajek":
+        edges, labels = read_pajek(_text(source, request.encoding), weighted)
+        attributes = {"label": lambda: labels}
+    elif form == "sif":
+        edges = read_sif(_text(source, request.encoding))
+    else:
+        edges = read_matrix_market(_text(source, request.encoding), weighted)
+    if edges.declared is None or not len(edges.declared):
+        raise InputError("the graph has no nodes", "check the program that wrote it")
+
+    naming, ids = _naming(edges.declared, attributes, form, request)
+    if naming != "id":
+        ends = (positions(end, among=edges.declared) for end in (edges.sources, edges.targets))
+        edges = numbered_edges(ids, next(ends), next(ends), edges.weights, edges.directed)
+    own = None
+    if request.label_attribute:
+        classes = _attribute(attributes, request.label_attribute, "--label-column")
+        own = Labels(pa.chunked_array([ids]), pa.chunked_array([classes]), source.name)
+    used = {"id": naming, "weight": edges.weights is not None and request.weight}
+    columns = {
+        role: name for role, name in {**used, "label": request.label_attribute}.items() if name
+    }
+    how = {"format": form, "columns": columns, "rows": len(edges.sources)}
+    return edges, own, source.reading("edges", how)
+
+
+def _text(source: Source, encoding: str | None) -> str:
+    """The whole text, with LF line ends."""
+    pieces, lines = [], 0
+    for block in delimited.line_blocks(source.utf8(encoding)):
+        try:
+            delimited.check_is_text(block)
+            piece = delimited.decoded(block).replace("\r\n", "\n").replace("\r", "\n")
+        except InputError as error:
+            error.line = lines + (error.line or 1)
+            raise
+        pieces.append(piece)
+        lines += piece.count("\n")
+        source.check_expansion()
+    return "".join(pieces).removeprefix("\ufeff")
+
+
+def _through_networkx(
+    source: Source, form: str, request: Request, journal: Journal
+) -> tuple[EdgeList, Attributes]:
+    import networkx as nx
+
+    with as_input_error(f"this is not a sound {form} file", "correct it, or export it again"):
+        with warnings.catch_warnings(action="ignore"):
+            if form == "gml":
+                graph = _parse_gml(_text(source, request.encoding))
+            else:
+                content = _text(source, request.encoding) if request.encoding else source.whole()
+                read = nx.read_graphml if form == "graphml" else nx.read_gexf
+                graph = read(io.BytesIO(plain_xml(content, form)))
+            defaults = {
+                kind: dict(graph.graph.get(f"{kind}_default", {})) if form != "gml" else {}
+                for kind in ("node", "edge")
+            }
+            ids = [str(node).strip(delimited.SPACES) for node in graph]
+            weight = request.weight
+            keys = {key for *_, data in graph.edges(data=True) for key in data}
+            if weight == "weight" and weight not in keys:
+                weight = next(
+                    (key for key in sorted(map(str, keys)) if key.lower() == weight), weight
+                )
+            edges = from_networkx(graph, weight, ids, defaults["edge"].get(weight, 1.0))
+
+    if edges.weights is None and request.weight not in (None, "weight"):
+        choice = ", ".join(sorted(shown(str(key)) for key in keys)) or "no other either"
+        raise InputError(f"no edge has the attribute {shown(str(weight))}", f"they have {choice}")
+    if edges.weights is not None and form != "gexf" and weight not in defaults["edge"]:
+        if bare := sum(weight not in data for *_, data in graph.edges(data=True)):
+            message = f"{bare:,} edges have no {weight} and were given 1; --unweighted gives all 1"
+            journal.warn("doubtful-weights", f"{source.name}: {message}")
+
+    def values(name: str) -> Callable[[], list[Any]]:
+        return lambda: [data.get(name, defaults["node"].get(name)) for data in graph.nodes.values()]
+
+    return edges, {name: values(name) for data in graph.nodes.values() for name in data}
+
+
+def _parse_gml(text: str) -> Any:
+    import networkx as nx
+
+    # networkx refuses a repeated edge unless the file declares that there may be some.
+    text = re.sub(r"(?m)^([ \t]*graph\s*\[)", r"\1 multigraph 1 ", text, count=1)
+    graph = nx.parse_gml(text.split("\n"), label=None)
+    flags = {bool(data.get("directed", graph.is_directed())) for *_, data in graph.edges(data=True)}
+    if flags - {graph.is_directed()}:
+        cause = "some edges have a `directed` flag that differs from the graph's"
+        raise InputError(cause, "export a graph with mixed directions as GraphML or GEXF")
+    return graph
+
+
+def _naming(
+    ids: pa.Array, attributes: Attributes, form: str, request: Request
+) -> tuple[str, pa.Array]:
+    """Which attribute names the nodes. In GML and Pajek, ids are only serial numbers."""
+    if request.node_attribute:
+        name = request.node_attribute
+        return name, ids if name == "id" else _attribute(attributes, name, "--node-attribute")
+    choices = {"id": ids}
+    for name in ("label", "name"):
+        names = _attribute(attributes, name, "") if name in attributes else texts([""])
+        if len(distinct := set(names.to_pylist())) == len(ids) and "" not in distinct:
+            choices[name] = names
+    if form in ("gml", "pajek"):
+        choices["id"] = choices.pop("id")
+    for name, names in choices.items():
+        if request.seeds is None or np.any(positions(request.seeds.ids, among=names) >= 0):
+            return name, names
+    return next(iter(choices.items()))
+
+
+def _attribute(attributes: Attributes, name: str, flag: str) -> pa.Array:
+    if name not in attributes:
+        choice = ", ".join(shown(str(key)) for key in list(attributes)[:12]) or "id"
+        raise InputError(f"no node has the attribute {shown(name)}", f"give {flag} one of {choice}")
+    cells = ("" if value is None else str(value) for value in attributes[name]())
+    with as_input_error(f"the attribute {shown(name)} is not text", "correct it"):
+        return texts(cell.strip(delimited.SPACES) for cell in cells)
