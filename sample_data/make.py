@@ -1,0 +1,117 @@
+"""Rebuild the sample data from the installed packages: python sample_data/make.py"""
+
+import ast
+import csv
+from importlib.metadata import version
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+from sklearn.datasets import load_digits
+
+HERE = Path(__file__).parent
+PACKAGES = {
+    "networkx": "networkx",
+    "openpyxl": "openpyxl",
+    "pandas": "pandas",
+    "scipy": "scipy",
+    "sklearn": "scikit-learn",
+}
+"""The name to import, and the name to install."""
+SEEDS_PER_CLASS = 5
+
+
+def source_files(package):
+    """Each module of a package, its tests aside, with the file that holds it."""
+    root = Path(find_spec(package).origin).parent
+    for path in sorted(root.rglob("*.py")):
+        parts = path.relative_to(root.parent).with_suffix("").parts
+        if not {"tests", "conftest"} & set(parts):
+            yield ".".join(parts).removesuffix(".__init__"), path
+
+
+def imported_by(module, path, modules):
+    """Those of `modules` that the file's import statements name."""
+    parent = module if path.stem == "__init__" else module.rpartition(".")[0]
+    for statement in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(statement, ast.Import):
+            yield from (alias.name for alias in statement.names if alias.name in modules)
+        elif isinstance(statement, ast.ImportFrom):
+            base = resolve_name("." * statement.level + (statement.module or ""), parent)
+            for alias in statement.names:
+                # `from a import b` takes the module a.b if there is one, and else a name in a.
+                yield from [name for name in (f"{base}.{alias.name}", base) if name in modules][:1]
+
+
+def import_graph():
+    modules = dict(entry for package in PACKAGES for entry in source_files(package))
+    graph = nx.DiGraph(
+        (module, target)
+        for module, path in modules.items()
+        for target in imported_by(module, path, modules)
+        if target != module
+    )
+    # Leave out the few modules that share no importer and no import with the main body: the
+    # directed method could say nothing about them.
+    while True:
+        alike = nx.Graph()
+        for module in graph:
+            nx.add_path(alike, graph.successors(module))
+            nx.add_path(alike, graph.predecessors(module))
+        body = max(nx.connected_components(alike), key=len)
+        if len(body) == len(graph):
+            return graph
+        graph = graph.subgraph(body).copy()
+
+
+def write(path, rows, delimiter=","):
+    path.parent.mkdir(exist_ok=True)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows(rows)
+
+
+def write_labels(folder, labels, seeds):
+    write(folder / "labels.csv", [("node", "label"), *labels.items()])
+    write(folder / "seeds.csv", [("node", "label"), *((node, labels[node]) for node in seeds)])
+
+
+def write_features(folder, ids, columns, points):
+    rows = ([node, *point] for node, point in zip(ids, points.tolist(), strict=True))
+    write(folder / "features.csv", [["id", *columns], *rows])
+
+
+def random_seeds(labels):
+    rng = np.random.default_rng(0)
+    for name in sorted(set(labels.values())):
+        members = [node for node, label in labels.items() if label == name]
+        yield from sorted(rng.choice(members, SEEDS_PER_CLASS, replace=False))
+
+
+def make_imports(folder):
+    graph = import_graph()
+    labels = {module: module.partition(".")[0] for module in sorted(graph)}
+    write(folder / "edges.tsv", [("source", "target"), *sorted(graph.edges)], "\t")
+    write_labels(folder, labels, random_seeds(labels))
+
+
+def make_digits(folder):
+    digits = load_digits()
+    labels = {f"image{row:04}": int(digit) for row, digit in enumerate(digits.target)}
+    write_features(folder, labels, digits.feature_names, digits.data.astype(int))
+    write_labels(folder, labels, random_seeds(labels))
+
+
+def make_spirals(folder):
+    turn = np.linspace(0.5, 3 * np.pi, 80)
+    arm = np.c_[turn * np.cos(turn), turn * np.sin(turn)] / (3 * np.pi)
+    labels = {f"{name}{step:02}": name for name in "ab" for step in range(len(arm))}
+    write_features(folder, labels, ["x", "y"], np.r_[arm, -arm].round(12))
+    write_labels(folder, labels, ["a79", "b79"])
+
+
+if __name__ == "__main__":
+    make_imports(HERE)
+    make_digits(HERE / "digits")
+    make_spirals(HERE / "spirals")
+    print("Made from", ", ".join(f"{name} {version(name)}" for name in PACKAGES.values()))
