@@ -10,3 +10,7 @@ UNLISTED_NODES = 1_000_000
 EXPANSION_RATIO = 200
 EXPANSION_FREE_BYTES = 128 << 20
 """A file that is unpacked in memory may grow by that ratio, or to this size."""
+NODES = 2**31 - 1
+"""Nodes are numbered in 32 bits. Edges are counted in 64."""
+NEIGHBOUR_LINKS = 15_000**2
+"""Points times neighbours in a feature graph, so `--neighbors all` takes 15,000 points."""

@@ -1,13 +1,21 @@
 """Back ends do the arithmetic."""
 
-from scipy.sparse import csr_array
+from typing import TYPE_CHECKING
 
-from graphreg_cli.backends.plain import PlainBackend
-from graphreg_cli.backends.protocol import Backend
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from graphreg_cli.backends.protocol import Backend
 
 COMPILED_FROM_EDGES = 500_000
 """Below this, SciPy has finished by the time numba has loaded."""
 
 
-def backend_for(weights: csr_array, directed: bool) -> Backend:
-    return PlainBackend(weights, directed)
+def backend_for(weights: "csr_array", directed: bool) -> "Backend":
+    if (weights.nnz if directed else weights.nnz // 2) < COMPILED_FROM_EDGES:
+        from graphreg_cli.backends.plain import PlainBackend
+
+        return PlainBackend(weights, directed)
+    from graphreg_cli.backends.compiled import CompiledBackend
+
+    return CompiledBackend(weights, directed)

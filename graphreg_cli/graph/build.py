@@ -7,11 +7,15 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from graphreg_cli.arrays import Floats, Ints, to_numpy
+from graphreg_cli import limits
+from graphreg_cli.arrays import Floats, Ints, texts, to_arrow, to_numpy
+from graphreg_cli.backends import COMPILED_FROM_EDGES
 from graphreg_cli.errors import InputError
 from graphreg_cli.graph.types import Graph
 
 Duplicates = Literal["sum", "max", "min", "mean", "once"]
+
+ROWS_PER_BATCH = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -28,28 +32,50 @@ class EdgeList:
     """Nodes that a graph file lists before its edges, linked or not."""
 
 
+@dataclass(frozen=True)
+class NumberedEdges:
+    """The same rows, with numbers for ids. It lets the text be freed before W is assembled."""
+
+    ids: pa.Array
+    sources: Ints
+    targets: Ints
+    weights: Floats | None
+    directed: bool
+
+
 def build_graph(
-    edges: EdgeList, duplicates: Duplicates | None = None, reverse: bool = False
+    edges: EdgeList | NumberedEdges, duplicates: Duplicates | None = None, reverse: bool = False
 ) -> Graph:
-    """Number the nodes and assemble W. `reverse` turns the edges but keeps the nodes' order."""
-    ids, sources, targets = _number_nodes(edges)
-    if reverse:
-        sources, targets = targets, sources
-    return assemble(ids, sources, targets, edges.weights, edges.directed, duplicates)
+    """`reverse` turns the edges round but keeps the nodes' order."""
+    rows = number_nodes(edges) if isinstance(edges, EdgeList) else edges
+    ends = (rows.targets, rows.sources) if reverse else (rows.sources, rows.targets)
+    return assemble(rows.ids, *ends, rows.weights, rows.directed, duplicates)
 
 
-def _number_nodes(edges: EdgeList) -> tuple[pa.Array, Ints, Ints]:
-    from graphreg_cli.arrays import texts, to_arrow
-
+def number_nodes(edges: EdgeList) -> NumberedEdges:
+    """Number the ids in order of first appearance."""
     declared = texts([]) if edges.declared is None else edges.declared
-    rows = len(edges.sources)
-    columns = [*edges.sources.chunks, *edges.targets.chunks, declared]
-    ends = pa.concat_arrays([column.cast(pa.large_string()) for column in columns])
-    by_row = np.arange(2 * rows).reshape(2, rows).T.ravel()
-    order = np.r_[np.arange(2 * rows, len(ends)), by_row]
-    encoded = ends.take(to_arrow(order)).dictionary_encode()
-    codes = to_numpy(encoded.indices)[len(declared) :]
-    return encoded.dictionary, codes[0::2], codes[1::2]
+    table = pa.table([edges.sources, edges.targets.cast(edges.sources.type)], ["source", "target"])
+    batches = [[declared], *(batch.columns for batch in table.to_batches(ROWS_PER_BATCH))]
+    numbered = None
+    if table.num_rows >= COMPILED_FROM_EDGES:
+        from graphreg_cli.backends.numbering import number_ids
+
+        numbered = number_ids(batches)
+    ids, numbers = numbered or _number_with_arrow(batches)
+    if len(ids) > limits.NODES:
+        raise InputError(f"the graph has more than {limits.NODES:,} nodes", "split it")
+    numbers = numbers[len(declared) :]
+    return NumberedEdges(ids, numbers[0::2], numbers[1::2], edges.weights, edges.directed)
+
+
+def _number_with_arrow(batches: list[list[pa.Array]]) -> tuple[pa.Array, Ints]:
+    def row_by_row(batch: list[pa.Array]) -> pa.Array:
+        cells = pa.concat_arrays([column.cast(pa.large_string()) for column in batch])
+        return cells.take(to_arrow(np.arange(len(cells)).reshape(len(batch), -1).T.ravel()))
+
+    encoded = pa.concat_arrays([*map(row_by_row, batches)]).dictionary_encode()
+    return encoded.dictionary, to_numpy(encoded.indices)
 
 
 def assemble(
@@ -61,30 +87,70 @@ def assemble(
     duplicates: Duplicates | None = None,
 ) -> Graph:
     """A Graph from numbered edges. By default repeats add if weighted, and count once if not."""
-    size = len(ids)
-    rule = duplicates or ("once" if weights is None else "sum")
-    weights = np.ones(len(sources)) if weights is None else weights
-    loops = sources == targets
-    zeros = (weights == 0) & ~loops
-    keep = ~(loops | zeros)
-    sources, targets, weights = sources[keep], targets[keep], weights[keep]
+    dropped = loops = sources == targets
+    if weights is not None:
+        dropped = loops | (weights == 0)
+    if dropped.any():
+        sources, targets = sources[~dropped], targets[~dropped]
+        weights = None if weights is None else weights[~dropped]
     if not directed:
         sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
-    pairs = sources.astype(np.int64) * size + targets
-    order = np.lexsort((weights, pairs))
-    distinct, first, repeats = np.unique(pairs[order], return_index=True, return_counts=True)
-    merge = {"max": np.maximum, "min": np.minimum}.get(rule, np.add)
-    merged = merge.reduceat(weights[order], first) if len(first) else weights
-    if rule == "mean":
-        merged = merged / repeats
-    if rule == "once":
-        merged = np.ones(len(first))
-    if not np.isfinite(merged).all():
-        raise InputError("repeated weights add up to infinity", "scale the weights down")
-    w = csr_array((merged, np.divmod(distinct, size)), shape=(size, size))
+
+    pairs, weights = _sorted(_packed(sources, targets), weights)
+    pairs, weights = _merged(pairs, weights, duplicates or ("once" if weights is None else "sum"))
     cleaned = {
-        "self_loops": int(loops.sum()),
-        "zero_weights": int(zeros.sum()),
-        "duplicates": len(pairs) - len(distinct),
+        "self_loops": int(np.count_nonzero(loops)),
+        "zero_weights": int(np.count_nonzero(dropped) - np.count_nonzero(loops)),
+        "duplicates": len(sources) - len(pairs),
     }
-    return Graph(ids, w if directed else (w + w.T).tocsr(), directed, cleaned)
+    if not directed:
+        both_ways = np.concatenate([pairs, _packed(*_unpacked(pairs)[::-1])])
+        pairs, weights = _sorted(both_ways, None if weights is None else np.tile(weights, 2))
+    return Graph(ids, _matrix(len(ids), pairs, weights), directed, cleaned)
+
+
+def _packed(sources: Ints, targets: Ints) -> Ints:
+    """Each edge as one integer that sorts as the pair does. NumPy sorts those with vector code."""
+    pairs = np.empty(len(sources), "<i8")
+    high, low = _unpacked(pairs)
+    high[:], low[:] = sources, targets
+    return pairs
+
+
+def _unpacked(pairs: Ints) -> tuple[Ints, Ints]:
+    halves = pairs.view("<i4")
+    return halves[1::2], halves[0::2]
+
+
+def _sorted(pairs: Ints, weights: Floats | None) -> tuple[Ints, Floats | None]:
+    if weights is None:
+        pairs.sort()
+        return pairs, None
+    order = pairs.argsort()
+    return pairs[order], weights[order]
+
+
+def _merged(pairs: Ints, weights: Floats | None, rule: Duplicates) -> tuple[Ints, Floats | None]:
+    is_first = np.ones(len(pairs), bool)
+    np.not_equal(pairs[1:], pairs[:-1], out=is_first[1:])
+    if is_first.all():
+        return pairs, None if rule == "once" else weights
+    if rule == "once":
+        return pairs[is_first], None
+    first = np.flatnonzero(is_first)
+    merge = {"max": np.maximum, "min": np.minimum}.get(rule, np.add)
+    with np.errstate(over="ignore"):
+        merged = merge.reduceat(np.ones(len(pairs)) if weights is None else weights, first)
+    return pairs[first], merged / np.diff(first, append=len(pairs)) if rule == "mean" else merged
+
+
+def _matrix(size: int, pairs: Ints, weights: Floats | None) -> csr_array:
+    if weights is None:
+        weights = np.broadcast_to(1.0, len(pairs))  # takes no memory
+    else:
+        with np.errstate(over="ignore"):
+            if not np.isfinite(4 * weights.sum()):
+                raise InputError("the weights add up to infinity", "scale them down")
+    index = np.int32 if len(pairs) <= np.iinfo(np.int32).max else np.int64
+    starts = np.searchsorted(pairs, np.arange(size + 1) << 32).astype(index)
+    return csr_array((weights, _unpacked(pairs)[1].astype(index), starts), shape=(size, size))

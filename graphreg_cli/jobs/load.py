@@ -16,7 +16,7 @@ from graphreg_cli.formats.header import Expected, folded
 from graphreg_cli.formats.labels import label_columns, read_labels, read_nodes, read_shares
 from graphreg_cli.formats.source import open_source
 from graphreg_cli.formats.table import open_table
-from graphreg_cli.graph.build import EdgeList, build_graph
+from graphreg_cli.graph.build import EdgeList, NumberedEdges, build_graph, number_nodes
 from graphreg_cli.graph.seeds import Labels, match_labels
 from graphreg_cli.graph.types import Graph, Seeds
 from graphreg_cli.jobs.inputs import Inputs
@@ -52,9 +52,11 @@ def load(inputs: Inputs, journal: Journal) -> Loaded:
         readings.insert(0, reading)
 
     with journal.stage("build"):
-        graph, construction = _build(content, inputs, journal)
+        rows = content if isinstance(content, Features) else number_nodes(content)
         del content
         pa.default_memory_pool().release_unused()
+        graph, construction = _build(rows, inputs, journal)
+        del rows
         if nodes is not None:
             graph = graph.with_isolated(nodes.filter(to_arrow(graph.find(nodes) < 0)))
         seeds = None
@@ -165,7 +167,7 @@ def _load_features(
 
 
 def _build(
-    content: EdgeList | Features, inputs: Inputs, journal: Journal
+    content: NumberedEdges | Features, inputs: Inputs, journal: Journal
 ) -> tuple[Graph, dict[str, Any]]:
     try:
         if isinstance(content, Features):

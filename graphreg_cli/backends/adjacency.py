@@ -1,0 +1,109 @@
+"""A graph's rows as the kernels want them, in an order that keeps neighbours close in memory."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphreg_cli.arrays import Floats, Ints
+from graphreg_cli.backends import graph_kernels as kernels
+from graphreg_cli.backends.threads import in_parallel, row_ranges
+
+ROWS_PER_PIECE = 1 << 15
+VOTING_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Adjacency:
+    """CSR, whose rows may be unsorted and hold a neighbour twice."""
+
+    starts: Ints
+    """int64, so that no count of edges overflows."""
+    neighbours: Ints
+    """uint32, which spares each access a test for a negative index."""
+    values: Floats | None
+    """None if all are 1."""
+
+    @classmethod
+    def of(cls, w: csr_array) -> Self:
+        same = w.data[:1] if w.data.strides == (0,) else w.data
+        values = None if np.all(same == 1) else np.ascontiguousarray(w.data)
+        narrow = w.indices.astype(np.int32, copy=False).view(np.uint32)
+        return cls(w.indptr.astype(np.int64), narrow, values)
+
+    @classmethod
+    def blank(cls, lengths: Ints, weighted: bool) -> Self:
+        starts = np.zeros(len(lengths) + 1, np.int64)
+        np.cumsum(lengths, out=starts[1:])
+        values = np.empty(starts[-1]) if weighted else None
+        return cls(starts, np.zeros(starts[-1], np.uint32), values)
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.starts)
+
+    @property
+    def pieces(self) -> list[slice]:
+        return row_ranges(len(self.starts) - 1, ROWS_PER_PIECE)
+
+    def column_counts(self) -> Ints:
+        counts = np.zeros(len(self.starts) - 1, np.uint32)
+        kernels.column_counts(self.neighbours, counts)
+        return counts
+
+    def renumbered(self, rank: Ints, lengths: Ints) -> "Adjacency":
+        """Node v becomes rank[v]. The new rows have these lengths, and are filled from the front."""
+        new = Adjacency.blank(lengths, self.values is not None)
+        old_arrays, new_arrays = self._arrays, (new.starts, new.neighbours, new._writable_values)
+        in_parallel(
+            lambda rows: kernels.copy_rows(*old_arrays, rank, *new_arrays, rows.start, rows.stop),
+            self.pieces,
+        )
+        return new
+
+    def transpose_into(self, target: "Adjacency", cursors: Ints, lengths: Ints) -> None:
+        """Add the transpose of each row's first entries to `target`, which may be this one."""
+        starts = self.starts[:-1]
+        kernels.append_transpose(
+            starts, starts + lengths, self.neighbours, self.values,
+            cursors, target.neighbours, target._writable_values,
+        )  # fmt: skip
+
+    @property
+    def _arrays(self) -> tuple[Ints, Ints, Floats | None]:
+        return self.starts, self.neighbours, self.values
+
+    @property
+    def _writable_values(self) -> Floats:
+        return np.empty(0) if self.values is None else self.values
+
+
+def community_order(graph: Adjacency, in_degrees: Ints) -> Ints:
+    """The nodes, with those of one community together.
+
+    A product waits on memory, not arithmetic. Most edges of a real graph stay in a community, so in
+    this order most rows that it needs are in the cache. The communities come from a few rounds of
+    majority votes, in which the most linked-to nodes hold the labels that win draws.
+    """
+    labels = np.empty(len(in_degrees), np.uint32)
+    labels[stable_order(in_degrees)] = np.arange(len(labels))[::-1]
+    for _ in range(VOTING_ROUNDS):
+        labels = _vote(graph, labels)
+    return stable_order(labels)
+
+
+def _vote(graph: Adjacency, before: Ints) -> Ints:
+    after, arrays = np.empty_like(before), (graph.starts, graph.neighbours)
+    in_parallel(
+        lambda rows: kernels.follow_majority(*arrays, before, after, rows.start, rows.stop),
+        graph.pieces,
+    )
+    return after
+
+
+def stable_order(keys: Ints) -> Ints:
+    """A stable argsort of 32-bit keys. NumPy sorts plain integers several times faster."""
+    packed = keys.astype(np.uint64) << np.uint64(32) | np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    return packed.astype(np.uint32)

@@ -1,0 +1,72 @@
+"""Compiled arithmetic on row-major blocks. Each kernel does one range of rows."""
+
+import numpy as np
+
+from graphreg_cli.arrays import Floats, Ints
+from graphreg_cli.backends.jit import kernel
+from graphreg_cli.backends.lanes import add_scaled, load, prefetch, store, zeros
+
+AHEAD = 48
+"""How many edges early a row is asked for: about the time that memory takes to answer."""
+
+Width = tuple[int, ...]
+"""A number of columns, as the length of a tuple, which makes it a compile-time constant."""
+
+
+@kernel
+def sparse_product(
+    starts: Ints, neighbours: Ints, values: Floats | None, row_factors: Floats,
+    x: Floats, scale: float, plus: Floats, keep: bool, out: Floats,
+    first: int, last: int, column: int, width: Width,
+) -> None:  # fmt: skip
+    """out = plus + scale · diag(row_factors) A x, for a strip of columns. No values means ones."""
+    stride, final = x.shape[1], len(neighbours) - 1
+    for v in range(first, last):
+        total = zeros(x, width)
+        for e in range(starts[v], starts[v + 1]):
+            soon = neighbours[np.uint64(min(e + AHEAD, final))] * stride + column
+            prefetch(x, soon)
+            prefetch(x, soon + len(width) - 1)  # a row may straddle two cache lines
+            row = load(x, neighbours[np.uint64(e)] * stride + column, width)
+            total = add_scaled(total, 1.0 if values is None else values[np.uint64(e)], row)
+        here = v * stride + column
+        base = load(plus, here, width) if keep else zeros(x, width)
+        store(out, here, add_scaled(base, scale * row_factors[v], total))
+
+
+@kernel
+def scale_rows(
+    factors: Floats, x: Floats, out: Floats, first: int, last: int, column: int, width: Width
+) -> None:
+    for v in range(first, last):
+        here = v * x.shape[1] + column
+        store(out, here, add_scaled(zeros(x, width), factors[v], load(x, here, width)))
+
+
+# The next two take flat blocks, and per-column factors repeated for several rows. Their inner
+# loops are then long and contiguous, and vectorise whatever the number of columns.
+
+
+@kernel
+def combine(a: Floats, x: Floats, b: Floats, y: Floats) -> None:
+    for start in range(0, len(x), len(a)):
+        xs, ys = x[start : start + len(a)], y[start : start + len(a)]
+        for i in range(len(xs)):
+            ys[i] = a[i] * xs[i] + b[i] * ys[i]
+
+
+@kernel
+def add_products(x: Floats, y: Floats, sums: Floats) -> None:
+    for start in range(0, len(x), len(sums)):
+        xs, ys = x[start : start + len(sums)], y[start : start + len(sums)]
+        for i in range(len(xs)):
+            sums[i] += np.float64(xs[i]) * ys[i]
+
+
+@kernel
+def row_peaks(x: Floats, peaks: Floats) -> None:
+    for v in range(len(x)):
+        peak = 0.0
+        for c in range(x.shape[1]):
+            peak = max(peak, abs(x[v, c]))
+        peaks[v] = peak

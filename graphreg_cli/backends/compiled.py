@@ -1,0 +1,179 @@
+"""Threaded numba kernels, for graphs large enough to repay loading them."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+from scipy.sparse import csr_array
+
+from graphreg_cli.arrays import Floats, Ints
+from graphreg_cli.backends import block_kernels, graph_kernels
+from graphreg_cli.backends.adjacency import Adjacency, community_order
+from graphreg_cli.backends.protocol import Links, Operator
+from graphreg_cli.backends.threads import in_parallel, row_ranges
+
+NUMBERS_PER_PIECE = 1 << 19
+WIDEST_STRIP = 16
+"""Columns summed in one pass over the edges: in float32, one cache line."""
+
+
+class CompiledArithmetic:
+    fast_dtype: type[np.floating[Any]] = np.float32
+
+    def put(self, values: Floats, dtype: DTypeLike = np.float64) -> Floats:
+        return np.array(values, dtype, order="C")
+
+    def get(self, x: Floats) -> Floats:
+        return x.copy()
+
+    def zeros(self, like: Floats, dtype: DTypeLike | None = None) -> Floats:
+        return np.zeros(like.shape, dtype or like.dtype)
+
+    def dots(self, x: Floats, y: Floats) -> Floats:
+        def piece(rows: slice) -> Floats:
+            sums = np.zeros(_tile(x))
+            block_kernels.add_products(x[rows].reshape(-1), y[rows].reshape(-1), sums.reshape(-1))
+            return sums
+
+        total: Floats = np.sum(in_parallel(piece, _pieces(x)), axis=(0, 1))
+        return total
+
+    def combine(self, a: Floats | float, x: Floats, b: Floats | float, y: Floats) -> None:
+        a_tile, b_tile = (np.full(_tile(x), f, np.result_type(x, y)).reshape(-1) for f in (a, b))
+
+        def piece(rows: slice) -> None:
+            block_kernels.combine(a_tile, x[rows].reshape(-1), b_tile, y[rows].reshape(-1))
+
+        in_parallel(piece, _pieces(x))
+
+
+class CompiledBackend(CompiledArithmetic):
+    """Keeps nodes in community order. Every array that crosses the protocol is in the graph's."""
+
+    name = "numba"
+
+    def __init__(self, weights: csr_array, directed: bool) -> None:
+        self.size, self._directed = weights.shape[0], directed
+        self._given = Adjacency.of(weights)
+        out_counts = self._given.lengths
+        in_counts = self._given.column_counts() if directed else out_counts
+        self._order = community_order(self._given, in_counts)
+        self._rank = np.empty_like(self._order)
+        self._rank[self._order] = np.arange(self.size)
+        self._counts = {"out": out_counts[self._order], "in": in_counts[self._order]}
+        self._matrix = cache(self._build)
+        self._scratch = np.empty(0, np.uint8)
+
+    def put(self, values: Floats, dtype: DTypeLike = np.float64) -> Floats:
+        return _take_rows(np.ascontiguousarray(values, dtype), self._order)
+
+    def get(self, x: Floats) -> Floats:
+        return _take_rows(x, self._rank)
+
+    def row_peaks(self, x: Floats) -> Floats:
+        peaks = np.empty(self.size)
+        in_parallel(lambda rows: block_kernels.row_peaks(x[rows], peaks[rows]), _pieces(x))
+        return self.get(peaks)
+
+    def degrees(self, links: Links) -> Floats:
+        matrix = self._rows(links)
+        if matrix.values is None:
+            return self.get(matrix.lengths.astype(float))
+        ones = np.ones((self.size, 1))
+        return self.get(_product(matrix, ones[:, 0], ones, 1.0, None, None))[:, 0]
+
+    def operator(self, links: Links, left: Floats, right: Floats) -> Operator:
+        matrix, left, right = self._rows(links), self.put(left), self.put(right)
+        if matrix.values is not None:
+            # Raw weights may lie beyond float32's range, so they are scaled first, in float64.
+            values = np.repeat(left, matrix.lengths)
+            values *= matrix.values
+            values *= right[matrix.neighbours]
+            matrix, left = Adjacency(matrix.starts, matrix.neighbours, values), np.ones(self.size)
+
+        def apply(
+            x: Floats, scale: float = 1.0, plus: Floats | None = None, out: Floats | None = None
+        ) -> Floats:
+            scaled = self._scale_rows(right, x) if matrix.values is None else x
+            return _product(matrix, left, scaled, scale, plus, out)
+
+        return apply
+
+    def components(self) -> Ints:
+        return self._join([self._given], with_owner=True)
+
+    def siblings(self, *links: Links) -> Ints:
+        return self._join([*map(self._rows, links)], with_owner=False)[self._rank]
+
+    def _join(self, matrices: list[Adjacency], with_owner: bool) -> Ints:
+        parent = np.arange(self.size, dtype=np.uint32)
+        for matrix in matrices:
+            graph_kernels.join_rows(matrix.starts, matrix.neighbours, with_owner, parent)
+        return parent
+
+    def _rows(self, links: Links) -> Adjacency:
+        return self._matrix(links if self._directed else "out")
+
+    def _build(self, links: Links) -> Adjacency:
+        outgoing, incoming = self._counts["out"], self._counts["in"]
+        if links == "out":
+            return self._given.renumbered(self._rank, outgoing)
+        if links == "in":
+            matrix = Adjacency.blank(incoming, self._given.values is not None)
+            self._rows("out").transpose_into(matrix, matrix.starts[:-1].copy(), outgoing)
+        else:
+            matrix = self._given.renumbered(self._rank, outgoing + incoming)
+            matrix.transpose_into(matrix, matrix.starts[:-1] + outgoing, outgoing)
+        return matrix
+
+    def _scale_rows(self, factors: Floats, x: Floats) -> Floats:
+        """diag(factors) x, good until the next call. Fresh memory would cost more than the pass."""
+        if self._scratch.nbytes < x.nbytes:
+            self._scratch = np.empty(x.nbytes, np.uint8)
+        scaled = self._scratch[: x.nbytes].view(x.dtype).reshape(x.shape)
+
+        def piece(rows: slice) -> None:
+            for strip in _strips(x):
+                block_kernels.scale_rows(factors, x, scaled, rows.start, rows.stop, *strip)
+
+        in_parallel(piece, _pieces(x))
+        return scaled
+
+
+def _product(
+    a: Adjacency, left: Floats, x: Floats, scale: float, plus: Floats | None, out: Floats | None
+) -> Floats:
+    result = np.empty_like(x) if out is None else out
+    base = result if plus is None else plus
+
+    def piece(rows: slice) -> None:
+        for strip in _strips(x):
+            block_kernels.sparse_product(
+                a.starts, a.neighbours, a.values, left,
+                x, float(scale), base, plus is not None, result, rows.start, rows.stop, *strip,
+            )  # fmt: skip
+
+    in_parallel(piece, a.pieces)
+    return result
+
+
+def _take_rows(x: Floats, rows: Ints) -> Floats:
+    taken = np.empty_like(x)
+    in_parallel(lambda piece: x.take(rows[piece], 0, taken[piece], mode="clip"), _pieces(x))
+    return taken
+
+
+def _pieces(x: Floats) -> list[slice]:
+    return row_ranges(len(x), max(1, NUMBERS_PER_PIECE // x[:1].size))
+
+
+def _tile(x: Floats) -> tuple[int, int]:
+    """The shape of a few whole rows, some hundreds of numbers in all."""
+    return 16 * max(1, 32 // x.shape[1]), x.shape[1]
+
+
+def _strips(x: Floats) -> Iterator[tuple[int, block_kernels.Width]]:
+    for column in range(0, x.shape[1], WIDEST_STRIP):
+        yield column, (0,) * min(WIDEST_STRIP, x.shape[1] - column)

@@ -1,0 +1,159 @@
+"""Numbering text ids in order of first appearance, several times faster than Arrow does.
+
+Each id gets a 64-bit key. An id of up to seven bytes is its own key. A longer one is hashed, and
+compared byte for byte afterwards with the id whose number it got: a hash match is never enough.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from graphreg_cli.arrays import Ints, to_arrow
+from graphreg_cli.backends.jit import kernel
+from graphreg_cli.backends.lanes import prefetch, word
+from graphreg_cli.backends.threads import in_parallel, row_ranges, thread_count
+
+HASHED = np.uint64(1 << 63)
+MIX = np.uint64(0x9E3779B97F4A7C15)
+AHEAD = 16
+
+Batch = Sequence[pa.Array]
+"""Columns of equal length, whose cells are met row by row."""
+
+
+def number_ids(batches: Sequence[Batch]) -> tuple[pa.Array, Ints] | None:
+    """The distinct ids and every cell's number, or None if two different ids share a hash."""
+    ends = np.cumsum([0] + [len(batch) * len(batch[0]) for batch in batches])
+    numbers = np.empty(ends[-1], np.int32)
+    cells = [numbers[start:end] for start, end in zip(ends, ends[1:], strict=False)]
+    table, count, found = np.zeros((1 << 16, 2), np.uint64), 0, []
+    any_hashed = False
+    for group in row_ranges(len(batches), 2 * thread_count()):
+        for batch, own, keys in zip(
+            batches[group], cells[group], in_parallel(_keys, batches[group]), strict=True
+        ):
+            while 2 * (count + len(keys)) > len(table):
+                table = _doubled(table)
+            firsts = _look_up(keys, table, count, own)
+            rows, columns = np.divmod(firsts, len(batch))
+            new = pa.chunked_array(batch).take(to_arrow(columns * len(batch[0]) + rows))
+            found += new.cast(pa.large_string()).chunks
+            any_hashed = any_hashed or bool(np.any(keys[firsts] >= HASHED))
+            count += len(firsts)
+    ids = pa.concat_arrays(found)
+
+    def agrees(number: int) -> bool:
+        batch, own = batches[number], cells[number]
+        return all(
+            _same_text(*_buffers(column), *_buffers(ids), own[offset :: len(batch)].copy())
+            for offset, column in enumerate(batch)
+        )
+
+    return (
+        None if any_hashed and not all(in_parallel(agrees, range(len(batches)))) else (ids, numbers)
+    )
+
+
+def _keys(batch: Batch) -> Ints:
+    keys = np.empty(len(batch) * len(batch[0]), np.uint64)
+    for offset, column in enumerate(batch):
+        _fill_keys(*_buffers(column), keys, offset, len(batch))
+    return keys
+
+
+def _buffers(column: pa.Array) -> tuple[Ints, Ints]:
+    """Cell i is `text[offsets[i] : offsets[i + 1]]`."""
+    _, offsets, text = column.buffers()
+    bounds = np.frombuffer(offsets, np.int64 if column.type == pa.large_string() else np.int32)
+    bounds = bounds[column.offset : column.offset + len(column) + 1].astype(np.int64)
+    data = np.frombuffer(text or b"", np.uint8)
+    data.flags.writeable = False  # one type, and so one compilation, whoever owns the buffer
+    return bounds, data
+
+
+@kernel
+def _bytes_at(text: Ints, start: int, end: int) -> np.uint64:
+    """Up to eight bytes from `start`, as a little-endian number."""
+    count = min(end - start, 8)
+    if start + 8 <= len(text) and count > 0:
+        return word(text, start) & (~np.uint64(0) >> np.uint64(64 - 8 * count))
+    value = np.uint64(0)
+    for i in range(count):
+        value |= np.uint64(text[start + i]) << np.uint64(8 * i)
+    return value
+
+
+@kernel
+def _fill_keys(offsets: Ints, text: Ints, keys: Ints, first: int, step: int) -> None:
+    for cell in range(len(offsets) - 1):
+        start, end = offsets[cell], offsets[cell + 1]
+        key = np.uint64(end - start + 1)  # never 0, which marks an empty slot
+        if end - start < 8:
+            key = key << np.uint64(56) | _bytes_at(text, start, end)
+        else:
+            for at in range(start, end, 8):
+                key = _mixed(_mixed(key) ^ _bytes_at(text, at, end))
+            key |= HASHED
+        keys[first + cell * step] = key
+
+
+@kernel
+def _mixed(key: np.uint64) -> np.uint64:
+    key = (key ^ key >> np.uint64(32)) * MIX
+    return key ^ key >> np.uint64(29)
+
+
+@kernel
+def _slot(table: Ints, key: np.uint64) -> np.uint64:
+    """Linear probing: the row that holds this key, or the empty one where it belongs."""
+    mask = np.uint64(len(table) - 1)
+    slot = _mixed(key) & mask
+    while table[slot, 0] != key and table[slot, 0] != 0:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@kernel
+def _look_up(keys: Ints, table: Ints, count: int, numbers: Ints) -> Ints:
+    """Fill in `numbers`, entering new keys as `count` and up. Returns where those first stand."""
+    firsts, new, mask = np.empty(len(keys), np.int64), 0, np.uint64(len(table) - 1)
+    for cell, key in enumerate(keys):
+        prefetch(table, 2 * np.int64(_mixed(keys[min(cell + 2 * AHEAD, len(keys) - 1)]) & mask))
+        slot = _slot(table, key)
+        if table[slot, 0] == 0:
+            table[slot, 0], table[slot, 1] = key, count + new
+            firsts[new] = cell
+            new += 1
+        numbers[cell] = table[slot, 1]
+    return firsts[:new]
+
+
+def _doubled(table: Ints) -> Ints:
+    larger = np.zeros((2 * len(table), 2), np.uint64)
+    _enter_all(table, larger)
+    return larger
+
+
+@kernel
+def _enter_all(table: Ints, larger: Ints) -> None:
+    for row in range(len(table)):
+        if table[row, 0] != 0:
+            slot = _slot(larger, table[row, 0])
+            larger[slot, 0], larger[slot, 1] = table[row, 0], table[row, 1]
+
+
+@kernel
+def _same_text(offsets: Ints, text: Ints, id_offsets: Ints, id_text: Ints, numbers: Ints) -> bool:
+    final = len(numbers) - 1
+    for cell, number in enumerate(numbers):
+        prefetch(id_offsets, numbers[min(cell + 2 * AHEAD, final)])
+        prefetch(id_text, id_offsets[numbers[min(cell + AHEAD, final)]])
+        start, end = offsets[cell], offsets[cell + 1]
+        shift = id_offsets[number] - start
+        if id_offsets[number + 1] != end + shift:
+            return False
+        for at in range(start, end, 8):
+            if _bytes_at(text, at, end) != _bytes_at(id_text, at + shift, end + shift):
+                return False
+    return True
