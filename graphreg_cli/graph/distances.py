@@ -1,0 +1,152 @@
+"""Distances among a set of points, and the exact search for each one's nearest."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy.sparse import issparse
+from threadpoolctl import threadpool_limits
+
+from graphreg_cli.arrays import Floats, Ints
+from graphreg_cli.backends.threads import in_parallel, row_ranges, thread_count
+from graphreg_cli.graph.points import Points, squared_lengths
+
+Piece = TypeVar("Piece")
+Outcome = TypeVar("Outcome")
+Progress = Callable[[float], None]
+
+SPARE = 6
+"""Candidates beyond the k wanted, so that a search's rounding does not settle near ties."""
+_TREE_DIMENSIONS = 10
+"""In more dimensions than this, a k-d tree can be slower than comparing all pairs."""
+_PIECE_CELLS = 2**22
+_PIECE_PRODUCTS = 2**30
+
+
+@dataclass(frozen=True)
+class Nearest:
+    """A row for each query, nearest first."""
+
+    index: Ints
+    distance: Floats
+
+
+def in_pieces(
+    work: Callable[[Piece], Outcome], pieces: list[Piece], progress: Progress
+) -> list[Outcome]:
+    """`in_parallel`, with progress. BLAS keeps to one thread, so that it always rounds alike."""
+    outcomes: list[Outcome] = []
+    with threadpool_limits(1):
+        for batch in row_ranges(len(pieces), 4 * thread_count()):
+            outcomes += in_parallel(work, pieces[batch])
+            progress(batch.stop / len(pieces))
+    return outcomes
+
+
+def joined(parts: list[Nearest]) -> Nearest:
+    return Nearest(np.vstack([p.index for p in parts]), np.vstack([p.distance for p in parts]))
+
+
+class Space:
+    """Distinct points under the Manhattan (p = 1) or the Euclidean (p = 2) norm."""
+
+    def __init__(self, points: Points, p: int) -> None:
+        self.points, self.p = points, p
+        self.size: int = points.shape[0]
+        self.width: int = max(1, points.size // max(1, self.size))
+        """The cells stored for a typical point."""
+        self.suits_tree = not issparse(points) and self.width <= _TREE_DIMENSIONS
+        self._squares = squared_lengths(points)
+        self._transposed = points.T.tocsr() if issparse(points) else points.T
+
+    def pieces(self, queries: Ints, compared: int) -> list[Ints]:
+        """Split so that a piece is small and quick, if each query meets `compared` points."""
+        step = min(_PIECE_CELLS, _PIECE_PRODUCTS // self.width) // max(1, compared)
+        return [queries[rows] for rows in row_ranges(len(queries), max(1, step))]
+
+    def nearest(self, queries: Ints, k: int, progress: Progress) -> Nearest:
+        """The k nearest other points of each query, exactly."""
+        count = min(k + SPARE + 1, self.size)
+        search = self._tree_search if self.suits_tree else self._full_search
+        compared = 64 * count if self.suits_tree else max(self.size, count * self.width)
+        return joined(
+            in_pieces(
+                lambda piece: self.best_of(piece, search(piece, count), k),
+                self.pieces(queries, compared),
+                progress,
+            )
+        )
+
+    def best_of(self, queries: Ints, candidates: Ints, k: int) -> Nearest:
+        """The k nearest of each query's candidates, itself aside. A tie goes to the earlier."""
+        distance = self._between(queries.repeat(candidates.shape[1]), candidates.ravel())
+        distance = distance.reshape(candidates.shape)
+        # Distances that are equal in one unit differ in their last bits in another.
+        fraction, exponent = np.frexp(distance)
+        rounded = np.ldexp(fraction.astype(np.float32).astype(float), exponent)
+        order = np.lexsort((candidates, rounded, candidates == queries[:, None]))[:, :k]
+        return Nearest(*(np.take_along_axis(a, order, axis=1) for a in (candidates, distance)))
+
+    def to_all(self, queries: Ints) -> Floats:
+        """The distance from each query to every point."""
+        if not issparse(self.points):
+            from scipy.spatial.distance import cdist
+
+            metric = "cityblock" if self.p == 1 else "euclidean"
+            return np.asarray(cdist(self.points[queries], self.points, metric))
+        if self.p == 1:
+            return self._sparse_manhattan(queries)
+        squares = self._squares[queries, None] + self._squares - 2 * self._products(queries)
+        return np.asarray(np.sqrt(squares.clip(0)))
+
+    def _between(self, these: Ints, those: Ints) -> Floats:
+        gaps = self.points[these] - self.points[those]
+        lengths = abs(gaps).sum(axis=1) if self.p == 1 else np.sqrt(squared_lengths(gaps))
+        return np.asarray(lengths)
+
+    def _products(self, queries: Ints) -> Floats:
+        products = self.points[queries] @ self._transposed
+        return np.asarray(products.toarray() if issparse(products) else products)
+
+    def _sparse_manhattan(self, queries: Ints) -> Floats:
+        """|a - b| is |a| + |b| but for the columns where both are stored, which are few."""
+        distance = self._lengths[queries, None] + self._lengths
+        for row, query in zip(distance, queries, strict=True):
+            point = self.points[[query]]
+            shared = self._transposed[point.indices]
+            a, b = point.data.repeat(np.diff(shared.indptr)), shared.data
+            row -= np.bincount(shared.indices, abs(a) + abs(b) - abs(a - b), self.size)
+        return np.asarray(distance.clip(0))
+
+    def _full_search(self, queries: Ints, count: int) -> Ints:
+        if self.p == 1:
+            return _smallest(self.to_all(queries), count)
+        # ‖q - x‖² / 2 = ‖q‖² / 2 + (‖x‖² / 2 - q·x), and a matrix product gives the last quickly.
+        scores = self._products(queries)
+        np.subtract(self._squares / 2, scores, out=scores)
+        found = _smallest(scores, count)
+        own = self._squares[queries] / 2
+        reach = own + np.take_along_axis(scores, found, axis=1).max(axis=1)
+        # In a tight cluster far from the origin that sum cancels to noise.
+        if (blurred := reach < 1e-9 * own).any():
+            found[blurred] = _smallest(self.to_all(queries[blurred]), count)
+        return found
+
+    def _tree_search(self, queries: Ints, count: int) -> Ints:
+        return np.asarray(self._tree.query(self.points[queries], count, p=self.p)[1])
+
+    @cached_property
+    def _lengths(self) -> Floats:
+        return np.asarray(abs(self.points).sum(axis=1))
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(self.points)
+
+
+def _smallest(scores: Floats, count: int) -> Ints:
+    return np.argpartition(scores, count - 1, axis=1)[:, :count].copy()
