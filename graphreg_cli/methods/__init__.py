@@ -17,11 +17,12 @@ class Method:
 
 
 METHODS = (
+    Method("auto", ()),
     Method("directed", ("alpha", "mu", "gamma")),
     Method("smooth2", ("alpha", "mu"), aliases=("2-smoothness",)),
     Method("smooth1", ("alpha", "mu", "epsilon"), aliases=("1-smoothness",)),
     Method("smoothp", ("alpha", "mu", "epsilon", "p")),
     Method("poisson", ()),
 )
-DEFAULT_METHOD = "smooth2"
+DEFAULT_METHOD = "auto"
 BY_NAME = {name: method for method in METHODS for name in (method.name, *method.aliases)}

@@ -44,6 +44,17 @@ class Confidence:
 
 
 @dataclass(frozen=True)
+class Unseen:
+    """Scores for some of the seeds, made without their labels."""
+
+    seeds: Ints
+    """Positions among the problem's seeds."""
+    scores: Floats
+    groups: Ints
+    """A split of them, for judging a choice on seeds that had no part in it."""
+
+
+@dataclass(frozen=True)
 class Fit:
     scores: Floats
     """A row a node, a column a class; no columns if they were not needed and `ranking` is set."""
@@ -62,3 +73,5 @@ class Fit:
     """Whether scores may be negative, so that their differences matter and not their ratios."""
     confidence: Confidence | None = None
     """The method's own, if it knows better than the scores do."""
+    unseen: Unseen | None = None
+    """From a method that holds seeds out anyway."""

@@ -1,0 +1,72 @@
+"""Which hypothesis to prefer before any held-out seed has spoken. With one seed a class, none will.
+
+Linked nodes usually share a class, so it takes clear signs to prefer anything else.
+"""
+
+import numpy as np
+from scipy.special import entr
+
+from graphreg_cli.arrays import Floats, Ints, Mask
+from graphreg_cli.methods.auto.channels import Evidence
+from graphreg_cli.methods.auto.hypotheses import COMMUNITIES, PATTERNS, ROLES, Hypothesis
+from graphreg_cli.methods.auto.structure import Structure
+
+FEWEST_NODES = 100
+"""On a smaller graph, any of the signs can be an accident."""
+SHAPELESS = 0.06
+"""Classes that tell less than this share about their neighbours' do not describe the links."""
+LEVEL = 0.1
+"""The level of the test on degrees, if every link crossed between communities."""
+DRAWS = 2000
+
+
+def favourite(
+    structure: Structure, evidence: Evidence, seed_nodes: Ints, reached: Mask, random_seed: int
+) -> tuple[Hypothesis, str]:
+    """The hypothesis, and the reason for it."""
+    usual = COMMUNITIES, "that is the usual case, and nothing speaks against it"
+    if np.count_nonzero(reached) < FEWEST_NODES:
+        return usual
+    by_region, by_mixing = (
+        _link_table(structure, evidence.channels[name], reached)
+        for name in ("region_lift", "mixing")
+    )
+    if not by_region.any():
+        return usual
+
+    # The crisper the communities, the more it takes to doubt them.
+    crossing = 1 - np.trace(by_region)
+    if _spread_by_chance(structure, seed_nodes, reached, random_seed) < LEVEL * crossing:
+        return ROLES, "the seeds differ in their numbers of links far more than random nodes do"
+    if _explained(by_mixing) > max(SHAPELESS, 2 * _explained(by_region)):
+        return PATTERNS, "such classes explain the links far better than communities do"
+    if _explained(by_region) < SHAPELESS and crossing > 1 / 3:
+        return ROLES, "the graph shows no communities around the seeds"
+    return usual
+
+
+def _link_table(structure: Structure, scores: Floats, reached: Mask) -> Floats:
+    """The share of links from each class to each, if every node took its best class."""
+    classes, pattern = scores.shape[1], structure.pattern
+    labels, out_links = scores.argmax(axis=1), np.diff(pattern.indptr)
+    pairs = labels.repeat(out_links) * classes + labels[pattern.indices]
+    table = np.bincount(pairs[reached.repeat(out_links)], minlength=classes**2)
+    return np.asarray(table.reshape(classes, classes) / max(1, table.sum()))
+
+
+def _explained(table: Floats) -> float:
+    """The mutual information between the classes at a link's ends, as a share of the most."""
+    ends = entr(table.sum(axis=0)).sum() + entr(table.sum(axis=1)).sum()
+    return float((ends - entr(table).sum()) / np.log(max(2, len(table))))
+
+
+def _spread_by_chance(
+    structure: Structure, seed_nodes: Ints, reached: Mask, random_seed: int
+) -> float:
+    """How often as many random nodes vary in degree as much as the seeds do."""
+    degrees = structure.traits[:, : len(structure.sides)]
+    pool = degrees[reached]
+    pool = pool[np.lexsort(pool.T)]  # the draws must not depend on the order of the nodes
+    drawn = np.random.default_rng(random_seed).choice(pool, (DRAWS, len(seed_nodes)))
+    spread = degrees[seed_nodes].var(axis=0).sum()
+    return float(np.mean(drawn.var(axis=1).sum(axis=1) >= spread * (1 - 1e-6)))

@@ -1,0 +1,90 @@
+"""Channels, folds and blends, put together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphreg_cli.arrays import Floats, Mask
+from graphreg_cli.backends.memory import require_memory
+from graphreg_cli.backends.threads import in_parallel, row_ranges
+from graphreg_cli.methods.auto.blend import default_blend
+from graphreg_cli.methods.auto.channels import CHANNELS, Evidence
+from graphreg_cli.methods.auto.committee import Committee, convene
+from graphreg_cli.methods.auto.favourite import favourite
+from graphreg_cli.methods.auto.held_out import evidence_of, hold_out
+from graphreg_cli.methods.auto.hypotheses import COMMUNITIES, HYPOTHESES
+from graphreg_cli.methods.auto.structure import Structure
+from graphreg_cli.methods.diffusion import MAX_ITER
+from graphreg_cli.methods.parameters import Parameters
+from graphreg_cli.methods.types import Problem, Unseen
+
+FEW_SEEDS = 500
+"""With more, held-out seeds outweigh any favourite, so none is sought."""
+CHUNK = 1 << 17
+"""Scores to blend at a time: few enough to stay in the processor's cache."""
+
+
+@dataclass(frozen=True)
+class Model:
+    structure: Structure
+    evidence: Evidence
+    """From all the seeds."""
+    committee: Committee
+    reached: Mask
+    unseen: Unseen | None
+    """None if the seeds were too few to hold out."""
+    reason: str
+    """Why the committee's favourite is that."""
+
+    def probabilities(self) -> Floats:
+        scores = np.empty(self.evidence.channels["share"].shape)
+
+        def blend(rows: slice) -> None:
+            scores[rows] = self.committee.probabilities(self.evidence.at(rows))
+
+        size, classes = scores.shape
+        in_parallel(blend, row_ranges(size, max(1, CHUNK // classes)))
+        scores[~self.reached] = 0
+        return scores
+
+
+def train(problem: Problem, parameters: Parameters) -> Model:
+    """Every class must have a seed."""
+    seeds, random_seed = problem.seeds, parameters.random_seed
+    _require_room(problem)
+    structure = Structure(
+        problem, parameters.tol or _tolerance(problem), parameters.max_iter or MAX_ITER
+    )
+    held = hold_out(problem, structure, random_seed)
+    evidence = evidence_of(problem, structure, seeds.counts)
+    reached = problem.seeded(structure.components)
+
+    preferred, reason = COMMUNITIES, "that is the usual case"
+    if len(seeds) <= FEW_SEEDS:
+        preferred, reason = favourite(structure, evidence, seeds.nodes, reached, random_seed)
+    if held is None:
+        # So few seeds say nothing about the sizes of their classes.
+        alone = Committee((default_blend(preferred, balanced=True),), np.ones(1))
+        return Model(structure, evidence, alone, reached, None, reason)
+
+    affordable = [h for h in HYPOTHESES if h.fewest_seeds <= len(held.seeds)]
+    starts = [default_blend(hypothesis, seeds.balanced) for hypothesis in affordable]
+    committee, scores = convene(starts, preferred, held)
+    unseen = Unseen(held.seeds, scores, held.groups)
+    return Model(structure, evidence, committee, reached, unseen, reason)
+
+
+def _tolerance(problem: Problem) -> float:
+    """A residual spreads over all nodes, as do the seeds' scores: denser seeds bear a larger one."""
+    density = len(problem.seeds) / len(problem.seeds.names) / problem.graph.size
+    return min(0.01, float(f"{0.1 * density**0.5:.1g}"))
+
+
+def _require_room(problem: Problem) -> None:
+    nodes, classes = problem.graph.size, len(problem.seeds.names)
+    matrices = 2 * len(CHANNELS)  # the channels, and about as many again to work in
+    require_memory(
+        matrices * nodes * classes * np.dtype(problem.backend.fast_dtype).itemsize,
+        f"--method auto on {nodes:,} nodes in {classes:,} classes",
+        "use --method smooth2 with --no-scores, or fewer classes",
+    )
