@@ -30,14 +30,16 @@ class CompiledEdges:
     def differences(self, x: Floats) -> Floats:
         return self._run(_weigh, self.weights.data, x, -1.0, np.empty(self.weights.nnz))
 
+    def conductances(self, c: Floats) -> Floats:
+        return self._run(_weigh, self.weights.data, c, 1.0, np.empty(self.weights.nnz))
+
     def inner(self, dx: Floats, y: Floats) -> Floats:
         return self._run(_collect, dx, y, -1.0, np.zeros(len(y)))
 
     def divergence(self, dx: Floats, c: Floats) -> Floats:
         return self._run(_collect, dx, c, 1.0, np.zeros(len(c)))
 
-    def hessian(self, c: Floats, dx: Floats, k: Floats) -> Callable[[Floats], Floats]:
-        conductance = self._run(_weigh, self.weights.data, c, 1.0, np.empty_like(dx))
+    def hessian(self, conductance: Floats, dx: Floats, k: Floats) -> Callable[[Floats], Floats]:
         along = np.empty_like(k)
 
         def apply(y: Floats) -> Floats:

@@ -25,14 +25,17 @@ class Edges(Protocol):
     def differences(self, x: Floats) -> Floats:
         """The edge vector W[v, u] · (x[v] - x[u])."""
 
+    def conductances(self, c: Floats) -> Floats:
+        """The edge vector W[v, u] · (c[v] + c[u])."""
+
     def inner(self, dx: Floats, y: Floats) -> Floats:
         """Σᵤ dx[v, u] · (y[v] - y[u]). With dx the differences of x, ⟨∇x, ∇y⟩ at each node."""
 
     def divergence(self, dx: Floats, c: Floats) -> Floats:
         """Σᵤ dx[v, u] · (c[v] + c[u]). With dx as above, the gradient of ½ Σᵥ c[v] ‖∇x‖²(v)."""
 
-    def hessian(self, c: Floats, dx: Floats, k: Floats) -> Callable[[Floats], Floats]:
-        """y ↦ divergence(differences(y), c) + divergence(dx, k · inner(dx, y)), made fast."""
+    def hessian(self, conductance: Floats, dx: Floats, k: Floats) -> Callable[[Floats], Floats]:
+        """y ↦ inner(conductance, y) + divergence(dx, k · inner(dx, y)), for use many times."""
 
 
 def edges_for(weights: csr_array, directed: bool, solves: int) -> Edges:
@@ -47,6 +50,12 @@ def edges_for(weights: csr_array, directed: bool, solves: int) -> Edges:
     return CompiledEdges(w)
 
 
+def as_matrix(edges: Edges, values: Floats) -> csr_array:
+    """An edge vector in W's place. Nothing is copied."""
+    w = edges.weights
+    return csr_array((values, w.indices, w.indptr), w.shape)
+
+
 class PlainEdges:
     def __init__(self, weights: csr_array) -> None:
         self.arithmetic: Arithmetic = PlainArithmetic()
@@ -58,16 +67,18 @@ class PlainEdges:
         dx: Floats = self.weights.data * self._ends(np.subtract, x)
         return dx
 
+    def conductances(self, c: Floats) -> Floats:
+        conductance: Floats = self.weights.data * self._ends(np.add, c)
+        return conductance
+
     def inner(self, dx: Floats, y: Floats) -> Floats:
         return self._by_node(dx * self._ends(np.subtract, y))
 
     def divergence(self, dx: Floats, c: Floats) -> Floats:
         return self._by_node(dx * self._ends(np.add, c))
 
-    def hessian(self, c: Floats, dx: Floats, k: Floats) -> Callable[[Floats], Floats]:
-        w = self.weights
-        conductance = w.data * self._ends(np.add, c)
-        m, d = (csr_array((data, w.indices, w.indptr), w.shape) for data in (conductance, dx))
+    def hessian(self, conductance: Floats, dx: Floats, k: Floats) -> Callable[[Floats], Floats]:
+        m, d = as_matrix(self, conductance), as_matrix(self, dx)
         m_sums, d_sums = self._by_node(conductance), self._by_node(dx)
 
         def apply(y: Floats) -> Floats:

@@ -5,15 +5,18 @@ other seeds. With two classes the columns are f and -f.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from graphreg_cli.arrays import Floats
 from graphreg_cli.backends.edges import Edges, edges_for
+from graphreg_cli.graph.types import Seeds
+from graphreg_cli.journal import Journal
 from graphreg_cli.methods.parameters import Parameters
 from graphreg_cli.methods.ranking import Ranking
-from graphreg_cli.methods.tuning import fit_tuned
+from graphreg_cli.methods.tuning import fit_tuned, judging_folds
 from graphreg_cli.methods.types import Fit, Problem
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.newton import Objective, minimise
@@ -23,38 +26,108 @@ TOL = 1e-12
 """Labels hang on variations of order √ε, and the gap bounds only the square of the error."""
 MAX_ITER = 500
 
+HELD_OUT_RATIOS = (0.1, 1, 0.01, 1e-3, 1e-4)
+"""Candidates for μ, over the graph's stiffness far from the seeds. The first wins a draw."""
+FEW_SEED_RATIOS = (1, 0.1, 0.01, 1e-3, 1e-4, 1e-5)
+TRIAL_TOL = 1e-9
+EVEN_ENOUGH = 0.9
+
 
 def fit(problem: Problem, parameters: Parameters) -> Fit:
-    assert parameters.p is not None
-    p, epsilon, mu = parameters.p, parameters.epsilon or EPSILON, parameters.as_mu
-    mus = (mu,) if isinstance(mu, int | float) else mu_candidates(p, epsilon)
-    edges = edges_for(problem.graph.weights, problem.graph.directed, len(mus))
-    return fit_tuned(problem, parameters, {"mu": mus}, lambda *trial: _fit(edges, *trial))
+    graph, mu = problem.graph, parameters.as_mu
+    parameters = replace(parameters, alpha=None, mu=None, epsilon=parameters.epsilon or EPSILON)
+    columns = _column_count(problem.seeds)
+
+    def edges(fits: int) -> Edges:
+        return edges_for(graph.weights, graph.directed, solves=fits * columns)
+
+    if isinstance(mu, int | float):
+        return _solve(edges(1), problem, replace(parameters, mu=mu))
+    if folds := judging_folds(problem, parameters.random_seed):
+        mus = _candidates(HELD_OUT_RATIOS, parameters)
+        return _by_held_out_seeds(edges(len(mus) * len(folds)), problem, parameters, mus)
+    mus = _candidates(FEW_SEED_RATIOS, parameters)
+    return _smoothest_uncollapsed(edges(len(mus)), problem, parameters, mus)
 
 
-def mu_candidates(p: float, epsilon: float) -> tuple[float, ...]:
-    variation = math.sqrt(epsilon + (0.01 ** (2 / (p - 1)) if p > 1 else 0))
-    return tuple(float(f"{r * variation ** (p - 2):.1g}") for r in (0.1, 0.01, 0.001))
+def _candidates(ratios: Sequence[float], parameters: Parameters) -> list[float]:
+    """Far from the seeds the problem is 2-smoothness with every weight times ‖∇f‖^(p-2).
+
+    There the flux ‖∇f‖^(p-1) is about 0.01, unless ε keeps the variation larger.
+    """
+    p, epsilon = parameters.p, parameters.epsilon
+    assert p is not None and epsilon is not None
+    variation = min(1.0, math.sqrt(epsilon + (0.01 ** (2 / (p - 1)) if p > 1 else 0)))
+    return [float(f"{ratio * variation ** (p - 2):.1g}") for ratio in ratios]
 
 
-def _fit(edges: Edges, problem: Problem, parameters: Parameters) -> Fit:
-    p, mu, epsilon = parameters.p, parameters.as_mu, parameters.epsilon or EPSILON
+def _by_held_out_seeds(
+    edges: Edges, problem: Problem, parameters: Parameters, mus: Sequence[float]
+) -> Fit:
+    latest: dict[bytes, Floats] = {}
+
+    def solve(trial: Problem, choice: Parameters) -> Fit:
+        if trial is problem:  # afresh, so that giving the chosen μ gives the same bytes
+            latest.clear()
+            return _solve(edges, problem, choice)
+        fold = trial.seeds.nodes.tobytes()
+        found = _solve(edges, trial, replace(choice, tol=choice.tol or TRIAL_TOL), latest.get(fold))
+        latest[fold] = found.scores
+        return found
+
+    return fit_tuned(problem, parameters, {"mu": mus}, solve)
+
+
+def _smoothest_uncollapsed(
+    edges: Edges, problem: Problem, parameters: Parameters, mus: Sequence[float]
+) -> Fit:
+    """With no seed to spare, a collapse can still be seen: it leaves fewer classes in use."""
+    quiet = replace(problem, journal=Journal(), needs_scores=False)
+    in_use = {}
+    for mu in mus:
+        in_use[mu] = _classes_in_use(_solve(edges, quiet, replace(parameters, mu=mu)))
+        problem.journal.progress(len(in_use) / (len(mus) + 1))
+    best = min(mu for mu in mus if in_use[mu] >= EVEN_ENOUGH * max(in_use.values()))
+
+    chosen = _solve(edges, problem, replace(parameters, mu=best))
+    selection = {
+        "chosen": {"mu": best},
+        "rule": "the smallest mu that does not collapse: too few seeds to hold out",
+        "held_out": 0,
+        "tried": [{"mu": mu, "classes_in_use": count} for mu, count in in_use.items()],
+    }
+    return replace(chosen, notes={"selection": selection})
+
+
+def _classes_in_use(found: Fit) -> float:
+    """k if the reached nodes are spread evenly over k classes. A tie counts towards none."""
+    assert found.ranking is not None
+    won = np.bincount(found.ranking.winner[found.reached & ~found.ranking.tied]).astype(float)
+    return float(won.sum() ** 3 / (won @ won * found.reached.sum())) if won.any() else 0.0
+
+
+def _solve(
+    edges: Edges, problem: Problem, parameters: Parameters, start: Floats | None = None
+) -> Fit:
+    p, mu, epsilon = parameters.p, parameters.mu, parameters.epsilon
+    assert p is not None and epsilon is not None and isinstance(mu, int | float)
     tol, max_iter = parameters.tol or TOL, parameters.max_iter or MAX_ITER
-    assert p is not None and isinstance(mu, int | float)
     objective = Objective(edges, p, mu, epsilon)
     size, classes = problem.graph.size, len(problem.seeds.names)
+    mirrored = _mirrored(problem.seeds)
 
     scores = np.empty((size, classes * problem.needs_scores))
     ranking, convergence = Ranking.blank(size), Convergence("gap", 0.0, tol, 0)
-    for number, y in enumerate(_targets(problem)):
-        minimum = minimise(objective, y, tol, max_iter)
+    for number, y in enumerate(_targets(problem.seeds, size)):
+        minimum = minimise(objective, y, tol, max_iter, None if start is None else start[:, number])
         convergence = convergence.then(minimum.convergence)
         convergence.require()
-        f = np.column_stack([minimum.f, 0 - minimum.f] if classes == 2 else [minimum.f])
+        # 0 - f, because -f would turn a score of 0 into -0.
+        f = np.column_stack([minimum.f, 0 - minimum.f] if mirrored else [minimum.f])
         ranking.enter(f, number)
         if problem.needs_scores:
             scores[:, number : number + f.shape[1]] = f
-        problem.journal.progress((number + 1) / classes)
+        problem.journal.progress((number + f.shape[1]) / classes)
 
     reached = problem.seeded(problem.backend.components())
     used = {"p": p, "mu": mu, "alpha": 1 / (1 + mu), "epsilon": epsilon}
@@ -62,10 +135,19 @@ def _fit(edges: Edges, problem: Problem, parameters: Parameters) -> Fit:
     return Fit(scores, reached, used, convergence, ranking=ranking, signed=True)
 
 
-def _targets(problem: Problem) -> Iterator[Floats]:
-    """Each class's y. Of two, the second is the first's negative and is left out."""
-    seeds = problem.seeds
-    strengths = seeds.strengths
-    for number in range(1 if len(seeds.names) == 2 else len(seeds.names)):
-        signed = np.where(seeds.classes == number, strengths, -strengths)
-        yield np.bincount(seeds.nodes, signed, problem.graph.size)
+def _mirrored(seeds: Seeds) -> bool:
+    """Whether the second column is the first's negative, and so needs no solve."""
+    return len(seeds.names) == 2 and len(np.unique(seeds.nodes)) == len(seeds)
+
+
+def _column_count(seeds: Seeds) -> int:
+    return 1 if _mirrored(seeds) else len(seeds.names)
+
+
+def _targets(seeds: Seeds, size: int) -> Iterator[Floats]:
+    strengths, against = seeds.strengths, np.zeros(size)
+    np.minimum.at(against, seeds.nodes, -strengths)
+    for number in range(_column_count(seeds)):
+        y, own = against.copy(), seeds.classes == number
+        y[seeds.nodes[own]] = strengths[own]
+        yield y

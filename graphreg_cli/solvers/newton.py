@@ -19,13 +19,9 @@ import numpy as np
 
 from graphreg_cli.arrays import Floats
 from graphreg_cli.backends.edges import Edges
-from graphreg_cli.solvers.cg import conjugate_gradients
 from graphreg_cli.solvers.convergence import Convergence
+from graphreg_cli.solvers.multilevel import RoughSolver
 
-FORCING = 0.1
-"""Each Newton system is solved to this relative residual."""
-MOST_PRODUCTS = 5000
-"""A Newton system gets no more. Wherever conjugate gradients stop, they point downhill."""
 PATIENCE = 10
 """This many steps that improve neither the objective nor the gap have met rounding error."""
 
@@ -60,11 +56,14 @@ def minimise(
     if start is None:
         start = y if objective.p <= 2 else np.zeros_like(y)  # a high power of y's spikes overflows
     at = _Point(objective, y / root, start / root)
-    agreement = np.zeros_like(y)
+    agreement, solver = (
+        np.zeros_like(y),
+        RoughSolver(objective.edges, objective.mu * objective.degrees),
+    )
     gaps: list[float] = []
     best_gap, best_value, idle = np.inf, np.inf, 0
     while len(gaps) < max_iter and idle < PATIENCE and not best_gap <= tol:
-        at, agreement, gap = _step(at, agreement)
+        at, agreement, gap = _step(at, agreement, solver)
         gaps.append(gap / at.value if gap else 0.0)
         idle = 0 if gaps[-1] < best_gap or at.value < best_value * (1 - 1e-14) else idle + 1
         best_gap, best_value = min(best_gap, gaps[-1]), min(best_value, at.value)
@@ -85,16 +84,19 @@ class _Point:
         self.value = _dot(self.c, self.nn) / objective.p + _dot(self.pull, x - target) / 2
 
 
-def _step(at: _Point, agreement: Floats) -> tuple[_Point, Floats, float]:
+def _step(at: _Point, agreement: Floats, solver: RoughSolver) -> tuple[_Point, Floats, float]:
     """The next iterate, its ⟨ψ, z⟩ at each node, and its duality gap."""
     objective, edges, p = at.objective, at.objective.edges, at.objective.p
 
     # The flux changes by c δz + k ⟨z, δz⟩ z. Plain Newton has c in place of `trusted`.
     trusted = at.c.copy()
     if p < 2:
-        np.divide(np.maximum(agreement, 0), at.zz, out=trusted, where=agreement < at.c * at.zz)
+        agreement = np.maximum(agreement, 0)
+        np.divide(agreement, at.zz, out=trusted, where=agreement < at.c * at.zz)
     k = (p - 2) * trusted / at.nn
-    s = _direction(at, k)
+    conductance = edges.conductances(at.c)
+    downhill = -(edges.divergence(at.dx, at.c) + at.pull)
+    s = solver.solve(edges.hessian(conductance, at.dx, k), conductance, downhill)
 
     ds = edges.differences(s)
     zs, ss = edges.inner(ds, at.x), edges.inner(ds, s)
@@ -114,25 +116,6 @@ def _step(at: _Point, agreement: Floats) -> tuple[_Point, Floats, float]:
     force = edges.divergence(at.dx, a) + edges.divergence(ds, b) + new.pull
     gap = np.abs(angle).sum() + _dot(force, force / objective.degrees) / (2 * objective.mu)
     return new, agreement, float(gap)
-
-
-def _direction(at: _Point, k: Floats) -> Floats:
-    """Solve the Newton system roughly, scaled by the diagonal of its Laplacian part."""
-    edges, mass = at.objective.edges, at.objective.mu * at.objective.degrees
-    scale = 1 / np.sqrt(edges.divergence(edges.weights.data, at.c) + mass)
-    hessian = edges.hessian(at.c, at.dx, k)
-
-    def system(x: Floats, out: Floats | None = None) -> Floats:
-        y = scale * x[:, 0]
-        product = hessian(y)
-        product += mass * y
-        product *= scale
-        return product[:, None]
-
-    downhill = -scale * (edges.divergence(at.dx, at.c) + at.pull)
-    found = conjugate_gradients(edges.arithmetic, system, downhill[:, None], FORCING, MOST_PRODUCTS)
-    direction: Floats = scale * found.x[:, 0]
-    return direction
 
 
 def _slope_along(at: _Point, s: Floats, zs: Floats, ss: Floats) -> Callable[[float], float]:

@@ -1,0 +1,109 @@
+"""Rough solves with a Laplacian whose conductances span many orders of magnitude.
+
+Diagonal scaling cannot see that a tightly knit cluster moves as one, held only by its weak outer
+edges. So each such cluster, at every scale, becomes an unknown of its own beside its members. Plain
+conjugate gradients on that redundant system are multilevel preconditioned ones (Griebel, 1994).
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphreg_cli.arrays import Floats, Ints
+from graphreg_cli.backends.edges import Edges, as_matrix
+from graphreg_cli.solvers.cg import conjugate_gradients
+
+FORCING = 0.05
+"""The relative residual of a rough solve."""
+PRICE_OF_CLUSTERS = 40
+"""Finding the clusters takes about as long as this many products."""
+MOST_PRODUCTS = 1000
+
+
+class RoughSolver:
+    """For a run of like systems. It finds clusters only after a solve that cost more than they do."""
+
+    def __init__(self, edges: Edges, mass: Floats) -> None:
+        self._edges, self._mass = edges, mass
+        self._clusters = csr_array((len(mass), 0))
+        self._slow = False
+
+    def solve(
+        self, stiffness: Callable[[Floats], Floats], conductance: Floats, b: Floats
+    ) -> Floats:
+        """About (stiffness + diag(mass))⁻¹ b, and in any case at an acute angle to b.
+
+        `stiffness` resembles the Laplacian with these conductances.
+        """
+        mass, matrix = self._mass, as_matrix(self._edges, conductance)
+        if self._slow:
+            self._clusters = nested_clusters(matrix, mass)
+        clusters, transposed = self._clusters, self._clusters.T
+        size, scale = len(mass), 1 / np.sqrt(matrix.sum(axis=1) + mass)
+
+        def expand(unknowns: Floats) -> Floats:
+            x = scale * unknowns[:size, 0]
+            return x + clusters @ unknowns[size:, 0] if clusters.nnz else x
+
+        def restrict(force: Floats) -> Floats:
+            own = scale * force
+            return (np.concatenate([own, transposed @ force]) if clusters.nnz else own)[:, None]
+
+        def system(x: Floats, out: Floats | None = None) -> Floats:
+            x = expand(x)
+            return restrict(stiffness(x) + mass * x)
+
+        budget = MOST_PRODUCTS if self._slow else PRICE_OF_CLUSTERS
+        found = conjugate_gradients(self._edges.arithmetic, system, restrict(b), FORCING, budget)
+        self._slow = found.convergence.iterations >= PRICE_OF_CLUSTERS
+        return expand(found.x)
+
+
+def nested_clusters(conductance: csr_array, mass: Floats) -> csr_array:
+    """A row a node and a column a cluster: the cluster's indicator, scaled to unit energy.
+
+    The energy of x is ½ Σ conductance[u, v] · (x[u] - x[v])² + Σ mass[v] · x[v]².
+    """
+    size = len(mass)
+    cluster, columns, values, width = np.arange(size), [], [], 0
+    while True:
+        parent = _join_strongest(conductance)
+        cluster, mass = parent[cluster], np.bincount(parent, mass)
+        conductance = _contract(conductance, parent, len(mass))
+        grew = np.bincount(parent) > 1
+        columns.append(width + cluster)
+        values.append((grew / np.sqrt(conductance.sum(axis=1) + mass))[cluster])
+        width += len(mass)
+        if not conductance.nnz:
+            break
+    starts = np.arange(size + 1) * len(columns)
+    entries = np.column_stack(values).ravel(), np.column_stack(columns).ravel(), starts
+    return csr_array(entries, shape=(size, width))
+
+
+def _join_strongest(conductance: csr_array) -> Ints:
+    """The groups that form when each node joins the neighbour that holds it most."""
+    from scipy.sparse.csgraph import connected_components
+
+    size, starts = conductance.shape[0], conductance.indptr
+    counts = np.diff(starts)
+    linked = np.flatnonzero(counts)
+    # Were draws always settled one way, a whole path would become a single group.
+    hold = conductance.data * np.random.default_rng(0).uniform(1, 1.5, conductance.nnz)
+    strongest = np.flatnonzero(
+        hold == np.maximum.reduceat(hold, starts[linked]).repeat(counts[linked])
+    )
+    partner = np.arange(size)
+    partner[np.searchsorted(starts, strongest, "right") - 1] = conductance.indices[strongest]
+    joins = csr_array((np.ones(size), partner, np.arange(size + 1)), shape=(size, size))
+    groups: Ints = connected_components(joins, directed=False)[1]
+    return groups
+
+
+def _contract(conductance: csr_array, parent: Ints, groups: int) -> csr_array:
+    """The conductances between groups. Inner ones are left out, never subtracted: they dwarf these."""
+    rows, columns = parent.repeat(np.diff(conductance.indptr)), parent.take(conductance.indices)
+    outer = np.flatnonzero(rows != columns)
+    entries = conductance.data[outer], (rows[outer], columns[outer])
+    return csr_array(entries, shape=(groups, groups))
