@@ -101,6 +101,14 @@ class CompiledBackend(CompiledArithmetic):
 
         return apply
 
+    def symmetric(self) -> tuple[csr_array, Ints]:
+        """The symmetric form in community order, and that order. A row may hold a node twice."""
+        rows = self._rows("both")
+        values = np.ones(len(rows.neighbours)) if rows.values is None else rows.values
+        starts = rows.starts.astype(np.int32 if len(values) < 1 << 31 else np.int64)
+        matrix = csr_array((values, rows.neighbours.view(np.int32), starts), (self.size,) * 2)
+        return matrix, self._order
+
     def components(self) -> Ints:
         return self._join([self._given], with_owner=True)
 

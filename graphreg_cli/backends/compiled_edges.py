@@ -17,9 +17,9 @@ EDGES_A_THREAD = 100_000
 
 
 class CompiledEdges:
-    def __init__(self, weights: csr_array) -> None:
+    def __init__(self, weights: csr_array, order: Ints | slice = slice(None)) -> None:
         self.arithmetic: Arithmetic = PlainArithmetic()
-        self.weights = weights
+        self.weights, self.order = weights, order
         # Unsigned indices spare every access a test for a negative one.
         self._starts = weights.indptr.astype(np.uint64)
         self._ends = weights.indices.view(f"u{weights.indices.itemsize}")

@@ -9,9 +9,9 @@ from typing import Protocol
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphreg_cli.arrays import Floats
+from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.backends.plain import PlainArithmetic
-from graphreg_cli.backends.protocol import Arithmetic
+from graphreg_cli.backends.protocol import Arithmetic, Backend
 
 COMPILED_FROM_VISITS = 1_000_000
 """Below this many edges, counted once a solve, SciPy has finished by the time numba has loaded."""
@@ -19,8 +19,10 @@ COMPILED_FROM_VISITS = 1_000_000
 
 class Edges(Protocol):
     arithmetic: Arithmetic
-    """Its blocks are NumPy arrays in the nodes' own order."""
+    """It takes node vectors as they are, as blocks of one column."""
     weights: csr_array
+    order: Ints | slice
+    """The graph's nodes as they are numbered here: `y[order]` is a node vector."""
 
     def differences(self, x: Floats) -> Floats:
         """The edge vector W[v, u] · (x[v] - x[u])."""
@@ -38,16 +40,20 @@ class Edges(Protocol):
         """y ↦ inner(conductance, y) + divergence(dx, k · inner(dx, y)), for use many times."""
 
 
-def edges_for(weights: csr_array, directed: bool, solves: int) -> Edges:
-    """The edges of W, or of W + Wᵀ if it is directed, up to a common factor."""
-    # Weights around 1 keep every product in range, and degrees cancel the factor.
-    w = weights / (np.sqrt(weights.data.min()) * np.sqrt(weights.data.max()) if weights.nnz else 1)
-    w = w + w.T if directed else w
+def edges_for(backend: Backend, weights: csr_array, directed: bool, solves: int) -> Edges:
+    """The edges of the back end's graph in its symmetric form, up to a common factor."""
+    if symmetric := getattr(backend, "symmetric", None):
+        w, order = symmetric()
+    else:
+        w, order = weights + weights.T if directed else weights, slice(None)
+    if w.nnz:  # weights around 1 keep every product in range, and the degrees cancel the factor
+        middle = np.sqrt(w.data.min()) * np.sqrt(w.data.max())
+        w = csr_array((w.data / middle, w.indices, w.indptr), w.shape)
     if w.nnz * solves < COMPILED_FROM_VISITS:
-        return PlainEdges(w)
+        return PlainEdges(w, order)
     from graphreg_cli.backends.compiled_edges import CompiledEdges
 
-    return CompiledEdges(w)
+    return CompiledEdges(w, order)
 
 
 def as_matrix(edges: Edges, values: Floats) -> csr_array:
@@ -57,9 +63,9 @@ def as_matrix(edges: Edges, values: Floats) -> csr_array:
 
 
 class PlainEdges:
-    def __init__(self, weights: csr_array) -> None:
+    def __init__(self, weights: csr_array, order: Ints | slice = slice(None)) -> None:
         self.arithmetic: Arithmetic = PlainArithmetic()
-        self.weights = weights
+        self.weights, self.order = weights, order
         self._counts = np.diff(weights.indptr)
         self._linked = np.flatnonzero(self._counts)
 

@@ -39,7 +39,7 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
     columns = _column_count(problem.seeds)
 
     def edges(fits: int) -> Edges:
-        return edges_for(graph.weights, graph.directed, solves=fits * columns)
+        return edges_for(problem.backend, graph.weights, graph.directed, solves=fits * columns)
 
     if isinstance(mu, int | float):
         return _solve(edges(1), problem, replace(parameters, mu=mu))

@@ -52,10 +52,10 @@ def minimise(
     objective: Objective, y: Floats, tol: float, max_iter: int, start: Floats | None = None
 ) -> Minimum:
     """Step until P(f) - dual ≤ tol · P(f). `start` is the answer to a like problem."""
-    root = np.sqrt(objective.degrees)
+    root, order = np.sqrt(objective.degrees), objective.edges.order
     if start is None:
         start = y if objective.p <= 2 else np.zeros_like(y)  # a high power of y's spikes overflows
-    at = _Point(objective, y / root, start / root)
+    at = _Point(objective, y[order] / root, start[order] / root)
     agreement, solver = (
         np.zeros_like(y),
         RoughSolver(objective.edges, objective.mu * objective.degrees),
@@ -67,7 +67,9 @@ def minimise(
         gaps.append(gap / at.value if gap else 0.0)
         idle = 0 if gaps[-1] < best_gap or at.value < best_value * (1 - 1e-14) else idle + 1
         best_gap, best_value = min(best_gap, gaps[-1]), min(best_value, at.value)
-    return Minimum(at.x * root, at.value, Convergence("gap", gaps[-1], tol, len(gaps), tuple(gaps)))
+    f = np.empty_like(y)
+    f[order] = at.x * root
+    return Minimum(f, at.value, Convergence("gap", gaps[-1], tol, len(gaps), tuple(gaps)))
 
 
 class _Point:
