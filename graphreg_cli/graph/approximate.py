@@ -1,11 +1,10 @@
 """Approximate neighbours: faiss divides the points into cells, and each point searches the nearest.
 
 faiss's own inverted-file search compares one pair at a time. Here every point is also a query, so
-a cell meets its visitors in one matrix product, which is about ten times as fast.
+a cell meets its visitors in one matrix product, which is several times as fast.
 """
 
 import math
-from collections.abc import Iterator
 
 import faiss
 import numpy as np
@@ -13,14 +12,15 @@ from threadpoolctl import threadpool_limits
 
 from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.backends.threads import row_ranges
-from graphreg_cli.graph.distances import SPARE, Nearest, Progress, Space, in_pieces, joined
+from graphreg_cli.graph.distances import BLOCK_POINTS, Nearest, Progress, Space, in_pieces, joined
+from graphreg_cli.graph.points import squared_lengths
+from graphreg_cli.graph.shortlist import Shortlist
 
-_AIMED_RECALL = 0.975
+_AIMED_RECALL = 0.97
 _ACCEPTED_RECALL = 0.96
 """On the sample, whose sampling error must not hide a true recall under 0.95."""
 _SAMPLE = 500
 _TRAINING_POINTS_PER_CELL = 40
-_BLOCK_POINTS = 1024
 _PIECE_QUERIES = 8192
 _PIECE_PRODUCTS = 2**34
 
@@ -37,7 +37,7 @@ def approximate_nearest(
     while _recall(cells.search(sample, k, probes, _unreported).distance, truth) < _ACCEPTED_RECALL:
         if probes >= cells.count:
             return None
-        probes *= 2
+        probes += 1 + probes // 3
     found = cells.search(cells.members, k, probes, progress)
     place = np.argsort(cells.members)
     nearest = Nearest(found.index[place], found.distance[place])
@@ -70,7 +70,7 @@ class _Cells:
         )
         with threadpool_limits(1):
             kmeans.train(self.points[training])
-        self.centres = kmeans.centroids.astype(float)
+        self.centres = kmeans.centroids
         pieces = space.pieces(np.arange(space.size), self.count)
         self.cell_of = np.concatenate(
             in_pieces(lambda piece: self._remoteness(piece).argmin(axis=1), pieces, _unreported)
@@ -78,8 +78,8 @@ class _Cells:
         self.members = np.argsort(self.cell_of, kind="stable")
         self.starts = np.searchsorted(self.cell_of[self.members], np.arange(self.count + 1))
         # With r measured from the centre to spare precision, (q, 1)·(-2r, ‖r‖²) = ‖q - r‖² - ‖q‖².
-        r = self.points[self.members] - kmeans.centroids[self.cell_of[self.members]]
-        self.lifted = np.column_stack([-2 * r, np.einsum("ij,ij->i", r, r)])
+        r = self.points[self.members] - self.centres[self.cell_of[self.members]]
+        self.lifted = np.column_stack([-2 * r, squared_lengths(r)])
 
     def probes_needed(self, queries: Ints, neighbours: Ints) -> int:
         """How many cells a query must search to meet nearly all of its true neighbours."""
@@ -90,8 +90,8 @@ class _Cells:
 
     def search(self, queries: Ints, k: int, probes: int, progress: Progress) -> Nearest:
         probes = min(probes, self.count)
-        wanted = k + SPARE + 1
-        products = probes * self.count * self.space.width
+        wanted = k + 1  # a query finds itself too
+        products = probes * self.space.points.size // self.count
         step = max(1, min(_PIECE_QUERIES, _PIECE_PRODUCTS // products, 2**18 // wanted))
 
         def search_piece(piece: Ints) -> Nearest:
@@ -109,46 +109,29 @@ class _Cells:
 
     def _remoteness(self, queries: Ints) -> Floats:
         """Sorts the cells as their centres' distance from each query does."""
-        halves = np.einsum("ij,ij->i", self.centres, self.centres) / 2
-        return np.asarray(halves - self.points[queries] @ self.centres.T)
+        products = self.points[queries] @ self.centres.T
+        return np.asarray(np.subtract(squared_lengths(self.centres) / 2, products, out=products))
 
     def _candidates(self, queries: Ints, wanted: int, probes: int) -> Ints:
         """The nearest points in each query's first `probes` cells, padded with the query."""
-        route = self._remoteness(queries).argsort(axis=1)[:, :probes]
-        own = np.arange(len(queries))
-        best = queries.repeat(wanted).reshape(-1, wanted)
-        squares = np.full(best.shape, np.inf, np.float32)
+        remoteness = self._remoteness(queries)
+        ranked = np.sort(remoteness, axis=1)
+        shortlist, points = Shortlist(queries, wanted), self.points[queries]
+        visited = np.zeros(remoteness.shape, bool)
         # The nearest cells come first, and set a bound that few points in the others pass.
-        done = 0
-        while done < probes:
-            leg = route[:, done : 4 * done + 1]
-            hits = self._hits(self.points[queries], leg, squares[:, -1].copy(), wanted)
-            held = (own.repeat(wanted), best.ravel(), squares.ravel())
-            who, found, square = map(np.concatenate, zip(held, *hits, strict=True))
-            # Floats that are not negative sort as their bits do, so one key orders both.
-            order = np.argsort(who << 32 | square.clip(0).view(np.int32) & 0x7FFFFFFF)
-            keep = order[np.searchsorted(who[order], own)[:, None] + np.arange(wanted)]
-            best, squares = found[keep], square[keep]
-            done += leg.shape[1]
+        for depth in sorted({1, min(6, probes), probes}):
+            due = (remoteness <= ranked[:, [depth - 1]]) & ~visited
+            for cell in np.flatnonzero(due.any(axis=0)):
+                who = np.flatnonzero(due[:, cell])
+                self._visit(int(cell), who, points[who], shortlist)
+            visited |= due
+            best, _ = shortlist.settle()
         return best
 
-    def _hits(
-        self, queries: Floats, cells: Ints, bound: Floats, wanted: int
-    ) -> Iterator[tuple[Ints, Ints, Floats]]:
-        """(query, point, squared distance) for the points in a query's cells within its bound."""
-        visits = np.argsort(cells.astype(np.uint16), axis=None, kind="stable")
-        visited, firsts = np.unique(cells.ravel()[visits], return_index=True)
-        for cell, who in zip(visited, np.split(visits // cells.shape[1], firsts[1:]), strict=True):
-            q = np.ones((len(who), self.lifted.shape[1]), np.float32)
-            np.subtract(queries[who], self.centres[cell].astype(np.float32), out=q[:, :-1])
-            own = np.einsum("ij,ij->i", q[:, :-1], q[:, :-1])
-            limit = bound[who] - own
-            for start in range(self.starts[cell], self.starts[cell + 1], _BLOCK_POINTS):
-                scores = (
-                    q @ self.lifted[start : min(start + _BLOCK_POINTS, self.starts[cell + 1])].T
-                )
-                if scores.shape[1] > wanted and (unbounded := np.isinf(limit)).any():
-                    last = np.partition(scores[unbounded], wanted - 1, axis=1)[:, wanted - 1]
-                    limit[unbounded] = np.nextafter(last, np.float32(np.inf))
-                row, column = np.divmod(np.flatnonzero(scores < limit[:, None]), scores.shape[1])
-                yield who[row], self.members[start + column], scores[row, column] + own[row]
+    def _visit(self, cell: int, who: Ints, points: Floats, shortlist: Shortlist) -> None:
+        q = np.ones((len(who), self.lifted.shape[1]), np.float32)
+        np.subtract(points, self.centres[cell], out=q[:, :-1])
+        own = squared_lengths(q[:, :-1])
+        for start in range(self.starts[cell], self.starts[cell + 1], BLOCK_POINTS):
+            block = slice(start, min(start + BLOCK_POINTS, self.starts[cell + 1]))
+            shortlist.offer(who, self.members[block], q @ self.lifted[block].T, own)

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.backends.threads import in_parallel, row_ranges, thread_count
 from graphreg_cli.graph.points import Points, squared_lengths
+from graphreg_cli.graph.shortlist import Shortlist, lowest
 
 Piece = TypeVar("Piece")
 Outcome = TypeVar("Outcome")
@@ -21,8 +22,11 @@ SPARE = 6
 """Candidates beyond the k wanted, so that a search's rounding does not settle near ties."""
 _TREE_DIMENSIONS = 10
 """In more dimensions than this, a k-d tree can be slower than comparing all pairs."""
+BLOCK_POINTS = 1024
+"""Queries meet this many points at a time, so that their scores stay in the cache."""
 _PIECE_CELLS = 2**22
 _PIECE_PRODUCTS = 2**30
+_BLAS_SPEEDUP = 16
 
 
 @dataclass(frozen=True)
@@ -69,14 +73,15 @@ class Space:
     def nearest(self, queries: Ints, k: int, progress: Progress) -> Nearest:
         """The k nearest other points of each query, exactly."""
         count = min(k + SPARE + 1, self.size)
-        search = self._tree_search if self.suits_tree else self._full_search
-        compared = 64 * count if self.suits_tree else max(self.size, count * self.width)
+        if self.suits_tree:
+            search, compared = self._tree_search, 64 * count
+        elif self.p == 2 and not issparse(self.points):
+            search, compared = self._product_search, max(self.size // _BLAS_SPEEDUP, 8192)
+        else:
+            search, compared = self._plain_search, self.size
+        pieces = self.pieces(queries, max(compared, count * self.width))
         return joined(
-            in_pieces(
-                lambda piece: self.best_of(piece, search(piece, count), k),
-                self.pieces(queries, compared),
-                progress,
-            )
+            in_pieces(lambda piece: self.best_of(piece, search(piece, count), k), pieces, progress)
         )
 
     def best_of(self, queries: Ints, candidates: Ints, k: int) -> Nearest:
@@ -98,17 +103,14 @@ class Space:
             return np.asarray(cdist(self.points[queries], self.points, metric))
         if self.p == 1:
             return self._sparse_manhattan(queries)
-        squares = self._squares[queries, None] + self._squares - 2 * self._products(queries)
+        products = (self.points[queries] @ self._transposed).toarray()
+        squares = self._squares[queries, None] + self._squares - 2 * products
         return np.asarray(np.sqrt(squares.clip(0)))
 
     def _between(self, these: Ints, those: Ints) -> Floats:
         gaps = self.points[these] - self.points[those]
         lengths = abs(gaps).sum(axis=1) if self.p == 1 else np.sqrt(squared_lengths(gaps))
         return np.asarray(lengths)
-
-    def _products(self, queries: Ints) -> Floats:
-        products = self.points[queries] @ self._transposed
-        return np.asarray(products.toarray() if issparse(products) else products)
 
     def _sparse_manhattan(self, queries: Ints) -> Floats:
         """|a - b| is |a| + |b| but for the columns where both are stored, which are few."""
@@ -120,18 +122,21 @@ class Space:
             row -= np.bincount(shared.indices, abs(a) + abs(b) - abs(a - b), self.size)
         return np.asarray(distance.clip(0))
 
-    def _full_search(self, queries: Ints, count: int) -> Ints:
-        if self.p == 1:
-            return _smallest(self.to_all(queries), count)
-        # ‖q - x‖² / 2 = ‖q‖² / 2 + (‖x‖² / 2 - q·x), and a matrix product gives the last quickly.
-        scores = self._products(queries)
-        np.subtract(self._squares / 2, scores, out=scores)
-        found = _smallest(scores, count)
-        own = self._squares[queries] / 2
-        reach = own + np.take_along_axis(scores, found, axis=1).max(axis=1)
+    def _plain_search(self, queries: Ints, count: int) -> Ints:
+        return lowest(self.to_all(queries), count)
+
+    def _product_search(self, queries: Ints, count: int) -> Ints:
+        """‖q - x‖² = ‖q‖² + ‖x‖² - 2 q·x, and a matrix product gives the last quickly."""
+        shortlist, everyone = Shortlist(queries, count), np.arange(len(queries))
+        doubled, own = -2 * self.points[queries], self._squares[queries]
+        for block in row_ranges(self.size, BLOCK_POINTS):
+            scores = doubled @ self.points[block].T
+            scores += self._squares[block]
+            shortlist.offer(everyone, np.arange(block.start, block.stop), scores, own)
+        found, reach = shortlist.settle()
         # In a tight cluster far from the origin that sum cancels to noise.
-        if (blurred := reach < 1e-9 * own).any():
-            found[blurred] = _smallest(self.to_all(queries[blurred]), count)
+        for blurred in self.pieces(np.flatnonzero(reach < 1e-9 * own), self.size):
+            found[blurred] = self._plain_search(queries[blurred], count)
         return found
 
     def _tree_search(self, queries: Ints, count: int) -> Ints:
@@ -146,7 +151,3 @@ class Space:
         from scipy.spatial import KDTree
 
         return KDTree(self.points)
-
-
-def _smallest(scores: Floats, count: int) -> Ints:
-    return np.argpartition(scores, count - 1, axis=1)[:, :count].copy()

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, diags_array, eye_array, issparse, vstack
 
 from graphreg_cli import limits
 from graphreg_cli.arrays import Floats, Ints, to_numpy
+from graphreg_cli.backends.memory import require_memory
 from graphreg_cli.errors import InputError
 from graphreg_cli.graph.distances import Nearest, Space, in_pieces
 from graphreg_cli.graph.points import Cloud, Points, cloud_of
@@ -32,12 +33,7 @@ def similarity_graph(
     """An undirected graph with a node for each row, and an account of how it was built."""
     others = len(ids) - 1
     k = others if similarity.neighbors == "all" else min(similarity.neighbors, others)
-    if k * len(ids) > limits.NEIGHBOUR_LINKS:
-        raise InputError(
-            f"--neighbors {similarity.neighbors} on {len(ids):,} points makes {k * len(ids):,}"
-            f" links, and the limit is {limits.NEIGHBOUR_LINKS:,}",
-            "give --neighbors a smaller number, such as 10",
-        )
+    _require_room(len(ids), k, similarity)
     cloud = cloud_of(points, similarity)
     space = Space(cloud.points, p=1 if similarity.metric == "manhattan" else 2)
     kernel = _Kernel(similarity, cloud.unit)
@@ -73,6 +69,16 @@ def similarity_graph(
         "recall": recall,
     }
     return Graph(ids, weights, directed=False), account
+
+
+def _require_room(size: int, k: int, similarity: Similarity) -> None:
+    what = f"--neighbors {similarity.neighbors} on {size:,} points"
+    remedy = "give --neighbors a smaller number"
+    if size * k > limits.NEIGHBOUR_LINKS:
+        cause = f"{what} makes {size * k:,} links, and the limit is {limits.NEIGHBOUR_LINKS:,}"
+        raise InputError(cause, remedy)
+    bytes_per_link = 24 if k == size - 1 else 100
+    require_memory(bytes_per_link * size * k, what, remedy)
 
 
 class _Kernel:
@@ -115,8 +121,8 @@ def _search(
         else:
             journal.warn(
                 "slow-search",
-                f"comparing all pairs of {space.size:,} points is slow; install the extra"
-                " graphreg[ann] for a fast approximate search, or pass --exact-neighbors",
+                f"comparing all pairs of {space.size:,} points is slow; install graphreg's"
+                " ann extra (faiss-cpu) for a fast approximate search, or pass --exact-neighbors",
             )
     return space.nearest(np.arange(space.size), k, journal.progress), None
 
