@@ -70,7 +70,7 @@ def classify(console: Console, no_scores: bool, **given: Any) -> None:
             columns = 4 + len(seeds.names) * (not no_scores)
             output.check(graph.size, columns, [graph.ids, texts(seeds.names)], console)
             priors = read_priors(given["priors"], seeds.names, inputs) if given["priors"] else None
-            wanted = replace(recipe, priors=priors)
+            wanted = replace(recipe, priors=priors, multi_label=inputs.multi_label)
             result = job.classify(graph, seeds, wanted, console, needs_scores=not no_scores)
             sections = {"inputs": loaded.readings} | result.as_summary()
             if loaded.construction:
@@ -105,6 +105,13 @@ def _recorded(outputs: "Outputs", console: Console) -> Iterator[None]:
         raise
 
 
+def _accuracy(validation: dict[str, Any]) -> str:
+    if validation["accuracy"] is None:
+        return f"Accuracy: unknown ({validation['reason']})"
+    low, high = validation["interval"]
+    return f"Accuracy on held-out seeds: {validation['accuracy']:.0%} ({low:.0%} to {high:.0%})"
+
+
 def _recap(sections: dict[str, Any], output: str, seconds: float) -> Iterator[str]:
     graph, method, counts = sections["graph"], sections["method"], sections["counts"]
     kind = "directed" if graph["directed"] else "undirected"
@@ -115,5 +122,9 @@ def _recap(sections: dict[str, Any], output: str, seconds: float) -> Iterator[st
     spread = "mu" if "epsilon" in method else "alpha"
     settings = [f"{key} {method[key]:g}" for key in (spread, "gamma", "p") if key in method]
     yield f"Method: {', '.join([method['name'], *settings])}"
+    if "relied_on" in sections:
+        yield sections["relied_on"]["account"]
+    if validation := sections.get("validation"):
+        yield _accuracy(validation)
     yield "Status: " + ", ".join(f"{n:,} {name}" for name, n in counts["by_status"].items() if n)
     yield f"Wrote {'stdout' if output == '-' else output} in {seconds:.1f} s"

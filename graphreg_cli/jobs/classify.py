@@ -15,6 +15,7 @@ from graphreg_cli.graph.types import Graph, Seeds
 from graphreg_cli.jobs.advice import review
 from graphreg_cli.journal import Journal
 from graphreg_cli.methods import BY_NAME, DEFAULT_METHOD, Method
+from graphreg_cli.methods.multilabel import LabelSets, decide_sets
 from graphreg_cli.methods.parameters import Parameters, check_parameters
 from graphreg_cli.methods.priors import match_shares
 from graphreg_cli.methods.types import Fit, Problem
@@ -31,11 +32,14 @@ class Recipe:
     priors: Floats | None = None
     """Each class's share of all nodes."""
     min_confidence: float = 0.0
+    multi_label: bool = False
 
     def __post_init__(self) -> None:
         check_parameters(self.method_name, self.parameters)
         if not 0 <= self.min_confidence <= 1:
             raise UsageError(f"--min-confidence must be from 0 to 1, not {self.min_confidence}")
+        if self.multi_label and self.priors is not None:
+            raise UsageError("--priors shares out one class a node, so it excludes --multi-label")
 
     @property
     def method(self) -> Method:
@@ -63,6 +67,8 @@ class Result:
     recipe: Recipe
     fit: Fit
     verdict: Verdict
+    sets: LabelSets | None = None
+    """In a multi-label job, all of each node's classes."""
 
     @property
     def is_precise(self) -> bool:
@@ -71,9 +77,10 @@ class Result:
 
     def as_table(self, scores: bool = True) -> pa.Table:
         names, verdict = self.problem.seeds.names, self.verdict
+        labels = self.sets.spelt() if self.sets else (verdict.labels + 1, ["", *names])
         columns = {
             "node": self.problem.graph.ids,
-            "label": _named(verdict.labels + 1, ["", *names]),
+            "label": _named(*labels),
             "confidence": to_arrow(verdict.confidence.values),
             "status": _named(verdict.status, [status.name for status in Status]),
         }
@@ -85,6 +92,8 @@ class Result:
         """The sections of the summary that describe the answer."""
         seeds, verdict, recipe = self.problem.seeds, self.verdict, self.recipe
         labelled = np.bincount(verdict.labels + 1, minlength=len(seeds.names) + 1)[1:]
+        if self.sets:
+            labelled = self.sets.members.sum(axis=0)
         return {
             "graph": self.problem.graph.as_summary(),
             "method": {
@@ -105,6 +114,7 @@ class Result:
                 "seeds_by_class": dict(zip(seeds.names, seeds.counts.tolist(), strict=True)),
             },
             **self.fit.notes,
+            **({"multi_label": self.sets.summary} if self.sets else {}),
         }
 
 
@@ -120,8 +130,12 @@ def classify(
     graph: Graph, seeds: Seeds, recipe: Recipe, journal: Journal, needs_scores: bool = True
 ) -> Result:
     with journal.stage("solve"):
-        problem = pose(graph, seeds, journal, needs_scores)
+        problem = pose(graph, seeds, journal, needs_scores or recipe.multi_label)
         fit = recipe.fit(problem)
         verdict = decide(fit, seeds, recipe.min_confidence)
+        sets = None
+        if recipe.multi_label:
+            random_seed = recipe.parameters.random_seed
+            verdict, sets = decide_sets(problem, fit, verdict, recipe.fit, random_seed)
         review(problem, fit, verdict)
-    return Result(problem, recipe, fit, verdict)
+    return Result(problem, recipe, fit, verdict, sets)

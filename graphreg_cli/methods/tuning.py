@@ -65,6 +65,12 @@ def judging_folds(problem: Problem, random_seed: int) -> list[Ints]:
     return folds
 
 
+def judging_groups(problem: Problem, random_seed: int) -> Ints:
+    """Another split of the seeds, for judging what is learnt from the held-out ones."""
+    # With no factor in common with FOLDS, it splits even a single fold evenly.
+    return deal(problem.graph, problem.seeds, FOLDS - 1, random_seed)
+
+
 def hits(problem: Problem, hidden: Ints, fit: Fit) -> int:
     """How many of the hidden seeds a fit labels rightly."""
     nodes = problem.seeds.nodes[hidden]

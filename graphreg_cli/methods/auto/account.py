@@ -54,7 +54,7 @@ def validation(seeds: Seeds, unseen: Unseen | None) -> dict[str, Any]:
     ranking = Ranking.of(unseen.scores)
     right = np.count_nonzero((ranking.winner == seeds.classes[unseen.seeds]) & ~ranking.tied)
     # A class's only seed is never hidden, but would be missed. It stands for classes with no seed.
-    accuracy = (1 - lone) * right / judges
+    accuracy = (1 - lone) * int(right) / judges
     return {"accuracy": accuracy, "interval": wilson(accuracy, judges), "held_out": judges}
 
 

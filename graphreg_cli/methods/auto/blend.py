@@ -11,6 +11,8 @@ from graphreg_cli.methods.auto.rowwise import softmax
 
 SCALE_LEEWAY = 0.5
 """All weights may also grow or shrink together by this share, which changes only confidence."""
+LEAST = 0.3
+"""No weight falls below this share of its default, or unlucky seeds could tie every class."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def fit_blend(start: Blend, rows: Rows, classes: Ints, importance: Floats) -> Bl
         moved, entries = x[:count] - start.weights, x[count:]
         gradient = np.r_[precision @ moved + np.einsum("kij,ij->k", rows.values, errors), entries]
         gradient[count:] += hypothesis.trait_leeway * (rows.traits.T[: shape[0]] @ errors).ravel()
-        return surprise + (moved @ precision @ moved + entries @ entries) / 2, gradient
+        return float(surprise + (moved @ precision @ moved + entries @ entries) / 2), gradient
 
     free = shape[0] * shape[1]
     bounds = [_bounds(name, hypothesis) for name in CHANNELS] + [(None, None)] * free
@@ -70,4 +72,4 @@ def _bounds(channel: str, hypothesis: Hypothesis) -> tuple[float | None, float |
     """Evidence for a class never counts against it. Class sizes may, to undo the others' bias."""
     if channel not in hypothesis.weights:
         return 0, 0
-    return (None if channel == "share" else 0), None
+    return (None if channel == "share" else LEAST * hypothesis.weights[channel]), None

@@ -155,7 +155,7 @@ class _Source:
         means = self._class_sums(traits) / np.maximum(self.seeds.counts, 1)[:, None]
         means = means.astype(traits.dtype)
         squared = row_sums(traits * traits) - traits @ (2 * means.T) + row_sums(means * means).T
-        return -np.log(np.maximum(squared, 0) / traits.shape[1] + 10 * FAINT)
+        return np.asarray(-np.log(np.maximum(squared, 0) / traits.shape[1] + 10 * FAINT))
 
     def _lift(self, scores: Floats) -> Floats:
         """Each class's scores over their mean in the component: many seeds are no advantage."""

@@ -61,5 +61,5 @@ def convene(
         unseen[group] = np.einsum("h,hij->ij", credence(~group), votes[:, group])
     everyone = np.ones(len(held.classes), bool)
     shares = credence(everyone)
-    blends = tuple(fitted(starts[number], everyone) for number in np.flatnonzero(shares))
+    blends = tuple(fitted(starts[number], everyone) for number in np.flatnonzero(shares).tolist())
     return Committee(blends, shares[shares > 0]), unseen

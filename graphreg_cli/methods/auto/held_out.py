@@ -7,12 +7,10 @@ import numpy as np
 from graphreg_cli.arrays import Floats, Ints, Mask
 from graphreg_cli.methods.auto.channels import Evidence, Rows, gather
 from graphreg_cli.methods.auto.structure import Structure
-from graphreg_cli.methods.folds import deal, shuffled
-from graphreg_cli.methods.tuning import FEWEST_JUDGES, FOLDS, judging_folds
+from graphreg_cli.methods.folds import shuffled
+from graphreg_cli.methods.tuning import FEWEST_JUDGES, judging_folds, judging_groups
 from graphreg_cli.methods.types import Problem
 
-GROUPS = FOLDS - 1
-"""Having no factor in common with `FOLDS`, groups split even a single fold evenly."""
 MOST_ROWS = 3000
 """A blend has few weights, so more rows of one fold would only cost time."""
 
@@ -57,5 +55,5 @@ def hold_out(problem: Problem, structure: Structure, random_seed: int) -> HeldOu
         return None
     held = np.concatenate(judges)
     rows = Rows(np.hstack([p.values for p in parts]), np.vstack([p.traits for p in parts]))
-    groups = deal(problem.graph, seeds, GROUPS, random_seed)[held]
+    groups = judging_groups(problem, random_seed)[held]
     return HeldOut(held, seeds.classes[held], seeds.strengths[held], groups, rows)

@@ -37,7 +37,7 @@ class Model:
     """Why the committee's favourite is that."""
 
     def probabilities(self) -> Floats:
-        scores = np.empty(self.evidence.channels["share"].shape)
+        scores: Floats = np.empty(self.evidence.channels["share"].shape)
 
         def blend(rows: slice) -> None:
             scores[rows] = self.committee.probabilities(self.evidence.at(rows))
@@ -75,9 +75,9 @@ def train(problem: Problem, parameters: Parameters) -> Model:
 
 
 def _tolerance(problem: Problem) -> float:
-    """A residual spreads over all nodes, as do the seeds' scores: denser seeds bear a larger one."""
+    """A residual spreads over all nodes, as the scores do: denser seeds bear a larger one."""
     density = len(problem.seeds) / len(problem.seeds.names) / problem.graph.size
-    return min(0.01, float(f"{0.1 * density**0.5:.1g}"))
+    return min(0.01, float(f"{0.3 * density**0.5:.1g}"))
 
 
 def _require_room(problem: Problem) -> None:

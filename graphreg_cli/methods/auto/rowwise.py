@@ -22,7 +22,7 @@ def row_sums(x: Floats) -> Floats:
 
 
 def centred(x: Floats) -> Floats:
-    return x - row_sums(x) / x.shape[1]
+    return np.asarray(x - row_sums(x) / x.shape[1])
 
 
 def standardised(x: Floats, among: Mask) -> Floats:
@@ -34,7 +34,7 @@ def standardised(x: Floats, among: Mask) -> Floats:
 
 
 def softmax(logits: Floats) -> Floats:
-    powers = logits - np.ascontiguousarray(logits.T).max(axis=0)[:, None]
+    powers: Floats = logits - np.ascontiguousarray(logits.T).max(axis=0)[:, None]
     np.exp(powers, out=powers)
     powers /= row_sums(powers)
     return powers

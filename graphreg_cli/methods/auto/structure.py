@@ -46,7 +46,8 @@ class Structure:
         self.degrees: dict[Links, Floats] = {}
         """In units of the mean weight, which keeps them within float32's range."""
         self._averages: dict[Links, Operator] = {}
-        for links in dict.fromkeys((*self.sides, "both")):
+        every: set[Links] = {*self.sides, "both"}
+        for links in sorted(every):
             degrees = self.backend.degrees(links)
             self.degrees[links] = degrees / (w.data.mean() if w.nnz else 1)
             self._averages[links] = self.backend.operator(links, reciprocal(degrees), ones)
@@ -99,7 +100,7 @@ class Structure:
     @cached_property
     def _component_weights(self) -> csr_array:
         degrees, groups = self.degrees["both"], self.components
-        shares = degrees * reciprocal(np.bincount(groups, degrees))[groups]
+        shares = degrees * reciprocal(np.bincount(groups, degrees).astype(float))[groups]
         return csr_array((shares, (groups, np.arange(len(groups)))))
 
     @cached_property
@@ -117,4 +118,4 @@ def standard_scores(x: Floats) -> Floats:
     """Each column less its mean, over its standard deviation."""
     x = x - (np.einsum("ij->j", x, dtype=np.float64) / len(x)).astype(x.dtype)
     x /= (np.sqrt(np.einsum("ij,ij->j", x, x, dtype=np.float64) / len(x)) + NOISE).astype(x.dtype)
-    return x
+    return np.asarray(x)
