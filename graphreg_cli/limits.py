@@ -4,7 +4,9 @@ LINE_BYTES = 16 << 20
 CELL_LINES = 1_000
 """The lines that one quoted cell may span."""
 COLUMNS = 100_000
-CLASSES = 1_000
+CLASSES = 20_000
+FREE_CLASSES = 1_000
+"""Past this many classes, there must be at least two nodes for each."""
 UNLISTED_NODES = 1_000_000
 """The nodes that a header may claim beyond those that the file's entries could mention."""
 EXPANSION_RATIO = 200

@@ -10,7 +10,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +26,7 @@ SPACES = " \t\r\n\u00a0\ufeff"
 """Dropped from around a cell. The last is a byte-order mark, which `cat` leaves in mid-file."""
 
 _COMMENT = r"[#%]+( |\r|\n|$)"
+_COMMENT_LINE = r"(^|[\r\n])([ \t]|\xef\xbb\xbf)*" + _COMMENT
 
 csv.field_size_limit(limits.LINE_BYTES)
 
@@ -48,6 +49,8 @@ class Piece:
     lines: range | Ints
     """Each row's line, counting from 1 at the start of the block."""
     line_count: int
+    commented: Sequence[int] = ()
+    """The lines of comments that have as many cells as a row."""
 
 
 def line_blocks(pieces: Iterable[bytes]) -> Iterator[bytes]:
@@ -118,7 +121,7 @@ def parse_block(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> Piece:
     columns = [column.filter(to_arrow(~blank)) for column in piece.columns]
     lines = piece.lines
     kept = np.flatnonzero(~blank) + 1 if isinstance(lines, range) else lines[~blank]
-    return Piece(columns, kept, piece.line_count)
+    return replace(piece, columns=columns, lines=kept)
 
 
 def check_is_text(block: bytes) -> None:
@@ -153,11 +156,11 @@ def _parse_regular(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> Pie
         spaced, block = block, _single_spaced(block)
         if b'"' in block and block != spaced:
             return None
-    if (b"#" in block or b"%" in block) and _matches(block, rf"(^|[\r\n])[ \t]*{_COMMENT}"):
+    if (b"#" in block or b"%" in block) and _matches(block, _COMMENT_LINE):
         return None
     if b'"' in block:
         gap = rf"\x{ord(delimiter):02x}"
-        cell = rf'("([^"\r\n]|"")*"| *([^" \r\n{gap}][^\r\n{gap}]*)?)'
+        cell = rf'("([^"\r\n]|"")*"| *([^" \xef\r\n{gap}][^\r\n{gap}]*)?)'
         if not _matches(block, rf"^({cell}[\r\n{gap}])*{cell}$"):
             return None
     names = [str(column) for column in range(dialect.width)]
@@ -201,9 +204,14 @@ def _single_spaced(block: bytes) -> bytes:
 def _parse_awkward(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> Piece:
     lines = text_lines(block)
     numbers: list[int] = []
+    commented = []
     columns: list[list[str]] = [[] for _ in wanted]
     for line, cells in split_rows(lines, dialect.delimiter):
-        if not any(cells) or is_comment(lines[line - 1]):
+        if is_comment(lines[line - 1]):
+            if len(cells) == dialect.width > 1 and dialect.delimiter != " ":
+                commented.append(line)
+            continue
+        if not any(cells):
             continue
         spare = [cell for cell in cells[dialect.width :] if cell]
         if spare and not re.match(_COMMENT, spare[0]):
@@ -214,7 +222,7 @@ def _parse_awkward(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> Pie
         for column, position in zip(columns, wanted, strict=True):
             column.append(cells[position] if position < len(cells) else "")
     arrays = [texts(column).cast(pa.string()) for column in columns]
-    return Piece(arrays, np.array(numbers, np.int64), len(lines))
+    return Piece(arrays, np.array(numbers, np.int64), len(lines), commented)
 
 
 def is_comment(line: str) -> bool:

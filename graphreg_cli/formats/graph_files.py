@@ -91,41 +91,48 @@ def _text(source: Source, encoding: str | None) -> str:
 def _through_networkx(
     source: Source, form: str, request: Request, journal: Journal
 ) -> tuple[EdgeList, Attributes]:
-    import networkx as nx
+    unsound = as_input_error(f"this is not a sound {form} file", "correct it, or export it again")
+    with unsound, warnings.catch_warnings(action="ignore"):
+        graph = _parse(source, form, request.encoding)
+        node_defaults = dict(graph.graph.get("node_default", {}))
+        # In GEXF, an edge weighs 1 unless it says otherwise.
+        edge_defaults = (
+            {"weight": 1} if form == "gexf" else dict(graph.graph.get("edge_default", {}))
+        )
+        links = [data for *_, data in graph.edges(data=True)]
+        keys = sorted({str(key) for data in links for key in data})
+        weight = request.weight
+        if weight == "weight" and weight not in keys:
+            weight = next((key for key in keys if key.lower() == weight), weight)
+        ids = [str(node).strip(delimited.SPACES) for node in graph]
+        edges = from_networkx(graph, weight, ids, edge_defaults.get(weight or "", 1))
 
-    with as_input_error(f"this is not a sound {form} file", "correct it, or export it again"):
-        with warnings.catch_warnings(action="ignore"):
-            if form == "gml":
-                graph = _parse_gml(_text(source, request.encoding))
-            else:
-                content = _text(source, request.encoding) if request.encoding else source.whole()
-                read = nx.read_graphml if form == "graphml" else nx.read_gexf
-                graph = read(io.BytesIO(plain_xml(content, form)))
-            defaults = {
-                kind: dict(graph.graph.get(f"{kind}_default", {})) if form != "gml" else {}
-                for kind in ("node", "edge")
-            }
-            ids = [str(node).strip(delimited.SPACES) for node in graph]
-            weight = request.weight
-            keys = {key for *_, data in graph.edges(data=True) for key in data}
-            if weight == "weight" and weight not in keys:
-                weight = next(
-                    (key for key in sorted(map(str, keys)) if key.lower() == weight), weight
-                )
-            edges = from_networkx(graph, weight, ids, defaults["edge"].get(weight, 1.0))
-
-    if edges.weights is None and request.weight not in (None, "weight"):
-        choice = ", ".join(sorted(shown(str(key)) for key in keys)) or "no other either"
-        raise InputError(f"no edge has the attribute {shown(str(weight))}", f"they have {choice}")
-    if edges.weights is not None and form != "gexf" and weight not in defaults["edge"]:
-        if bare := sum(weight not in data for *_, data in graph.edges(data=True)):
-            message = f"{bare:,} edges have no {weight} and were given 1; --unweighted gives all 1"
-            journal.warn("doubtful-weights", f"{source.name}: {message}")
+    if edges.weights is None and weight not in (None, "weight"):
+        remedy = (
+            f"give --weight-column one of {', '.join(map(shown, keys))}"
+            if keys
+            else "they have none"
+        )
+        raise InputError(f"no edge has the attribute {shown(str(weight))}", remedy)
+    bare = sum(weight not in data for data in links)
+    if edges.weights is not None and bare and weight not in edge_defaults:
+        message = f"{bare:,} edges have no {weight} and were given 1; --unweighted gives all 1"
+        journal.warn("doubtful-weights", f"{source.name}: {message}")
 
     def values(name: str) -> Callable[[], list[Any]]:
-        return lambda: [data.get(name, defaults["node"].get(name)) for data in graph.nodes.values()]
+        return lambda: [data.get(name, node_defaults.get(name)) for data in graph.nodes.values()]
 
     return edges, {name: values(name) for data in graph.nodes.values() for name in data}
+
+
+def _parse(source: Source, form: str, encoding: str | None) -> Any:
+    import networkx as nx
+
+    if form == "gml":
+        return _parse_gml(_text(source, encoding))
+    content = _text(source, encoding) if encoding else source.whole()
+    read = nx.read_graphml if form == "graphml" else nx.read_gexf
+    return read(io.BytesIO(plain_xml(content, form)))
 
 
 def _parse_gml(text: str) -> Any:

@@ -9,6 +9,9 @@ from graphreg_cli.formats.numbers import is_number
 
 Row: TypeAlias = list[str]
 
+TITLE_ROWS = 20
+"""How far down a header is looked for."""
+
 _NODE_WORDS = ("node", "vertex", "id", "protein", "gene", "user")
 
 
@@ -95,6 +98,8 @@ class Expected:
         names = {folded(cell) for cell in row}
         if any(name and not name.isdecimal() and folded(name) in names for name in self.named):
             return True
+        if len(row) > 1 and all(cell.startswith("#") for cell in row):
+            return False  # hashtags
         if self.has_every_role(row):
             # node1 and node2 are as often the ids of a small example.
             stem = re.fullmatch(r"(\w+?)[\W_]?[1aA]", row[0])
@@ -112,9 +117,9 @@ class Expected:
             row == ["", *counting[:-1]] or (row == counting and self.least_width == 1)
         ):
             return True  # as pandas names columns
-        if not row[0] and all(row[1:]) and len(row) > self.least_width:
-            if not any(map(is_number, row)) and all(other[0] for other in below):
-                return True  # the unnamed index of a data frame
+        worded = len(row) > self.least_width and all(c and not is_number(c) for c in row[1:])
+        if worded and not row[0] and all(other[0] for other in below):
+            return True  # the unnamed index of a data frame
         numeric = [cell for at, cell in enumerate(row) if _is_numeric(below, at)]
         names = [cell for cell in numeric if not is_number(cell) and folded(cell) not in _MISSING]
         if not names or 2 * sum(map(is_number, numeric)) >= len(numeric):

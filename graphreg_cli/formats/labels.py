@@ -35,8 +35,18 @@ def label_columns(table: Table, node: str | None, label: str | None) -> tuple[in
 def read_labels(table: Table, node: int, label: int) -> Labels:
     table.load([node, label])
     ids, classes = table.ids(node, "node"), table.cells(label)
-    unsure = table.header is None and table.expected.header is None
-    return Labels(ids, classes, table.source.name, table.line, may_have_header=unsure)
+    header = table.header
+    settled = table.expected.header is not None or bool(
+        header and table.expected.is_named_by(list(header), [])
+    )
+    return Labels(
+        ids,
+        classes,
+        table.source.name,
+        table.line,
+        may_have_header=not settled and header is None,
+        guessed_heading=header[node] if header and not settled else None,
+    )
 
 
 def read_nodes(table: Table) -> tuple[pa.ChunkedArray, int]:

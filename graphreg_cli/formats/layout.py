@@ -1,23 +1,27 @@
 """What the top of a table says about the rest: its delimiter, its header and where data starts."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from graphreg_cli import limits
 from graphreg_cli.errors import InputError
 from graphreg_cli.formats.delimited import SPACES, Dialect, is_comment, split_rows
-from graphreg_cli.formats.header import Expected, Row, ids_recur
+from graphreg_cli.formats.delimiters import (
+    DELIMITERS,
+    likeliest_delimiter,
+    rival_delimiter,
+    split,
+    usual,
+)
+from graphreg_cli.formats.header import TITLE_ROWS, Expected, Row, ids_recur
 from graphreg_cli.formats.numbers import is_number
-
-DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma", " ": "space"}
-"""In order of preference: the earlier ones are the less likely to occur inside a cell."""
 
 SAMPLE_ROWS = 200
 SAMPLE_CHARACTERS = 1 << 17
-TITLE_ROWS = 20
+
+Warn = Callable[[str, str], None]
 
 
 @dataclass(frozen=True)
@@ -30,64 +34,48 @@ class Layout:
     header: tuple[str, ...] | None
 
 
-@dataclass(frozen=True)
-class Survey:
-    layout: Layout
-    sample: list[Row]
-    """The first rows of data, padded to the table's width."""
-    doubts: list[tuple[str, str]]
-    """Warnings, as code and message."""
-
-
-def survey(lines: Sequence[str], expected: Expected) -> Survey:
-    """Settle the layout from the first lines of a file."""
+def survey(lines: Sequence[str], expected: Expected, warn: Warn) -> tuple[Layout, list[Row]]:
+    """The layout, and the first rows of data, from the first lines of a file."""
+    lines, named = list(lines), expected.delimiter
+    if lines and (hint := re.fullmatch(r'"?sep=([\t -!#-~])"?\s*', lines[0])):  # Excel's own
+        lines[0], named = "", named or hint[1]
     marked = next((n for n, line in enumerate(lines) if not _is_marked(line)), len(lines))
-    hint = re.fullmatch(r'"?sep=(.)"?\s*', lines[0]) if lines else None  # Excel's own
-    if hint and hint[1].isascii():
-        lines = ["", *lines[1:]]
-    # If every line is marked, the marks belong to ids.
     top = _sampled(lines[marked:]) or _sampled(lines)
-    if not top:
-        raise InputError("the file holds no rows", "check the command that wrote it")
-    named = expected.delimiter or (hint[1] if hint and hint[1].isascii() else None)
-    delimiter = named or _likeliest_delimiter(top, expected)
+    delimiter = named or (likeliest_delimiter(top, expected) if top else ",")
+    lines[:marked] = _without_comments(lines[:marked], top, delimiter, expected, warn)
 
-    start = _first_row(lines, marked, delimiter, expected)
-    numbered = _rows(lines, start, delimiter)
-    rows = [cells for _, cells in numbered]
-    if not rows:
+    every_row = split_rows(lines, delimiter, lenient=True)
+    filled = ((n, row) for n, row in every_row if any(row) and not is_comment(lines[n - 1]))
+    numbered = list(islice(filled, len(_sampled(lines))))
+    if not numbered:
         raise InputError("the file holds no rows", "check the command that wrote it")
+    starts, rows = [line for line, _ in numbered], [row for _, row in numbered]
     at = _header_row(rows, expected)
-    header, data = (None, rows) if at is None else (rows[at], rows[at + 1 :])
-    width = max(_usual(map(len, data)), expected.least_width)
-    if header is None:
-        skip = numbered[0][0] - 1
-        if any(len(row) > 2 and is_number(row[2]) for row in data) and delimiter in "\t ":
+    first = 0 if at is None else at + 1
+    data = rows[first:]
+    width = max(usual(map(len, data)), expected.least_width)
+    header = None
+    if at is None:
+        if delimiter in "\t " and any(is_number(cell) for row in data for cell in row[2:3]):
             width = max(width, 3)  # so that a missing weight is reported as one
+        if not named and (rival := rival_delimiter(top, delimiter, data)):
+            chosen, flag = DELIMITERS.get(delimiter, delimiter), expected.flag("delimiter")
+            message = f"cells were split at each {chosen}, but {DELIMITERS[rival]} fits too"
+            warn("doubtful-delimiter", f"{message}; {flag} settles it")
     else:
-        assert at is not None
-        header = [header[0].lstrip("#% "), *header[1:]]
-        if len(header) + 1 == width and lines[numbered[at][0] - 1].startswith('"'):
-            header = ["", *header] if any(row[-1] for row in data) else header  # R's row names
-        if any(any(row[len(header) :]) for row in data) or width < len(header):
-            width = max(len(header), expected.least_width)
-        header = _padded(header, width)
-        skip = numbered[at + 1][0] - 1 if data else len(lines)
+        header = _names(rows[at], data, width, quoted=lines[starts[at] - 1].startswith('"'))
+        width = max(len(header), expected.least_width)
+        if any(_filled(row) == _filled(rows[at]) > 1 for row in rows[:at]):
+            message = f"the lines above line {starts[at]} were taken for a title and skipped"
+            warn("doubtful-header", f"{message}; {expected.no_header_flag} reads them")
     if width > limits.COLUMNS:
         cause = f"{width:,} columns are more than the limit of {limits.COLUMNS:,}"
         raise InputError(cause, "check the delimiter, or give features as .npy or .npz")
-
-    doubts = []
-    if at and any(_filled(row) == _filled(rows[at]) > 1 for row in rows[:at]):
-        message = f"the lines above line {numbered[at][0]} were taken for a title and skipped"
-        doubts.append(("doubtful-header", f"{message}; {expected.no_header_flag} reads them"))
-    if header is None and not named and (rival := _rival(top, delimiter, data)):
-        message = f"cells were split at each {DELIMITERS.get(delimiter, delimiter)}, but {rival}"
-        doubts.append(
-            ("doubtful-delimiter", f"{message} fits too; {expected.flag('delimiter')} settles it")
-        )
-    layout = Layout(Dialect(delimiter, width), skip, tuple(header) if header else None)
-    return Survey(layout, [_padded(row, width) for row in data], doubts)
+    skip = starts[first] - 1 if data else len(lines)
+    layout = Layout(
+        Dialect(delimiter, width), skip, tuple(_padded(header, width)) if header else None
+    )
+    return layout, [_padded(row, width) for row in data]
 
 
 def _is_marked(line: str) -> bool:
@@ -107,115 +95,51 @@ def _sampled(lines: Iterable[str]) -> list[str]:
     return sample
 
 
-def _rows(lines: Sequence[str], start: int, delimiter: str) -> list[tuple[int, Row]]:
-    """The first rows from `start` on, with their line numbers."""
-    # The first line may be a header behind a comment mark.
-    first = [line.lstrip("#% ") if is_comment(line) else line for line in lines[start : start + 1]]
-    rest = [*first, *lines[start + 1 :]]
-    rows = (
-        (start + line, cells)
-        for line, cells in split_rows(rest, delimiter, lenient=True)
-        if any(cells) and not is_comment(rest[line - 1])
-    )
-    return list(islice(rows, len(_sampled(rest))))
-
-
-def _split(lines: Sequence[str], delimiter: str) -> list[Row]:
-    return [cells for _, cells in split_rows(lines, delimiter, lenient=True)]
-
-
-def _likeliest_delimiter(lines: list[str], expected: Expected) -> str:
-    candidates = dict.fromkeys(filter(None, [expected.likely_delimiter, *DELIMITERS]))
-    tables = {delimiter: _split(lines, delimiter) for delimiter in candidates}
-    splitting = [d for d, rows in tables.items() if 2 * sum(len(r) > 1 for r in rows) >= len(rows)]
-    for delimiter in splitting:
-        rows = tables[delimiter]
-        width = _usual(map(len, rows))
-        tops = enumerate(rows[:TITLE_ROWS])
-        if any(len(r) >= width > 1 and expected.is_named_by(r, rows[n + 1 :]) for n, r in tops):
-            return delimiter
-
-    spaced = tables[" "]
-    marks = [delimiter for delimiter in splitting if delimiter != " "]
-    if not marks:
-        # A list of nodes has one column, and its ids may hold spaces.
-        numbered = " " in splitting and is_number(spaced[-1][0])
-        return " " if expected.least_width > 1 or numbered else "\t"
-    best = max(marks, key=lambda delimiter: _regularity(tables[delimiter]))
-    if _regularity(spaced) == 1:
-        width, last = _usual(map(len, tables[best])), spaced[-1]
-        if best == "\t" and (
-            (_regularity(tables[best]) < 1 and width == len(last))
-            or (width == 2 < len(last) and all(is_number(c) for row in spaced for c in row))
-        ):
-            return " "  # tabs and spaces, mixed
-        commas = [(n, cell) for row in spaced for n, cell in enumerate(row) if "," in cell]
-        if best == "," and len(last) > 2 and all(n and is_number(cell) for n, cell in commas):
-            return " " if all(n > 1 for n, _ in commas) or len(last) > 3 else best  # decimal commas
-    return best
-
-
-def _regularity(rows: list[Row]) -> float:
-    """The share of rows that have the usual number of cells, if that is at least two."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(widths.values(), default=0) / len(rows)
-
-
-def _rival(lines: list[str], delimiter: str, rows: list[Row]) -> str | None:
-    """Another delimiter that leaves no text unexplained, where the chosen one does."""
-    if not any(cell and not is_number(cell) for row in rows for cell in row[2:3]):
-        return None
-    for other, name in DELIMITERS.items():
-        split = _split(lines, other)
-        if other != delimiter and all(len(row) == 2 for row in split):
-            return name
-    return None
-
-
-def _first_row(lines: Sequence[str], marked: int, delimiter: str, expected: Expected) -> int:
-    """Where the leading comments end. A marked line that is shaped like the data is kept."""
-    body = _split(_sampled(lines[marked:]) or _sampled(lines), delimiter)
-    width = _usual(map(len, body))
-    numeric = all(is_number(row[0]) for row in body[1:] or body)
-    headed = marked < len(lines) and _header_row(body, expected) is not None
-    start = marked
-    for at in reversed(range(marked)):
-        if not lines[at].strip(SPACES):
-            continue
-        [names] = _split([lines[at].lstrip("#%" + SPACES)], delimiter)
-        if start == marked and len(names) == width and expected.is_named_by(names, body):
-            if expected.header is not False and not (headed and not expected.header):
-                return at
-        if marked == len(lines):
-            return (
-                0
-                if not is_comment(lines[0])
-                else next(
-                    n for n, line in enumerate(lines) if line.strip(SPACES) and not is_comment(line)
-                )
-            )
-        [cells] = _split([lines[at]], delimiter)
-        if is_comment(lines[at]) or len(cells) != width:
-            break
-        if (numeric or headed) and not ids_recur(cells, body) and not is_number(cells[-1]):
-            return at if expected.header and not expected.is_named_by(body[0], body[1:]) else start
-        start = at
-    return start
+def _without_comments(
+    marked: list[str], top: list[str], delimiter: str, expected: Expected, warn: Warn
+) -> list[str]:
+    """The leading lines that start with # or %: comments are blanked, and a header is unmarked."""
+    body = split(top, delimiter)
+    if not body:
+        return marked
+    width = usual(map(len, body))
+    tagged = any(_is_marked(cell) for row in body for cell in row if cell)
+    headed = not _is_marked(top[0]) and _header_row(body, expected) is not None
+    named = headed and any(expected.is_named_by(row, body[1:]) for row in body[:1])
+    numeric = all(is_number(cell) for row in body for cell in row[:2])
+    kept = [""] * len(marked)
+    for at in reversed(range(len(marked))):
+        bare = marked[at].lstrip("#%" + SPACES)
+        [names], [cells] = split([bare], delimiter), split([marked[at]], delimiter)
+        fits = len(cells) == width and not is_comment(marked[at])
+        if len(names) == width and bare and not named and expected.header is not False:
+            is_id = tagged and (ids_recur(cells, body) or not expected.has_every_role(names))
+            is_id = is_id or any(_is_marked(cell) for cell in cells[1:] if cell)
+            forced = expected.header and fits and numeric
+            if forced or (not is_id and not headed and expected.is_named_by(names, body)):
+                kept[at] = bare
+                break
+        if fits and not headed and (tagged or not numeric or expected.header is False):
+            kept[at] = marked[at]
+        elif fits and not headed and is_number(cells[-1]):
+            message = f"line {at + 1} looks like a row, but was skipped as a comment"
+            warn("doubtful-comment", f"{message}; {expected.no_header_flag} reads it")
+    return kept
 
 
 def _header_row(rows: list[Row], expected: Expected) -> int | None:
     """Which row is the header. Those above it are a title."""
     if expected.header is False:
         return None
-    width = _usual(map(_filled, rows[len(rows) // 2 :]))
+    width = usual(map(_filled, rows[len(rows) // 2 :]))
     for at, row in enumerate(rows[:TITLE_ROWS]):
         above, below = rows[:at], rows[at + 1 :]
         if any(_filled(title) >= max(width, 2) or width == 1 for title in above):
-            # Only unmistakable names can be a header under rows that might be data.
-            sure = len(expected.roles) > 1 and at < 5 and expected.has_every_role(row)
+            # Only a full set of familiar names can be a header under rows that might be data.
+            sure = len(expected.roles) > 1 and at < 6 and expected.has_every_role(row)
             if sure and not any(ids_recur(other, below) for other in [*above, row]):
                 return at
-        elif expected.is_named_by(row, below) and (len(row) > 1 or width == 1):
+        elif expected.is_named_by(row, below) and (any(row[1:]) or width == 1):
             return at
     # One cell short is no title: a header may leave its first cell empty.
     narrow = (_filled(row) < max(2, width - 1) <= width for row in rows[:TITLE_ROWS])
@@ -228,12 +152,17 @@ def _header_row(rows: list[Row], expected: Expected) -> int | None:
     return at if expected.header else None
 
 
+def _names(header: Row, data: list[Row], width: int, quoted: bool) -> Row:
+    """A name for each column of the data, where the header has too few."""
+    if not any(any(row[len(header) :]) for row in data):
+        return _padded(header, max(width, len(header)))  # each row ends with a delimiter
+    if quoted and len(header) + 1 == width:
+        return ["", *header]  # R gives its column of row names no heading
+    return header
+
+
 def _filled(row: Row) -> int:
     return sum(map(bool, row))
-
-
-def _usual(widths: Iterable[int]) -> int:
-    return next((width for width, _ in Counter(widths).most_common(1)), 0)
 
 
 def _padded(row: Row, width: int) -> Row:

@@ -89,9 +89,9 @@ def read_matrix_market(text: str, weighted: bool) -> EdgeList:
 def read_feature_array(source: Source, form: str) -> tuple[Features, dict[str, Any]]:
     """Nodes are numbered from 0, as in NumPy."""
     content = source.whole()
-    with as_input_error(f"this is not a sound .{form} file", "save it again"):
-        with warnings.catch_warnings(action="ignore"):
-            points = _array(content) if form == "npy" else _archived(content)
+    unsound = as_input_error(f"this is not a sound .{form} file", "save it again")
+    with unsound, warnings.catch_warnings(action="ignore"):
+        points = _array(content) if form == "npy" else _archived(content)
     if points.ndim != 2 or points.shape[0] < 2 or not points.shape[1]:
         remedy = "give a matrix with a row for each node"
         raise InputError(f"the array has the shape {points.shape}", remedy)

@@ -28,7 +28,7 @@ def is_number(cell: str) -> bool:
 
 
 def parse_numbers(cells: pa.ChunkedArray, decimal: str | None, european: bool = False) -> Floats:
-    """NaN stands for a cell that is no number. `european` expects commas, but insists on nothing."""
+    """NaN stands for a cell that is no number. `european` settles 1,234 as a decimal."""
     if decimal != ",":
         try:
             values: Floats = to_numpy(cells.cast(pa.float64()))

@@ -55,7 +55,7 @@ def _rounded(column: pa.Array) -> pa.Array:
 
 
 def _quoted(column: pa.Array, delimiter: str) -> pa.Array:
-    needed = pc.match_substring_regex(column, f'[{delimiter}"\r\n]')
+    needed = pc.match_substring_regex(column, f'[{delimiter}"\r\n]|^[#%]+ ')  # or a comment
     if not pc.any(needed).as_py():
         return column
     doubled = pc.replace_substring(column, '"', '""')

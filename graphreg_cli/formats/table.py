@@ -1,4 +1,4 @@
-"""One face for delimited text, workbooks and Parquet: see the first rows, then read some columns."""
+"""Delimited text, workbooks and Parquet alike: see the first rows, then read some columns."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -13,11 +13,12 @@ import pyarrow.compute as pc
 from graphreg_cli.arrays import Floats, Ints, Mask, text, to_arrow, to_numpy
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.formats import delimited
+from graphreg_cli.formats.delimiters import DELIMITERS
 from graphreg_cli.formats.detect import format_of
 from graphreg_cli.formats.header import Expected, Row, familiar_column, folded
-from graphreg_cli.formats.layout import DELIMITERS, SAMPLE_ROWS, survey
+from graphreg_cli.formats.layout import survey
 from graphreg_cli.formats.numbers import AmbiguousNumberError, parse_numbers
-from graphreg_cli.formats.source import Source, as_input_error
+from graphreg_cli.formats.source import Source
 from graphreg_cli.journal import Journal
 
 
@@ -141,8 +142,7 @@ class TextTable(Table):
         top = top.removeprefix("\ufeff".encode())
         end = top.find(b"\n", 1 << 20) + 1
         lines = delimited.text_lines(top[: end or None])
-        found = survey(lines, expected)
-        self.layout, self.sample = found.layout, found.sample
+        self.layout, self.sample = survey(lines, expected, self.warn)
         self.header, self.width = self.layout.header, self.layout.dialect.width
         skipped = len("".join(lines[: self.layout.skip]).encode())
         self._blocks = chain([top[skipped:]], blocks)
@@ -153,15 +153,15 @@ class TextTable(Table):
             "delimiter": DELIMITERS.get(delimiter, delimiter),
             "skipped_lines": self.layout.skip - (self.header is not None),
         }
-        for code, message in found.doubts:
-            self.warn(code, message)
 
     def load(self, wanted: Sequence[int]) -> None:
         wanted = sorted(set(wanted))
         chunks: list[list[pa.Array]] = []
         self._lines, rows = Lines([], []), 0
+        commented: list[int] = []
         dialect, skip = self.layout.dialect, self.layout.skip
         for before, piece in delimited.parse_blocks(self._blocks, dialect, wanted, skip):
+            commented += [before + line for line in piece.commented[:1]]
             piece = self._without_headers(piece, wanted, before)
             if len(piece.lines):
                 self._lines.first_rows.append(rows)
@@ -170,6 +170,9 @@ class TextTable(Table):
                 rows += len(piece.lines)
         for at, column in enumerate(wanted):
             self.columns[column] = pa.chunked_array([chunk[at] for chunk in chunks], pa.string())
+        if commented:
+            message = f"line {commented[0]} looks like a row, but was skipped as a comment"
+            self.warn("doubtful-comment", f"{message}; to read it, put its first cell in quotes")
 
     def line(self, row: int) -> int:
         return self._lines[row]
@@ -192,63 +195,6 @@ class TextTable(Table):
         return delimited.Piece(columns, lines[~repeats], piece.line_count)
 
 
-class ParquetTable(Table):
-    def __init__(self, source: Source, expected: Expected, journal: Journal) -> None:
-        from pyarrow import parquet
-
-        super().__init__(source, expected, journal)
-        content = source.whole()
-        with self._reading():
-            self._file = parquet.ParquetFile(pa.BufferReader(content))
-            self._names = self._file.schema_arrow.names
-            first = next(self._file.iter_batches(SAMPLE_ROWS), None)
-            columns = [self._sampled(column) for column in (first.columns if first else [])]
-        # pandas stores an unnamed index under this name.
-        self.header = tuple(n.replace("__index_level_0__", "").strip() for n in self._names)
-        self.width, self.how = len(self.header), {"format": "parquet"}
-        self.sample = [list(row) for row in zip(*columns, strict=True)]
-        if self.width < expected.least_width:
-            raise InputError(
-                "the table has too few columns", f"it needs {' and '.join(expected.roles)}"
-            )
-
-    def load(self, wanted: Sequence[int]) -> None:
-        with self._reading():
-            table = self._file.read(list({self._names[column] for column in wanted}))
-            table.validate(full=True)
-            self.columns = {column: table[self._names[column]] for column in wanted}
-        del self._file
-
-    def cells(self, column: int) -> pa.ChunkedArray:
-        cause = f"column {self.name(column)} holds neither text nor numbers"
-        with as_input_error(cause, "leave it out of the file"):
-            return _as_text(self.columns[column])
-
-    def numbers(self, columns: Sequence[int], what: str, remedy: str) -> Floats:
-        typed = [self.columns[column] for column in columns]
-        kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean)
-        if any(c.null_count or not any(kind(c.type) for kind in kinds) for c in typed):
-            return super().numbers(columns, what, remedy)
-        values = np.stack([to_numpy(column.cast(pa.float64(), safe=False)) for column in typed])
-        return self._finite(values, columns, what, remedy)
-
-    @staticmethod
-    def _sampled(column: pa.Array) -> list[str]:
-        try:
-            return list(_as_text(column).to_pylist())
-        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists and the like
-            return [""] * len(column)
-
-    @staticmethod
-    def _reading() -> Any:
-        return as_input_error("this is not a sound Parquet file", "write it again")
-
-
-def _as_text(column: Any) -> Any:
-    cells = pc.coalesce(column.cast(pa.string()), text("").cast(pa.string()))
-    return pc.utf8_trim(cells, delimited.SPACES)
-
-
 def is_empty(cells: pa.ChunkedArray) -> Mask:
     empty: Mask = to_numpy(pc.binary_length(cells)) == 0
     return empty
@@ -259,6 +205,8 @@ def open_table(source: Source, expected: Expected, journal: Journal) -> Table:
         case "text":
             return TextTable(source, expected, journal, source.utf8(expected.encoding))
         case "parquet":
+            from graphreg_cli.formats.parquet import ParquetTable
+
             return ParquetTable(source, expected, journal)
         case "xlsx":
             from graphreg_cli.formats.workbook import sheet_as_text

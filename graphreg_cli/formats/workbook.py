@@ -7,6 +7,7 @@ import warnings
 from itertools import islice
 
 from graphreg_cli.errors import InputError, shown
+from graphreg_cli.formats.delimited import is_comment
 from graphreg_cli.formats.source import as_input_error, check_expansion
 
 _EXCEL_ROWS = 1 << 20
@@ -26,12 +27,13 @@ def sheet_as_text(content: bytes, name: str | None, flag: str) -> tuple[str, byt
                 raise InputError(f"there is no sheet {shown(name)}", f"give {flag} one of {choice}")
             sheets[name].reset_dimensions()  # the size that a sheet claims is often wrong
             text = io.StringIO()
-            writer = csv.writer(text)
+            plain, quoting = csv.writer(text), csv.writer(text, quoting=csv.QUOTE_ALL)
             for row in islice(sheets[name].iter_rows(values_only=True), _EXCEL_ROWS):
                 cells = [_cell(value) for value in row]
                 while cells and not cells[-1]:
                     cells.pop()
-                writer.writerow(cells)
+                # Only a cell that stands alone is a comment here.
+                (quoting if cells[1:] and is_comment(cells[0]) else plain).writerow(cells)
                 check_expansion(len(content), text.tell())
         return name, text.getvalue().encode()
 

@@ -29,6 +29,8 @@ class Labels:
     line: Callable[[int], int | None] = lambda row: None
     may_have_header: bool = False
     """The first row was taken for data only because it did not look like a header."""
+    guessed_heading: str | None = None
+    """What stood above the ids, in a row that was taken for a header though it was unfamiliar."""
 
     def error(self, cause: str, remedy: str, row: int | None = None) -> InputError:
         return InputError(cause, remedy, self.path, None if row is None else self.line(row))
@@ -45,7 +47,7 @@ def match_labels(
     if not len(rows):
         raise labels.error("no node has a label", "give rows of node,label")
     given = labels.classes.take(to_arrow(rows))
-    names = _class_names(given, labels)
+    names = _class_names(given, labels, graph.size)
     classes = positions(given, among=texts(names)).astype(np.int64)
     listed = labels.ids.take(to_arrow(rows)).cast(pa.large_string())
     ids = pc.unique(listed)
@@ -69,6 +71,13 @@ def match_labels(
             f"line {labels.line(0)} was read as a seed, but its node is not in the graph and its"
             " class never recurs; --labels-header skips it, and --no-labels-header confirms it",
         )
+    if (heading := labels.guessed_heading) and graph.find(texts([heading]))[0] >= 0:
+        labels.warn(
+            journal,
+            "doubtful-header",
+            f"the first row was read as a header, but {shown(heading)} is a node;"
+            " --no-labels-header reads it as a seed, and --labels-header confirms it",
+        )
     if missing.any():
         _report_missing(graph, ids, missing, labels, journal)
         nodes[missing] = graph.size + np.arange(missing.sum())
@@ -77,10 +86,11 @@ def match_labels(
     return graph, Seeds(nodes[which], classes, names)
 
 
-def _class_names(given: pa.ChunkedArray, labels: Labels) -> tuple[str, ...]:
+def _class_names(given: pa.ChunkedArray, labels: Labels, nodes: int) -> tuple[str, ...]:
     found = pc.unique(given)
-    if len(found) > limits.CLASSES:
-        cause = f"{len(found):,} classes are more than the limit of {limits.CLASSES:,}"
+    most = min(limits.CLASSES, max(limits.FREE_CLASSES, nodes // 2))
+    if len(found) > most:
+        cause = f"{len(found):,} classes are more than the limit of {most:,} for {nodes:,} nodes"
         raise labels.error(cause, "check that --label-column is the column of classes")
     if len(found) < 2:
         cause = f"every seed has the class {shown(found[0].as_py())}"
@@ -118,7 +128,7 @@ def _report_missing(
 
 
 def near_match(name: str, ids: pa.Array) -> str | None:
-    """The id that was probably meant. A few scans pick the candidates, so a large graph is cheap."""
+    """The id that was probably meant. In a large graph, a few scans pick the candidates."""
     name = name[:200]
     plain = name.lower().removesuffix(".0").lstrip("0") or "0"
     if plain.isdecimal():  # another number is another node, however alike
