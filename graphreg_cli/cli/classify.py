@@ -12,7 +12,7 @@ from graphreg_cli.cli.input_options import input_options, inputs_from
 from graphreg_cli.cli.method_options import method_option, parameter_options, recipe_from
 from graphreg_cli.cli.output_options import output_options
 from graphreg_cli.cli.running import interruptible, run_options
-from graphreg_cli.errors import GraphregError, UsageError, explain
+from graphreg_cli.errors import GraphregError, Stopped, UsageError, explain
 
 if TYPE_CHECKING:
     from graphreg_cli.formats.atomic import Outputs
@@ -97,8 +97,9 @@ def _recorded(outputs: "Outputs", console: Console) -> Iterator[None]:
         yield
     except BaseException as failure:
         outputs.discard()
-        if "--summary" in outputs:
-            destination = outputs["--summary"]
+        destination = outputs["--summary"] if "--summary" in outputs else None
+        # A stream may block, and after a signal nothing may.
+        if destination and not (destination.is_stream and isinstance(failure, Stopped)):
             with suppress(GraphregError, OSError):  # the first failure is the one to report
                 write_json(summarise_failure(explain(failure), console, destination), destination)
                 outputs.publish()

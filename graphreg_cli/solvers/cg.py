@@ -79,17 +79,17 @@ def _descend(
     rr = on.dots(r, r)
     while True:
         q = system(p, out=q)
-        step = _ratio(rr, on.dots(p, q))
+        # A finished column rests. Left running, it would chase rounding error.
+        step = _ratio(rr, on.dots(p, q)) * (rr > goal**2)
         on.combine(step, p, 1, x)
         on.combine(-step, q, 1, r)
         rr, previous = on.dots(r, r), rr
         if not go_on(np.sqrt(rr)) or not np.any((rr > goal**2) & (step > 0)):
             return x
-        on.combine(1, r, _ratio(rr, previous), p)
+        on.combine(1, r, _ratio(rr, previous) * (step > 0), p)
 
 
 def _ratio(above: Floats, below: Floats) -> Floats:
-    """Zero for a column that is already exact, which leaves it alone."""
     ratio: Floats = np.divide(above, below, out=np.zeros_like(above), where=below > 0)
     return ratio
 
