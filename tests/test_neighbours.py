@@ -74,6 +74,13 @@ def test_complete_graph_has_the_papers_weights(rng, form, metric, neighbors):
     assert_same(dense(form(points), **choices), expected, rtol=1e-6)
 
 
+@pytest.mark.parametrize("stretch", [1, 1000])
+def test_exact_search_carries_its_best_from_block_to_block(rng, stretch):
+    points = rng.normal(size=(2500, 16))
+    points[:, 0] *= stretch  # the points are sorted, so each block then beats the one before
+    assert_same(dense(points), brute_force(points))
+
+
 def test_exponential_kernel_on_nearest_neighbours(rng):
     points = 30 * rng.normal(size=(80, 3))
     expected = np.exp(-0.1 * cdist(points, points)) * (brute_force(points) > 0)
