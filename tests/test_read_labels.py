@@ -5,8 +5,8 @@ from reading import read, refusal
 
 from graphreg_cli.arrays import texts
 from graphreg_cli.errors import InputError
-from graphreg_cli.graph.seeds import near_match
-from graphreg_cli.jobs.load import read_priors
+from graphreg_cli.graph.spelling import near_match
+from graphreg_cli.jobs.load import Inputs, load_priors
 
 EDGES = "ann\tbob\nbob\t007\n007\tann\n"
 
@@ -89,9 +89,17 @@ def test_near_matches_in_a_large_graph():
     assert near_match("13", ids) is None
 
 
-def test_classes_that_differ_in_case_are_kept_apart(tmp_path):
-    got = read(tmp_path, EDGES, labels="ann,Spam\nbob,spam\n")
-    assert got.codes == ["class-case"] and got.loaded.seeds.names == ("Spam", "spam")
+@pytest.mark.parametrize("names", [("Spam", "spam"), ("a b", "a\u00a0b"), ("e\u0301", "\u00e9")])
+def test_classes_that_look_alike_are_kept_apart(tmp_path, names):
+    got = read(tmp_path, EDGES, labels="ann,{}\nbob,{}\n".format(*names))
+    assert got.codes == ["class-case"] and got.loaded.seeds.names == names
+
+
+@pytest.mark.parametrize("ids", [("a b", "a\u00a0b"), ("e\u0301", "\u00e9")])
+def test_ids_that_look_alike_are_kept_apart(tmp_path, ids):
+    got = read(tmp_path, "{},x\n{},x\n".format(*ids))
+    assert got.codes == ["lookalike-ids"] and len(got.ids) == 3
+    assert read(tmp_path, f"{ids[0]},x\n").codes == read(tmp_path, f"{ids[1]},x\n").codes == []
 
 
 @pytest.mark.parametrize("nodes", ["New York\nbob\nNew York\n", "size,id\n1,bob\n2,New York\n"])
@@ -109,7 +117,8 @@ def test_more_nodes(tmp_path, nodes):
     ],
 )
 def test_priors(write, table):
-    assert read_priors(str(write("priors", table)), ["x", "y"]) == pytest.approx([0.25, 0.75])
+    shares, _ = load_priors(str(write("priors", table)), ["x", "y"], Inputs("edges"))
+    assert shares == pytest.approx([0.25, 0.75])
 
 
 @pytest.mark.parametrize(
@@ -123,4 +132,4 @@ def test_priors(write, table):
 )
 def test_bad_priors(write, table, fault):
     with pytest.raises(InputError, match=fault):
-        read_priors(str(write("priors", table)), ["x", "y"])
+        load_priors(str(write("priors", table)), ["x", "y"], Inputs("edges"))

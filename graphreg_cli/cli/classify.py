@@ -9,10 +9,15 @@ import click
 
 from graphreg_cli.cli.console import Console
 from graphreg_cli.cli.input_options import input_options, inputs_from
-from graphreg_cli.cli.method_options import method_option, parameter_options, recipe_from
+from graphreg_cli.cli.method_options import (
+    method_option,
+    parameter_options,
+    parameters_from,
+    recipe_from,
+)
 from graphreg_cli.cli.output_options import output_options
 from graphreg_cli.cli.running import interruptible, run_options
-from graphreg_cli.errors import GraphregError, Stopped, UsageError, explain
+from graphreg_cli.errors import GraphregError, Stopped, explain
 
 if TYPE_CHECKING:
     from graphreg_cli.formats.atomic import Outputs
@@ -50,17 +55,16 @@ def classify(console: Console, no_scores: bool, **given: Any) -> None:
     from graphreg_cli.formats.atomic import Outputs
     from graphreg_cli.formats.output import TableOutput
     from graphreg_cli.jobs import classify as job
-    from graphreg_cli.jobs.load import load, read_priors
+    from graphreg_cli.jobs.load import load
 
-    recipe, inputs = recipe_from(given, given["method"]), inputs_from(given)
-    if not inputs.labelled:
-        raise UsageError("there is nothing to learn from; give --labels FILE")
+    recipe = recipe_from(given, given["method"], parameters_from(given))
+    inputs = inputs_from(given, labelled=True)
     paths = {
         "-o": given["output"],
         "--summary": given["summary"] or summary.default_path(given["output"]),
     }
 
-    with Outputs(paths, [*inputs.paths, given["priors"]]) as outputs, _recorded(outputs, console):
+    with Outputs(paths, inputs.paths) as outputs, _recorded(outputs, console):
         output = TableOutput(outputs["-o"], given["escape_formulas"])
 
         def compute() -> tuple["Result", dict[str, Any]]:
@@ -69,8 +73,7 @@ def classify(console: Console, no_scores: bool, **given: Any) -> None:
             assert seeds is not None
             columns = 4 + len(seeds.names) * (not no_scores)
             output.check(graph.size, columns, [graph.ids, texts(seeds.names)], console)
-            priors = read_priors(given["priors"], seeds.names, inputs) if given["priors"] else None
-            wanted = replace(recipe, priors=priors, multi_label=inputs.multi_label)
+            wanted = replace(recipe, priors=loaded.priors)
             result = job.classify(graph, seeds, wanted, console, needs_scores=not no_scores)
             sections = {"inputs": loaded.readings} | result.as_summary()
             if loaded.construction:

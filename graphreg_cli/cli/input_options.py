@@ -131,13 +131,15 @@ def input_options(command: Command) -> Command:
     return command
 
 
-def inputs_from(options: dict[str, Any]) -> "Inputs":
-    """Take the input options out of `options`. Contradictions among them are a UsageError."""
+def inputs_from(options: dict[str, Any], labelled: bool = False) -> "Inputs":
+    """The input options among `options`. Contradictions are a UsageError."""
     from graphreg_cli.errors import UsageError
     from graphreg_cli.jobs.inputs import Inputs
 
     if options["features"] is None and (flags := similarity_flags_given(options)):
         raise UsageError(f"{flags[0]} needs --features")
-    similarity = similarity_from(options)
-    names = [field.name for field in fields(Inputs) if field.name != "similarity"]
-    return Inputs(similarity=similarity, **{name: options.pop(name) for name in names})
+    given = {field.name: options[field.name] for field in fields(Inputs) if field.name in options}
+    inputs = Inputs(similarity=similarity_from(options), **given)
+    if labelled and not inputs.labelled:
+        raise UsageError("there is nothing to learn from; give --labels FILE")
+    return inputs

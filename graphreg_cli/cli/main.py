@@ -12,6 +12,7 @@ import click
 from graphreg_cli import __version__
 from graphreg_cli.cli.classify import classify
 from graphreg_cli.cli.console import tell
+from graphreg_cli.cli.evaluate import evaluate
 from graphreg_cli.cli.graph import graph
 from graphreg_cli.cli.inspect import inspect
 from graphreg_cli.errors import GraphregError, Stopped, UsageError, explain
@@ -51,7 +52,7 @@ def graphreg() -> None:
     """Label every node of a graph, or every row of a table, from a few labelled ones."""
 
 
-for command in (classify, inspect, graph):
+for command in (classify, evaluate, inspect, graph):
     graphreg.add_command(command)
 
 

@@ -1,5 +1,6 @@
 """The options that choose a method and set it up."""
 
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -78,9 +79,13 @@ parameter_options = options(
 )
 
 
-def recipe_from(given: dict[str, Any], method: str) -> "Recipe":
+def parameters_from(given: dict[str, Any]) -> Parameters:
+    return Parameters(**{field.name: given[field.name] for field in fields(Parameters)})
+
+
+def recipe_from(given: dict[str, Any], method: str, parameters: Parameters) -> "Recipe":
     """Priors are left out, as they are read once the classes are known."""
     from graphreg_cli.jobs.classify import Recipe
 
-    parameters = Parameters(**{name: given[name] for name in Parameters.__dataclass_fields__})
-    return Recipe(method, parameters, given["balance"], min_confidence=given["min_confidence"])
+    shared = {name: given[name] for name in ("balance", "min_confidence", "multi_label")}
+    return Recipe(method, parameters, **shared)

@@ -45,11 +45,19 @@ class Recipe:
     def method(self) -> Method:
         return BY_NAME[self.method_name]
 
+    def apply(self, problem: Problem) -> "Result":
+        fit = self.fit(problem)
+        verdict, sets = decide(fit, problem.seeds, self.min_confidence), None
+        if self.multi_label:
+            random_seed = self.parameters.random_seed
+            verdict, sets = decide_sets(problem, fit, verdict, self.fit, random_seed)
+        return Result(problem, self, fit, verdict, sets)
+
     def fit(self, problem: Problem) -> Fit:
         problem = replace(
             problem,
             seeds=replace(problem.seeds, balanced=self.balance),
-            needs_scores=problem.needs_scores or self.priors is not None,
+            needs_scores=problem.needs_scores or self.multi_label or self.priors is not None,
         )
         if problem.needs_scores:
             nodes, classes = problem.graph.size, len(problem.seeds.names)
@@ -130,12 +138,6 @@ def classify(
     graph: Graph, seeds: Seeds, recipe: Recipe, journal: Journal, needs_scores: bool = True
 ) -> Result:
     with journal.stage("solve"):
-        problem = pose(graph, seeds, journal, needs_scores or recipe.multi_label)
-        fit = recipe.fit(problem)
-        verdict = decide(fit, seeds, recipe.min_confidence)
-        sets = None
-        if recipe.multi_label:
-            random_seed = recipe.parameters.random_seed
-            verdict, sets = decide_sets(problem, fit, verdict, recipe.fit, random_seed)
-        review(problem, fit, verdict)
-    return Result(problem, recipe, fit, verdict, sets)
+        result = recipe.apply(pose(graph, seeds, journal, needs_scores))
+        review(result.problem, result.fit, result.verdict)
+    return result

@@ -19,6 +19,8 @@ class Inputs:
     labels: str | None = None
     features: str | None = None
     nodes: str | None = None
+    priors: str | None = None
+    truth: str | None = None
 
     undirected: bool = False
     reverse: bool = False
@@ -63,7 +65,7 @@ class Inputs:
     @property
     def paths(self) -> list[str]:
         """Every file that will be read."""
-        given = (self.edges, self.features, self.labels, self.nodes)
+        given = (self.edges, self.features, self.labels, self.nodes, self.priors, self.truth)
         return [path for path in given if path is not None]
 
     @property

@@ -18,11 +18,12 @@ from graphreg_cli.formats.source import open_source
 from graphreg_cli.formats.table import open_table
 from graphreg_cli.graph.build import EdgeList, NumberedEdges, build_graph, number_nodes
 from graphreg_cli.graph.seeds import Labels, match_labels
+from graphreg_cli.graph.spelling import report_lookalikes
 from graphreg_cli.graph.types import Graph, Seeds
 from graphreg_cli.jobs.inputs import Inputs
 from graphreg_cli.journal import Journal
 
-__all__ = ["Inputs", "Loaded", "load", "load_labels", "read_priors"]
+__all__ = ["Inputs", "Loaded", "load", "load_labels", "load_priors"]
 
 Reading = dict[str, Any]
 
@@ -35,14 +36,19 @@ class Loaded:
     """The summary's `inputs`: each file's role, path and checksum, and how it was read."""
     construction: dict[str, Any]
     """How a graph was built from features; otherwise empty."""
+    priors: Floats | None = None
+    truth: Labels | None = None
 
 
 def load(inputs: Inputs, journal: Journal) -> Loaded:
-    labels = nodes = None
+    labels = nodes = priors = truth = None
     readings = []
     with journal.stage("read"):  # the small files first, so that a slip in one is found at once
         if inputs.labels is not None:
             labels, reading = load_labels(inputs.labels, inputs, journal)
+            readings.append(reading)
+        if inputs.truth is not None:
+            truth, reading = load_labels(inputs.truth, inputs, journal, role="truth")
             readings.append(reading)
         if inputs.nodes is not None:
             nodes, reading = _load_nodes(inputs.nodes, inputs, journal)
@@ -62,7 +68,11 @@ def load(inputs: Inputs, journal: Journal) -> Loaded:
         seeds = None
         if given := labels or own_labels:
             graph, seeds = match_labels(graph, given, journal, inputs.multi_label)
-    return Loaded(graph, seeds, readings, construction)
+        report_lookalikes(graph.ids, journal)
+    if seeds and inputs.priors is not None:
+        priors, reading = load_priors(inputs.priors, seeds.names, inputs)
+        readings.append(reading)
+    return Loaded(graph, seeds, readings, construction, priors, truth)
 
 
 def load_labels(
@@ -87,12 +97,11 @@ def load_labels(
         return read_labels(table, ids, classes), table.reading(role, id=ids, label=classes)
 
 
-def read_priors(path: str, class_names: Sequence[str], inputs: Inputs | None = None) -> Floats:
+def load_priors(path: str, class_names: Sequence[str], inputs: Inputs) -> tuple[Floats, Reading]:
     """Each class's share of the nodes, from a table of counts, fractions or percentages."""
-    roles = ("label", "share")
-    expected = _side_table(inputs, *roles) if inputs else Expected(roles)
     with open_source(path) as source:
-        return read_shares(open_table(source, expected, Journal()), class_names)
+        table = open_table(source, _side_table(inputs, "label", "share"), Journal())
+        return read_shares(table, class_names), table.reading("priors")
 
 
 def _side_table(inputs: Inputs, *roles: str) -> Expected:

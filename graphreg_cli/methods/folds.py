@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from graphreg_cli.arrays import Ints, to_arrow, to_numpy
+from graphreg_cli.arrays import Ints, Mask, to_arrow, to_numpy
 from graphreg_cli.graph.types import Graph, Seeds
 
 
@@ -14,6 +14,11 @@ def shuffled(graph: Graph, seeds: Seeds, random_seed: int) -> Ints:
     turn = np.empty(len(nodes), int)
     turn[by_id] = np.random.default_rng(random_seed).permutation(len(nodes))
     return np.lexsort((seeds.classes, turn[owner]))
+
+
+def holdable(seeds: Seeds) -> Mask:
+    """The seeds that may be hidden: a class's only seed never is."""
+    return ~np.isin(seeds.nodes, seeds.nodes[seeds.counts[seeds.classes] < 2])
 
 
 def deal(graph: Graph, seeds: Seeds, folds: int, random_seed: int) -> Ints:

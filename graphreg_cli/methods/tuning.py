@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphreg_cli.arrays import Ints
-from graphreg_cli.methods.folds import deal
+from graphreg_cli.methods.folds import deal, holdable
 from graphreg_cli.methods.parameters import Parameters
 from graphreg_cli.methods.ranking import Ranking
 from graphreg_cli.methods.types import Fit, Problem
@@ -52,10 +52,9 @@ def fit_tuned(
 
 
 def judging_folds(problem: Problem, random_seed: int) -> list[Ints]:
-    """Positions of seeds to hide, fold by fold. A class's only seed is never hidden."""
+    """Positions of seeds to hide, fold by fold."""
     seeds = problem.seeds
-    fold_of = deal(problem.graph, seeds, FOLDS, random_seed)
-    fold_of[np.isin(seeds.nodes, seeds.nodes[seeds.counts[seeds.classes] < 2])] = -1
+    fold_of = np.where(holdable(seeds), deal(problem.graph, seeds, FOLDS, random_seed), -1)
     if np.count_nonzero(fold_of >= 0) < FEWEST_JUDGES:
         return []
     folds: list[Ints] = []

@@ -1,6 +1,5 @@
 """What `auto` says about its own answer: what it relied on, and how often it is right."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,13 +7,13 @@ import numpy as np
 from graphreg_cli.graph.types import Seeds
 from graphreg_cli.methods.auto.channels import CHANNELS
 from graphreg_cli.methods.auto.model import Model
+from graphreg_cli.methods.intervals import wilson
 from graphreg_cli.methods.ranking import Ranking
 from graphreg_cli.methods.types import Unseen
 
 FEWEST_TO_ESTIMATE = 20
 """Below this, an interval spans about half of the scale."""
 FEWEST_TO_CALIBRATE = 100
-Z95 = 1.96
 
 
 def reliance(model: Model) -> dict[str, Any]:
@@ -56,11 +55,3 @@ def validation(seeds: Seeds, unseen: Unseen | None) -> dict[str, Any]:
     # A class's only seed is never hidden, but would be missed. It stands for classes with no seed.
     accuracy = (1 - lone) * int(right) / judges
     return {"accuracy": accuracy, "interval": wilson(accuracy, judges), "held_out": judges}
-
-
-def wilson(share: float, trials: int) -> list[float]:
-    """Wilson's 95% interval, which stays honest near 0 and 1."""
-    pull = Z95**2 / trials
-    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    low, high = ((share + pull / 2 + sign * half) / (1 + pull) for sign in (-1, 1))
-    return [max(0.0, min(low, share)), min(1.0, max(high, share))]

@@ -1,0 +1,1 @@
+"""Questions about a labelling: how good it is, why it is so, and what to label next."""

@@ -1,0 +1,31 @@
+"""Plain aligned tables, which read the same on a terminal, in a pipe and in an email."""
+
+from collections.abc import Iterable, Sequence
+
+from graphreg_cli.cli.console import escaped
+
+LONGEST_CELL = 40
+
+
+def aligned(rows: Iterable[Sequence[object]], left: int = 1) -> str:
+    """The first `left` columns are set flush left, and the rest flush right."""
+    from rich.cells import cell_len
+
+    cells = [[_shortened(escaped(str(cell))) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+
+    def padded(column: int, cell: str) -> str:
+        space = " " * (widths[column] - cell_len(cell))
+        return cell + space if column < left else space + cell
+
+    return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells)
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def _shortened(cell: str) -> str:
+    """Long ids, such as URLs, tend to differ at either end."""
+    half = LONGEST_CELL // 2
+    return cell if len(cell) <= LONGEST_CELL else f"{cell[: half - 1]}…{cell[-half:]}"

@@ -1,0 +1,13 @@
+"""How far a measured share may lie from the true one."""
+
+import math
+
+Z95 = 1.96
+
+
+def wilson(share: float, trials: int) -> list[float]:
+    """Wilson's 95% interval, which stays honest near 0 and 1."""
+    pull = Z95**2 / trials
+    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = ((share + pull / 2 + sign * half) / (1 + pull) for sign in (-1, 1))
+    return [max(0.0, min(low, share)), min(1.0, max(high, share))]
