@@ -70,7 +70,7 @@ class _Cells:
         )
         with threadpool_limits(1):
             kmeans.train(self.points[training])
-        self.centres = kmeans.centroids
+        self.centres: Floats = np.asarray(kmeans.centroids)
         pieces = space.pieces(np.arange(space.size), self.count)
         self.cell_of = np.concatenate(
             in_pieces(lambda piece: self._remoteness(piece).argmin(axis=1), pieces, _unreported)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 from threadpoolctl import threadpool_limits
 
 from graphreg_cli.arrays import Floats, Ints
@@ -63,7 +63,6 @@ class Space:
         """The cells stored for a typical point."""
         self.suits_tree = not issparse(points) and self.width <= _TREE_DIMENSIONS
         self._squares = squared_lengths(points)
-        self._transposed = points.T.tocsr() if issparse(points) else points.T
 
     def pieces(self, queries: Ints, compared: int) -> list[Ints]:
         """Split so that a piece is small and quick, if each query meets `compared` points."""
@@ -92,7 +91,8 @@ class Space:
         fraction, exponent = np.frexp(distance)
         rounded = np.ldexp(fraction.astype(np.float32).astype(float), exponent)
         order = np.lexsort((candidates, rounded, candidates == queries[:, None]))[:, :k]
-        return Nearest(*(np.take_along_axis(a, order, axis=1) for a in (candidates, distance)))
+        rows = np.arange(len(queries))[:, None]
+        return Nearest(candidates[rows, order], distance[rows, order])
 
     def to_all(self, queries: Ints) -> Floats:
         """The distance from each query to every point."""
@@ -116,7 +116,7 @@ class Space:
         """|a - b| is |a| + |b| but for the columns where both are stored, which are few."""
         distance = self._lengths[queries, None] + self._lengths
         for row, query in zip(distance, queries, strict=True):
-            point = self.points[[query]]
+            point: csr_array = self.points[[query]]
             shared = self._transposed[point.indices]
             a, b = point.data.repeat(np.diff(shared.indptr)), shared.data
             row -= np.bincount(shared.indices, abs(a) + abs(b) - abs(a - b), self.size)
@@ -141,6 +141,10 @@ class Space:
 
     def _tree_search(self, queries: Ints, count: int) -> Ints:
         return np.asarray(self._tree.query(self.points[queries], count, p=self.p)[1])
+
+    @cached_property
+    def _transposed(self) -> csr_array:
+        return csr_array(self.points.T)
 
     @cached_property
     def _lengths(self) -> Floats:

@@ -14,7 +14,7 @@ class Shortlist:
         self._queries = np.arange(len(fillers))
         self._bound = np.full(len(fillers), np.inf)
         who = self._queries.repeat(length)
-        self._entries = [(who, fillers[who], self._bound[who])]
+        self._entries: list[tuple[Ints, Ints, Floats]] = [(who, fillers[who], self._bound[who])]
         self._pending = 0
 
     def offer(self, who: Ints, points: Ints, scores: Floats, offset: Floats | float = 0.0) -> None:
