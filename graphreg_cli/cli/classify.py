@@ -84,7 +84,7 @@ def classify(console: Console, no_scores: bool, **given: Any) -> None:
         with console.stage("write"):
             table = result.as_table(scores=not no_scores)
             output.write(table, all_digits=result.is_precise)
-        if "--summary" in outputs:
+        if outputs.get("--summary"):
             sections["output"] = output.as_summary(table.num_rows)
             summary.write_json(summary.summarise(sections, console), outputs["--summary"])
         outputs.publish()
@@ -100,7 +100,7 @@ def _recorded(outputs: "Outputs", console: Console) -> Iterator[None]:
         yield
     except BaseException as failure:
         outputs.discard()
-        destination = outputs["--summary"] if "--summary" in outputs else None
+        destination = outputs.get("--summary")
         # A stream may block, and after a signal nothing may.
         if destination and not (destination.is_stream and isinstance(failure, Stopped)):
             with suppress(GraphregError, OSError):  # the first failure is the one to report

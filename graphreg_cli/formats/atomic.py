@@ -112,8 +112,8 @@ class Outputs:
     def __getitem__(self, flag: str) -> Destination:
         return self._all[flag]
 
-    def __contains__(self, flag: str) -> bool:
-        return flag in self._all
+    def get(self, flag: str) -> Destination | None:
+        return self._all.get(flag)
 
     def __enter__(self) -> Self:
         return self
