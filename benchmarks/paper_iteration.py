@@ -25,7 +25,7 @@ from graphreg_cli.solvers.newton import Objective, minimise
 
 
 def sweeps(w, y, mu, epsilon=EPSILON):
-    """Each iterate of eq. 3.11 from f = y, with its objective.
+    """The objective at each iterate of eq. 3.11, from f = y.
 
     Its sums over edges are expanded into four sparse products, so a sweep builds no matrix.
     """
@@ -37,7 +37,7 @@ def sweeps(w, y, mu, epsilon=EPSILON):
         f, around = root * x, w @ x
         squares = x * (degrees * x - 2 * around) + w @ (x * x)
         variation = np.sqrt(np.maximum(squares, 0) + epsilon)
-        yield f, variation.sum() + mu / 2 * ((f - y) @ (f - y))
+        yield variation.sum() + mu / 2 * ((f - y) @ (f - y))
         c = 1 / variation
         x = (c * around + w @ (c * x) + source) / (c * degrees + w @ c + mu * mass)
 
@@ -53,10 +53,11 @@ def race(w, y, mu, within, patience):
     newton = time.process_time() - start
 
     start = time.process_time()
-    for count, (_, value) in enumerate(sweeps(w, y, mu)):
-        excess, paper = value / optimum.value - 1, time.process_time() - start
-        if excess <= within or paper > patience * newton:
-            return steps, newton, count, paper, excess
+    iterates, count, excess, paper = sweeps(w, y, mu), -1, np.inf, 0.0
+    while excess > within and paper < patience * newton:
+        count, excess = count + 1, next(iterates) / optimum.value - 1
+        paper = time.process_time() - start
+    return steps, newton, count, paper, excess
 
 
 def tasks(folder):
@@ -89,9 +90,10 @@ def main():
         for (budget, w, y), mu in product(tasks(folder), args.mu):
             steps, newton, count, paper, excess = race(w, y, mu, args.within, args.patience)
             ratios.append(paper / newton)
+            bound = ">" if excess > args.within else ""
             print(
                 f"| {folder.name} | {budget} | {mu:g} | {steps} | {newton:.3f} s | {count:,}"
-                f" | {paper:.3f} s | {excess:.0e} | {'>' * int(excess > args.within)}{ratios[-1]:.3g}× |",
+                f" | {paper:.3f} s | {excess:.0e} | {bound}{ratios[-1]:.3g}× |",
                 flush=True,
             )
     print(f"\nMedian ratio: {np.median(ratios):.3g}×")

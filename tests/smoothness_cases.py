@@ -26,9 +26,9 @@ def signs(size, positive, negative):
     return y
 
 
-def fit(w, classes, method, directed=False, **parameters):
+def fit(w, classes, method, directed=False, balance=False, **parameters):
     """A method's Fit. `classes` maps each seed to its class's number."""
     graph = Graph(texts(map(str, range(w.shape[0]))), w, directed)
     names = tuple(map(str, range(max(classes.values()) + 1)))
     seeds = Seeds(np.array(list(classes)), np.array(list(classes.values())), names)
-    return classify(graph, seeds, Recipe(method, Parameters(**parameters)), Journal()).fit
+    return classify(graph, seeds, Recipe(method, Parameters(**parameters), balance), Journal()).fit

@@ -2,23 +2,24 @@
 
 from collections.abc import Callable
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.backends.jit import kernel
-from graphreg_cli.backends.plain import PlainArithmetic
-from graphreg_cli.backends.protocol import Arithmetic
+from graphreg_cli.backends.lanes import prefetch
 from graphreg_cli.backends.threads import in_parallel, thread_count
 
 EDGES_A_THREAD = 100_000
 """With fewer, waking a thread costs more than it saves."""
+AHEAD = 192
+"""How many edges early a neighbour's value is asked for: about the time memory takes to answer."""
 
 
 class CompiledEdges:
     def __init__(self, weights: csr_array, order: Ints | slice = slice(None)) -> None:
-        self.arithmetic: Arithmetic = PlainArithmetic()
         self.weights, self.order = weights, order
         # Unsigned indices spare every access a test for a negative one.
         self._starts = weights.indptr.astype(np.uint64)
@@ -55,13 +56,20 @@ class CompiledEdges:
 
 
 @kernel
+def _across(ends: Ints, edge: int, x: Floats) -> Any:
+    """x at the far end of an edge."""
+    prefetch(x, ends[min(edge + np.uint64(AHEAD), np.uint64(len(ends) - 1))])
+    return x[ends[edge]]
+
+
+@kernel
 def _weigh(
     first: int, last: int, starts: Ints, ends: Ints, w: Floats, x: Floats, sign: float, out: Floats
 ) -> None:
     for v in range(first, last):
         here = x[v]
         for edge in range(starts[v], starts[v + 1]):
-            out[edge] = w[edge] * (here + sign * x[ends[edge]])
+            out[edge] = w[edge] * (here + sign * _across(ends, edge, x))
 
 
 @kernel
@@ -71,7 +79,7 @@ def _collect(
     for v in range(first, last):
         here, total = x[v], 0.0
         for edge in range(starts[v], starts[v + 1]):
-            total += w[edge] * (here + sign * x[ends[edge]])
+            total += w[edge] * (here + sign * _across(ends, edge, x))
         out[v] += total
 
 
@@ -92,7 +100,7 @@ def _two_inners(
     for v in range(first, last):
         here, flow, slope = y[v], 0.0, 0.0
         for edge in range(starts[v], starts[v + 1]):
-            change = here - y[ends[edge]]
+            change = here - _across(ends, edge, y)
             flow += conductance[edge] * change
             slope += dx[edge] * change
         out[v], along[v] = flow, k[v] * slope

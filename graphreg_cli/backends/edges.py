@@ -10,16 +10,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphreg_cli.arrays import Floats, Ints
-from graphreg_cli.backends.plain import PlainArithmetic
-from graphreg_cli.backends.protocol import Arithmetic, Backend
+from graphreg_cli.backends.protocol import Backend
 
-COMPILED_FROM_VISITS = 1_000_000
-"""Below this many edges, counted once a solve, SciPy has finished by the time numba has loaded."""
+COMPILED_FROM_VISITS = 4_000_000
+"""Below this many entries of W, counted once a solve, numba saves less than it takes to load."""
 
 
 class Edges(Protocol):
-    arithmetic: Arithmetic
-    """It takes node vectors as they are, as blocks of one column."""
     weights: csr_array
     order: Ints | slice
     """The graph's nodes as they are numbered here: `y[order]` is a node vector."""
@@ -49,7 +46,7 @@ def edges_for(backend: Backend, weights: csr_array, directed: bool, solves: int)
     if w.nnz:  # weights around 1 keep every product in range, and the degrees cancel the factor
         middle = np.sqrt(w.data.min()) * np.sqrt(w.data.max())
         w = csr_array((w.data / middle, w.indices, w.indptr), w.shape)
-    if w.nnz * solves < COMPILED_FROM_VISITS:
+    if not symmetric and w.nnz * solves < COMPILED_FROM_VISITS:
         return PlainEdges(w, order)
     from graphreg_cli.backends.compiled_edges import CompiledEdges
 
@@ -64,7 +61,6 @@ def as_matrix(edges: Edges, values: Floats) -> csr_array:
 
 class PlainEdges:
     def __init__(self, weights: csr_array, order: Ints | slice = slice(None)) -> None:
-        self.arithmetic: Arithmetic = PlainArithmetic()
         self.weights, self.order = weights, order
         self._counts = np.diff(weights.indptr)
         self._linked = np.flatnonzero(self._counts)

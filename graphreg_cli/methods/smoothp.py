@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphreg_cli.arrays import Floats
+from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.backends.edges import Edges, edges_for
 from graphreg_cli.graph.types import Seeds
 from graphreg_cli.journal import Journal
@@ -30,7 +30,9 @@ HELD_OUT_RATIOS = (0.1, 1, 0.01, 1e-3, 1e-4)
 """Candidates for μ, over the graph's stiffness far from the seeds. The first wins a draw."""
 FEW_SEED_RATIOS = (1, 0.1, 0.01, 1e-3, 1e-4, 1e-5)
 TRIAL_TOL = 1e-9
+"""Enough to compare candidates."""
 EVEN_ENOUGH = 0.9
+"""A μ has not collapsed if it keeps this share of the most classes that any candidate uses."""
 
 
 def fit(problem: Problem, parameters: Parameters) -> Fit:
@@ -67,7 +69,7 @@ def _by_held_out_seeds(
     latest: dict[bytes, Floats] = {}
 
     def solve(trial: Problem, choice: Parameters) -> Fit:
-        if trial is problem:  # afresh, so that giving the chosen μ gives the same bytes
+        if trial is problem:  # from cold, as if the chosen μ had been given
             latest.clear()
             return _solve(edges, problem, choice)
         fold = trial.seeds.nodes.tobytes()
@@ -75,7 +77,12 @@ def _by_held_out_seeds(
         latest[fold] = found.scores
         return found
 
-    return fit_tuned(problem, parameters, {"mu": mus}, solve)
+    def collapsed(accuracies: list[float], judges: int) -> bool:
+        """Three standard errors behind, at a small μ. A smaller one costs more and is no cure."""
+        behind = max(accuracies) - accuracies[-1]
+        return mus[len(accuracies) - 1] < mus[0] and behind > 1.5 / math.sqrt(judges)
+
+    return fit_tuned(problem, parameters, {"mu": mus}, solve, stop=collapsed)
 
 
 def _smoothest_uncollapsed(
@@ -113,12 +120,15 @@ def _solve(
     assert p is not None and epsilon is not None and isinstance(mu, int | float)
     tol, max_iter = parameters.tol or TOL, parameters.max_iter or MAX_ITER
     objective = Objective(edges, p, mu, epsilon)
-    size, classes = problem.graph.size, len(problem.seeds.names)
-    mirrored = _mirrored(problem.seeds)
+    seeds, components = problem.seeds, problem.backend.components()
+    size, classes, mirrored = problem.graph.size, len(seeds.names), _mirrored(seeds)
+    strengths = seeds.strengths
+    if seeds.balanced:
+        strengths = _balanced_strengths(problem, components, objective)
 
     scores = np.empty((size, classes * problem.needs_scores))
     ranking, convergence = Ranking.blank(size), Convergence("gap", 0.0, tol, 0)
-    for number, y in enumerate(_targets(problem.seeds, size)):
+    for number, y in enumerate(_targets(seeds, strengths, size)):
         minimum = minimise(objective, y, tol, max_iter, None if start is None else start[:, number])
         convergence = convergence.then(minimum.convergence)
         convergence.require()
@@ -129,10 +139,9 @@ def _solve(
             scores[:, number : number + f.shape[1]] = f
         problem.journal.progress((number + f.shape[1]) / classes)
 
-    reached = problem.seeded(problem.backend.components())
     used = {"p": p, "mu": mu, "alpha": 1 / (1 + mu), "epsilon": epsilon}
     used |= {"tol": tol, "max_iter": max_iter}
-    return Fit(scores, reached, used, convergence, ranking=ranking, signed=True)
+    return Fit(scores, problem.seeded(components), used, convergence, ranking=ranking, signed=True)
 
 
 def _mirrored(seeds: Seeds) -> bool:
@@ -144,10 +153,27 @@ def _column_count(seeds: Seeds) -> int:
     return 1 if _mirrored(seeds) else len(seeds.names)
 
 
-def _targets(seeds: Seeds, size: int) -> Iterator[Floats]:
-    strengths, against = seeds.strengths, np.zeros(size)
+def _targets(seeds: Seeds, strengths: Floats, size: int) -> Iterator[Floats]:
+    against = np.zeros(size)
     np.minimum.at(against, seeds.nodes, -strengths)
     for number in range(_column_count(seeds)):
         y, own = against.copy(), seeds.classes == number
         y[seeds.nodes[own]] = strengths[own]
         yield y
+
+
+def _balanced_strengths(problem: Problem, components: Ints, objective: Objective) -> Floats:
+    """Each seed's |y|, such that no class outweighs another.
+
+    Smoothing keeps Σ √g · f in each component, so there every class is given the same sum. Below
+    p = 2 a strong seed would keep most of its share as a spike, so all are made too weak for that.
+    """
+    seeds, p = problem.seeds, objective.p
+    home = np.unique(components[seeds.nodes], return_inverse=True)[1]
+    team = np.unique(home * len(seeds.names) + seeds.classes, return_inverse=True)[1]
+    degrees = problem.backend.degrees("both")[seeds.nodes]
+    strengths = 1 / np.bincount(team, np.sqrt(np.where(degrees > 0, degrees, 1)))[team]
+    strongest = np.zeros(len(seeds))
+    np.maximum.at(strongest, home, strengths)
+    spikeless = max(objective.mu, 1) ** (-1 / (2 - p)) if p < 2 else 1
+    return strengths / strongest[home] * min(1.0, max(spikeless, math.sqrt(objective.epsilon)))

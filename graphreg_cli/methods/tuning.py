@@ -25,8 +25,12 @@ def fit_tuned(
     parameters: Parameters,
     candidates: Mapping[str, Sequence[float]],
     fit: Callable[[Problem, Parameters], Fit],
+    stop: Callable[[list[float], int], bool] = lambda accuracies, judges: False,
 ) -> Fit:
-    """Fit with the best combination of candidates. The first wins a draw, or an empty contest."""
+    """Fit with the best combination of candidates. The first wins a draw, or an empty contest.
+
+    `stop` may end the contest early, from the accuracies so far and the number of held-out seeds.
+    """
     grid: list[dict[str, Any]] = [
         dict(zip(candidates, values, strict=True)) for values in product(*candidates.values())
     ]
@@ -43,6 +47,8 @@ def fit_tuned(
         right = sum(hits(problem, fold, fit(problem.trial(fold), choice)) for fold in folds)
         tried.append(values | {"accuracy": right / judges})
         problem.journal.progress(len(tried) / (len(grid) + 1))
+        if stop([trial["accuracy"] for trial in tried], judges):
+            break
     best = grid[int(np.argmax([trial["accuracy"] for trial in tried] or [0]))]
 
     chosen = fit(problem, replace(parameters, **best))

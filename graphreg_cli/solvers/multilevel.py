@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 
 from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.backends.edges import Edges, as_matrix
+from graphreg_cli.backends.plain import PlainArithmetic
 from graphreg_cli.solvers.cg import conjugate_gradients
 
 FORCING = 0.05
@@ -22,7 +23,7 @@ MOST_PRODUCTS = 1000
 
 
 class RoughSolver:
-    """For a run of like systems. It finds clusters only after a solve that cost more than they do."""
+    """For a run of like systems. It finds clusters only after a solve that cost as much."""
 
     def __init__(self, edges: Edges, mass: Floats) -> None:
         self._edges, self._mass = edges, mass
@@ -43,8 +44,10 @@ class RoughSolver:
         size, scale = len(mass), 1 / np.sqrt(matrix.sum(axis=1) + mass)
 
         def expand(unknowns: Floats) -> Floats:
-            x = scale * unknowns[:size, 0]
-            return x + clusters @ unknowns[size:, 0] if clusters.nnz else x
+            x: Floats = scale * unknowns[:size, 0]
+            if clusters.nnz:
+                x += clusters @ unknowns[size:, 0]
+            return x
 
         def restrict(force: Floats) -> Floats:
             own = scale * force
@@ -55,7 +58,7 @@ class RoughSolver:
             return restrict(stiffness(x) + mass * x)
 
         budget = MOST_PRODUCTS if self._slow else PRICE_OF_CLUSTERS
-        found = conjugate_gradients(self._edges.arithmetic, system, restrict(b), FORCING, budget)
+        found = conjugate_gradients(PlainArithmetic(), system, restrict(b), FORCING, budget)
         self._slow = found.convergence.iterations >= PRICE_OF_CLUSTERS
         return expand(found.x)
 
@@ -66,10 +69,11 @@ def nested_clusters(conductance: csr_array, mass: Floats) -> csr_array:
     The energy of x is ½ Σ conductance[u, v] · (x[u] - x[v])² + Σ mass[v] · x[v]².
     """
     size = len(mass)
-    cluster, columns, values, width = np.arange(size), [], [], 0
+    cluster: Ints = np.arange(size)
+    columns, values, width = [], [], 0
     while True:
         parent = _join_strongest(conductance)
-        cluster, mass = parent[cluster], np.bincount(parent, mass)
+        cluster, mass = parent[cluster], np.bincount(parent, mass).astype(float)
         conductance = _contract(conductance, parent, len(mass))
         grew = np.bincount(parent) > 1
         columns.append(width + cluster)
@@ -102,7 +106,7 @@ def _join_strongest(conductance: csr_array) -> Ints:
 
 
 def _contract(conductance: csr_array, parent: Ints, groups: int) -> csr_array:
-    """The conductances between groups. Inner ones are left out, never subtracted: they dwarf these."""
+    """The conductances between groups. Inner ones would swamp them, so none is subtracted."""
     rows, columns = parent.repeat(np.diff(conductance.indptr)), parent.take(conductance.indices)
     outer = np.flatnonzero(rows != columns)
     entries = conductance.data[outer], (rows[outer], columns[outer])

@@ -48,6 +48,7 @@ class Minimum:
     convergence: Convergence
 
 
+@np.errstate(over="ignore", invalid="ignore")  # an overflow ends in a gap of NaN, which is reported
 def minimise(
     objective: Objective, y: Floats, tol: float, max_iter: int, start: Floats | None = None
 ) -> Minimum:
@@ -56,15 +57,13 @@ def minimise(
     if start is None:
         start = y if objective.p <= 2 else np.zeros_like(y)  # a high power of y's spikes overflows
     at = _Point(objective, y[order] / root, start[order] / root)
-    agreement, solver = (
-        np.zeros_like(y),
-        RoughSolver(objective.edges, objective.mu * objective.degrees),
-    )
+    solver = RoughSolver(objective.edges, mass=objective.mu * objective.degrees)
+    agreement = np.zeros_like(y)
     gaps: list[float] = []
     best_gap, best_value, idle = np.inf, np.inf, 0
-    while len(gaps) < max_iter and idle < PATIENCE and not best_gap <= tol:
+    while len(gaps) < max_iter and idle < PATIENCE and best_gap > tol:
         at, agreement, gap = _step(at, agreement, solver)
-        gaps.append(gap / at.value if gap else 0.0)
+        gaps.append(float(np.divide(gap, at.value)) if gap else 0.0)
         idle = 0 if gaps[-1] < best_gap or at.value < best_value * (1 - 1e-14) else idle + 1
         best_gap, best_value = min(best_gap, gaps[-1]), min(best_value, at.value)
     f = np.empty_like(y)
@@ -128,8 +127,7 @@ def _slope_along(at: _Point, s: Floats, zs: Floats, ss: Floats) -> Callable[[flo
     def slope(t: float) -> float:
         rate = zs + t * ss
         nn = np.maximum(at.nn + t * (zs + rate), objective.epsilon)
-        with np.errstate(over="ignore", invalid="ignore"):
-            return _dot(nn ** (objective.p / 2 - 1), rate) + pull + t * stiffness
+        return _dot(nn ** (objective.p / 2 - 1), rate) + pull + t * stiffness
 
     return slope
 
