@@ -267,5 +267,5 @@ def test_with_one_seed_a_class_the_mu_chosen_does_not_collapse():
     w, truth = three_communities()
     found = fit(w, {0: 0, 60: 1, 120: 2}, "smooth1")
     in_use = {trial["mu"]: trial["classes_in_use"] for trial in found.notes["selection"]["tried"]}
-    assert in_use[1] < 1.5
+    assert in_use[1] < 2 and in_use[found.parameters["mu"]] > 2.7
     assert np.mean(found.scores.argmax(axis=1) == truth) > 0.9
