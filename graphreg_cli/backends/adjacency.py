@@ -52,8 +52,21 @@ class Adjacency:
         kernels.column_counts(self.neighbours, counts)
         return counts
 
+    def scaled(self, left: Floats, right: Floats) -> "Adjacency":
+        """diag(left) · this · diag(right)."""
+        values, lengths = np.empty(len(self.neighbours)), self.lengths
+
+        def piece(rows: slice) -> None:
+            own = slice(self.starts[rows.start], self.starts[rows.stop])
+            values[own] = np.repeat(left[rows], lengths[rows])
+            values[own] *= 1.0 if self.values is None else self.values[own]
+            values[own] *= right.take(self.neighbours[own])
+
+        in_parallel(piece, self.pieces)
+        return Adjacency(self.starts, self.neighbours, values)
+
     def renumbered(self, rank: Ints, lengths: Ints) -> "Adjacency":
-        """Node v becomes rank[v]. The new rows have these lengths, and are filled from the front."""
+        """Node v becomes rank[v]. The new rows have these lengths, and fill from the front."""
         new = Adjacency.blank(lengths, self.values is not None)
         old_arrays, new_arrays = self._arrays, (new.starts, new.neighbours, new._writable_values)
         in_parallel(
@@ -90,7 +103,9 @@ def community_order(graph: Adjacency, in_degrees: Ints) -> Ints:
     labels[stable_order(in_degrees)] = np.arange(len(labels))[::-1]
     for _ in range(VOTING_ROUNDS):
         labels = _vote(graph, labels)
-    return stable_order(labels)
+    # A node that few links leave, and many enter, is placed better by those that link to it.
+    kernels.adopt_from_sources(graph.starts, graph.neighbours, labels)
+    return stable_order(_vote(graph, labels))
 
 
 def _vote(graph: Adjacency, before: Ints) -> Ints:

@@ -6,7 +6,7 @@ from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.backends.jit import kernel
 from graphreg_cli.backends.lanes import add_scaled, load, prefetch, store, zeros
 
-AHEAD = 48
+AHEAD = 96
 """How many edges early a row is asked for: about the time that memory takes to answer."""
 
 Width = tuple[int, ...]
@@ -29,7 +29,7 @@ def sparse_product(
             prefetch(x, soon + len(width) - 1)  # a row may straddle two cache lines
             row = load(x, neighbours[np.uint64(e)] * stride + column, width)
             total = add_scaled(total, 1.0 if values is None else values[np.uint64(e)], row)
-        here = v * stride + column
+        here = v * out.shape[1] + column
         base = load(plus, here, width) if keep else zeros(x, width)
         store(out, here, add_scaled(base, scale * row_factors[v], total))
 
@@ -39,8 +39,8 @@ def scale_rows(
     factors: Floats, x: Floats, out: Floats, first: int, last: int, column: int, width: Width
 ) -> None:
     for v in range(first, last):
-        here = v * x.shape[1] + column
-        store(out, here, add_scaled(zeros(x, width), factors[v], load(x, here, width)))
+        row = load(x, v * x.shape[1] + column, width)
+        store(out, v * out.shape[1] + column, add_scaled(zeros(x, width), factors[v], row))
 
 
 # The next two take flat blocks, and per-column factors repeated for several rows. Their inner

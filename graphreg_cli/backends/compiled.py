@@ -1,7 +1,6 @@
 """Threaded numba kernels, for graphs large enough to repay loading them."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from graphreg_cli.backends.protocol import Links, Operator
 from graphreg_cli.backends.threads import in_parallel, row_ranges
 
 NUMBERS_PER_PIECE = 1 << 19
+CACHE_LINE = 64
 WIDEST_STRIP = 16
 """Columns summed in one pass over the edges: in float32, one cache line."""
 
@@ -63,7 +63,7 @@ class CompiledBackend(CompiledArithmetic):
         self._rank = np.empty_like(self._order)
         self._rank[self._order] = np.arange(self.size)
         self._counts = {"out": out_counts[self._order], "in": in_counts[self._order]}
-        self._matrix = cache(self._build)
+        self._built: dict[Links, Adjacency] = {}
         self._scratch = np.empty(0, np.uint8)
 
     def put(self, values: Floats, dtype: DTypeLike = np.float64) -> Floats:
@@ -82,22 +82,20 @@ class CompiledBackend(CompiledArithmetic):
         if matrix.values is None:
             return self.get(matrix.lengths.astype(float))
         ones = np.ones((self.size, 1))
-        return self.get(_product(matrix, ones[:, 0], ones, 1.0, None, None))[:, 0]
+        return self.get(_product(matrix, ones[:, 0], ones, 1.0, None, np.empty_like(ones)))[:, 0]
 
     def operator(self, links: Links, left: Floats, right: Floats) -> Operator:
         matrix, left, right = self._rows(links), self.put(left), self.put(right)
         if matrix.values is not None:
             # Raw weights may lie beyond float32's range, so they are scaled first, in float64.
-            values = np.repeat(left, matrix.lengths)
-            values *= matrix.values
-            values *= right[matrix.neighbours]
-            matrix, left = Adjacency(matrix.starts, matrix.neighbours, values), np.ones(self.size)
+            matrix = matrix.scaled(left, right)
+            left = right = np.ones(self.size)
 
         def apply(
             x: Floats, scale: float = 1.0, plus: Floats | None = None, out: Floats | None = None
         ) -> Floats:
-            scaled = self._scale_rows(right, x) if matrix.values is None else x
-            return _product(matrix, left, scaled, scale, plus, out)
+            out = np.empty_like(x) if out is None else out
+            return _product(matrix, left, self._staged(right, x), scale, plus, out)
 
         return apply
 
@@ -122,7 +120,10 @@ class CompiledBackend(CompiledArithmetic):
         return parent
 
     def _rows(self, links: Links) -> Adjacency:
-        return self._matrix(links if self._directed else "out")
+        links = links if self._directed else "out"
+        if links not in self._built:
+            self._built[links] = self._build(links)
+        return self._built[links]
 
     def _build(self, links: Links) -> Adjacency:
         outgoing, incoming = self._counts["out"], self._counts["in"]
@@ -136,11 +137,17 @@ class CompiledBackend(CompiledArithmetic):
             matrix.transpose_into(matrix, matrix.starts[:-1] + outgoing, outgoing)
         return matrix
 
-    def _scale_rows(self, factors: Floats, x: Floats) -> Floats:
-        """diag(factors) x, good until the next call. Fresh memory would cost more than the pass."""
-        if self._scratch.nbytes < x.nbytes:
-            self._scratch = np.empty(x.nbytes, np.uint8)
-        scaled = self._scratch[: x.nbytes].view(x.dtype).reshape(x.shape)
+    def _staged(self, factors: Floats, x: Floats) -> Floats:
+        """diag(factors) x, good until the next call, as fresh memory would cost more than the pass.
+
+        A short row is padded so that it lies in one cache line, which halves a product's waiting.
+        """
+        row = x[0].nbytes
+        row = row if row > CACHE_LINE else 1 << (row - 1).bit_length()
+        if len(self._scratch) < row * self.size + CACHE_LINE:
+            self._scratch = np.empty(row * self.size + CACHE_LINE, np.uint8)
+        aligned = self._scratch[-self._scratch.ctypes.data % CACHE_LINE :][: row * self.size]
+        scaled = aligned.view(x.dtype).reshape(self.size, -1)
 
         def piece(rows: slice) -> None:
             for strip in _strips(x):
@@ -151,20 +158,19 @@ class CompiledBackend(CompiledArithmetic):
 
 
 def _product(
-    a: Adjacency, left: Floats, x: Floats, scale: float, plus: Floats | None, out: Floats | None
+    a: Adjacency, left: Floats, x: Floats, scale: float, plus: Floats | None, out: Floats
 ) -> Floats:
-    result = np.empty_like(x) if out is None else out
-    base = result if plus is None else plus
+    base = out if plus is None else plus
 
     def piece(rows: slice) -> None:
-        for strip in _strips(x):
+        for strip in _strips(out):
             block_kernels.sparse_product(
                 a.starts, a.neighbours, a.values, left,
-                x, float(scale), base, plus is not None, result, rows.start, rows.stop, *strip,
+                x, float(scale), base, plus is not None, out, rows.start, rows.stop, *strip,
             )  # fmt: skip
 
     in_parallel(piece, a.pieces)
-    return result
+    return out
 
 
 def _take_rows(x: Floats, rows: Ints) -> Floats:

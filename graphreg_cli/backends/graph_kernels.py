@@ -38,6 +38,20 @@ def follow_majority(
 
 
 @kernel
+def adopt_from_sources(starts: Ints, neighbours: Ints, labels: Ints) -> None:
+    """Boyer and Moore's majority vote among the nodes that link to each, in one pass."""
+    lead, final = np.ones((len(labels), 2), np.uint32), len(neighbours) - 1
+    lead[:, 0] = labels
+    for v in range(len(labels)):
+        for e in range(starts[v], starts[v + 1]):
+            prefetch(lead, 2 * neighbours[min(e + AHEAD, final)])
+            u = neighbours[e]
+            lead[u, 0] = lead[u, 0] if lead[u, 1] else labels[v]
+            lead[u, 1] += 2 * (lead[u, 0] == labels[v]) - 1
+    labels[:] = lead[:, 0]
+
+
+@kernel
 def copy_rows(
     starts: Ints, neighbours: Ints, values: Floats | None, rank: Ints,
     new_starts: Ints, new_neighbours: Ints, new_values: Floats, first: int, last: int,

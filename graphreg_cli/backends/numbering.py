@@ -12,11 +12,11 @@ import pyarrow as pa
 from graphreg_cli.arrays import Ints, to_arrow
 from graphreg_cli.backends.jit import kernel
 from graphreg_cli.backends.lanes import prefetch, word
-from graphreg_cli.backends.threads import in_parallel, row_ranges, thread_count
+from graphreg_cli.backends.threads import in_advance, in_parallel
 
 HASHED = np.uint64(1 << 63)
 MIX = np.uint64(0x9E3779B97F4A7C15)
-AHEAD = 16
+AHEAD = 24
 
 Batch = Sequence[pa.Array]
 """Columns of equal length, whose cells are met row by row."""
@@ -26,21 +26,18 @@ def number_ids(batches: Sequence[Batch]) -> tuple[pa.Array, Ints] | None:
     """The distinct ids and every cell's number, or None if two different ids share a hash."""
     ends = np.cumsum([0] + [len(batch) * len(batch[0]) for batch in batches])
     numbers = np.empty(ends[-1], np.int32)
-    cells = [numbers[start:end] for start, end in zip(ends, ends[1:], strict=False)]
+    cells = np.split(numbers, ends[1:-1])
     table, count, found = np.zeros((1 << 16, 2), np.uint64), 0, []
     any_hashed = False
-    for group in row_ranges(len(batches), 2 * thread_count()):
-        for batch, own, keys in zip(
-            batches[group], cells[group], in_parallel(_keys, batches[group]), strict=True
-        ):
-            while 2 * (count + len(keys)) > len(table):
-                table = _doubled(table)
-            firsts = _look_up(keys, table, count, own)
-            rows, columns = np.divmod(firsts, len(batch))
-            new = pa.chunked_array(batch).take(to_arrow(columns * len(batch[0]) + rows))
-            found += new.cast(pa.large_string()).chunks
-            any_hashed = any_hashed or bool(np.any(keys[firsts] >= HASHED))
-            count += len(firsts)
+    for batch, own, keys in zip(batches, cells, in_advance(_keys, batches), strict=True):
+        while 2 * (count + len(keys)) > len(table):
+            table = _doubled(table)
+        firsts = _look_up(keys, table, count, own)
+        rows, columns = np.divmod(firsts, len(batch))
+        new = pa.chunked_array(batch).take(to_arrow(columns * len(batch[0]) + rows))
+        found += new.cast(pa.large_string()).chunks
+        any_hashed = any_hashed or bool(np.any(keys[firsts] >= HASHED))
+        count += len(firsts)
     ids = pa.concat_arrays(found)
 
     def agrees(number: int) -> bool:
@@ -50,9 +47,8 @@ def number_ids(batches: Sequence[Batch]) -> tuple[pa.Array, Ints] | None:
             for offset, column in enumerate(batch)
         )
 
-    return (
-        None if any_hashed and not all(in_parallel(agrees, range(len(batches)))) else (ids, numbers)
-    )
+    exact = not any_hashed or all(in_parallel(agrees, range(len(batches))))
+    return (ids, numbers) if exact else None
 
 
 def _keys(batch: Batch) -> Ints:
@@ -148,7 +144,9 @@ def _same_text(offsets: Ints, text: Ints, id_offsets: Ints, id_text: Ints, numbe
     final = len(numbers) - 1
     for cell, number in enumerate(numbers):
         prefetch(id_offsets, numbers[min(cell + 2 * AHEAD, final)])
-        prefetch(id_text, id_offsets[numbers[min(cell + AHEAD, final)]])
+        soon = numbers[min(cell + AHEAD, final)]
+        prefetch(id_text, id_offsets[soon])
+        prefetch(id_text, id_offsets[soon + 1])
         start, end = offsets[cell], offsets[cell + 1]
         shift = id_offsets[number] - start
         if id_offsets[number + 1] != end + shift:

@@ -6,8 +6,9 @@ are unsafe after a fork or beside another OpenMP runtime, and lets a signal in b
 
 import math
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -35,6 +36,20 @@ def in_parallel(work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> li
     if len(pieces) < 2 or thread_count() == 1:
         return [work(piece) for piece in pieces]
     return list(_pool(thread_count(), os.getpid()).map(work, pieces))
+
+
+def in_advance(work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> Iterator[Outcome]:
+    """`work` on each piece, in order, with the next few under way while the caller uses one."""
+    if thread_count() == 1:
+        yield from map(work, pieces)
+        return
+    pending: deque[Future[Outcome]] = deque()
+    for piece in pieces:
+        pending.append(_pool(thread_count(), os.getpid()).submit(work, piece))
+        if len(pending) > thread_count():
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
 
 
 def row_ranges(rows: int, step: int) -> list[slice]:

@@ -1,5 +1,6 @@
 """The program's entry point, and the one place that turns an ending into an exit status."""
 
+import gc
 import os
 import signal
 import sys
@@ -60,6 +61,7 @@ def main() -> NoReturn:
     for number in _stop_signals():
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _stop)
+    gc.set_threshold(100_000)  # imports make many objects and no garbage; arrays need no collector
     settings = SimpleNamespace(verbose=False)
     try:
         status = graphreg.main(prog_name="graphreg", standalone_mode=False, obj=settings) or 0

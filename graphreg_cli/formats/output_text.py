@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.arrays import text, texts, to_arrow, to_numpy
-from graphreg_cli.backends.threads import in_parallel, row_ranges, thread_count
+from graphreg_cli.backends.threads import in_advance, row_ranges
 
 CELLS_PER_PIECE = 1 << 18
 _FORMULA = r"^[=+\-@\t\r]"
@@ -40,9 +40,8 @@ def write_text(
 
     file.write(lines([texts([name]) for name in table.column_names]))
     pieces = row_ranges(table.num_rows, max(1, CELLS_PER_PIECE // table.num_columns))
-    for batch in row_ranges(len(pieces), 2 * thread_count()):
-        for data in in_parallel(piece, pieces[batch]):
-            file.write(data)
+    for data in in_advance(piece, pieces):
+        file.write(data)
 
 
 def _rounded(column: pa.Array) -> pa.Array:
