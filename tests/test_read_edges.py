@@ -269,6 +269,7 @@ def test_a_workbook(tmp_path):
     book = openpyxl.Workbook()
     for row in [["Our links"], [], ["From", "To", "Weight"], ["007", 7, 0.1], [7.0, "a,b", "2"]]:
         book.active.append(row)
+    book.create_sheet("Notes", 0).append(["Read me first"])
     book.create_sheet("Bad").append(["a", "b", -1])
     packed = io.BytesIO()
     book.save(packed)

@@ -63,6 +63,10 @@ def test_a_column_of_labels_never_becomes_a_feature(tmp_path):
     assert got.codes == ["doubtful-column"]
 
 
+def test_a_row_of_totals_is_doubted(tmp_path):
+    assert read(tmp_path, features="id,x\na,1\nb,2\nTotal,3\n").codes == ["doubtful-row"]
+
+
 def test_whole_numbers_in_the_first_column_are_doubted(tmp_path):
     table = "9,0.5,1\n3,2.25,-1\n5,4,1\n1,0.5,7\n"
     assert "--id-column" in read(tmp_path, features=table).said

@@ -55,6 +55,7 @@ CASES = {
         lambda: gzip.compress(b"<graphml>") + gzip.compress(b" " * (1 << 20)) * 4000,
         "unpacks",
     ),
+    "columns": (lambda: "1," * 5_000_000, "columns"),
     "parquet ids": (parquet_bomb, "unpacks"),
 }
 
@@ -78,7 +79,7 @@ def test_a_class_for_each_node(graphreg, write):
     assert "100,000 classes" in run.stderr
 
 
-@pytest.mark.parametrize("sound_lines", [0, 400_000])
+@pytest.mark.parametrize("sound_lines", [2, 400_000])
 def test_an_endless_line(sound_lines):
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0}
     command = [*COMMAND, "inspect", "-", "--threads", "2"]

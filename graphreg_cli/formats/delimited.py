@@ -10,6 +10,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -59,7 +60,7 @@ def line_blocks(pieces: Iterable[bytes]) -> Iterator[bytes]:
     for piece in pieces:
         data = rest + piece
         if len(data) > limits.LINE_BYTES and not re.search(rb"[\r\n]", data[: limits.LINE_BYTES]):
-            yield data[: limits.LINE_BYTES + 1].ljust(limits.LINE_BYTES + 1)
+            yield data[: limits.LINE_BYTES + 1]
             return
         cut = _after_line_end(data, len(data) - data.endswith(b"\r"))
         if b'"' in data:
@@ -94,11 +95,8 @@ def parse_blocks(
     def finished(backlog: int) -> Iterator[tuple[int, Piece]]:
         nonlocal lines_before
         while len(pending) > backlog:
-            try:
+            with lines_after(lines_before):
                 piece = pending.popleft().result()
-            except InputError as error:
-                error.line = lines_before + (error.line or 1)
-                raise
             yield lines_before, piece
             lines_before += piece.line_count
 
@@ -107,6 +105,16 @@ def parse_blocks(
             pending.append(pool.submit(parse_block, block, dialect, wanted))
             yield from finished(backlog=thread_count())
         yield from finished(backlog=0)
+
+
+@contextmanager
+def lines_after(before: int) -> Iterator[None]:
+    """Turn the line in a block's error into the line in the file."""
+    try:
+        yield
+    except InputError as error:
+        error.line = before + (error.line or 1)
+        raise
 
 
 def parse_block(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> Piece:

@@ -43,6 +43,9 @@ def read_features(
     )
     points = np.ascontiguousarray(table.numbers(used, "feature", remedy).T)
     ids = numbered_ids(len(points)) if node is None else _distinct_ids(table, node)
+    if folded(last := ids[-1].as_py()) in ("total", "grandtotal", "sum"):
+        message = f"line {table.line(len(ids) - 1)} was read as a node called {shown(last)}"
+        table.warn("doubtful-row", f"{message}; if it is a row of totals, remove it")
     labels = None
     if label is not None:
         labels = Labels(pa.chunked_array([ids]), table.cells(label), table.source.name, table.line)

@@ -76,12 +76,9 @@ def _text(source: Source, encoding: str | None) -> str:
     """The whole text, with LF line ends."""
     pieces, lines = [], 0
     for block in delimited.line_blocks(source.utf8(encoding)):
-        try:
+        with delimited.lines_after(lines):
             delimited.check_is_text(block)
             piece = delimited.decoded(block).replace("\r\n", "\n").replace("\r", "\n")
-        except InputError as error:
-            error.line = lines + (error.line or 1)
-            raise
         pieces.append(piece)
         lines += piece.count("\n")
         source.check_expansion()

@@ -41,6 +41,8 @@ def survey(lines: Sequence[str], expected: Expected, warn: Warn) -> tuple[Layout
         lines[0], named = "", named or hint[1]
     marked = next((n for n, line in enumerate(lines) if not _is_marked(line)), len(lines))
     top = _sampled(lines[marked:]) or _sampled(lines)
+    if any(line.count(mark) > 10 * limits.COLUMNS for line in top for mark in DELIMITERS):
+        raise _too_wide()  # before the cost of trying each delimiter
     delimiter = named or (likeliest_delimiter(top, expected) if top else ",")
     lines[:marked] = _without_comments(lines[:marked], top, delimiter, expected, warn)
 
@@ -69,13 +71,17 @@ def survey(lines: Sequence[str], expected: Expected, warn: Warn) -> tuple[Layout
             message = f"the lines above line {starts[at]} were taken for a title and skipped"
             warn("doubtful-header", f"{message}; {expected.no_header_flag} reads them")
     if width > limits.COLUMNS:
-        cause = f"{width:,} columns are more than the limit of {limits.COLUMNS:,}"
-        raise InputError(cause, "check the delimiter, or give features as .npy or .npz")
+        raise _too_wide()
     skip = starts[first] - 1 if data else len(lines)
     layout = Layout(
         Dialect(delimiter, width), skip, tuple(_padded(header, width)) if header else None
     )
     return layout, [_padded(row, width) for row in data]
+
+
+def _too_wide() -> InputError:
+    cause = f"a line has more than the limit of {limits.COLUMNS:,} columns"
+    return InputError(cause, "put each row on a line of its own, or give features as .npy or .npz")
 
 
 def _is_marked(line: str) -> bool:

@@ -1,17 +1,19 @@
 """Numbers as people write them: with a decimal point or comma, and perhaps grouped digits."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.arrays import Floats, Mask, to_numpy
+from graphreg_cli.arrays import Floats, Mask, to_arrow, to_numpy
 from graphreg_cli.errors import InputError
 
+_MINUS = "\u2212"
 _GAPS = " \u00a0\u202f'\u2019"
 _NUMBER = re.compile(
-    rf"[-+\u2212]?((\d+([.,{_GAPS}]\d{{3}})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf|infinity|nan)",
+    rf"[-+{_MINUS}]?((\d+([.,{_GAPS}]\d{{3}})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf|infinity|nan)",
     re.IGNORECASE | re.ASCII,
 )
 
@@ -29,29 +31,24 @@ def is_number(cell: str) -> bool:
 
 def parse_numbers(cells: pa.ChunkedArray, decimal: str | None, european: bool = False) -> Floats:
     """NaN stands for a cell that is no number. `european` settles 1,234 as a decimal."""
-    if decimal != ",":
-        try:
-            values: Floats = to_numpy(cells.cast(pa.float64()))
-        except pa.ArrowInvalid:
-            pass
-        else:
-            if not european or decimal:
-                return values
+    with suppress(pa.ArrowInvalid):  # most columns are plain, and need only a cast
+        if (decimal or ("," if european else ".")) == ".":
+            return to_numpy(cells.cast(pa.float64()))
+        if not pc.any(pc.match_substring(cells, ".")).as_py():
+            return to_numpy(pc.replace_substring(cells, ",", ".").cast(pa.float64()))
     mark = decimal or _decimal_mark(cells, european)
     valid = _matching(cells, _pattern(mark))
-    bare = pc.replace_substring_regex(cells, f"[^-0-9eE\u2212{mark}]", "")
-    bare = pc.replace_substring(pc.replace_substring(bare, mark, "."), "\u2212", "-")
+    bare = pc.replace_substring_regex(cells.filter(to_arrow(valid)), f"[^-0-9eE{_MINUS}{mark}]", "")
+    bare = pc.replace_substring(pc.replace_substring(bare, mark, "."), _MINUS, "-")
     values = np.full(len(cells), np.nan)
-    values[valid] = to_numpy(
-        bare.filter(pc.match_substring_regex(cells, _pattern(mark))).cast(pa.float64())
-    )
+    values[valid] = to_numpy(bare.cast(pa.float64()))
     return values
 
 
 def _pattern(mark: str) -> str:
     group = "," if mark == "." else "."
     whole = rf"(\d+|[1-9]\d{{0,2}}([{group}{_GAPS}]\d{{3}})+)"
-    return rf"^[-+{chr(0x2212)}]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
+    return rf"^[-+{_MINUS}]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
 
 
 def _decimal_mark(cells: pa.ChunkedArray, european: bool) -> str:

@@ -81,7 +81,7 @@ class Table:
         """A column in which no cell may be empty."""
         cells = self.cells(column)
         if len(cells) and not pc.min(pc.binary_length(cells)).as_py():
-            remedy = f"fill it in, or check {self.expected.flag('delimiter')}"
+            remedy = "fill it in; or, if the line is a title or a note, start it with '# '"
             raise self.error(
                 is_empty(cells), f"the {role} (column {self.name(column)}) is missing", remedy
             )
@@ -137,7 +137,8 @@ class TextTable(Table):
         blocks = delimited.line_blocks(pieces)
         top = b""
         while len(top) < 1 << 20 and (block := next(blocks, b"")):
-            delimited.check_is_text(top + block if b"\0" in block else block)
+            with delimited.lines_after(len(top.splitlines())):
+                delimited.check_is_text(block)
             top += block
         top = top.removeprefix("\ufeff".encode())
         end = top.find(b"\n", 1 << 20) + 1

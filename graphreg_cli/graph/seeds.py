@@ -1,6 +1,5 @@
 """From rows of ids and labels to Seeds. The rules for conflicts and missing nodes live here."""
 
-import difflib
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ import pyarrow.compute as pc
 from graphreg_cli import limits
 from graphreg_cli.arrays import Ints, Mask, positions, texts, to_arrow, to_numpy
 from graphreg_cli.errors import InputError, shown
+from graphreg_cli.graph.spelling import near_match, plainly
 from graphreg_cli.graph.types import Graph, Seeds
 from graphreg_cli.journal import Journal
 
@@ -127,31 +127,11 @@ def _report_missing(
     labels.warn(journal, "missing-seeds", f"{message}: {examples}{', …' * (count > _EXAMPLES)}")
 
 
-def near_match(name: str, ids: pa.Array) -> str | None:
-    """The id that was probably meant. In a large graph, a few scans pick the candidates."""
-    name = name[:200]
-    plain = name.lower().removesuffix(".0").lstrip("0") or "0"
-    if plain.isdecimal():  # another number is another node, however alike
-        same = pc.match_substring_regex(ids, rf"^0*{plain}(\.0)?$")
-        return next(iter(ids.filter(same)[:1].to_pylist()), None)
-    pool = ids
-    if len(ids) > 2000:
-        half, lower = (len(name) + 1) // 2, pc.utf8_lower(ids)
-        starts, ends = (
-            pc.starts_with(lower, name[:half].lower()),
-            pc.ends_with(lower, name[half:].lower()),
-        )
-        same = pc.match_substring(lower, plain)
-        pool = pa.concat_arrays([ids.filter(kind)[:300] for kind in (same, starts, ends)])
-    spelt = {candidate[:200].casefold(): candidate for candidate in pool.to_pylist()}
-    close = difflib.get_close_matches(name.casefold(), spelt, n=1, cutoff=0.7)
-    return spelt[close[0]] if close else None
-
-
 def _report_case_twins(names: tuple[str, ...], labels: Labels, journal: Journal) -> None:
     spellings = defaultdict(list)
     for name in names:
-        spellings[name.casefold()].append(shown(name))
+        spellings[plainly(name)].append(shown(name))
     if twins := [" and ".join(group) for group in spellings.values() if len(group) > 1]:
-        message = f"the classes {', '.join(twins[:_EXAMPLES])} differ only in letter case"
+        examples = ", ".join(twins[:_EXAMPLES])
+        message = f"the classes {examples} differ only in letter case or in unseen characters"
         labels.warn(journal, "class-case", f"{message}, and were kept apart")
