@@ -107,6 +107,12 @@ class _Columns:
         residual += 8 * np.finfo(float).eps * ranking.best
         return _Estimate(scores, ranking, residual, convergence)
 
+    def finer(self, estimate: _Estimate, nodes: Ints, error: Floats | float) -> _Estimate:
+        """An estimate that should tell the two leaders apart at these nodes."""
+        enough = np.min(estimate.ranking.rows(nodes).margin / (3 * error))
+        tol = estimate.convergence.reached * float(np.clip(enough, 1e-4, 0.25))
+        return self.estimate(max(tol, FINEST))
+
     def inflow(self, region: Ints, error: Floats, tol: float) -> tuple[Floats, Floats]:
         """What a region receives from its seeds and the nodes around it, and that term's error."""
         backend = self.problem.backend
@@ -129,9 +135,16 @@ def _settle(
     from the nodes around it and inherits their error.
     """
     diffusion, groups = columns.diffusion, coupling.groups
-    doubtful = np.flatnonzero(
-        asked & _in_doubt(estimate.ranking, diffusion.error_bound(estimate.residual))
-    )
+    loose = diffusion.error_bound(estimate.residual)
+    doubtful = np.flatnonzero(asked & _in_doubt(estimate.ranking, loose))
+    in_small_group = (np.bincount(groups) <= SMALL_GROUP)[groups]
+
+    # A large graph nearly always has a close call, and that shows without the costlier bounds.
+    typical = 2 * loose / np.sqrt(len(groups))
+    close = doubtful[(estimate.ranking.best[doubtful] > loose) & ~in_small_group[doubtful]]
+    if np.any(estimate.ranking.rows(close).margin < 2 * typical):
+        estimate = columns.finer(estimate, close, typical)
+
     revisions: list[tuple[Ints, Floats]] = []
     while len(doubtful):
         ranking, tol = estimate.ranking, estimate.convergence.tol
@@ -139,7 +152,7 @@ def _settle(
         error = diffusion.error_bounds(estimate.residual)
         doubtful = doubtful[_in_doubt(ranking.rows(doubtful), error[doubtful])]
 
-        region = _region(doubtful, ranking, error, groups, finest)
+        region = _region(doubtful, ranking, error, groups, in_small_group, finest)
         if len(region):
             rows, row_error = _solve_region(columns, coupling, region, error, tol)
             revised = Ranking.of(rows)
@@ -148,10 +161,7 @@ def _settle(
             doubtful = np.setdiff1d(doubtful, region[certain], assume_unique=True)
         if finest or not len(doubtful):
             break
-
-        enough = np.min(ranking.margin[doubtful] / (4 * error[doubtful]))
-        finer = estimate.convergence.reached * float(np.clip(enough, 1e-4, 0.25))
-        estimate = columns.estimate(max(finer, FINEST))
+        estimate = columns.finer(estimate, doubtful, error[doubtful])
 
     for nodes, rows in revisions:
         np.maximum(rows, 0, out=rows)
@@ -167,12 +177,13 @@ def _in_doubt(ranking: Ranking, error: Floats | float) -> Mask:
     return ~(wins | (ranking.tied & known))
 
 
-def _region(doubtful: Ints, ranking: Ranking, error: Floats, groups: Ints, finest: bool) -> Ints:
+def _region(
+    doubtful: Ints, ranking: Ranking, error: Floats, groups: Ints, small: Mask, finest: bool
+) -> Ints:
     """The nodes that are worth solving for again, apart from the rest."""
-    sizes = np.bincount(groups)
-    troubled = np.zeros(len(sizes), bool)
+    troubled = np.zeros(len(groups), bool)
     troubled[groups[doubtful]] = True
-    region = (troubled & (sizes <= SMALL_GROUP))[groups]
+    region = troubled[groups] & small
     if finest:
         region |= troubled[groups] & (error > FIRM * ranking.best)
     elif len(doubtful) <= len(groups) // 20:  # for more, a finer solve of the whole is cheaper
