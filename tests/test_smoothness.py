@@ -114,7 +114,7 @@ def test_the_gap_bounds_the_excess_of_every_iterate(p, mu):
     ("p", "mu", "epsilon"),
     [
         (1, 1e-3, 1e-10),
-        (1, 1e-3, 1e-16),
+        (1, 1e-3, 1e-20),
         (1, 3, 1e-20),
         (1, 1e4, 1e-10),
         (1.001, 1, 1e-10),

@@ -15,8 +15,6 @@ from graphreg_cli.backends.edges import Edges, as_matrix
 from graphreg_cli.backends.plain import PlainArithmetic
 from graphreg_cli.solvers.cg import conjugate_gradients
 
-FORCING = 0.05
-"""The relative residual of a rough solve."""
 PRICE_OF_CLUSTERS = 40
 """Finding the clusters takes about as long as this many products."""
 MOST_PRODUCTS = 1000
@@ -31,9 +29,9 @@ class RoughSolver:
         self._slow = False
 
     def solve(
-        self, stiffness: Callable[[Floats], Floats], conductance: Floats, b: Floats
+        self, stiffness: Callable[[Floats], Floats], conductance: Floats, b: Floats, tol: float
     ) -> Floats:
-        """About (stiffness + diag(mass))⁻¹ b, and in any case at an acute angle to b.
+        """(stiffness + diag(mass))⁻¹ b to about `tol`, and in any case at an acute angle to b.
 
         `stiffness` resembles the Laplacian with these conductances.
         """
@@ -58,7 +56,7 @@ class RoughSolver:
             return restrict(stiffness(x) + mass * x)
 
         budget = MOST_PRODUCTS if self._slow else PRICE_OF_CLUSTERS
-        found = conjugate_gradients(PlainArithmetic(), system, restrict(b), FORCING, budget)
+        found = conjugate_gradients(PlainArithmetic(), system, restrict(b), tol, budget)
         self._slow = found.convergence.iterations >= PRICE_OF_CLUSTERS
         return expand(found.x)
 

@@ -22,6 +22,8 @@ from graphreg_cli.backends.edges import Edges
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.multilevel import RoughSolver
 
+FORCING = 0.05
+"""The relative residual to which a Newton system is solved."""
 PATIENCE = 10
 """This many steps that improve neither the objective nor the gap have met rounding error."""
 
@@ -62,7 +64,8 @@ def minimise(
     gaps: list[float] = []
     best_gap, best_value, idle = np.inf, np.inf, 0
     while len(gaps) < max_iter and idle < PATIENCE and best_gap > tol:
-        at, agreement, gap = _step(at, agreement, solver)
+        # With a tiny ε, rounding x alone leaves a force that only a finer solve removes.
+        at, agreement, gap = _step(at, agreement, solver, FORCING ** min(1 + idle, 4))
         gaps.append(float(np.divide(gap, at.value)) if gap else 0.0)
         idle = 0 if gaps[-1] < best_gap or at.value < best_value * (1 - 1e-14) else idle + 1
         best_gap, best_value = min(best_gap, gaps[-1]), min(best_value, at.value)
@@ -85,7 +88,9 @@ class _Point:
         self.value = _dot(self.c, self.nn) / objective.p + _dot(self.pull, x - target) / 2
 
 
-def _step(at: _Point, agreement: Floats, solver: RoughSolver) -> tuple[_Point, Floats, float]:
+def _step(
+    at: _Point, agreement: Floats, solver: RoughSolver, forcing: float
+) -> tuple[_Point, Floats, float]:
     """The next iterate, its ⟨ψ, z⟩ at each node, and its duality gap."""
     objective, edges, p = at.objective, at.objective.edges, at.objective.p
 
@@ -97,7 +102,7 @@ def _step(at: _Point, agreement: Floats, solver: RoughSolver) -> tuple[_Point, F
     k = (p - 2) * trusted / at.nn
     conductance = edges.conductances(at.c)
     downhill = -(edges.divergence(at.dx, at.c) + at.pull)
-    s = solver.solve(edges.hessian(conductance, at.dx, k), conductance, downhill)
+    s = solver.solve(edges.hessian(conductance, at.dx, k), conductance, downhill, forcing)
 
     ds = edges.differences(s)
     zs, ss = edges.inner(ds, at.x), edges.inner(ds, s)
