@@ -109,6 +109,20 @@ def test_no_row_is_lost_or_invented(tmp_path, text, edges):
     ("text", "code", "flag", "settled", "edges"),
     [
         ("who,whom\na,b\nb,c\n", "doubtful-header", "--header", {"header": True}, 2),
+        (
+            "a,is,b\na,is,c\nb,is,c\n",
+            "doubtful-column",
+            "--target-column",
+            {"target_column": "3"},
+            3,
+        ),
+        (
+            "von;nach;Wert\na;b;1,5\nb;c;0\n",
+            "doubtful-weights",
+            "--unweighted",
+            {"unweighted": True},
+            2,
+        ),
         ("who,whom\na,b\nb,c\n", "doubtful-header", "--no-header", {"header": False}, 3),
         (
             "a,b,1700000000\nb,c,1700000009\n",

@@ -47,14 +47,21 @@ def edge_columns(
         free.sort(key=lambda at: folded(header[at]) in ("", "id", "index", "unnamed0"))
     if len(free) < (start, end).count(None) or (start is not None and start == end):
         raise InputError("an edge needs two columns of ids", "check the column options")
+    by_position = start is None and end is None
     start = free.pop(0) if start is None else start
     end = free.pop(0) if end is None else end
+    if by_position and free:
+        _doubt_triples(table, start, end, free[0])
 
     if unweighted:
         return EdgeColumns(start, end, None, direction)
     numeric = [at for at in free if any(is_number(row[at]) for row in sample)]
     if amount is None and header is None and 2 in numeric:
         amount = 2
+    elif amount is None and by_position and free == numeric == [2] and _may_weigh(table, 2):
+        amount, name = 2, shown(table.name(2))  # a header in another language, say
+        message = f"column {name} was read as weights; --unweighted ignores it"
+        table.warn("doubtful-weights", f"{message}, and --weight-column {name} confirms it")
     elif amount is None:
         _doubt_unused(table, numeric if len(free) == 1 or header is None else [])
     elif not weight and sample and not any(is_number(row[amount]) for row in sample):
@@ -64,9 +71,13 @@ def edge_columns(
 
 def read_edges(table: Table, columns: EdgeColumns, weight_named: bool) -> EdgeList:
     table.load([at for at in vars(columns).values() if at is not None])
-    sources, targets = table.ids(columns.source, "source"), table.ids(columns.target, "target")
-    if not len(sources):
+    if not len(table.columns[columns.source]):
         raise InputError("the file holds no edges", "if its one row is an edge, add --no-header")
+    return loaded_edges(table, columns, weight_named)
+
+
+def loaded_edges(table: Table, columns: EdgeColumns, weight_named: bool) -> EdgeList:
+    sources, targets = table.ids(columns.source, "source"), table.ids(columns.target, "target")
     weights = None if columns.weight is None else _weights(table, columns.weight, weight_named)
     if table.header is None and table.expected.header is None:
         _doubt_first_row(table, sources, targets)
@@ -102,13 +113,27 @@ def _doubt_unused(table: Table, numeric: list[int]) -> None:
     if any("{'weight':" in cell for row in table.sample[:1] for cell in row):
         message = "weights inside {…} are not read: write them with write_weighted_edgelist"
         table.warn("doubtful-weights", f"{message}; {remedy}")
-    elif numeric and not re.search(
-        "time|date|year|id$|index|^$", folded(table.header[numeric[0]]) if table.header else "?"
-    ):
+    elif numeric and _may_weigh(table, numeric[0]):
         name = shown(table.name(numeric[0]))
         message = f"the numbers in column {name} were not read as weights"
         table.warn(
             "doubtful-weights", f"{message}; {remedy}, and --weight-column {name} reads them"
+        )
+
+
+def _may_weigh(table: Table, column: int) -> bool:
+    name = folded(table.header[column]) if table.header else "?"
+    return not re.search("time|date|year|id$|index|^$", name)
+
+
+def _doubt_triples(table: Table, start: int, end: int, other: int) -> None:
+    """In `ann,knows,bob` it is the third column whose cells recur as sources, not the second."""
+    sources, seconds, thirds = ({row[at] for row in table.sample} for at in (start, end, other))
+    if not sources & seconds and any(not is_number(cell) for cell in sources & thirds):
+        table.warn(
+            "doubtful-column",
+            f"column {end + 1} was read as the target, but the sources recur in column {other + 1};"
+            f" --target-column {other + 1} reads that, and --target-column {end + 1} confirms it",
         )
 
 
