@@ -11,11 +11,14 @@ from typing import Any, NoReturn
 import click
 
 from graphreg_cli import __version__
+from graphreg_cli.cli.audit import audit
 from graphreg_cli.cli.classify import classify
 from graphreg_cli.cli.console import tell
 from graphreg_cli.cli.evaluate import evaluate
+from graphreg_cli.cli.explain import explain as explain_command
 from graphreg_cli.cli.graph import graph
 from graphreg_cli.cli.inspect import inspect
+from graphreg_cli.cli.suggest import suggest
 from graphreg_cli.errors import GraphregError, Stopped, UsageError, explain
 
 EXAMPLES = """\b
@@ -53,7 +56,7 @@ def graphreg() -> None:
     """Label every node of a graph, or every row of a table, from a few labelled ones."""
 
 
-for command in (classify, evaluate, inspect, graph):
+for command in (classify, evaluate, inspect, graph, explain_command, suggest, audit):
     graphreg.add_command(command)
 
 

@@ -40,14 +40,19 @@ class Labels:
 
 
 def match_labels(
-    graph: Graph, labels: Labels, journal: Journal, multi_label: bool = False
+    graph: Graph, labels: Labels, journal: Journal, multi_label: bool = False, fewest: int = 2
 ) -> tuple[Graph, Seeds]:
-    """The seeds, in the order given, and the graph with a node added for each that it lacked."""
+    """The seeds, in the order given, and the graph with a node added for each that it lacked.
+
+    There must be at least `fewest` classes.
+    """
     rows = np.flatnonzero(to_numpy(pc.binary_length(labels.classes)) > 0)
+    if not len(rows) and not fewest:
+        return graph, Seeds(rows, rows, ())
     if not len(rows):
         raise labels.error("no node has a label", "give rows of node,label")
     given = labels.classes.take(to_arrow(rows))
-    names = _class_names(given, labels, graph.size)
+    names = _class_names(given, labels, graph.size, fewest)
     classes = positions(given, among=texts(names)).astype(np.int64)
     listed = labels.ids.take(to_arrow(rows)).cast(pa.large_string())
     ids = pc.unique(listed)
@@ -86,13 +91,15 @@ def match_labels(
     return graph, Seeds(nodes[which], classes, names)
 
 
-def _class_names(given: pa.ChunkedArray, labels: Labels, nodes: int) -> tuple[str, ...]:
+def _class_names(
+    given: pa.ChunkedArray, labels: Labels, nodes: int, fewest: int
+) -> tuple[str, ...]:
     found = pc.unique(given)
     most = min(limits.CLASSES, max(limits.FREE_CLASSES, nodes // 2))
     if len(found) > most:
         cause = f"{len(found):,} classes are more than the limit of {most:,} for {nodes:,} nodes"
         raise labels.error(cause, "check that --label-column is the column of classes")
-    if len(found) < 2:
+    if len(found) < fewest:
         cause = f"every seed has the class {shown(found[0].as_py())}"
         raise labels.error(cause, "label nodes of at least two classes")
     return tuple(sorted(found.to_pylist()))

@@ -16,12 +16,17 @@ def plainly(name: str) -> str:
 
 
 def near_match(name: str, ids: pa.Array) -> str | None:
-    """The id that was probably meant. In a large graph, a few scans pick the candidates."""
+    """The id that was probably meant."""
+    return next(iter(near_matches(name, ids, 1)), None)
+
+
+def near_matches(name: str, ids: pa.Array, most: int) -> list[str]:
+    """The likeliest first. In a large graph, a few scans pick the candidates."""
     name = name[:200]
     plain = name.lower().removesuffix(".0").lstrip("0") or "0"
     if plain.isdecimal():  # another number is another node, however alike
         same = pc.match_substring_regex(ids, rf"^0*{plain}(\.0)?$")
-        return next(iter(ids.filter(same)[:1].to_pylist()), None)
+        return list(ids.filter(same)[:most].to_pylist())
     pool = ids
     if len(ids) > 2000:
         half, lower = (len(name) + 1) // 2, pc.utf8_lower(ids)
@@ -32,8 +37,8 @@ def near_match(name: str, ids: pa.Array) -> str | None:
         same = pc.match_substring(lower, plain)
         pool = pa.concat_arrays([ids.filter(kind)[:300] for kind in (same, starts, ends)])
     spelt = {plainly(candidate[:200]): candidate for candidate in pool.to_pylist()}
-    close = difflib.get_close_matches(plainly(name), spelt, n=1, cutoff=0.7)
-    return spelt[close[0]] if close else None
+    close = difflib.get_close_matches(plainly(name), spelt, n=most, cutoff=0.7)
+    return [spelt[match] for match in close]
 
 
 def report_lookalikes(ids: pa.Array, journal: Journal) -> None:

@@ -45,6 +45,16 @@ class Recipe:
     def method(self) -> Method:
         return BY_NAME[self.method_name]
 
+    def as_summary(self, used: dict[str, Any]) -> dict[str, Any]:
+        """The summary's `method`, given the parameters that a fit used."""
+        return {
+            "name": self.method.name,
+            **used,
+            "balance": self.balance,
+            "min_confidence": self.min_confidence,
+            "random_seed": self.parameters.random_seed,
+        }
+
     def apply(self, problem: Problem) -> "Result":
         fit = self.fit(problem)
         verdict, sets = decide(fit, problem.seeds, self.min_confidence), None
@@ -104,13 +114,7 @@ class Result:
             labelled = self.sets.members.sum(axis=0)
         return {
             "graph": self.problem.graph.as_summary(),
-            "method": {
-                "name": recipe.method.name,
-                **self.fit.parameters,
-                "balance": recipe.balance,
-                "min_confidence": recipe.min_confidence,
-                "random_seed": recipe.parameters.random_seed,
-            },
+            "method": recipe.as_summary(self.fit.parameters),
             "solver": self.fit.convergence.as_summary() | {"backend": self.problem.backend.name},
             "confidence": {
                 "meaning": verdict.confidence.meaning,

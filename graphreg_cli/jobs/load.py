@@ -39,8 +39,13 @@ class Loaded:
     priors: Floats | None = None
     truth: Labels | None = None
 
+    def sections(self, answer: dict[str, Any]) -> dict[str, Any]:
+        """A job's sections of the summary, with what was read and how the graph was built."""
+        built = {"construction": self.construction} if self.construction else {}
+        return {"inputs": self.readings} | answer | {"graph": answer["graph"] | built}
 
-def load(inputs: Inputs, journal: Journal) -> Loaded:
+
+def load(inputs: Inputs, journal: Journal, fewest_classes: int = 2) -> Loaded:
     labels = nodes = priors = truth = None
     readings = []
     with journal.stage("read"):  # the small files first, so that a slip in one is found at once
@@ -67,7 +72,7 @@ def load(inputs: Inputs, journal: Journal) -> Loaded:
             graph = graph.with_isolated(nodes.filter(to_arrow(graph.find(nodes) < 0)))
         seeds = None
         if given := labels or own_labels:
-            graph, seeds = match_labels(graph, given, journal, inputs.multi_label)
+            graph, seeds = match_labels(graph, given, journal, inputs.multi_label, fewest_classes)
         report_lookalikes(graph.ids, journal)
     if seeds and inputs.priors is not None:
         priors, reading = load_priors(inputs.priors, seeds.names, inputs)

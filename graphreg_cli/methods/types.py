@@ -21,6 +21,8 @@ class Problem:
     journal: Journal
     needs_scores: bool = True
     """If not, a method may save memory by returning only a ranking."""
+    explained: tuple[int, ...] = ()
+    """The nodes for which a method that blends several channels should give each one's part."""
 
     def trial(self, hidden: Mask | Ints) -> Self:
         """The same problem less some seeds, and silent."""
@@ -55,6 +57,16 @@ class Unseen:
 
 
 @dataclass(frozen=True)
+class Channel:
+    """One of the kinds of evidence that a method adds up."""
+
+    name: str
+    meaning: str
+    logits: Floats
+    """Its part in them: a row for each of the problem's `explained` nodes, a column a class."""
+
+
+@dataclass(frozen=True)
 class Fit:
     scores: Floats
     """A row a node, a column a class; no columns if they were not needed and `ranking` is set."""
@@ -75,3 +87,4 @@ class Fit:
     """The method's own, if it knows better than the scores do."""
     unseen: Unseen | None = None
     """From a method that holds seeds out anyway."""
+    channels: tuple[Channel, ...] = ()

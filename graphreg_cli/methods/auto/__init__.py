@@ -6,7 +6,12 @@ import numpy as np
 
 from graphreg_cli.arrays import Floats
 from graphreg_cli.graph.types import Seeds
-from graphreg_cli.methods.auto.account import FEWEST_TO_CALIBRATE, reliance, validation
+from graphreg_cli.methods.auto.account import (
+    FEWEST_TO_CALIBRATE,
+    channel_parts,
+    reliance,
+    validation,
+)
 from graphreg_cli.methods.auto.model import train
 from graphreg_cli.methods.parameters import Parameters
 from graphreg_cli.methods.ranking import Ranking
@@ -38,6 +43,10 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
         ranking,
         confidence=_confidence(ranking, seeds, unseen),
         unseen=unseen and replace(unseen, scores=widened(unseen.scores)),
+        channels=tuple(
+            replace(channel, logits=widened(channel.logits))
+            for channel in channel_parts(model, problem.explained)
+        ),
     )
 
 

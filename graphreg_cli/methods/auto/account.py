@@ -1,5 +1,6 @@
 """What `auto` says about its own answer: what it relied on, and how often it is right."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,10 @@ from graphreg_cli.methods.auto.channels import CHANNELS
 from graphreg_cli.methods.auto.model import Model
 from graphreg_cli.methods.intervals import wilson
 from graphreg_cli.methods.ranking import Ranking
-from graphreg_cli.methods.types import Unseen
+from graphreg_cli.methods.types import Channel, Unseen
 
 FEWEST_TO_ESTIMATE = 20
-"""Below this, an interval spans about half of the scale."""
+"""Below this, an interval spans most of the scale."""
 FEWEST_TO_CALIBRATE = 100
 
 
@@ -40,6 +41,21 @@ def reliance(model: Model) -> dict[str, Any]:
     }
 
 
+def channel_parts(model: Model, nodes: tuple[int, ...]) -> Iterator[Channel]:
+    """Each channel's part in these nodes' logits, averaged over the blends by their credence."""
+    if not nodes:
+        return
+    rows, committee = model.evidence.at(np.array(nodes)), model.committee
+    weights = committee.credence @ [blend.weights for blend in committee.blends]
+    for (name, meaning), weight, values in zip(CHANNELS.items(), weights, rows.values, strict=True):
+        if weight:
+            yield Channel(name, meaning, weight * values)
+    blends = zip(committee.credence, committee.blends, strict=True)
+    if matrices := [share * blend.matrix for share, blend in blends if blend.matrix is not None]:
+        meaning = "each class's own rule for degrees and for the classes around it"
+        yield Channel("class_rules", meaning, rows.traits @ sum(matrices))
+
+
 def validation(seeds: Seeds, unseen: Unseen | None) -> dict[str, Any]:
     """The share of held-out seeds whose best class is one of their own, with a 95% interval."""
     lone = float(np.mean(seeds.counts[seeds.classes] == 1))
@@ -54,4 +70,5 @@ def validation(seeds: Seeds, unseen: Unseen | None) -> dict[str, Any]:
     right = np.count_nonzero((ranking.winner == seeds.classes[unseen.seeds]) & ~ranking.tied)
     # A class's only seed is never hidden, but would be missed. It stands for classes with no seed.
     accuracy = (1 - lone) * int(right) / judges
-    return {"accuracy": accuracy, "interval": wilson(accuracy, judges), "held_out": judges}
+    # Neighbouring seeds vote for each other, so they tend to be right or wrong in pairs.
+    return {"accuracy": accuracy, "interval": wilson(accuracy, judges // 2), "held_out": judges}

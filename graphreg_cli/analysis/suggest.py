@@ -1,0 +1,114 @@
+"""Which nodes to label next: those whose label would clear up the most doubt.
+
+A random walk starts at every node, carrying the doubt about its label, and ends at the first
+labelled node that it meets. A candidate's gain is the doubt that would end there. With C the
+inverse of I - αS on the unlabelled nodes, g the degrees and d the doubts,
+
+    gain(v) = √g(v) · (C G^(-1/2) d)(v) / C(v, v).
+
+This is akin to Σ-optimality (Ma, Garnett and Schneider, 2013). One solve gives every numerator,
+which bounds the gain since C(v, v) ≥ 1. Only a shortlist gets the solves for its part of C.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphreg_cli.analysis.order import alphabetical, standing
+from graphreg_cli.arrays import Floats, Ints, Mask
+from graphreg_cli.methods.diffusion import Diffusion, inverse_root
+from graphreg_cli.methods.types import Problem
+
+ALPHA = 0.99
+"""A walk gives up after about 1/(1-α) steps."""
+TOL = 0.01
+LEAST_DOUBT = 0.1
+"""A method can be sure and wrong, about a whole cluster that has no seed."""
+SHORTLIST = 16
+FEWEST_ROUNDS, MOST_ROUNDS = 2, 10
+EDGE_BUDGET = 5_000_000
+"""Edges times rounds. A large graph gets fewer rounds, and picks more nodes in each."""
+
+
+@dataclass(frozen=True)
+class Pick:
+    node: int
+    gain: float
+
+
+def choose(problem: Problem, doubt: Floats, count: int) -> list[Pick]:
+    """Up to `count` unlabelled nodes, each the best given those before it."""
+    walks = _Walks(problem, LEAST_DOUBT + (1 - LEAST_DOUBT) * doubt)
+    count = min(count, np.count_nonzero(walks.free))
+    rounds = int(np.clip(EDGE_BUDGET // max(1, problem.graph.edges), FEWEST_ROUNDS, MOST_ROUNDS))
+    picks: list[Pick] = []
+    for left in range(rounds, 0, -1):
+        if quota := -((len(picks) - count) // left):
+            picks += walks.pick(quota)
+            problem.journal.progress(len(picks) / count)
+    return picks
+
+
+class _Walks:
+    def __init__(self, problem: Problem, doubt: Floats) -> None:
+        self.backend, self.weights, self.doubt = problem.backend, problem.graph.weights, doubt
+        self.places = alphabetical(problem.graph.ids)
+        self.components = self.backend.components()
+        self.degrees = self.backend.degrees("both")
+        self.free: Mask = np.ones(problem.graph.size, bool)
+        self.free[problem.seeds.nodes] = False
+        self.visits = np.ones(problem.graph.size)
+        """C(v, v) as last solved for, or else its lower bound."""
+
+    def pick(self, quota: int) -> list[Pick]:
+        scale = inverse_root(self.degrees) * self.free
+        diffusion = Diffusion(self.backend, self.backend.operator("both", scale, scale), ALPHA)
+        # Any positive degree serves a node with no links, whose walk goes nowhere.
+        roots = np.sqrt(np.where(self.degrees > 0, self.degrees, self.degrees.max() or 1))
+        doubt = self.doubt * self.free
+        arriving = self._solve(diffusion, (doubt / roots)[:, None])[:, 0]
+        at_most = np.bincount(self.components, doubt)[self.components]
+        estimates = np.clip(roots * arriving / self.visits, doubt, at_most)
+
+        shortlist = self._peaks(estimates, max(quota, SHORTLIST))
+        if quota > SHORTLIST:  # no two peaks are linked, and that must do for variety
+            picks = [Pick(node, float(estimates[node])) for node in shortlist.tolist()]
+        else:
+            units = np.zeros((len(doubt), len(shortlist)), self.backend.fast_dtype)
+            units[shortlist, np.arange(len(shortlist))] = 1
+            c = self._solve(diffusion, units)[shortlist]
+            self.visits[shortlist] = c.diagonal()
+            picks = list(self._greedy(shortlist, roots[shortlist], arriving[shortlist], c, quota))
+        self.free[[pick.node for pick in picks]] = False
+        return picks
+
+    def _greedy(
+        self, nodes: Ints, roots: Floats, arriving: Floats, c: Floats, quota: int
+    ) -> Iterator[Pick]:
+        """Labelling a node takes its row and column out of C⁻¹: a rank-one change to C."""
+        for _ in range(quota):
+            gains = np.maximum(roots * arriving / np.maximum(c.diagonal(), 1), self.doubt[nodes])
+            best = standing(gains, self.places[nodes]).argmax()
+            yield Pick(int(nodes[best]), float(gains[best]))
+            rest = np.arange(len(nodes)) != best
+            caught = c[rest, best] / max(c[best, best], 1)
+            arriving = arriving[rest] - caught * arriving[best]
+            c = c[rest][:, rest] - np.outer(caught, c[best, rest])
+            nodes, roots = nodes[rest], roots[rest]
+
+    def _peaks(self, estimates: Floats, count: int) -> Ints:
+        """The best free nodes that beat all their neighbours, and then the best of the others."""
+        keys = standing(estimates * self.free, self.places)
+        w, beaten = self.weights, np.zeros(len(keys), bool)
+        sources = np.arange(len(keys), dtype=w.indices.dtype).repeat(np.diff(w.indptr))
+        beaten[np.where(keys[sources] < keys[w.indices], sources, w.indices)] = True
+        peaks, others = (np.flatnonzero(self.free & kind) for kind in (~beaten, beaten))
+        if len(peaks) < count:
+            peaks = np.r_[peaks, others[np.argsort(-keys[others])[: count - len(peaks)]]]
+        return peaks[np.argsort(-keys[peaks])[:count]]
+
+    def _solve(self, diffusion: Diffusion, sources: Floats) -> Floats:
+        solution = diffusion.solve(self.backend.put(sources, sources.dtype), TOL)
+        solution.convergence.require()
+        return self.backend.get(solution.x)

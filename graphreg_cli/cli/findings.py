@@ -1,0 +1,67 @@
+"""The run of a command that answers with one short table: read, work, write, record."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from graphreg_cli.cli.console import Console
+from graphreg_cli.cli.input_options import input_options, inputs_from
+from graphreg_cli.cli.method_options import (
+    method_option,
+    parameter_options,
+    parameters_from,
+    recipe_from,
+)
+from graphreg_cli.cli.output_options import recorded, table_paths
+from graphreg_cli.cli.running import interruptible, options
+
+if TYPE_CHECKING:
+    from graphreg_cli.jobs.classify import Recipe
+    from graphreg_cli.jobs.findings import Findings
+    from graphreg_cli.jobs.load import Loaded
+
+question_options = options(input_options, method_option, parameter_options)
+"""Those of `classify` that state the problem and the method."""
+
+
+class Question:
+    """What those options say. A slip in them shows before any file is read."""
+
+    def __init__(self, given: dict[str, Any], labelled: bool = True) -> None:
+        self.recipe = recipe_from(given, given["method"], parameters_from(given))
+        self.inputs, self.labelled = inputs_from(given, labelled), labelled
+
+    def load(self, console: Console) -> tuple["Loaded", "Recipe"]:
+        from graphreg_cli.jobs.load import load
+
+        loaded = load(self.inputs, console, fewest_classes=2 if self.labelled else 0)
+        return loaded, replace(self.recipe, priors=loaded.priors)
+
+
+def write_findings(
+    work: Callable[["Loaded", "Recipe"], "Findings"],
+    question: Question,
+    given: dict[str, Any],
+    console: Console,
+) -> "Findings":
+    import pyarrow as pa
+
+    from graphreg_cli.formats.atomic import Outputs
+    from graphreg_cli.formats.output import TableOutput
+    from graphreg_cli.formats.summary import summarise, write_json
+
+    with Outputs(table_paths(given), question.inputs.paths) as outputs, recorded(outputs, console):
+        output = TableOutput(outputs["-o"], given["escape_formulas"])
+        loaded, recipe = interruptible(lambda: question.load(console))
+        findings = interruptible(lambda: work(loaded, recipe))
+        table = findings.as_table()
+        words = [c.combine_chunks() for c in table.columns if c.type == pa.large_string()]
+        output.check(table.num_rows, table.num_columns, words, console)
+        with console.stage("write"):
+            output.write(table)
+        if destination := outputs.get("--summary"):
+            sections = loaded.sections(findings.as_summary())
+            sections["output"] = output.as_summary(table.num_rows)
+            write_json(summarise(sections, console), destination)
+        outputs.publish()
+    return findings

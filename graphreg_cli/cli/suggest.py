@@ -1,0 +1,46 @@
+"""graphreg suggest"""
+
+from typing import Any
+
+import click
+
+from graphreg_cli.cli.console import Console
+from graphreg_cli.cli.findings import Question, question_options, write_findings
+from graphreg_cli.cli.output_options import output_options, summary_option
+from graphreg_cli.cli.running import run_options
+
+EXAMPLES = """\b
+Examples:
+  graphreg suggest edges.tsv --labels seeds.csv -n 10
+  graphreg suggest --features points.csv -n 20 -o to-label.csv
+"""
+
+
+@click.command(epilog=EXAMPLES)
+@click.option(
+    "-n",
+    "--count",
+    type=click.IntRange(1),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="How many nodes.",
+)
+@question_options
+@output_options
+@summary_option
+@run_options
+def suggest(console: Console, count: int, **given: Any) -> None:
+    """Choose the nodes to label next. It needs no labels to start.
+
+    The result has a row for each, the most useful first: node, predicted, confidence, gain, reason.
+    """
+    from graphreg_cli.jobs import suggest as job
+
+    findings = write_findings(
+        lambda loaded, recipe: job.suggest(loaded.graph, loaded.seeds, recipe, console, count),
+        Question(given, labelled=False),
+        given,
+        console,
+    )
+    console.recap(f"Suggested {findings.table.num_rows:,} nodes; label them, and run this again")

@@ -1,0 +1,164 @@
+"""Say why some nodes have their labels."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from graphreg_cli.analysis.explain import Explainer
+from graphreg_cli.arrays import Floats, Ints, texts
+from graphreg_cli.errors import InputError, UsageError, shown
+from graphreg_cli.graph.spelling import near_matches
+from graphreg_cli.graph.types import Graph, Seeds
+from graphreg_cli.jobs.classify import Recipe, Result, pose
+from graphreg_cli.journal import Journal
+from graphreg_cli.methods.verdict import Status
+
+DEFAULT_TOP = 3
+
+
+@dataclass(frozen=True)
+class Explanation:
+    result: Result
+    nodes: list[dict[str, Any]]
+
+    def as_table(self) -> pa.Table:
+        """A row for each seed that is shown. A node that no seed reaches has one row of nulls."""
+        text, number = pa.large_string(), pa.float64()
+        columns = dict.fromkeys(["node", "label", "status", "class"], text) | {"score": number}
+        columns |= {"seed": text, "share": number, "contribution": number, "path": text}
+        rows = [
+            node | side | seed | {"node": node["node"], "seed": seed.get("node")}
+            | {"path": route(seed["path"], seed["directions"]) if seed else None}
+            for node in self.nodes
+            for side in node["classes"] or [{"seeds": []}]
+            for seed in side["seeds"] or [{}]
+        ]  # fmt: skip
+        return pa.Table.from_pylist(rows, pa.schema(columns))
+
+    def as_summary(self) -> dict[str, Any]:
+        result = self.result
+        method = result.recipe.as_summary(result.fit.parameters)
+        return {"graph": result.problem.graph.as_summary(), "method": method, "nodes": self.nodes}
+
+
+def explain(
+    graph: Graph,
+    seeds: Seeds,
+    recipe: Recipe,
+    journal: Journal,
+    ids: Sequence[str],
+    top: int = DEFAULT_TOP,
+) -> Explanation:
+    """`top` is how many seeds to show for each class."""
+    if top < 1:
+        raise UsageError(f"--top must be at least 1, not {top}")
+    nodes = _find(graph, ids)
+    with journal.stage("solve"):
+        problem = replace(pose(graph, seeds, journal), explained=nodes)
+        result = recipe.apply(problem)
+    with journal.stage("explain"):
+        weighed = replace(problem, seeds=replace(seeds, balanced=recipe.balance))
+        explainer = Explainer(weighed, result.fit, recipe.method.name)
+        return Explanation(result, [_account(result, explainer, node, top) for node in nodes])
+
+
+def route(path: list[str], directions: list[str]) -> str:
+    """A seed's path as text, such as `a -> b <- c`."""
+    steps = zip(directions, path[1:], strict=True)
+    return " ".join([path[0], *(f"{arrow} {node}" for arrow, node in steps)])
+
+
+def _find(graph: Graph, ids: Sequence[str]) -> tuple[int, ...]:
+    # Spaces around a cell are dropped, and bytes that are not text can match no id.
+    typed = [name.encode(errors="replace").decode() for name in ids]
+    names = list(dict.fromkeys(typed))
+    nodes = graph.find(texts(names))
+    for place in np.flatnonzero(nodes < 0):
+        nodes[place] = graph.find(texts([names[place].strip()]))[0]
+        if nodes[place] < 0:
+            near = " or ".join(map(shown, near_matches(names[place], graph.ids, 3)))
+            known = ", ".join(map(shown, graph.ids[:3].to_pylist()))
+            remedy = f"did you mean {near}?" if near else f"its ids look like {known}"
+            raise InputError(f"the graph has no node {shown(names[place])}", remedy)
+    return tuple(dict.fromkeys(nodes.tolist()))
+
+
+def _account(result: Result, explainer: Explainer, node: int, top: int) -> dict[str, Any]:
+    names, verdict = result.problem.seeds.names, result.verdict
+    status = Status(verdict.status[node])
+    own = np.flatnonzero(
+        result.sets.members[node] if result.sets else np.arange(len(names)) == verdict.labels[node]
+    )
+    separator = result.sets.separator if result.sets else ""
+    account = {
+        "node": result.problem.graph.ids[node].as_py(),
+        "label": separator.join(names[c] for c in own) or None,
+        "runner_up": None,
+        "confidence": float(verdict.confidence.values[node]),
+        "status": status.name,
+        "reason": None,
+        "approximate": None,
+        "classes": [],
+        "channels": [],
+    }
+    if status == Status.unreachable:
+        return account | {"reason": "; ".join(_why_unreachable(result, node))}
+    found = explainer.attribute(node)
+    leaders = _ranked(found.scores, own if len(own) else np.arange(len(names)))[: len(own) or 1]
+    rivals = _ranked(found.scores, np.setdiff1d(np.arange(len(names)), leaders))[:1]
+    if not result.fit.signed:  # a class that has no score is no runner-up
+        rivals = rivals[found.scores[rivals] > 0]
+    classes = np.r_[leaders, rivals]
+    return account | {
+        "runner_up": names[rivals[0]] if len(rivals) else None,
+        "reason": _why(result, node, status, [names[c] for c in classes]),
+        "approximate": found.caveat,
+        "classes": explainer.by_class(node, found, classes, top),
+        "channels": explainer.by_channel(node, leaders[0], rivals[0]) if len(rivals) else [],
+    }
+
+
+def _ranked(scores: Floats, classes: Ints) -> Ints:
+    """These classes from best to worst, and in their own order if they tie."""
+    relative = scores[classes] / (np.abs(scores[classes]).max(initial=0) or 1)
+    return classes[np.argsort(-relative.round(9), kind="stable")]
+
+
+def _why(result: Result, node: int, status: Status, names: list[str]) -> str:
+    if status == Status.seed:
+        return "it is a seed, and keeps its label; audit shows whether the other seeds agree"
+    if status == Status.tie:
+        return f"{' and '.join(names)} have equal scores; one more seed nearby would decide"
+    if status == Status.predicted:
+        return f"{names[0]} has the best score"
+    if node in result.fit.undecided:
+        return "rounding error hides which class has the best score"
+    return f"{names[0]} has the best score, but its confidence is below --min-confidence"
+
+
+def _why_unreachable(result: Result, node: int) -> Iterator[str]:
+    problem, backend = result.problem, result.problem.backend
+    components = backend.components()
+    if not problem.seeded(components)[node]:
+        size = np.count_nonzero(components == components[node])
+        yield "it has no links" if size == 1 else f"its component of {size:,} nodes has no seed"
+        yield "label it" if size == 1 else "label one of them"
+        return
+    gamma = result.fit.parameters["gamma"]
+    if gamma == 1 and not backend.degrees("in")[node]:
+        yield "nothing links to it, and --gamma 1 ties only nodes linked from the same node"
+    elif gamma == 0 and not backend.degrees("out")[node]:
+        yield "it links to nothing, and --gamma 0 ties only nodes that link to the same node"
+    else:
+        shared = {1: "are linked from", 0: "link to"}.get(gamma, "link to, or are linked from,")
+        yield (
+            f"--method directed ties nodes that {shared} the same node,"
+            " and no chain of such ties leads from it to a seed"
+        )
+    if gamma in (0, 1) and problem.seeded(backend.siblings("out", "in"))[node]:
+        yield "--gamma 0.5 would reach it"
+    else:
+        yield "--method smooth2 or auto would reach it"

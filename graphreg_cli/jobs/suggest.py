@@ -1,0 +1,84 @@
+"""Choose a varied batch of nodes to label next, and say why each."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from graphreg_cli.analysis.suggest import Pick, choose
+from graphreg_cli.arrays import texts, to_arrow
+from graphreg_cli.errors import UsageError
+from graphreg_cli.graph.types import Graph, Seeds
+from graphreg_cli.jobs.classify import Recipe, Result, pose
+from graphreg_cli.jobs.findings import Findings
+from graphreg_cli.journal import Journal
+from graphreg_cli.methods.types import Problem
+from graphreg_cli.methods.verdict import Status
+
+DEFAULT_COUNT = 10
+CLOSE = 0.5
+"""A runner-up with this share of the best score makes a close call."""
+
+
+def suggest(
+    graph: Graph, seeds: Seeds | None, recipe: Recipe, journal: Journal, count: int = DEFAULT_COUNT
+) -> Findings:
+    """Until two classes have a seed there is nothing to fit, and the graph alone decides."""
+    if count < 1:
+        raise UsageError(f"-n must be at least 1, not {count}")
+    seeds = seeds or Seeds(np.empty(0, int), np.empty(0, int), ())
+    with journal.stage("solve"):
+        problem = pose(graph, seeds, journal)
+        # Only the best guess matters here: neither abstaining nor further classes.
+        plain = replace(recipe, min_confidence=0.0, multi_label=False)
+        result = plain.apply(problem) if len(seeds.names) > 1 else None
+    confidence = result.verdict.confidence.values if result else np.zeros(graph.size)
+    with journal.stage("choose"):
+        picks = choose(problem, 1 - confidence, count)
+    if len(picks) < count:
+        journal.warn("few-unlabelled", f"only {len(picks):,} nodes have no label yet")
+
+    nodes = np.array([pick.node for pick in picks], int)
+    labels = result.verdict.labels[nodes] if result else np.full(len(nodes), -1)
+    columns = {
+        "node": graph.ids.take(to_arrow(nodes)),
+        "predicted": texts(["", *seeds.names]).take(to_arrow(labels + 1)),
+        "confidence": to_arrow(confidence[nodes].round(3)),
+        "gain": to_arrow(np.array([float(f"{pick.gain:.3g}") for pick in picks])),
+        "reason": texts(_reasons(problem, result, picks)),
+    }
+    sections = {
+        "graph": graph.as_summary(),
+        "method": recipe.as_summary(result.fit.parameters) if result else None,
+        "suggest": {"asked": count, "suggested": len(picks), "seeds": len(np.unique(seeds.nodes))},
+    }
+    return Findings(pa.table(columns), sections)
+
+
+def _reasons(problem: Problem, result: Result | None, picks: list[Pick]) -> Iterator[str]:
+    components = problem.backend.components()
+    sizes, seeded = np.bincount(components)[components], problem.seeded(components)
+    for pick in picks:
+        if sizes[pick.node] == 1:
+            yield "it has no links and so can get a label in no other way"
+        elif not seeded[pick.node]:
+            yield f"its component of {sizes[pick.node]} nodes has no seed"
+        elif result is None:
+            yield "central to a region that is far from every seed"
+        else:
+            yield _doubt(result, pick.node)
+
+
+def _doubt(result: Result, node: int) -> str:
+    if result.verdict.status[node] == Status.unreachable:
+        return f"no seed reaches it under --method {result.recipe.method.name}"
+    scores, names = result.fit.scores[node], result.problem.seeds.names
+    best, second = np.argsort(-scores, kind="stable")[:2]
+    if result.fit.signed:
+        close = result.verdict.confidence.values[node] < CLOSE / 2
+    else:
+        close = scores[second] >= CLOSE * scores[best]
+    if close:
+        return f"a close call between {names[best]} and {names[second]}"
+    return f"central to a region that is taken for {names[best]} with few seeds to confirm it"
