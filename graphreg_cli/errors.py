@@ -1,6 +1,9 @@
 """The failures that a user can act on. Each has a stable code and an exit status."""
 
+import re
 import signal
+
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class GraphregError(Exception):
@@ -79,6 +82,11 @@ def _ending(message: str, code: str, exit_status: int) -> GraphregError:
     error = GraphregError(message)
     error.code, error.exit_status = code, exit_status
     return error
+
+
+def escaped(text: str) -> str:
+    """Users' text, with whatever could steer a terminal or break a line spelt out."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def shown(cell: str) -> str:

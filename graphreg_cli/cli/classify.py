@@ -1,7 +1,6 @@
 """graphreg classify"""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -15,12 +14,11 @@ from graphreg_cli.cli.method_options import (
     parameters_from,
     recipe_from,
 )
-from graphreg_cli.cli.output_options import output_options
+from graphreg_cli.cli.output_options import output_options, recorded, summary_option, table_paths
+from graphreg_cli.cli.report_option import report_option, write_report
 from graphreg_cli.cli.running import interruptible, run_options
-from graphreg_cli.errors import GraphregError, Stopped, explain
 
 if TYPE_CHECKING:
-    from graphreg_cli.formats.atomic import Outputs
     from graphreg_cli.jobs.classify import Result
 
 EXAMPLES = """\b
@@ -38,11 +36,8 @@ Examples:
 @parameter_options
 @output_options
 @click.option("--no-scores", is_flag=True, help="Leave out the score columns.")
-@click.option(
-    "--summary",
-    metavar="FILE",
-    help="A JSON account of the run.  [default: out.summary.json beside out.csv]",
-)
+@summary_option
+@report_option
 @run_options
 def classify(console: Console, no_scores: bool, **given: Any) -> None:
     """Label every node, from the labels of a few.
@@ -59,12 +54,9 @@ def classify(console: Console, no_scores: bool, **given: Any) -> None:
 
     recipe = recipe_from(given, given["method"], parameters_from(given))
     inputs = inputs_from(given, labelled=True)
-    paths = {
-        "-o": given["output"],
-        "--summary": given["summary"] or summary.default_path(given["output"]),
-    }
+    paths = table_paths(given) | {"--report": given["report"]}
 
-    with Outputs(paths, inputs.paths) as outputs, _recorded(outputs, console):
+    with Outputs(paths, inputs.paths) as outputs, recorded(outputs, console):
         output = TableOutput(outputs["-o"], given["escape_formulas"])
 
         def compute() -> tuple["Result", dict[str, Any]]:
@@ -75,12 +67,12 @@ def classify(console: Console, no_scores: bool, **given: Any) -> None:
             output.check(graph.size, columns, [graph.ids, texts(seeds.names)], console)
             wanted = replace(recipe, priors=loaded.priors)
             result = job.classify(graph, seeds, wanted, console, needs_scores=not no_scores)
-            sections = {"inputs": loaded.readings} | result.as_summary()
-            if loaded.construction:
-                sections["graph"]["construction"] = loaded.construction
+            sections = loaded.sections(result.as_summary())
             return result, sections
 
         result, sections = interruptible(compute)
+        if report := outputs.get("--report"):
+            write_report(result, sections["inputs"], report, console)
         with console.stage("write"):
             table = result.as_table(scores=not no_scores)
             output.write(table, all_digits=result.is_precise)
@@ -89,24 +81,6 @@ def classify(console: Console, no_scores: bool, **given: Any) -> None:
             summary.write_json(summary.summarise(sections, console), outputs["--summary"])
         outputs.publish()
     console.recap(*_recap(sections, given["output"], console.elapsed))
-
-
-@contextmanager
-def _recorded(outputs: "Outputs", console: Console) -> Iterator[None]:
-    """On any failure, leave the previous output alone and say in the summary what went wrong."""
-    from graphreg_cli.formats.summary import summarise_failure, write_json
-
-    try:
-        yield
-    except BaseException as failure:
-        outputs.discard()
-        destination = outputs.get("--summary")
-        # A stream may block, and after a signal nothing may.
-        if destination and not (destination.is_stream and isinstance(failure, Stopped)):
-            with suppress(GraphregError, OSError):  # the first failure is the one to report
-                write_json(summarise_failure(explain(failure), console, destination), destination)
-                outputs.publish()
-        raise
 
 
 def _accuracy(validation: dict[str, Any]) -> str:

@@ -1,25 +1,25 @@
 """What people see. Data goes to stdout; all else goes to stderr, and only a terminal gets chat."""
 
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
+from graphreg_cli.errors import escaped
 from graphreg_cli.journal import Journal
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOURS = {"error": "1;31", "warning": "1;33"}
-_DOING = {"read": "reading", "build": "building the graph", "solve": "solving", "write": "writing"}
-
-
-def escaped(text: str) -> str:
-    """Users' text, with whatever could steer a terminal or break a line spelt out."""
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+_DOING = {
+    "read": "reading",
+    "build": "building the graph",
+    "solve": "solving",
+    "report": "drawing the report",
+    "write": "writing",
+}
 
 
 def show(text: str) -> None:

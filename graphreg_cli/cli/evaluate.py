@@ -10,6 +10,7 @@ import click
 from graphreg_cli.cli.console import Console, show
 from graphreg_cli.cli.input_options import input_options, inputs_from
 from graphreg_cli.cli.method_options import parameter_options, parameters_from, recipe_from
+from graphreg_cli.cli.report_option import report_option, write_report
 from graphreg_cli.cli.running import interruptible, run_options
 from graphreg_cli.cli.tables import aligned, percent
 from graphreg_cli.errors import UsageError
@@ -38,12 +39,14 @@ WIDEST_CONFUSION = 15
 @click.option("--folds", type=click.IntRange(2), metavar="N", help="Of the seeds.  [default: 5]")
 @click.option("--no-curve", is_flag=True, help="Skip the learning curve, and most of the time.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+@report_option
 @run_options
 def evaluate(console: Console, as_json: bool, no_curve: bool, **given: Any) -> None:
     """Compare methods on labels that they were not shown.
 
     By default each fifth of the seeds is hidden in turn. A node left unlabelled counts as wrong.
     """
+    from graphreg_cli.formats.atomic import STANDARD_STREAM, Outputs
     from graphreg_cli.formats.summary import summarise
     from graphreg_cli.jobs import evaluate as job
     from graphreg_cli.jobs.load import load
@@ -55,7 +58,7 @@ def evaluate(console: Console, as_json: bool, no_curve: bool, **given: Any) -> N
     job.contestants(names, parameters)  # a slip shows before the files are read
     inputs = inputs_from(given, labelled=True)
 
-    def compute() -> dict[str, Any]:
+    def compute() -> tuple[job.Evaluation, list[dict[str, Any]]]:
         loaded = load(inputs, console)
         graph, seeds = loaded.graph, loaded.seeds
         assert seeds is not None
@@ -65,13 +68,21 @@ def evaluate(console: Console, as_json: bool, no_curve: bool, **given: Any) -> N
         ]
         folds = given["folds"] or job.FOLDS
         evaluation = job.evaluate(graph, seeds, recipes, console, loaded.truth, folds, not no_curve)
-        return {"inputs": loaded.readings} | evaluation.as_summary()
+        return evaluation, loaded.readings
 
-    summary = summarise(interruptible(compute), console)
-    show(json.dumps(summary, indent=2) if as_json else "\n\n".join(_sections(summary)))
+    paths = {"stdout": STANDARD_STREAM, "--report": given["report"]}
+    with Outputs(paths, inputs.paths) as outputs:
+        evaluation, readings = interruptible(compute)
+        if report := outputs.get("--report"):
+            write_report(evaluation, readings, report, console)
+        summary = summarise({"inputs": readings} | evaluation.as_summary(), console)
+        show(json.dumps(summary, indent=2) if as_json else "\n\n".join(_sections(summary)))
+        outputs.publish()
 
 
 def _sections(summary: dict[str, Any]) -> Iterator[str]:
+    from graphreg_cli.jobs.evaluate import best_of
+
     design, methods = summary["evaluation"], summary["methods"]
     if design["folds"]:
         yield (
@@ -82,7 +93,7 @@ def _sections(summary: dict[str, Any]) -> Iterator[str]:
         yield f"Tested on {design['tested']:,} true labels, with {design['seeds']:,} seeds"
     yield aligned(_comparison(methods, design["multi_label"]))
 
-    best = max(methods[:-1], key=lambda m: m["micro_f1" if design["multi_label"] else "accuracy"])
+    best = best_of(summary)
     yield f"By class, for {best['name']}\n" + aligned(_by_class(best))
     if best["confusion"]:
         yield _confusion(best, summary["classes"])

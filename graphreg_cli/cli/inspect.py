@@ -7,9 +7,10 @@ from typing import Any
 
 import click
 
-from graphreg_cli.cli.console import Console, escaped, show
+from graphreg_cli.cli.console import Console, show
 from graphreg_cli.cli.input_options import input_options, inputs_from
 from graphreg_cli.cli.running import interruptible, run_options
+from graphreg_cli.errors import escaped
 
 EXAMPLES = """\b
 Examples:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from graphreg_cli.cli.console import escaped
+from graphreg_cli.errors import escaped
 
 LONGEST_CELL = 40
 

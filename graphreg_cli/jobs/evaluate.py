@@ -41,6 +41,7 @@ class Evaluation:
     names: tuple[str, ...]
     """The seeds' classes, then any that only the truth has."""
     design: dict[str, Any]
+    recipes: dict[str, Recipe]
     predictions: dict[str, Predictions]
     measures: dict[str, dict[str, Any]]
     """Both by method, the baseline last."""
@@ -71,7 +72,8 @@ def evaluate(
         else:
             trials = list(_folds(graph, seeds, folds, random_seed))
         problem = pose(graph, seeds, Journal())
-        predictors = {recipe.method.name: _method(problem, recipe) for recipe in recipes}
+        by_name = {recipe.method.name: recipe for recipe in recipes}
+        predictors = {name: predictor(problem, recipe) for name, recipe in by_name.items()}
         predictors[BASELINE] = _majority
 
         # The curve shows a trend, so it needs only enough trials for a steady figure.
@@ -102,7 +104,14 @@ def evaluate(
         "multi_label": multi_label,
         "random_seed": random_seed,
     }
-    return Evaluation(problem, names, design, predictions, measures)
+    return Evaluation(problem, names, design, by_name, predictions, measures)
+
+
+def best_of(summary: dict[str, Any]) -> dict[str, Any]:
+    """The entry of an evaluation's summary for the method that did best, the baseline aside."""
+    merit = "micro_f1" if summary["evaluation"]["multi_label"] else "accuracy"
+    methods: list[dict[str, Any]] = summary["methods"][:-1]
+    return max(methods, key=lambda method: method[merit])
 
 
 def _folds(graph: Graph, seeds: Seeds, folds: int, random_seed: int) -> Iterator[Trial]:
@@ -151,7 +160,7 @@ def _point(trials: list[Trial], parts: list[Predictions]) -> dict[str, float]:
     return {"seeds": seeds, "accuracy": float(Predictions.joined(parts).right.mean())}
 
 
-def _method(problem: Problem, recipe: Recipe) -> Predictor:
+def predictor(problem: Problem, recipe: Recipe) -> Predictor:
     def predict(trial: Trial) -> Predictions:
         result = recipe.apply(replace(problem, seeds=trial.shown, journal=Journal()))
         nodes, truth = _truth(trial.tested)
@@ -160,7 +169,7 @@ def _method(problem: Problem, recipe: Recipe) -> Predictor:
         else:
             rows = np.flatnonzero(result.verdict.labels[nodes] >= 0)
             classes = result.verdict.labels[nodes[rows]]
-        lean = result.fit.scores[nodes, 1] - result.fit.scores[nodes, 0]
+        lean = np.diff(result.fit.scores[nodes, :2]).sum(axis=1)  # 0 if there are no scores
         chosen, confidence = membership(rows, classes, truth.shape), result.verdict.confidence
         return Predictions(truth, chosen, confidence.values[nodes], lean, np.zeros(len(nodes), int))
 

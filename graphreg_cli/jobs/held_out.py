@@ -1,0 +1,57 @@
+"""How one result's method does on seeds that it was not shown, at a cost bounded by its own."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graphreg_cli.analysis.quality import Predictions, membership
+from graphreg_cli.errors import NotConvergedError
+from graphreg_cli.jobs.classify import Result
+from graphreg_cli.jobs.evaluate import Trial, predictor
+from graphreg_cli.methods.auto.account import FEWEST_TO_ESTIMATE
+from graphreg_cli.methods.ranking import Ranking
+from graphreg_cli.methods.tuning import judging_folds
+from graphreg_cli.methods.types import Unseen
+
+AMPLE_WORK = 50_000_000
+"""Edges times classes, summed over the folds: a few seconds of a linear method."""
+
+
+def held_out(result: Result) -> Predictions | None:
+    """None if no seed can be hidden, or if a solve without some of them does not converge."""
+    if result.fit.unseen and not result.sets and result.recipe.priors is None:
+        return _already_judged(result, result.fit.unseen)
+    try:
+        return _judged_afresh(result)
+    except NotConvergedError:
+        return None
+
+
+def _already_judged(result: Result, unseen: Unseen) -> Predictions:
+    ranking, rows = Ranking.of(unseen.scores), np.arange(len(unseen.seeds))
+    answered = ~ranking.tied & (ranking.best >= result.recipe.min_confidence)
+    return Predictions(
+        membership(rows, result.problem.seeds.classes[unseen.seeds], unseen.scores.shape),
+        membership(rows[answered], ranking.winner[answered], unseen.scores.shape),
+        ranking.best,
+        np.zeros(len(rows)),
+        unseen.groups,
+    )
+
+
+def _judged_afresh(result: Result) -> Predictions | None:
+    seeds, recipe = result.problem.seeds, result.recipe
+    # What was tuned stays as it was chosen, or every fold would hold a contest of its own.
+    if chosen := result.fit.notes.get("selection", {}).get("chosen"):
+        cleared = {"alpha": None, "mu": None} if {"alpha", "mu"} & chosen.keys() else {}
+        recipe = replace(recipe, parameters=replace(recipe.parameters, **(cleared | chosen)))
+    predict = predictor(replace(result.problem, needs_scores=False), recipe)
+
+    work = result.problem.graph.edges * len(seeds.names)
+    parts: list[Predictions] = []
+    for fold in judging_folds(result.problem, recipe.parameters.random_seed):
+        judges = sum(np.count_nonzero(part.answered) for part in parts)
+        if judges >= FEWEST_TO_ESTIMATE and work * (len(parts) + 1) > AMPLE_WORK:
+            break
+        parts.append(predict(Trial(result.problem.trial(fold).seeds, seeds.subset(fold))))
+    return Predictions.joined(parts) if parts else None

@@ -1,0 +1,110 @@
+"""The page's tables, as plain values for the template."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from graphreg_cli.analysis.quality import Predictions
+from graphreg_cli.arrays import Ints
+from graphreg_cli.graph.types import Graph
+from graphreg_cli.jobs.classify import Result
+from graphreg_cli.methods.verdict import Status
+from graphreg_cli.report.legend import Legend, Mark
+
+LISTED_CLASSES = 1000
+LISTED_NODES = 15
+LISTED_PAIRS = 5
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Counts by pairs of classes. The last row and column are those of no label."""
+
+    marks: list[Mark]
+    counts: Ints
+
+    @property
+    def columns(self) -> list[Mark]:
+        return self.marks if self.counts[:, -1].any() else self.marks[:-1]
+
+    @property
+    def rows(self) -> list[tuple[Mark, list[int]]]:
+        kept = self.marks if self.counts[-1].any() else self.marks[:-1]
+        return list(zip(kept, self.counts[:, : len(self.columns)].tolist(), strict=False))
+
+    @property
+    def _named(self) -> Ints:
+        named = sum(mark.number is not None for mark in self.marks)
+        return self.counts[:named, :named]
+
+    def largest_pairs(self, ordered: bool) -> list[tuple[Mark, Mark, int]]:
+        """Of two different classes. A symmetric matrix names each pair once."""
+        apart = np.triu(self._named, 1) + ordered * np.tril(self._named, -1)
+        largest = np.argsort(-apart, axis=None, kind="stable")[:LISTED_PAIRS]
+        pairs = zip(*np.unravel_index(largest, apart.shape), strict=True)
+        return [(self.marks[r], self.marks[c], int(apart[r, c])) for r, c in pairs if apart[r, c]]
+
+
+def class_links(graph: Graph, labels: Ints, legend: Legend) -> tuple[Matrix, float | None]:
+    """The edges by their ends' classes, and the share of those with two labels where they agree."""
+    w, labels = graph.weights, labels.astype(np.int16)
+    tails, heads = np.repeat(labels, np.diff(w.indptr)), labels[w.indices]
+    labelled = np.count_nonzero((tails >= 0) & (heads >= 0))
+    alike = np.count_nonzero((tails == heads) & (tails >= 0))
+    slot = legend.slot.astype(np.int16)
+    matrix = Matrix(legend.marks, legend.tally(slot[tails], slot[heads]))
+    return matrix, alike / labelled if labelled else None
+
+
+def confusion(found: Predictions, legend: Legend) -> Matrix:
+    """For one class a node."""
+    given = np.full(len(found.answered), -1)
+    given[found.answered] = found.chosen.indices
+    return Matrix(legend.marks, legend.tally(legend.slot[found.truth.indices], legend.slot[given]))
+
+
+def class_rows(
+    names: tuple[str, ...], legend: Legend, counts: dict[str, Any], found: Predictions | None
+) -> list[dict[str, Any]]:
+    """`counts` is that section of the summary."""
+    hits = tested = np.zeros(len(names), int)
+    if found:
+        hits, tested = (found.truth * found.chosen).sum(axis=0), found.truth.sum(axis=0)
+    return [
+        {
+            "number": number,
+            "name": names[c],
+            "mark": legend.mark(c),
+            "nodes": counts["by_class"].get(names[c], 0),
+            "seeds": counts["seeds_by_class"].get(names[c], 0),
+            "hits": int(hits[c]),
+            "tested": int(tested[c]),
+        }
+        for number, c in enumerate(legend.order[:LISTED_CLASSES], 1)
+    ]
+
+
+def least_certain(result: Result, legend: Legend) -> list[dict[str, Any]]:
+    """Among the nodes that were reached and are not seeds."""
+    verdict, scores, names = result.verdict, result.fit.scores, result.problem.seeds.names
+    asked = np.flatnonzero(~np.isin(verdict.status, [Status.seed, Status.unreachable]))
+    confidence = verdict.confidence.values
+    rows = []
+    for node in asked[np.argsort(confidence[asked], kind="stable")[:LISTED_NODES]]:
+        given = [verdict.labels[node]] if verdict.labels[node] >= 0 else []
+        if result.sets:
+            given = np.flatnonzero(result.sets.members[node]).tolist()
+        # Without a label, both of the classes in contention are of interest.
+        leaders = np.argsort(-scores[node], kind="stable")[: max(len(given) + 1, 2)]
+        rivals = [c for c in leaders if c not in given and (result.fit.signed or scores[node, c])]
+        rows.append(
+            {
+                "id": result.problem.graph.ids[int(node)].as_py(),
+                "status": Status(verdict.status[node]).name,
+                "confidence": float(confidence[node]),
+                "given": [(legend.mark(c), names[c]) for c in given],
+                "rivals": [(legend.mark(c), names[c]) for c in rivals],
+            }
+        )
+    return rows
