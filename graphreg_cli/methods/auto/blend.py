@@ -11,8 +11,9 @@ from graphreg_cli.methods.auto.rowwise import softmax
 
 SCALE_LEEWAY = 0.5
 """All weights may also grow or shrink together by this share, which changes only confidence."""
-LEAST = 0.3
-"""No weight falls below this share of its default, or unlucky seeds could tie every class."""
+STUBBORNNESS = 10
+"""A default weight keeps at least the share that so many seeds would have among the held-out ones.
+Otherwise a few unlucky seeds could silence every channel, and tie every class."""
 
 
 @dataclass(frozen=True)
@@ -63,13 +64,16 @@ def fit_blend(start: Blend, rows: Rows, classes: Ints, importance: Floats) -> Bl
         return float(surprise + (moved @ precision @ moved + entries @ entries) / 2), gradient
 
     free = shape[0] * shape[1]
-    bounds = [_bounds(name, hypothesis) for name in CHANNELS] + [(None, None)] * free
+    least = STUBBORNNESS / (STUBBORNNESS + len(classes))
+    bounds = [_bounds(name, hypothesis, least) for name in CHANNELS] + [(None, None)] * free
     x = np.r_[start.weights, np.zeros(free)]
     return blend_of(minimize(loss, x, jac=True, bounds=bounds, options={"ftol": 1e-7}).x)
 
 
-def _bounds(channel: str, hypothesis: Hypothesis) -> tuple[float | None, float | None]:
+def _bounds(
+    channel: str, hypothesis: Hypothesis, least: float
+) -> tuple[float | None, float | None]:
     """Evidence for a class never counts against it. Class sizes may, to undo the others' bias."""
     if channel not in hypothesis.weights:
         return 0, 0
-    return (None if channel == "share" else LEAST * hypothesis.weights[channel]), None
+    return (None if channel == "share" else least * hypothesis.weights[channel]), None

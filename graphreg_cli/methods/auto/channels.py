@@ -10,6 +10,7 @@ from graphreg_cli.graph.types import Seeds
 from graphreg_cli.methods.auto.rowwise import (
     NOISE,
     centred,
+    inverse_scale,
     reciprocal,
     row_sums,
     softmax,
@@ -102,7 +103,7 @@ class _Source:
         lift = self._lift(structure.spread(self.y * self._power(degrees, -0.25), FAR))
         far = centred(self._smoothed(np.log(lift + FAINT)))
         scale = structure.component_mean(row_sums(far * far) / far.shape[1])
-        guesses = self._beliefs(far * (2 / (np.sqrt(scale) + NOISE)))
+        guesses = self._beliefs(far * (2 * inverse_scale(scale)))
         self._extend(guesses, unheard=self.asked & (row_sums(lift)[:, 0] < FAINT))
 
         guesses *= self._power(degrees, 0.5) * (1 - MIDDLE)

@@ -13,10 +13,12 @@ from graphreg_cli.methods.auto.structure import Structure
 
 FEWEST_NODES = 100
 """On a smaller graph, any of the signs can be an accident."""
-SHAPELESS = 0.06
+SHAPELESS = 0.07
 """Classes that tell less than this share about their neighbours' do not describe the links."""
-LEVEL = 0.1
-"""The level of the test on degrees, if every link crossed between communities."""
+LEVEL = 0.02
+"""How often the test on degrees may raise a false alarm."""
+CRISP = 0.1
+"""Communities that fewer links than this leave take still more evidence to doubt."""
 DRAWS = 2000
 
 
@@ -31,16 +33,16 @@ def favourite(
         _link_table(structure, evidence.channels[name], reached)
         for name in ("region_lift", "mixing")
     )
-    if not by_region.any():
+    if np.count_nonzero(by_region) < 2:  # one class has all the links
         return usual
 
-    # The crisper the communities, the more it takes to doubt them.
     crossing = 1 - np.trace(by_region)
-    if _spread_by_chance(structure, seed_nodes, reached, random_seed) < LEVEL * crossing:
+    level = LEVEL * min(1, crossing / CRISP)
+    if _spread_by_chance(structure, seed_nodes, reached, random_seed) < level:
         return ROLES, "the seeds differ in their numbers of links far more than random nodes do"
     if _explained(by_mixing) > max(SHAPELESS, 2 * _explained(by_region)):
         return PATTERNS, "such classes explain the links far better than communities do"
-    if _explained(by_region) < SHAPELESS and crossing > 1 / 3:
+    if _explained(by_region) < SHAPELESS:
         return ROLES, "the graph shows no communities around the seeds"
     return usual
 
@@ -55,9 +57,9 @@ def _link_table(structure: Structure, scores: Floats, reached: Mask) -> Floats:
 
 
 def _explained(table: Floats) -> float:
-    """The mutual information between the classes at a link's ends, as a share of the most."""
+    """The mutual information between the classes at a link's ends, over their entropy."""
     ends = entr(table.sum(axis=0)).sum() + entr(table.sum(axis=1)).sum()
-    return float((ends - entr(table).sum()) / np.log(max(2, len(table))))
+    return float(2 * (ends - entr(table).sum()) / ends) if ends else 0.0
 
 
 def _spread_by_chance(

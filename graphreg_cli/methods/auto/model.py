@@ -20,6 +20,9 @@ from graphreg_cli.methods.types import Problem, Unseen
 
 FEW_SEEDS = 500
 """With more, held-out seeds outweigh any favourite, so none is sought."""
+LOOSEST = 0.01
+MANY_OF_A_CLASS = 500
+"""With so many seeds in each class, little rests on faint scores, and the loosest solve will do."""
 CHUNK = 1 << 17
 """Scores to blend at a time: few enough to stay in the processor's cache."""
 
@@ -76,8 +79,10 @@ def train(problem: Problem, parameters: Parameters) -> Model:
 
 def _tolerance(problem: Problem) -> float:
     """A residual spreads over all nodes, as the scores do: denser seeds bear a larger one."""
-    density = len(problem.seeds) / len(problem.seeds.names) / problem.graph.size
-    return min(0.01, float(f"{0.3 * density**0.5:.1g}"))
+    per_class = len(problem.seeds) / len(problem.seeds.names)
+    if per_class >= MANY_OF_A_CLASS:
+        return LOOSEST
+    return min(LOOSEST, float(f"{0.1 * (per_class / problem.graph.size) ** 0.5:.1g}"))
 
 
 def _require_room(problem: Problem) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 from graphreg_cli.arrays import Floats, Mask
 
 NOISE = 1e-6
-"""Differences between classes below this are rounding error, and must not be scaled up."""
+"""Differences between classes below this are rounding error."""
 
 
 def reciprocal(values: Floats) -> Floats:
@@ -25,11 +25,17 @@ def centred(x: Floats) -> Floats:
     return np.asarray(x - row_sums(x) / x.shape[1])
 
 
+def inverse_scale(mean_squares: Floats) -> Floats:
+    """The factors that make these 1, or 0 where there is only rounding error to magnify."""
+    return reciprocal(np.sqrt(mean_squares) * (mean_squares > NOISE**2))
+
+
 def standardised(x: Floats, among: Mask) -> Floats:
     """Rows centred, and all scaled by one factor to a mean square of 1 on the rows `among`."""
     x = centred(x)
     squares = np.einsum("ij,ij->i", x, x)[among]
-    x /= float(np.sqrt(squares.sum(dtype=np.float64) / max(1, squares.size * x.shape[1]))) + NOISE
+    mean_square = squares.sum(dtype=np.float64) / max(1, squares.size * x.shape[1])
+    x *= float(inverse_scale(np.array([mean_square]))[0])
     return x
 
 
