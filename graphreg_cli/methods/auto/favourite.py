@@ -19,6 +19,8 @@ LEVEL = 0.02
 """How often the test on degrees may raise a false alarm."""
 CRISP = 0.1
 """Communities that fewer links than this leave take still more evidence to doubt."""
+WIDE = 3
+"""Degrees within this factor of each other, as in a neighbour graph, mark no roles."""
 DRAWS = 2000
 
 
@@ -66,6 +68,9 @@ def _spread_by_chance(
     structure: Structure, seed_nodes: Ints, reached: Mask, random_seed: int
 ) -> float:
     """How often as many random nodes vary in degree as much as the seeds do."""
+    links = np.sum([counts[seed_nodes] for counts in structure.counts.values()], axis=0)
+    if links.max() < WIDE * links.min():
+        return 1.0
     degrees = structure.traits[:, : len(structure.sides)]
     pool = degrees[reached]
     pool = pool[np.lexsort(pool.T)]  # the draws must not depend on the order of the nodes
