@@ -6,7 +6,8 @@ Linked nodes usually share a class, so it takes clear signs to prefer anything e
 import numpy as np
 from scipy.special import entr
 
-from graphreg_cli.arrays import Floats, Ints, Mask
+from graphreg_cli.arrays import Floats, Mask
+from graphreg_cli.graph.types import Seeds
 from graphreg_cli.methods.auto.channels import Evidence
 from graphreg_cli.methods.auto.hypotheses import COMMUNITIES, PATTERNS, ROLES, Hypothesis
 from graphreg_cli.methods.auto.structure import Structure
@@ -25,7 +26,7 @@ DRAWS = 2000
 
 
 def favourite(
-    structure: Structure, evidence: Evidence, seed_nodes: Ints, reached: Mask, random_seed: int
+    structure: Structure, evidence: Evidence, seeds: Seeds, reached: Mask, random_seed: int
 ) -> tuple[Hypothesis, str]:
     """The hypothesis, and the reason for it."""
     usual = COMMUNITIES, "that is the usual case, and nothing speaks against it"
@@ -40,7 +41,7 @@ def favourite(
 
     crossing = 1 - np.trace(by_region)
     level = LEVEL * min(1, crossing / CRISP)
-    if _spread_by_chance(structure, seed_nodes, reached, random_seed) < level:
+    if _spread_by_chance(structure, seeds, reached, random_seed) < level:
         return ROLES, "the seeds differ in their numbers of links far more than random nodes do"
     if _explained(by_mixing) > max(SHAPELESS, 2 * _explained(by_region)):
         return PATTERNS, "such classes explain the links far better than communities do"
@@ -64,16 +65,19 @@ def _explained(table: Floats) -> float:
     return float(2 * (ends - entr(table).sum()) / ends) if ends else 0.0
 
 
-def _spread_by_chance(
-    structure: Structure, seed_nodes: Ints, reached: Mask, random_seed: int
-) -> float:
-    """How often as many random nodes vary in degree as much as the seeds do."""
-    links = np.sum([counts[seed_nodes] for counts in structure.counts.values()], axis=0)
-    if links.max() < WIDE * links.min():
-        return 1.0
+def _spread_by_chance(structure: Structure, seeds: Seeds, reached: Mask, random_seed: int) -> float:
+    """How often as many random nodes vary in degree as much as the seeds do.
+
+    It is 1 if the seeds' degrees are close, or vary mostly within classes.
+    """
+    links = np.sum([counts[seeds.nodes] for counts in structure.counts.values()], axis=0)
     degrees = structure.traits[:, : len(structure.sides)]
+    own = degrees[seeds.nodes]
+    spread = own.var(axis=0).sum()
+    within = sum(own[seeds.classes == c].var(axis=0).sum() * n for c, n in enumerate(seeds.counts))
+    if links.max() < WIDE * links.min() or within / len(seeds) > spread / 2:
+        return 1.0
     pool = degrees[reached]
     pool = pool[np.lexsort(pool.T)]  # the draws must not depend on the order of the nodes
-    drawn = np.random.default_rng(random_seed).choice(pool, (DRAWS, len(seed_nodes)))
-    spread = degrees[seed_nodes].var(axis=0).sum()
+    drawn = np.random.default_rng(random_seed).choice(pool, (DRAWS, len(seeds)))
     return float(np.mean(drawn.var(axis=1).sum(axis=1) >= spread * (1 - 1e-6)))
