@@ -89,6 +89,14 @@ def test_seeds_picked_for_being_hubs_do_not_suggest_roles():
     assert accuracy(verdict, truth) > 0.9
 
 
+def test_a_complete_graph_keeps_its_communities_in_its_weights():
+    truth = np.arange(120) % 2
+    sources, targets = np.triu_indices(120, 1)
+    weights = np.where(truth[sources] == truth[targets], 1, 0.01)
+    graph = graph_of(sources, targets, weights, directed=False)
+    assert accuracy(solved(graph, first(truth, 1), "auto")[1], truth) == 1
+
+
 def test_labels_both_sides_of_a_bipartite_graph_from_one():
     whole, truth = block_graph(3, [0, 1, 2], size=300)
     graph, truth = graph_of(*np.add(whole.weights.nonzero(), [[0], [300]])), np.tile(truth, 2)

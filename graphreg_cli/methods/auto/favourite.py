@@ -21,7 +21,7 @@ LEVEL = 0.02
 CRISP = 0.1
 """Communities that fewer links than this leave take still more evidence to doubt."""
 WIDE = 3
-"""Degrees within this factor of each other, as in a neighbour graph, mark no roles."""
+"""Degrees within this factor of each other, as in a neighbour or complete graph, mark no roles."""
 DRAWS = 2000
 
 
@@ -39,13 +39,15 @@ def favourite(
     if np.count_nonzero(by_region) < 2:  # one class has all the links
         return usual
 
+    links = [counts[seeds.nodes] + 1 for counts in structure.counts.values()]
+    unequal = any(side.max() >= WIDE * side.min() for side in links)
     crossing = 1 - np.trace(by_region)
     level = LEVEL * min(1, crossing / CRISP)
-    if _spread_by_chance(structure, seeds, reached, random_seed) < level:
+    if unequal and _spread_by_chance(structure, seeds, reached, random_seed) < level:
         return ROLES, "the seeds differ in their numbers of links far more than random nodes do"
     if _explained(by_mixing) > max(SHAPELESS, 2 * _explained(by_region)):
         return PATTERNS, "such classes explain the links far better than communities do"
-    if _explained(by_region) < SHAPELESS:
+    if unequal and _explained(by_region) < SHAPELESS:
         return ROLES, "the graph shows no communities around the seeds"
     return usual
 
@@ -68,14 +70,13 @@ def _explained(table: Floats) -> float:
 def _spread_by_chance(structure: Structure, seeds: Seeds, reached: Mask, random_seed: int) -> float:
     """How often as many random nodes vary in degree as much as the seeds do.
 
-    It is 1 if the seeds' degrees are close, or vary mostly within classes.
+    It is 1 if the seeds vary mostly within their classes.
     """
-    links = np.sum([counts[seeds.nodes] for counts in structure.counts.values()], axis=0)
     degrees = structure.traits[:, : len(structure.sides)]
     own = degrees[seeds.nodes]
     spread = own.var(axis=0).sum()
     within = sum(own[seeds.classes == c].var(axis=0).sum() * n for c, n in enumerate(seeds.counts))
-    if links.max() < WIDE * links.min() or within / len(seeds) > spread / 2:
+    if within / len(seeds) > spread / 2:
         return 1.0
     pool = degrees[reached]
     pool = pool[np.lexsort(pool.T)]  # the draws must not depend on the order of the nodes
