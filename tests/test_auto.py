@@ -116,6 +116,13 @@ def test_the_midpoint_is_a_tie(size):
     assert np.flatnonzero(verdict.status == Status.tie).tolist() == [size // 2]
 
 
+def test_the_papers_spirals_come_apart(graphreg):
+    folder = SAMPLES / "spirals"
+    files = "--features", folder / "features.csv", "--labels", folder / "seeds.csv"
+    run = graphreg("classify", *files, "--kernel=exponential", "--lambda=45", "--neighbors=all")
+    assert [node for node, label in run.labels.items() if label != node[0]] == []
+
+
 def test_reach_is_the_weak_component():
     # 0 → 1 ← 2, then 3 → 4, then 5 → 6 with no seed, and a seed with no link.
     graph = graph_of([0, 2, 3, 5], [1, 1, 4, 6], size=8)

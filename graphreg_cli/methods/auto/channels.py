@@ -19,6 +19,7 @@ from graphreg_cli.methods.auto.rowwise import (
 from graphreg_cli.methods.auto.shared_links import shared_links
 from graphreg_cli.methods.auto.structure import Structure, standard_scores
 from graphreg_cli.methods.diffusion import inverse_root
+from graphreg_cli.methods.ranking import TIE
 
 CHANNELS = {
     "region": "the classes that fill the wider region around a node",
@@ -173,19 +174,21 @@ class _Source:
         return beliefs
 
     def _extend(self, guesses: Floats, unheard: Mask) -> None:
-        """Give the nodes beyond the propagation's range the class that is fewest links away."""
+        """Give the nodes beyond the propagation's range the nearest class. Weak links are long."""
         if not unheard.any():
             return
         pattern = self.structure.pattern
         around = np.flatnonzero(unheard | (pattern @ unheard > 0) | (unheard @ pattern > 0))
-        links, inside = pattern[around][:, around], unheard[around]
+        lengths, inside = self.structure.graph.weights[around][:, around], unheard[around]
+        lengths.data = 1 / np.maximum(lengths.data / lengths.data.max(), 1e-200)
         border = np.where(inside, -1, guesses[around].argmax(axis=1))
-        hops = np.full((len(around), guesses.shape[1]), float(len(guesses)))
+        distances = np.full((np.count_nonzero(inside), guesses.shape[1]), np.inf)
         for number in np.unique(border[~inside]):
             starts = np.flatnonzero(border == number)
-            found = dijkstra(links, directed=False, indices=starts, min_only=True)
-            hops[:, number] = np.minimum(found, len(guesses))
-        guesses[unheard] = softmax(-hops[inside])
+            found = dijkstra(lengths, directed=False, indices=starts, min_only=True)
+            distances[:, number] = found[inside]
+        nearest = distances <= distances.min(axis=1, keepdims=True) * (1 + TIE)
+        guesses[unheard] = nearest / nearest.sum(axis=1, keepdims=True)
 
     def _class_sums(self, x: Floats) -> Floats:
         sums = np.zeros((len(self.seeds.names), x.shape[1]))

@@ -22,7 +22,7 @@ FEW_SEEDS = 500
 """With more, held-out seeds outweigh any favourite, so none is sought."""
 LOOSEST = 0.01
 MANY_OF_A_CLASS = 500
-"""With so many seeds in each class, little rests on faint scores, and the loosest solve will do."""
+"""With so many seeds in each class, little rests on faint scores."""
 CHUNK = 1 << 17
 """Scores to blend at a time: few enough to stay in the processor's cache."""
 
@@ -64,7 +64,7 @@ def train(problem: Problem, parameters: Parameters) -> Model:
 
     preferred, reason = COMMUNITIES, "that is the usual case"
     if len(seeds) <= FEW_SEEDS:
-        preferred, reason = favourite(structure, evidence, seeds.nodes, reached, random_seed)
+        preferred, reason = favourite(structure, evidence, seeds, reached, random_seed)
     if held is None:
         # So few seeds say nothing about the sizes of their classes.
         alone = Committee((default_blend(preferred, balanced=True),), np.ones(1))
@@ -78,11 +78,12 @@ def train(problem: Problem, parameters: Parameters) -> Model:
 
 
 def _tolerance(problem: Problem) -> float:
-    """A residual spreads over all nodes, as the scores do: denser seeds bear a larger one."""
-    per_class = len(problem.seeds) / len(problem.seeds.names)
-    if per_class >= MANY_OF_A_CLASS:
-        return LOOSEST
-    return min(LOOSEST, float(f"{0.1 * (per_class / problem.graph.size) ** 0.5:.1g}"))
+    per_class, size = len(problem.seeds) / len(problem.seeds.names), problem.graph.size
+    tol = min(LOOSEST, size * 1e-7)  # on a small graph, precision costs nothing
+    if per_class < MANY_OF_A_CLASS:
+        # A residual spreads over all nodes, as the scores do: sparser seeds need a smaller one.
+        tol = min(tol, 0.1 * (per_class / size) ** 0.5)
+    return float(f"{tol:.1g}")
 
 
 def _require_room(problem: Problem) -> None:
