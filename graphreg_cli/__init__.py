@@ -1,3 +1,45 @@
 """Label every node of a graph from a few labelled ones."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from graphreg_cli.errors import (
+    GraphregError,
+    GraphregWarning,
+    InputError,
+    NotConvergedError,
+    UsageError,
+)
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "GraphClassifier",
+    "GraphregError",
+    "GraphregWarning",
+    "InputError",
+    "NotConvergedError",
+    "Result",
+    "UsageError",
+    "audit",
+    "classify",
+    "cluster",
+    "evaluate",
+    "explain",
+    "suggest",
+]
+
+if TYPE_CHECKING:
+    from graphreg_cli.api.estimator import GraphClassifier
+    from graphreg_cli.api.functions import audit, classify, cluster, evaluate, explain, suggest
+    from graphreg_cli.api.result import Result
+else:
+    # The command imports this package too, and must not wait for pandas or scikit-learn.
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        home = {"GraphClassifier": "estimator", "Result": "result"}.get(name, "functions")
+        return getattr(import_module(f"graphreg_cli.api.{home}"), name)
+
+    def __dir__():
+        return [*__all__, "__version__"]

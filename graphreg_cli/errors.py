@@ -53,6 +53,14 @@ class NotConvergedError(GraphregError):
         return self.message
 
 
+class GraphregWarning(UserWarning):
+    """How the Python API raises a warning. `code` is the one in the summary, and never changes."""
+
+    def __init__(self, message: str, code: str = "") -> None:
+        super().__init__(message)
+        self.code = code
+
+
 class Stopped(BaseException):
     """A signal arrived. Not an Exception, so that nothing swallows it on its way out."""
 

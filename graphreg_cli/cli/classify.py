@@ -7,16 +7,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from graphreg_cli.cli.console import Console
-from graphreg_cli.cli.input_options import input_options, inputs_from
-from graphreg_cli.cli.method_options import (
-    method_option,
-    parameter_options,
-    parameters_from,
-    recipe_from,
-)
+from graphreg_cli.cli.input_options import input_options
+from graphreg_cli.cli.method_options import method_option, parameter_options
 from graphreg_cli.cli.output_options import output_options, recorded, summary_option, table_paths
 from graphreg_cli.cli.report_option import report_option, write_report
 from graphreg_cli.cli.running import interruptible, run_options
+from graphreg_cli.cli.scheduler_options import scheduler_options, venue_from
+from graphreg_cli.jobs.options import inputs_from, parameters_from, recipe_from
 
 if TYPE_CHECKING:
     from graphreg_cli.jobs.classify import Result
@@ -38,35 +35,38 @@ Examples:
 @click.option("--no-scores", is_flag=True, help="Leave out the score columns.")
 @summary_option
 @report_option
+@scheduler_options
 @run_options
 def classify(console: Console, no_scores: bool, **given: Any) -> None:
     """Label every node, from the labels of a few.
 
-    EDGES is an edge list or a graph file, or - for stdin. The result has a row for each node:
-    node, label, confidence, status, and a score for each class.
+    EDGES is an edge list or a graph file, a folder or a quoted glob of edge lists, or - for stdin.
+    The result has a row for each node: node, label, confidence, status, and a score for each
+    class. With -o FOLDER/ it is written in parts.
     """
     from graphreg_cli.arrays import texts
     from graphreg_cli.formats import summary
     from graphreg_cli.formats.atomic import Outputs
-    from graphreg_cli.formats.output import TableOutput
+    from graphreg_cli.formats.parts import folder_paths, table_output
     from graphreg_cli.jobs import classify as job
-    from graphreg_cli.jobs.load import load
 
     recipe = recipe_from(given, given["method"], parameters_from(given))
     inputs = inputs_from(given, labelled=True)
     paths = table_paths(given) | {"--report": given["report"]}
+    paths |= folder_paths(given["output"], given["summary"], inputs.paths)
+    place = venue_from(given, inputs, recipe)
 
-    with Outputs(paths, inputs.paths) as outputs, recorded(outputs, console):
-        output = TableOutput(outputs["-o"], given["escape_formulas"])
+    with Outputs(paths, inputs.paths) as outputs, recorded(outputs, console), place as venue:
+        output = table_output(outputs["-o"], given["escape_formulas"], venue.map)
 
         def compute() -> tuple["Result", dict[str, Any]]:
-            loaded = load(inputs, console)
+            loaded = venue.load(inputs, console)
             graph, seeds = loaded.graph, loaded.seeds
             assert seeds is not None
             columns = 4 + len(seeds.names) * (not no_scores)
             output.check(graph.size, columns, [graph.ids, texts(seeds.names)], console)
             wanted = replace(recipe, priors=loaded.priors)
-            result = job.classify(graph, seeds, wanted, console, needs_scores=not no_scores)
+            result = job.classify(graph, seeds, wanted, console, not no_scores, venue.pose)
             sections = loaded.sections(result.as_summary())
             return result, sections
 
@@ -77,7 +77,7 @@ def classify(console: Console, no_scores: bool, **given: Any) -> None:
             table = result.as_table(scores=not no_scores)
             output.write(table, all_digits=result.is_precise)
         if outputs.get("--summary"):
-            sections["output"] = output.as_summary(table.num_rows)
+            sections |= venue.as_summary() | {"output": output.as_summary(table.num_rows)}
             summary.write_json(summary.summarise(sections, console), outputs["--summary"])
         outputs.publish()
     console.recap(*_recap(sections, given["output"], console.elapsed))

@@ -2,18 +2,17 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import click
 
 from graphreg_cli.cli.console import Console, show
-from graphreg_cli.cli.input_options import input_options, inputs_from
-from graphreg_cli.cli.method_options import parameter_options, parameters_from, recipe_from
+from graphreg_cli.cli.input_options import input_options
+from graphreg_cli.cli.method_options import parameter_options
 from graphreg_cli.cli.report_option import report_option, write_report
 from graphreg_cli.cli.running import interruptible, run_options
 from graphreg_cli.cli.tables import aligned, percent
-from graphreg_cli.errors import UsageError
+from graphreg_cli.jobs.options import inputs_from
 
 EXAMPLES = """\b
 Examples:
@@ -48,34 +47,19 @@ def evaluate(console: Console, as_json: bool, no_curve: bool, **given: Any) -> N
     """
     from graphreg_cli.formats.atomic import STANDARD_STREAM, Outputs
     from graphreg_cli.formats.summary import summarise
-    from graphreg_cli.jobs import evaluate as job
+    from graphreg_cli.jobs.contest import Contest
     from graphreg_cli.jobs.load import load
 
-    if given["truth"] and given["folds"]:
-        raise UsageError("--folds is for cross-validation, which --truth replaces")
-    names = [name.strip().lower() for names in given["method"] for name in names.split(",")]
-    parameters = parameters_from(given)
-    job.contestants(names, parameters)  # a slip shows before the files are read
+    contest = Contest(given, curve=not no_curve)
     inputs = inputs_from(given, labelled=True)
-
-    def compute() -> tuple[job.Evaluation, list[dict[str, Any]]]:
-        loaded = load(inputs, console)
-        graph, seeds = loaded.graph, loaded.seeds
-        assert seeds is not None
-        recipes = [
-            replace(recipe_from(given, name, own), priors=loaded.priors)
-            for name, own in job.contestants(names, parameters, graph.directed).items()
-        ]
-        folds = given["folds"] or job.FOLDS
-        evaluation = job.evaluate(graph, seeds, recipes, console, loaded.truth, folds, not no_curve)
-        return evaluation, loaded.readings
 
     paths = {"stdout": STANDARD_STREAM, "--report": given["report"]}
     with Outputs(paths, inputs.paths) as outputs:
-        evaluation, readings = interruptible(compute)
+        loaded = interruptible(lambda: load(inputs, console))
+        evaluation = interruptible(lambda: contest.run(loaded, console))
         if report := outputs.get("--report"):
-            write_report(evaluation, readings, report, console)
-        summary = summarise({"inputs": readings} | evaluation.as_summary(), console)
+            write_report(evaluation, loaded.readings, report, console)
+        summary = summarise(loaded.sections(evaluation.as_summary()), console)
         show(json.dumps(summary, indent=2) if as_json else "\n\n".join(_sections(summary)))
         outputs.publish()
 

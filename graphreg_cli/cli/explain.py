@@ -8,9 +8,10 @@ from typing import Any
 import click
 
 from graphreg_cli.cli.console import Console, escaped, show
-from graphreg_cli.cli.findings import Question, question_options
+from graphreg_cli.cli.findings import question_options
 from graphreg_cli.cli.running import interruptible, run_options
 from graphreg_cli.cli.tables import aligned, percent
+from graphreg_cli.jobs.options import Question
 
 EXAMPLES = """\b
 Examples:

@@ -1,19 +1,14 @@
 """The run of a command that answers with one short table: read, work, write, record."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from graphreg_cli.cli.console import Console
-from graphreg_cli.cli.input_options import input_options, inputs_from
-from graphreg_cli.cli.method_options import (
-    method_option,
-    parameter_options,
-    parameters_from,
-    recipe_from,
-)
+from graphreg_cli.cli.input_options import input_options
+from graphreg_cli.cli.method_options import method_option, parameter_options
 from graphreg_cli.cli.output_options import recorded, table_paths
 from graphreg_cli.cli.running import interruptible, options
+from graphreg_cli.jobs.options import Question
 
 if TYPE_CHECKING:
     from graphreg_cli.jobs.classify import Recipe
@@ -22,20 +17,6 @@ if TYPE_CHECKING:
 
 question_options = options(input_options, method_option, parameter_options)
 """Those of `classify` that state the problem and the method."""
-
-
-class Question:
-    """What those options say. A slip in them shows before any file is read."""
-
-    def __init__(self, given: dict[str, Any], labelled: bool = True) -> None:
-        self.recipe = recipe_from(given, given["method"], parameters_from(given))
-        self.inputs, self.labelled = inputs_from(given, labelled), labelled
-
-    def load(self, console: Console) -> tuple["Loaded", "Recipe"]:
-        from graphreg_cli.jobs.load import load
-
-        loaded = load(self.inputs, console, fewest_classes=2 if self.labelled else 0)
-        return loaded, replace(self.recipe, priors=loaded.priors)
 
 
 def write_findings(

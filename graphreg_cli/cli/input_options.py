@@ -1,19 +1,11 @@
 """The options that say what to read, shared by every command."""
 
 from collections.abc import Callable
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
-from graphreg_cli.cli.similarity_options import (
-    similarity_flags_given,
-    similarity_from,
-    similarity_options,
-)
-
-if TYPE_CHECKING:
-    from graphreg_cli.jobs.inputs import Inputs
+from graphreg_cli.cli.similarity_options import similarity_options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -30,29 +22,9 @@ _FORMATS = [
     "npy",
     "npz",
 ]
-_DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 # Whether a file can be read is for the reader to say: that is bad input, not wrong usage.
 _FILE: dict[str, Any] = {"type": click.Path(allow_dash=True, readable=False), "metavar": "FILE"}
-
-
-def _delimiter(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
-    if value is None:
-        return None
-    value = _DELIMITERS.get(value.lower(), value)
-    if len(value) != 1 or not value.isascii() or value in '"\r\n':
-        raise click.BadParameter(
-            "give one ASCII character, or tab, comma, semicolon, pipe or space"
-        )
-    return value
-
-
-def _encoding(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
-    try:
-        "a".encode(value or "utf-8")
-    except (LookupError, UnicodeError):
-        raise click.BadParameter(f"{value!r} is unknown; try cp1252, latin-1 or utf-16") from None
-    return value
 
 
 def _column(name: str, help: str, **more: Any) -> Callable[[Command], Command]:
@@ -91,27 +63,20 @@ _READING = [
     ),
     click.option(
         "--delimiter",
-        callback=_delimiter,
         metavar="CHAR",
         help="Their delimiter: a character, or tab, comma, semicolon, pipe or space.",
     ),
     click.option(
         "--sheet", metavar="NAME", help="Their sheet in a workbook.  [default: the first]"
     ),
-    click.option(
-        "--encoding", callback=_encoding, metavar="NAME", help="Of all text.  [default: utf-8]"
-    ),
+    click.option("--encoding", metavar="NAME", help="Of all text.  [default: utf-8]"),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark in numbers."),
     click.option(
         "--labels-header/--no-labels-header", default=None, help="As --header, for the labels."
     ),
-    click.option(
-        "--labels-delimiter", callback=_delimiter, metavar="CHAR", help="As --delimiter, likewise."
-    ),
+    click.option("--labels-delimiter", metavar="CHAR", help="As --delimiter, likewise."),
     click.option("--labels-sheet", metavar="NAME", help="As --sheet, likewise."),
-    click.option(
-        "--labels-encoding", callback=_encoding, metavar="NAME", help="As --encoding, likewise."
-    ),
+    click.option("--labels-encoding", metavar="NAME", help="As --encoding, likewise."),
     _column("source", "Where edges start. A COLUMN is a name, or a number from 1."),
     _column("target", "Where edges end."),
     _column("weight", "The weights: a column, or an edge attribute in a graph file."),
@@ -129,17 +94,3 @@ def input_options(command: Command) -> Command:
     for option in reversed([*_FILES, similarity_options, *_READING]):
         command = option(command)
     return command
-
-
-def inputs_from(options: dict[str, Any], labelled: bool = False) -> "Inputs":
-    """The input options among `options`. Contradictions are a UsageError."""
-    from graphreg_cli.errors import UsageError
-    from graphreg_cli.jobs.inputs import Inputs
-
-    if options["features"] is None and (flags := similarity_flags_given(options)):
-        raise UsageError(f"{flags[0]} needs --features")
-    given = {field.name: options[field.name] for field in fields(Inputs) if field.name in options}
-    inputs = Inputs(similarity=similarity_from(options), **given)
-    if labelled and not inputs.labelled:
-        raise UsageError("there is nothing to learn from; give --labels FILE")
-    return inputs

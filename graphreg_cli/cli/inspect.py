@@ -8,9 +8,10 @@ from typing import Any
 import click
 
 from graphreg_cli.cli.console import Console, show
-from graphreg_cli.cli.input_options import input_options, inputs_from
+from graphreg_cli.cli.input_options import input_options
 from graphreg_cli.cli.running import interruptible, run_options
 from graphreg_cli.errors import escaped
+from graphreg_cli.jobs.options import inputs_from
 
 EXAMPLES = """\b
 Examples:

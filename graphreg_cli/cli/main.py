@@ -13,6 +13,7 @@ import click
 from graphreg_cli import __version__
 from graphreg_cli.cli.audit import audit
 from graphreg_cli.cli.classify import classify
+from graphreg_cli.cli.cluster import cluster
 from graphreg_cli.cli.console import tell
 from graphreg_cli.cli.evaluate import evaluate
 from graphreg_cli.cli.explain import explain as explain_command
@@ -56,7 +57,7 @@ def graphreg() -> None:
     """Label every node of a graph, or every row of a table, from a few labelled ones."""
 
 
-for command in (classify, evaluate, inspect, graph, explain_command, suggest, audit):
+for command in (classify, evaluate, cluster, inspect, graph, explain_command, suggest, audit):
     graphreg.add_command(command)
 
 

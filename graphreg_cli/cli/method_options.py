@@ -1,16 +1,11 @@
 """The options that choose a method and set it up."""
 
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from graphreg_cli.cli.running import options
 from graphreg_cli.methods import BY_NAME, DEFAULT_METHOD
-from graphreg_cli.methods.parameters import Parameters
-
-if TYPE_CHECKING:
-    from graphreg_cli.jobs.classify import Recipe
 
 
 class NumberOrAuto(click.ParamType):
@@ -77,15 +72,3 @@ parameter_options = options(
         help="Leave nodes below this confidence unlabelled, as 'uncertain'.",
     ),
 )
-
-
-def parameters_from(given: dict[str, Any]) -> Parameters:
-    return Parameters(**{field.name: given[field.name] for field in fields(Parameters)})
-
-
-def recipe_from(given: dict[str, Any], method: str, parameters: Parameters) -> "Recipe":
-    """Priors are left out, as they are read once the classes are known."""
-    from graphreg_cli.jobs.classify import Recipe
-
-    shared = {name: given[name] for name in ("balance", "min_confidence", "multi_label")}
-    return Recipe(method, parameters, **shared)

@@ -9,18 +9,9 @@ from graphreg_cli.graph.similarity import Kernel, Metric, Similarity
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_FLAGS = {
-    "neighbors": "--neighbors",
-    "metric": "--metric",
-    "standardize": "--standardize",
-    "kernel": "--kernel",
-    "lambda_": "--lambda",
-    "exact": "--exact-neighbors",
-}
-
 
 def similarity_options(command: Command) -> Command:
-    """No option has a default here, so that `similarity_flags_given` can tell what was asked."""
+    """No option has a default here, so that `inputs_from` can tell what was asked."""
     options = [
         click.option(
             "--neighbors",
@@ -49,7 +40,6 @@ def similarity_options(command: Command) -> Command:
         ),
         click.option(
             "--exact-neighbors",
-            "exact",
             is_flag=True,
             help="Search exactly, even where the table is large.",
         ),
@@ -57,20 +47,3 @@ def similarity_options(command: Command) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
-
-
-def similarity_flags_given(options: dict[str, Any]) -> list[str]:
-    """Which of these options the user gave. Ask before `similarity_from` removes them."""
-    return [flag for key, flag in _FLAGS.items() if _is_given(options.get(key))]
-
-
-def similarity_from(options: dict[str, Any]) -> Similarity:
-    """Take these options out of a command's."""
-    given = {key: value for key in _FLAGS if _is_given(value := options.pop(key, None))}
-    if count := given.get("neighbors"):
-        given["neighbors"] = int(count) if count.isdecimal() else count.lower()
-    return Similarity(**given, random_seed=options.get("random_seed") or 0)
-
-
-def _is_given(value: object) -> bool:
-    return value is not None and value is not False

@@ -5,9 +5,10 @@ from typing import Any
 import click
 
 from graphreg_cli.cli.console import Console
-from graphreg_cli.cli.findings import Question, question_options, write_findings
+from graphreg_cli.cli.findings import question_options, write_findings
 from graphreg_cli.cli.output_options import output_options, summary_option
 from graphreg_cli.cli.running import run_options
+from graphreg_cli.jobs.options import Question
 
 EXAMPLES = """\b
 Examples:

@@ -13,7 +13,6 @@ from graphreg_cli.errors import InputError, shown
 from graphreg_cli.formats.header import folded
 from graphreg_cli.formats.numbers import is_number
 from graphreg_cli.formats.table import Table
-from graphreg_cli.graph.convert import numbered_ids
 from graphreg_cli.graph.seeds import Labels
 
 
@@ -42,13 +41,15 @@ def read_features(
         "correct it, or leave the column out with --ignore-column, --id-column or --label-column"
     )
     points = np.ascontiguousarray(table.numbers(used, "feature", remedy).T)
-    ids = numbered_ids(len(points)) if node is None else _distinct_ids(table, node)
+    ids = _distinct_ids(table, node, len(points))
     if folded(last := ids[-1].as_py()) in ("total", "grandtotal", "sum"):
         message = f"line {table.line(len(ids) - 1)} was read as a node called {shown(last)}"
         table.warn("doubtful-row", f"{message}; if it is a row of totals, remove it")
     labels = None
     if label is not None:
-        labels = Labels(pa.chunked_array([ids]), table.cells(label), table.source.name, table.line)
+        labels = Labels(
+            pa.chunked_array([ids]), table.classes(label), table.source.name, table.line
+        )
     reading = {**table.reading("features", id=node, label=label), "features": len(used)}
     return Features(ids, points, labels), reading
 
@@ -112,8 +113,11 @@ def _are_distinct(cells: pa.ChunkedArray) -> bool:
     return bool(pc.count_distinct(cells).as_py() == len(cells))
 
 
-def _distinct_ids(table: Table, column: int) -> pa.Array:
-    ids = pa.concat_arrays(table.ids(column, "id").cast(pa.large_string()).chunks)
+def _distinct_ids(table: Table, column: int | None, rows: int) -> pa.Array:
+    if column is None:
+        ids = table.row_names(rows)
+    else:
+        ids = pa.concat_arrays(table.ids(column, "id").cast(pa.large_string()).chunks)
     first = positions(ids, among=ids)
     repeats = first != np.arange(len(ids))
     if repeats.any():

@@ -16,7 +16,7 @@ from graphreg_cli.formats import delimited
 from graphreg_cli.formats.graph_lines import read_pajek, read_sif
 from graphreg_cli.formats.graph_xml import plain_xml
 from graphreg_cli.formats.matrices import read_matrix_market
-from graphreg_cli.formats.source import Source, as_input_error
+from graphreg_cli.formats.source import Held, Source, as_input_error
 from graphreg_cli.graph.build import EdgeList
 from graphreg_cli.graph.convert import from_networkx, numbered_edges
 from graphreg_cli.graph.seeds import Labels
@@ -38,11 +38,11 @@ class Request:
 
 
 def read_graph_file(
-    source: Source, form: str, request: Request, journal: Journal
+    source: Source | Held, form: str, request: Request, journal: Journal
 ) -> tuple[EdgeList, Labels | None, dict[str, Any]]:
     attributes: Attributes = {}
     weighted = request.weight is not None
-    if form in ("graphml", "gexf", "gml"):
+    if isinstance(source, Held) or form in ("graphml", "gexf", "gml"):
         edges, attributes = _through_networkx(source, form, request, journal)
     elif request.weight not in (None, "weight"):
         raise InputError(f"a {form} file has no named attributes", "leave out --weight-column")
@@ -63,6 +63,8 @@ def read_graph_file(
     own = None
     if request.label_attribute:
         classes = _attribute(attributes, request.label_attribute, "--label-column")
+        if isinstance(source, Held):
+            classes = source.classes.of_each(attributes[request.label_attribute]())
         own = Labels(pa.chunked_array([ids]), pa.chunked_array([classes]), source.name)
     used = {"id": naming, "weight": edges.weights is not None and request.weight}
     columns = {
@@ -86,11 +88,13 @@ def _text(source: Source, encoding: str | None) -> str:
 
 
 def _through_networkx(
-    source: Source, form: str, request: Request, journal: Journal
+    source: Source | Held, form: str, request: Request, journal: Journal
 ) -> tuple[EdgeList, Attributes]:
     unsound = as_input_error(f"this is not a sound {form} file", "correct it, or export it again")
     with unsound, warnings.catch_warnings(action="ignore"):
-        graph = _parse(source, form, request.encoding)
+        graph = (
+            source.content if isinstance(source, Held) else _parse(source, form, request.encoding)
+        )
         node_defaults = dict(graph.graph.get("node_default", {}))
         # In GEXF, an edge weighs 1 unless it says otherwise.
         edge_defaults = (
@@ -101,7 +105,10 @@ def _through_networkx(
         weight = request.weight
         if weight == "weight" and weight not in keys:
             weight = next((key for key in keys if key.lower() == weight), weight)
-        ids = [str(node).strip(delimited.SPACES) for node in graph]
+        if isinstance(source, Held):
+            ids = source.ids.of_each(graph).to_pylist()
+        else:
+            ids = [str(node).strip(delimited.SPACES) for node in graph]
         edges = from_networkx(graph, weight, ids, edge_defaults.get(weight or "", 1))
 
     if edges.weights is None and weight not in (None, "weight"):
@@ -152,6 +159,8 @@ def _naming(
     if request.node_attribute:
         name = request.node_attribute
         return name, ids if name == "id" else _attribute(attributes, name, "--node-attribute")
+    if form == "networkx":  # a caller's own nodes are its ids, whatever attributes they have
+        return "id", ids
     choices = {"id": ids}
     for name in ("label", "name"):
         names = _attribute(attributes, name, "") if name in attributes else texts([""])

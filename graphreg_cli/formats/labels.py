@@ -34,7 +34,7 @@ def label_columns(table: Table, node: str | None, label: str | None) -> tuple[in
 
 def read_labels(table: Table, node: int, label: int) -> Labels:
     table.load([node, label])
-    ids, classes = table.ids(node, "node"), table.cells(label)
+    ids, classes = table.ids(node, "node"), table.classes(label)
     header = table.header
     settled = table.expected.header is not None or bool(
         header and table.expected.is_named_by(list(header), [])

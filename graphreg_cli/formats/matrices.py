@@ -14,7 +14,7 @@ from scipy import sparse
 from graphreg_cli import limits
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.formats.features import Features
-from graphreg_cli.formats.source import Source, as_input_error
+from graphreg_cli.formats.source import Held, Source, as_input_error
 from graphreg_cli.graph.build import EdgeList
 from graphreg_cli.graph.convert import from_matrix, numbered_ids
 
@@ -92,6 +92,30 @@ def read_feature_array(source: Source, form: str) -> tuple[Features, dict[str, A
     unsound = as_input_error(f"this is not a sound .{form} file", "save it again")
     with unsound, warnings.catch_warnings(action="ignore"):
         points = _array(content) if form == "npy" else _archived(content)
+    return _checked_features(points, source, form)
+
+
+def held_features(held: Held) -> tuple[Features, dict[str, Any]]:
+    points = held.content
+    if sparse.issparse(points) and points.ndim == 2:
+        points = sparse.csr_array(points)
+    elif np.ma.is_masked(points):
+        points = points.astype(np.float64).filled(np.nan)
+    features, reading = _checked_features(points, held, held.format)
+    return replace(features, ids=held.ids.of_each(range(len(features.ids)))), reading
+
+
+def held_edges(held: Held, weighted: bool) -> tuple[EdgeList, dict[str, Any]]:
+    matrix = held.content.copy()  # SciPy sorts and merges entries in place as it works
+    ids = held.ids.of_each(range(matrix.shape[0]))
+    edges = from_matrix(matrix if weighted else matrix != 0, ids)
+    reading = held.reading("edges", {"format": held.format, "rows": len(edges.sources)})
+    return edges if weighted else replace(edges, weights=None), reading
+
+
+def _checked_features(
+    points: Any, source: Source | Held, form: str
+) -> tuple[Features, dict[str, Any]]:
     if points.ndim != 2 or points.shape[0] < 2 or not points.shape[1]:
         remedy = "give a matrix with a row for each node"
         raise InputError(f"the array has the shape {points.shape}", remedy)

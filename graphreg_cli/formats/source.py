@@ -7,13 +7,17 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from graphreg_cli import limits
 from graphreg_cli.errors import GraphregError, InputError
+
+if TYPE_CHECKING:
+    from graphreg_cli.formats.objects import Spelling
 
 BLOCK_BYTES = 4 << 20
 
@@ -73,7 +77,7 @@ class Source:
     """The content of one input. `-` is standard input."""
 
     def __init__(self, path: str, file: io.BufferedReader, progress: Callable[[float], None]):
-        self.path, self.name = path, _display_name(path)
+        self.path, self.name = path, display_name(path)
         self.suffix = PurePath(_PACKED_SUFFIX.sub("", path.lower())).suffix
         self._file, self._progress = file, progress
         self._size, self._taken = os.fstat(file.fileno()).st_size, 0
@@ -167,10 +171,30 @@ class Source:
         return archive.open(names[0])
 
 
+@dataclass(frozen=True, eq=False)
+class Held:
+    """Data that a Python caller holds, in the place of a file. It is never written to."""
+
+    name: str
+    format: str
+    """frame, networkx or matrix."""
+    content: Any
+    ids: "Spelling"
+    classes: "Spelling"
+
+    def reading(self, role: str, how: dict[str, Any]) -> dict[str, Any]:
+        return {"role": role, "path": None, "checksum": None, "compression": None, **how}
+
+
 @contextmanager
-def open_source(path: str, progress: Callable[[float], None] = lambda _: None) -> Iterator[Source]:
+def open_source(
+    path: str | Held, progress: Callable[[float], None] = lambda _: None
+) -> Iterator[Source | Held]:
     """Open an input. Bad input met inside the block is reported under this file's name."""
     try:
+        if isinstance(path, Held):
+            yield path
+            return
         try:
             file = open(0 if path == "-" else path, "rb", closefd=path != "-")  # noqa: SIM115
         except OSError as error:
@@ -178,11 +202,13 @@ def open_source(path: str, progress: Callable[[float], None] = lambda _: None) -
         with file:
             yield Source(path, file, progress)
     except InputError as error:
-        error.path = error.path or _display_name(path)
+        error.path = error.path or display_name(path)
         raise
 
 
-def _display_name(path: str) -> str:
+def display_name(path: str | Held) -> str:
+    if isinstance(path, Held):
+        return path.name
     return "standard input" if path == "-" else path
 
 

@@ -18,7 +18,8 @@ from graphreg_cli.formats.detect import format_of
 from graphreg_cli.formats.header import Expected, Row, familiar_column, folded
 from graphreg_cli.formats.layout import survey
 from graphreg_cli.formats.numbers import AmbiguousNumberError, parse_numbers
-from graphreg_cli.formats.source import Source
+from graphreg_cli.formats.source import Held, Source
+from graphreg_cli.graph.convert import numbered_ids
 from graphreg_cli.journal import Journal
 
 
@@ -44,7 +45,7 @@ class Table:
     how: dict[str, Any]
     """For the summary."""
 
-    def __init__(self, source: Source, expected: Expected, journal: Journal) -> None:
+    def __init__(self, source: Source | Held, expected: Expected, journal: Journal) -> None:
         self.source, self.expected, self.journal = source, expected, journal
         self.columns: dict[int, pa.ChunkedArray] = {}
 
@@ -86,6 +87,14 @@ class Table:
                 is_empty(cells), f"the {role} (column {self.name(column)}) is missing", remedy
             )
         return cells
+
+    def classes(self, column: int) -> pa.ChunkedArray:
+        """A column of labels, in which an empty cell means none."""
+        return self.cells(column)
+
+    def row_names(self, count: int) -> pa.Array:
+        """The ids of a table that has no column of them."""
+        return numbered_ids(count)
 
     def numbers(self, columns: Sequence[int], what: str, remedy: str) -> Floats:
         """Finite numbers, one row for each of these columns."""
@@ -145,8 +154,9 @@ class TextTable(Table):
         lines = delimited.text_lines(top[: end or None])
         self.layout, self.sample = survey(lines, expected, self.warn)
         self.header, self.width = self.layout.header, self.layout.dialect.width
-        skipped = len("".join(lines[: self.layout.skip]).encode())
-        self._blocks = chain([top[skipped:]], blocks)
+        self.preamble = lines[: self.layout.skip]
+        skipped = len("".join(self.preamble).encode())
+        self._blocks: Iterator[bytes] = chain([top[skipped:]], blocks)
         delimiter = self.layout.dialect.delimiter
         self.how = {
             "format": "text",
@@ -201,7 +211,11 @@ def is_empty(cells: pa.ChunkedArray) -> Mask:
     return empty
 
 
-def open_table(source: Source, expected: Expected, journal: Journal) -> Table:
+def open_table(source: Source | Held, expected: Expected, journal: Journal) -> Table:
+    if isinstance(source, Held):
+        from graphreg_cli.formats.frames import FrameTable
+
+        return FrameTable(source, expected, journal)
     match form := expected.format or format_of(source):
         case "text":
             return TextTable(source, expected, journal, source.utf8(expected.encoding))

@@ -1,8 +1,11 @@
 """What to read, and what the user has said about it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from graphreg_cli.errors import UsageError
+from graphreg_cli.formats.shards import find_shards
+from graphreg_cli.formats.source import Held
 from graphreg_cli.graph.build import Duplicates
 from graphreg_cli.graph.similarity import Similarity
 
@@ -15,12 +18,12 @@ class Inputs:
     `encoding` and `decimal` hold for every file. A column is a name, or a number from 1.
     """
 
-    edges: str | None = None
-    labels: str | None = None
-    features: str | None = None
-    nodes: str | None = None
-    priors: str | None = None
-    truth: str | None = None
+    edges: str | Held | None = None
+    labels: str | Held | None = None
+    features: str | Held | None = None
+    nodes: str | Held | None = None
+    priors: str | Held | None = None
+    truth: str | Held | None = None
 
     undirected: bool = False
     reverse: bool = False
@@ -63,10 +66,22 @@ class Inputs:
             self._refuse(["reverse", "unweighted", "duplicates", *columns], "needs an edge file")
 
     @property
+    def main(self) -> str | Held:
+        """The edges, or the features."""
+        return self.edges or self.features or ""
+
+    @property
     def paths(self) -> list[str]:
         """Every file that will be read."""
         given = (self.edges, self.features, self.labels, self.nodes, self.priors, self.truth)
-        return [path for path in given if path is not None]
+        return [path for path in given if isinstance(path, str)] + (self.shards or [])
+
+    @cached_property
+    def shards(self) -> list[str] | None:
+        """The files of edges, if `edges` is a folder or a glob."""
+        others = self.labels, self.nodes, self.priors, self.truth
+        paths = [path for path in others if isinstance(path, str)]
+        return find_shards(self.edges, paths) if isinstance(self.edges, str) else None
 
     @property
     def labelled(self) -> bool:

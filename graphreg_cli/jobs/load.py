@@ -1,8 +1,8 @@
 """From the files that the options name to a Graph and its Seeds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,18 +14,24 @@ from graphreg_cli.formats.edges import edge_columns, read_edges
 from graphreg_cli.formats.features import Features, read_features
 from graphreg_cli.formats.header import Expected, folded
 from graphreg_cli.formats.labels import label_columns, read_labels, read_nodes, read_shares
-from graphreg_cli.formats.source import open_source
+from graphreg_cli.formats.source import Held, Source, display_name, open_source
 from graphreg_cli.formats.table import open_table
 from graphreg_cli.graph.build import EdgeList, NumberedEdges, build_graph, number_nodes
 from graphreg_cli.graph.seeds import Labels, match_labels
 from graphreg_cli.graph.spelling import report_lookalikes
 from graphreg_cli.graph.types import Graph, Seeds
 from graphreg_cli.jobs.inputs import Inputs
-from graphreg_cli.journal import Journal
+from graphreg_cli.journal import Journal, Notice
+
+if TYPE_CHECKING:
+    from graphreg_cli.formats.spans import Form
 
 __all__ = ["Inputs", "Loaded", "load", "load_labels", "load_priors"]
 
 Reading = dict[str, Any]
+ShardReader = Callable[[Inputs, Journal], tuple[EdgeList | Graph, list[Reading]]]
+
+_NO_LABELS = "an edge list holds no labels: --label-column needs --labels FILE"
 
 
 @dataclass(frozen=True)
@@ -45,8 +51,14 @@ class Loaded:
         return {"inputs": self.readings} | answer | {"graph": answer["graph"] | built}
 
 
-def load(inputs: Inputs, journal: Journal, fewest_classes: int = 2) -> Loaded:
-    labels = nodes = priors = truth = None
+def load(
+    inputs: Inputs,
+    journal: Journal,
+    fewest_classes: int = 2,
+    read_shards: ShardReader | None = None,
+) -> Loaded:
+    labels = own_labels = nodes = priors = truth = None
+    content: EdgeList | Features | Graph
     readings = []
     with journal.stage("read"):  # the small files first, so that a slip in one is found at once
         if inputs.labels is not None:
@@ -58,15 +70,18 @@ def load(inputs: Inputs, journal: Journal, fewest_classes: int = 2) -> Loaded:
         if inputs.nodes is not None:
             nodes, reading = _load_nodes(inputs.nodes, inputs, journal)
             readings.append(reading)
-        read = _load_edges if inputs.features is None else _load_features
-        content, own_labels, reading = read(inputs, labels, journal)
-        readings.insert(0, reading)
+        if read_shards or inputs.shards is not None:
+            content, readings[:0] = (read_shards or _load_shards)(inputs, journal)
+        else:
+            read = _load_edges if inputs.features is None else _load_features
+            content, own_labels, reading = read(inputs, labels, journal)
+            readings.insert(0, reading)
 
     with journal.stage("build"):
-        rows = content if isinstance(content, Features) else number_nodes(content)
+        rows = number_nodes(content) if isinstance(content, EdgeList) else content
         del content
         pa.default_memory_pool().release_unused()
-        graph, construction = _build(rows, inputs, journal)
+        graph, construction = (rows, {}) if isinstance(rows, Graph) else _build(rows, inputs, journal)
         del rows
         if nodes is not None:
             graph = graph.with_isolated(nodes.filter(to_arrow(graph.find(nodes) < 0)))
@@ -81,7 +96,7 @@ def load(inputs: Inputs, journal: Journal, fewest_classes: int = 2) -> Loaded:
 
 
 def load_labels(
-    path: str, inputs: Inputs, journal: Journal, role: str = "labels"
+    path: str | Held, inputs: Inputs, journal: Journal, role: str = "labels"
 ) -> tuple[Labels, Reading]:
     """A label file's rows, for `match_labels`. Any such file is read with the same options."""
     node, label = inputs.id_column, inputs.label_column
@@ -102,7 +117,9 @@ def load_labels(
         return read_labels(table, ids, classes), table.reading(role, id=ids, label=classes)
 
 
-def load_priors(path: str, class_names: Sequence[str], inputs: Inputs) -> tuple[Floats, Reading]:
+def load_priors(
+    path: str | Held, class_names: Sequence[str], inputs: Inputs
+) -> tuple[Floats, Reading]:
     """Each class's share of the nodes, from a table of counts, fractions or percentages."""
     with open_source(path) as source:
         table = open_table(source, _side_table(inputs, "label", "share"), Journal())
@@ -116,7 +133,7 @@ def _side_table(inputs: Inputs, *roles: str) -> Expected:
     )
 
 
-def _main_table(inputs: Inputs, form: str, roles: tuple[str, ...], *named: str | None) -> Expected:
+def _main_table(inputs: Inputs, form: str | None, roles: tuple[str, ...], *named: str | None) -> Expected:
     return Expected(
         roles,
         named,
@@ -129,20 +146,24 @@ def _main_table(inputs: Inputs, form: str, roles: tuple[str, ...], *named: str |
     )
 
 
-def _load_nodes(path: str, inputs: Inputs, journal: Journal) -> tuple[pa.Array, Reading]:
+def _load_nodes(path: str | Held, inputs: Inputs, journal: Journal) -> tuple[pa.Array, Reading]:
     with open_source(path) as source:
         table = open_table(source, _side_table(inputs, "id"), journal)
         ids, column = read_nodes(table)
         return pc.unique(ids.cast(pa.large_string())), table.reading("nodes", id=column)
 
 
+def _format(inputs: Inputs, source: Source | Held) -> str:
+    return source.format if isinstance(source, Held) else inputs.format or format_of(source)
+
+
 def _load_edges(
     inputs: Inputs, labels: Labels | None, journal: Journal
 ) -> tuple[EdgeList | Features, Labels | None, Reading]:
     label_attribute = None if labels else inputs.label_column
-    with open_source(str(inputs.edges), journal.progress) as source:
-        form = inputs.format or format_of(source)
-        if form in GRAPH_FORMATS:
+    with open_source(inputs.main, journal.progress) as source:
+        form = _format(inputs, source)
+        if form in (*GRAPH_FORMATS, "networkx"):
             from graphreg_cli.formats.graph_files import Request, read_graph_file
 
             weight = None if inputs.unweighted else inputs.weight_column or "weight"
@@ -151,7 +172,12 @@ def _load_edges(
             )
             return read_graph_file(source, form, request, journal)
         if label_attribute:
-            raise UsageError("an edge list holds no labels: --label-column needs --labels FILE")
+            raise UsageError(_NO_LABELS)
+        if isinstance(source, Held) and form == "matrix":
+            from graphreg_cli.formats.matrices import held_edges
+
+            edges, reading = held_edges(source, weighted=not inputs.unweighted)
+            return edges, None, reading
         named = inputs.source_column, inputs.target_column, inputs.weight_column
         table = open_table(source, _main_table(inputs, form, ("source", "target"), *named), journal)
         columns = edge_columns(table, *named, inputs.unweighted)
@@ -159,17 +185,57 @@ def _load_edges(
         return edges, None, table.reading("edges", **vars(columns))
 
 
+def shard_form(inputs: Inputs, journal: Journal) -> "Form":
+    from graphreg_cli.formats.spans import settle_form
+
+    if inputs.label_column and inputs.labels is None:
+        raise UsageError(_NO_LABELS)
+    named = inputs.source_column, inputs.target_column, inputs.weight_column
+    expected = _main_table(inputs, inputs.format, ("source", "target"), *named)
+    return settle_form(str(inputs.edges), inputs.edge_files, expected, inputs.unweighted, journal)
+
+
+def warn_once(notices: Iterable[Notice], journal: Journal) -> None:
+    """A thousand shards may share one fault. The first stands for all."""
+    told = set()
+    for notice in notices:
+        if notice.code not in told:
+            told.add(notice.code)
+            journal.warn(notice.code, notice.message)
+
+
+def _load_shards(inputs: Inputs, journal: Journal) -> tuple[EdgeList, list[Reading]]:
+    from graphreg_cli.formats.spans import Span, joined, no_edges, open_shard, read_span
+
+    form, notes = shard_form(inputs, journal), Journal()
+    lists, readings = [], []
+    for number, path in enumerate(inputs.edge_files, 1):
+        with open_shard(path) as source:
+            found, rows = read_span(form, source, Span(path), notes)
+            readings.append(source.reading("edges", form.how | {"rows": rows}))
+        lists += found
+        journal.progress(number / len(inputs.edge_files))
+    warn_once(notes.warnings, journal)
+    if not lists:
+        raise no_edges(str(inputs.edges))
+    return joined(lists), readings
+
+
 def _load_features(
     inputs: Inputs, labels: Labels | None, journal: Journal
 ) -> tuple[EdgeList | Features, Labels | None, Reading]:
-    with open_source(str(inputs.features), journal.progress) as source:
-        form = inputs.format or format_of(source)
-        if form in ("npy", "npz"):
-            from graphreg_cli.formats.matrices import read_feature_array
+    with open_source(inputs.main, journal.progress) as source:
+        form = _format(inputs, source)
+        if form in ("npy", "npz", "matrix"):
+            from graphreg_cli.formats.matrices import held_features, read_feature_array
 
             if inputs.ignore_column or (inputs.label_column and not labels):
-                raise UsageError(f"an .{form} file has no named columns: give labels in --labels")
-            features, reading = read_feature_array(source, form)
+                raise UsageError("an array has no named columns: give labels in --labels")
+            features, reading = (
+                held_features(source)
+                if isinstance(source, Held)
+                else read_feature_array(source, form)
+            )
             return features, None, reading
         node, label = inputs.id_column, inputs.label_column
         named = (None if node == "none" else node, label, *inputs.ignore_column)
@@ -191,5 +257,5 @@ def _build(
         edges = replace(content, directed=False) if inputs.undirected else content
         return build_graph(edges, inputs.duplicates, inputs.reverse), {}
     except InputError as error:
-        error.path = error.path or inputs.paths[0]
+        error.path = error.path or display_name(inputs.main)
         raise

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import block_array, csr_array, diags_array, hstack
 
 from graphreg_cli.arrays import Ints
-from graphreg_cli.backends.protocol import Backend, Block, Links, Operator
+from graphreg_cli.backends.protocol import Backend, Block, Composing, Links, Operator, Term
 from graphreg_cli.methods.diffusion import Coupling, inverse_root
 from graphreg_cli.methods.linear import alpha_candidates, propagate
 from graphreg_cli.methods.parameters import Parameters
@@ -53,7 +53,18 @@ def transitions(backend: Backend) -> tuple[Operator, Operator]:
 def similarity(backend: Backend, gamma: float) -> Operator:
     """S."""
     t, t_adjoint = transitions(backend)
-    terms = [term for term in ((gamma, t_adjoint, t), (1 - gamma, t, t_adjoint)) if term[0] > 0]
+    if isinstance(backend, Composing):
+        return backend.sum_of_products(_terms(t, t_adjoint, gamma))
+    return hubs_and_authorities(t, t_adjoint, gamma)
+
+
+def _terms(t: Operator, t_adjoint: Operator, gamma: float) -> list[Term]:
+    return [term for term in ((gamma, t_adjoint, t), (1 - gamma, t, t_adjoint)) if term[0] > 0]
+
+
+def hubs_and_authorities(t: Operator, t_adjoint: Operator, gamma: float) -> Operator:
+    """γ TᵀT + (1-γ) TTᵀ."""
+    terms = _terms(t, t_adjoint, gamma)
 
     def apply(
         x: Block, scale: float = 1.0, plus: Block | None = None, out: Block | None = None

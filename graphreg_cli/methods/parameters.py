@@ -18,7 +18,7 @@ _RANGES: dict[str, tuple[Callable[[float], bool], str]] = {
     "epsilon": (lambda epsilon: 0 < epsilon < math.inf, "a positive number"),
     "tol": (lambda tol: 0 < tol < 1, "between 0 and 1, both excluded"),
     "max_iter": (lambda steps: steps >= 1, "at least 1"),
-    "random_seed": (lambda seed: seed >= 0, "0 or more"),
+    "random_seed": (lambda seed: 0 <= seed < 2**31, "from 0 to 2147483647"),
 }
 
 

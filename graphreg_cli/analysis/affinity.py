@@ -1,0 +1,58 @@
+"""The S of `smooth2` or of `directed`, with the degrees of thinly linked nodes raised.
+
+Under the plain S, a dangling chain or a pair joined by one heavy edge is the best cluster there
+is, since hardly anything leaves it. A raised degree acts as links that lead nowhere.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import sparray
+
+from graphreg_cli.arrays import Floats, Ints
+from graphreg_cli.backends.protocol import Backend, Links, Operator
+from graphreg_cli.graph.types import Graph
+from graphreg_cli.methods.diffusion import inverse_root
+from graphreg_cli.methods.directed import hubs_and_authorities
+
+FEWEST_LINKS = 5
+
+
+@dataclass(frozen=True)
+class Affinity:
+    apply: Operator
+    lowest: float
+    """A lower bound on the eigenvalues."""
+    degrees: Floats
+    """Before they were raised. S ignores a node whose degree is 0."""
+    groups: Ints
+    """S couples no two nodes with different numbers."""
+
+
+def affinity(graph: Graph, backend: Backend, gamma: float | None) -> Affinity:
+    """With no gamma, the undirected form."""
+    w = graph.weights
+    if gamma is None:
+        degrees = backend.degrees("both")
+        scale = inverse_root(_raised(degrees, w + w.T if graph.directed else w))
+        return Affinity(backend.operator("both", scale, scale), -1, degrees, backend.components())
+    leaving, entering = backend.degrees("out"), backend.degrees("in")
+    hub, authority = inverse_root(_raised(leaving, w)), inverse_root(_raised(entering, w.T))
+    t, t_adjoint = backend.operator("out", hub, authority), backend.operator("in", authority, hub)
+    shares: dict[Links, float] = {"out": gamma, "in": 1 - gamma}
+    groups = backend.siblings(*(links for links, share in shares.items() if share > 0))
+    degrees = gamma * entering + (1 - gamma) * leaving
+    return Affinity(hubs_and_authorities(t, t_adjoint, gamma), 0, degrees, groups)
+
+
+def _raised(degrees: Floats, rows: sparray) -> Floats:
+    """As if each node had enough links of its own mean weight, and none outweighed all the rest.
+
+    Adding the mean degree to all, the usual cure, also disturbs graphs that need none: on one of
+    nearest neighbours it draws the eigenvectors into the densest spots.
+    """
+    rows = rows.tocsr()
+    links = np.diff(rows.indptr)
+    enough = max(FEWEST_LINKS, 2 / 3 * float(np.median(links[links > 0])))
+    heaviest = np.ravel(rows.max(axis=1).toarray())
+    return np.maximum(degrees * np.maximum(1, enough / np.maximum(links, 1)), 2 * heaviest)

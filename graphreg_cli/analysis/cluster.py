@@ -1,0 +1,176 @@
+"""Spectral clustering (Zhou, Schölkopf and Hofmann, section 4).
+
+The leading eigenvectors of S place each node on a sphere, and k-means divides the sphere.
+"""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow.compute as pc
+from scipy.sparse.csgraph import dijkstra
+from threadpoolctl import threadpool_limits
+
+from graphreg_cli.analysis.affinity import Affinity, affinity
+from graphreg_cli.arrays import Floats, Ints, Mask, to_arrow, to_numpy
+from graphreg_cli.backends import backend_for
+from graphreg_cli.backends.memory import require_memory
+from graphreg_cli.backends.protocol import Backend
+from graphreg_cli.errors import UsageError
+from graphreg_cli.graph.types import Graph
+from graphreg_cli.solvers.convergence import Convergence
+from graphreg_cli.solvers.eigen import Eigenproblem, Spectrum
+
+TINY = 0.2
+"""A component under this share of an average cluster gets no cluster of its own."""
+FAINT = 0.01
+"""A row of the eigenvectors under this share of the usual length has no trustworthy direction."""
+RESTARTS = 10
+SAMPLE = 20_000
+"""The nodes that k-means looks at, beyond 100 for each cluster."""
+
+
+@dataclass(frozen=True)
+class Goal:
+    k: int
+    gamma: float | None = None
+    """None for the undirected form."""
+    tol: float = 1e-3
+    max_iter: int = 100_000
+    random_seed: int = 0
+
+
+@dataclass(frozen=True)
+class Partition:
+    clusters: Ints
+    """Each node's, numbered from 0 by falling size; -1 for a node with no link."""
+    strays: int
+    """The nodes of tiny components, which were put in the largest cluster for want of evidence."""
+    convergence: Convergence
+
+
+def partition(graph: Graph, goal: Goal, progress: Callable[[float], None]) -> Partition:
+    if not graph.edges:
+        raise UsageError("the graph has no edges, so there is nothing to cluster by")
+    # In the order of their ids, shuffled rows are the same matrix, down to the last rounding.
+    order = to_numpy(pc.sort_indices(graph.ids)).astype(np.intp)
+    weights = graph.weights[order][:, order]
+    weights.sort_indices()
+    graph = replace(graph, ids=graph.ids.take(to_arrow(order)), weights=weights)
+    backend = backend_for(weights, graph.directed)
+    s = affinity(graph, backend, goal.gamma)
+    clusters, convergence = _divide(backend, s, goal, progress)
+    _spread(graph, clusters)
+
+    linked = np.diff(weights.indptr) > 0
+    linked[weights.indices] = True
+    clusters = _by_size(clusters)
+    strays = linked & (clusters < 0)
+    clusters[strays] = 0
+    return Partition(clusters[np.argsort(order)], int(strays.sum()), convergence)
+
+
+def _divide(
+    backend: Backend, s: Affinity, goal: Goal, progress: Callable[[float], None]
+) -> tuple[Ints, Convergence]:
+    """The clusters of the nodes about which S has something to say; -1 for the rest."""
+    groups = _sizeable(_by_size(np.where(s.degrees > 0, s.groups, -1)), goal)
+    support = groups >= 0
+    if groups.max() + 1 >= goal.k:  # then no link need be cut
+        return np.where(support, groups % goal.k, -1), Convergence("residual", 0, goal.tol, 0)
+
+    nodes = int(support.sum())
+    width = min(2 * goal.k + 4, nodes)
+    what = f"{width:,} eigenvectors of {backend.size:,} nodes"
+    require_memory(48 * backend.size * width, what, "ask for fewer clusters")
+    rng = np.random.default_rng(goal.random_seed)
+    problem = Eigenproblem(backend, s.apply, s.lowest, support)
+    # Imported first, so that the limit holds for its threads too. Their number changes rounding.
+    import sklearn.cluster  # noqa: F401
+
+    with threadpool_limits(1):
+        start = rng.standard_normal((nodes, width))
+        spectrum = problem.leading(goal.k, start, goal.tol, goal.max_iter, progress)
+        spectrum.convergence.require()
+        candidates = [_k_means(rows, groups, goal) for rows in _embeddings(spectrum, goal.k)]
+    return max(candidates, key=lambda c: _modularity(backend, s, c)), spectrum.convergence
+
+
+def _sizeable(groups: Ints, goal: Goal) -> Ints:
+    """The groups, which are numbered by falling size, with the tiny ones made -1."""
+    sizes = np.bincount(groups[groups >= 0])
+    if goal.k > sizes.sum():
+        kind = "incoming " if goal.gamma == 1 else "outgoing " if goal.gamma == 0 else ""
+        raise UsageError(
+            f"-k {goal.k} is more than the {sizes.sum():,} nodes with {kind}links;"
+            " ask for fewer clusters"
+        )
+    kept = np.count_nonzero(sizes >= TINY * min(sizes[0], sizes.sum() / goal.k))
+    return groups if sizes[:kept].sum() < goal.k else np.where(groups < kept, groups, -1)
+
+
+def _embeddings(spectrum: Spectrum, k: int) -> list[Floats]:
+    """The textbook's k eigenvectors, and all that were found, fading out with their eigenvalues.
+
+    The first suits clear clusters of any shape. The second suits real networks, where the spectrum
+    has no gap and some of the first k describe only a small tight group.
+    """
+    heights = spectrum.values - spectrum.values[-1]
+    return [spectrum.vectors[:, :k], spectrum.vectors * np.sqrt(heights + 1e-9)]
+
+
+def _k_means(rows: Floats, groups: Ints, goal: Goal) -> Ints:
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    lengths = np.linalg.norm(rows, axis=1)
+    placed: Mask = lengths > FAINT * np.sqrt(np.mean(lengths[groups >= 0] ** 2))
+    # A group that is too loose to own an eigenvector is a cluster all the same.
+    unseen = np.setdiff1d(groups[groups >= 0], groups[placed])
+    clusters = np.where(np.isin(groups, unseen), goal.k + groups, -1)
+    points = rows[placed] / lengths[placed, None]
+    sample = np.random.default_rng(goal.random_seed).permutation(len(points))
+    k = min(goal.k - len(unseen), len(points))
+    model = KMeans(k, n_init=RESTARTS, random_state=goal.random_seed)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model.fit(points[sample[: SAMPLE + 100 * k]])
+    clusters[placed] = model.predict(points)
+    return clusters
+
+
+def _modularity(backend: Backend, s: Affinity, clusters: Ints) -> float:
+    """The share of S that stays within clusters, less the share that would by chance."""
+    shares, placed = s.degrees / s.degrees.sum(), np.flatnonzero(clusters >= 0)
+    members = np.zeros((backend.size, clusters.max() + 1))
+    members[placed, clusters[placed]] = np.sqrt(shares[placed])
+    block = backend.put(members)
+    links = members.T @ backend.get(s.apply(block))
+    links /= links.sum() or 1
+    return float(np.trace(links) - np.square(links.sum(axis=0)).sum())
+
+
+def _spread(graph: Graph, clusters: Ints) -> None:
+    """Give each node that has no cluster that of the nearest node that has one."""
+    lacking = clusters < 0
+    if not lacking.any():
+        return
+    w = graph.weights
+    # The search needs only those nodes and their neighbours, who are seldom many.
+    border = ~lacking & ((w @ lacking.astype(float) > 0) | (lacking.astype(float) @ w > 0))
+    if border.any():
+        near = np.flatnonzero(lacking | border)
+        sources = np.flatnonzero(border[near])
+        *_, nearest = dijkstra(
+            w[near][:, near], False, sources, True, unweighted=True, min_only=True
+        )
+        clusters[near[nearest >= 0]] = clusters[near[nearest[nearest >= 0]]]
+
+
+def _by_size(groups: Ints) -> Ints:
+    """Renumbered from 0 by falling size, and then by first member. -1 stays."""
+    real = groups >= 0
+    _, first, which, sizes = np.unique(groups[real], True, True, True)
+    numbered = np.full(len(groups), -1)
+    numbered[real] = np.argsort(np.lexsort((first, -sizes)))[which]
+    return numbered

@@ -1,0 +1,83 @@
+"""A caller's data, in the forms that `jobs.load` reads: a path, or something Held."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+
+from graphreg_cli.api.keywords import DATA
+from graphreg_cli.errors import UsageError
+from graphreg_cli.formats.objects import Spelling
+from graphreg_cli.formats.source import Held
+
+_FORMS = {
+    "edges": "a DataFrame, a networkx graph or a sparse matrix",
+    "features": "a DataFrame, an array or a sparse matrix",
+    "nodes": "a collection of ids",
+}
+
+
+def as_options(arguments: Mapping[str, Any], ids: Spelling, classes: Spelling) -> dict[str, Any]:
+    """The arguments as the command would have them."""
+    options = dict(arguments)
+    for role in DATA:
+        if isinstance(data := options.get(role), str | os.PathLike):
+            options[role] = os.fsdecode(data)
+        elif data is not None:
+            options[role] = Held(role, *_content(role, data), ids, classes)
+    for name, value in arguments.items():
+        if name == "ignore_column" and value is not None:
+            options[name] = tuple(map(str, [value] if isinstance(value, str | int) else value))
+        elif name.endswith("_column") and value is not None:
+            options[name] = str(value)
+    if _has_ids_in_index(arguments.get("features")) and arguments.get("id_column") is None:
+        options["id_column"] = "none"
+    return options
+
+
+def _content(role: str, data: Any) -> tuple[str, Any]:
+    networkx = sys.modules.get("networkx")  # whoever has such a graph has imported it
+    match role:
+        case _ if isinstance(data, pd.DataFrame):
+            return "frame", data
+        case "edges" if networkx and isinstance(data, networkx.Graph):
+            return "networkx", data
+        case "edges" | "features" if issparse(data):
+            return "matrix", data
+        case "features" if isinstance(data, np.ndarray):
+            return "matrix", data
+        case "nodes" if isinstance(data, Iterable):
+            return "frame", pd.DataFrame({"node": _objects(data)})
+        case "labels" | "truth" if isinstance(data, Mapping | pd.Series):
+            pairs = [(node, one) for node, label in data.items() for one in _each(label)]
+            return "frame", _pairs(pairs, "node", "label")
+        case "priors" if isinstance(data, Mapping | pd.Series):
+            return "frame", _pairs([*data.items()], "class", "share")
+    forms = _FORMS.get(role, "a DataFrame, a mapping or a Series")
+    raise UsageError(f"{role} must be a path, {forms}, not {type(data).__name__}")
+
+
+def _each(label: Any) -> Iterable[Any]:
+    """A list or a set is several classes. A tuple is one, as it is a hashable name."""
+    return label if isinstance(label, list | set | frozenset) else [label]
+
+
+def _pairs(pairs: list[tuple[Any, Any]], *names: str) -> pd.DataFrame:
+    return pd.DataFrame({n: _objects(pair[at] for pair in pairs) for at, n in enumerate(names)})
+
+
+def _objects(values: Iterable[Any]) -> pd.Series:
+    """Left to itself, pandas would turn integers into floats beside one None."""
+    return pd.Series(list(values), dtype=object)
+
+
+def _has_ids_in_index(features: Any) -> bool:
+    """If not, the ids are sought among the columns, as in a file, and the index comes last."""
+    if not isinstance(features, pd.DataFrame):
+        return False
+    index, unnamed_columns = features.index, features.columns.dtype.kind == "i"
+    return index.name is not None or index.dtype.kind not in "iu" or unnamed_columns

@@ -1,0 +1,94 @@
+"""The leading eigenvectors of a symmetric operator, by Chebyshev-filtered subspace iteration.
+
+Lanczos takes one vector at a time, so it pays a pass over the edges for each, and it can miss the
+copies of a repeated eigenvalue. A block shares every pass, and holds as many copies as columns.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import qr
+
+from graphreg_cli.arrays import Floats, Mask
+from graphreg_cli.backends.protocol import Arithmetic, Block, Operator
+from graphreg_cli.solvers.convergence import Convergence
+
+_GROWTH = 1e4
+"""The most that one filter may favour a direction, so that float32 still holds the others."""
+_HIGHEST_DEGREE = 200
+_LEAST_SPREAD = 1e-5
+"""Eigenvalues that all lie closer than this count as one."""
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    values: Floats
+    """In descending order."""
+    vectors: Floats
+    """Orthonormal columns."""
+    convergence: Convergence
+
+
+@dataclass(frozen=True)
+class Eigenproblem:
+    on: Arithmetic
+    operator: Operator
+    lowest: float
+    """Every eigenvalue lies between this and 1."""
+    support: Mask
+    """The rows to work in. The operator must not couple them to the others."""
+
+    def leading(
+        self,
+        count: int,
+        start: Floats,
+        tol: float,
+        max_iter: int,
+        progress: Callable[[float], None] = lambda done: None,
+    ) -> Spectrum:
+        """Iterate until ‖S v - λ v‖ ≤ tol · spread for the first `count` vectors.
+
+        `start` has a row for each node of the support. Its further columns speed the first ones
+        up, and come back as rougher eigenvectors. The spread is that of all the columns' values.
+        """
+        basis, products = start, 0
+        while True:
+            values, vectors, residuals = self._ritz(basis)
+            products += 1
+            spread = max(values[0] - values[-1], _LEAST_SPREAD)
+            left = float(residuals[:count].max() / spread)
+            progress(max(0.0, math.log(left + tol) / math.log(min(tol, 0.5))))
+            if left <= tol or products + 1 >= max_iter:
+                return Spectrum(values, vectors, Convergence("residual", left, tol, products))
+            # An operator of low rank has its last values at the very bottom.
+            cut = max(values[-1], self.lowest + 0.01 * (values[0] - self.lowest))
+            degree = min(self._degree(cut), max_iter - products - 1)
+            dtype = self.on.fast_dtype if tol * spread > 1e-5 else np.float64
+            basis = self._filtered(self.on.put(vectors, dtype), cut, degree)
+            products += degree
+
+    def _ritz(self, basis: Floats) -> tuple[Floats, Floats, Floats]:
+        """The best eigenpairs within the span of the basis, and their residuals' norms."""
+        q = np.zeros((len(self.support), basis.shape[1]))
+        q[self.support] = qr(np.asfortranarray(basis, np.float64), mode="economic")[0]
+        image = self.on.get(self.operator(self.on.put(q)))
+        values, rotation = np.linalg.eigh(-(q.T @ image))
+        q, image = q @ rotation, image @ rotation
+        image += values * q
+        return -values, q, np.sqrt(np.einsum("ij,ij->j", image, image))
+
+    def _degree(self, cut: float) -> int:
+        rate = math.acosh(max(1.0, 1 + 2 * (1 - cut) / (cut - self.lowest)))
+        return math.ceil(math.acosh(_GROWTH) / max(rate, math.acosh(_GROWTH) / _HIGHEST_DEGREE))
+
+    def _filtered(self, x: Block, cut: float, degree: int) -> Floats:
+        """p(S) x, for the polynomial that stays within ±1 up to the cut and then rises fastest."""
+        centre, radius = (cut + self.lowest) / 2, (cut - self.lowest) / 2
+        before = self.on.zeros(x)
+        for step in range(degree):
+            gain = (2 if step else 1) / radius
+            self.on.combine(-gain * centre, x, -1, before)
+            before, x = x, self.operator(x, gain, plus=before, out=before)
+        return self.on.get(x)[self.support]
