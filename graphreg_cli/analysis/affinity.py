@@ -16,6 +16,8 @@ from graphreg_cli.methods.diffusion import inverse_root
 from graphreg_cli.methods.directed import hubs_and_authorities
 
 FEWEST_LINKS = 5
+HEAVY = 4
+"""A heavy edge weighs this many times the usual node's heaviest."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def affinity(graph: Graph, backend: Backend, gamma: float | None) -> Affinity:
 
 
 def _raised(degrees: Floats, rows: sparray) -> Floats:
-    """As if each node had enough links of its own mean weight, and none outweighed all the rest.
+    """As if each node had enough links of its mean weight, and no heavy one outweighed the rest.
 
     Adding the mean degree to all, the usual cure, also disturbs graphs that need none: on one of
     nearest neighbours it draws the eigenvectors into the densest spots.
@@ -55,4 +57,6 @@ def _raised(degrees: Floats, rows: sparray) -> Floats:
     links = np.diff(rows.indptr)
     enough = max(FEWEST_LINKS, 2 / 3 * float(np.median(links[links > 0])))
     heaviest = np.ravel(rows.max(axis=1).toarray())
-    return np.maximum(degrees * np.maximum(1, enough / np.maximum(links, 1)), 2 * heaviest)
+    heaviest[heaviest < HEAVY * np.median(heaviest[links > 0])] = 0
+    padded = degrees * np.maximum(1, enough / np.maximum(links, 1))
+    return np.asarray(np.maximum(padded, 2 * heaviest))

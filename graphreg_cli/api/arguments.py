@@ -28,7 +28,7 @@ def as_options(arguments: Mapping[str, Any], ids: Spelling, classes: Spelling) -
         if isinstance(data := options.get(role), str | os.PathLike):
             options[role] = os.fsdecode(data)
         elif data is not None:
-            options[role] = Held(role, *_content(role, data), ids, classes)
+            options[role] = Held(role, *_content(role, data), ids.branch(), classes)
     for name, value in arguments.items():
         if name == "ignore_column" and value is not None:
             options[name] = tuple(map(str, [value] if isinstance(value, str | int) else value))

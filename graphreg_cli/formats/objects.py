@@ -1,7 +1,8 @@
 """A Python caller's ids and classes are any hashable objects. Jobs know them by their text."""
 
 from collections.abc import Hashable, Iterable
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,13 @@ class Spelling:
         self.kind = kind
         self._texts: dict[Hashable, str] = {}
         self._objects: dict[str, Hashable] = {}
+        self._own: dict[str, Hashable] = {}
+
+    def branch(self) -> Self:
+        """It shares all texts with this one, but of 1 and 1.0 gives back the one that it met."""
+        twin = copy(self)
+        twin._own = {}
+        return twin
 
     def of(self, value: Any) -> str:
         """Objects that Python holds equal, such as 1 and 1.0, share a text."""
@@ -28,12 +36,13 @@ class Spelling:
             cause = f"the {self.kind} {value!r:.80} is not hashable"
             raise InputError(cause, "give text, a number or a tuple") from None
         if known is not None:
+            self._own.setdefault(known, value)
             return known
         if text := as_text(value):
             if text in self._objects:
                 both = f"{self._objects[text]!r:.80} and {value!r:.80}"
                 raise InputError(f"{both} are one {self.kind} as text", "spell them one way")
-            self._texts[value], self._objects[text] = text, value
+            self._texts[value], self._objects[text], self._own[text] = text, value, value
         return text
 
     def of_each(self, values: Iterable[Any]) -> pa.Array:
@@ -44,7 +53,8 @@ class Spelling:
 
     def restore(self, cells: Iterable[str | None]) -> list[Any]:
         """Text that came from a file stays text."""
-        return [self._objects.get(cell, cell) if cell else None for cell in cells]
+        objects = self._objects | self._own
+        return [objects.get(cell, cell) if cell else None for cell in cells]
 
 
 def as_text(value: Any) -> str:

@@ -1,0 +1,87 @@
+"""GraphClassifier, as scikit-learn and its users expect an estimator to behave."""
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from sklearn.datasets import load_digits, load_wine, make_blobs
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.semi_supervised import LabelSpreading
+from sklearn.utils import shuffle
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from graphreg_cli import GraphClassifier, GraphregWarning, InputError
+
+
+def few_of(truth, each=3):
+    y = np.full(len(truth), -1, object if truth.dtype.kind == "U" else truth.dtype)
+    for name in np.unique(truth):
+        y[np.flatnonzero(truth == name)[:each]] = name
+    return y
+
+
+@pytest.mark.filterwarnings("ignore::graphreg_cli.GraphregWarning")
+@parametrize_with_checks(
+    [GraphClassifier()],
+    expected_failed_checks=lambda _: {"check_classifiers_classes": "-1 means unlabelled"},
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_it_does_as_well_as_label_spreading_on_old_points_and_new():
+    points, truth = shuffle(*load_digits(return_X_y=True), random_state=0)
+    y = few_of(truth[:900])
+    ours = GraphClassifier().fit(points[:900], y)
+    theirs = LabelSpreading("knn", n_neighbors=10, alpha=0.9, max_iter=300).fit(points[:900], y)
+    assert np.mean(ours.transduction_ == truth[:900]) >= np.mean(
+        theirs.transduction_ == truth[:900]
+    )
+    assert ours.score(points[900:], truth[900:]) >= theirs.score(points[900:], truth[900:]) > 0.7
+
+
+@pytest.mark.parametrize("method", ["auto", "smooth2", "poisson"])
+def test_distributions_agree_with_the_labels(method):
+    # As text, class 10 sorts before class 2.
+    points, truth = make_blobs(360, 5, centers=12, cluster_std=2.5, random_state=0)
+    y = few_of(truth)
+    model = GraphClassifier(method).fit(points, y)
+    rows = model.label_distributions_
+    assert rows.min() >= 0 and np.allclose(rows.sum(axis=1), 1)
+    assert model.classes_.tolist() == [*range(12)]
+    assert np.array_equal(model.transduction_[y >= 0], y[y >= 0])
+    assert np.array_equal(model.predict(points), model.transduction_)
+    assert np.mean(model.transduction_ == truth) > 0.85
+
+
+def test_it_works_in_a_pipeline_with_named_classes():
+    wine = load_wine(as_frame=True)
+    truth = wine.target_names[wine.target]
+    pipeline = make_pipeline(StandardScaler(), GraphClassifier()).fit(wine.data, few_of(truth))
+    assert pipeline.classes_.tolist() == wine.target_names.tolist()
+    assert pipeline.score(wine.data, truth) > 0.85
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
+def test_sparse_points_give_what_dense_ones_do(metric):
+    points, truth = make_blobs(130, 6, cluster_std=5, random_state=1)
+    old, new, y = points[:100], points[100:], few_of(truth[:100])
+    dense, sparse = (
+        GraphClassifier("smooth2", metric=metric).fit(x, y) for x in (old, csr_array(old))
+    )
+    np.testing.assert_allclose(sparse.label_distributions_, dense.label_distributions_, atol=1e-6)
+    np.testing.assert_allclose(
+        sparse.predict_proba(new), dense.predict_proba(csr_array(new)), atol=1e-6
+    )
+
+
+def test_points_that_no_seed_reaches_take_the_nearest_class_with_a_warning():
+    points, blob = make_blobs(90, centers=[[0, 0], [50, 0], [80, 0]], random_state=0)
+    with pytest.warns(GraphregWarning, match="30 of 90 nodes are unreachable"):
+        model = GraphClassifier().fit(points, np.where(blob == 2, -1, few_of(blob)))
+    assert np.array_equal(model.transduction_, blob.clip(max=1))
+
+
+def test_no_label_at_all_is_bad_input():
+    with pytest.raises(InputError, match="no node has a label"):
+        GraphClassifier().fit(np.eye(5), [-1] * 5)
