@@ -7,9 +7,10 @@ from typing import Any
 
 import click
 
-from graphreg_cli.cli.console import Console, escaped, show
+from graphreg_cli.cli.console import Console, show
 from graphreg_cli.cli.findings import question_options
 from graphreg_cli.cli.running import interruptible, run_options
+from graphreg_cli.errors import escaped
 from graphreg_cli.cli.tables import aligned, percent
 from graphreg_cli.jobs.options import Question
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from graphreg_cli.analysis.quality import Predictions, membership
-from graphreg_cli.errors import NotConvergedError
 from graphreg_cli.jobs.classify import Result
 from graphreg_cli.jobs.evaluate import Trial, predictor
 from graphreg_cli.methods.auto.account import FEWEST_TO_ESTIMATE
@@ -13,18 +12,15 @@ from graphreg_cli.methods.ranking import Ranking
 from graphreg_cli.methods.tuning import judging_folds
 from graphreg_cli.methods.types import Unseen
 
-AMPLE_WORK = 50_000_000
-"""Edges times classes, summed over the folds: a few seconds of a linear method."""
+AMPLE_WORK = 1e9
+"""Edges × classes × iterations, summed over the folds: a few seconds of a linear method."""
 
 
 def held_out(result: Result) -> Predictions | None:
-    """None if no seed can be hidden, or if a solve without some of them does not converge."""
+    """None if no seed can be hidden."""
     if result.fit.unseen and not result.sets and result.recipe.priors is None:
         return _already_judged(result, result.fit.unseen)
-    try:
-        return _judged_afresh(result)
-    except NotConvergedError:
-        return None
+    return _judged_afresh(result)
 
 
 def _already_judged(result: Result, unseen: Unseen) -> Predictions:
@@ -47,7 +43,7 @@ def _judged_afresh(result: Result) -> Predictions | None:
         recipe = replace(recipe, parameters=replace(recipe.parameters, **(cleared | chosen)))
     predict = predictor(replace(result.problem, needs_scores=False), recipe)
 
-    work = result.problem.graph.edges * len(seeds.names)
+    work = result.problem.graph.edges * len(seeds.names) * result.fit.convergence.iterations
     parts: list[Predictions] = []
     for fold in judging_folds(result.problem, recipe.parameters.random_seed):
         judges = sum(np.count_nonzero(part.answered) for part in parts)

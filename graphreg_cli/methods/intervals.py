@@ -11,3 +11,8 @@ def wilson(share: float, trials: int) -> list[float]:
     half = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = ((share + pull / 2 + sign * half) / (1 + pull) for sign in (-1, 1))
     return [max(0.0, min(low, share)), min(1.0, max(high, share))]
+
+
+def from_seeds(share: float, seeds: int) -> list[float]:
+    """Neighbouring seeds vote for each other, so they tend to be right or wrong in pairs."""
+    return wilson(share, seeds // 2)

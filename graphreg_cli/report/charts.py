@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib import style
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, PercentFormatter
 
@@ -58,7 +59,7 @@ def reliability(bins: Shares) -> str:
     axes.vlines(bins.x, *bins.intervals, color=COLOURS[0], alpha=0.3, linewidth=3.5)
     axes.plot(bins.x, bins.accuracy, "o-", color=COLOURS[0], markersize=5, linewidth=1.2)
     axes.set(xlim=(0, 1.03), ylim=(0, 1.03))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    _in_percent(axes.yaxis)
     return as_uri(figure)
 
 
@@ -66,9 +67,8 @@ def coverage(curve: Shares) -> str:
     figure, axes = _chart("Nodes kept, the most confident first", "Labels that were right")
     axes.fill_between(curve.x, *curve.intervals, color=COLOURS[0], alpha=0.15, linewidth=0)
     axes.plot(curve.x, curve.accuracy, "o-", color=COLOURS[0], markevery=[-1], markersize=5)
-    axes.set(xlim=(0, 1.03), ylim=(0, 1.03))
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.set(xlim=(0, 1.03), ylim=_up_to_all(curve.intervals.min()))
+    _in_percent(axes.xaxis, axes.yaxis)
     return as_uri(figure)
 
 
@@ -86,22 +86,36 @@ def convergence(solve: Convergence) -> str | None:
     axes.semilogy(steps + 1, np.maximum(history[steps], floor), color=COLOURS[0])
     axes.axhline(solve.tol, color=GREY, linestyle=(0, (4, 3)), linewidth=1)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"1e{np.log10(value):.0f}"))
     axes.yaxis.set_minor_locator(NullLocator())
     return as_uri(figure)
 
 
-def learning(curves: Mapping[str, Sequence[Mapping[str, float]]]) -> str:
-    """A line for each method."""
+def learning(curves: Mapping[str, Sequence[Mapping[str, float]]]) -> str | None:
+    """A line for each method. None if there is no line to draw."""
+    if all(len(points) < 2 for points in curves.values()):
+        return None
     figure, axes = _chart("Seeds", "Accuracy")
     for (name, points), colour, marker in zip(curves.items(), COLOURS, "os^Dv*X", strict=False):
         x, y = ([point[key] for point in points] for key in ("seeds", "accuracy"))
         axes.plot(x, y, marker=marker, color=colour, label=name, markersize=5)
-    axes.set(xlim=(0, None), ylim=(0, 1.03))
+    axes.set(xlim=(0, None), ylim=_up_to_all(axes.dataLim.ymin - 0.05))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    _in_percent(axes.yaxis)
     axes.legend(ncols=2)
     return as_uri(figure)
+
+
+def _in_percent(*axes: Axis) -> None:
+    for axis in axes:
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def _up_to_all(lowest: float) -> tuple[float, float]:
+    """Limits from a round share below `lowest` to just past 100%."""
+    foot = max(0, np.floor(5 * lowest) / 5)
+    return foot, 1 + 0.03 * (1 - foot)
 
 
 def _chart(across: str, up: str) -> tuple[Figure, Axes]:

@@ -17,10 +17,10 @@ ASPECT = 1.5
 
 def backbone(weights: csr_array) -> coo_array:
     """Each node's strongest edges, as shares of its attention. Shared neighbours add strength."""
-    w = (weights / weights.max()).astype(np.float32).toarray()
-    linked = (weights > 0).astype(np.float32).toarray()
+    w = weights.astype(np.float32).toarray()
+    linked = np.sign(w)
     scale = 1 / np.sqrt(np.maximum(linked.sum(axis=1), 1))
-    strength = np.maximum(w, 1e-6 * linked) * (1 + linked @ linked) * scale
+    strength = w * (1 + linked @ linked) * scale
     rows = np.arange(len(w))[:, None]
     best = np.argsort(-strength, axis=1, kind="stable")[:, :STRONGEST]
     kept = np.zeros_like(w)
@@ -41,7 +41,7 @@ def layout(edges: coo_array, rng: np.random.Generator) -> Floats:
     points = (points - points.min(axis=0)) / np.ptp(points, axis=0).max() * ASPECT
     # The narrow side is stretched to fit, but not so far that a chain turns into a zigzag.
     points[:, 1] *= min(1.5, 1 / max(points[:, 1].max(), 1e-9))
-    return _parted(points + 1e-4 * rng.standard_normal(points.shape), spacing(len(points)))
+    return _parted(rng.normal(points, 1e-4), spacing(len(points)))
 
 
 def _principal(points: Floats) -> Floats:
@@ -55,7 +55,7 @@ def _by_distances(edges: coo_array, rng: np.random.Generator) -> Floats:
     hops = shortest_path(edges.tocsr(), unweighted=True, indices=rng.permutation(size)[:PIVOTS]).T
     hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
     points = _principal(hops)
-    return points / points.std() + 0.05 * rng.standard_normal(points.shape)
+    return rng.normal(points / points.std(), 0.05)
 
 
 def _embedded(edges: coo_array, start: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""The classes as the page knows them: numbered from the largest, each with a colour and a shape."""
+"""The classes as the page knows them: largest first, each with a colour and a shape."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,8 +8,11 @@ import numpy as np
 
 from graphreg_cli.arrays import Floats, Ints
 
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#e3d526")
-"""Okabe and Ito's for colour-blind readers, with a deeper yellow, and Tol's indigo for black."""
+COLOURS = (
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9",
+    "#d55e00", "#332288", "#e3d526", "#882255", "#8c8c2e",
+)  # fmt: skip
+"""For colour-blind readers: Okabe and Ito's with a deeper yellow, and three after Paul Tol's."""
 GREY, PALE = "#737b85", "#c3c8ce"
 MARKED = 50
 """The classes that have a mark, and a row in each matrix, of their own."""
@@ -36,9 +39,9 @@ SHAPES = (
 @dataclass(frozen=True)
 class Mark:
     name: str
-    number: int | None
     colour: str
     shape: int = 0
+    is_class: bool = True
 
 
 @dataclass(frozen=True)
@@ -54,13 +57,17 @@ class Legend:
     def of(cls, names: Sequence[str], sizes: Ints) -> Self:
         order = np.argsort(-sizes, kind="stable")
         marks = [
-            Mark(names[c], place + 1, COLOURS[place % len(COLOURS)], place % len(SHAPES))
+            Mark(names[c], COLOURS[place % len(COLOURS)], place % len(SHAPES))
             for place, c in enumerate(order[:MARKED])
         ]
         if len(names) > MARKED:
-            marks.append(Mark("other classes", None, GREY))
+            marks.append(Mark("other classes", GREY, is_class=False))
         slot = np.r_[np.minimum(np.argsort(order), MARKED), len(marks)]
-        return cls(order, [*marks, Mark("no label", None, PALE)], slot)
+        return cls(order, [*marks, Mark("no label", PALE, is_class=False)], slot)
+
+    @property
+    def has_others(self) -> bool:
+        return len(self.order) > MARKED
 
     def mark(self, label: int) -> Mark:
         return self.marks[int(self.slot[label])]

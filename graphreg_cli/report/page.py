@@ -11,16 +11,17 @@ from markupsafe import Markup
 
 from graphreg_cli import __version__
 from graphreg_cli.analysis.quality import Predictions, measure
-from graphreg_cli.errors import escaped
+from graphreg_cli.errors import NotConvergedError, escaped
 from graphreg_cli.jobs.advice import review
 from graphreg_cli.jobs.classify import Result
 from graphreg_cli.jobs.evaluate import Evaluation, best_of
 from graphreg_cli.jobs.held_out import held_out
 from graphreg_cli.journal import Journal, Notice
 from graphreg_cli.methods.auto.account import FEWEST_TO_ESTIMATE
+from graphreg_cli.methods.intervals import from_seeds, wilson
 from graphreg_cli.report import charts, tables
 from graphreg_cli.report.legend import SHAPES, Legend
-from graphreg_cli.report.picture import picture
+from graphreg_cli.report.picture import LONGEST_TAG, picture
 from graphreg_cli.report.trust import Trust
 
 
@@ -33,6 +34,16 @@ class Origin:
     warnings: Sequence[Notice]
 
 
+@dataclass(frozen=True)
+class _Tests:
+    """The method's predictions of labels that it was not shown."""
+
+    names: tuple[str, ...]
+    found: Predictions | None
+    lone: float = 0.0
+    converged: bool = True
+
+
 def page(subject: Result | Evaluation, origin: Origin) -> str:
     if isinstance(subject, Evaluation):
         return _evaluation_page(subject, origin)
@@ -42,7 +53,11 @@ def page(subject: Result | Evaluation, origin: Origin) -> str:
 def _classification_page(result: Result, origin: Origin) -> str:
     seeds = result.problem.seeds
     lone = 0.0 if result.sets else float(np.mean(seeds.counts[seeds.classes] == 1))
-    return _page(result, seeds.names, held_out(result), lone, origin, comparison=None)
+    try:
+        tests = _Tests(seeds.names, held_out(result), lone)
+    except NotConvergedError:  # the answer itself did converge, so it still gets its page
+        tests = _Tests(seeds.names, None, lone, converged=False)
+    return _page(result, tests, origin, comparison=None)
 
 
 def _evaluation_page(evaluation: Evaluation, origin: Origin) -> str:
@@ -53,60 +68,45 @@ def _evaluation_page(evaluation: Evaluation, origin: Origin) -> str:
     result = evaluation.recipes[best["name"]].apply(problem)
     review(problem, result.fit, result.verdict)
     origin = replace(origin, warnings=[*origin.warnings, *problem.journal.warnings])
-    found = evaluation.predictions[best["name"]]
-    return _page(result, evaluation.names, found, 0.0, origin, comparison | {"best": best})
+    tests = _Tests(evaluation.names, evaluation.predictions[best["name"]])
+    return _page(result, tests, origin, comparison | {"best": best})
 
 
-def _page(
-    result: Result,
-    names: tuple[str, ...],
-    found: Predictions | None,
-    lone: float,
-    origin: Origin,
-    comparison: dict[str, Any] | None,
-) -> str:
-    summary = result.as_summary()
-    sizes = np.array([summary["counts"]["by_class"].get(name, 0) for name in names])
-    legend, multi_label = Legend.of(names, sizes), result.sets is not None
-    trust = found and Trust.of(found, lone)
-    judged = found if trust or comparison else None
+def _page(result: Result, tests: _Tests, origin: Origin, comparison: dict[str, Any] | None) -> str:
+    summary, names, multi_label = result.as_summary(), tests.names, result.sets is not None
+    legend = Legend.of(names, np.array([summary["counts"]["by_class"].get(c, 0) for c in names]))
+    interval = wilson if comparison else from_seeds  # as each command gives it elsewhere
+    trust = Trust.of(tests.found, tests.lone, interval) if tests.found else None
+    # An evaluation was asked for its counts, so it shows them however few they are.
+    found = tests.found if trust or comparison else None
+    classes = tables.class_rows(names, legend, summary["counts"], found)
     links, alike = tables.class_links(result.problem.graph, result.verdict.labels, legend)
-    curves = (
-        {m["name"]: m["learning_curve"] for m in comparison["methods"][:-1]} if comparison else {}
-    )
+    compared = comparison["methods"][:-1] if comparison and trust else []
+    graph_file = next(file for file in origin.inputs if file["role"] in ("edges", "features"))
+    template = _environment().get_template("page.html")
     with charts.house_style():
-        drawings = {
-            "picture": picture(result, legend),
-            "reliability": trust and charts.reliability(trust.reliability),
-            "coverage": trust and charts.coverage(trust.coverage),
-            "convergence": charts.convergence(result.fit.convergence),
-            "learning": trust and any(c[1:] for c in curves.values()) and charts.learning(curves),
-        }
-    graphs = [file for file in origin.inputs if file["role"] in ("edges", "features")]
-    return (
-        _environment()
-        .get_template("page.html")
-        .render(
-            **drawings,
-            version=__version__,
+        return template.render(
             origin=origin,
-            subject=PurePath(graphs[0]["path"]).name if graphs else "-",
+            subject=PurePath(graph_file["path"]).name,
             run=summary,
             comparison=comparison,
-            class_count=len(names),
             multi_label=multi_label,
-            legend=legend,
+            tests=tests,
             trust=trust,
-            lone=lone,
-            answered=int(found.answered.sum()) if found else 0,
-            micro_f1=measure(judged, names, True)["micro_f1"] if judged and multi_label else None,
-            classes=tables.class_rows(names, legend, summary["counts"], judged),
+            micro_f1=measure(found, names, True)["micro_f1"] if found and multi_label else None,
+            legend=legend,
+            classes=classes,
+            missed=tables.often_missed(classes),
+            picture=picture(result, legend),
             links=links,
             alike=alike,
-            confusion=tables.confusion(judged, legend) if judged and not multi_label else None,
+            confusion=tables.confusion(found, legend) if found and not multi_label else None,
+            reliability=trust and charts.reliability(trust.reliability),
+            coverage=trust and charts.coverage(trust.coverage),
+            convergence=charts.convergence(result.fit.convergence),
+            learning=charts.learning({m["name"]: m["learning_curve"] for m in compared}),
             doubtful=tables.least_certain(result, legend),
         )
-    )
 
 
 def _environment() -> Environment:
@@ -115,12 +115,16 @@ def _environment() -> Environment:
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_visible,
-        trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
     environment.filters |= {"n": "{:,}".format, "percent": _percent, "clipped": _clipped}
-    environment.globals |= {"SHAPES": SHAPES, "FEWEST_TO_ESTIMATE": FEWEST_TO_ESTIMATE}
+    environment.globals |= {
+        "VERSION": __version__,
+        "SHAPES": SHAPES,
+        "LONGEST_TAG": LONGEST_TAG,
+        "FEWEST_TO_ESTIMATE": FEWEST_TO_ESTIMATE,
+    }
     return environment
 
 

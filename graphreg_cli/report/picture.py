@@ -1,10 +1,12 @@
 """The graph, coloured by class, with the seeds marked."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 from scipy.sparse import triu
 from scipy.spatial import KDTree
 from threadpoolctl import threadpool_limits
@@ -13,12 +15,15 @@ from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.jobs.classify import Result
 from graphreg_cli.report.charts import INK, as_uri
 from graphreg_cli.report.layout import ASPECT, backbone, layout, spacing
-from graphreg_cli.report.legend import GREY, SHAPES, Legend
+from graphreg_cli.report.legend import GREY, MARKED, SHAPES, Legend, Mark
 from graphreg_cli.report.sample import sample
 
 INCHES = 9
+FEW_NODES, FEW_EDGES = 40, 1500
+"""Below these, every node has its id beside it, and every edge is drawn."""
 NEARBY = 12
-"""A class gets its number where it holds most of so many nodes that lie together."""
+"""A class is named where it holds most of so many nodes that lie together."""
+LONGEST_TAG = 16
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,9 @@ class Picture:
     unlinked: int
     slots: list[int]
     """The legend's marks that occur in it."""
+    tags: list[tuple[Mark, Floats]]
+    """Where the page sets classes' names over it, as shares of the way across and down."""
+    ids: list[tuple[str, Floats]]
 
 
 def picture(result: Result, legend: Legend) -> Picture | None:
@@ -39,12 +47,18 @@ def picture(result: Result, legend: Legend) -> Picture | None:
         return None
     rng = np.random.default_rng(result.recipe.parameters.random_seed)
     slots = legend.slot[result.verdict.labels]
-    part = sample(result.problem, slots, rng)
+    # Hundreds of small classes, all in one grey, must not crowd out those that have a colour.
+    quotas = np.bincount(slots, minlength=len(legend.marks))
+    if legend.has_others:
+        quotas[MARKED] = min(quotas[MARKED], quotas[:MARKED].sum() // 10)
+    part = sample(result.problem, slots, quotas, rng)
     with threadpool_limits(1):  # the layout magnifies rounding, which varies with the threads
         edges = backbone(part.weights)
         points = layout(edges, rng)
     slots, is_seed = slots[part.nodes], np.isin(part.nodes, result.problem.seeds.nodes)
-    pairs = np.column_stack(triu(edges).coords)
+    pairs = np.column_stack(
+        triu(part.weights if part.weights.nnz < 2 * FEW_EDGES else edges).coords
+    )
 
     gap = spacing(len(points))
     centre, span = (points.max(axis=0) + points.min(axis=0)) / 2, np.ptp(points, axis=0)
@@ -60,9 +74,16 @@ def picture(result: Result, legend: Legend) -> Picture | None:
     _draw_nodes(axes, points[~is_seed], slots[~is_seed], legend, diameter, outline=0)
     # Many seeds, drawn large, would hide everything else.
     larger = 1.25 if is_seed.sum() > 150 or diameter > 12 else 1.8
-    _draw_nodes(axes, points[is_seed], slots[is_seed], legend, larger * diameter, 0.7 * larger)
-    if len(points) > 10 * NEARBY:
-        _draw_numbers(axes, points, slots, legend)
+    _draw_nodes(
+        axes,
+        points[is_seed],
+        slots[is_seed],
+        legend,
+        larger * diameter,
+        max(0.7 * larger, diameter / 9),
+    )
+    places = 0.5 + (points - centre) / span * [1, -1]
+    named = part.nodes.tolist() if len(points) < FEW_NODES else []
     return Picture(
         as_uri(figure),
         len(points),
@@ -71,6 +92,8 @@ def picture(result: Result, legend: Legend) -> Picture | None:
         len(pairs),
         part.unlinked,
         np.unique(slots).tolist(),
+        [(mark, places[node]) for mark, node in _tagged(points, slots, legend)],
+        [(result.problem.graph.ids[node].as_py(), places[i]) for i, node in enumerate(named)],
     )
 
 
@@ -82,7 +105,7 @@ def _draw_edges(axes: Axes, points: Floats, pairs: Ints, slots: Ints, legend: Le
     for slot in np.unique(within):
         ends = np.pad(points[pairs[within == slot]], ((0, 0), (0, 1), (0, 0)), "constant")
         ends[:, 2] = np.nan
-        colour, alpha = (GREY, 0.6 / crowding) if slot < 0 else (legend.marks[slot].colour, 0.35)
+        colour, alpha = (GREY, 0.9 / crowding) if slot < 0 else (legend.marks[slot].colour, 0.35)
         axes.plot(*ends.reshape(-1, 2).T, color=colour, alpha=alpha, linewidth=1.6 / crowding)
 
 
@@ -100,24 +123,23 @@ def _draw_nodes(
             markerfacecolor=mark.colour,
             markeredgecolor=INK,
             markeredgewidth=outline,
+            path_effects=[withStroke(linewidth=3 * outline, foreground="white")] if outline else [],
         )
 
 
-def _draw_numbers(axes: Axes, points: Floats, slots: Ints, legend: Legend) -> None:
-    """So that no reader depends on colour to find a class."""
+def _tagged(points: Floats, slots: Ints, legend: Legend) -> Iterator[tuple[Mark, int]]:
+    """The node at which to name each class, so that no reader depends on colour to find it."""
+    if len(points) < 10 * NEARBY:
+        return  # names would hide too many of so few nodes
     distances, near = KDTree(points).query(points, NEARBY)
     company = (slots[near] == slots[:, None]).mean(axis=1)
-    free = company > 0.5
+    free = company > 0.7
     for slot in np.unique(slots):
         mark, own = legend.marks[slot], slots == slot
         spots = np.flatnonzero(own & free)
-        if mark.number is None or not len(spots):
-            continue
-        astray = np.linalg.norm(points[spots] - np.median(points[own], axis=0), axis=1)
-        spot = points[spots[np.argmin(astray + 2 * distances[spots, -1] - company[spots] / 2)]]
-        free &= np.linalg.norm(points - spot, axis=1) > 0.06
-        badge = {"boxstyle": "circle,pad=0.25", "fc": "white", "ec": mark.colour, "lw": 1.5}
-        axes.text(
-            *spot, str(mark.number), ha="center", va="center_baseline",
-            color=INK, size=11, weight="bold", bbox=badge,
-        )  # fmt: skip
+        if mark.is_class and len(spots):
+            astray = np.linalg.norm(points[spots] - np.median(points[own], axis=0), axis=1)
+            node = int(spots[np.argmin(astray + 2 * distances[spots, -1] - company[spots] / 2)])
+            room = [0.06 + 0.014 * min(len(mark.name), LONGEST_TAG), 0.06]
+            free &= (np.abs(points - points[node]) > room).any(axis=1)
+            yield mark, node

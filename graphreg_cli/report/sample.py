@@ -16,26 +16,30 @@ SAMPLE = 1500
 MOST_COMPONENTS = 50
 MINOR = 0.05
 """A component smaller than this share of the largest would only add dust."""
-PATHS_SHARE = 0.2
-"""Of a sample, for the paths that join its seeds."""
+LANDMARKS = 24
+"""The seeds that a sample sets out to hold; or one of each class, if that is more."""
+PATHS_SHARE = 0.3
+"""Of a sample, for the paths that join them."""
 MOST_NEIGHBOURS = 200
 """A hub offers only so many of its own, so that the work does not grow with its degree."""
+FAINTEST = 1e-12
+"""Beside the heaviest edge. The layout is in float32, and must lose none."""
 
 
 @dataclass(frozen=True)
 class Sample:
     nodes: Ints
     weights: csr_array
-    """Among them, symmetric."""
+    """Among them: symmetric, and scaled to about 1."""
     unlinked: int
     """The graph's nodes that have no edge. They show no structure, so are not drawn."""
 
 
-def sample(problem: Problem, groups: Ints, rng: np.random.Generator) -> Sample:
-    """Each of the nodes' `groups` gets about its share of the sample."""
+def sample(problem: Problem, groups: Ints, quotas: Ints, rng: np.random.Generator) -> Sample:
+    """The nodes' `groups` share the sample about in the proportions of their `quotas`."""
     w, components = problem.graph.weights, problem.backend.components()
     sizes = np.bincount(components)
-    nodes = np.flatnonzero(sizes[components] > 1)
+    nodes: Ints = np.flatnonzero(sizes[components] > 1)
     unlinked = len(components) - len(nodes)
     if len(nodes) > WHOLE_UP_TO:
         largest = np.argsort(-sizes, kind="stable")[:MOST_COMPONENTS]
@@ -45,20 +49,21 @@ def sample(problem: Problem, groups: Ints, rng: np.random.Generator) -> Sample:
         links = csr_array((np.ones(w.nnz, bool), w.indices, w.indptr), shape=w.shape)
         links = links + links.T if problem.graph.directed else links
         landmarks = _landmarks(nodes, problem.seeds.nodes, groups, rng)
-        _, firsts = np.unique(components[landmarks], return_index=True)
-        start = _paths(links, landmarks[np.sort(firsts)], landmarks)
-        nodes = _grown(links, start, groups, np.bincount(groups[nodes]), rng)
+        candidates = np.r_[landmarks, nodes]
+        _, firsts = np.unique(components[candidates], return_index=True)
+        start = _paths(links, candidates[firsts], landmarks)
+        nodes = _grown(links, start, groups, quotas, rng)
     among = w[nodes][:, nodes]
+    among.data = np.maximum(among.data / among.data.max(), FAINTEST)
     return Sample(nodes, among + among.T, unlinked)
 
 
 def _landmarks(nodes: Ints, seeds: Ints, groups: Ints, rng: np.random.Generator) -> Ints:
-    """The nodes in the order that paths should visit them: seeds first, the groups taking turns."""
-    seeds = rng.permutation(np.intersect1d(seeds, nodes))
+    """Some of the seeds among `nodes`, the groups taking turns."""
+    seeds = rng.permutation(np.unique(seeds[np.isin(seeds, nodes)]))
     seeds = seeds[np.argsort(groups[seeds], kind="stable")]
     turn = np.arange(len(seeds)) - np.searchsorted(groups[seeds], groups[seeds])
-    others = rng.choice(nodes, MOST_COMPONENTS, replace=False)
-    return np.r_[seeds[np.argsort(turn, kind="stable")][: 2 * MOST_COMPONENTS], others]
+    return seeds[np.argsort(turn, kind="stable")[: max(LANDMARKS, np.count_nonzero(turn == 0))]]
 
 
 def _paths(links: csr_array, roots: Ints, landmarks: Ints) -> list[int]:
@@ -82,15 +87,15 @@ def _paths(links: csr_array, roots: Ints, landmarks: Ints) -> list[int]:
 
 
 def _grown(
-    links: csr_array, start: list[int], groups: Ints, sizes: Ints, rng: np.random.Generator
+    links: csr_array, start: list[int], groups: Ints, quotas: Ints, rng: np.random.Generator
 ) -> Ints:
     """Add to the group that lags most the neighbour that is best tied to the sample.
 
     Neighbours taken at random would form a tree. These close loops, and so show communities.
     """
     inside: Mask = np.zeros(links.shape[0], bool)
-    taken, ties = np.zeros(len(sizes)), Counter[int]()
-    queues: list[list[tuple[int, float, int]]] = [[] for _ in sizes]
+    taken, ties = np.zeros(len(quotas)), Counter[int]()
+    queues: list[list[tuple[int, float, int]]] = [[] for _ in quotas]
 
     def take(node: int) -> None:
         inside[node] = True
@@ -108,7 +113,7 @@ def _grown(
     for node in start:
         take(node)
     while taken.sum() < SAMPLE and any(queues):
-        lag = np.where([*map(bool, queues)], (taken + 1) / np.maximum(sizes, 1), np.inf)
+        lag = np.where([*map(bool, queues)], (taken + 1) / np.maximum(quotas, 1), np.inf)
         *_, node = heapq.heappop(queues[int(lag.argmin())])
         if not inside[node]:
             take(node)

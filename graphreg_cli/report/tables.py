@@ -9,6 +9,7 @@ from graphreg_cli.analysis.quality import Predictions
 from graphreg_cli.arrays import Ints
 from graphreg_cli.graph.types import Graph
 from graphreg_cli.jobs.classify import Result
+from graphreg_cli.methods.intervals import wilson
 from graphreg_cli.methods.verdict import Status
 from graphreg_cli.report.legend import Legend, Mark
 
@@ -35,7 +36,7 @@ class Matrix:
 
     @property
     def _named(self) -> Ints:
-        named = sum(mark.number is not None for mark in self.marks)
+        named = sum(mark.is_class for mark in self.marks)
         return self.counts[:named, :named]
 
     def largest_pairs(self, ordered: bool) -> list[tuple[Mark, Mark, int]]:
@@ -73,7 +74,6 @@ def class_rows(
         hits, tested = (found.truth * found.chosen).sum(axis=0), found.truth.sum(axis=0)
     return [
         {
-            "number": number,
             "name": names[c],
             "mark": legend.mark(c),
             "nodes": counts["by_class"].get(names[c], 0),
@@ -81,7 +81,14 @@ def class_rows(
             "hits": int(hits[c]),
             "tested": int(tested[c]),
         }
-        for number, c in enumerate(legend.order[:LISTED_CLASSES], 1)
+        for c in legend.order[:LISTED_CLASSES]
+    ]
+
+
+def often_missed(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The classes that are probably missed more often than found, which a good total can hide."""
+    return [
+        r for r in rows if r["tested"] and wilson(r["hits"] / r["tested"], r["tested"])[1] < 0.5
     ]
 
 

@@ -1,5 +1,6 @@
 """What hidden labels say about the predicted ones."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,6 +15,8 @@ FEWEST_IN_A_BIN = 12
 MOST_BINS = 10
 FEWEST_COVERED = 5
 MOST_CUTS = 200
+
+Interval = Callable[[float, int], list[float]]
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Trust:
     """The lowest confidence that each point of `coverage` keeps."""
 
     @classmethod
-    def of(cls, found: Predictions, lone: float = 0.0) -> Self | None:
+    def of(cls, found: Predictions, lone: float = 0.0, interval: Interval = wilson) -> Self | None:
         """None where the tests are too few to mean much."""
         kept = np.flatnonzero(found.answered)
         if len(kept) < FEWEST_TO_ESTIMATE or lone > 0.5:
@@ -64,14 +67,15 @@ class Trust:
         hits, mass = np.r_[0, np.cumsum(right)], np.r_[0, np.cumsum(confidence)]
         bins = int(np.clip(len(kept) // FEWEST_IN_A_BIN, 2, MOST_BINS))
         edges = np.r_[0, _spread(ends, len(kept) // bins, bins)]
-        sizes, cuts = np.diff(edges), _spread(ends, FEWEST_COVERED, MOST_CUTS)
+        sizes = np.diff(edges)
+        cuts = _spread(ends, max(FEWEST_COVERED, len(kept) // 20), MOST_CUTS)
         return cls(
             len(found.answered),
             len(kept),
             int(right.sum()),
             lone,
             accuracy,
-            wilson(accuracy, len(kept)),
+            interval(accuracy, len(kept)),
             (1 - lone) * float(commonest) / len(kept),
             Shares.of(np.diff(mass[edges]) / sizes, np.diff(hits[edges]), sizes),
             Shares.of(cuts / len(found.answered), hits[cuts], cuts),

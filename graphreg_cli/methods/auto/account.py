@@ -8,7 +8,7 @@ import numpy as np
 from graphreg_cli.graph.types import Seeds
 from graphreg_cli.methods.auto.channels import CHANNELS
 from graphreg_cli.methods.auto.model import Model
-from graphreg_cli.methods.intervals import wilson
+from graphreg_cli.methods.intervals import from_seeds
 from graphreg_cli.methods.ranking import Ranking
 from graphreg_cli.methods.types import Channel, Unseen
 
@@ -70,5 +70,4 @@ def validation(seeds: Seeds, unseen: Unseen | None) -> dict[str, Any]:
     right = np.count_nonzero((ranking.winner == seeds.classes[unseen.seeds]) & ~ranking.tied)
     # A class's only seed is never hidden, but would be missed. It stands for classes with no seed.
     accuracy = (1 - lone) * int(right) / judges
-    # Neighbouring seeds vote for each other, so they tend to be right or wrong in pairs.
-    return {"accuracy": accuracy, "interval": wilson(accuracy, judges // 2), "held_out": judges}
+    return {"accuracy": accuracy, "interval": from_seeds(accuracy, judges), "held_out": judges}
