@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from graphreg_cli.cli.command import Command
 from graphreg_cli.cli.console import Console
 from graphreg_cli.cli.findings import question_options, write_findings
 from graphreg_cli.cli.output_options import output_options, summary_option
@@ -22,7 +23,7 @@ Examples:
 """
 
 
-@click.command(epilog=EXAMPLES)
+@click.command(cls=Command, epilog=EXAMPLES)
 @click.option(
     "-n", "--count", type=click.IntRange(1), metavar="N", help="How many rows.  [default: all]"
 )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from graphreg_cli.cli.command import Command
 from graphreg_cli.cli.console import Console
 from graphreg_cli.cli.input_options import input_options
 from graphreg_cli.cli.method_options import method_option, parameter_options
@@ -27,7 +28,7 @@ Examples:
 """
 
 
-@click.command(epilog=EXAMPLES)
+@click.command(cls=Command, epilog=EXAMPLES)
 @input_options
 @method_option
 @parameter_options

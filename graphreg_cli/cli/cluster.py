@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from graphreg_cli.cli.command import Command
 from graphreg_cli.cli.console import Console
 from graphreg_cli.cli.findings import write_findings
 from graphreg_cli.cli.input_options import input_options
@@ -18,7 +19,7 @@ Examples:
 """
 
 
-@click.command(epilog=EXAMPLES)
+@click.command(cls=Command, epilog=EXAMPLES)
 @click.option("-k", "--clusters", type=int, required=True, metavar="K", help="How many groups.")
 @click.option(
     "--gamma",

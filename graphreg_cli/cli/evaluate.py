@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from graphreg_cli.cli.command import Command
 from graphreg_cli.cli.console import Console, show
 from graphreg_cli.cli.input_options import input_options
 from graphreg_cli.cli.method_options import parameter_options
@@ -24,7 +25,7 @@ Examples:
 WIDEST_CONFUSION = 15
 
 
-@click.command(epilog=EXAMPLES)
+@click.command(cls=Command, epilog=EXAMPLES)
 @input_options
 @click.option(
     "--method",

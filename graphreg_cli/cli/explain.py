@@ -7,11 +7,12 @@ from typing import Any
 
 import click
 
+from graphreg_cli.cli.command import Command
 from graphreg_cli.cli.console import Console, show
 from graphreg_cli.cli.findings import question_options
 from graphreg_cli.cli.running import interruptible, run_options
-from graphreg_cli.errors import escaped
 from graphreg_cli.cli.tables import aligned, percent
+from graphreg_cli.errors import escaped
 from graphreg_cli.jobs.options import Question
 
 EXAMPLES = """\b
@@ -23,7 +24,7 @@ Examples:
 LONGEST_PATH = 9
 
 
-@click.command(epilog=EXAMPLES)
+@click.command(cls=Command, epilog=EXAMPLES)
 @click.option(
     "--node", multiple=True, required=True, metavar="ID", help="The node to explain. Repeatable."
 )

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from graphreg_cli.cli.command import options
 from graphreg_cli.cli.console import Console
 from graphreg_cli.cli.input_options import input_options
 from graphreg_cli.cli.method_options import method_option, parameter_options
 from graphreg_cli.cli.output_options import recorded, table_paths
-from graphreg_cli.cli.running import interruptible, options
+from graphreg_cli.cli.running import interruptible
 from graphreg_cli.jobs.options import Question
 
 if TYPE_CHECKING:

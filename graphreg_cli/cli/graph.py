@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from graphreg_cli.cli.command import Command
 from graphreg_cli.cli.console import Console
 from graphreg_cli.cli.input_options import input_options
 from graphreg_cli.cli.output_options import output_options
@@ -17,7 +18,7 @@ Examples:
 """
 
 
-@click.command(epilog=EXAMPLES)
+@click.command(cls=Command, epilog=EXAMPLES)
 @input_options
 @output_options
 @click.option(

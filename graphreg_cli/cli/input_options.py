@@ -1,33 +1,19 @@
 """The options that say what to read, shared by every command."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
+from graphreg_cli.cli.command import Decorator, options
 from graphreg_cli.cli.similarity_options import similarity_options
 
-Command = TypeVar("Command", bound=Callable[..., Any])
-
-_FORMATS = [
-    "text",
-    "xlsx",
-    "parquet",
-    "graphml",
-    "gml",
-    "gexf",
-    "pajek",
-    "mtx",
-    "sif",
-    "npy",
-    "npz",
-]
+_FORMATS = "text, xlsx, parquet, graphml, gml, gexf, pajek, mtx, sif, npy, npz"
 
 # Whether a file can be read is for the reader to say: that is bad input, not wrong usage.
 _FILE: dict[str, Any] = {"type": click.Path(allow_dash=True, readable=False), "metavar": "FILE"}
 
 
-def _column(name: str, help: str, **more: Any) -> Callable[[Command], Command]:
+def _column(name: str, help: str, **more: Any) -> Decorator:
     return click.option(f"--{name}-column", metavar="COLUMN", help=help, **more)
 
 
@@ -44,7 +30,9 @@ _FILES = [
     click.option(
         "--duplicates",
         type=click.Choice(["sum", "max", "min", "mean", "once"]),
-        help="How repeats of an edge merge.  [default: sum if weighted, else once]",
+        metavar="RULE",
+        help="How repeats of an edge merge: sum, max, min, mean or once."
+        "  [default: sum if weighted, else once]",
     ),
     click.option("--features", **_FILE, help="Build the graph from this table, in place of EDGES."),
 ]
@@ -52,9 +40,9 @@ _FILES = [
 _READING = [
     click.option(
         "--format",
-        type=click.Choice(_FORMATS),
+        type=click.Choice(_FORMATS.split(", ")),
         metavar="NAME",
-        help=f"The format of EDGES or the features: {', '.join(_FORMATS)}.  [default: detected]",
+        help=f"The format of EDGES or the features: {_FORMATS}.  [default: detected]",
     ),
     click.option(
         "--header/--no-header",
@@ -84,13 +72,15 @@ _READING = [
     _column("label", "The classes in the labels, or else in the features or the graph file."),
     _column("ignore", "Leave this out of the features. May be repeated.", multiple=True),
     click.option(
-        "--node-attribute", metavar="NAME", help="What names a graph file's nodes: id, label, …"
+        "--node-attribute",
+        metavar="NAME",
+        help="What names a graph file's nodes: id or label, say.",
     ),
 ]
 
 
-def input_options(command: Command) -> Command:
-    """Add the EDGES argument and every option that `inputs_from` takes."""
-    for option in reversed([*_FILES, similarity_options, *_READING]):
-        command = option(command)
-    return command
+input_options = options(
+    options(*_FILES, heading="Input"),
+    similarity_options,
+    options(*_READING, heading="Reading files"),
+)

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from graphreg_cli.cli.command import Command
 from graphreg_cli.cli.console import Console, show
 from graphreg_cli.cli.input_options import input_options
 from graphreg_cli.cli.running import interruptible, run_options
@@ -25,7 +26,7 @@ _CLEANED = {"self_loops": "self-loops", "zero_weights": "of weight 0", "duplicat
 Line = tuple[str, str]
 
 
-@click.command(epilog=EXAMPLES)
+@click.command(cls=Command, epilog=EXAMPLES)
 @input_options
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 @run_options

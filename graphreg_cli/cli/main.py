@@ -28,17 +28,13 @@ Examples:
   graphreg classify edges.tsv --labels seeds.csv --method directed --gamma 0.5
   graphreg classify --features points.csv --labels seeds.csv -o out.csv
 
-Any option can come from a variable: GRAPHREG_THREADS=4 stands for --threads 4.
+Any option can come from a variable, such as GRAPHREG_THREADS=4.
 """
 
 
 class Commands(click.Group):
-    def add_command(self, cmd: click.Command, name: str | None = None) -> None:
-        for option in cmd.params:
-            if isinstance(option, click.Option):
-                flag = next(flag for flag in option.opts if flag.startswith("--"))
-                option.envvar = "GRAPHREG_" + flag[2:].upper().replace("-", "_")
-        super().add_command(cmd, name)
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in order of use, not of the alphabet
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -57,7 +53,7 @@ def graphreg() -> None:
     """Label every node of a graph, or every row of a table, from a few labelled ones."""
 
 
-for command in (classify, evaluate, cluster, inspect, graph, explain_command, suggest, audit):
+for command in (classify, evaluate, explain_command, suggest, audit, cluster, inspect, graph):
     graphreg.add_command(command)
 
 

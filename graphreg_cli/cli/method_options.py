@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from graphreg_cli.cli.running import options
+from graphreg_cli.cli.command import options
 from graphreg_cli.methods import BY_NAME, DEFAULT_METHOD
 
 
@@ -54,8 +54,8 @@ parameter_options = options(
         "--tol",
         type=float,
         metavar="X",
-        help="The relative residual at which a solve stops (default 1e-6); for smooth1 and"
-        " smoothp, the relative duality gap.",
+        help="The relative residual at which a solve stops; for smooth1 and smoothp, the relative"
+        " duality gap.  [default: 1e-6; for a gap 1e-12; for auto, set from the seeds]",
     ),
     click.option("--max-iter", type=int, metavar="N", help="Give up after N iterations (exit 4)."),
     click.option(

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from graphreg_cli.cli.command import options
 from graphreg_cli.cli.console import Console
-from graphreg_cli.cli.running import options
 from graphreg_cli.errors import GraphregError, Stopped, explain
 
 if TYPE_CHECKING:

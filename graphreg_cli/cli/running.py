@@ -8,25 +8,14 @@ from typing import Any, TypeVar
 
 import click
 
+from graphreg_cli.cli.command import Action, options
 from graphreg_cli.cli.console import Console
 from graphreg_cli.errors import UsageError
 
-Command = Callable[..., None]
 Outcome = TypeVar("Outcome")
 
 
-def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    """Several click options as one decorator, listed in `--help` in this order."""
-
-    def decorate(command: Command) -> Command:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
-
-
-def run_options(command: Command) -> Command:
+def run_options(command: Action) -> Action:
     """Adds the options of every command. The command gets a `console` in their place."""
 
     @options(
@@ -47,6 +36,7 @@ def run_options(command: Command) -> Command:
         click.option("--strict", is_flag=True, help="Treat warnings as errors (exit 3)."),
         click.option("-q", "--quiet", is_flag=True, help="Print errors only."),
         click.option("-v", "--verbose", is_flag=True, help="Print timings, and tracebacks."),
+        heading="Running",
     )
     @wraps(command)
     def run(threads: int | None, strict: bool, quiet: bool, verbose: bool, **rest: Any) -> None:

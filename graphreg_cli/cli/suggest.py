@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from graphreg_cli.cli.command import Command
 from graphreg_cli.cli.console import Console
 from graphreg_cli.cli.findings import question_options, write_findings
 from graphreg_cli.cli.output_options import output_options, summary_option
@@ -17,7 +18,7 @@ Examples:
 """
 
 
-@click.command(epilog=EXAMPLES)
+@click.command(cls=Command, epilog=EXAMPLES)
 @click.option(
     "-n",
     "--count",
