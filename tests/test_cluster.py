@@ -6,11 +6,19 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 from conftest import SAMPLES, rows_of
-from graphs import BACKENDS, dense_similarity, edge_text, graph_of, planted_graph, random_graph
+from graphs import (
+    BACKENDS,
+    dense_similarity,
+    edge_text,
+    graph_of,
+    path,
+    planted_graph,
+    random_graph,
+)
 from sklearn.datasets import make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score as agreement
 
-from graphreg_cli.analysis.affinity import affinity
+from graphreg_cli.analysis.affinity import affinity, gently
 from graphreg_cli.analysis.cluster import Goal, partition
 from graphreg_cli.arrays import texts
 from graphreg_cli.errors import UsageError
@@ -69,7 +77,7 @@ def test_every_copy_of_a_repeated_eigenvalue_is_found():
 def test_well_linked_nodes_have_the_papers_similarity(gamma):
     w = np.random.default_rng(0).uniform(1, 2, (12, 12)) * (1 - np.eye(12))
     graph = graph_of(*w.nonzero(), w[w > 0])
-    s = affinity(graph, BACKENDS[0](graph.weights, directed=True), gamma)
+    s = affinity(graph, BACKENDS[0](graph.weights, directed=True), gamma, gently)
     np.testing.assert_allclose(s.apply(np.eye(12)), dense_similarity(w, gamma))
 
 
@@ -99,6 +107,19 @@ def test_tiny_components_and_chains_take_no_cluster_and_lack_none(gamma):
     assert agreement(truth, found[:600]) > 0.75
     assert np.flatnonzero(found < 0).tolist() == [1226]
     assert (found[600:1080].reshape(12, 40) == found[:12, None]).mean() > 0.9
+
+
+def test_dangling_cliques_take_no_cluster():
+    pairs, truth = planted_pairs(4)
+    for c in range(12):
+        first = 600 + 12 * c
+        pairs += [*pairwise([c, *range(first, first + 5)]), *clique(first + 4, 8)]
+    assert agreement(truth, clusters_of(from_pairs(pairs), 3)[:600]) > 0.9
+
+
+def test_a_long_path_is_cut_into_stretches():
+    found = partition(path(3000), Goal(3, max_iter=10_000), lambda done: None).clusters
+    assert np.count_nonzero(np.diff(found)) == 2 and np.bincount(found).min() > 700
 
 
 def test_heavy_edges_take_no_cluster():

@@ -1,9 +1,10 @@
-"""The S of `smooth2` or of `directed`, with the degrees of thinly linked nodes raised.
+"""The S of `smooth2` or of `directed`, with some degrees raised.
 
 Under the plain S, a dangling chain or a pair joined by one heavy edge is the best cluster there
 is, since hardly anything leaves it. A raised degree acts as links that lead nowhere.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,15 +32,19 @@ class Affinity:
     """S couples no two nodes with different numbers."""
 
 
-def affinity(graph: Graph, backend: Backend, gamma: float | None) -> Affinity:
+Raising = Callable[[Floats, sparray], Floats]
+"""From a matrix's row sums, and the matrix, to the degrees to divide by."""
+
+
+def affinity(graph: Graph, backend: Backend, gamma: float | None, raised: Raising) -> Affinity:
     """With no gamma, the undirected form."""
     w = graph.weights
     if gamma is None:
         degrees = backend.degrees("both")
-        scale = inverse_root(_raised(degrees, w + w.T if graph.directed else w))
+        scale = inverse_root(raised(degrees, w + w.T if graph.directed else w))
         return Affinity(backend.operator("both", scale, scale), -1, degrees, backend.components())
     leaving, entering = backend.degrees("out"), backend.degrees("in")
-    hub, authority = inverse_root(_raised(leaving, w)), inverse_root(_raised(entering, w.T))
+    hub, authority = inverse_root(raised(leaving, w)), inverse_root(raised(entering, w.T))
     t, t_adjoint = backend.operator("out", hub, authority), backend.operator("in", authority, hub)
     shares: dict[Links, float] = {"out": gamma, "in": 1 - gamma}
     groups = backend.siblings(*(links for links, share in shares.items() if share > 0))
@@ -47,12 +52,8 @@ def affinity(graph: Graph, backend: Backend, gamma: float | None) -> Affinity:
     return Affinity(hubs_and_authorities(t, t_adjoint, gamma), 0, degrees, groups)
 
 
-def _raised(degrees: Floats, rows: sparray) -> Floats:
-    """As if each node had enough links of its mean weight, and no heavy one outweighed the rest.
-
-    Adding the mean degree to all, the usual cure, also disturbs graphs that need none: on one of
-    nearest neighbours it draws the eigenvectors into the densest spots.
-    """
+def gently(degrees: Floats, rows: sparray) -> Floats:
+    """As if each node had enough links of its mean weight, and no heavy one outweighed the rest."""
     rows = rows.tocsr()
     links = np.diff(rows.indptr)
     enough = max(FEWEST_LINKS, 2 / 3 * float(np.median(links[links > 0])))
@@ -60,3 +61,12 @@ def _raised(degrees: Floats, rows: sparray) -> Floats:
     heaviest[heaviest < HEAVY * np.median(heaviest[links > 0])] = 0
     padded = degrees * np.maximum(1, enough / np.maximum(links, 1))
     return np.asarray(np.maximum(padded, 2 * heaviest))
+
+
+def firmly(degrees: Floats, rows: sparray) -> Floats:
+    """With the mean degree added to each.
+
+    This tames dangling cliques too, but in a graph of nearest neighbours it draws the eigenvectors
+    into the densest spots.
+    """
+    return np.asarray(degrees + degrees[degrees > 0].mean())

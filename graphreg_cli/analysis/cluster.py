@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from scipy.sparse.csgraph import dijkstra
 from threadpoolctl import threadpool_limits
 
-from graphreg_cli.analysis.affinity import Affinity, affinity
+from graphreg_cli.analysis.affinity import Affinity, affinity, firmly, gently
 from graphreg_cli.arrays import Floats, Ints, Mask, to_arrow, to_numpy
 from graphreg_cli.backends import backend_for
 from graphreg_cli.backends.memory import require_memory
@@ -26,6 +26,8 @@ TINY = 0.2
 """A component under this share of an average cluster gets no cluster of its own."""
 FAINT = 0.01
 """A row of the eigenvectors under this share of the usual length has no trustworthy direction."""
+CLEAR_GAP = 0.3
+"""As a share of the spread of the eigenvalues found."""
 RESTARTS = 10
 SAMPLE = 20_000
 """The nodes that k-means looks at, beyond 100 for each cluster."""
@@ -58,10 +60,7 @@ def partition(graph: Graph, goal: Goal, progress: Callable[[float], None]) -> Pa
     weights = graph.weights[order][:, order]
     weights.sort_indices()
     graph = replace(graph, ids=graph.ids.take(to_arrow(order)), weights=weights)
-    backend = backend_for(weights, graph.directed)
-    s = affinity(graph, backend, goal.gamma)
-    clusters, convergence = _divide(backend, s, goal, progress)
-    _spread(graph, clusters)
+    clusters, convergence = _divide(graph, goal, progress)
 
     linked = np.diff(weights.indptr) > 0
     linked[weights.indices] = True
@@ -72,29 +71,42 @@ def partition(graph: Graph, goal: Goal, progress: Callable[[float], None]) -> Pa
 
 
 def _divide(
-    backend: Backend, s: Affinity, goal: Goal, progress: Callable[[float], None]
+    graph: Graph, goal: Goal, progress: Callable[[float], None]
 ) -> tuple[Ints, Convergence]:
-    """The clusters of the nodes about which S has something to say; -1 for the rest."""
+    """Each node's cluster, or -1 if no link leads to one."""
+    backend = backend_for(graph.weights, graph.directed)
+    s = affinity(graph, backend, goal.gamma, gently)
     groups = _sizeable(_by_size(np.where(s.degrees > 0, s.groups, -1)), goal)
     support = groups >= 0
     if groups.max() + 1 >= goal.k:  # then no link need be cut
-        return np.where(support, groups % goal.k, -1), Convergence("residual", 0, goal.tol, 0)
+        dealt = np.where(support, groups % goal.k, -1)
+        return _spread(graph, dealt), Convergence("residual", 0, goal.tol, 0)
 
     nodes = int(support.sum())
     width = min(2 * goal.k + 4, nodes)
     what = f"{width:,} eigenvectors of {backend.size:,} nodes"
     require_memory(48 * backend.size * width, what, "ask for fewer clusters")
-    rng = np.random.default_rng(goal.random_seed)
-    problem = Eigenproblem(backend, s.apply, s.lowest, support)
+
+    def attempt(s: Affinity) -> tuple[list[Ints], Floats, Convergence]:
+        start = np.random.default_rng(goal.random_seed).standard_normal((nodes, width))
+        problem = Eigenproblem(backend, s.apply, s.lowest, support)
+        spectrum = problem.leading(goal.k, start, goal.tol, goal.max_iter, progress)
+        spectrum.convergence.require()
+        embeddings = _embeddings(spectrum, goal.k)
+        candidates = [_spread(graph, _k_means(rows, groups, goal)) for rows in embeddings]
+        return candidates, spectrum.values, spectrum.convergence
+
     # Imported first, so that the limit holds for its threads too. Their number changes rounding.
     import sklearn.cluster  # noqa: F401
 
     with threadpool_limits(1):
-        start = rng.standard_normal((nodes, width))
-        spectrum = problem.leading(goal.k, start, goal.tol, goal.max_iter, progress)
-        spectrum.convergence.require()
-        candidates = [_k_means(rows, groups, goal) for rows in _embeddings(spectrum, goal.k)]
-    return max(candidates, key=lambda c: _modularity(backend, s, c)), spectrum.convergence
+        candidates, values, convergence = attempt(s)
+        # Without a clear gap after the k-th value, small tight groups may crowd out the real ones.
+        if np.ptp(values[goal.k - 1 : goal.k + 1]) < CLEAR_GAP * np.ptp(values):
+            more, _, later = attempt(affinity(graph, backend, goal.gamma, firmly))
+            candidates, convergence = candidates + more, convergence.then(later)
+        best = max(candidates, key=lambda clusters: _modularity(backend, s, clusters))
+    return best, convergence
 
 
 def _sizeable(groups: Ints, goal: Goal) -> Ints:
@@ -141,36 +153,38 @@ def _k_means(rows: Floats, groups: Ints, goal: Goal) -> Ints:
 
 def _modularity(backend: Backend, s: Affinity, clusters: Ints) -> float:
     """The share of S that stays within clusters, less the share that would by chance."""
-    shares, placed = s.degrees / s.degrees.sum(), np.flatnonzero(clusters >= 0)
-    members = np.zeros((backend.size, clusters.max() + 1))
-    members[placed, clusters[placed]] = np.sqrt(shares[placed])
-    block = backend.put(members)
-    links = members.T @ backend.get(s.apply(block))
+    members = (clusters[:, None] == np.arange(clusters.max() + 1)).astype(float)
+    links = members.T @ backend.get(s.apply(backend.put(members)))
     links /= links.sum() or 1
     return float(np.trace(links) - np.square(links.sum(axis=0)).sum())
 
 
-def _spread(graph: Graph, clusters: Ints) -> None:
-    """Give each node that has no cluster that of the nearest node that has one."""
+def _spread(graph: Graph, clusters: Ints) -> Ints:
+    """Give each node that has no cluster that of the nearest node that has one, in place."""
     lacking = clusters < 0
     if not lacking.any():
-        return
+        return clusters
     w = graph.weights
     # The search needs only those nodes and their neighbours, who are seldom many.
     border = ~lacking & ((w @ lacking.astype(float) > 0) | (lacking.astype(float) @ w > 0))
     if border.any():
         near = np.flatnonzero(lacking | border)
-        sources = np.flatnonzero(border[near])
         *_, nearest = dijkstra(
-            w[near][:, near], False, sources, True, unweighted=True, min_only=True
+            w[near][:, near],
+            directed=False,
+            indices=np.flatnonzero(border[near]),
+            return_predecessors=True,
+            unweighted=True,
+            min_only=True,
         )
         clusters[near[nearest >= 0]] = clusters[near[nearest[nearest >= 0]]]
+    return clusters
 
 
 def _by_size(groups: Ints) -> Ints:
     """Renumbered from 0 by falling size, and then by first member. -1 stays."""
     real = groups >= 0
-    _, first, which, sizes = np.unique(groups[real], True, True, True)
+    _, first, which, sizes = np.unique_all(groups[real])
     numbered = np.full(len(groups), -1)
     numbered[real] = np.argsort(np.lexsort((first, -sizes)))[which]
     return numbered

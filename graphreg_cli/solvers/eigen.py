@@ -17,7 +17,7 @@ from graphreg_cli.solvers.convergence import Convergence
 
 _GROWTH = 1e4
 """The most that one filter may favour a direction, so that float32 still holds the others."""
-_HIGHEST_DEGREE = 200
+_HIGHEST_DEGREE = 2000
 _LEAST_SPREAD = 1e-5
 """Eigenvalues that all lie closer than this count as one."""
 
@@ -53,7 +53,7 @@ class Eigenproblem:
         `start` has a row for each node of the support. Its further columns speed the first ones
         up, and come back as rougher eigenvectors. The spread is that of all the columns' values.
         """
-        basis, products = start, 0
+        basis, products, degree = start, 0, 0
         while True:
             values, vectors, residuals = self._ritz(basis)
             products += 1
@@ -64,7 +64,9 @@ class Eigenproblem:
                 return Spectrum(values, vectors, Convergence("residual", left, tol, products))
             # An operator of low rank has its last values at the very bottom.
             cut = max(values[-1], self.lowest + 0.01 * (values[0] - self.lowest))
-            degree = min(self._degree(cut), max_iter - products - 1)
+            # The top may be higher than it seems, so the degree that it allows is reached slowly.
+            hopeful = min(self._degree(cut, values[0] + residuals[0]), 2 * degree)
+            degree = min(max(self._degree(cut, 1), hopeful), max_iter - products - 1)
             dtype = self.on.fast_dtype if tol * spread > 1e-5 else np.float64
             basis = self._filtered(self.on.put(vectors, dtype), cut, degree)
             products += degree
@@ -79,8 +81,9 @@ class Eigenproblem:
         image += values * q
         return -values, q, np.sqrt(np.einsum("ij,ij->j", image, image))
 
-    def _degree(self, cut: float) -> int:
-        rate = math.acosh(max(1.0, 1 + 2 * (1 - cut) / (cut - self.lowest)))
+    def _degree(self, cut: float, top: float) -> int:
+        """That of the filter which favours an eigenvalue at `top` by the most that is allowed."""
+        rate = math.acosh(max(1.0, 1 + 2 * (top - cut) / (cut - self.lowest)))
         return math.ceil(math.acosh(_GROWTH) / max(rate, math.acosh(_GROWTH) / _HIGHEST_DEGREE))
 
     def _filtered(self, x: Block, cut: float, degree: int) -> Floats:
