@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from graphreg_cli.analysis.quality import Predictions, membership
+from graphreg_cli.arrays import texts
 from graphreg_cli.jobs import held_out
 from graphreg_cli.jobs.classify import pose
 from graphreg_cli.jobs.evaluate import evaluate
@@ -97,6 +98,13 @@ def test_too_few_seeds_draw_nothing_misleading(graph, seeds, method, reason):
 def test_a_tiny_graph_is_drawn_with_its_ids_whatever_its_weights(scale):
     graph = graph_of([0, 1, 2], [1, 2, 3], scale * np.array([1, 1e-6, 3]))
     assert "n0 n1 n2 n3" in page_of(graph, seeds_of([0, 3], [0, 1])).text("picture")
+
+
+def test_a_picture_may_hold_no_seed():
+    graph = GRAPH.with_isolated(texts(["apart", "aside"]))
+    report = page_of(graph, seeds_of([120, 121], [0, 1]))
+    assert "All 120 linked nodes. 2 nodes have no edge." in report.text("picture")
+    assert "none: every node is a seed or is unreachable" in report.text("doubtful")
 
 
 def test_labels_that_ignore_the_graph_are_not_to_be_relied_on():

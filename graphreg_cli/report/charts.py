@@ -102,7 +102,7 @@ def learning(curves: Mapping[str, Sequence[Mapping[str, float]]]) -> str | None:
     axes.set(xlim=(0, None), ylim=_up_to_all(axes.dataLim.ymin - 0.05))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     _in_percent(axes.yaxis)
-    axes.legend(ncols=2)
+    axes.legend(ncols=2, loc="lower right")
     return as_uri(figure)
 
 

@@ -55,7 +55,7 @@ def _by_distances(edges: coo_array, rng: np.random.Generator) -> Floats:
     hops = shortest_path(edges.tocsr(), unweighted=True, indices=rng.permutation(size)[:PIVOTS]).T
     hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
     points = _principal(hops)
-    return rng.normal(points / points.std(), 0.05)
+    return np.asarray(rng.normal(points / points.std(), 0.05))
 
 
 def _embedded(edges: coo_array, start: Floats) -> Floats:

@@ -11,7 +11,7 @@ from scipy.sparse import triu
 from scipy.spatial import KDTree
 from threadpoolctl import threadpool_limits
 
-from graphreg_cli.arrays import Floats, Ints
+from graphreg_cli.arrays import Floats, Ints, Mask
 from graphreg_cli.jobs.classify import Result
 from graphreg_cli.report.charts import INK, as_uri
 from graphreg_cli.report.layout import ASPECT, backbone, layout, spacing
@@ -92,7 +92,7 @@ def picture(result: Result, legend: Legend) -> Picture | None:
         len(pairs),
         part.unlinked,
         np.unique(slots).tolist(),
-        [(mark, places[node]) for mark, node in _tagged(points, slots, legend)],
+        [(mark, places[node]) for mark, node in _tagged(points, slots, is_seed, legend)],
         [(result.problem.graph.ids[node].as_py(), places[i]) for i, node in enumerate(named)],
     )
 
@@ -127,19 +127,24 @@ def _draw_nodes(
         )
 
 
-def _tagged(points: Floats, slots: Ints, legend: Legend) -> Iterator[tuple[Mark, int]]:
+def _tagged(
+    points: Floats, slots: Ints, is_seed: Mask, legend: Legend
+) -> Iterator[tuple[Mark, int]]:
     """The node at which to name each class, so that no reader depends on colour to find it."""
     if len(points) < 10 * NEARBY:
         return  # names would hide too many of so few nodes
     distances, near = KDTree(points).query(points, NEARBY)
     company = (slots[near] == slots[:, None]).mean(axis=1)
     free = company > 0.7
+    # Best is a dense spot among the class's own, where the name covers no seed.
+    clearance, _ = KDTree(points[is_seed]).query(points, distance_upper_bound=0.1)
+    merit = company / 2 - 2 * distances[:, -1] + 3 * np.minimum(clearance, 0.1)
     for slot in np.unique(slots):
         mark, own = legend.marks[slot], slots == slot
         spots = np.flatnonzero(own & free)
         if mark.is_class and len(spots):
             astray = np.linalg.norm(points[spots] - np.median(points[own], axis=0), axis=1)
-            node = int(spots[np.argmin(astray + 2 * distances[spots, -1] - company[spots] / 2)])
+            node = int(spots[np.argmax(merit[spots] - astray)])
             room = [0.06 + 0.014 * min(len(mark.name), LONGEST_TAG), 0.06]
             free &= (np.abs(points - points[node]) > room).any(axis=1)
             yield mark, node
