@@ -107,6 +107,12 @@ def test_a_picture_may_hold_no_seed():
     assert "none: every node is a seed or is unreachable" in report.text("doubtful")
 
 
+def test_a_folder_of_inputs_is_listed_in_brief():
+    origin = replace(ORIGIN, inputs=ORIGIN.inputs * 300)
+    facts = Page(page(result_of(GRAPH, SEEDS), origin)).text("command")
+    assert facts.count("sha256") == 5 and "and 295 more files" in facts
+
+
 def test_labels_that_ignore_the_graph_are_not_to_be_relied_on():
     classes = np.random.default_rng(0).permutation(CLASSES[:60])
     assert "Do not rely" in page_of(GRAPH, seeds_of(range(60), classes)).text("trust")
