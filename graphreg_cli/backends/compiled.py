@@ -64,7 +64,7 @@ class CompiledBackend(CompiledArithmetic):
         self._rank[self._order] = np.arange(self.size)
         self._counts = {"out": out_counts[self._order], "in": in_counts[self._order]}
         self._built: dict[Links, Adjacency] = {}
-        self._scratch = np.empty(0, np.uint8)
+        self._staged = Stage()
 
     def put(self, values: Floats, dtype: DTypeLike = np.float64) -> Floats:
         return _take_rows(np.ascontiguousarray(values, dtype), self._order)
@@ -73,16 +73,14 @@ class CompiledBackend(CompiledArithmetic):
         return _take_rows(x, self._rank)
 
     def row_peaks(self, x: Floats) -> Floats:
-        peaks = np.empty(self.size)
-        in_parallel(lambda rows: block_kernels.row_peaks(x[rows], peaks[rows]), _pieces(x))
-        return self.get(peaks)
+        return self.get(row_peaks(x))
 
     def degrees(self, links: Links) -> Floats:
         matrix = self._rows(links)
         if matrix.values is None:
             return self.get(matrix.lengths.astype(float))
         ones = np.ones((self.size, 1))
-        return self.get(_product(matrix, ones[:, 0], ones, 1.0, None, np.empty_like(ones)))[:, 0]
+        return self.get(product(matrix, ones[:, 0], ones, 1.0, None, np.empty_like(ones)))[:, 0]
 
     def operator(self, links: Links, left: Floats, right: Floats) -> Operator:
         matrix, left, right = self._rows(links), self.put(left), self.put(right)
@@ -95,7 +93,7 @@ class CompiledBackend(CompiledArithmetic):
             x: Floats, scale: float = 1.0, plus: Floats | None = None, out: Floats | None = None
         ) -> Floats:
             out = np.empty_like(x) if out is None else out
-            return _product(matrix, left, self._staged(right, x), scale, plus, out)
+            return product(matrix, left, self._staged(right, x), scale, plus, out)
 
         return apply
 
@@ -137,27 +135,45 @@ class CompiledBackend(CompiledArithmetic):
             matrix.transpose_into(matrix, matrix.starts[:-1] + outgoing, outgoing)
         return matrix
 
-    def _staged(self, factors: Floats, x: Floats) -> Floats:
-        """diag(factors) x, good until the next call, as fresh memory would cost more than the pass.
+
+class Stage:
+    """Where a block is laid out for a product. Fresh memory would cost more than the pass."""
+
+    def __init__(self) -> None:
+        self._scratch = np.empty(0, np.uint8)
+
+    def __call__(self, factors: Floats, *parts: Floats) -> Floats:
+        """diag(factors) x, good until the next call. x may come in consecutive parts.
 
         A short row is padded so that it lies in one cache line, which halves a product's waiting.
         """
-        row = x[0].nbytes
+        row, size = parts[0][0].nbytes, sum(map(len, parts))
         row = row if row > CACHE_LINE else 1 << (row - 1).bit_length()
-        if len(self._scratch) < row * self.size + CACHE_LINE:
-            self._scratch = np.empty(row * self.size + CACHE_LINE, np.uint8)
-        aligned = self._scratch[-self._scratch.ctypes.data % CACHE_LINE :][: row * self.size]
-        scaled = aligned.view(x.dtype).reshape(self.size, -1)
-
-        def piece(rows: slice) -> None:
-            for strip in _strips(x):
-                block_kernels.scale_rows(factors, x, scaled, rows.start, rows.stop, *strip)
-
-        in_parallel(piece, _pieces(x))
+        if len(self._scratch) < row * size + CACHE_LINE:
+            self._scratch = np.empty(row * size + CACHE_LINE, np.uint8)
+        aligned = self._scratch[-self._scratch.ctypes.data % CACHE_LINE :][: row * size]
+        scaled, first = aligned.view(parts[0].dtype).reshape(size, -1), 0
+        for x in parts:
+            _scale_rows(factors[first:], x, scaled[first:])
+            first += len(x)
         return scaled
 
 
-def _product(
+def _scale_rows(factors: Floats, x: Floats, out: Floats) -> None:
+    def piece(rows: slice) -> None:
+        for strip in _strips(x):
+            block_kernels.scale_rows(factors, x, out, rows.start, rows.stop, *strip)
+
+    in_parallel(piece, _pieces(x))
+
+
+def row_peaks(x: Floats) -> Floats:
+    peaks = np.empty(len(x))
+    in_parallel(lambda rows: block_kernels.row_peaks(x[rows], peaks[rows]), _pieces(x))
+    return peaks
+
+
+def product(
     a: Adjacency, left: Floats, x: Floats, scale: float, plus: Floats | None, out: Floats
 ) -> Floats:
     base = out if plus is None else plus

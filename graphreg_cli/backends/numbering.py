@@ -51,6 +51,11 @@ def number_ids(batches: Sequence[Batch]) -> tuple[pa.Array, Ints] | None:
     return (ids, numbers) if exact else None
 
 
+def id_buckets(ids: pa.Array, count: int) -> Ints:
+    """For each id a number below `count`, the same in every process."""
+    return ((_keys([ids]) * MIX >> np.uint64(32)) % np.uint64(count)).astype(np.uint16)
+
+
 def _keys(batch: Batch) -> Ints:
     keys = np.empty(len(batch) * len(batch[0]), np.uint64)
     for offset, column in enumerate(batch):

@@ -1,6 +1,7 @@
 """What a back end provides. Methods and solvers see nothing else of it."""
 
-from typing import Any, Literal, Protocol, TypeAlias
+from collections.abc import Sequence
+from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -22,6 +23,17 @@ class Operator(Protocol):
         self, x: Block, scale: float = 1.0, plus: Block | None = None, out: Block | None = None
     ) -> Block:
         """`plus + scale · A x`, in x's precision. It may reuse `out`: `plus`, say, but not x."""
+
+
+Term: TypeAlias = tuple[float, Operator, Operator]
+"""A number, times one operator, times another."""
+
+
+@runtime_checkable
+class Composing(Protocol):
+    """A back end whose products are a long way off, so that it pays to ask for several at once."""
+
+    def sum_of_products(self, terms: Sequence[Term]) -> Operator: ...
 
 
 class Arithmetic(Protocol):

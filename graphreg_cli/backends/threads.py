@@ -6,6 +6,7 @@ are unsafe after a fork or beside another OpenMP runtime, and lets a signal in b
 
 import math
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -50,6 +51,20 @@ def in_advance(work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> Ite
             yield pending.popleft().result()
     while pending:
         yield pending.popleft().result()
+
+
+def in_background(work: Callable[[], Outcome]) -> Future[Outcome]:
+    """On a thread that can be abandoned, for a call that has no time limit of its own."""
+    outcome: Future[Outcome] = Future()
+
+    def attempt() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as failure:
+            outcome.set_exception(failure)
+
+    threading.Thread(target=attempt, daemon=True).start()
+    return outcome
 
 
 def row_ranges(rows: int, step: int) -> list[slice]:

@@ -97,8 +97,14 @@ class Destination:
 class Outputs:
     """A run's destinations, by the option that names each. Unpublished drafts vanish on exit."""
 
-    def __init__(self, paths: Mapping[str, str | None], inputs: Iterable[str | None]) -> None:
-        self._all = {flag: Destination(path) for flag, path in paths.items() if path is not None}
+    def __init__(
+        self, paths: Mapping[str, str | Destination | None], inputs: Iterable[str | None]
+    ) -> None:
+        self._all = {
+            flag: Destination(path) if isinstance(path, str) else path
+            for flag, path in paths.items()
+            if path is not None
+        }
         taken = {_identity(path, 0): "an input" for path in inputs if path}
         for flag, destination in self._all.items():
             identity = _identity(destination.path, 1)

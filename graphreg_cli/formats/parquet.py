@@ -1,6 +1,6 @@
 """A Parquet file as a Table. Its numbers stay numbers until they are wanted as ids."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,16 +19,22 @@ from graphreg_cli.journal import Journal
 
 
 class ParquetTable(Table):
-    def __init__(self, source: Source, expected: Expected, journal: Journal) -> None:
+    def __init__(
+        self, source: Source, expected: Expected, journal: Journal, rows: range | None = None
+    ) -> None:
+        """With `rows`, only those are loaded, and the rest of the file stays on the disk."""
         super().__init__(source, expected, journal)
-        content = source.whole()
+        self._rows = range(1 << 62) if rows is None else rows
+        content = source.whole() if rows is None or source.compression else None
         with self._reading():
-            self._file = parquet.ParquetFile(pa.BufferReader(content))
+            stored = pa.OSFile(source.path) if content is None else pa.BufferReader(content)
+            self._file = parquet.ParquetFile(stored, buffer_size=1 << 20, pre_buffer=False)
+            self.row_count: int = self._file.metadata.num_rows
             self._names = self._file.schema_arrow.names
             first = next(self._file.iter_batches(SAMPLE_ROWS), None)
             columns = [self._sampled(column) for column in (first.columns if first else [])]
         # Repeated values take no room in the file, so it is unpacked in modest batches.
-        self._packed_size = len(content)
+        self._packed_size = stored.size()
         self._batch_rows = 1 + (SAMPLE_ROWS << 24) // max(first.nbytes if first else 0, 1 << 12)
         # pandas stores an unnamed index under this name.
         self.header = tuple(n.replace("__index_level_0__", "").strip() for n in self._names)
@@ -43,7 +49,7 @@ class ParquetTable(Table):
         with self._reading():
             names = list({self._names[column] for column in wanted})
             batches, size = [], 0
-            for batch in self._file.iter_batches(self._batch_rows, columns=names):
+            for batch in self._batches(names):
                 batch.validate(full=True)
                 batches.append(batch)
                 size += batch.nbytes
@@ -51,6 +57,22 @@ class ParquetTable(Table):
             table = pa.Table.from_batches(batches) if batches else self._file.read(names)
             self.columns = {column: table[self._names[column]] for column in wanted}
         del self._file
+
+    def line(self, row: int) -> int:
+        return self._rows.start + row + 1
+
+    def _batches(self, names: list[str]) -> Iterator[pa.RecordBatch]:
+        start, stop, place = self._rows.start, self._rows.stop, 0
+        for group in range(self._file.num_row_groups):
+            if (end := place + self._file.metadata.row_group(group).num_rows) <= start:
+                place = end
+                continue
+            size = min(self._batch_rows, 1 << 18)
+            for batch in self._file.iter_batches(size, [group], names):
+                if place + len(batch) > start:
+                    yield batch[max(0, start - place) : min(len(batch), stop - place)]
+                if (place := place + len(batch)) >= stop:
+                    return
 
     def cells(self, column: int) -> pa.ChunkedArray:
         cause = f"column {self.name(column)} holds neither text nor numbers"

@@ -57,16 +57,25 @@ def number_nodes(edges: EdgeList) -> NumberedEdges:
     declared = texts([]) if edges.declared is None else edges.declared
     table = pa.table([edges.sources, edges.targets.cast(edges.sources.type)], ["source", "target"])
     batches = [[declared], *(batch.columns for batch in table.to_batches(ROWS_PER_BATCH))]
+    ids, numbers = number_cells(batches)
+    check_size(len(ids))
+    numbers = numbers[len(declared) :]
+    return NumberedEdges(ids, numbers[0::2], numbers[1::2], edges.weights, edges.directed)
+
+
+def number_cells(batches: list[list[pa.Array]]) -> tuple[pa.Array, Ints]:
+    """The distinct ids, and every cell's number, row by row through each batch of columns."""
     numbered = None
-    if table.num_rows >= COMPILED_FROM_EDGES:
+    if sum(len(batch[0]) for batch in batches) >= COMPILED_FROM_EDGES:
         from graphreg_cli.backends.numbering import number_ids
 
         numbered = number_ids(batches)
-    ids, numbers = numbered or _number_with_arrow(batches)
-    if len(ids) > limits.NODES:
+    return numbered or _number_with_arrow(batches)
+
+
+def check_size(nodes: int) -> None:
+    if nodes > limits.NODES:
         raise InputError(f"the graph has more than {limits.NODES:,} nodes", "split it")
-    numbers = numbers[len(declared) :]
-    return NumberedEdges(ids, numbers[0::2], numbers[1::2], edges.weights, edges.directed)
 
 
 def _number_with_arrow(batches: list[list[pa.Array]]) -> tuple[pa.Array, Ints]:
@@ -87,6 +96,23 @@ def assemble(
     duplicates: Duplicates | None = None,
 ) -> Graph:
     """A Graph from numbered edges. By default repeats add if weighted, and count once if not."""
+    nodes = range(len(ids))
+    matrix, cleaned = assemble_rows(
+        nodes, len(ids), sources, targets, weights, directed, duplicates
+    )
+    return Graph(ids, matrix, directed, cleaned)
+
+
+def assemble_rows(
+    rows: range,
+    size: int,
+    sources: Ints,
+    targets: Ints,
+    weights: Floats | None,
+    directed: bool,
+    duplicates: Duplicates | None,
+) -> tuple[csr_array, dict[str, int]]:
+    """The rows of W in which all these edges lie, and how many edges were merged or dropped."""
     dropped = loops = sources == targets
     if weights is not None:
         dropped = loops | (weights == 0)
@@ -106,7 +132,7 @@ def assemble(
     if not directed:
         both_ways = np.concatenate([pairs, _packed(*_unpacked(pairs)[::-1])])
         pairs, weights = _sorted(both_ways, None if weights is None else np.tile(weights, 2))
-    return Graph(ids, _matrix(len(ids), pairs, weights), directed, cleaned)
+    return _matrix(rows, size, pairs, weights), cleaned
 
 
 def _packed(sources: Ints, targets: Ints) -> Ints:
@@ -144,7 +170,7 @@ def _merged(pairs: Ints, weights: Floats | None, rule: Duplicates) -> tuple[Ints
     return pairs[first], merged / np.diff(first, append=len(pairs)) if rule == "mean" else merged
 
 
-def _matrix(size: int, pairs: Ints, weights: Floats | None) -> csr_array:
+def _matrix(rows: range, size: int, pairs: Ints, weights: Floats | None) -> csr_array:
     if weights is None:
         weights = np.broadcast_to(1.0, len(pairs))  # takes no memory
     else:
@@ -152,5 +178,5 @@ def _matrix(size: int, pairs: Ints, weights: Floats | None) -> csr_array:
             if not np.isfinite(4 * weights.sum()):
                 raise InputError("the weights add up to infinity", "scale them down")
     index = np.int32 if len(pairs) <= np.iinfo(np.int32).max else np.int64
-    starts = np.searchsorted(pairs, np.arange(size + 1) << 32).astype(index)
-    return csr_array((weights, _unpacked(pairs)[1].astype(index), starts), shape=(size, size))
+    starts = np.searchsorted(pairs, np.arange(rows.start, rows.stop + 1) << 32).astype(index)
+    return csr_array((weights, _unpacked(pairs)[1].astype(index), starts), (len(rows), size))

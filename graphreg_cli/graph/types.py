@@ -31,6 +31,11 @@ class Graph:
     def edges(self) -> int:
         return int(self.weights.nnz if self.directed else self.weights.nnz // 2)
 
+    @property
+    def is_local(self) -> bool:
+        """Whether `weights` is there to read. On a cluster, only the back end has the edges."""
+        return True
+
     def as_summary(self) -> dict[str, int | bool]:
         return {"nodes": self.size, "edges": self.edges, "directed": self.directed, **self.cleaned}
 

@@ -1,5 +1,6 @@
 """Label every node: a graph and seeds in, a result out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any
@@ -139,7 +140,12 @@ def pose(graph: Graph, seeds: Seeds, journal: Journal, needs_scores: bool = True
 
 
 def classify(
-    graph: Graph, seeds: Seeds, recipe: Recipe, journal: Journal, needs_scores: bool = True
+    graph: Graph,
+    seeds: Seeds,
+    recipe: Recipe,
+    journal: Journal,
+    needs_scores: bool = True,
+    pose: Callable[[Graph, Seeds, Journal, bool], Problem] = pose,
 ) -> Result:
     with journal.stage("solve"):
         result = recipe.apply(pose(graph, seeds, journal, needs_scores))

@@ -84,6 +84,11 @@ class Inputs:
         return find_shards(self.edges, paths) if isinstance(self.edges, str) else None
 
     @property
+    def edge_files(self) -> list[str]:
+        """The shards, or the one file."""
+        return [str(self.edges)] if self.shards is None else self.shards
+
+    @property
     def labelled(self) -> bool:
         return self.labels is not None or self.label_column is not None
 

@@ -81,7 +81,9 @@ def load(
         rows = number_nodes(content) if isinstance(content, EdgeList) else content
         del content
         pa.default_memory_pool().release_unused()
-        graph, construction = (rows, {}) if isinstance(rows, Graph) else _build(rows, inputs, journal)
+        graph, construction = (
+            (rows, {}) if isinstance(rows, Graph) else _build(rows, inputs, journal)
+        )
         del rows
         if nodes is not None:
             graph = graph.with_isolated(nodes.filter(to_arrow(graph.find(nodes) < 0)))
@@ -133,7 +135,9 @@ def _side_table(inputs: Inputs, *roles: str) -> Expected:
     )
 
 
-def _main_table(inputs: Inputs, form: str | None, roles: tuple[str, ...], *named: str | None) -> Expected:
+def _main_table(
+    inputs: Inputs, form: str | None, roles: tuple[str, ...], *named: str | None
+) -> Expected:
     return Expected(
         roles,
         named,

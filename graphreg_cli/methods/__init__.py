@@ -14,15 +14,17 @@ class Method:
     takes: tuple[str, ...]
     """Its parameters, besides those of every method."""
     aliases: tuple[str, ...] = ()
+    on_cluster: bool = False
+    """Whether it can do without the edges, given a back end."""
 
 
 METHODS = (
     Method("auto", ()),
-    Method("directed", ("alpha", "mu", "gamma")),
-    Method("smooth2", ("alpha", "mu"), aliases=("2-smoothness",)),
+    Method("directed", ("alpha", "mu", "gamma"), on_cluster=True),
+    Method("smooth2", ("alpha", "mu"), aliases=("2-smoothness",), on_cluster=True),
     Method("smooth1", ("alpha", "mu", "epsilon"), aliases=("1-smoothness",)),
     Method("smoothp", ("alpha", "mu", "epsilon", "p")),
-    Method("poisson", ()),
+    Method("poisson", (), on_cluster=True),
 )
 DEFAULT_METHOD = "auto"
 BY_NAME = {name: method for method in METHODS for name in (method.name, *method.aliases)}

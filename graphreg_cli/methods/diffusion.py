@@ -31,6 +31,7 @@ class Diffusion:
     similarity: Operator
     alpha: float
     max_iter: int = MAX_ITER
+    solver: Callable[..., Solution] = conjugate_gradients
 
     def __call__(self, x: Block, out: Block | None = None) -> Block:
         """(I - αS) x."""
@@ -46,9 +47,7 @@ class Diffusion:
         """(I - αS)⁻¹ b."""
         # The condition number is at most 2/(1-α), and float32 must resolve it with room to spare.
         dtype = self.backend.fast_dtype if self.alpha <= 0.999 else np.float64
-        return conjugate_gradients(
-            self.backend, self, b, tol, self.max_iter, start, dtype, progress
-        )
+        return self.solver(self.backend, self, b, tol, self.max_iter, start, dtype, progress)
 
     def error_bound(self, residual: Floats) -> float:
         """A bound on every entry of the error, from a bound on each entry of the residual."""

@@ -35,7 +35,8 @@ def alpha_candidates(parameters: Parameters) -> tuple[float, ...]:
 def propagate(problem: Problem, coupling: Coupling, parameters: Parameters) -> Fit:
     alpha, tol = parameters.as_alpha, parameters.tol or TOL
     assert isinstance(alpha, float)
-    diffusion = Diffusion(problem.backend, coupling.apply, alpha, parameters.max_iter or MAX_ITER)
+    max_iter = parameters.max_iter or MAX_ITER
+    diffusion = Diffusion(problem.backend, coupling.apply, alpha, max_iter, problem.solver)
     columns = _Columns(problem, diffusion)
     estimate = columns.estimate(tol)
     estimate.convergence.require()
@@ -153,7 +154,7 @@ def _settle(
         doubtful = doubtful[_in_doubt(ranking.rows(doubtful), error[doubtful])]
 
         region = _region(doubtful, ranking, error, groups, in_small_group, finest)
-        if len(region):
+        if len(region) and columns.problem.graph.is_local:
             rows, row_error = _solve_region(columns, coupling, region, error, tol)
             revised = Ranking.of(rows)
             certain = ~_in_doubt(revised, row_error)

@@ -24,7 +24,7 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
     tol, max_iter = parameters.tol or TOL, parameters.max_iter or MAX_ITER
     # With V = G^(1/2) U the equation is (I - S) V = G^(-1/2) B. Conjugate gradients never leave
     # the range of I - S, where every V is orthogonal to √g, which is the condition on the sum.
-    laplacian = Diffusion(backend, smooth2.similarity(backend), 1.0, max_iter)
+    laplacian = Diffusion(backend, smooth2.similarity(backend), 1.0, max_iter, problem.solver)
     scale = inverse_root(backend.degrees("both"))[:, None]
     components = backend.components()
     shares = _class_shares(seeds, components)

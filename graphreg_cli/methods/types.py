@@ -1,5 +1,6 @@
 """What a method is given, and what it gives back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ from graphreg_cli.backends.protocol import Backend
 from graphreg_cli.graph.types import Graph, Seeds
 from graphreg_cli.journal import Journal
 from graphreg_cli.methods.ranking import Ranking
+from graphreg_cli.solvers.cg import Solution, conjugate_gradients
 from graphreg_cli.solvers.convergence import Convergence
 
 
@@ -23,6 +25,8 @@ class Problem:
     """If not, a method may save memory by returning only a ranking."""
     explained: tuple[int, ...] = ()
     """The nodes for which a method that blends several channels should give each one's part."""
+    solver: Callable[..., Solution] = conjugate_gradients
+    """Or something that wraps it, such as a checkpoint."""
 
     def trial(self, hidden: Mask | Ints) -> Self:
         """The same problem less some seeds, and silent."""

@@ -36,12 +36,14 @@ def conjugate_gradients(
     start: Solution | None = None,
     dtype: DTypeLike = np.float64,
     progress: Callable[[float], None] = lambda done: None,
+    watch: Callable[[Callable[[], Block]], None] = lambda iterate: None,
 ) -> Solution:
     """Solve A x = b until ‖b - A x‖ ≤ tol · ‖b‖ in every column.
 
     Each pass finds a correction in `dtype` and then recomputes the true residual, so float32 costs
     no accuracy. A pass that fails to halve the residual has met rounding error, and ends the solve.
-    `start`, an earlier solution for the same b, is continued in place.
+    `start`, an earlier solution for the same b, is continued in place. After each iteration,
+    `watch` is offered a way to get x as it then stands.
     """
     x, r = (start.x, start.residual) if start else (on.zeros(b), _copy(on, b))
     size = _norms(on, b)
@@ -50,7 +52,13 @@ def conjugate_gradients(
     history: list[float] = []
     left, before = _norms(on, r) / size, np.inf
 
-    def record(shrunk: Floats) -> bool:
+    def record(shrunk: Floats, correction: Block) -> bool:
+        def iterate() -> Block:
+            so_far = _copy(on, x)
+            on.combine(length, correction, 1, so_far)
+            return so_far
+
+        watch(iterate)
         history.append(float(np.max(left * shrunk)))
         progress(min(1.0, max(0.0, np.log(history[-1] + tol) / np.log(min(tol, 0.5)))))
         return len(history) < max_iter
@@ -72,7 +80,7 @@ def conjugate_gradients(
 
 
 def _descend(
-    on: Arithmetic, system: System, r: Block, goal: Floats, go_on: Callable[[Floats], bool]
+    on: Arithmetic, system: System, r: Block, goal: Floats, go_on: Callable[[Floats, Block], bool]
 ) -> Block:
     """The textbook recurrence from x = 0, until ‖r‖ ≤ goal. It overwrites r."""
     x, p, q = on.zeros(r), _copy(on, r), None
@@ -84,7 +92,7 @@ def _descend(
         on.combine(step, p, 1, x)
         on.combine(-step, q, 1, r)
         rr, previous = on.dots(r, r), rr
-        if not go_on(np.sqrt(rr)) or not np.any((rr > goal**2) & (step > 0)):
+        if not go_on(np.sqrt(rr), x) or not np.any((rr > goal**2) & (step > 0)):
             return x
         on.combine(1, r, _ratio(rr, previous) * (step > 0), p)
 

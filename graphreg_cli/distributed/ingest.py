@@ -1,0 +1,166 @@
+"""From shards to a graph whose edges stay on the workers. `shuffle` has the tasks."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from distributed import Future
+from scipy.sparse import csr_array
+
+from graphreg_cli.arrays import Floats
+from graphreg_cli.distributed import shuffle
+from graphreg_cli.distributed.session import Session
+from graphreg_cli.distributed.stripes import Facts, describe
+from graphreg_cli.errors import InputError
+from graphreg_cli.formats.spans import Form, Span, no_edges
+from graphreg_cli.graph.build import check_size
+from graphreg_cli.graph.types import Graph
+from graphreg_cli.jobs.inputs import Inputs
+from graphreg_cli.jobs.load import Reading, shard_form, warn_once
+from graphreg_cli.journal import Journal
+
+FEWEST_STRIPES = 12
+"""Two, three, four or six workers share these evenly. Their number depends on the input alone,
+and so then do the order of the nodes and the rounding of every sum."""
+ROWS_PER_STRIPE = 1 << 24
+ROWS_PER_PARCEL = 1 << 24
+
+
+@dataclass(frozen=True)
+class StripedGraph(Graph):
+    """`weights` is empty. Nodes after the last stripe were added later, and have no edges."""
+
+    stripes: dict[int, Future] = field(default_factory=dict)
+    """By first node."""
+    degrees: tuple[Floats, ...] = ()
+    """Out and, if directed, in."""
+    entries: int = 0
+    extremes: tuple[float, float] = (1.0, 1.0)
+
+    @property
+    def edges(self) -> int:
+        return self.entries if self.directed else self.entries // 2
+
+    @property
+    def is_local(self) -> bool:
+        return False
+
+
+def ingest(session: Session, inputs: Inputs, journal: Journal) -> tuple[Graph, list[Reading]]:
+    form = shard_form(inputs, journal)
+    form = replace(form, model=_absolute(form.model))
+    paths = [*map(_absolute, inputs.edge_files)]
+    surveys = session.gather([session.submit(partial(shuffle.survey, form, p)) for p in paths])
+    stamps = {path: survey.stamp for path, survey in zip(paths, surveys, strict=True)}
+    spans = [span for survey in surveys for span in survey.spans]
+    if not spans:
+        raise no_edges(str(inputs.edges))
+    lines = sum(span.lines for span in spans)
+    parcels = _parcels(spans, min(ROWS_PER_PARCEL, lines // FEWEST_STRIPES))
+    count = FEWEST_STRIPES * max(1, math.ceil(lines / ROWS_PER_STRIPE / FEWEST_STRIPES))
+    journal.progress(0.1)
+
+    parsed = [_parse(session, form, parcel, stamps, count) for parcel in parcels]
+    tables = [
+        session.split(
+            session.submit(shuffle.number, *(items[n] for items in parsed), on=_home(session, n)),
+            len(parcels) + 1,
+        )
+        for n in range(count)
+    ]
+    parsed = [items[count:] for items in parsed]  # lets the workers drop the ids once numbered
+    accounts = session.gather([account for _, account in parsed])
+    warn_once([notice for account in accounts for notice in account.warnings], journal)
+    if all(account.directed is None for account in accounts):
+        raise no_edges(str(inputs.edges))
+    ids = session.gather([table.pop() for table in tables])
+    check_size(sum(map(len, ids)))
+    journal.progress(0.6)
+
+    bounds = [0, *accumulate(map(len, ids))]
+    directed = not inputs.undirected and any(account.directed for account in accounts)
+    routed = []
+    for n, ((edges, _), account) in enumerate(zip(parsed, accounts, strict=True)):
+        both_ways = not (directed and account.directed)
+        task = partial(shuffle.route, bounds[:-1], inputs.reverse, both_ways, directed)
+        routed.append(session.split(session.submit(task, edges, *(t[n] for t in tables)), count))
+    stripes = {
+        first: session.submit(
+            partial(shuffle.merge, range(first, last), bounds[-1], inputs.duplicates),
+            *(items[n] for items in routed),
+            on=_home(session, n),
+        )
+        for n, (first, last) in enumerate(pairwise(bounds))
+        if last > first
+    }
+    del parsed, tables, routed, edges
+    try:
+        facts = session.gather([session.submit(describe, stripe) for stripe in stripes.values()])
+    except InputError as error:
+        error.path = error.path or str(inputs.edges)
+        raise
+
+    rows: Counter[str] = Counter()
+    for parcel, account in zip(parcels, accounts, strict=True):
+        for span, found in zip(parcel, account.rows, strict=True):
+            rows[span.path] += found
+    readings = [
+        survey.reading | {"path": given, "rows": rows[path]}
+        for survey, given, path in zip(surveys, inputs.edge_files, paths, strict=True)
+    ]
+    return _graph(pa.concat_arrays(ids), directed, stripes, facts), readings
+
+
+def _absolute(path: str) -> str:
+    """A worker has a working folder of its own."""
+    return str(Path(path).absolute())
+
+
+def _parcels(spans: list[Span], lines: int) -> list[list[Span]]:
+    """The work of one task each: about so many lines, of one shard or of several."""
+    parcels: list[list[Span]] = []
+    held = lines + 1
+    for span in spans:
+        if held > lines:
+            parcels.append([])
+            held = 0
+        parcel, held = parcels[-1], held + span.lines
+        if parcel and parcel[-1].path == span.path:
+            parcel[-1] = replace(parcel[-1], stop=span.stop)
+        else:
+            parcel.append(span)
+    return parcels
+
+
+def _parse(
+    session: Session, form: Form, parcel: list[Span], stamps: dict[str, Any], stripes: int
+) -> list[Future]:
+    own = {span.path: stamps[span.path] for span in parcel}
+    task = partial(shuffle.parse, form, parcel, own, stripes)
+    return session.split(session.submit(task), stripes + 2)
+
+
+def _home(session: Session, stripe: int) -> str:
+    return session.workers[stripe % len(session.workers)]
+
+
+def _graph(
+    ids: pa.Array, directed: bool, stripes: dict[int, Future], facts: list[Facts]
+) -> StripedGraph:
+    # Each row of an undirected graph went both ways, and was counted twice.
+    cleaned = {
+        reason: sum(fact.cleaned[reason] for fact in facts) // (1 if directed else 2)
+        for reason in facts[0].cleaned
+    }
+    degrees = tuple(map(np.concatenate, zip(*(fact.degrees for fact in facts), strict=True)))
+    lows, highs = zip(*(fact.extremes for fact in facts), strict=True)
+    entries, empty = sum(fact.entries for fact in facts), csr_array((len(ids), len(ids)))
+    return StripedGraph(
+        ids, empty, directed, cleaned, stripes, degrees, entries, (min(lows), max(highs))
+    )

@@ -1,0 +1,56 @@
+"""A cluster on this machine: on loopback, with no web pages, and no longer-lived than we are."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from concurrent import futures
+from contextlib import contextmanager
+from multiprocessing import resource_tracker
+from typing import Any
+
+import dask
+from distributed import LocalCluster
+
+from graphreg_cli.backends.threads import in_background, thread_count
+from graphreg_cli.errors import GraphregError
+
+_SETTINGS = {
+    # Dask always opens an HTTP port. With no routes, it serves nothing.
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.worker.profile.enabled": False,
+}
+
+
+@contextmanager
+def local_cluster() -> Iterator[Any]:
+    """Each worker watches a pipe from this process, so it ends even if this one is killed."""
+    with dask.config.set(_SETTINGS):
+        try:
+            cluster = in_background(_start).result()
+        except Exception as error:
+            raise GraphregError(f"cannot start a cluster on this machine: {error}") from error
+        try:
+            yield cluster
+        finally:
+            futures.wait([in_background(cluster.close)], 5)
+
+
+def _start() -> Any:
+    os.environ["PYTHONWARNINGS"] = "ignore"  # the children share our stderr
+    if sys.platform != "win32":
+        # They inherit this thread's mask, so Ctrl-C reaches only the client, which stops them.
+        resource_tracker.ensure_running()
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    # Every worker needs its own copy of the scores, so threads are cheaper than processes.
+    workers = 2 if thread_count() < 16 else 4
+    return LocalCluster(  # type: ignore[no-untyped-call]
+        host="127.0.0.1",
+        n_workers=workers,
+        threads_per_worker=max(1, thread_count() // workers),
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        silence_logs=100,
+    )

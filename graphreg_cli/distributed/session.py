@@ -1,0 +1,216 @@
+"""A connection to a cluster, on which nothing waits for ever and a lost worker costs only time."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent import futures
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any, TypeVar
+
+import dask
+from distributed import Client, Future, KilledWorker, get_worker, wait
+
+from graphreg_cli import __version__
+from graphreg_cli.backends.threads import in_background, set_thread_count
+from graphreg_cli.distributed.local import local_cluster
+from graphreg_cli.errors import GraphregError
+
+Outcome = TypeVar("Outcome")
+
+START_SECONDS = 10
+"""For the scheduler to answer, and again for a worker to appear."""
+STALL_SECONDS = 120
+"""In mid-run: for a busy scheduler, or a worker that has paused for want of memory."""
+ATTEMPTS = 10
+
+_MORE_MEMORY = "add workers, or give each more memory"
+
+
+@contextmanager
+def connected(address: str) -> Iterator["Session"]:
+    with ExitStack() as stack:
+        # Dask reports trouble in pages of log. Whatever matters is raised here, as one line.
+        logging.disable(logging.CRITICAL)
+        stack.enter_context(dask.config.set({"distributed.comm.timeouts.connect": START_SECONDS}))
+        where = stack.enter_context(local_cluster()) if address == "local" else address
+        try:
+            join = partial(Client, where)
+            client = in_background(join).result(START_SECONDS)
+        except Exception as error:
+            detail = " ".join(str(error.__cause__ or error).split())[-200:] or "it does not answer"
+            raise GraphregError(
+                f"cannot reach a Dask scheduler at {address} ({detail});"
+                " check the address and Dask's TLS settings, or use --scheduler local"
+            ) from error
+        stack.callback(lambda: futures.wait([in_background(client.close)], 3))
+        yield Session(client, address)
+
+
+class Session:
+    def __init__(self, client: Any, address: str) -> None:
+        self.client, self.address = client, address
+        self.workers: list[str] = []
+        self.workers_lost = 0
+        self.epoch = 0
+        """It moves on when a worker comes or goes, or an attempt fails."""
+        self._patience = START_SECONDS
+        self._paused_since: dict[str, float] = {}
+        self._require_version(client.run_on_scheduler, "the scheduler")
+        self._await_workers()
+        self._direct = self._reaches(self.workers[0])
+        self._patience = STALL_SECONDS
+
+    def submit(self, task: Callable[..., Any], *arguments: Any, on: str | None = None) -> Future:
+        """Run a task, on that worker for as long as it lives."""
+        name = getattr(task, "func", task).__name__
+        near = {"workers": [on], "allow_other_workers": True} if on else {}
+        future: Future = self.client.submit(_Task(task, name), *arguments, pure=False, **near)
+        return future
+
+    def split(self, whole: Future, count: int) -> list[Future]:
+        """A future for each item of a list, so that each can travel alone."""
+        # Dask never moves a task of this name away from its input.
+        items = self.client.map(
+            _item, [whole] * count, range(count), key="split-shuffle", pure=False
+        )
+        return list(items)
+
+    def send(self, values: dict[str, Any]) -> list[Future]:
+        """Put each value on its worker. It dies with the worker, so call this within `run`."""
+        scatter = partial(self.client.scatter, direct=self._direct, hash=False)
+        sent = [in_background(partial(scatter, [value], [to])) for to, value in values.items()]
+        return [outcome.result()[0] for outcome in sent]
+
+    def fetch(self, wanted: list[Future]) -> list[Any]:
+        """Call this within `run`."""
+        return list(self.client.gather(wanted, direct=self._direct))
+
+    def holders(self, wanted: list[Future]) -> list[list[str]]:
+        """The workers that have each, once some do. Call this within `run`."""
+        wait(wanted)  # type: ignore[no-untyped-call]
+        found = self.client.who_has(wanted)
+        return [list(found[future.key]) for future in wanted]
+
+    def gather(self, wanted: list[Future]) -> list[Any]:
+        """The results of tasks that Dask can repeat by itself."""
+        return self.run(partial(self.fetch, wanted))
+
+    def map(self, task: Callable[[Any], Outcome], items: Iterable[Any]) -> Iterator[Outcome]:
+        """Large items go a few at a time, so that a worker holds only one."""
+
+        def attempt(batch: list[Any]) -> list[Outcome]:
+            workers = self.workers
+            sent = [self.send({workers[n % len(workers)]: item}) for n, item in enumerate(batch)]
+            return self.fetch([self.submit(task, future) for [future] in sent])
+
+        batch = []
+        for item in items:
+            batch.append(item)
+            if len(batch) >= len(self.workers):
+                yield from self.run(partial(attempt, batch))
+                batch = []
+        yield from self.run(partial(attempt, batch))
+
+    def run(self, attempt: Callable[[], Outcome]) -> Outcome:
+        """Repeat `attempt` until no worker is lost during it. A spoilt one is left running."""
+        failure: BaseException | None = None
+        for _ in range(ATTEMPTS):
+            self._await_workers()
+            lost, outcome = self.workers_lost, in_background(attempt)
+            while futures.wait([outcome], 0.5).not_done and self.workers_lost == lost:
+                self._look()
+            if outcome.done() and (failure := outcome.exception()) is None:
+                return outcome.result()
+            self.epoch += 1
+            if failure is None or not outcome.done():
+                continue
+            if isinstance(failure, KilledWorker):
+                raise GraphregError(f"workers keep dying at the same task; {_MORE_MEMORY}")
+            if isinstance(failure, GraphregError | MemoryError):
+                raise failure
+            time.sleep(0.5)  # for the scheduler to notice a death too
+            self._look()
+            if self.workers_lost == lost and not isinstance(failure, _UPSETS):
+                raise failure
+        message = f"the cluster at {self.address} failed {ATTEMPTS} times at one step"
+        raise GraphregError(f"{message}; see the workers' logs") from failure
+
+    def _await_workers(self) -> None:
+        deadline = time.monotonic() + START_SECONDS * (2 if self.workers_lost else 1)
+        while not self._look():
+            if time.monotonic() > deadline:
+                raise GraphregError(
+                    f"the scheduler at {self.address} has no workers;"
+                    f" start some with: dask worker {self.client.scheduler.address}"
+                )
+            time.sleep(0.2)
+
+    def _look(self) -> list[str]:
+        """Bring `workers` up to date."""
+        found = self._ask(partial(self.client.scheduler_info, n_workers=-1))["workers"]
+        if self.client.status != "running":
+            raise self._gone()
+        self.workers_lost += len(set(self.workers) - set(found))
+        if new := sorted(set(found) - set(self.workers)):
+            self._require_version(partial(self.client.run, workers=new, on_error="return"))
+        self.epoch += sorted(found) != self.workers
+        self.workers, now = sorted(found), time.monotonic()
+        paused = [worker for worker, facts in found.items() if facts["status"] == "paused"]
+        self._paused_since = {worker: self._paused_since.get(worker, now) for worker in paused}
+        for worker, since in self._paused_since.items():
+            if now - since > STALL_SECONDS:
+                raise GraphregError(f"the worker {worker} is out of memory; {_MORE_MEMORY}")
+        return self.workers
+
+    def _require_version(self, run: Callable[..., Any], whom: str | None = None) -> None:
+        def versions() -> dict[str, Any]:
+            try:  # with a function of the standard library, which any process can unpickle
+                found = run(resolve_name, "graphreg_cli:__version__")
+            except (ImportError, AttributeError) as error:
+                found = error
+            return {whom: found} if whom else {f"the worker {w}": v for w, v in found.items()}
+
+        for name, version in self._ask(versions).items():
+            if version != __version__ and not isinstance(version, OSError):
+                has = f"has graphreg {version}" if isinstance(version, str) else "lacks graphreg"
+                remedy = (
+                    f"install graphreg {__version__} there, with its dask extra, and restart it"
+                )
+                raise GraphregError(f"{name} {has}; {remedy}")
+
+    def _reaches(self, worker: str) -> bool:
+        """Whether data can bypass the scheduler. Some clusters expose nothing else."""
+        with suppress(OSError):
+            self.client.sync(self.client.rpc(worker).identity, callback_timeout=2)
+            return True
+        return False
+
+    def _ask(self, question: Callable[[], Outcome]) -> Outcome:
+        try:
+            return in_background(question).result(self._patience)
+        except Exception as error:
+            raise self._gone() from error
+
+    def _gone(self) -> GraphregError:
+        return GraphregError(f"the cluster at {self.address} has stopped answering; see its logs")
+
+
+_UPSETS = (futures.CancelledError, OSError)
+"""What a call raises when its data or its connection is lost."""
+
+
+class _Task:
+    """Keeps a task's kernels to the threads that its worker was given."""
+
+    def __init__(self, work: Callable[..., Any], name: str) -> None:
+        self.work, self.__name__ = work, name
+
+    def __call__(self, *arguments: Any) -> Any:
+        set_thread_count(get_worker().state.nthreads)
+        return self.work(*arguments)
+
+
+def _item(items: list[Any], at: int) -> Any:
+    return items[at]

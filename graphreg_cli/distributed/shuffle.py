@@ -1,0 +1,139 @@
+"""The tasks that turn shards into stripes. Each depends on its arguments alone, and changes none,
+so Dask can repeat whichever it loses.
+
+A node belongs to the stripe that its id hashes to, and is numbered after all nodes of earlier
+stripes. A stripe holds the edges that leave its nodes, and again those that enter them.
+"""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from graphreg_cli.arrays import Floats, Ints, to_arrow
+from graphreg_cli.backends.adjacency import Adjacency
+from graphreg_cli.backends.numbering import id_buckets
+from graphreg_cli.distributed.stripes import Stripe
+from graphreg_cli.errors import InputError
+from graphreg_cli.formats.spans import Form, Span, cut, joined, open_shard, read_span
+from graphreg_cli.graph.build import Duplicates, assemble_rows, number_cells, number_nodes
+from graphreg_cli.journal import Journal, Notice
+
+Stamp = tuple[int, int]
+"""A file's size and time of last change."""
+
+
+class Survey(NamedTuple):
+    spans: list[Span]
+    reading: dict[str, Any]
+    stamp: Stamp
+
+
+class Edges(NamedTuple):
+    sources: Ints
+    targets: Ints
+    weights: Floats | None
+
+    def turned(self) -> "Edges":
+        return Edges(self.targets, self.sources, self.weights)
+
+
+class Account(NamedTuple):
+    """Of one parcel of spans."""
+
+    rows: list[int]
+    """In each span."""
+    directed: bool | None
+    """None if it has no edges."""
+    warnings: list[Notice]
+
+
+def survey(form: Form, path: str) -> Survey:
+    with open_shard(path) as source:
+        stamp = _stamp(path)
+        return Survey(cut(form, source), source.reading("edges", form.how), stamp)
+
+
+def parse(form: Form, spans: list[Span], stamps: dict[str, Stamp], stripes: int) -> list[Any]:
+    """For each stripe its distinct ids; the edges, as places among all those; and an Account."""
+    journal, lists, rows = Journal(), [], []
+    for span in spans:
+        with open_shard(span.path) as source:
+            if _stamp(span.path) != stamps[span.path]:
+                raise InputError("it changed during the run", "run again when it is complete")
+            found, count = read_span(form, source, span, journal)
+        lists += found
+        rows.append(count)
+    numbered = number_nodes(joined(lists))
+    account = Account(rows, numbered.directed if lists else None, journal.warnings)
+    del lists, found
+
+    groups = _grouped(id_buckets(numbered.ids, stripes), stripes)
+    place = np.empty(len(numbered.ids), np.int32)
+    place[np.concatenate(groups)] = np.arange(len(place))
+    ids = [numbered.ids.take(to_arrow(group)) for group in groups]
+    edges = Edges(place[numbered.sources], place[numbered.targets], numbered.weights)
+    del numbered
+    pa.default_memory_pool().release_unused()
+    return [*ids, edges, account]
+
+
+def number(*seen: pa.Array) -> list[Any]:
+    """For each parcel, the places of its ids among one stripe's; then that stripe's ids."""
+    ids, numbers = number_cells([[part] for part in seen])
+    ends = np.cumsum([len(part) for part in seen])
+    return [*(part.copy() for part in np.split(numbers, ends[:-1])), ids]
+
+
+def route(
+    firsts: list[int], reverse: bool, both_ways: bool, directed: bool, edges: Edges, *places: Ints
+) -> list[tuple[Edges, ...]]:
+    """For each stripe, the edges that leave it; and if directed, those that enter it, turned."""
+    node = np.concatenate([place + first for place, first in zip(places, firsts, strict=True)])
+    stripe = np.repeat(np.arange(len(places), dtype=np.uint16), [len(place) for place in places])
+    if reverse:
+        edges = edges.turned()
+    if both_ways:
+        edges = _stacked([edges, edges.turned()])
+
+    def dealt(rows: Edges) -> list[Edges]:
+        return [
+            Edges(
+                node[rows.sources[group]],
+                node[rows.targets[group]],
+                None if rows.weights is None else rows.weights[group],
+            )
+            for group in _grouped(stripe[rows.sources], len(places))
+        ]
+
+    return list(zip(*map(dealt, [edges, edges.turned()][: 1 + directed]), strict=True))
+
+
+def merge(
+    nodes: range, size: int, duplicates: Duplicates | None, *routed: tuple[Edges, ...]
+) -> Stripe:
+    matrices, accounts = [], []
+    for parts in zip(*routed, strict=True):
+        edges = _stacked([part for part in parts if len(part.sources)] or [parts[0]])
+        matrix, cleaned = assemble_rows(nodes, size, *edges, True, duplicates)
+        matrices.append(Adjacency.of(matrix))
+        accounts.append(cleaned)
+    return Stripe(nodes.start, tuple(matrices), accounts[0])
+
+
+def _grouped(keys: Ints, count: int) -> list[Ints]:
+    """The positions that hold each key."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.cumsum(np.bincount(keys, minlength=count))[:-1])
+
+
+def _stacked(parts: list[Edges]) -> Edges:
+    sources, targets, weights = zip(*parts, strict=True)
+    stacked = None if weights[0] is None else np.concatenate(weights)
+    return Edges(np.concatenate(sources), np.concatenate(targets), stacked)
+
+
+def _stamp(path: str) -> Stamp:
+    found = Path(path).stat()
+    return found.st_size, found.st_mtime_ns

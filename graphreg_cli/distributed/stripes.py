@@ -1,0 +1,109 @@
+"""What a worker does with the stripes of the matrix that it holds."""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from dask.sizeof import sizeof
+
+from graphreg_cli.arrays import Floats, Ints
+from graphreg_cli.backends import graph_kernels
+from graphreg_cli.backends.adjacency import Adjacency
+from graphreg_cli.backends.compiled import Stage, product
+from graphreg_cli.backends.protocol import Links
+
+Rows: TypeAlias = dict[int, tuple[Floats, ...]]
+"""Some stripes' rows of one or more blocks, by each stripe's first node."""
+
+
+class Stripe(NamedTuple):
+    first: int
+    matrices: tuple[Adjacency, ...]
+    """Some consecutive rows of W and, if the graph is directed, the same rows of Wᵀ."""
+    cleaned: dict[str, int]
+
+    @property
+    def nodes(self) -> slice:
+        return slice(self.first, self.first + len(self.matrices[0].starts) - 1)
+
+    def of(self, links: Links) -> tuple[Adjacency, ...]:
+        """The matrices that add up to that one."""
+        return {"out": self.matrices[:1], "in": self.matrices[-1:], "both": self.matrices}[links]
+
+
+class Factor(NamedTuple):
+    """diag(left) · the matrix of those links · diag(right)."""
+
+    links: Links
+    left: Floats
+    right: Floats
+
+
+class Facts(NamedTuple):
+    entries: int
+    cleaned: dict[str, int]
+    degrees: list[Floats]
+    extremes: tuple[float, float]
+    """Bounds on the weights."""
+
+
+@sizeof.register(Adjacency)
+def _size_of(matrix: Adjacency) -> int:
+    """Dask places and spills data by its size."""
+    return sum(part.nbytes for part in vars(matrix).values() if part is not None)
+
+
+def describe(stripe: Stripe) -> Facts:
+    out = stripe.matrices[0]
+    weights = np.ones(1) if out.values is None else out.values
+    extremes = float(weights.min(initial=1)), float(weights.max(initial=1))
+    return Facts(len(out.neighbours), stripe.cleaned, [*map(_row_sums, stripe.matrices)], extremes)
+
+
+def _row_sums(matrix: Adjacency) -> Floats:
+    sums = matrix.lengths.astype(float)
+    if matrix.values is not None:
+        sums[sums > 0] = np.add.reduceat(matrix.values, matrix.starts[:-1][sums > 0])
+    return sums
+
+
+def multiply(
+    stripes: list[Stripe],
+    factors: tuple[Factor, ...],
+    stage: Stage,
+    pieces: list[Rows],
+    scale: float | None,
+) -> Rows:
+    """These stripes' rows of each factor times its block, or times the one block that all share.
+
+    With a `scale`, the products are scaled by it and added up.
+    """
+    whole = {first: blocks for piece in pieces for first, blocks in piece.items()}
+    results: dict[int, list[Floats]] = {stripe.first: [] for stripe in stripes}
+    for term, (links, left, right) in enumerate(factors):
+        x = stage(right, *(whole[first][term % len(whole[first])] for first in sorted(whole)))
+        for stripe in stripes:
+            blocks, plus = results[stripe.first], None
+            if scale is not None and blocks:
+                plus = blocks[0]
+            else:
+                blocks.append(np.empty_like(whole[stripe.first][0], order="C"))
+            for matrix in stripe.of(links):
+                by = 1.0 if scale is None else scale
+                plus = product(matrix, left[stripe.nodes], x, by, plus, blocks[-1])
+    return {first: tuple(blocks) for first, blocks in results.items()}
+
+
+def join(size: int, links: tuple[Links, ...], with_owner: bool, stripes: list[Stripe]) -> Ints:
+    """Each node's root, in the forest that these stripes' rows make."""
+    parent = np.arange(size, dtype=np.uint32)
+    for stripe in stripes:
+        for matrix in (matrix for kind in links for matrix in stripe.of(kind)):
+            starts = np.pad(matrix.starts, (stripe.first, size - stripe.nodes.stop), mode="edge")
+            graph_kernels.join_rows(starts, matrix.neighbours, with_owner, parent)
+    return parent
+
+
+def join_forests(one: Ints, other: Ints) -> Ints:
+    parent = one.copy()
+    graph_kernels.join_rows(np.arange(len(one) + 1), other, True, parent)
+    return parent

@@ -1,0 +1,72 @@
+"""`classify`, with the edges on a cluster."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from graphreg_cli.arrays import to_arrow
+from graphreg_cli.distributed.backend import DaskBackend
+from graphreg_cli.distributed.ingest import StripedGraph, ingest
+from graphreg_cli.distributed.session import Session, connected
+from graphreg_cli.formats.checkpoint import Checkpoint
+from graphreg_cli.formats.parts import Part
+from graphreg_cli.graph.types import Graph, Seeds
+from graphreg_cli.jobs.classify import Recipe
+from graphreg_cli.jobs.inputs import Inputs
+from graphreg_cli.jobs.load import Loaded, load
+from graphreg_cli.jobs.venue import Venue
+from graphreg_cli.journal import Journal
+from graphreg_cli.methods.types import Problem
+from graphreg_cli.solvers.cg import conjugate_gradients
+
+
+@contextmanager
+def on_cluster(address: str, folder: str | None, inputs: Inputs, recipe: Recipe) -> Iterator[Venue]:
+    checkpoint = Checkpoint(folder, _settings(inputs, recipe)) if folder else None
+    with connected(address) as session:
+        yield Cluster(session, checkpoint)
+
+
+class Cluster(Venue):
+    def __init__(self, session: Session, checkpoint: Checkpoint | None) -> None:
+        self._session, self._checkpoint = session, checkpoint
+
+    def load(self, inputs: Inputs, journal: Journal) -> Loaded:
+        loaded = load(inputs, journal, read_shards=partial(ingest, self._session))
+        if self._checkpoint:
+            self._checkpoint.bind([reading["checksum"] for reading in loaded.readings])
+        return loaded
+
+    def pose(self, graph: Graph, seeds: Seeds, journal: Journal, needs_scores: bool) -> Problem:
+        assert isinstance(graph, StripedGraph)
+        solver = self._checkpoint.solve if self._checkpoint else conjugate_gradients
+        backend = DaskBackend(self._session, graph)
+        return Problem(graph, seeds, backend, journal, needs_scores, solver=solver)
+
+    def map(self, write: Callable[[Part], str], parts: Iterable[Part]) -> Iterable[str]:
+        # A slice of an Arrow table would take the whole table along.
+        copies = ((path, table.take(to_arrow(np.arange(len(table))))) for path, table in parts)
+        return self._session.map(write, copies)
+
+    def as_summary(self) -> dict[str, Any]:
+        session, checkpoint = self._session, self._checkpoint
+        facts = {
+            "scheduler": session.address,
+            "workers": len(session.workers),
+            "workers_lost": session.workers_lost,
+            "checkpoint": checkpoint and {"path": checkpoint.path, "resumed": checkpoint.resumed},
+        }
+        return {"dask": facts}
+
+
+def _settings(inputs: Inputs, recipe: Recipe) -> dict[str, Any]:
+    """What the solves depend on. Files count by their content, and --max-iter may be raised."""
+    chosen = asdict(inputs) | asdict(recipe.parameters)
+    chosen |= {"balance": recipe.balance, "method": recipe.method.name}
+    files = ("edges", "labels", "features", "nodes", "priors", "truth")
+    ignored = (*files, "similarity", "ignore_column", "max_iter")
+    return {name: value for name, value in chosen.items() if name not in ignored}
