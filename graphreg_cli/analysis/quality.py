@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from graphreg_cli.arrays import Floats, Ints, Mask
-from graphreg_cli.methods.intervals import wilson
+from graphreg_cli.methods.intervals import Interval, wilson
 
 
 @dataclass(frozen=True)
@@ -35,19 +35,21 @@ class Predictions:
 
     @property
     def answered(self) -> Mask:
-        return np.diff(self.chosen.indptr) > 0
+        return np.diff(self.chosen.indptr).astype(bool)
 
     @property
     def right(self) -> Mask:
         """With several classes a node, only the exact set is right."""
-        return np.diff((self.truth != self.chosen).indptr) == 0
+        return ~np.diff((self.truth != self.chosen).indptr).astype(bool)
 
 
 def membership(rows: Ints, classes: Ints, shape: tuple[int, int]) -> csr_array:
     return csr_array((np.ones(len(rows), np.int64), (rows, classes)), shape=shape)
 
 
-def measure(found: Predictions, names: Sequence[str], multi_label: bool) -> dict[str, Any]:
+def measure(
+    found: Predictions, names: Sequence[str], multi_label: bool, interval: Interval = wilson
+) -> dict[str, Any]:
     hits = (found.truth * found.chosen).sum(axis=0)
     support, given = found.truth.sum(axis=0), found.chosen.sum(axis=0)
     f1 = 2 * hits / np.maximum(support + given, 1)
@@ -63,7 +65,7 @@ def measure(found: Predictions, names: Sequence[str], multi_label: bool) -> dict
     }
     return {
         "accuracy": accuracy,
-        "interval": wilson(accuracy, len(found.lean)),
+        "interval": interval(accuracy, len(found.lean)),
         "macro_f1": float(f1[support + given > 0].mean()),
         "micro_f1": float(2 * hits.sum() / (support + given).sum()),
         "auc": _auc(found) if len(names) == 2 and not multi_label else None,

@@ -99,7 +99,7 @@ def community_order(graph: Adjacency, in_degrees: Ints) -> Ints:
     this order most rows that it needs are in the cache. The communities come from a few rounds of
     majority votes, in which the most linked-to nodes hold the labels that win draws.
     """
-    labels = np.empty(len(in_degrees), np.uint32)
+    labels: Ints = np.empty(len(in_degrees), np.uint32)
     labels[stable_order(in_degrees)] = np.arange(len(labels))[::-1]
     for _ in range(VOTING_ROUNDS):
         labels = _vote(graph, labels)

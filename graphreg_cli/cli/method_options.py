@@ -8,7 +8,7 @@ from graphreg_cli.cli.command import options
 from graphreg_cli.methods import BY_NAME, DEFAULT_METHOD
 
 
-class NumberOrAuto(click.ParamType):
+class NumberOrAuto(click.ParamType):  # type: ignore[type-arg]  # generic only in newer releases
     name = "number or auto"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:

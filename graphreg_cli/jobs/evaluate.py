@@ -16,6 +16,7 @@ from graphreg_cli.jobs.classify import Recipe, pose
 from graphreg_cli.journal import Journal
 from graphreg_cli.methods import BY_NAME
 from graphreg_cli.methods.folds import deal, holdable, shuffled
+from graphreg_cli.methods.intervals import from_seeds, wilson
 from graphreg_cli.methods.parameters import Parameters, check_parameters
 from graphreg_cli.methods.tuning import ENOUGH_JUDGES, FOLDS
 from graphreg_cli.methods.types import Problem
@@ -85,6 +86,7 @@ def evaluate(
             ]
             for share in CURVE * curve
         ]
+        interval = wilson if truth else from_seeds
         names, predictions, measures = trials[0].tested.names, {}, {}
         for number, (name, predict) in enumerate(predictors.items()):
             parts = [predict(trial) for trial in trials]
@@ -92,7 +94,7 @@ def evaluate(
             journal.progress((number + 0.5) / len(recipes))
             points = [_point(step, [*map(predict, step)]) for step in smaller]
             points += [_point(trials[:enough], parts[:enough])] * curve
-            measures[name] = measure(predictions[name], names, multi_label)
+            measures[name] = measure(predictions[name], names, multi_label, interval)
             measures[name]["learning_curve"] = list({p["seeds"]: p for p in points}.values())
             journal.progress((number + 1) / len(recipes))
 
@@ -164,6 +166,7 @@ def predictor(problem: Problem, recipe: Recipe) -> Predictor:
     def predict(trial: Trial) -> Predictions:
         result = recipe.apply(replace(problem, seeds=trial.shown, journal=Journal()))
         nodes, truth = _truth(trial.tested)
+        classes: Ints
         if result.sets:
             rows, classes = np.nonzero(result.sets.members[nodes])
         else:

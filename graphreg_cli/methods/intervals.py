@@ -1,8 +1,11 @@
 """How far a measured share may lie from the true one."""
 
 import math
+from collections.abc import Callable
 
 Z95 = 1.96
+
+Interval = Callable[[float, int], list[float]]
 
 
 def wilson(share: float, trials: int) -> list[float]:
@@ -15,4 +18,4 @@ def wilson(share: float, trials: int) -> list[float]:
 
 def from_seeds(share: float, seeds: int) -> list[float]:
     """Neighbouring seeds vote for each other, so they tend to be right or wrong in pairs."""
-    return wilson(share, seeds // 2)
+    return wilson(share, max(1, seeds // 2))

@@ -59,7 +59,7 @@ def _offsets(merit: Floats, wanted: Ints) -> Floats:
 def _threshold(own: Floats, rival: Floats, count: int, otherwise: float) -> float:
     """The offset at which a class wins about `count` nodes, and ties none."""
     contested = np.isfinite(own) & np.isfinite(rival)
-    count -= np.count_nonzero(np.isfinite(own) & ~contested)
+    count -= int(np.count_nonzero(np.isfinite(own) & ~contested))
     prices = np.sort(rival[contested] - own[contested])
     if not len(prices):
         return otherwise

@@ -22,7 +22,8 @@ class Ranking:
 
     @classmethod
     def blank(cls, size: int) -> Self:
-        return cls(np.zeros(size, np.int32), *np.full((2, size), -np.inf), np.zeros(size))
+        best, second = np.full((2, size), -np.inf)
+        return cls(np.zeros(size, np.int32), best, second, np.zeros(size))
 
     @classmethod
     def of(cls, scores: Floats) -> Self:

@@ -75,7 +75,7 @@ def _evaluation_page(evaluation: Evaluation, origin: Origin) -> str:
 def _page(result: Result, tests: _Tests, origin: Origin, comparison: dict[str, Any] | None) -> str:
     summary, names, multi_label = result.as_summary(), tests.names, result.sets is not None
     legend = Legend.of(names, np.array([summary["counts"]["by_class"].get(c, 0) for c in names]))
-    interval = wilson if comparison else from_seeds  # as each command gives it elsewhere
+    interval = wilson if comparison and comparison["evaluation"]["mode"] == "truth" else from_seeds
     trust = Trust.of(tests.found, tests.lone, interval) if tests.found else None
     # An evaluation was asked for its counts, so it shows them however few they are.
     found = tests.found if trust or comparison else None

@@ -9,14 +9,13 @@ import numpy as np
 from graphreg_cli.analysis.quality import Predictions
 from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.methods.auto.account import FEWEST_TO_ESTIMATE
-from graphreg_cli.methods.intervals import wilson
+from graphreg_cli.methods.intervals import Interval, wilson
 
 FEWEST_IN_A_BIN = 12
 MOST_BINS = 10
 FEWEST_COVERED = 5
 MOST_CUTS = 200
 
-Interval = Callable[[float, int], list[float]]
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,7 @@ class Trust:
     """The lowest confidence that each point of `coverage` keeps."""
 
     @classmethod
-    def of(cls, found: Predictions, lone: float = 0.0, interval: Interval = wilson) -> Self | None:
-        """None where the tests are too few to mean much."""
+    def of(cls, found: Predictions, lone: float = 0.0, interval:         """None where the tests are too few to mean much."""
         kept = np.flatnonzero(found.answered)
         if len(kept) < FEWEST_TO_ESTIMATE or lone > 0.5:
             return None
