@@ -1,6 +1,5 @@
 """What hidden labels say about the predicted ones."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,7 +14,6 @@ FEWEST_IN_A_BIN = 12
 MOST_BINS = 10
 FEWEST_COVERED = 5
 MOST_CUTS = 200
-
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,8 @@ class Trust:
     """The lowest confidence that each point of `coverage` keeps."""
 
     @classmethod
-    def of(cls, found: Predictions, lone: float = 0.0, interval:         """None where the tests are too few to mean much."""
+    def of(cls, found: Predictions, lone: float = 0.0, interval: Interval = wilson) -> Self | None:
+        """None where the tests are too few to mean much."""
         kept = np.flatnonzero(found.answered)
         if len(kept) < FEWEST_TO_ESTIMATE or lone > 0.5:
             return None
