@@ -35,12 +35,16 @@ class Predictions:
 
     @property
     def answered(self) -> Mask:
-        return np.diff(self.chosen.indptr).astype(bool)
+        return _row_lengths(self.chosen) > 0
 
     @property
     def right(self) -> Mask:
         """With several classes a node, only the exact set is right."""
-        return ~np.diff((self.truth != self.chosen).indptr).astype(bool)
+        return _row_lengths(self.truth != self.chosen) == 0
+
+
+def _row_lengths(matrix: csr_array) -> Ints:
+    return np.diff(matrix.indptr)
 
 
 def membership(rows: Ints, classes: Ints, shape: tuple[int, int]) -> csr_array:
