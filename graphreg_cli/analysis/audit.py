@@ -1,7 +1,7 @@
 """What the other seeds say about each seed, once its own label is hidden."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from graphreg_cli.arrays import Floats, Ints, Mask
 from graphreg_cli.methods.folds import deal, holdable
 from graphreg_cli.methods.parameters import Parameters
 from graphreg_cli.methods.ranking import TIE, Ranking
+from graphreg_cli.methods.tuning import settled
 from graphreg_cli.methods.types import Fit, Problem
 
 FEWEST_FOLDS, MOST_FOLDS = 3, 10
@@ -61,7 +62,7 @@ def hear(
         hidden = fold_of == fold
         found, nodes = fit(problem.trial(hidden), parameters), seeds.nodes[hidden]
         support[hidden], judged[hidden] = _support(found, nodes), found.reached[nodes]
-        parameters, used = _settled(parameters, found), found.parameters
+        parameters, used = settled(parameters, found), found.parameters
         del found
         problem.journal.progress(done / len(folds))
 
@@ -84,9 +85,3 @@ def _support(fit: Fit, nodes: Ints) -> Floats:
     else:
         shares = scores + (FAINT * float(np.median(ranking.total)) / scores.shape[1] or 1e-300)
     return np.asarray(shares / shares.sum(axis=1, keepdims=True))
-
-
-def _settled(parameters: Parameters, fit: Fit) -> Parameters:
-    """With whatever one fold has tuned, so that the other folds need not."""
-    chosen = fit.notes.get("selection", {}).get("chosen")
-    return replace(parameters, **{"alpha": None, "mu": None} | chosen) if chosen else parameters

@@ -26,6 +26,7 @@ TOL = 0.01
 LEAST_DOUBT = 0.1
 """A method can be sure and wrong, about a whole cluster that has no seed."""
 SHORTLIST = 16
+ROOM_TO_EXPLORE = 3
 FEWEST_ROUNDS, MOST_ROUNDS = 2, 10
 EDGE_BUDGET = 5_000_000
 """Edges times rounds. A large graph gets fewer rounds, and picks more nodes in each."""
@@ -47,6 +48,10 @@ def choose(problem: Problem, doubt: Floats, count: int) -> list[Pick]:
         if quota := -((len(picks) - count) // left):
             picks += walks.pick(quota)
             problem.journal.progress(len(picks) / count)
+    # A component with no seed may hold a class that nobody has seen, which no gain can foretell.
+    seedless = ~problem.seeded(walks.components)
+    if count >= ROOM_TO_EXPLORE and seedless.any() and not any(seedless[p.node] for p in picks):
+        picks[-1] = walks.heart_of_largest(seedless)
     return picks
 
 
@@ -82,6 +87,13 @@ class _Walks:
             picks = list(self._greedy(shortlist, roots[shortlist], arriving[shortlist], c, quota))
         self.free[[pick.node for pick in picks]] = False
         return picks
+
+    def heart_of_largest(self, among: Mask) -> Pick:
+        """The best-linked node of the largest of some components."""
+        sizes = np.bincount(self.components)[self.components] * among
+        nodes = np.flatnonzero(sizes == sizes.max())
+        best = nodes[standing(self.degrees[nodes], self.places[nodes]).argmax()]
+        return Pick(int(best), float(sizes[best]))
 
     def _greedy(
         self, nodes: Ints, roots: Floats, arriving: Floats, c: Floats, quota: int

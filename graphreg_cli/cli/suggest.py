@@ -35,7 +35,7 @@ Examples:
 def suggest(console: Console, count: int, **given: Any) -> None:
     """Choose the nodes to label next. It needs no labels to start.
 
-    The result has a row for each, the most useful first: node, predicted, confidence, gain, reason.
+    The result has a row for each, in the order chosen: node, predicted, confidence, gain, reason.
     """
     from graphreg_cli.jobs import suggest as job
 

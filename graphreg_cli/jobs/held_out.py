@@ -9,7 +9,7 @@ from graphreg_cli.jobs.classify import Result
 from graphreg_cli.jobs.evaluate import Trial, predictor
 from graphreg_cli.methods.auto.account import FEWEST_TO_ESTIMATE
 from graphreg_cli.methods.ranking import Ranking
-from graphreg_cli.methods.tuning import judging_folds
+from graphreg_cli.methods.tuning import judging_folds, settled
 from graphreg_cli.methods.types import Unseen
 
 AMPLE_WORK = 1e9
@@ -37,10 +37,7 @@ def _already_judged(result: Result, unseen: Unseen) -> Predictions:
 
 def _judged_afresh(result: Result) -> Predictions | None:
     seeds, recipe = result.problem.seeds, result.recipe
-    # What was tuned stays as it was chosen, or every fold would hold a contest of its own.
-    if chosen := result.fit.notes.get("selection", {}).get("chosen"):
-        cleared = {"alpha": None, "mu": None} if {"alpha", "mu"} & chosen.keys() else {}
-        recipe = replace(recipe, parameters=replace(recipe.parameters, **(cleared | chosen)))
+    recipe = replace(recipe, parameters=settled(recipe.parameters, result.fit))
     predict = predictor(replace(result.problem, needs_scores=False), recipe)
 
     work = result.problem.graph.edges * len(seeds.names) * result.fit.convergence.iterations

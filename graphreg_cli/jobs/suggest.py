@@ -81,4 +81,4 @@ def _doubt(result: Result, node: int) -> str:
         close = scores[second] >= CLOSE * scores[best]
     if close:
         return f"a close call between {names[best]} and {names[second]}"
-    return f"central to a region that is taken for {names[best]} with few seeds to confirm it"
+    return f"central to a region taken for {names[best]} with few seeds to confirm it"

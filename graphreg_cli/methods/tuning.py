@@ -57,6 +57,13 @@ def fit_tuned(
     return replace(chosen, notes=chosen.notes | {"selection": selection})
 
 
+def settled(parameters: Parameters, fit: Fit) -> Parameters:
+    """With what was tuned fixed as the fit chose it, so that another fit holds no contest."""
+    chosen = fit.notes.get("selection", {}).get("chosen", {})
+    cleared = {"alpha": None, "mu": None} if {"alpha", "mu"} & chosen.keys() else {}
+    return replace(parameters, **(cleared | chosen))
+
+
 def judging_folds(problem: Problem, random_seed: int) -> list[Ints]:
     """Positions of seeds to hide, fold by fold."""
     seeds = problem.seeds
