@@ -21,6 +21,9 @@ _SETTINGS = {
     "distributed.worker.http.routes": [],
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.worker.profile.enabled": False,
+    # Dask has glibc return freed memory at once, and every product would fault it back in.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 1 << 28,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 1 << 25,
 }
 
 
@@ -46,7 +49,7 @@ def _start() -> Any:
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     # Every worker needs its own copy of the scores, so threads are cheaper than processes.
     workers = 2 if thread_count() < 16 else 4
-    return LocalCluster(  # type: ignore[no-untyped-call]
+    return LocalCluster(
         host="127.0.0.1",
         n_workers=workers,
         threads_per_worker=max(1, thread_count() // workers),

@@ -89,7 +89,7 @@ class Session:
 
     def holders(self, wanted: list[Future]) -> list[list[str]]:
         """The workers that have each, once some do. Call this within `run`."""
-        wait(wanted)  # type: ignore[no-untyped-call]
+        wait(wanted)
         found = self.client.who_has(wanted)
         return [list(found[future.key]) for future in wanted]
 

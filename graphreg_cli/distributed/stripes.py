@@ -46,10 +46,12 @@ class Facts(NamedTuple):
     """Bounds on the weights."""
 
 
-@sizeof.register(Adjacency)
 def _size_of(matrix: Adjacency) -> int:
     """Dask places and spills data by its size."""
     return sum(part.nbytes for part in vars(matrix).values() if part is not None)
+
+
+sizeof.register(Adjacency, _size_of)
 
 
 def describe(stripe: Stripe) -> Facts:

@@ -1,0 +1,42 @@
+"""A scheduler and workers as processes of their own, as a user starts them, on loopback."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+
+QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+def eventually(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return outcome
+
+
+class Cluster(ExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        self.folder, self.workers = folder, []
+        file = folder / "scheduler.json"
+        self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", file)
+        eventually(lambda: file.exists() and file.read_text().endswith("}"))
+        self.address = json.loads(file.read_text())["address"]
+
+    def add_workers(self, count, *options):
+        logs = [self.folder / f"{len(self.workers) + n}.log" for n in range(count)]
+        for log in logs:
+            arguments = self.address, "--no-nanny", "--nthreads", "1", *options
+            self.workers.append(self._start("worker", *arguments, log=log.name))
+        eventually(lambda: all("Registered to" in log.read_text() for log in logs))
+
+    def _start(self, role, *arguments, log="scheduler.log"):
+        command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *QUIET, *arguments]
+        with (self.folder / log).open("w") as errors:
+            process = subprocess.Popen(command, cwd=self.folder, stderr=errors)
+        self.callback(process.wait)
+        self.callback(process.kill)
+        return process
