@@ -27,8 +27,8 @@ def number_ids(batches: Sequence[Batch]) -> tuple[pa.Array, Ints] | None:
     ends = np.cumsum([0] + [len(batch) * len(batch[0]) for batch in batches])
     numbers = np.empty(ends[-1], np.int32)
     cells = np.split(numbers, ends[1:-1])
-    table, count, found = np.zeros((1 << 16, 2), np.uint64), 0, []
-    any_hashed = False
+    table: Ints = np.zeros((1 << 16, 2), np.uint64)
+    count, found, any_hashed = 0, [], False
     for batch, own, keys in zip(batches, cells, in_advance(_keys, batches), strict=True):
         while 2 * (count + len(keys)) > len(table):
             table = _doubled(table)
@@ -78,7 +78,7 @@ def _bytes_at(text: Ints, start: int, end: int) -> np.uint64:
     """Up to eight bytes from `start`, as a little-endian number."""
     count = min(end - start, 8)
     if start + 8 <= len(text) and count > 0:
-        return word(text, start) & (~np.uint64(0) >> np.uint64(64 - 8 * count))
+        return np.uint64(word(text, start) & (~np.uint64(0) >> np.uint64(64 - 8 * count)))
     value = np.uint64(0)
     for i in range(count):
         value |= np.uint64(text[start + i]) << np.uint64(8 * i)
@@ -109,7 +109,7 @@ def _mixed(key: np.uint64) -> np.uint64:
 def _slot(table: Ints, key: np.uint64) -> np.uint64:
     """Linear probing: the row that holds this key, or the empty one where it belongs."""
     mask = np.uint64(len(table) - 1)
-    slot = _mixed(key) & mask
+    slot: np.uint64 = _mixed(key) & mask
     while table[slot, 0] != key and table[slot, 0] != 0:
         slot = (slot + np.uint64(1)) & mask
     return slot

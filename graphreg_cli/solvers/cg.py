@@ -48,7 +48,7 @@ def conjugate_gradients(
     x, r = (start.x, start.residual) if start else (on.zeros(b), _copy(on, b))
     size = _norms(on, b)
     size[size == 0] = 1
-    attainable = 4 * float(np.finfo(dtype).eps)  # type: ignore[arg-type]
+    attainable = 4 * float(np.finfo(dtype).eps)
     history: list[float] = []
     left, before = _norms(on, r) / size, np.inf
 
