@@ -173,6 +173,16 @@ def test_missing_and_outdated_workers_are_named(graphreg, tmp_path, job):
         assert "has graphreg 0;" in refusal(graphreg, job, cluster.address)
 
 
+def test_a_scheduler_that_dies_ends_the_run(tmp_path, job):
+    with Cluster(tmp_path) as cluster:
+        cluster.add_workers(1)
+        job = *job, "--method", "poisson", "--scheduler", cluster.address
+        with in_mid_solve(tmp_path, *job) as client:
+            cluster.scheduler.kill()
+            assert "has stopped answering" in client.communicate(timeout=200)[1]
+    assert summary(tmp_path / "out.summary.json")["error"]["exit_status"] == client.returncode == 1
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

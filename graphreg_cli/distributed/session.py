@@ -149,8 +149,8 @@ class Session:
 
     def _look(self) -> list[str]:
         """Bring `workers` up to date."""
-        found = self._ask(partial(self.client.scheduler_info, n_workers=-1))["workers"]
-        if self.client.status != "running":
+        found = self._ask(partial(self.client.scheduler_info, n_workers=-1)).get("workers")
+        if found is None or self.client.status != "running":
             raise self._gone()
         self.workers_lost += len(set(self.workers) - set(found))
         if new := sorted(set(found) - set(self.workers)):
