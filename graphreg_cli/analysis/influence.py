@@ -44,7 +44,7 @@ class Spreading:
         backend, seeds, groups = self.problem.backend, self.problem.seeds, self.coupling.groups
         strengths = seeds.strengths * (groups[seeds.nodes] == groups[node])
         if not strengths.any():
-            return strengths
+            return np.zeros(len(seeds))
         diffusion = Diffusion(backend, self.coupling.apply, self.alpha)
         solution = diffusion.solve(backend.put(_unit(len(groups), node)), TOL)
         parts = (1 - self.alpha) * strengths * backend.get(solution.x)[seeds.nodes, 0]

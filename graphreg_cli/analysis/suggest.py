@@ -41,7 +41,7 @@ class Pick:
 def choose(problem: Problem, doubt: Floats, count: int) -> list[Pick]:
     """Up to `count` unlabelled nodes, each the best given those before it."""
     walks = _Walks(problem, LEAST_DOUBT + (1 - LEAST_DOUBT) * doubt)
-    count = min(count, np.count_nonzero(walks.free))
+    count = min(count, int(walks.free.sum()))
     rounds = int(np.clip(EDGE_BUDGET // max(1, problem.graph.edges), FEWEST_ROUNDS, MOST_ROUNDS))
     picks: list[Pick] = []
     for left in range(rounds, 0, -1):
