@@ -184,7 +184,10 @@ def huge(bench: Bench) -> None:
 
 def classes(bench: Bench) -> None:
     """200,000 nodes, 1,000 classes, once"""
-    bench.race({"smooth2": bench.ours(bench.graph("classes"), *LEAN)}, repeats=1)
+    folder = bench.graph("classes")
+    header, *rows = (folder / "labels.csv").read_text().splitlines()
+    (folder / "seeds.csv").write_text("\n".join([header, *rows[50::100]]))  # two of every class
+    bench.race({"smooth2": bench.ours(folder, *LEAN)}, repeats=1)
 
 
 def product(bench: Bench) -> None:

@@ -276,3 +276,10 @@ def test_version_help_and_completion(graphreg):
     assert (
         graphreg(env=typed | {"_GRAPHREG_COMPLETE": "bash_complete"}).stdout == "plain,directed\n"
     )
+
+
+def test_shares_that_cannot_be_met_draw_a_warning(graphreg, write):
+    write("edges.tsv", "".join(f"a\t{v}\nb\t-{v}\n" for v in range(1, 10)))
+    write("seeds.csv", "node,label\na,a\nb,b\n")
+    run = graphreg(*TINY, "--priors", write("p.csv", "class,share\na,9\nb,1\n"))
+    assert "'a' has 50% of the labels, not the 90% of --priors" in run.stderr

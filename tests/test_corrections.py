@@ -1,11 +1,17 @@
 """Poisson learning, --balance, --priors, and parameters chosen on held-out seeds."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from graphs import BACKENDS, dense_scores, graph_of, planted_graph, random_graph, seeds_of, solved
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import connected_components
 
+from graphreg_cli.errors import NotConvergedError
+from graphreg_cli.jobs.classify import Recipe, classify
+from graphreg_cli.journal import Journal
 from graphreg_cli.methods.folds import deal
 from graphreg_cli.methods.verdict import Status
 
@@ -103,3 +109,55 @@ def test_folds_are_stratified_and_ignore_the_order_of_rows():
     folds = deal(graph, seeds, 5, 0)
     assert np.all(np.bincount(folds * 3 + seeds.classes) == 2)
     assert np.array_equal(deal(graph, seeds.subset(np.arange(30)[::-1]), 5, 0), folds[::-1])
+
+
+def exact_poisson_lean(graph, plus, minus):
+    """On a tree whose node v hangs from an earlier one, each edge's flow is known outright."""
+    w = sp.tril(graph.weights).tocsr()
+    below, u = np.zeros(graph.size, int), [Fraction(0)] * graph.size
+    below[[plus, minus]] = 1, -1
+    for v in range(graph.size - 1, 0, -1):
+        below[w.indices[v - 1]] += below[v]
+    for v in range(1, graph.size):
+        u[v] = u[w.indices[v - 1]] + int(below[v]) / Fraction(w.data[v - 1])
+    degrees = [*map(Fraction, graph.weights.sum(axis=1))]
+    return np.array(u) - np.dot(degrees, u) / sum(degrees)
+
+
+@pytest.mark.parametrize("powers", [3, 6, 12])
+def test_poisson_on_uneven_weights_is_right_or_says_so(powers):
+    rng, labelled = np.random.default_rng(powers), 0
+    for _ in range(30):
+        children = np.arange(1, 20)
+        weights = 10.0 ** rng.uniform(-powers, powers, 19)
+        graph = graph_of(children, rng.integers(children), weights, directed=False)
+        try:
+            result = classify(graph, seeds_of([18, 19], [0, 1]), Recipe("poisson"), Journal())
+        except NotConvergedError:
+            assert powers > 3
+            continue
+        verdict, given = result.verdict, result.verdict.status == Status.predicted
+        if "uneven-weights" in [notice.code for notice in result.problem.journal.warnings]:
+            assert powers > 3
+            continue
+        lean = exact_poisson_lean(graph, 18, 19).astype(float)
+        # Two seeds that are leaves cancel exactly, but for the rounding of the degrees.
+        clear = np.abs(lean) > 1e-13 * np.abs(lean).max()
+        assert np.array_equal(verdict.labels[given & clear], (lean < 0)[given & clear])
+        assert not np.any(clear & (verdict.status == Status.tie))
+        labelled += given.sum()
+    assert labelled > 30 * 18 * 0.8 or powers > 3
+
+
+@pytest.mark.parametrize("method", ["poisson", "smooth2"])
+def test_priors_do_not_break_a_perfect_tie(method):
+    star, recipe = graph_of([0] * 6, range(1, 7)), {"priors": np.array([0.5, 0.5])}
+    _, verdict = solved(star, seeds_of([1, 2], [0, 1]), method, recipe=recipe)
+    assert verdict.count(Status.predicted) == 0
+
+
+def test_priors_withdraw_the_estimate_of_accuracy():
+    graph, truth = planted_graph(1)
+    recipe = {"priors": np.array([0.8, 0.1, 0.1])}
+    fit, _ = solved(graph, seeds_of(range(60), truth[:60]), "auto", recipe=recipe)
+    assert fit.notes["validation"]["accuracy"] is None

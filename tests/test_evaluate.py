@@ -104,3 +104,18 @@ def test_multi_label_by_hand(graphreg, write):
 def test_refusals(graphreg, planted, options, status, cause):
     planted(2, 2)
     assert cause in graphreg(*EVALUATE, *options, status=status).stderr
+
+
+def test_the_baseline_of_balanced_seeds_is_chance(graphreg, planted):
+    planted(2, 4)
+    report = graphreg(*EVALUATE, "--method", "smooth2", "--no-curve", "--json").json
+    assert report["methods"][-1]["accuracy"] == 0.5
+
+
+def test_a_method_that_does_not_converge_is_left_out(graphreg, planted):
+    planted(2, 20)
+    options = "--alpha", 0.1, "--max-iter", 10, "--no-curve"
+    report = graphreg(*EVALUATE, "--method", "poisson,smooth2", *options, "--json").json
+    assert [method["name"] for method in report["methods"]] == ["smooth2", "majority"]
+    assert report["warnings"][-1]["message"].startswith("poisson is left out")
+    graphreg(*EVALUATE, "--method", "poisson", *options[2:], status=4)

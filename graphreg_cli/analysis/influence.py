@@ -11,7 +11,8 @@ import numpy as np
 from graphreg_cli.analysis.paths import Paths
 from graphreg_cli.arrays import Floats
 from graphreg_cli.methods import directed, smooth2
-from graphreg_cli.methods.diffusion import Coupling, Diffusion, inverse_root
+from graphreg_cli.methods.diffusion import MAX_ITER, Coupling, Diffusion
+from graphreg_cli.methods.laplacian import Laplacian
 from graphreg_cli.methods.types import Problem
 from graphreg_cli.solvers.marching import march
 
@@ -72,13 +73,11 @@ def poisson_contributions(problem: Problem, node: int) -> Floats:
     backend, seeds = problem.backend, problem.seeds
     components, degrees = backend.components(), backend.degrees("both")
     home = components == components[node]
-    strengths, scale = seeds.strengths * home[seeds.nodes], inverse_root(degrees)[:, None]
+    strengths = seeds.strengths * home[seeds.nodes]
     # A current from the node drains by degree, as the scores have a degree-weighted mean of 0.
     current = _unit(backend.size, node) - (degrees * home / degrees[home].sum())[:, None]
-    laplacian = Diffusion(backend, smooth2.similarity(backend), 1.0)
-    solution = laplacian.solve(backend.put(scale * current), POISSON_TOL)
-    solution.convergence.require()
-    potential = (scale * backend.get(solution.x))[seeds.nodes, 0]
+    potential = Laplacian(problem, components, POISSON_TOL, MAX_ITER).solve(current)[0]
+    potential = potential[seeds.nodes, 0]
     return np.asarray(strengths * (potential - np.average(potential, weights=strengths)))
 
 

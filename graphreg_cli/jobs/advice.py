@@ -9,11 +9,15 @@ MANY = 0.1
 """The share of unreachable nodes that draws a warning."""
 NEARLY_ALL = 0.95
 FEWEST_FOR_A_COLLAPSE = 20
+SHARE_MISSED = 0.05
 
 
 def review(problem: Problem, fit: Fit, verdict: Verdict) -> None:
     _check_reach(problem, fit, verdict.count(Status.unreachable))
-    _check_collapse(problem, fit, verdict)
+    if "priors" in fit.parameters:
+        _check_shares(problem, fit.parameters["priors"], verdict)
+    else:
+        _check_collapse(problem, fit, verdict)
 
 
 def _check_reach(problem: Problem, fit: Fit, unreachable: int) -> None:
@@ -36,6 +40,20 @@ def _check_reach(problem: Problem, fit: Fit, unreachable: int) -> None:
     problem.journal.warn(
         "unreachable", f"{unreachable:,} of {size:,} nodes are unreachable; {'; '.join(remedies)}"
     )
+
+
+def _check_shares(problem: Problem, wanted: dict[str, float], verdict: Verdict) -> None:
+    counts = np.bincount(verdict.labels + 1, minlength=len(wanted) + 1)[1:]
+    misses = np.abs(counts - counts.sum() * np.array([*wanted.values()]))
+    worst = int(misses.argmax())
+    if misses[worst] > max(1, SHARE_MISSED * counts.sum()):
+        name = problem.seeds.names[worst]
+        problem.journal.warn(
+            "priors-missed",
+            f"{name!r} has {counts[worst] / counts.sum():.0%} of the labels, not the"
+            f" {wanted[name]:.0%} of --priors: seeds keep their class, nodes with equal scores move"
+            " together, and none takes a class whose score there is 0",
+        )
 
 
 def _check_collapse(problem: Problem, fit: Fit, verdict: Verdict) -> None:

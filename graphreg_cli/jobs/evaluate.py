@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.sparse import csr_array
 
 from graphreg_cli.analysis.quality import Predictions, measure, membership
 from graphreg_cli.arrays import Ints, positions, texts
-from graphreg_cli.errors import InputError, UsageError, shown
+from graphreg_cli.errors import InputError, NotConvergedError, UsageError, shown
 from graphreg_cli.graph.seeds import Labels, match_labels
 from graphreg_cli.graph.types import Graph, Seeds
 from graphreg_cli.jobs.classify import Recipe, pose
@@ -75,7 +76,7 @@ def evaluate(
         problem = pose(graph, seeds, Journal())
         by_name = {recipe.method.name: recipe for recipe in recipes}
         predictors = {name: predictor(problem, recipe) for name, recipe in by_name.items()}
-        predictors[BASELINE] = _majority
+        predictors[BASELINE] = partial(_majority, seeds.counts)
 
         # The curve shows a trend, so it needs only enough trials for a steady figure.
         enough = 1 + int(np.searchsorted(np.cumsum([len(t.tested) for t in trials]), ENOUGH_JUDGES))
@@ -89,10 +90,16 @@ def evaluate(
         interval = wilson if truth else from_seeds
         names, predictions, measures = trials[0].tested.names, {}, {}
         for number, (name, predict) in enumerate(predictors.items()):
-            parts = [predict(trial) for trial in trials]
+            try:
+                parts = [predict(trial) for trial in trials]
+                journal.progress((number + 0.5) / len(recipes))
+                points = [_point(step, [*map(predict, step)]) for step in smaller]
+            except NotConvergedError as error:
+                if not measures and number == len(recipes) - 1:
+                    raise
+                journal.warn("method-left-out", f"{name} is left out: {error}")
+                continue
             predictions[name] = Predictions.joined(parts)
-            journal.progress((number + 0.5) / len(recipes))
-            points = [_point(step, [*map(predict, step)]) for step in smaller]
             points += [_point(trials[:enough], parts[:enough])] * curve
             measures[name] = measure(predictions[name], names, multi_label, interval)
             measures[name]["learning_curve"] = list({p["seeds"]: p for p in points}.values())
@@ -179,9 +186,10 @@ def predictor(problem: Problem, recipe: Recipe) -> Predictor:
     return predict
 
 
-def _majority(trial: Trial) -> Predictions:
+def _majority(counts: Ints, trial: Trial) -> Predictions:
+    """By all the seeds' counts. By a fold's own, hiding a seed would make its class lose."""
     nodes, truth = _truth(trial.tested)
-    counts, zeros = trial.shown.counts, np.zeros(len(nodes), int)
+    zeros = np.zeros(len(nodes), int)
     chosen = membership(np.arange(len(nodes)), zeros + counts.argmax(), truth.shape)
     return Predictions(truth, chosen, zeros + counts.max() / counts.sum(), zeros + 0.0, zeros)
 

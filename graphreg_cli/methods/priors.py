@@ -19,8 +19,11 @@ def match_shares(problem: Problem, fit: Fit, shares: Floats) -> Fit:
     """
     seeds, free = problem.seeds, fit.reached.copy()
     free[seeds.nodes] = free[fit.undecided] = False
+    ranking = fit.ranking or Ranking.of(fit.scores)
+    used = fit.parameters | {"priors": dict(zip(seeds.names, shares.tolist(), strict=True))}
+    fit = replace(fit, parameters=used)
     wanted = np.maximum(shares * (free.sum() + len(seeds)) - seeds.counts, 0)
-    if not free.any():
+    if ranking.tied[free].all():  # nothing tells these nodes apart
         return fit
     with np.errstate(divide="ignore"):
         merit = fit.scores[free] if fit.signed else np.log(fit.scores[free])
@@ -33,8 +36,11 @@ def match_shares(problem: Problem, fit: Fit, shares: Floats) -> Fit:
         # Each row keeps its sum, so that probabilities stay probabilities.
         total = scores.sum(axis=1)
         scores[total > 0] *= (fit.scores.sum(axis=1)[total > 0] / total[total > 0])[:, None]
-    used = fit.parameters | {"priors": dict(zip(seeds.names, shares.tolist(), strict=True))}
-    return replace(fit, scores=scores, ranking=None, confidence=None, parameters=used)
+    notes = dict(fit.notes)
+    if "validation" in notes:
+        reason = "--priors changed the labels afterwards; graphreg evaluate --priors measures them"
+        notes["validation"] = {"accuracy": None, "interval": None, "held_out": 0, "reason": reason}
+    return replace(fit, scores=scores, ranking=None, confidence=None, unseen=None, notes=notes)
 
 
 def _offsets(merit: Floats, wanted: Ints) -> Floats:

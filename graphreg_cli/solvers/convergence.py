@@ -38,7 +38,8 @@ class Convergence:
         """Raise unless converged: no label is ever read off an unfinished solve."""
         if not self.converged:
             raise NotConvergedError(
-                f"not converged: the {self.measure} is {self.reached:.2g} after {self.iterations}"
-                f" iterations, above the tolerance {self.tol:g}; raise --max-iter or --tol",
+                f"not converged: the {self.measure} is {self.reached:.3g} after {self.iterations}"
+                f" iterations, above the tolerance {self.tol:g}; raise --max-iter if that is its"
+                " value, or else rounding is in the way: raise --tol, or choose another --method",
                 self.as_summary(),
             )
