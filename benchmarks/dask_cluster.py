@@ -119,9 +119,14 @@ def traffic(folder):
     for workers in (2, 4):
         with cluster(workers, 0) as (address, _):
             options = "--scheduler", address, "--alpha", "0.99", "--max-iter"
-            few, more = (classify(*files, *options, count)[1] for count in ("2", "22"))
+            few, more = (classify(*files, *options, count) for count in ("2", "6"))
+        assert more[3]["status"] == "error", "it converged, and went on to other work"
+        steps = more[3]["solver"]["iterations"] - few[3]["solver"]["iterations"]
+        measured = (more[1] - few[1]) / steps
         model = (3 * workers - 1) * NODES * CLASSES * 4
-        print(f"  {workers} workers: {(more - few) / 20e6:.1f}, and by the model {model / 1e6:.1f}")
+        print(
+            f"  {workers} workers, {steps} iterations: {measured / 1e6:.1f}, and by the model {model / 1e6:.1f}"
+        )
 
 
 def timing(graph):
@@ -129,9 +134,10 @@ def timing(graph):
         script = Path(__file__).with_name("make_graph.py")
         subprocess.run([sys.executable, script, graph], check=True)
     files = graph / "edges.tsv", graph / "seeds.csv"
+    classify(*files)  # compiles the kernels
     here, there = classify(*files), classify(*files, "--scheduler", "local")
     print(f"One process: {here[0]:.1f} s {here[3]['timings']}")
-    print(f"--scheduler local: {there[0]:.1f} s {there[3]['timings']}")
+    print(f"--scheduler local: {there[0]:.1f} s {there[3]['timings']}, client {there[2][0]} MB")
     print(f"Ratio: {there[0] / here[0]:.1f} ({here[3]['status']}, {there[3]['status']})")
 
 
