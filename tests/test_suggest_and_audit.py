@@ -48,10 +48,11 @@ def test_each_gain_is_the_doubt_that_random_walks_bring(rounds, monkeypatch):
     w, doubt = graph.weights.toarray(), np.random.default_rng(0).random(60)
     picks = walks.choose(pose(graph, seeds_of([0, 1], [0, 1]), Journal()), doubt, 5)
     doubt = walks.LEAST_DOUBT + (1 - walks.LEAST_DOUBT) * doubt
+    discount = np.minimum(1, np.quantile(w.sum(axis=1), walks.HUBS_FROM) / w.sum(axis=1)) ** 2
     assert len(picks) == 5
     for pick in picks:
         gains = {v: caught(w, doubt, labelled, v) for v in range(60) if v not in labelled}
-        assert pick.node == max(gains, key=gains.get)
+        assert pick.node == max(gains, key=lambda v: gains[v] * discount[v])
         assert pick.gain == pytest.approx(gains[pick.node])
         labelled.append(pick.node)
 

@@ -25,6 +25,8 @@ ALPHA = 0.99
 TOL = 0.01
 LEAST_DOUBT = 0.1
 """A method can be sure and wrong, about a whole cluster that has no seed."""
+HUBS_FROM = 0.85
+"""The quantile of degree above which a node's gain is discounted."""
 SHORTLIST = 16
 ROOM_TO_EXPLORE = 3
 FEWEST_ROUNDS, MOST_ROUNDS = 2, 10
@@ -55,12 +57,19 @@ def choose(problem: Problem, doubt: Floats, count: int) -> list[Pick]:
     return picks
 
 
+def _typicality(degrees: Floats) -> Floats:
+    """1, or less for a hub: it links to all classes and stands badly for its own."""
+    usual = np.quantile(degrees[degrees > 0], HUBS_FROM) if degrees.any() else 1.0
+    return np.asarray(np.square(usual / np.maximum(usual, degrees)))
+
+
 class _Walks:
     def __init__(self, problem: Problem, doubt: Floats) -> None:
         self.backend, self.weights, self.doubt = problem.backend, problem.graph.weights, doubt
         self.places = alphabetical(problem.graph.ids)
         self.components = self.backend.components()
         self.degrees = self.backend.degrees("both")
+        self.typical = _typicality(self.degrees)
         self.free: Mask = np.ones(problem.graph.size, bool)
         self.free[problem.seeds.nodes] = False
         self.visits = np.ones(problem.graph.size)
@@ -76,7 +85,7 @@ class _Walks:
         at_most = np.bincount(self.components, doubt)[self.components]
         estimates = np.clip(roots * arriving / self.visits, doubt, at_most)
 
-        shortlist = self._peaks(estimates, max(quota, SHORTLIST))
+        shortlist = self._peaks(estimates * self.typical, max(quota, SHORTLIST))
         if quota > SHORTLIST:  # no two peaks are linked, and that must do for variety
             picks = [Pick(node, float(estimates[node])) for node in shortlist.tolist()]
         else:
@@ -101,7 +110,7 @@ class _Walks:
         """Labelling a node takes its row and column out of C⁻¹: a rank-one change to C."""
         for _ in range(quota):
             gains = np.maximum(roots * arriving / np.maximum(c.diagonal(), 1), self.doubt[nodes])
-            best = standing(gains, self.places[nodes]).argmax()
+            best = standing(gains * self.typical[nodes], self.places[nodes]).argmax()
             yield Pick(int(nodes[best]), float(gains[best]))
             rest = np.arange(len(nodes)) != best
             caught = c[rest, best] / max(c[best, best], 1)
