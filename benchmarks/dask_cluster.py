@@ -124,9 +124,7 @@ def traffic(folder):
         steps = more[3]["solver"]["iterations"] - few[3]["solver"]["iterations"]
         measured = (more[1] - few[1]) / steps
         model = (3 * workers - 1) * NODES * CLASSES * 4
-        print(
-            f"  {workers} workers, {steps} iterations: {measured / 1e6:.1f}, and by the model {model / 1e6:.1f}"
-        )
+        print(f"  {workers} workers: {measured / 1e6:.1f}, and by the model {model / 1e6:.1f}")
 
 
 def timing(graph):

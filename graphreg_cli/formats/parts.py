@@ -29,7 +29,10 @@ Spread = Callable[[Callable[[Part], str], Iterable[Part]], Iterable[str]]
 
 def folder_paths(output: str, summary: str | None, inputs: Iterable[str]) -> dict[str, Any]:
     """If the output is a folder, it and its summary, by option."""
-    if output == "-" or not (output.endswith(os.sep) or Path(output).is_dir()):
+    if not output.endswith(os.sep):
+        if output not in ("", "-") and Path(output).is_dir():
+            remedy = f"name a file, or write parts into it with -o {output}{os.sep}"
+            raise UsageError(f"cannot write {output}: it is a folder; {remedy}")
         return {}
     folder = Folder(output, inputs)
     return {"-o": folder, "--summary": summary or f"{folder.target}.summary.json"}
