@@ -161,3 +161,18 @@ def test_priors_withdraw_the_estimate_of_accuracy():
     recipe = {"priors": np.array([0.8, 0.1, 0.1])}
     fit, _ = solved(graph, seeds_of(range(60), truth[:60]), "auto", recipe=recipe)
     assert fit.notes["validation"]["accuracy"] is None
+
+
+def test_auto_does_not_read_roles_into_the_degrees_of_famous_seeds():
+    """Communities of very different sizes, whose seeds are their hubs."""
+    rng, sizes = np.random.default_rng(0), np.array([150, 400, 1200, 3000])
+    truth, first = np.repeat(range(4), sizes), np.cumsum(sizes) - sizes
+    sources = np.repeat(np.arange(len(truth)), 3)
+    home = np.where(
+        rng.random(len(sources)) < 0.85, truth[sources], rng.choice(truth, len(sources))
+    )
+    targets = first[home] + (sizes[home] * rng.random(len(sources)) ** 4).astype(int)
+    hubs = (first[:, None] + [0, 1, 2]).ravel()
+    fit, verdict = solved(graph_of(sources, targets), seeds_of(hubs, truth[hubs]), "auto")
+    assert "roles" not in [h["name"] for h in fit.notes["relied_on"]["hypotheses"]]
+    assert np.mean(verdict.labels == truth) > 0.7

@@ -35,16 +35,17 @@ class Predictions:
 
     @property
     def answered(self) -> Mask:
-        return _row_lengths(self.chosen) > 0
+        return _filled_rows(self.chosen)
 
     @property
     def right(self) -> Mask:
         """With several classes a node, only the exact set is right."""
-        return _row_lengths(self.truth != self.chosen) == 0
+        return ~_filled_rows(self.truth != self.chosen)
 
 
-def _row_lengths(matrix: csr_array) -> Ints:
-    return np.diff(matrix.indptr)
+def _filled_rows(matrix: csr_array) -> Mask:
+    filled: Mask = np.diff(matrix.indptr) > 0
+    return filled
 
 
 def membership(rows: Ints, classes: Ints, shape: tuple[int, int]) -> csr_array:

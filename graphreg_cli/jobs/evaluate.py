@@ -88,7 +88,8 @@ def evaluate(
             for share in CURVE * curve
         ]
         interval = wilson if truth else from_seeds
-        names, predictions, measures = trials[0].tested.names, {}, {}
+        names, predictions = trials[0].tested.names, {}
+        measures: dict[str, dict[str, Any]] = {}
         for number, (name, predict) in enumerate(predictors.items()):
             try:
                 parts = [predict(trial) for trial in trials]

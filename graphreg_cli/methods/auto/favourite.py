@@ -9,7 +9,13 @@ from scipy.special import entr
 from graphreg_cli.arrays import Floats, Mask
 from graphreg_cli.graph.types import Seeds
 from graphreg_cli.methods.auto.channels import Evidence
-from graphreg_cli.methods.auto.hypotheses import COMMUNITIES, PATTERNS, ROLES, Hypothesis
+from graphreg_cli.methods.auto.hypotheses import (
+    COMMUNITIES,
+    HYPOTHESES,
+    PATTERNS,
+    ROLES,
+    Hypothesis,
+)
 from graphreg_cli.methods.auto.structure import Structure
 
 FEWEST_NODES = 100
@@ -23,6 +29,14 @@ CRISP = 0.1
 WIDE = 3
 """Degrees within this factor of each other, as in a neighbour or complete graph, mark no roles."""
 DRAWS = 2000
+
+
+def admissible(structure: Structure, seeds: Seeds, reached: Mask) -> list[Hypothesis]:
+    """People often label the best-known nodes. What their degrees show holds for no other node."""
+    links = np.sum([*structure.counts.values()], axis=0)
+    well_linked = links[seeds.nodes] > np.quantile(links[reached], 0.9)
+    famous = well_linked.mean() >= 0.75 and well_linked.sum() >= 4  # fewer may be so by chance
+    return [h for h in HYPOTHESES if not (famous and "degree" in h.weights)]
 
 
 def favourite(
@@ -41,6 +55,7 @@ def favourite(
 
     links = [counts[seeds.nodes] + 1 for counts in structure.counts.values()]
     unequal = any(side.max() >= WIDE * side.min() for side in links)
+    unequal = unequal and ROLES in admissible(structure, seeds, reached)
     crossing = 1 - np.trace(by_region)
     level = LEVEL * min(1, crossing / CRISP)
     if unequal and _spread_by_chance(structure, seeds, reached, random_seed) < level:

@@ -10,9 +10,9 @@ from graphreg_cli.backends.threads import in_parallel, row_ranges
 from graphreg_cli.methods.auto.blend import default_blend
 from graphreg_cli.methods.auto.channels import CHANNELS, Evidence
 from graphreg_cli.methods.auto.committee import Committee, convene
-from graphreg_cli.methods.auto.favourite import favourite
+from graphreg_cli.methods.auto.favourite import admissible, favourite
 from graphreg_cli.methods.auto.held_out import evidence_of, hold_out
-from graphreg_cli.methods.auto.hypotheses import COMMUNITIES, HYPOTHESES
+from graphreg_cli.methods.auto.hypotheses import COMMUNITIES
 from graphreg_cli.methods.auto.structure import Structure
 from graphreg_cli.methods.diffusion import MAX_ITER
 from graphreg_cli.methods.parameters import Parameters
@@ -70,7 +70,9 @@ def train(problem: Problem, parameters: Parameters) -> Model:
         alone = Committee((default_blend(preferred, balanced=True),), np.ones(1))
         return Model(structure, evidence, alone, reached, None, reason)
 
-    affordable = [h for h in HYPOTHESES if h.fewest_seeds <= len(held.seeds)]
+    affordable = [
+        h for h in admissible(structure, seeds, reached) if h.fewest_seeds <= len(held.seeds)
+    ]
     starts = [default_blend(hypothesis, seeds.balanced) for hypothesis in affordable]
     committee, scores = convene(starts, preferred, held)
     unseen = Unseen(held.seeds, scores, held.groups)
