@@ -13,7 +13,7 @@ from graphreg_cli.backends.adjacency import Adjacency, community_order
 from graphreg_cli.backends.protocol import Links, Operator
 from graphreg_cli.backends.threads import in_parallel, row_ranges
 
-NUMBERS_PER_PIECE = 1 << 19
+NUMBERS_PER_PIECE = 1 << 20
 CACHE_LINE = 64
 WIDEST_STRIP = 16
 """Columns summed in one pass over the edges: in float32, one cache line."""

@@ -30,7 +30,7 @@ def number_ids(batches: Sequence[Batch]) -> tuple[pa.Array, Ints] | None:
     table: Ints = np.zeros((1 << 16, 2), np.uint64)
     count, found, any_hashed = 0, [], False
     for batch, own, keys in zip(batches, cells, in_advance(_keys, batches), strict=True):
-        while 2 * (count + len(keys)) > len(table):
+        while count + len(keys) > 0.7 * len(table):
             table = _doubled(table)
         firsts = _look_up(keys, table, count, own)
         rows, columns = np.divmod(firsts, len(batch))
