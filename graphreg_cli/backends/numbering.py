@@ -29,14 +29,22 @@ def number_ids(batches: Sequence[Batch]) -> tuple[pa.Array, Ints] | None:
     cells = np.split(numbers, ends[1:-1])
     table: Ints = np.zeros((1 << 16, 2), np.uint64)
     count, found, any_hashed = 0, [], False
-    for batch, own, keys in zip(batches, cells, in_advance(_keys, batches), strict=True):
-        while count + len(keys) > 0.7 * len(table):
+
+    def unknown(number: int) -> tuple[Ints, Ints]:
+        """Most ids are known by now, and other threads can look those up. The rest must queue."""
+        keys = _keys(batches[number])
+        places = _look_up(keys, table, cells[number])
+        return places, keys[places]
+
+    queues = in_advance(unknown, range(len(batches)))
+    for batch, own, (places, keys) in zip(batches, cells, queues, strict=True):
+        while count + len(keys) > 0.6 * len(table):
             table = _doubled(table)
-        firsts = _look_up(keys, table, count, own)
+        firsts = _enter(keys, places, table, count, own)
         rows, columns = np.divmod(firsts, len(batch))
         new = pa.chunked_array(batch).take(to_arrow(columns * len(batch[0]) + rows))
         found += new.cast(pa.large_string()).chunks
-        any_hashed = any_hashed or bool(np.any(keys[firsts] >= HASHED))
+        any_hashed = any_hashed or bool(np.any(keys >= HASHED))
         count += len(firsts)
     ids = pa.concat_arrays(found)
 
@@ -116,17 +124,40 @@ def _slot(table: Ints, key: np.uint64) -> np.uint64:
 
 
 @kernel
-def _look_up(keys: Ints, table: Ints, count: int, numbers: Ints) -> Ints:
-    """Fill in `numbers`, entering new keys as `count` and up. Returns where those first stand."""
-    firsts, new, mask = np.empty(len(keys), np.int64), 0, np.uint64(len(table) - 1)
+def _ask_for(table: Ints, keys: Ints, cell: int) -> None:
+    key = keys[min(cell + 2 * AHEAD, len(keys) - 1)]
+    prefetch(table, 2 * np.int64(_mixed(key) & np.uint64(len(table) - 1)))
+
+
+@kernel
+def _look_up(keys: Ints, table: Ints, numbers: Ints) -> Ints:
+    """Fill in the numbers of known keys, and return the places of the others.
+
+    `_enter` may be at work meanwhile. A row holds a key and its number plus 1, each written once,
+    so a row that is half written only looks unknown.
+    """
+    places, missing = np.empty(len(keys), np.int64), 0
     for cell, key in enumerate(keys):
-        prefetch(table, 2 * np.int64(_mixed(keys[min(cell + 2 * AHEAD, len(keys) - 1)]) & mask))
+        _ask_for(table, keys, cell)
+        slot = _slot(table, key)
+        number = np.int64(table[slot, 1]) - 1 if table[slot, 0] == key else -1
+        numbers[cell], places[missing] = number, cell
+        missing += number < 0
+    return places[:missing]
+
+
+@kernel
+def _enter(keys: Ints, places: Ints, table: Ints, count: int, numbers: Ints) -> Ints:
+    """Number new keys from `count` up, and return the places where those first stand."""
+    firsts, new = np.empty(len(keys), np.int64), 0
+    for cell, key in enumerate(keys):
+        _ask_for(table, keys, cell)
         slot = _slot(table, key)
         if table[slot, 0] == 0:
-            table[slot, 0], table[slot, 1] = key, count + new
-            firsts[new] = cell
+            firsts[new] = places[cell]
             new += 1
-        numbers[cell] = table[slot, 1]
+            table[slot, 0], table[slot, 1] = key, count + new
+        numbers[places[cell]] = np.int64(table[slot, 1]) - 1
     return firsts[:new]
 
 

@@ -63,6 +63,7 @@ class Checkpoint:
         start: Solution | None = None,
         dtype: DTypeLike = np.float64,
         progress: Callable[[float], None] = lambda done: None,
+        overshoot: float = 1.0,
     ) -> Solution:
         """`conjugate_gradients`, from where this solve had got to."""
         file = self._folder / f"solve-{self._solves:05}.npy"
@@ -73,7 +74,9 @@ class Checkpoint:
                 self._save(file, lambda: on.get(iterate()))
 
         start = self._saved(file, on, system, b, start) or start
-        solution = conjugate_gradients(on, system, b, tol, max_iter, start, dtype, progress, watch)
+        solution = conjugate_gradients(
+            on, system, b, tol, max_iter, start, dtype, progress, watch, overshoot
+        )
         if solution.convergence.iterations:
             self._save(file, lambda: on.get(solution.x))
         return solution

@@ -80,7 +80,7 @@ class Source:
         self.path, self.name = path, display_name(path)
         self.suffix = PurePath(_PACKED_SUFFIX.sub("", path.lower())).suffix
         self._file, self._progress = file, progress
-        self._size, self._taken = os.fstat(file.fileno()).st_size, 0
+        self.size, self._taken = os.fstat(file.fileno()).st_size, 0
         self._digest = hashlib.sha256()
         self._raw = self._content = _Stream(self._take)
         start = self._raw.peek(10)
@@ -133,8 +133,8 @@ class Source:
             raise _unreadable(error) from error
         self._digest.update(data)
         self._taken += len(data)
-        if self._size:
-            self._progress(min(1.0, self._taken / self._size))
+        if self.size:
+            self._progress(min(1.0, self._taken / self.size))
         return data
 
     def _unpacking(self) -> Any:

@@ -81,7 +81,7 @@ class Table:
     def ids(self, column: int, role: str) -> pa.ChunkedArray:
         """A column in which no cell may be empty."""
         cells = self.cells(column)
-        if len(cells) and not pc.min(pc.binary_length(cells)).as_py():
+        if any(pc.min(pc.binary_length(chunk)).as_py() == 0 for chunk in cells.chunks):
             remedy = "fill it in; or, if the line is a title or a note, start it with '# '"
             raise self.error(
                 is_empty(cells), f"the {role} (column {self.name(column)}) is missing", remedy

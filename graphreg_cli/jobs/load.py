@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.arrays import Floats, to_arrow
+from graphreg_cli.backends import COMPILED_FROM_EDGES, load_compiler
+from graphreg_cli.backends.threads import in_background
 from graphreg_cli.errors import InputError, UsageError
 from graphreg_cli.formats.detect import GRAPH_FORMATS, format_of
 from graphreg_cli.formats.edges import edge_columns, read_edges
@@ -166,6 +168,8 @@ def _load_edges(
 ) -> tuple[EdgeList | Features, Labels | None, Reading]:
     label_attribute = None if labels else inputs.label_column
     with open_source(inputs.main, journal.progress) as source:
+        if isinstance(source, Source) and source.size > 40 * COMPILED_FROM_EDGES:
+            in_background(load_compiler)  # even with long ids, so large a file will need it
         form = _format(inputs, source)
         if form in (*GRAPH_FORMATS, "networkx"):
             from graphreg_cli.formats.graph_files import Request, read_graph_file

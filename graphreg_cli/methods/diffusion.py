@@ -43,11 +43,14 @@ class Diffusion:
         tol: float,
         start: Solution | None = None,
         progress: Callable[[float], None] = lambda done: None,
+        overshoot: float = 1.0,
     ) -> Solution:
         """(I - αS)⁻¹ b."""
         # The condition number is at most 2/(1-α), and float32 must resolve it with room to spare.
         dtype = self.backend.fast_dtype if self.alpha <= 0.999 else np.float64
-        return self.solver(self.backend, self, b, tol, self.max_iter, start, dtype, progress)
+        return self.solver(
+            self.backend, self, b, tol, self.max_iter, start, dtype, progress, overshoot=overshoot
+        )
 
     def error_bound(self, residual: Floats) -> float:
         """A bound on every entry of the error, from a bound on each entry of the residual."""
@@ -59,8 +62,8 @@ class Diffusion:
         (I - αS)⁻¹ has no negative entry, so any u with (I - αS) u ≥ residual is a bound. Adding a
         constant lets a rough u satisfy that nearly everywhere; the shortfall is bounded by norm.
         """
-        slack = np.sqrt(np.square(residual).mean())
-        u = self.solve(self.backend.put((residual + slack)[:, None]), tol=0.01)
+        slack = residual.mean() / 2
+        u = self.solve(self.backend.put((residual + slack)[:, None]), tol=0.004)
         shortfall = np.maximum(self.backend.get(u.residual)[:, 0] - slack, 0)
         return self.backend.get(u.x)[:, 0] + self.error_bound(shortfall)
 

@@ -70,6 +70,8 @@ class _Columns:
         self.iterations = 0
         self.history: tuple[float, ...] = ()
         self._kept: Solution | None = None
+        # The closest call among n nodes is about 1/n wide. Float32 sets the limit.
+        self._overshoot = min(max(1, problem.graph.size / 50_000), 20)
 
     def source(self, classes: range) -> Block:
         """(1-α) Y."""
@@ -83,7 +85,9 @@ class _Columns:
             def progress(done: float, before: int = number) -> None:
                 self.problem.journal.progress((before + done) / len(self.blocks))
 
-            solution = self.diffusion.solve(self.source(classes), tol, self._kept, progress)
+            solution = self.diffusion.solve(
+                self.source(classes), tol, self._kept, progress, self._overshoot
+            )
             self.iterations += solution.convergence.iterations
             if number == 0:
                 self.history += solution.convergence.history
@@ -140,8 +144,8 @@ def _settle(
     doubtful = np.flatnonzero(asked & _in_doubt(estimate.ranking, loose))
     in_small_group = (np.bincount(groups) <= SMALL_GROUP)[groups]
 
-    # A large graph nearly always has a close call, and that shows without the costlier bounds.
-    typical = 2 * loose / np.sqrt(len(groups))
+    # A call that is closer than even a typical error needs no costlier bound to show it.
+    typical = float(estimate.residual.mean()) / (1 - diffusion.alpha)
     close = doubtful[(estimate.ranking.best[doubtful] > loose) & ~in_small_group[doubtful]]
     if np.any(estimate.ranking.rows(close).margin < 2 * typical):
         estimate = columns.finer(estimate, close, typical)

@@ -37,13 +37,15 @@ def conjugate_gradients(
     dtype: DTypeLike = np.float64,
     progress: Callable[[float], None] = lambda done: None,
     watch: Callable[[Callable[[], Block]], None] = lambda iterate: None,
+    overshoot: float = 1.0,
 ) -> Solution:
     """Solve A x = b until ‖b - A x‖ ≤ tol · ‖b‖ in every column.
 
     Each pass finds a correction in `dtype` and then recomputes the true residual, so float32 costs
     no accuracy. A pass that fails to halve the residual has met rounding error, and ends the solve.
     `start`, an earlier solution for the same b, is continued in place. After each iteration,
-    `watch` is offered a way to get x as it then stands.
+    `watch` is offered a way to get x as it then stands. A pass from zero aims `overshoot` times
+    lower than it must, which costs far less than a further pass would.
     """
     x, r = (start.x, start.residual) if start else (on.zeros(b), _copy(on, b))
     size = _norms(on, b)
@@ -69,6 +71,7 @@ def conjugate_gradients(
         unit = on.zeros(b, dtype)
         on.combine(1 / length, r, 0, unit)
         goal = np.maximum(tol / np.maximum(left, tol), attainable)
+        goal /= 1 if start or history else overshoot
         on.combine(length, _descend(on, system, unit, goal, record), 1, x)
         del unit
         r = system(x, out=r)
