@@ -142,7 +142,7 @@ def _look_up(keys: Ints, table: Ints, numbers: Ints) -> Ints:
         slot = _slot(table, key)
         number = np.int64(table[slot, 1]) - 1 if table[slot, 0] == key else -1
         numbers[cell], places[missing] = number, cell
-        missing += number < 0
+        missing += int(number < 0)
     return places[:missing]
 
 
