@@ -177,7 +177,9 @@ def smooth1_large(bench: Bench) -> None:
 
 def huge(bench: Bench) -> None:
     """Ten times the nodes and edges, once"""
-    costs = bench.race({name: bench.ours(bench.graph(name), *LEAN) for name in ("int", "huge")}, 1)
+    commands = {name: bench.ours(bench.graph(name), *LEAN) for name in ("int", "huge")}
+    bench.race({"warm-up": commands["int"]}, repeats=1)
+    costs = bench.race(commands, repeats=1)
     ratio("time", costs["huge"].seconds / costs["int"].seconds)
     ratio("memory", costs["huge"].gigabytes / costs["int"].gigabytes)
 
