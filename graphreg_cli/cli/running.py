@@ -1,7 +1,6 @@
 """What every command shares while it runs: the console, the threads, and a prompt stop."""
 
 import os
-import threading
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar
@@ -60,22 +59,14 @@ def interruptible(work: Callable[[], Outcome]) -> Outcome:
     Python handles a signal only between two steps of the main thread, and one native call can take
     many seconds. Waiting here instead, the main thread can always stop the run at once.
     """
-    outcomes: list[Outcome] = []
-    failures: list[BaseException] = []
+    from concurrent.futures import wait
 
-    def attempt() -> None:
-        try:
-            outcomes.append(work())
-        except BaseException as failure:
-            failures.append(failure)
+    from graphreg_cli.backends.threads import in_background
 
-    worker = threading.Thread(target=attempt, daemon=True)
-    worker.start()
-    while worker.is_alive():
-        worker.join(0.1)  # a signal that lands on another thread does not wake this one
-    if failures:
-        raise failures[0]
-    return outcomes[0]
+    outcome = in_background(work)
+    while not outcome.done():
+        wait([outcome], 0.1)  # a signal that lands on another thread does not wake this one
+    return outcome.result()
 
 
 def _limit_threads(threads: int | None) -> None:

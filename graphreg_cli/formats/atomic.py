@@ -33,12 +33,7 @@ class Destination:
         if self.path == STANDARD_STREAM:
             return
         try:
-            if self.path.endswith(os.sep) or self.target.is_dir():
-                raise UsageError(f"cannot write {self.path}: it is a folder; name a file")
-            if (self.is_stream or self.target.exists()) and not os.access(self.path, os.W_OK):
-                raise UsageError(f"cannot write {self.path}: it is read-only; name another file")
-            if not self.is_stream:
-                self._new_draft().close()
+            self._probe()
         except OSError as error:
             raise UsageError(
                 f"cannot write {self.path}: {error.strerror}; choose a folder that you can write to"
@@ -66,6 +61,14 @@ class Destination:
             with suppress(OSError):
                 self._draft.unlink()
             self._draft = None
+
+    def _probe(self) -> None:
+        if self.path.endswith(os.sep) or self.target.is_dir():
+            raise UsageError(f"cannot write {self.path}: it is a folder; name a file")
+        if (self.is_stream or self.target.exists()) and not os.access(self.path, os.W_OK):
+            raise UsageError(f"cannot write {self.path}: it is read-only; name another file")
+        if not self.is_stream:
+            self._new_draft().close()
 
     def _open(self) -> io.FileIO:
         if self.path == STANDARD_STREAM:

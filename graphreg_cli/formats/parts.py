@@ -49,15 +49,8 @@ class Folder(Destination):
             if given.parent == self.target and _PART.fullmatch(given.name):
                 raise UsageError(f"{path} holds the input {given.name}; name another folder")
 
-    def check(self) -> None:
-        try:
-            self.draft()
-        except OSError as error:
-            raise UsageError(
-                f"cannot write {self.path}: {error.strerror}; choose a folder that you can write to"
-            ) from error
-        finally:
-            self.discard()
+    def _probe(self) -> None:
+        self.draft()
 
     def draft(self) -> Path:
         home = self.target if self.target.exists() else self.target.parent
