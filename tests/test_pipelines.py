@@ -176,9 +176,9 @@ def test_a_full_disk_leaves_the_previous_output(graphreg, write, tmp_path, name)
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
     write(name, "previous")
-    run = graphreg(
-        *SAMPLE, "-o", name, status=1, preexec_fn=little_room, env={"TMPDIR": str(tmp_path)}
-    )
+    # Under the limit Python would cache half of a module, and break every later import of it.
+    variables = {"TMPDIR": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"}
+    run = graphreg(*SAMPLE, "-o", name, status=1, preexec_fn=little_room, env=variables)
     assert run.stderr.startswith(f"graphreg: error: cannot write {name}: ")
     assert run.stderr.count("\n") == 1
     assert (tmp_path / name).read_text() == "previous"
