@@ -7,8 +7,9 @@ from graphs import graph_of, random_graph
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphreg_cli.backends import adjacency, compiled, numbering, threads
+from graphreg_cli.backends import adjacency, compiled, numbering, sorting, threads
 from graphreg_cli.backends.compiled import CompiledBackend
+from graphreg_cli.backends.integer_ids import number_integers
 from graphreg_cli.backends.plain import PlainBackend
 from graphreg_cli.graph import build
 
@@ -61,6 +62,26 @@ def test_sums_do_not_depend_on_the_thread_count(monkeypatch):
     assert len(set(sums)) == 1
 
 
+@pytest.mark.parametrize("links", ["in", "both"])
+def test_products_do_not_depend_on_the_thread_count(monkeypatch, links):
+    graph, products = random_graph(0, 300, 3000, weighted=True, directed=True), set()
+    x, ones = np.random.default_rng(0).normal(size=(300, 3)), np.ones(300)
+    for count in (1, 2, 5, 64):
+        monkeypatch.setattr(threads, "_chosen", count)
+        backend = CompiledBackend(graph.weights, directed=True)
+        products.add(backend.operator(links, ones, ones)(backend.put(x, np.float32)).tobytes())
+    assert len(products) == 1
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+@pytest.mark.parametrize("size", [0, 1, 1001])
+def test_sorting(monkeypatch, count, size):
+    monkeypatch.setattr(threads, "_chosen", count)
+    monkeypatch.setattr(sorting, "FEWEST_TO_SPLIT", 10)
+    keys = np.random.default_rng(0).integers(50, size=size, dtype=np.uint32) << 26
+    assert np.array_equal(sorting.stable_order(keys), np.argsort(keys, kind="stable"))
+
+
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("links", [(), ("out",), ("in",), ("out", "in")])
 def test_groups(seed, links):
@@ -110,6 +131,27 @@ def test_ids_are_numbered_exactly(pairs):
 def test_numbering_survives_the_table_growing():
     ends = np.random.default_rng(0).integers(150_000, size=(100_000, 2))
     pairs = [(str(u), f"page/{v}.html") for u, v in ends]
+    assert numbered(pairs, 0) == in_order_of_appearance(pairs)
+
+
+def test_small_integers_are_numbered_by_table():
+    ends = np.random.default_rng(0).integers(150_000, size=(2, 100_000)).astype(str)
+    ids, numbers = number_integers([[pa.array(column) for column in ends]])
+    assert ids.to_pylist() == list(dict.fromkeys(ends.T.flat))
+    assert ids.take(numbers).to_pylist() == list(ends.T.flat)
+
+
+@pytest.mark.parametrize(
+    "odd", ["007", "00", "+7", "-7", "7.0", " 7", "7 ", "", ":", "/", "1:", "?7", "\u0667", "7\0"]
+)
+def test_what_only_resembles_an_integer_is_another_id(odd):
+    pairs = [(str(u), str(u + 1)) for u in range(1000)] + [("7", odd)]
+    assert numbered(pairs, 0) == in_order_of_appearance(pairs)
+
+
+@pytest.mark.parametrize("large", [99_999_999, 100_000_007, 2**32 + 7, 10**30])
+def test_large_integers_keep_their_digits(large):
+    pairs = [(str(u), str(u + 1)) for u in range(10)] + [("7", str(large))]
     assert numbered(pairs, 0) == in_order_of_appearance(pairs)
 
 

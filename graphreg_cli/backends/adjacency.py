@@ -1,6 +1,9 @@
 """A graph's rows as the kernels want them, in an order that keeps neighbours close in memory."""
 
+import math
 from dataclasses import dataclass
+from functools import reduce
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
@@ -8,9 +11,11 @@ from scipy.sparse import csr_array
 
 from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.backends import graph_kernels as kernels
-from graphreg_cli.backends.threads import in_parallel, row_ranges
+from graphreg_cli.backends.sorting import stable_order
+from graphreg_cli.backends.threads import in_parallel, row_ranges, thread_count
 
 ROWS_PER_PIECE = 1 << 15
+MOST_BANDS = 8
 VOTING_ROUNDS = 3
 
 
@@ -48,8 +53,7 @@ class Adjacency:
         return row_ranges(len(self.starts) - 1, ROWS_PER_PIECE)
 
     def column_counts(self) -> Ints:
-        counts = np.zeros(len(self.starts) - 1, np.uint32)
-        kernels.column_counts(self.neighbours, counts)
+        counts: Ints = reduce(np.add, self._counts_by_band(self.starts[1:]))
         return counts
 
     def scaled(self, left: Floats, right: Floats) -> "Adjacency":
@@ -76,12 +80,34 @@ class Adjacency:
         return new
 
     def transpose_into(self, target: "Adjacency", cursors: Ints, lengths: Ints) -> None:
-        """Add the transpose of each row's first entries to `target`, which may be this one."""
+        """Add the transpose of each row's first entries to `target`, which may be this one.
+
+        Each band writes on from where the last will stop, so their number changes nothing.
+        """
         starts = self.starts[:-1]
-        kernels.append_transpose(
-            starts, starts + lengths, self.neighbours, self.values,
-            cursors, target.neighbours, target._writable_values,
-        )  # fmt: skip
+        ends = starts + lengths
+
+        def append(band: tuple[slice, Ints]) -> None:
+            rows, own_cursors = band
+            kernels.append_transpose(
+                starts, ends, self.neighbours, self.values,
+                own_cursors, target.neighbours, target._writable_values, rows.start, rows.stop,
+            )  # fmt: skip
+
+        places = accumulate(self._counts_by_band(ends)[:-1], initial=cursors)
+        in_parallel(append, zip(self._bands, places, strict=True))
+
+    @property
+    def _bands(self) -> list[slice]:
+        """A range of rows for each thread, for work in which each needs a number for every node."""
+        size = len(self.starts) - 1
+        return row_ranges(size, max(1, math.ceil(size / min(thread_count(), MOST_BANDS))))
+
+    def _counts_by_band(self, ends: Ints) -> list[Ints]:
+        arrays = self.starts[:-1], ends, self.neighbours
+        return in_parallel(
+            lambda rows: kernels.column_counts(*arrays, rows.start, rows.stop), self._bands
+        )
 
     @property
     def _arrays(self) -> tuple[Ints, Ints, Floats | None]:
@@ -115,10 +141,3 @@ def _vote(graph: Adjacency, before: Ints) -> Ints:
         graph.pieces,
     )
     return after
-
-
-def stable_order(keys: Ints) -> Ints:
-    """A stable argsort of 32-bit keys. NumPy sorts plain integers several times faster."""
-    packed = keys.astype(np.uint64) << np.uint64(32) | np.arange(len(keys), dtype=np.uint64)
-    packed.sort()
-    return packed.astype(np.uint32)

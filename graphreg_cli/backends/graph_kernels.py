@@ -11,9 +11,12 @@ BALLOT = 1 << 12
 
 
 @kernel
-def column_counts(neighbours: Ints, counts: Ints) -> None:
-    for u in neighbours:
-        counts[u] += 1
+def column_counts(starts: Ints, ends: Ints, neighbours: Ints, first: int, last: int) -> Ints:
+    counts = np.zeros(len(starts), np.uint32)
+    for v in range(first, last):
+        for u in neighbours[starts[v] : ends[v]]:
+            counts[u] += 1
+    return counts
 
 
 @kernel
@@ -72,11 +75,11 @@ def copy_rows(
 @kernel
 def append_transpose(
     starts: Ints, ends: Ints, neighbours: Ints, values: Floats | None,
-    cursors: Ints, new_neighbours: Ints, new_values: Floats,
+    cursors: Ints, new_neighbours: Ints, new_values: Floats, first: int, last: int,
 ) -> None:  # fmt: skip
     """For each entry (v, u), write v at row u's cursor, and advance that."""
     final = len(neighbours) - 1
-    for v in range(len(starts)):
+    for v in range(first, last):
         for e in range(starts[v], ends[v]):
             prefetch(cursors, neighbours[min(e + AHEAD, final)])
             prefetch(new_neighbours, cursors[neighbours[min(e + AHEAD // 2, final)]])

@@ -10,23 +10,19 @@ import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.arrays import Ints, to_arrow
+from graphreg_cli.backends.cells import Batch, blank_numbers, buffers, bytes_at
 from graphreg_cli.backends.jit import kernel
-from graphreg_cli.backends.lanes import prefetch, word
+from graphreg_cli.backends.lanes import prefetch
 from graphreg_cli.backends.threads import in_advance, in_parallel
 
 HASHED = np.uint64(1 << 63)
 MIX = np.uint64(0x9E3779B97F4A7C15)
 AHEAD = 24
 
-Batch = Sequence[pa.Array]
-"""Columns of equal length, whose cells are met row by row."""
-
 
 def number_ids(batches: Sequence[Batch]) -> tuple[pa.Array, Ints] | None:
     """The distinct ids and every cell's number, or None if two different ids share a hash."""
-    ends = np.cumsum([0] + [len(batch) * len(batch[0]) for batch in batches])
-    numbers = np.empty(ends[-1], np.int32)
-    cells = np.split(numbers, ends[1:-1])
+    numbers, cells = blank_numbers(batches)
     table: Ints = np.zeros((1 << 16, 2), np.uint64)
     count, found, any_hashed = 0, [], False
 
@@ -51,7 +47,7 @@ def number_ids(batches: Sequence[Batch]) -> tuple[pa.Array, Ints] | None:
     def agrees(number: int) -> bool:
         batch, own = batches[number], cells[number]
         return all(
-            _same_text(*_buffers(column), *_buffers(ids), own[offset :: len(batch)].copy())
+            _same_text(*buffers(column), *buffers(ids), own[offset :: len(batch)].copy())
             for offset, column in enumerate(batch)
         )
 
@@ -67,30 +63,8 @@ def id_buckets(ids: pa.Array, count: int) -> Ints:
 def _keys(batch: Batch) -> Ints:
     keys = np.empty(len(batch) * len(batch[0]), np.uint64)
     for offset, column in enumerate(batch):
-        _fill_keys(*_buffers(column), keys, offset, len(batch))
+        _fill_keys(*buffers(column), keys, offset, len(batch))
     return keys
-
-
-def _buffers(column: pa.Array) -> tuple[Ints, Ints]:
-    """Cell i is `text[offsets[i] : offsets[i + 1]]`."""
-    _, offsets, text = column.buffers()
-    bounds = np.frombuffer(offsets, np.int64 if column.type == pa.large_string() else np.int32)
-    bounds = bounds[column.offset : column.offset + len(column) + 1].astype(np.int64)
-    data = np.frombuffer(text or b"", np.uint8)
-    data.flags.writeable = False  # one type, and so one compilation, whoever owns the buffer
-    return bounds, data
-
-
-@kernel
-def _bytes_at(text: Ints, start: int, end: int) -> np.uint64:
-    """Up to eight bytes from `start`, as a little-endian number."""
-    count = min(end - start, 8)
-    if start + 8 <= len(text) and count > 0:
-        return np.uint64(word(text, start) & (~np.uint64(0) >> np.uint64(64 - 8 * count)))
-    value = np.uint64(0)
-    for i in range(count):
-        value |= np.uint64(text[start + i]) << np.uint64(8 * i)
-    return value
 
 
 @kernel
@@ -99,10 +73,10 @@ def _fill_keys(offsets: Ints, text: Ints, keys: Ints, first: int, step: int) -> 
         start, end = offsets[cell], offsets[cell + 1]
         key = np.uint64(end - start + 1)  # never 0, which marks an empty slot
         if end - start < 8:
-            key = key << np.uint64(56) | _bytes_at(text, start, end)
+            key = key << np.uint64(56) | bytes_at(text, start, end)
         else:
             for at in range(start, end, 8):
-                key = _mixed(_mixed(key) ^ _bytes_at(text, at, end))
+                key = _mixed(_mixed(key) ^ bytes_at(text, at, end))
             key |= HASHED
         keys[first + cell * step] = key
 
@@ -188,6 +162,6 @@ def _same_text(offsets: Ints, text: Ints, id_offsets: Ints, id_text: Ints, numbe
         if id_offsets[number + 1] != end + shift:
             return False
         for at in range(start, end, 8):
-            if _bytes_at(text, at, end) != _bytes_at(id_text, at + shift, end + shift):
+            if bytes_at(text, at, end) != bytes_at(id_text, at + shift, end + shift):
                 return False
     return True

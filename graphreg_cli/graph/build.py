@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from graphreg_cli import limits
 from graphreg_cli.arrays import Floats, Ints, texts, to_arrow, to_numpy
 from graphreg_cli.backends import COMPILED_FROM_EDGES
+from graphreg_cli.backends.sorting import sort_in_parallel
 from graphreg_cli.errors import InputError
 from graphreg_cli.graph.types import Graph
 
@@ -67,9 +68,10 @@ def number_cells(batches: list[list[pa.Array]]) -> tuple[pa.Array, Ints]:
     """The distinct ids, and every cell's number, row by row through each batch of columns."""
     numbered = None
     if sum(len(batch[0]) for batch in batches) >= COMPILED_FROM_EDGES:
+        from graphreg_cli.backends.integer_ids import number_integers
         from graphreg_cli.backends.numbering import number_ids
 
-        numbered = number_ids(batches)
+        numbered = number_integers(batches) or number_ids(batches)
     return numbered or _number_with_arrow(batches)
 
 
@@ -150,7 +152,7 @@ def _unpacked(pairs: Ints) -> tuple[Ints, Ints]:
 
 def _sorted(pairs: Ints, weights: Floats | None) -> tuple[Ints, Floats | None]:
     if weights is None:
-        pairs.sort()
+        sort_in_parallel(pairs)
         return pairs, None
     order = pairs.argsort()
     return pairs[order], weights[order]
