@@ -6,7 +6,8 @@ from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.backends.jit import kernel
 from graphreg_cli.backends.lanes import add_scaled, load, prefetch, store, zeros
 
-AHEAD = 96
+CACHE_LINE = 64
+AHEAD = 128
 """How many edges early a row is asked for: about the time that memory takes to answer."""
 
 Width = tuple[int, ...]
@@ -20,15 +21,17 @@ def sparse_product(
     first: int, last: int, column: int, width: Width,
 ) -> None:  # fmt: skip
     """out = plus + scale · diag(row_factors) A x, for a strip of columns. No values means ones."""
-    stride, final = x.shape[1], len(neighbours) - 1
+    stride, straddles = x.shape[1], x.strides[0] > CACHE_LINE
     for v in range(first, last):
         total = zeros(x, width)
-        for e in range(starts[v], starts[v + 1]):
-            soon = neighbours[np.uint64(min(e + AHEAD, final))] * stride + column
+        ahead = np.uint64(min(AHEAD, len(neighbours) - starts[v + 1]))
+        for e in range(np.uint64(starts[v]), np.uint64(starts[v + 1])):
+            soon = neighbours[e + ahead] * stride + column
             prefetch(x, soon)
-            prefetch(x, soon + len(width) - 1)  # a row may straddle two cache lines
-            row = load(x, neighbours[np.uint64(e)] * stride + column, width)
-            total = add_scaled(total, 1.0 if values is None else values[np.uint64(e)], row)
+            if straddles:
+                prefetch(x, soon + len(width) - 1)
+            row = load(x, neighbours[e] * stride + column, width)
+            total = add_scaled(total, 1.0 if values is None else values[e], row)
         here = v * out.shape[1] + column
         base = load(plus, here, width) if keep else zeros(x, width)
         store(out, here, add_scaled(base, scale * row_factors[v], total))

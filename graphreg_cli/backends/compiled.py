@@ -10,11 +10,11 @@ from scipy.sparse import csr_array
 from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.backends import block_kernels, graph_kernels
 from graphreg_cli.backends.adjacency import Adjacency, community_order
+from graphreg_cli.backends.block_kernels import CACHE_LINE
 from graphreg_cli.backends.protocol import Links, Operator
 from graphreg_cli.backends.threads import in_parallel, row_ranges
 
 NUMBERS_PER_PIECE = 1 << 20
-CACHE_LINE = 64
 WIDEST_STRIP = 16
 """Columns summed in one pass over the edges: in float32, one cache line."""
 

@@ -62,6 +62,7 @@ def main() -> NoReturn:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _stop)
     gc.set_threshold(100_000)  # imports make many objects and no garbage; arrays need no collector
+    sys.setswitchinterval(2e-4)  # or a thread between two native calls waits 5 ms for an import
     settings = SimpleNamespace(verbose=False)
     try:
         status = graphreg.main(prog_name="graphreg", standalone_mode=False, obj=settings) or 0

@@ -76,3 +76,5 @@ def _limit_threads(threads: int | None) -> None:
     # Arrow, OpenMP and the BLAS read these when they load, which is still to come.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = str(thread_count())
+    # An idle BLAS thread spins for 2 to this power cycles. The default takes a core from the work.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")

@@ -47,7 +47,7 @@ def conjugate_gradients(
     `watch` is offered a way to get x as it then stands. A pass from zero aims `overshoot` times
     lower than it must, which costs far less than a further pass would.
     """
-    x, r = (start.x, start.residual) if start else (on.zeros(b), _copy(on, b))
+    x, r = (start.x, start.residual) if start else (on.zeros(b), b)
     size = _norms(on, b)
     size[size == 0] = 1
     attainable = 4 * float(np.finfo(dtype).eps)
@@ -74,11 +74,11 @@ def conjugate_gradients(
         goal /= 1 if start or history else overshoot
         on.combine(length, _descend(on, system, unit, goal, record), 1, x)
         del unit
-        r = system(x, out=r)
+        r = system(x, out=None if r is b else r)
         on.combine(1, b, -1, r)
         left, before = _norms(on, r) / size, left.max()
 
-    reached = float(left.max())
+    reached, r = float(left.max()), _copy(on, b) if r is b else r
     return Solution(x, r, Convergence("residual", reached, tol, len(history), tuple(history)))
 
 
