@@ -8,6 +8,7 @@ from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.methods.auto.channels import CHANNELS, Rows
 from graphreg_cli.methods.auto.hypotheses import Hypothesis
 from graphreg_cli.methods.auto.rowwise import softmax
+from graphreg_cli.solvers.quasi_newton import minimise
 
 SCALE_LEEWAY = 0.5
 """All weights may also grow or shrink together by this share, which changes only confidence."""
@@ -39,41 +40,33 @@ def default_blend(hypothesis: Hypothesis, balanced: bool) -> Blend:
 
 def fit_blend(start: Blend, rows: Rows, classes: Ints, importance: Floats) -> Blend:
     """The most probable blend, given these rows' classes and a Gaussian prior around `start`."""
-    from scipy.optimize import minimize  # slow to import, and one seed a class never needs it
-
-    hypothesis, count = start.hypothesis, len(CHANNELS)
+    hypothesis = start.hypothesis
+    used = np.array([name in hypothesis.weights for name in CHANNELS])
+    values, default, count = rows.values[used], start.weights[used], int(used.sum())
     precision = np.linalg.inv(
-        hypothesis.leeway**2 * np.eye(count)
-        + SCALE_LEEWAY**2 * np.outer(start.weights, start.weights)
+        hypothesis.leeway**2 * np.eye(count) + SCALE_LEEWAY**2 * np.outer(default, default)
     )
-    shape = (rows.traits.shape[1] if hypothesis.trait_leeway else 0, rows.values.shape[2])
+    traits = hypothesis.trait_leeway * rows.traits[:, : None if hypothesis.trait_leeway else 0]
+    shape = traits.shape[1], values.shape[2]
     given = np.arange(len(classes)), classes
 
-    def blend_of(x: Floats) -> Blend:
-        matrix = hypothesis.trait_leeway * x[count:].reshape(shape) if shape[0] else None
-        return Blend(hypothesis, x[:count], matrix)
-
     def loss(x: Floats) -> tuple[float, Floats]:
-        errors = blend_of(x).probabilities(rows)
+        moved, entries = x[:count] - default, x[count:]
+        logits = np.einsum("k,kij->ij", x[:count], values) + traits @ entries.reshape(shape)
+        errors = softmax(logits)
         surprise = -importance @ np.log(np.maximum(errors[given], np.finfo(float).tiny))
         errors[given] -= 1
         errors *= importance[:, None]
-        moved, entries = x[:count] - start.weights, x[count:]
-        gradient = np.r_[precision @ moved + np.einsum("kij,ij->k", rows.values, errors), entries]
-        gradient[count:] += hypothesis.trait_leeway * (rows.traits.T[: shape[0]] @ errors).ravel()
-        return float(surprise + (moved @ precision @ moved + entries @ entries) / 2), gradient
+        pull = np.concatenate([precision @ moved, entries])
+        slope = np.concatenate([np.einsum("kij,ij->k", values, errors), (traits.T @ errors).flat])
+        return float(surprise + np.concatenate([moved, entries]) @ pull / 2), slope + pull
 
-    free = shape[0] * shape[1]
+    # Evidence for a class never counts against it. Class sizes may, to undo the others' bias.
     least = STUBBORNNESS / (STUBBORNNESS + len(classes))
-    bounds = [_bounds(name, hypothesis, least) for name in CHANNELS] + [(None, None)] * free
-    x = np.r_[start.weights, np.zeros(free)]
-    return blend_of(minimize(loss, x, jac=True, bounds=bounds, options={"ftol": 1e-7}).x)
-
-
-def _bounds(
-    channel: str, hypothesis: Hypothesis, least: float
-) -> tuple[float | None, float | None]:
-    """Evidence for a class never counts against it. Class sizes may, to undo the others' bias."""
-    if channel not in hypothesis.weights:
-        return 0, 0
-    return (None if channel == "share" else least * hypothesis.weights[channel]), None
+    lowest = np.where([name == "share" for name in CHANNELS], -np.inf, least * start.weights)
+    entries = np.zeros(shape).ravel()
+    x = minimise(loss, np.r_[default, entries], np.r_[lowest[used], entries - np.inf], tol=1e-7)
+    weights = np.zeros(len(CHANNELS))
+    weights[used] = x[:count]
+    matrix = hypothesis.trait_leeway * x[count:].reshape(shape) if len(entries) else None
+    return Blend(hypothesis, weights, matrix)

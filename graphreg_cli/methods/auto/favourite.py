@@ -4,7 +4,6 @@ Linked nodes usually share a class, so it takes clear signs to prefer anything e
 """
 
 import numpy as np
-from scipy.special import entr
 
 from graphreg_cli.arrays import Floats, Mask
 from graphreg_cli.graph.types import Seeds
@@ -78,8 +77,13 @@ def _link_table(structure: Structure, scores: Floats, reached: Mask) -> Floats:
 
 def _explained(table: Floats) -> float:
     """The mutual information between the classes at a link's ends, over their entropy."""
-    ends = entr(table.sum(axis=0)).sum() + entr(table.sum(axis=1)).sum()
-    return float(2 * (ends - entr(table).sum()) / ends) if ends else 0.0
+    ends = _entropy(table.sum(axis=0)) + _entropy(table.sum(axis=1))
+    return 2 * (ends - _entropy(table)) / ends if ends else 0.0
+
+
+def _entropy(shares: Floats) -> float:
+    shares = shares[shares > 0]
+    return float(-shares @ np.log(shares))
 
 
 def _spread_by_chance(structure: Structure, seeds: Seeds, reached: Mask, random_seed: int) -> float:

@@ -1,0 +1,58 @@
+"""Projected L-BFGS, for a smooth and strictly convex loss with lower bounds.
+
+SciPy has a more general one, but importing it takes longer than all the work on a small graph.
+"""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from graphreg_cli.arrays import Floats, Mask
+
+MEMORY = 10
+SUFFICIENT = 1e-4
+"""A step must gain this share of what the gradient promised (Armijo's rule)."""
+
+
+def minimise(
+    loss: Callable[[Floats], tuple[float, Floats]], x: Floats, lowest: Floats, tol: float
+) -> Floats:
+    """From a feasible x, until a full step promises less than `tol` of the loss, or of 1.
+
+    `loss` gives its value and its gradient.
+    """
+    value, gradient = loss(x)
+    steps: deque[tuple[Floats, Floats]] = deque(maxlen=MEMORY)
+    while True:
+        direction = -_inverse_hessian(steps, gradient, free=(x > lowest) | (gradient < 0))
+        if not -gradient @ direction > tol * max(abs(value), 1):
+            return x
+        while True:
+            tried = np.maximum(x + direction, lowest)
+            if np.array_equal(tried, x):  # rounding hides whatever is left to gain
+                return x
+            new_value, new_gradient = loss(tried)
+            if new_value < value + SUFFICIENT * min(float(gradient @ (tried - x)), 0):
+                break
+            direction /= 2
+        steps.append((tried - x, new_gradient - gradient))
+        x, value, gradient = tried, new_value, new_gradient
+
+
+def _inverse_hessian(steps: Sequence[tuple[Floats, Floats]], v: Floats, free: Mask) -> Floats:
+    """Nocedal's two loops over past steps s and changes of gradient y, on the free variables."""
+    pairs = [(s * free, y * free) for s, y in steps]
+    usable = [(s, y, curvature) for s, y in pairs if (curvature := s @ y) > 0]
+    v, shares = v * free, []
+    for s, y, curvature in reversed(usable):
+        shares.append(s @ v / curvature)
+        v -= shares[-1] * y
+    if usable:
+        _, y, curvature = usable[-1]
+        v *= curvature / (y @ y)
+    else:
+        v /= max(float(np.linalg.norm(v)), 1)
+    for s, y, curvature in usable:
+        v += (shares.pop() - y @ v / curvature) * s
+    return v
