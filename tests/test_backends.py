@@ -1,5 +1,7 @@
 """Each compiled kernel against its NumPy, SciPy or Arrow twin."""
 
+import threading
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -52,6 +54,30 @@ def test_block_arithmetic(columns):
         assert backend.row_peaks(ys) == pytest.approx(np.abs(y).max(axis=1))
         backend.combine(a, xs, 2.0, ys)
         assert backend.get(ys) == pytest.approx(a * x + 2 * y, abs=1e-5)
+
+
+def test_pieces_run_on_every_thread_and_come_back_in_order(monkeypatch):
+    monkeypatch.setattr(threads, "_chosen", 3)
+    all_three = threading.Barrier(3, timeout=60)
+
+    def square(piece):
+        all_three.wait()
+        return piece**2
+
+    assert threads.in_parallel(square, range(30)) == [piece**2 for piece in range(30)]
+
+
+def test_a_helpers_failure_reaches_the_caller(monkeypatch):
+    monkeypatch.setattr(threads, "_chosen", 2)
+    caller, both = threading.current_thread(), threading.Barrier(2, timeout=60)
+
+    def work(piece):
+        both.wait()
+        if threading.current_thread() is not caller:
+            raise MemoryError
+
+    with pytest.raises(MemoryError):
+        threads.in_parallel(work, range(2))
 
 
 def test_sums_do_not_depend_on_the_thread_count(monkeypatch):

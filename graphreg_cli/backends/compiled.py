@@ -15,6 +15,8 @@ from graphreg_cli.backends.protocol import Links, Operator
 from graphreg_cli.backends.threads import in_parallel, row_ranges
 
 NUMBERS_PER_PIECE = 1 << 20
+FEWEST_COLUMNS = 4
+"""A narrower block is cut as if it had so many, or a million nodes would be one thread's piece."""
 WIDEST_STRIP = 16
 """Columns summed in one pass over the edges: in float32, one cache line."""
 
@@ -196,7 +198,7 @@ def _take_rows(x: Floats, rows: Ints) -> Floats:
 
 
 def _pieces(x: Floats) -> list[slice]:
-    return row_ranges(len(x), max(1, NUMBERS_PER_PIECE // x[:1].size))
+    return row_ranges(len(x), max(1, NUMBERS_PER_PIECE // max(x[:1].size, FEWEST_COLUMNS)))
 
 
 def _tile(x: Floats) -> tuple[int, int]:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 from scipy.sparse import csr_array, diags_array, vstack
-from scipy.sparse.csgraph import connected_components
 
 from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.backends.protocol import Links, Operator
@@ -50,14 +49,13 @@ class PlainBackend(PlainArithmetic):
         return matrix_operator(diags_array(left) @ self._matrix(links) @ diags_array(right))
 
     def components(self) -> Ints:
-        groups: Ints = connected_components(self.weights, directed=False)[1]
-        return groups
+        return components_of(self.weights)
 
     def siblings(self, *links: Links) -> Ints:
         # Each row becomes a node of its own, after the real ones, linked to its entries.
         rows = vstack([csr_array(self.weights.shape), *map(self._matrix, links)], format="csr")
         rows.resize(rows.shape[0], rows.shape[0])
-        groups = connected_components(rows, directed=False)[1][: self.size]
+        groups = components_of(rows)[: self.size]
         return np.unique(groups, return_inverse=True)[1]
 
     def _matrix(self, links: Links) -> csr_array:
@@ -78,3 +76,11 @@ def matrix_operator(matrix: csr_array) -> Operator:
         return product
 
     return apply
+
+
+def components_of(matrix: csr_array) -> Ints:
+    """Each node's weakly connected component, numbered from 0."""
+    from scipy.sparse.csgraph import connected_components  # it loads all of scipy.linalg
+
+    groups: Ints = connected_components(matrix, directed=False)[1]
+    return groups

@@ -32,11 +32,25 @@ def set_thread_count(count: int | None) -> None:
 
 
 def in_parallel(work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> list[Outcome]:
-    """`work` on each piece, with the outcomes in order. `work` must not call this again."""
-    pieces = list(pieces)
-    if len(pieces) < 2 or thread_count() == 1:
-        return [work(piece) for piece in pieces]
-    return list(_pool(thread_count(), os.getpid()).map(work, pieces))
+    """`work` on each piece, with the outcomes in order. `work` must not call this again.
+
+    The caller takes pieces too. Were it to wait, each outcome would wake it on some worker's core.
+    """
+    numbered = list(enumerate(pieces))
+    waiting, outcomes = iter(numbered), {}
+
+    def take_pieces() -> None:
+        try:
+            for number, piece in waiting:
+                outcomes[number] = work(piece)
+        finally:
+            deque(waiting, maxlen=0)  # after a failure or a signal, no thread starts another
+
+    helpers = [_pool().submit(take_pieces) for _ in numbered[1 : thread_count()]]
+    take_pieces()
+    for helper in helpers:
+        helper.result()
+    return [outcomes[number] for number, _ in numbered]
 
 
 def in_advance(work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> Iterator[Outcome]:
@@ -46,7 +60,7 @@ def in_advance(work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> Ite
         return
     pending: deque[Future[Outcome]] = deque()
     for piece in pieces:
-        pending.append(_pool(thread_count(), os.getpid()).submit(work, piece))
+        pending.append(_pool().submit(work, piece))
         if len(pending) > thread_count():
             yield pending.popleft().result()
     while pending:
@@ -72,8 +86,12 @@ def row_ranges(rows: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
 
 
+def _pool() -> ThreadPoolExecutor:
+    return _pool_of(thread_count(), os.getpid())
+
+
 @cache
-def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+def _pool_of(threads: int, process: int) -> ThreadPoolExecutor:
     """One pool a process, as threads do not survive a fork."""
     return ThreadPoolExecutor(threads, "graphreg")
 

@@ -9,7 +9,6 @@ import math
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
-from scipy.sparse.csgraph import dijkstra
 
 from graphreg_cli.arrays import Floats
 from graphreg_cli.backends.plain import PlainArithmetic, matrix_operator
@@ -25,6 +24,8 @@ FAINTEST = 1e-280
 
 def march(m: csr_array, norm: float, b: Floats, b_error: Floats) -> tuple[Floats, Floats]:
     """X, and a bound on each row's error, given `norm` ≥ ‖M‖ and such a bound for B."""
+    from scipy.sparse.csgraph import dijkstra
+
     flux = np.column_stack([b, b_error])
     depth = dijkstra(m, indices=np.flatnonzero(flux.any(axis=1)), unweighted=True, min_only=True)
     order = np.argsort(depth, kind="stable")

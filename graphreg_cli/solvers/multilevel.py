@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.backends.edges import Edges, as_matrix
-from graphreg_cli.backends.plain import PlainArithmetic
+from graphreg_cli.backends.plain import PlainArithmetic, components_of
 from graphreg_cli.solvers.cg import conjugate_gradients
 
 PRICE_OF_CLUSTERS = 40
@@ -86,8 +86,6 @@ def nested_clusters(conductance: csr_array, mass: Floats) -> csr_array:
 
 def _join_strongest(conductance: csr_array) -> Ints:
     """The groups that form when each node joins the neighbour that holds it most."""
-    from scipy.sparse.csgraph import connected_components
-
     size, starts = conductance.shape[0], conductance.indptr
     counts = np.diff(starts)
     linked = np.flatnonzero(counts)
@@ -99,8 +97,7 @@ def _join_strongest(conductance: csr_array) -> Ints:
     partner = np.arange(size)
     partner[np.searchsorted(starts, strongest, "right") - 1] = conductance.indices[strongest]
     joins = csr_array((np.ones(size), partner, np.arange(size + 1)), shape=(size, size))
-    groups: Ints = connected_components(joins, directed=False)[1]
-    return groups
+    return components_of(joins)
 
 
 def _contract(conductance: csr_array, parent: Ints, groups: int) -> csr_array:
