@@ -8,7 +8,6 @@ median of the repeats, and a memory figure the largest. Graphs are made once, in
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -127,7 +126,6 @@ def integers(bench: Bench) -> None:
     """1M nodes, 9.3M edges, 10 classes, integer ids"""
     more = {
         "with scores": SMOOTH2,
-        "one thread": [*LEAN, "--threads", 1],
         "directed": ["--method", "directed", "--no-scores"],
         "auto": ["--no-scores"],
     }
@@ -135,8 +133,6 @@ def integers(bench: Bench) -> None:
     for name in ("with scores", "directed"):
         ratio(f"{name} / smooth2", costs[name].seconds / costs["smooth2"].seconds)
     ratio("auto / fastest peer", costs["auto"].seconds / costs["fastest"].seconds)
-    one, every = (costs[name].stages["solve"] for name in ("one thread", "smooth2"))
-    ratio(f"solve, one thread / {os.cpu_count()}", one / every)
     for name in ("smooth2", "auto"):
         right = bench.agreement(bench.graph("int") / "labels.csv", bench.output(name))
         print(f"  accuracy of {name}: {right:.2%}")
@@ -145,6 +141,14 @@ def integers(bench: Bench) -> None:
 def text(bench: Bench) -> None:
     """The same graph with text ids"""
     bench.against_peers("text", {})
+
+
+def threads(bench: Bench) -> None:
+    """One thread against two, with more repeats: a busy host slows a single run by a third"""
+    folder = bench.graph("int")
+    commands = {f"threads {n}": bench.ours(folder, *LEAN, "--threads", n) for n in (1, 2)}
+    one, two = (cost.stages["solve"] for cost in bench.race(commands, 3 * bench.repeats).values())
+    ratio("solve, one thread / two", one / two)
 
 
 def start(bench: Bench) -> None:
@@ -223,7 +227,7 @@ def product(bench: Bench) -> None:
     ratio("scipy's product / ours", plain / seconds)
 
 
-USUAL = [integers, text, start, smooth1, product]
+USUAL = [integers, text, threads, start, smooth1, product]
 SUITES = {suite.__name__: suite for suite in [*USUAL, smooth1_large, huge, classes]}
 
 
