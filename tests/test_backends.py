@@ -8,11 +8,12 @@ import pytest
 from graphs import graph_of, random_graph
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse.csgraph import connected_components
 
 from graphreg_cli.backends import adjacency, compiled, numbering, sorting, threads
 from graphreg_cli.backends.compiled import CompiledBackend
 from graphreg_cli.backends.integer_ids import number_integers
-from graphreg_cli.backends.plain import PlainBackend
+from graphreg_cli.backends.plain import PlainBackend, components_of
 from graphreg_cli.graph import build
 
 
@@ -54,6 +55,16 @@ def test_block_arithmetic(columns):
         assert backend.row_peaks(ys) == pytest.approx(np.abs(y).max(axis=1))
         backend.combine(a, xs, 2.0, ys)
         assert backend.get(ys) == pytest.approx(a * x + 2 * y, abs=1e-5)
+
+
+@pytest.mark.parametrize("edges", [0, 1000, 2000, 9000, "a shuffled path"])
+def test_components_are_scipys(edges):
+    if edges == "a shuffled path":
+        nodes = np.random.default_rng(0).permutation(2000)
+        w = graph_of(nodes[:-1], nodes[1:]).weights
+    else:
+        w = random_graph(0, 2000, edges).weights
+    assert np.array_equal(components_of(w), connected_components(w, directed=False)[1])
 
 
 def test_pieces_run_on_every_thread_and_come_back_in_order(monkeypatch):

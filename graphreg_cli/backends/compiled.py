@@ -85,7 +85,9 @@ class CompiledBackend(CompiledArithmetic):
         return self.get(product(matrix, ones[:, 0], ones, 1.0, None, np.empty_like(ones)))[:, 0]
 
     def operator(self, links: Links, left: Floats, right: Floats) -> Operator:
-        matrix, left, right = self._rows(links), self.put(left), self.put(right)
+        matrix, alike = self._rows(links), left is right
+        left = self.put(left)
+        right = left if alike else self.put(right)
         if matrix.values is not None:
             # Raw weights may lie beyond float32's range, so they are scaled first, in float64.
             matrix = matrix.scaled(left, right)

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
+import pyarrow as pa
+
 from graphreg_cli.backends.threads import control_groups
 from graphreg_cli.errors import GraphregError
 
@@ -16,6 +18,12 @@ def require_memory(needed: int, what: str, remedy: str) -> None:
             f"{what} would need about {needed / 1e9:,.1f} GB of memory,"
             f" and this process may use {limit / 1e9:,.1f} GB; {remedy}"
         )
+
+
+def return_spare_memory() -> None:
+    """Arrow's allocator and C's each keep what was freed, where the other cannot use it."""
+    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
+        pool.release_unused()
 
 
 def _limits() -> Iterator[int]:

@@ -23,6 +23,22 @@ AHEAD = 24
 def number_ids(batches: Sequence[Batch]) -> tuple[pa.Array, Ints] | None:
     """The distinct ids and every cell's number, or None if two different ids share a hash."""
     numbers, cells = blank_numbers(batches)
+    found, any_hashed = _number_by_key(batches, cells)
+    ids = pa.concat_arrays(found)  # now that the table's memory is free
+
+    def agrees(number: int) -> bool:
+        batch, own = batches[number], cells[number]
+        return all(
+            _same_text(*buffers(column), *buffers(ids), own[offset :: len(batch)].copy())
+            for offset, column in enumerate(batch)
+        )
+
+    exact = not any_hashed or all(in_parallel(agrees, range(len(batches))))
+    return (ids, numbers) if exact else None
+
+
+def _number_by_key(batches: Sequence[Batch], cells: list[Ints]) -> tuple[list[pa.Array], bool]:
+    """Fill in `cells`. Returns an id for each key, in parts, and whether any key is a hash."""
     table: Ints = np.zeros((1 << 16, 2), np.uint64)
     count, found, any_hashed = 0, [], False
 
@@ -42,17 +58,7 @@ def number_ids(batches: Sequence[Batch]) -> tuple[pa.Array, Ints] | None:
         found += new.cast(pa.large_string()).chunks
         any_hashed = any_hashed or bool(np.any(keys >= HASHED))
         count += len(firsts)
-    ids = pa.concat_arrays(found)
-
-    def agrees(number: int) -> bool:
-        batch, own = batches[number], cells[number]
-        return all(
-            _same_text(*buffers(column), *buffers(ids), own[offset :: len(batch)].copy())
-            for offset, column in enumerate(batch)
-        )
-
-    exact = not any_hashed or all(in_parallel(agrees, range(len(batches))))
-    return (ids, numbers) if exact else None
+    return found, any_hashed
 
 
 def id_buckets(ids: pa.Array, count: int) -> Ints:

@@ -79,8 +79,17 @@ def matrix_operator(matrix: csr_array) -> Operator:
 
 
 def components_of(matrix: csr_array) -> Ints:
-    """Each node's weakly connected component, numbered from 0."""
-    from scipy.sparse.csgraph import connected_components  # it loads all of scipy.linalg
+    """Each node's weakly connected component, numbered from 0 in order of their first nodes.
 
-    groups: Ints = connected_components(matrix, directed=False)[1]
-    return groups
+    Each root joins the lowest root beside it, which halves their number in two rounds at most.
+    SciPy's function is seldom faster, and importing it takes an eighth of a run on a small graph.
+    """
+    root, ends = np.arange(matrix.shape[0]), np.array(matrix.tocoo(copy=False).coords, np.intp)
+    while ends.size:
+        np.minimum.at(root, ends.max(axis=0), ends.min(axis=0))
+        while not np.array_equal(root, above := root[root]):
+            root = above
+        ends = root[ends]
+        ends = ends.compress(ends[0] != ends[1], axis=1)
+    numbers: Ints = np.cumsum(root == np.arange(len(root)))[root] - 1
+    return numbers

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from graphreg_cli.arrays import Floats, Ints, to_arrow
 from graphreg_cli.backends.adjacency import Adjacency
+from graphreg_cli.backends.memory import return_spare_memory
 from graphreg_cli.backends.numbering import id_buckets
 from graphreg_cli.distributed.stripes import Stripe
 from graphreg_cli.errors import InputError
@@ -75,7 +76,7 @@ def parse(form: Form, spans: list[Span], stamps: dict[str, Stamp], stripes: int)
     ids = [numbered.ids.take(to_arrow(group)) for group in groups]
     edges = Edges(place[numbered.sources], place[numbered.targets], numbered.weights)
     del numbered
-    pa.default_memory_pool().release_unused()
+    return_spare_memory()
     return [*ids, edges, account]
 
 

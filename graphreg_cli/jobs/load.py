@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from graphreg_cli.arrays import Floats, to_arrow
 from graphreg_cli.backends import COMPILED_FROM_EDGES, load_compiler
+from graphreg_cli.backends.memory import return_spare_memory
 from graphreg_cli.backends.threads import in_background
 from graphreg_cli.errors import InputError, UsageError
 from graphreg_cli.formats.detect import GRAPH_FORMATS, format_of
@@ -80,9 +81,10 @@ def load(
             readings.insert(0, reading)
 
     with journal.stage("build"):
+        return_spare_memory()
         rows = number_nodes(content) if isinstance(content, EdgeList) else content
         del content
-        pa.default_memory_pool().release_unused()
+        return_spare_memory()
         graph, construction = (
             (rows, {}) if isinstance(rows, Graph) else _build(rows, inputs, journal)
         )
@@ -93,6 +95,7 @@ def load(
         if given := labels or own_labels:
             graph, seeds = match_labels(graph, given, journal, inputs.multi_label, fewest_classes)
         report_lookalikes(graph.ids, journal)
+        return_spare_memory()
     if seeds and inputs.priors is not None:
         priors, reading = load_priors(inputs.priors, seeds.names, inputs)
         readings.append(reading)

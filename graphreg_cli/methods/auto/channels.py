@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.csgraph import dijkstra
 
 from graphreg_cli.arrays import Floats, Ints, Mask
 from graphreg_cli.graph.types import Seeds
@@ -177,6 +176,8 @@ class _Source:
         """Give the nodes beyond the propagation's range the nearest class. Weak links are long."""
         if not unheard.any():
             return
+        from scipy.sparse.csgraph import dijkstra
+
         pattern = self.structure.pattern
         around = np.flatnonzero(unheard | (pattern @ unheard > 0) | (unheard @ pattern > 0))
         lengths, inside = self.structure.graph.weights[around][:, around], unheard[around]
