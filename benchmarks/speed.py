@@ -159,7 +159,7 @@ def start(bench: Bench) -> None:
         ratio(f"{flag} / import click", costs[flag].seconds / costs["import click"].seconds)
     sample = HERE.parent / "sample_data"
     ours = {"sample auto": bench.ours(sample), "sample smooth2": bench.ours(sample, *SMOOTH2)}
-    costs = bench.race(ours | {"sample scipy": bench.peer(sample, "scipy")}, 7)
+    costs = bench.race(ours | {"sample scipy": bench.peer(sample, "scipy")}, 21)
     for name in ours:
         ratio(f"{name} / scipy", costs[name].seconds / costs["sample scipy"].seconds)
 

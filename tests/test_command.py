@@ -137,7 +137,7 @@ def test_a_large_graph_takes_the_compiled_path_to_the_same_labels(
 def test_a_small_job_loads_no_heavy_library():
     command = [sys.executable, "-X", "importtime", "-m", "graphreg_cli"]
     for arguments, unwanted in [
-        (SAMPLE, {"pandas", "numba", "sklearn", "networkx", "rich"}),
+        (SAMPLE, {"pandas", "numba", "sklearn", "networkx", "rich", "scipy.linalg"}),
         (["classify", "--help"], {"numpy", "pyarrow", "rich"}),
     ]:
         trace = subprocess.run([*command, *arguments], capture_output=True, text=True, check=True)

@@ -27,8 +27,15 @@ class PlainArithmetic:
         return products
 
     def combine(self, a: Floats | float, x: Floats, b: Floats | float, y: Floats) -> None:
-        y *= b
-        y += a * x
+        y *= _on_every_row(b, y)
+        y += _on_every_row(a, x) * x
+
+
+def _on_every_row(factors: Floats | float, x: Floats) -> Floats | float:
+    """NumPy broadcasts over short rows one at a time, which is slower than this copy."""
+    if isinstance(factors, np.ndarray) and factors.size > 1:
+        return factors[None].repeat(len(x), axis=0)
+    return factors
 
 
 class PlainBackend(PlainArithmetic):
