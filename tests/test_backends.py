@@ -216,3 +216,12 @@ def test_threads_default_to_the_cpu_quota(tmp_path, monkeypatch, groups, files, 
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert threads.usable_cpus(tmp_path) == most
+
+
+def test_numbering_reads_the_distinct_ids_once_and_not_once_a_batch(monkeypatch):
+    read, buffers = [], numbering.buffers
+    monkeypatch.setattr(numbering, "buffers", lambda ids: read.append(len(ids)) or buffers(ids))
+    batches = [[pa.array([f"a long id {batch} {i}" for i in range(10)])] for batch in range(100)]
+    ids, _ = numbering.number_ids(batches)
+    assert len(ids) == 1000
+    assert sum(read) == 3000  # to hash each cell, to check it, and the distinct ids

@@ -25,11 +25,12 @@ def number_ids(batches: Sequence[Batch]) -> tuple[pa.Array, Ints] | None:
     numbers, cells = blank_numbers(batches)
     found, any_hashed = _number_by_key(batches, cells)
     ids = pa.concat_arrays(found)  # now that the table's memory is free
+    spellings = buffers(ids)
 
     def agrees(number: int) -> bool:
         batch, own = batches[number], cells[number]
         return all(
-            _same_text(*buffers(column), *buffers(ids), own[offset :: len(batch)].copy())
+            _same_text(*buffers(column), *spellings, own[offset :: len(batch)].copy())
             for offset, column in enumerate(batch)
         )
 
