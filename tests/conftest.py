@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -14,6 +15,9 @@ import pytest
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
 COMMAND = [sys.executable, "-m", "graphreg_cli"]
+
+# A shell's background job ignores SIGINT, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @dataclass
