@@ -20,8 +20,8 @@ from sklearn.cluster import SpectralClustering
 from sklearn.metrics import normalized_mutual_info_score
 
 from graphreg_cli.analysis.cluster import Goal, partition
-from graphreg_cli.jobs.load import Inputs, load
-from graphreg_cli.journal import Journal
+from graphreg_cli.io.readers.load import Inputs, load
+from graphreg_cli.runtime.journal import Journal
 
 ASSORTATIVE = 0.2
 

@@ -18,12 +18,12 @@ from pathlib import Path
 
 import numpy as np
 
-from graphreg_cli.graph.types import Graph, Seeds
+from graphreg_cli.data.graph import Graph, Seeds
+from graphreg_cli.io.readers.load import Inputs, load
 from graphreg_cli.jobs.audit import audit
 from graphreg_cli.jobs.classify import Recipe, classify
-from graphreg_cli.jobs.load import Inputs, load
 from graphreg_cli.jobs.suggest import suggest
-from graphreg_cli.journal import Journal
+from graphreg_cli.runtime.journal import Journal
 
 ROUNDS, BATCH = 3, 10
 SEEDS, WRONG = 600, 30

@@ -13,11 +13,11 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
-from graphreg_cli.arrays import texts
-from graphreg_cli.backends.threads import set_thread_count, thread_count
-from graphreg_cli.graph.neighbours import similarity_graph
-from graphreg_cli.graph.similarity import Similarity
-from graphreg_cli.journal import Journal
+from graphreg_cli.neighbours.graph import similarity_graph
+from graphreg_cli.options.similarity import Similarity
+from graphreg_cli.runtime.arrays import texts
+from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.runtime.threads import set_thread_count, thread_count
 
 
 def clusters(rng, n, d):

@@ -15,13 +15,13 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from graphreg_cli.backends.edges import PlainEdges
-from graphreg_cli.jobs.inputs import Inputs
-from graphreg_cli.jobs.load import load
-from graphreg_cli.journal import Journal
-from graphreg_cli.methods.folds import shuffled
+from graphreg_cli.backends.edges import ScipyEdges
+from graphreg_cli.io.readers.inputs import Inputs
+from graphreg_cli.io.readers.load import load
 from graphreg_cli.methods.smoothp import EPSILON, MAX_ITER, TOL
+from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.solvers.newton import Objective, minimise
+from graphreg_cli.validation.folds import shuffled
 
 
 def sweeps(w, y, mu, epsilon=EPSILON):
@@ -44,7 +44,7 @@ def sweeps(w, y, mu, epsilon=EPSILON):
 
 def race(w, y, mu, within, patience):
     """Newton's steps and time, then the iteration's sweeps, time and relative excess."""
-    objective = Objective(PlainEdges(w), 1, mu, EPSILON)
+    objective = Objective(ScipyEdges(w), 1, mu, EPSILON)
     optimum = minimise(objective, y, TOL, MAX_ITER)
     optimum.convergence.require()
 

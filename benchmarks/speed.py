@@ -200,11 +200,11 @@ def product(bench: Bench) -> None:
     """One sparse product with 10 float32 columns, against the memory's bandwidth"""
     import numpy as np
 
-    from graphreg_cli.backends.compiled import CompiledBackend
-    from graphreg_cli.backends.threads import in_parallel, row_ranges
-    from graphreg_cli.jobs.load import Inputs, load
-    from graphreg_cli.journal import Journal
+    from graphreg_cli.backends.numba.backend import NumbaBackend
+    from graphreg_cli.io.readers.load import Inputs, load
     from graphreg_cli.methods.smooth2 import similarity
+    from graphreg_cli.runtime.journal import Journal
+    from graphreg_cli.runtime.threads import in_parallel, row_ranges
 
     def quickest(work: Callable[[], object]) -> float:
         return min(timeit.repeat(work, number=1, repeat=10))
@@ -215,7 +215,7 @@ def product(bench: Bench) -> None:
     bandwidth = 2 * source.nbytes / copy / 1e9
 
     graph = load(Inputs(str(bench.graph("int") / "edges.tsv")), Journal()).graph
-    s = similarity(CompiledBackend(graph.weights, graph.directed))
+    s = similarity(NumbaBackend(graph.weights, graph.directed))
     x, out = np.ones((2, graph.size, 10), np.float32)
     seconds = quickest(lambda: s(x, out=out))
     symmetric = (graph.weights + graph.weights.T).astype(np.float32)

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from scipy.sparse import csr_array
 from scipy.spatial.distance import pdist, squareform
 
-from graphreg_cli.arrays import texts
-from graphreg_cli.graph.types import Graph, Seeds
+from graphreg_cli.data.graph import Graph, Seeds
 from graphreg_cli.jobs.classify import Recipe, classify
-from graphreg_cli.journal import Journal
-from graphreg_cli.methods.parameters import Parameters
+from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.runtime.arrays import texts
+from graphreg_cli.runtime.journal import Journal
 
 ARM = 80
 STYLES = ({"color": "#0072b2", "marker": "o"}, {"color": "#e69f00", "marker": "^"})

@@ -17,11 +17,11 @@ from matplotlib.figure import Figure
 from scipy.sparse import block_diag
 from scipy.stats import rankdata
 
-from graphreg_cli.graph.types import Graph, Seeds
+from graphreg_cli.data.graph import Graph, Seeds
+from graphreg_cli.io.readers.load import Inputs, load
 from graphreg_cli.jobs.classify import Recipe, pose
-from graphreg_cli.jobs.load import Inputs, load
-from graphreg_cli.journal import Journal
-from graphreg_cli.methods.parameters import Parameters
+from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.runtime.journal import Journal
 
 UNIVERSITIES = ("Cornell", "Texas", "Washington", "Wisconsin")
 PAPERS_ERRORS = (0.03, 0.02, 0.01, 0.02)

@@ -11,12 +11,12 @@ from sklearn import datasets
 from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import scale
 
-from graphreg_cli.arrays import texts
-from graphreg_cli.graph.neighbours import similarity_graph
-from graphreg_cli.graph.similarity import Similarity
-from graphreg_cli.graph.types import Graph, Seeds
+from graphreg_cli.data.graph import Graph, Seeds
 from graphreg_cli.jobs.classify import Recipe, classify
-from graphreg_cli.journal import Journal
+from graphreg_cli.neighbours.graph import similarity_graph
+from graphreg_cli.options.similarity import Similarity
+from graphreg_cli.runtime.arrays import texts
+from graphreg_cli.runtime.journal import Journal
 
 DRAWS = 20
 BUDGETS = {"1 seed a class": 1, "5 a class": 5, "10% seeds": None}

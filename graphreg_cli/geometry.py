@@ -8,7 +8,7 @@ operators need a symmetric `w`. The inverse root of a zero degree is 0.
 import numpy as np
 from scipy.sparse import coo_array, csr_array, diags_array, sparray
 
-from graphreg_cli.arrays import Floats
+from graphreg_cli.runtime.arrays import Floats
 
 __all__ = [
     "authority_smoothness",

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import sparray
 
-from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.backends.protocol import Backend, Links, Operator
-from graphreg_cli.graph.types import Graph
-from graphreg_cli.methods.diffusion import inverse_root
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.methods.directed import hubs_and_authorities
+from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.solvers.diffusion import inverse_root
 
 FEWEST_LINKS = 5
 HEAVY = 4

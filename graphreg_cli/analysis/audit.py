@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphreg_cli.arrays import Floats, Ints, Mask
-from graphreg_cli.methods.folds import deal, holdable
-from graphreg_cli.methods.parameters import Parameters
-from graphreg_cli.methods.ranking import TIE, Ranking
-from graphreg_cli.methods.tuning import settled
-from graphreg_cli.methods.types import Fit, Problem
+from graphreg_cli.fitting.problem import Fit, Problem
+from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.solvers.leaders import TIE, Leaders
+from graphreg_cli.validation.folds import deal, holdable
+from graphreg_cli.validation.tuning import settled
 
 FEWEST_FOLDS, MOST_FOLDS = 3, 10
 EDGE_BUDGET = 2_000_000
@@ -69,7 +69,7 @@ def hear(
     given = support[np.arange(len(seeds)), seeds.classes]
     _, first, owner = np.unique(seeds.nodes, return_index=True, return_inverse=True)
     support[first[owner], seeds.classes] = -1  # a node's own classes are not rivals
-    rivals = Ranking.of(support[first].round(9)).rows(owner)
+    rivals = Leaders.of(support[first].round(9)).rows(owner)
     return Hearing(judged, given, rivals.winner, np.maximum(rivals.best, 0), len(folds), used)
 
 
@@ -78,7 +78,7 @@ def _support(fit: Fit, nodes: Ints) -> Floats:
     scores = fit.scores[nodes]
     if fit.confidence or not fit.reached.any():
         return scores  # they are probabilities already
-    ranking = (fit.ranking or Ranking.of(fit.scores)).rows(np.flatnonzero(fit.reached))
+    ranking = (fit.ranking or Leaders.of(fit.scores)).rows(np.flatnonzero(fit.reached))
     if fit.signed:
         unit = float(np.median(ranking.margin)) or float(ranking.margin.max()) or 1.0
         shares = np.exp((scores - scores.max(axis=1, keepdims=True)) / unit)

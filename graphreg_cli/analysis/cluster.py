@@ -13,12 +13,12 @@ from scipy.sparse.csgraph import dijkstra
 from threadpoolctl import threadpool_limits
 
 from graphreg_cli.analysis.affinity import Affinity, affinity, firmly, gently
-from graphreg_cli.arrays import Floats, Ints, Mask, to_arrow, to_numpy
 from graphreg_cli.backends import backend_for
-from graphreg_cli.backends.memory import require_memory
 from graphreg_cli.backends.protocol import Backend
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.errors import UsageError
-from graphreg_cli.graph.types import Graph
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, to_arrow, to_numpy
+from graphreg_cli.runtime.memory import require_memory
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.eigen import Eigenproblem, Spectrum
 

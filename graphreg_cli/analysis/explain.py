@@ -7,10 +7,10 @@ import numpy as np
 
 from graphreg_cli.analysis.influence import Spreading, poisson_contributions
 from graphreg_cli.analysis.order import alphabetical, standing
-from graphreg_cli.arrays import Floats, Ints, to_arrow
+from graphreg_cli.fitting.problem import Fit, Problem
 from graphreg_cli.methods.directed import GAMMAS
 from graphreg_cli.methods.linear import ALPHAS
-from graphreg_cli.methods.types import Fit, Problem
+from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
 from graphreg_cli.solvers.marching import FAINTEST
 
 

@@ -9,11 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from graphreg_cli.analysis.paths import Paths
-from graphreg_cli.arrays import Floats
+from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.methods import directed, smooth2
-from graphreg_cli.methods.diffusion import MAX_ITER, Coupling, Diffusion
 from graphreg_cli.methods.laplacian import Laplacian
-from graphreg_cli.methods.types import Problem
+from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.solvers.diffusion import MAX_ITER, Coupling, Diffusion
 from graphreg_cli.solvers.marching import march
 
 TOL = 1e-12

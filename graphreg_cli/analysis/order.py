@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.arrays import Floats, Ints, to_numpy
+from graphreg_cli.runtime.arrays import Floats, Ints, to_numpy
 
 STEP = 1e-4
 """Values that differ by less than this share draw, so that rounding error decides nothing."""

@@ -16,9 +16,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphreg_cli.analysis.order import alphabetical, standing
-from graphreg_cli.arrays import Floats, Ints, Mask
-from graphreg_cli.methods.diffusion import Diffusion, inverse_root
-from graphreg_cli.methods.types import Problem
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.solvers.diffusion import Diffusion, inverse_root
 
 ALPHA = 0.99
 """A walk gives up after about 1/(1-α) steps."""

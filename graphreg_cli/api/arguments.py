@@ -1,4 +1,4 @@
-"""A caller's data, in the forms that `jobs.load` reads: a path, or something Held."""
+"""A caller's data, in the forms that `jobs.load` reads: a path, or something InMemory."""
 
 import os
 import sys
@@ -11,8 +11,8 @@ from scipy.sparse import issparse
 
 from graphreg_cli.api.keywords import DATA
 from graphreg_cli.errors import UsageError
-from graphreg_cli.formats.objects import Spelling
-from graphreg_cli.formats.source import Held
+from graphreg_cli.io.source import InMemory
+from graphreg_cli.io.tables.objects import Spelling
 
 _FORMS = {
     "edges": "a DataFrame, a networkx graph or a sparse matrix",
@@ -28,7 +28,7 @@ def as_options(arguments: Mapping[str, Any], ids: Spelling, classes: Spelling) -
         if isinstance(data := options.get(role), str | os.PathLike):
             options[role] = os.fsdecode(data)
         elif data is not None:
-            options[role] = Held(role, *_content(role, data), ids.branch(), classes)
+            options[role] = InMemory(role, *_content(role, data), ids.branch(), classes)
     for name, value in arguments.items():
         if name == "ignore_column" and value is not None:
             options[name] = tuple(map(str, [value] if isinstance(value, str | int) else value))

@@ -12,13 +12,13 @@ from threadpoolctl import threadpool_limits
 from graphreg_cli.api.arguments import as_options
 from graphreg_cli.api.keywords import checked, typed
 from graphreg_cli.api.result import Result
-from graphreg_cli.backends.threads import set_thread_count, thread_count
 from graphreg_cli.errors import GraphregWarning, UsageError
-from graphreg_cli.formats.objects import Spelling
-from graphreg_cli.formats.source import Held
-from graphreg_cli.formats.summary import summarise
+from graphreg_cli.io.source import InMemory
+from graphreg_cli.io.tables.objects import Spelling
+from graphreg_cli.io.writers.summary import summarise
 from graphreg_cli.jobs.options import Question
-from graphreg_cli.journal import Journal
+from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.runtime.threads import set_thread_count, thread_count
 
 
 class Call:
@@ -28,7 +28,7 @@ class Call:
         self._journal = Journal(self.options.get("strict", False))
         main = self.options["edges"] or self.options.get("features")
         # A file's ids all stay text, although the labels may name some by a number.
-        self._given_back = main.ids if isinstance(main, Held) else Spelling("id")
+        self._given_back = main.ids if isinstance(main, InMemory) else Spelling("id")
 
     def question(self, method: str, labelled: bool = True) -> Question:
         return Question(self.options | {"method": typed("method", method, str).lower()}, labelled)

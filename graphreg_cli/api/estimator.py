@@ -13,10 +13,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from graphreg_cli.api.functions import classify
-from graphreg_cli.arrays import Floats, Mask
-from graphreg_cli.graph.similarity import Metric, Similarity
-from graphreg_cli.methods import DEFAULT_METHOD
-from graphreg_cli.methods.parameters import Tunable
+from graphreg_cli.options.methods import DEFAULT_METHOD
+from graphreg_cli.options.parameters import Tunable
+from graphreg_cli.options.similarity import Metric, Similarity
+from graphreg_cli.runtime.arrays import Floats, Mask
 
 _POINTS = {"accept_sparse": "csr", "accept_large_sparse": False, "dtype": np.float64}
 

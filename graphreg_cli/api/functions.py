@@ -9,15 +9,15 @@ from graphreg_cli.api.call import Call
 from graphreg_cli.api.keywords import Edges, Labels, MethodKeywords, SolverKeywords, typed
 from graphreg_cli.api.result import Result
 from graphreg_cli.errors import UsageError
+from graphreg_cli.io.readers.load import load
 from graphreg_cli.jobs import audit as auditing
 from graphreg_cli.jobs import classify as classifying
 from graphreg_cli.jobs import cluster as clustering
 from graphreg_cli.jobs import explain as explaining
 from graphreg_cli.jobs import suggest as suggesting
 from graphreg_cli.jobs.contest import Contest
-from graphreg_cli.jobs.load import load
 from graphreg_cli.jobs.options import inputs_from
-from graphreg_cli.methods import DEFAULT_METHOD
+from graphreg_cli.options.methods import DEFAULT_METHOD
 
 
 def classify(

@@ -18,10 +18,10 @@ from typing import (
 
 import numpy as np
 
+from graphreg_cli.data.build import Duplicates
 from graphreg_cli.errors import UsageError
-from graphreg_cli.graph.build import Duplicates
-from graphreg_cli.graph.similarity import Kernel, Metric
-from graphreg_cli.methods.parameters import Tunable
+from graphreg_cli.options.parameters import Tunable
+from graphreg_cli.options.similarity import Kernel, Metric
 
 
 class _Shaped(Protocol):

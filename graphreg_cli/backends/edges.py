@@ -9,8 +9,8 @@ from typing import Protocol
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.backends.protocol import Backend
+from graphreg_cli.runtime.arrays import Floats, Ints
 
 COMPILED_FROM_VISITS = 4_000_000
 """Below this many entries of W, counted once a solve, numba saves less than it takes to load."""
@@ -47,10 +47,10 @@ def edges_for(backend: Backend, weights: csr_array, directed: bool, solves: int)
         middle = np.sqrt(w.data.min()) * np.sqrt(w.data.max())
         w = csr_array((w.data / middle, w.indices, w.indptr), w.shape)
     if not symmetric and w.nnz * solves < COMPILED_FROM_VISITS:
-        return PlainEdges(w, order)
-    from graphreg_cli.backends.compiled_edges import CompiledEdges
+        return ScipyEdges(w, order)
+    from graphreg_cli.backends.numba.edges import NumbaEdges
 
-    return CompiledEdges(w, order)
+    return NumbaEdges(w, order)
 
 
 def as_matrix(edges: Edges, values: Floats) -> csr_array:
@@ -59,7 +59,7 @@ def as_matrix(edges: Edges, values: Floats) -> csr_array:
     return csr_array((values, w.indices, w.indptr), w.shape)
 
 
-class PlainEdges:
+class ScipyEdges:
     def __init__(self, weights: csr_array, order: Ints | slice = slice(None)) -> None:
         self.weights, self.order = weights, order
         self._counts = np.diff(weights.indptr)

@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
 import numpy as np
 from numpy.typing import DTypeLike
 
-from graphreg_cli.arrays import Floats, Ints
+from graphreg_cli.runtime.arrays import Floats, Ints
 
 Block: TypeAlias = Any
 """A matrix with a row a node, in the back end's own memory and order. It has `shape` and `dtype`;

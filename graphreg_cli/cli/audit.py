@@ -12,9 +12,9 @@ from graphreg_cli.cli.running import run_options
 from graphreg_cli.jobs.options import Question
 
 if TYPE_CHECKING:
+    from graphreg_cli.io.readers.load import Loaded
     from graphreg_cli.jobs.classify import Recipe
     from graphreg_cli.jobs.findings import Findings
-    from graphreg_cli.jobs.load import Loaded
 
 EXAMPLES = """\b
 Examples:

@@ -45,11 +45,11 @@ def classify(console: Console, no_scores: bool, **given: Any) -> None:
     The result has a row for each node: node, label, confidence, status, and a score for each
     class. With -o FOLDER/ it is written in parts.
     """
-    from graphreg_cli.arrays import texts
-    from graphreg_cli.formats import summary
-    from graphreg_cli.formats.atomic import Outputs
-    from graphreg_cli.formats.parts import folder_paths, table_output
+    from graphreg_cli.io.writers import summary
+    from graphreg_cli.io.writers.atomic import Outputs
+    from graphreg_cli.io.writers.parts import folder_paths, table_output
     from graphreg_cli.jobs import classify as job
+    from graphreg_cli.runtime.arrays import texts
 
     recipe = recipe_from(given, given["method"], parameters_from(given))
     inputs = inputs_from(given, labelled=True)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from graphreg_cli.errors import escaped
-from graphreg_cli.journal import Journal
+from graphreg_cli.runtime.journal import Journal
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -24,7 +24,7 @@ _DOING = {
 
 def show(text: str) -> None:
     """Write a command's answer to stdout, as UTF-8 whatever the locale."""
-    from graphreg_cli.formats.atomic import STANDARD_STREAM, Destination
+    from graphreg_cli.io.writers.atomic import STANDARD_STREAM, Destination
 
     with Destination(STANDARD_STREAM).open() as stdout:
         stdout.write(f"{text}\n".encode(errors="backslashreplace"))

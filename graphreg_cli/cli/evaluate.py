@@ -46,10 +46,10 @@ def evaluate(console: Console, as_json: bool, no_curve: bool, **given: Any) -> N
 
     By default each fifth of the seeds is hidden in turn. A node left unlabelled counts as wrong.
     """
-    from graphreg_cli.formats.atomic import STANDARD_STREAM, Outputs
-    from graphreg_cli.formats.summary import summarise
+    from graphreg_cli.io.readers.load import load
+    from graphreg_cli.io.writers.atomic import STANDARD_STREAM, Outputs
+    from graphreg_cli.io.writers.summary import summarise
     from graphreg_cli.jobs.contest import Contest
-    from graphreg_cli.jobs.load import load
 
     contest = Contest(given, curve=not no_curve)
     inputs = inputs_from(given, labelled=True)

@@ -44,7 +44,7 @@ def explain(console: Console, node: tuple[str, ...], top: int, as_json: bool, **
 
     Give it the options that you gave classify.
     """
-    from graphreg_cli.formats.summary import summarise
+    from graphreg_cli.io.writers.summary import summarise
     from graphreg_cli.jobs import explain as job
 
     question = Question(given)

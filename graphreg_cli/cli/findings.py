@@ -12,9 +12,9 @@ from graphreg_cli.cli.running import interruptible
 from graphreg_cli.jobs.options import Question
 
 if TYPE_CHECKING:
+    from graphreg_cli.io.readers.load import Loaded
     from graphreg_cli.jobs.classify import Recipe
     from graphreg_cli.jobs.findings import Findings
-    from graphreg_cli.jobs.load import Loaded
 
 question_options = options(input_options, method_option, parameter_options)
 """Those of `classify` that state the problem and the method."""
@@ -28,9 +28,9 @@ def write_findings(
 ) -> "Findings":
     import pyarrow as pa
 
-    from graphreg_cli.formats.atomic import Outputs
-    from graphreg_cli.formats.output import TableOutput
-    from graphreg_cli.formats.summary import summarise, write_json
+    from graphreg_cli.io.writers.atomic import Outputs
+    from graphreg_cli.io.writers.summary import summarise, write_json
+    from graphreg_cli.io.writers.table import TableOutput
 
     with Outputs(table_paths(given), question.inputs.paths) as outputs, recorded(outputs, console):
         output = TableOutput(outputs["-o"], given["escape_formulas"])

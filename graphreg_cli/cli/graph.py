@@ -31,10 +31,10 @@ def graph(console: Console, keep_order: bool, **given: Any) -> None:
     The columns are source, target, weight and type (directed or undirected). An isolated node
     stands as a loop of weight 0. Classifying this file gives the same answer.
     """
-    from graphreg_cli.formats.atomic import Outputs
-    from graphreg_cli.formats.output import TableOutput
+    from graphreg_cli.io.readers.load import load
+    from graphreg_cli.io.writers.atomic import Outputs
+    from graphreg_cli.io.writers.table import TableOutput
     from graphreg_cli.jobs.export import edge_table
-    from graphreg_cli.jobs.load import load
 
     inputs = inputs_from(given)
     with Outputs({"-o": given["output"]}, inputs.paths) as outputs:

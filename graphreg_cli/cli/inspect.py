@@ -35,8 +35,8 @@ def inspect(console: Console, as_json: bool, **given: Any) -> None:
 
     With --labels, also how much of the graph the seeds cover, and how often linked seeds agree.
     """
+    from graphreg_cli.io.readers.load import load
     from graphreg_cli.jobs.inspect import describe
-    from graphreg_cli.jobs.load import load
 
     inputs = inputs_from(given)
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from graphreg_cli.cli.command import options
-from graphreg_cli.methods import BY_NAME, DEFAULT_METHOD
+from graphreg_cli.options.methods import BY_NAME, DEFAULT_METHOD
 
 
 class NumberOrAuto(click.ParamType):  # type: ignore[type-arg]  # generic only in newer releases

@@ -11,7 +11,7 @@ from graphreg_cli.cli.console import Console
 from graphreg_cli.errors import GraphregError, Stopped, explain
 
 if TYPE_CHECKING:
-    from graphreg_cli.formats.atomic import Outputs
+    from graphreg_cli.io.writers.atomic import Outputs
 
 output_options = options(
     click.option(
@@ -38,7 +38,7 @@ summary_option = click.option(
 
 def table_paths(given: dict[str, Any]) -> dict[str, str | None]:
     """Where the table and its summary go, by option."""
-    from graphreg_cli.formats.summary import default_path
+    from graphreg_cli.io.writers.summary import default_path
 
     return {"-o": given["output"], "--summary": given["summary"] or default_path(given["output"])}
 
@@ -46,7 +46,7 @@ def table_paths(given: dict[str, Any]) -> dict[str, str | None]:
 @contextmanager
 def recorded(outputs: "Outputs", console: Console) -> Iterator[None]:
     """On any failure, leave the previous output alone and say in the summary what went wrong."""
-    from graphreg_cli.formats.summary import summarise_failure, write_json
+    from graphreg_cli.io.writers.summary import summarise_failure, write_json
 
     try:
         yield

@@ -16,7 +16,7 @@ from graphreg_cli.cli.console import Console
 from graphreg_cli.cli.running import interruptible
 
 if TYPE_CHECKING:
-    from graphreg_cli.formats.atomic import Destination
+    from graphreg_cli.io.writers.atomic import Destination
     from graphreg_cli.jobs.classify import Result
     from graphreg_cli.jobs.evaluate import Evaluation
 

@@ -61,7 +61,7 @@ def interruptible(work: Callable[[], Outcome]) -> Outcome:
     """
     from concurrent.futures import wait
 
-    from graphreg_cli.backends.threads import in_background
+    from graphreg_cli.runtime.threads import in_background
 
     outcome = in_background(work)
     while not outcome.done():
@@ -70,7 +70,7 @@ def interruptible(work: Callable[[], Outcome]) -> Outcome:
 
 
 def _limit_threads(threads: int | None) -> None:
-    from graphreg_cli.backends.threads import set_thread_count, thread_count
+    from graphreg_cli.runtime.threads import set_thread_count, thread_count
 
     set_thread_count(threads)
     # Arrow, OpenMP and the BLAS read these when they load, which is still to come.

@@ -9,11 +9,11 @@ import click
 
 from graphreg_cli.cli.command import options
 from graphreg_cli.errors import GraphregError, UsageError
-from graphreg_cli.methods import METHODS
+from graphreg_cli.options.methods import METHODS
 
 if TYPE_CHECKING:
+    from graphreg_cli.io.readers.inputs import Inputs
     from graphreg_cli.jobs.classify import Recipe
-    from graphreg_cli.jobs.inputs import Inputs
     from graphreg_cli.jobs.venue import Venue
 
 _METHODS = [method.name for method in METHODS if method.on_cluster]

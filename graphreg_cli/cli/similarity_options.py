@@ -5,7 +5,7 @@ from typing import get_args
 import click
 
 from graphreg_cli.cli.command import options
-from graphreg_cli.graph.similarity import Kernel, Metric, Similarity
+from graphreg_cli.options.similarity import Kernel, Metric, Similarity
 
 # No option has a default here, so that `inputs_from` can tell what was asked.
 similarity_options = options(

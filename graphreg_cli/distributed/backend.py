@@ -13,13 +13,13 @@ from itertools import pairwise
 import numpy as np
 from distributed import Future
 
-from graphreg_cli.arrays import Floats, Ints
-from graphreg_cli.backends.compiled import CompiledArithmetic, Stage, row_peaks
+from graphreg_cli.backends.numba.backend import NumbaArithmetic, Stage, row_peaks
 from graphreg_cli.backends.protocol import Links, Operator, Term
-from graphreg_cli.backends.threads import in_parallel
 from graphreg_cli.distributed.ingest import StripedGraph
 from graphreg_cli.distributed.session import Session
 from graphreg_cli.distributed.stripes import Factor, Rows, join, join_forests, multiply
+from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.threads import in_parallel
 
 SINGLE_RANGE = 1e12
 """Weights within this factor of 1 leave float32 room for the scores that they multiply."""
@@ -34,7 +34,7 @@ class _Placement:
     stages: list[Future]
 
 
-class DaskBackend(CompiledArithmetic):
+class DaskBackend(NumbaArithmetic):
     name = "dask"
 
     def __init__(self, session: Session, graph: StripedGraph) -> None:

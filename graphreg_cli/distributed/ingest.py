@@ -13,17 +13,17 @@ import pyarrow as pa
 from distributed import Future
 from scipy.sparse import csr_array
 
-from graphreg_cli.arrays import Floats
+from graphreg_cli.data.build import check_size
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.distributed import shuffle
 from graphreg_cli.distributed.session import Session
 from graphreg_cli.distributed.stripes import Facts, describe
 from graphreg_cli.errors import InputError
-from graphreg_cli.formats.spans import Form, Span, no_edges
-from graphreg_cli.graph.build import check_size
-from graphreg_cli.graph.types import Graph
-from graphreg_cli.jobs.inputs import Inputs
-from graphreg_cli.jobs.load import Reading, shard_form, warn_once
-from graphreg_cli.journal import Journal
+from graphreg_cli.io.readers.inputs import Inputs
+from graphreg_cli.io.readers.load import Reading, shard_form, warn_once
+from graphreg_cli.io.readers.spans import Form, Span, no_edges
+from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.journal import Journal
 
 FEWEST_STRIPES = 12
 """Two, three, four or six workers share these evenly. Their number depends on the input alone,

@@ -12,8 +12,8 @@ from typing import Any
 import dask
 from distributed import LocalCluster
 
-from graphreg_cli.backends.threads import in_background, thread_count
 from graphreg_cli.errors import GraphregError
+from graphreg_cli.runtime.threads import in_background, thread_count
 
 _SETTINGS = {
     # Dask always opens an HTTP port. With no routes, it serves nothing.

@@ -13,9 +13,9 @@ import dask
 from distributed import Client, Future, KilledWorker, get_worker, wait
 
 from graphreg_cli import __version__
-from graphreg_cli.backends.threads import in_background, set_thread_count
 from graphreg_cli.distributed.local import local_cluster
 from graphreg_cli.errors import GraphregError
+from graphreg_cli.runtime.threads import in_background, set_thread_count
 
 Outcome = TypeVar("Outcome")
 

@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from graphreg_cli.arrays import Floats, Ints, to_arrow
-from graphreg_cli.backends.adjacency import Adjacency
-from graphreg_cli.backends.memory import return_spare_memory
-from graphreg_cli.backends.numbering import id_buckets
+from graphreg_cli.backends.numba.adjacency import Adjacency
+from graphreg_cli.data.build import Duplicates, assemble_rows, number_cells, number_nodes
+from graphreg_cli.data.ids.hashing import id_buckets
 from graphreg_cli.distributed.stripes import Stripe
 from graphreg_cli.errors import InputError
-from graphreg_cli.formats.spans import Form, Span, cut, joined, open_shard, read_span
-from graphreg_cli.graph.build import Duplicates, assemble_rows, number_cells, number_nodes
-from graphreg_cli.journal import Journal, Notice
+from graphreg_cli.io.readers.spans import Form, Span, cut, joined, open_shard, read_span
+from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
+from graphreg_cli.runtime.journal import Journal, Notice
+from graphreg_cli.runtime.memory import return_spare_memory
 
 Stamp = tuple[int, int]
 """A file's size and time of last change."""

@@ -5,11 +5,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from dask.sizeof import sizeof
 
-from graphreg_cli.arrays import Floats, Ints
-from graphreg_cli.backends import graph_kernels
-from graphreg_cli.backends.adjacency import Adjacency
-from graphreg_cli.backends.compiled import Stage, product
+from graphreg_cli.backends.numba import graph_kernels
+from graphreg_cli.backends.numba.adjacency import Adjacency
+from graphreg_cli.backends.numba.backend import Stage, product
 from graphreg_cli.backends.protocol import Links
+from graphreg_cli.runtime.arrays import Floats, Ints
 
 Rows: TypeAlias = dict[int, tuple[Floats, ...]]
 """Some stripes' rows of one or more blocks, by each stripe's first node."""

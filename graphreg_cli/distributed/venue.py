@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from graphreg_cli.arrays import to_arrow
+from graphreg_cli.data.graph import Graph, Seeds
 from graphreg_cli.distributed.backend import DaskBackend
+from graphreg_cli.distributed.checkpoint import Checkpoint
 from graphreg_cli.distributed.ingest import StripedGraph, ingest
 from graphreg_cli.distributed.session import Session, connected
-from graphreg_cli.formats.checkpoint import Checkpoint
-from graphreg_cli.formats.parts import Part
-from graphreg_cli.graph.types import Graph, Seeds
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.io.readers.inputs import Inputs
+from graphreg_cli.io.readers.load import Loaded, load
+from graphreg_cli.io.writers.parts import Part
 from graphreg_cli.jobs.classify import Recipe
-from graphreg_cli.jobs.inputs import Inputs
-from graphreg_cli.jobs.load import Loaded, load
 from graphreg_cli.jobs.venue import Venue
-from graphreg_cli.journal import Journal
-from graphreg_cli.methods.types import Problem
+from graphreg_cli.runtime.arrays import to_arrow
+from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.solvers.cg import conjugate_gradients
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from graphreg_cli.methods.types import Fit, Problem
-from graphreg_cli.methods.verdict import Status, Verdict
+from graphreg_cli.fitting.problem import Fit, Problem
+from graphreg_cli.labelling.verdict import Status, Verdict
 
 MANY = 0.1
 """The share of unreachable nodes that draws a warning."""

@@ -7,12 +7,12 @@ import pyarrow as pa
 
 from graphreg_cli.analysis.audit import hear
 from graphreg_cli.analysis.order import alphabetical
-from graphreg_cli.arrays import texts, to_arrow
+from graphreg_cli.data.graph import Graph, Seeds
 from graphreg_cli.errors import UsageError
-from graphreg_cli.graph.types import Graph, Seeds
 from graphreg_cli.jobs.classify import Recipe, pose
 from graphreg_cli.jobs.findings import Findings
-from graphreg_cli.journal import Journal
+from graphreg_cli.runtime.arrays import texts, to_arrow
+from graphreg_cli.runtime.journal import Journal
 
 STATUSES = ("contradicted", "supported", "unjudged")
 DIGITS = 4

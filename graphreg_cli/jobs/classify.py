@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from graphreg_cli.arrays import Floats, Ints, texts, to_arrow
 from graphreg_cli.backends import backend_for
-from graphreg_cli.backends.memory import require_memory
+from graphreg_cli.data.graph import Graph, Seeds
 from graphreg_cli.errors import UsageError
-from graphreg_cli.graph.types import Graph, Seeds
+from graphreg_cli.fitting.problem import Fit, Problem
 from graphreg_cli.jobs.advice import review
-from graphreg_cli.journal import Journal
-from graphreg_cli.methods import BY_NAME, DEFAULT_METHOD, Method
-from graphreg_cli.methods.multilabel import LabelSets, decide_sets
-from graphreg_cli.methods.parameters import Parameters, check_parameters
-from graphreg_cli.methods.priors import match_shares
-from graphreg_cli.methods.types import Fit, Problem
-from graphreg_cli.methods.verdict import Status, Verdict, decide
+from graphreg_cli.labelling.multilabel import LabelSets, decide_sets
+from graphreg_cli.labelling.priors import match_shares
+from graphreg_cli.labelling.verdict import Status, Verdict, decide
+from graphreg_cli.options.methods import BY_NAME, DEFAULT_METHOD, Method
+from graphreg_cli.options.parameters import Parameters, check_parameters
+from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow
+from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.runtime.memory import require_memory
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Recipe:
             nodes, classes = problem.graph.size, len(problem.seeds.names)
             what = f"the scores of {nodes:,} nodes in {classes:,} classes"
             require_memory(8 * nodes * classes, what, "use --no-scores, or fewer classes")
-        module = import_module(f"graphreg_cli.methods.{self.method.name}")
+        module = import_module(f"graphreg_cli.{self.method.module}")
         fit: Fit = module.fit(problem, self.parameters)
         fit.convergence.require()
         return fit if self.priors is None else match_shares(problem, fit, self.priors)

@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.analysis.cluster import Goal, partition
-from graphreg_cli.arrays import texts, to_arrow
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.errors import UsageError
-from graphreg_cli.graph.types import Graph
 from graphreg_cli.jobs.findings import Findings
 from graphreg_cli.jobs.options import Options, Question
-from graphreg_cli.journal import Journal
+from graphreg_cli.runtime.arrays import texts, to_arrow
+from graphreg_cli.runtime.journal import Journal
 
 
 def posed(k: int, options: Options) -> tuple[Question, Goal]:

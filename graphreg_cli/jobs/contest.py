@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from graphreg_cli.errors import UsageError
+from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.evaluate import Evaluation, contestants, evaluate
-from graphreg_cli.jobs.load import Loaded
 from graphreg_cli.jobs.options import Options, parameters_from, recipe_from
-from graphreg_cli.journal import Journal
-from graphreg_cli.methods.tuning import FOLDS
+from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.validation.tuning import FOLDS
 
 
 class Contest:

@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphreg_cli.analysis.quality import Predictions, measure, membership
-from graphreg_cli.arrays import Ints, positions, texts
+from graphreg_cli.data.graph import Graph, Seeds
+from graphreg_cli.data.labels import Labels, match_labels
 from graphreg_cli.errors import InputError, NotConvergedError, UsageError, shown
-from graphreg_cli.graph.seeds import Labels, match_labels
-from graphreg_cli.graph.types import Graph, Seeds
+from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.jobs.classify import Recipe, pose
-from graphreg_cli.journal import Journal
-from graphreg_cli.methods import BY_NAME
-from graphreg_cli.methods.folds import deal, holdable, shuffled
-from graphreg_cli.methods.intervals import from_seeds, wilson
-from graphreg_cli.methods.parameters import Parameters, check_parameters
-from graphreg_cli.methods.tuning import ENOUGH_JUDGES, FOLDS
-from graphreg_cli.methods.types import Problem
+from graphreg_cli.options.methods import BY_NAME
+from graphreg_cli.options.parameters import Parameters, check_parameters
+from graphreg_cli.runtime.arrays import Ints, positions, texts
+from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.validation.folds import deal, holdable, shuffled
+from graphreg_cli.validation.intervals import from_seeds, wilson
+from graphreg_cli.validation.quality import Predictions, measure, membership
+from graphreg_cli.validation.tuning import ENOUGH_JUDGES, FOLDS
 
 BASELINE = "majority"
 CURVE = (0.25, 0.5)

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.analysis.explain import Explainer
-from graphreg_cli.arrays import Floats, Ints, texts
+from graphreg_cli.data.graph import Graph, Seeds
+from graphreg_cli.data.spelling import near_matches
 from graphreg_cli.errors import InputError, UsageError, shown
-from graphreg_cli.graph.spelling import near_matches
-from graphreg_cli.graph.types import Graph, Seeds
 from graphreg_cli.jobs.classify import Recipe, Result, pose
-from graphreg_cli.journal import Journal
-from graphreg_cli.methods.verdict import Status
+from graphreg_cli.labelling.verdict import Status
+from graphreg_cli.runtime.arrays import Floats, Ints, texts
+from graphreg_cli.runtime.journal import Journal
 
 DEFAULT_TOP = 3
 

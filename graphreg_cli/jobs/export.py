@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from graphreg_cli.arrays import texts, to_arrow
-from graphreg_cli.graph.types import Graph
+from graphreg_cli.data.graph import Graph
+from graphreg_cli.runtime.arrays import texts, to_arrow
 
 
 def edge_table(graph: Graph, keep_order: bool = False) -> pa.Table:

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphreg_cli.analysis.quality import Predictions, membership
+from graphreg_cli.auto.account import FEWEST_TO_ESTIMATE
+from graphreg_cli.fitting.problem import Unseen
 from graphreg_cli.jobs.classify import Result
 from graphreg_cli.jobs.evaluate import Trial, predictor
-from graphreg_cli.methods.auto.account import FEWEST_TO_ESTIMATE
-from graphreg_cli.methods.ranking import Ranking
-from graphreg_cli.methods.tuning import judging_folds, settled
-from graphreg_cli.methods.types import Unseen
+from graphreg_cli.solvers.leaders import Leaders
+from graphreg_cli.validation.quality import Predictions, membership
+from graphreg_cli.validation.tuning import judging_folds, settled
 
 AMPLE_WORK = 1e9
 """Edges × classes × iterations, summed over the folds: a few seconds of a linear method."""
@@ -24,7 +24,7 @@ def held_out(result: Result) -> Predictions | None:
 
 
 def _already_judged(result: Result, unseen: Unseen) -> Predictions:
-    ranking, rows = Ranking.of(unseen.scores), np.arange(len(unseen.seeds))
+    ranking, rows = Leaders.of(unseen.scores), np.arange(len(unseen.seeds))
     answered = ~ranking.tied & (ranking.best >= result.recipe.min_confidence)
     return Predictions(
         membership(rows, result.problem.seeds.classes[unseen.seeds], unseen.scores.shape),

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from graphreg_cli.arrays import Ints
-from graphreg_cli.graph.types import Graph, Seeds
+from graphreg_cli.data.graph import Graph, Seeds
+from graphreg_cli.runtime.arrays import Ints
 
 
 def describe(graph: Graph, seeds: Seeds | None) -> dict[str, Any]:

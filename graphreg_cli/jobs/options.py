@@ -8,14 +8,14 @@ from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from graphreg_cli.errors import UsageError
-from graphreg_cli.graph.similarity import Similarity
-from graphreg_cli.journal import Journal
-from graphreg_cli.methods.parameters import Parameters
+from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.options.similarity import Similarity
+from graphreg_cli.runtime.journal import Journal
 
 if TYPE_CHECKING:
+    from graphreg_cli.io.readers.inputs import Inputs
+    from graphreg_cli.io.readers.load import Loaded
     from graphreg_cli.jobs.classify import Recipe
-    from graphreg_cli.jobs.inputs import Inputs
-    from graphreg_cli.jobs.load import Loaded
 
 Options: TypeAlias = Mapping[str, Any]
 
@@ -31,14 +31,14 @@ class Question:
         self.inputs, self.labelled = inputs_from(options, labelled), labelled
 
     def load(self, journal: Journal) -> tuple["Loaded", "Recipe"]:
-        from graphreg_cli.jobs.load import load
+        from graphreg_cli.io.readers.load import load
 
         loaded = load(self.inputs, journal, fewest_classes=2 if self.labelled else 0)
         return loaded, replace(self.recipe, priors=loaded.priors)
 
 
 def inputs_from(options: Options, labelled: bool = False) -> "Inputs":
-    from graphreg_cli.jobs.inputs import Inputs
+    from graphreg_cli.io.readers.inputs import Inputs
 
     given = _given(options, *(field.name for field in fields(Inputs)))
     for name in given.keys() & {"delimiter", "labels_delimiter"}:

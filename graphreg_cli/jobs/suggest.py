@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.analysis.suggest import Pick, choose
-from graphreg_cli.arrays import texts, to_arrow
+from graphreg_cli.data.graph import Graph, Seeds
 from graphreg_cli.errors import UsageError
-from graphreg_cli.graph.types import Graph, Seeds
+from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.jobs.classify import Recipe, Result, pose
 from graphreg_cli.jobs.findings import Findings
-from graphreg_cli.journal import Journal
-from graphreg_cli.methods.types import Problem
-from graphreg_cli.methods.verdict import Status
+from graphreg_cli.labelling.verdict import Status
+from graphreg_cli.runtime.arrays import texts, to_arrow
+from graphreg_cli.runtime.journal import Journal
 
 DEFAULT_COUNT = 10
 CLOSE = 0.5

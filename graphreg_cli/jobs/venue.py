@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from graphreg_cli.formats.parts import Part
-from graphreg_cli.graph.types import Graph, Seeds
+from graphreg_cli.data.graph import Graph, Seeds
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.io.readers.inputs import Inputs
+from graphreg_cli.io.readers.load import Loaded, load
+from graphreg_cli.io.writers.parts import Part
 from graphreg_cli.jobs.classify import pose
-from graphreg_cli.jobs.inputs import Inputs
-from graphreg_cli.jobs.load import Loaded, load
-from graphreg_cli.journal import Journal
-from graphreg_cli.methods.types import Problem
+from graphreg_cli.runtime.journal import Journal
 
 
 class Venue:

@@ -13,13 +13,13 @@ from functools import lru_cache
 import numpy as np
 from scipy.sparse import block_array, csr_array, diags_array, hstack
 
-from graphreg_cli.arrays import Ints
 from graphreg_cli.backends.protocol import Backend, Block, Composing, Links, Operator, Term
-from graphreg_cli.methods.diffusion import Coupling, inverse_root
+from graphreg_cli.fitting.problem import Fit, Problem
 from graphreg_cli.methods.linear import alpha_candidates, propagate
-from graphreg_cli.methods.parameters import Parameters
-from graphreg_cli.methods.tuning import fit_tuned
-from graphreg_cli.methods.types import Fit, Problem
+from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.runtime.arrays import Ints
+from graphreg_cli.solvers.diffusion import Coupling, inverse_root
+from graphreg_cli.validation.tuning import fit_tuned
 
 GAMMAS = (0.5, 1.0, 0.0)
 """The default, then the other candidates of `--gamma auto`."""

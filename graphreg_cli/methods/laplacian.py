@@ -10,10 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphreg_cli.arrays import Floats, Ints
-from graphreg_cli.methods.diffusion import Diffusion, inverse_root
-from graphreg_cli.methods.types import Problem
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.solvers.convergence import Convergence
+from graphreg_cli.solvers.diffusion import Diffusion, inverse_root
 from graphreg_cli.solvers.marching import FINEST
 
 SLACK = 100

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphreg_cli.arrays import Floats, Ints, Mask
 from graphreg_cli.backends.protocol import Block
-from graphreg_cli.methods.diffusion import MAX_ITER, Coupling, Diffusion, class_blocks
-from graphreg_cli.methods.parameters import Parameters
-from graphreg_cli.methods.ranking import TIE, Ranking
-from graphreg_cli.methods.types import Fit, Problem
+from graphreg_cli.fitting.problem import Fit, Problem
+from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.solvers.cg import Solution
 from graphreg_cli.solvers.convergence import Convergence
+from graphreg_cli.solvers.diffusion import MAX_ITER, Coupling, Diffusion, class_blocks
+from graphreg_cli.solvers.leaders import TIE, Leaders
 from graphreg_cli.solvers.marching import FINEST, FIRM, march
 
 TOL = 1e-6
@@ -55,7 +55,7 @@ def propagate(problem: Problem, coupling: Coupling, parameters: Parameters) -> F
 @dataclass(frozen=True)
 class _Estimate:
     scores: Floats
-    ranking: Ranking
+    ranking: Leaders
     residual: Floats
     """For each node, a bound on its residual in every column, rounding included."""
     convergence: Convergence
@@ -98,7 +98,7 @@ class _Columns:
     def estimate(self, tol: float) -> _Estimate:
         backend, size = self.problem.backend, self.problem.graph.size
         scores = np.empty((size, len(self.problem.seeds.names) * self.problem.needs_scores))
-        ranking, residual = Ranking.blank(size), np.zeros(size)
+        ranking, residual = Leaders.blank(size), np.zeros(size)
         convergence = Convergence("residual", 0.0, tol, 0)
         for classes, solution in self.solutions(tol):
             np.maximum(residual, backend.row_peaks(solution.residual), out=residual)
@@ -160,7 +160,7 @@ def _settle(
         region = _region(doubtful, ranking, error, groups, in_small_group, finest)
         if len(region) and columns.problem.graph.is_local:
             rows, row_error = _solve_region(columns, coupling, region, error, tol)
-            revised = Ranking.of(rows)
+            revised = Leaders.of(rows)
             certain = ~_in_doubt(revised, row_error)
             revisions.append((region[certain], rows[certain]))
             doubtful = np.setdiff1d(doubtful, region[certain], assume_unique=True)
@@ -175,7 +175,7 @@ def _settle(
     return estimate, doubtful
 
 
-def _in_doubt(ranking: Ranking, error: Floats | float) -> Mask:
+def _in_doubt(ranking: Leaders, error: Floats | float) -> Mask:
     """Neither a certain winner, nor a tie between two scores that are known well."""
     wins = ranking.margin > 2 * error + TIE * ranking.best
     known = error < 1000 * FIRM * ranking.best
@@ -183,7 +183,7 @@ def _in_doubt(ranking: Ranking, error: Floats | float) -> Mask:
 
 
 def _region(
-    doubtful: Ints, ranking: Ranking, error: Floats, groups: Ints, small: Mask, finest: bool
+    doubtful: Ints, ranking: Leaders, error: Floats, groups: Ints, small: Mask, finest: bool
 ) -> Ints:
     """The nodes that are worth solving for again, apart from the rest."""
     troubled = np.zeros(len(groups), bool)

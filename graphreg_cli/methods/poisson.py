@@ -8,15 +8,15 @@ Both the mean and the sum are taken in each component, or there would be no solu
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphreg_cli.arrays import Ints
-from graphreg_cli.graph.types import Seeds
-from graphreg_cli.methods.diffusion import MAX_ITER, class_blocks
+from graphreg_cli.data.graph import Seeds
+from graphreg_cli.fitting.problem import Fit, Problem
 from graphreg_cli.methods.laplacian import Laplacian
 from graphreg_cli.methods.linear import TOL
-from graphreg_cli.methods.parameters import Parameters
-from graphreg_cli.methods.ranking import Ranking
-from graphreg_cli.methods.types import Fit, Problem
+from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.runtime.arrays import Ints
 from graphreg_cli.solvers.convergence import Convergence
+from graphreg_cli.solvers.diffusion import MAX_ITER, class_blocks
+from graphreg_cli.solvers.leaders import Leaders
 
 
 def fit(problem: Problem, parameters: Parameters) -> Fit:
@@ -30,7 +30,7 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
     seeded = np.unique(seeds.nodes)
 
     scores = np.empty((size, len(seeds.names) * problem.needs_scores))
-    ranking, convergence = Ranking.blank(size), Convergence("residual", 0.0, tol, 0)
+    ranking, convergence = Leaders.blank(size), Convergence("residual", 0.0, tol, 0)
     error = np.zeros(size)
     for classes in class_blocks(size, len(seeds.names)):
         share = shares[:, classes.start : classes.stop]

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from graphreg_cli.fitting.problem import Fit, Problem
 from graphreg_cli.methods import smoothp
-from graphreg_cli.methods.parameters import Parameters
-from graphreg_cli.methods.types import Fit, Problem
+from graphreg_cli.options.parameters import Parameters
 
 
 def fit(problem: Problem, parameters: Parameters) -> Fit:

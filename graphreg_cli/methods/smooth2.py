@@ -5,13 +5,13 @@ S = G^(-1/2) W G^(-1/2), where W is made symmetric and G holds its degrees.
 
 from scipy.sparse import csr_array, diags_array
 
-from graphreg_cli.arrays import Ints
 from graphreg_cli.backends.protocol import Backend, Operator
-from graphreg_cli.methods.diffusion import Coupling, inverse_root
+from graphreg_cli.fitting.problem import Fit, Problem
 from graphreg_cli.methods.linear import alpha_candidates, propagate
-from graphreg_cli.methods.parameters import Parameters
-from graphreg_cli.methods.tuning import fit_tuned
-from graphreg_cli.methods.types import Fit, Problem
+from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.runtime.arrays import Ints
+from graphreg_cli.solvers.diffusion import Coupling, inverse_root
+from graphreg_cli.validation.tuning import fit_tuned
 
 
 def fit(problem: Problem, parameters: Parameters) -> Fit:

@@ -10,16 +10,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.backends.edges import Edges, edges_for
-from graphreg_cli.graph.types import Seeds
-from graphreg_cli.journal import Journal
-from graphreg_cli.methods.parameters import Parameters
-from graphreg_cli.methods.ranking import Ranking
-from graphreg_cli.methods.tuning import fit_tuned, judging_folds
-from graphreg_cli.methods.types import Fit, Problem
+from graphreg_cli.data.graph import Seeds
+from graphreg_cli.fitting.problem import Fit, Problem
+from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.solvers.convergence import Convergence
+from graphreg_cli.solvers.leaders import Leaders
 from graphreg_cli.solvers.newton import Objective, minimise
+from graphreg_cli.validation.tuning import fit_tuned, judging_folds
 
 EPSILON = 1e-10
 TOL = 1e-12
@@ -127,7 +127,7 @@ def _solve(
         strengths = _balanced_strengths(problem, components, objective)
 
     scores = np.empty((size, classes * problem.needs_scores))
-    ranking, convergence = Ranking.blank(size), Convergence("gap", 0.0, tol, 0)
+    ranking, convergence = Leaders.blank(size), Convergence("gap", 0.0, tol, 0)
     for number, y in enumerate(_targets(seeds, strengths, size)):
         minimum = minimise(objective, y, tol, max_iter, None if start is None else start[:, number])
         convergence = convergence.then(minimum.convergence)

@@ -5,7 +5,7 @@ from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial import KDTree
 
-from graphreg_cli.arrays import Floats
+from graphreg_cli.runtime.arrays import Floats
 
 STRONGEST = 8
 """The edges that each node keeps. With all of them, a dense graph is a ball of wool."""

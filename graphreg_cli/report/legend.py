@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from graphreg_cli.arrays import Floats, Ints
+from graphreg_cli.runtime.arrays import Floats, Ints
 
 COLOURS = (
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9",

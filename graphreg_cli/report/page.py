@@ -10,19 +10,19 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from graphreg_cli import __version__
-from graphreg_cli.analysis.quality import Predictions, measure
+from graphreg_cli.auto.account import FEWEST_TO_ESTIMATE
 from graphreg_cli.errors import NotConvergedError, escaped
 from graphreg_cli.jobs.advice import review
 from graphreg_cli.jobs.classify import Result
 from graphreg_cli.jobs.evaluate import Evaluation, best_of
 from graphreg_cli.jobs.held_out import held_out
-from graphreg_cli.journal import Journal, Notice
-from graphreg_cli.methods.auto.account import FEWEST_TO_ESTIMATE
-from graphreg_cli.methods.intervals import from_seeds, wilson
 from graphreg_cli.report import charts, tables
 from graphreg_cli.report.legend import SHAPES, Legend
 from graphreg_cli.report.picture import LONGEST_TAG, picture
 from graphreg_cli.report.trust import Trust
+from graphreg_cli.runtime.journal import Journal, Notice
+from graphreg_cli.validation.intervals import from_seeds, wilson
+from graphreg_cli.validation.quality import Predictions, measure
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ from scipy.sparse import triu
 from scipy.spatial import KDTree
 from threadpoolctl import threadpool_limits
 
-from graphreg_cli.arrays import Floats, Ints, Mask
 from graphreg_cli.jobs.classify import Result
 from graphreg_cli.report.charts import INK, as_uri
 from graphreg_cli.report.layout import ASPECT, backbone, layout, spacing
 from graphreg_cli.report.legend import GREY, MARKED, SHAPES, Legend, Mark
 from graphreg_cli.report.sample import sample
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 
 INCHES = 9
 FEW_NODES, FEW_EDGES = 40, 1500

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from scipy.sparse.csgraph import breadth_first_order
 
-from graphreg_cli.arrays import Ints, Mask
-from graphreg_cli.methods.types import Problem
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.runtime.arrays import Ints, Mask
 
 WHOLE_UP_TO = 2000
 SAMPLE = 1500

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from graphreg_cli.analysis.quality import Predictions
-from graphreg_cli.arrays import Ints
-from graphreg_cli.graph.types import Graph
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.jobs.classify import Result
-from graphreg_cli.methods.intervals import wilson
-from graphreg_cli.methods.verdict import Status
+from graphreg_cli.labelling.verdict import Status
 from graphreg_cli.report.legend import Legend, Mark
+from graphreg_cli.runtime.arrays import Ints
+from graphreg_cli.validation.intervals import wilson
+from graphreg_cli.validation.quality import Predictions
 
 LISTED_CLASSES = 1000
 LISTED_NODES = 15

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from graphreg_cli.analysis.quality import Predictions
-from graphreg_cli.arrays import Floats, Ints
-from graphreg_cli.methods.auto.account import FEWEST_TO_ESTIMATE
-from graphreg_cli.methods.intervals import Interval, wilson
+from graphreg_cli.auto.account import FEWEST_TO_ESTIMATE
+from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.validation.intervals import Interval, wilson
+from graphreg_cli.validation.quality import Predictions
 
 FEWEST_IN_A_BIN = 12
 MOST_BINS = 10

@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import DTypeLike
 
-from graphreg_cli.arrays import Floats
 from graphreg_cli.backends.protocol import Arithmetic, Block
+from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.solvers.convergence import Convergence
 
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import qr
 
-from graphreg_cli.arrays import Floats, Mask
 from graphreg_cli.backends.protocol import Arithmetic, Block, Operator
+from graphreg_cli.runtime.arrays import Floats, Mask
 from graphreg_cli.solvers.convergence import Convergence
 
 _GROWTH = 1e4

@@ -10,8 +10,8 @@ import math
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from graphreg_cli.arrays import Floats
-from graphreg_cli.backends.plain import PlainArithmetic, matrix_operator
+from graphreg_cli.backends.scipy import NumpyArithmetic, matrix_operator
+from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.solvers.cg import conjugate_gradients
 
 FINEST = 1e-14
@@ -65,7 +65,7 @@ def _solve(m: csr_array, norm: float, b: Floats, steps: int) -> tuple[Floats, fl
     """The solution, and a bound on the error of every entry."""
     spread = matrix_operator(m)
     solution = conjugate_gradients(
-        PlainArithmetic(), lambda x, out=None: spread(x, -1.0, plus=x), b, FINEST, steps
+        NumpyArithmetic(), lambda x, out=None: spread(x, -1.0, plus=x), b, FINEST, steps
     )
     rounding = 8 * np.finfo(float).eps * np.linalg.norm(solution.x, axis=0)
     residual = np.linalg.norm(solution.residual, axis=0) + rounding

@@ -10,9 +10,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphreg_cli.arrays import Floats, Ints
 from graphreg_cli.backends.edges import Edges, as_matrix
-from graphreg_cli.backends.plain import PlainArithmetic, components_of
+from graphreg_cli.backends.scipy import NumpyArithmetic, components_of
+from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.solvers.cg import conjugate_gradients
 
 PRICE_OF_CLUSTERS = 40
@@ -56,7 +56,7 @@ class RoughSolver:
             return restrict(stiffness(x) + mass * x)
 
         budget = MOST_PRODUCTS if self._slow else PRICE_OF_CLUSTERS
-        found = conjugate_gradients(PlainArithmetic(), system, restrict(b), tol, budget)
+        found = conjugate_gradients(NumpyArithmetic(), system, restrict(b), tol, budget)
         self._slow = found.convergence.iterations >= PRICE_OF_CLUSTERS
         return expand(found.x)
 

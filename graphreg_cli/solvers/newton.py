@@ -17,8 +17,8 @@ from functools import cached_property
 
 import numpy as np
 
-from graphreg_cli.arrays import Floats
 from graphreg_cli.backends.edges import Edges
+from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.multilevel import RoughSolver
 

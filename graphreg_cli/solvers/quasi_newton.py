@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from graphreg_cli.arrays import Floats, Mask
+from graphreg_cli.runtime.arrays import Floats, Mask
 
 MEMORY = 10
 SUFFICIENT = 1e-4

@@ -1,0 +1,46 @@
+"""Small operations on matrices with a row a node and a column a class."""
+
+import numpy as np
+
+from graphreg_cli.runtime.arrays import Floats, Mask
+
+NOISE = 1e-6
+"""Differences between classes below this are rounding error."""
+
+
+def reciprocal(values: Floats) -> Floats:
+    """1/x, and 0 where x is too small to have one."""
+    usable = values > np.finfo(values.dtype).tiny
+    inverse: Floats = np.divide(1, values, out=np.zeros_like(values), where=usable)
+    return inverse
+
+
+def row_sums(x: Floats) -> Floats:
+    """As a column. On short rows, einsum is several times faster than `sum`."""
+    sums: Floats = np.einsum("ij->i", x)[:, None]
+    return sums
+
+
+def centred(x: Floats) -> Floats:
+    return np.asarray(x - row_sums(x) / x.shape[1])
+
+
+def inverse_scale(mean_squares: Floats) -> Floats:
+    """The factors that make these 1, or 0 where there is only rounding error to magnify."""
+    return reciprocal(np.sqrt(mean_squares) * (mean_squares > NOISE**2))
+
+
+def standardised(x: Floats, among: Mask) -> Floats:
+    """Rows centred, and all scaled by one factor to a mean square of 1 on the rows `among`."""
+    x = centred(x)
+    squares = np.einsum("ij,ij->i", x, x)[among]
+    mean_square = squares.sum(dtype=np.float64) / max(1, squares.size * x.shape[1])
+    x *= float(inverse_scale(np.array([mean_square]))[0])
+    return x
+
+
+def softmax(logits: Floats) -> Floats:
+    powers: Floats = logits - np.ascontiguousarray(logits.T).max(axis=0)[:, None]
+    np.exp(powers, out=powers)
+    powers /= row_sums(powers)
+    return powers

@@ -1,0 +1,1 @@
+"""The back end for large graphs: compiled kernels on every thread."""

@@ -1,0 +1,99 @@
+"""Other libraries' graphs as an EdgeList."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import coo_array
+
+from graphreg_cli.data.build import EdgeList
+from graphreg_cli.errors import InputError, shown
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, positions, texts, to_arrow
+
+
+def numbered_ids(count: int, first: int = 0) -> pa.Array:
+    return to_arrow(np.arange(first, first + count)).cast(pa.large_string())
+
+
+def from_networkx(
+    graph: Any,
+    weight: str | None = "weight",
+    names: Sequence[str] | None = None,
+    default_weight: Any = 1.0,
+) -> EdgeList:
+    """`names` replaces the nodes' own ids. If no edge has the attribute, none has a weight."""
+    number = {node: at for at, node in enumerate(graph)}
+    rows = list(graph.edges(data=True))
+    ends = np.array([(number[u], number[v]) for u, v, _ in rows], np.int64).reshape(-1, 2)
+    ids = texts(map(str, graph) if names is None else names)
+    weights = None
+    if weight is not None and any(weight in data for _, _, data in rows):
+        weights = np.array([_number(data.get(weight, default_weight)) for _, _, data in rows])
+    return numbered_edges(ids, ends[:, 0], ends[:, 1], weights, graph.is_directed())
+
+
+def from_matrix(matrix: Any, ids: pa.Array | None = None, directed: bool | None = None) -> EdgeList:
+    """Entry (u, v) is the edge u → v. Unless told, a symmetric matrix is an undirected graph."""
+    entries = coo_array(matrix)
+    if entries.ndim != 2 or entries.shape[0] != entries.shape[1]:
+        shape = " × ".join(map(str, entries.shape))
+        raise InputError(f"the matrix is {shape}, not square", "list its entries as an edge list")
+    if entries.dtype.kind not in "biuf":
+        raise InputError(f"the matrix holds {entries.dtype} values", "weights must be real")
+    ids = numbered_ids(entries.shape[0]) if ids is None else ids
+    weights = entries.data.astype(np.float64)
+    _check_weights(ids, entries.row, entries.col, weights)
+    if directed is None:
+        directed = bool((entries.tocsr() != entries.T.tocsr()).nnz)
+    keep = slice(None) if directed else entries.row >= entries.col
+    return numbered_edges(ids, entries.row[keep], entries.col[keep], weights[keep], directed)
+
+
+def numbered_edges(
+    ids: pa.Array, sources: Ints, targets: Ints, weights: Floats | None, directed: bool
+) -> EdgeList:
+    """Edges whose ends are positions in `ids`."""
+    repeats = positions(ids, among=ids) != np.arange(len(ids))
+    if repeats.any():
+        name = shown(ids[int(repeats.argmax())].as_py())
+        raise InputError(f"two nodes are both called {name}", "give each node its own id")
+    if np.any(positions(ids, among=texts([""])) == 0):
+        raise InputError("a node has an empty id", "give each node an id")
+    if weights is not None:
+        _check_weights(ids, sources, targets, weights)
+    start, end = (pa.chunked_array([ids.take(to_arrow(ends))]) for ends in (sources, targets))
+    return EdgeList(start, end, weights, directed, declared=ids)
+
+
+def with_directions(edges: EdgeList, undirected: Mask) -> EdgeList:
+    """Mark some edges undirected. Among directed ones, each of those runs both ways."""
+    if not undirected.any() or undirected.all():
+        return replace(edges, directed=not undirected.any())
+    both = to_arrow(undirected)
+    weights = edges.weights
+    return replace(
+        edges,
+        sources=pa.chunked_array(edges.sources.chunks + edges.targets.filter(both).chunks),
+        targets=pa.chunked_array(edges.targets.chunks + edges.sources.filter(both).chunks),
+        weights=None if weights is None else np.r_[weights, weights[undirected]],
+        directed=True,
+    )
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return np.nan
+
+
+def _check_weights(ids: pa.Array, sources: Ints, targets: Ints, weights: Floats) -> None:
+    bad = ~(np.isfinite(weights) & (weights >= 0))
+    if bad.any():
+        at = int(bad.argmax())
+        u, v = (shown(ids[int(ends[at])].as_py()) for ends in (sources, targets))
+        fault = f"is negative ({weights[at]:g})" if weights[at] < 0 else "is not a finite number"
+        cause = f"the weight of the edge from {u} to {v} {fault}"
+        raise InputError(cause, "weights are strengths: correct it, or add --unweighted")

@@ -1,0 +1,1 @@
+"""Numbering millions of ids quickly."""

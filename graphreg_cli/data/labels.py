@@ -1,0 +1,144 @@
+"""From rows of ids and labels to Seeds. The rules for conflicts and missing nodes live here."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphreg_cli.data.graph import Graph, Seeds
+from graphreg_cli.data.spelling import near_match, plainly
+from graphreg_cli.errors import InputError, shown
+from graphreg_cli.runtime import limits
+from graphreg_cli.runtime.arrays import Ints, Mask, positions, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.journal import Journal
+
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Labels as a file gives them: one row each, repeats included."""
+
+    ids: pa.ChunkedArray
+    classes: pa.ChunkedArray
+    """Empty for a node that is unlabelled."""
+    path: str | None = None
+    line: Callable[[int], int | None] = lambda row: None
+    may_have_header: bool = False
+    """The first row was taken for data only because it did not look like a header."""
+    guessed_heading: str | None = None
+    """What stood above the ids, in a row that was taken for a header though it was unfamiliar."""
+
+    def error(self, cause: str, remedy: str, row: int | None = None) -> InputError:
+        return InputError(cause, remedy, self.path, None if row is None else self.line(row))
+
+    def warn(self, journal: Journal, code: str, message: str) -> None:
+        journal.warn(code, f"{self.path}: {message}" if self.path else message)
+
+
+def match_labels(
+    graph: Graph, labels: Labels, journal: Journal, multi_label: bool = False, fewest: int = 2
+) -> tuple[Graph, Seeds]:
+    """The seeds, in the order given, and the graph with a node added for each that it lacked.
+
+    There must be at least `fewest` classes.
+    """
+    rows = np.flatnonzero(to_numpy(pc.binary_length(labels.classes)) > 0)
+    if not len(rows) and not fewest:
+        return graph, Seeds(rows, rows, ())
+    if not len(rows):
+        raise labels.error("no node has a label", "give rows of node,label")
+    given = labels.classes.take(to_arrow(rows))
+    names = _class_names(given, labels, graph.size, fewest)
+    classes = positions(given, among=texts(names)).astype(np.int64)
+    listed = labels.ids.take(to_arrow(rows)).cast(pa.large_string())
+    ids = pc.unique(listed)
+    which = positions(listed, among=ids).astype(np.int64)
+    distinct = np.sort(np.unique(which * len(names) + classes, return_index=True)[1])
+    rows, which, classes = rows[distinct], which[distinct], classes[distinct]
+    if len(which) > len(ids) and not multi_label:
+        raise _conflict(labels, rows, which)
+
+    nodes = graph.find(ids)
+    missing = nodes < 0
+    if (
+        labels.may_have_header
+        and rows[0] == 0
+        and missing[0]
+        and np.sum(classes == classes[0]) == 1
+    ):
+        labels.warn(
+            journal,
+            "doubtful-header",
+            f"line {labels.line(0)} was read as a seed, but its node is not in the graph and its"
+            " class never recurs; --labels-header skips it, and --no-labels-header confirms it",
+        )
+    if (heading := labels.guessed_heading) and graph.find(texts([heading]))[0] >= 0:
+        labels.warn(
+            journal,
+            "doubtful-header",
+            f"the first row was read as a header, but {shown(heading)} is a node;"
+            " --no-labels-header reads it as a seed, and --labels-header confirms it",
+        )
+    if missing.any():
+        _report_missing(graph, ids, missing, labels, journal)
+        nodes[missing] = graph.size + np.arange(missing.sum())
+        graph = graph.with_isolated(ids.filter(to_arrow(missing)))
+    _report_case_twins(names, labels, journal)
+    return graph, Seeds(nodes[which], classes, names)
+
+
+def _class_names(
+    given: pa.ChunkedArray, labels: Labels, nodes: int, fewest: int
+) -> tuple[str, ...]:
+    found = pc.unique(given)
+    most = min(limits.CLASSES, max(limits.FREE_CLASSES, nodes // 2))
+    if len(found) > most:
+        cause = f"{len(found):,} classes are more than the limit of {most:,} for {nodes:,} nodes"
+        raise labels.error(cause, "check that --label-column is the column of classes")
+    if len(found) < fewest:
+        cause = f"every seed has the class {shown(found[0].as_py())}"
+        raise labels.error(cause, "label nodes of at least two classes")
+    return tuple(sorted(found.to_pylist()))
+
+
+def _conflict(labels: Labels, rows: Ints, which: Ints) -> InputError:
+    first = np.unique(which, return_index=True)[1][which]
+    clash = int((first != np.arange(len(which))).argmax())
+    earlier, later = int(rows[first[clash]]), int(rows[clash])
+    one, other = (shown(labels.classes[row].as_py()) for row in (earlier, later))
+    where = f" on line {line}" if (line := labels.line(earlier)) else ""
+    cause = (
+        f"the node {shown(labels.ids[later].as_py())} has two classes: {one}{where}, and {other}"
+    )
+    return labels.error(cause, "keep one, or add --multi-label", later)
+
+
+def _report_missing(
+    graph: Graph, ids: pa.Array, missing: Mask, labels: Labels, journal: Journal
+) -> None:
+    absent = ids.filter(to_arrow(missing))[:_EXAMPLES].to_pylist()
+    examples = ", ".join(
+        shown(name) + (f" (did you mean {shown(near)}?)" if near else "")
+        for name, near in ((name, near_match(name, graph.ids)) for name in absent)
+    )
+    if missing.all():
+        known = ", ".join(map(shown, graph.ids[:_EXAMPLES].to_pylist()))
+        remedy = f"spell ids as the graph does ({known}), or name the --id-column"
+        raise labels.error(f"no labelled node is in the graph: {examples}", remedy)
+    count = int(missing.sum())
+    message = f"{count:,} of {len(ids):,} labelled nodes are not in the graph, so label no other"
+    labels.warn(journal, "missing-seeds", f"{message}: {examples}{', …' * (count > _EXAMPLES)}")
+
+
+def _report_case_twins(names: tuple[str, ...], labels: Labels, journal: Journal) -> None:
+    spellings = defaultdict(list)
+    for name in names:
+        spellings[plainly(name)].append(shown(name))
+    if twins := [" and ".join(group) for group in spellings.values() if len(group) > 1]:
+        examples = ", ".join(twins[:_EXAMPLES])
+        message = f"the classes {examples} differ only in letter case or in unseen characters"
+        labels.warn(journal, "class-case", f"{message}, and were kept apart")

@@ -1,0 +1,57 @@
+"""Ids and classes are kept exactly as written. These find the ones that were meant to be equal."""
+
+import difflib
+import unicodedata
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphreg_cli.runtime.arrays import positions, texts
+from graphreg_cli.runtime.journal import Journal
+
+
+def plainly(name: str) -> str:
+    """Without letter case, no-break spaces, or a choice of how accents are stored."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def near_match(name: str, ids: pa.Array) -> str | None:
+    """The id that was probably meant."""
+    return next(iter(near_matches(name, ids, 1)), None)
+
+
+def near_matches(name: str, ids: pa.Array, most: int) -> list[str]:
+    """The likeliest first. In a large graph, a few scans pick the candidates."""
+    name = name[:200]
+    plain = name.lower().removesuffix(".0").lstrip("0") or "0"
+    if plain.isdecimal():  # another number is another node, however alike
+        same = pc.match_substring_regex(ids, rf"^0*{plain}(\.0)?$")
+        return list(ids.filter(same)[:most].to_pylist())
+    pool = ids
+    if len(ids) > 2000:
+        half, lower = (len(name) + 1) // 2, pc.utf8_lower(ids)
+        starts, ends = (
+            pc.starts_with(lower, name[:half].lower()),
+            pc.ends_with(lower, name[half:].lower()),
+        )
+        same = pc.match_substring(lower, plain)
+        pool = pa.concat_arrays([ids.filter(kind)[:300] for kind in (same, starts, ends)])
+    spelt = {plainly(candidate[:200]): candidate for candidate in pool.to_pylist()}
+    close = difflib.get_close_matches(plainly(name), spelt, n=most, cutoff=0.7)
+    return [spelt[match] for match in close]
+
+
+def report_lookalikes(ids: pa.Array, journal: Journal) -> None:
+    """Warn of two ids that print alike, as when one was copied from a web page or a Mac."""
+    unusual = ids.filter(pc.invert(pc.string_is_ascii(ids)))
+    unusual = unusual.filter(pc.match_substring_regex(unusual, r"[\x{a0}\x{300}-\x{36f}]"))
+    if not len(unusual):
+        return
+    written = unusual.to_pylist()
+    usual = [unicodedata.normalize("NFC", name).replace("\u00a0", " ") for name in written]
+    changed = {plain: name for plain, name in zip(usual, written, strict=True) if plain != name}
+    twins = positions(ids, among=texts(changed)) >= 0
+    if twins.any():
+        plain = ids[int(twins.argmax())].as_py()
+        message = f"the ids {plain[:80]!a} and {changed[plain][:80]!a} look alike"
+        journal.warn("lookalike-ids", f"{message}, and were kept apart; spell them one way")

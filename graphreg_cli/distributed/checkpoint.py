@@ -1,0 +1,122 @@
+"""A folder that keeps each solve's latest iterate, so that a run which was killed can go on."""
+
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from graphreg_cli import __version__
+from graphreg_cli.backends.protocol import Arithmetic, Block
+from graphreg_cli.errors import InputError, UsageError
+from graphreg_cli.io.source import as_input_error
+from graphreg_cli.io.writers.atomic import Destination
+from graphreg_cli.io.writers.summary import write_json
+from graphreg_cli.solvers.cg import Solution, System, conjugate_gradients
+from graphreg_cli.solvers.convergence import Convergence
+
+FORMAT_VERSION = 1
+WORK_PER_SAVE = 10
+"""Between two saves, the solve runs this many times as long as one took."""
+
+_REMEDY = "name an empty folder for --checkpoint, or delete this one"
+
+
+class Checkpoint:
+    """Solves are numbered as they come. A saved iterate is only ever a place to start from: its
+    residual is recomputed, so it can save time and cannot change the accuracy."""
+
+    def __init__(self, path: str, settings: dict[str, Any]) -> None:
+        self.path, self.resumed = path, False
+        self._folder, self._solves, self._due = Path(path), 0, 0.0
+        self._manifest = self._folder / "checkpoint.json"
+        self._facts = {"format_version": FORMAT_VERSION, "version": __version__, **settings}
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise UsageError(f"cannot use {path} for --checkpoint: {error.strerror}") from error
+        self._require_same()
+
+    def bind(self, checksums: list[str]) -> None:
+        """Tie it to the inputs, once they have been read."""
+        self._facts["inputs"] = checksums
+        self._require_same()
+        leftovers = [*self._folder.glob(".graphreg-*.tmp")]
+        if not self._manifest.exists():
+            leftovers += self._folder.glob("solve-*.npy")
+        for leftover in leftovers:
+            leftover.unlink()
+        destination = Destination(str(self._manifest))
+        write_json(self._facts, destination)
+        destination.publish()
+
+    def solve(
+        self,
+        on: Arithmetic,
+        system: System,
+        b: Block,
+        tol: float,
+        max_iter: int,
+        start: Solution | None = None,
+        dtype: DTypeLike = np.float64,
+        progress: Callable[[float], None] = lambda done: None,
+        overshoot: float = 1.0,
+    ) -> Solution:
+        """`conjugate_gradients`, from where this solve had got to."""
+        file = self._folder / f"solve-{self._solves:05}.npy"
+        self._solves += 1
+
+        def watch(iterate: Callable[[], Block]) -> None:
+            if time.monotonic() >= self._due:
+                self._save(file, lambda: on.get(iterate()))
+
+        start = self._saved(file, on, system, b, start) or start
+        solution = conjugate_gradients(
+            on, system, b, tol, max_iter, start, dtype, progress, watch, overshoot
+        )
+        if solution.convergence.iterations:
+            self._save(file, lambda: on.get(solution.x))
+        return solution
+
+    def _saved(
+        self, file: Path, on: Arithmetic, system: System, b: Block, rival: Solution | None
+    ) -> Solution | None:
+        if not file.exists():
+            return None
+        with as_input_error(f"{file} is damaged", _REMEDY):
+            values = np.load(file)
+        # After a restart, the finer solves that settle close calls may come in another order.
+        if values.shape != b.shape:
+            return None
+        x = on.put(values)
+        del values
+        r = system(x)
+        on.combine(1, b, -1, r)
+        if rival and not on.dots(r, r).sum() < on.dots(rival.residual, rival.residual).sum():
+            return None
+        self.resumed = True
+        return Solution(x, r, Convergence("residual", np.inf, 0, 0))
+
+    def _save(self, file: Path, values: Callable[[], Any]) -> None:
+        began, destination = time.monotonic(), Destination(str(file))
+        try:
+            with destination.open() as stream:
+                np.save(stream, values())
+            destination.publish()
+        finally:
+            destination.discard()
+        self._due = time.monotonic() + WORK_PER_SAVE * (time.monotonic() - began)
+
+    def _require_same(self) -> None:
+        if not self._manifest.exists():
+            return
+        with as_input_error(f"{self._manifest} is damaged", _REMEDY):
+            saved = dict(json.loads(self._manifest.read_bytes()))
+        for key, value in self._facts.items():
+            if saved.get(key) != value and key != "version":  # `format_version` decides
+                then, now = (json.dumps(fact) for fact in (saved.get(key), value))
+                change = "other inputs" if key == "inputs" else f"{key} {then}, not {now}"
+                raise InputError(f"this checkpoint was made with {change}", _REMEDY, self.path)

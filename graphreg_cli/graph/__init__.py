@@ -1,1 +1,0 @@
-"""Graphs and seeds: the types, and how they are built."""

@@ -1,0 +1,1 @@
+"""From tables and graph files to a Dataset and its labels."""

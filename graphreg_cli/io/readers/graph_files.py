@@ -1,0 +1,185 @@
+"""Files that describe a graph, with their own direction flag and their own list of nodes."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from graphreg_cli.data.build import EdgeList
+from graphreg_cli.data.convert import from_networkx, numbered_edges
+from graphreg_cli.data.labels import Labels
+from graphreg_cli.errors import InputError, shown
+from graphreg_cli.io.readers.graph_lines import read_pajek, read_sif
+from graphreg_cli.io.readers.graph_xml import plain_xml
+from graphreg_cli.io.readers.matrices import read_matrix_market
+from graphreg_cli.io.source import InMemory, Source, as_input_error
+from graphreg_cli.io.tables import delimited
+from graphreg_cli.runtime.arrays import positions, texts
+from graphreg_cli.runtime.journal import Journal
+
+Attributes = dict[str, Callable[[], list[Any]]]
+"""By name, each node's value or None, in the order in which the nodes are declared."""
+
+
+@dataclass(frozen=True)
+class Request:
+    weight: str | None
+    """The edge attribute to read; None for no weights."""
+    node_attribute: str | None
+    label_attribute: str | None
+    encoding: str | None
+    seeds: Labels | None
+    """They show whether the user calls the nodes by id or by name."""
+
+
+def read_graph_file(
+    source: Source | InMemory, form: str, request: Request, journal: Journal
+) -> tuple[EdgeList, Labels | None, dict[str, Any]]:
+    attributes: Attributes = {}
+    weighted = request.weight is not None
+    if isinstance(source, InMemory) or form in ("graphml", "gexf", "gml"):
+        edges, attributes = _through_networkx(source, form, request, journal)
+    elif request.weight not in (None, "weight"):
+        raise InputError(f"a {form} file has no named attributes", "leave out --weight-column")
+    elif form == "pajek":
+        edges, labels = read_pajek(_text(source, request.encoding), weighted)
+        attributes = {"label": lambda: labels}
+    elif form == "sif":
+        edges = read_sif(_text(source, request.encoding))
+    else:
+        edges = read_matrix_market(_text(source, request.encoding), weighted)
+    if edges.declared is None or not len(edges.declared):
+        raise InputError("the graph has no nodes", "check the program that wrote it")
+
+    naming, ids = _naming(edges.declared, attributes, form, request)
+    if naming != "id":
+        ends = (positions(end, among=edges.declared) for end in (edges.sources, edges.targets))
+        edges = numbered_edges(ids, next(ends), next(ends), edges.weights, edges.directed)
+    own = None
+    if request.label_attribute:
+        classes = _attribute(attributes, request.label_attribute, "--label-column")
+        if isinstance(source, InMemory):
+            classes = source.classes.of_each(attributes[request.label_attribute]())
+        own = Labels(pa.chunked_array([ids]), pa.chunked_array([classes]), source.name)
+    used = {"id": naming, "weight": edges.weights is not None and request.weight}
+    columns = {
+        role: name for role, name in {**used, "label": request.label_attribute}.items() if name
+    }
+    how = {"format": form, "columns": columns, "rows": len(edges.sources)}
+    return edges, own, source.reading("edges", how)
+
+
+def _text(source: Source, encoding: str | None) -> str:
+    """The whole text, with LF line ends."""
+    pieces, lines = [], 0
+    for block in delimited.line_blocks(source.utf8(encoding)):
+        with delimited.lines_after(lines):
+            delimited.check_is_text(block)
+            piece = delimited.decoded(block).replace("\r\n", "\n").replace("\r", "\n")
+        pieces.append(piece)
+        lines += piece.count("\n")
+        source.check_expansion()
+    return "".join(pieces).removeprefix("\ufeff")
+
+
+def _through_networkx(
+    source: Source | InMemory, form: str, request: Request, journal: Journal
+) -> tuple[EdgeList, Attributes]:
+    unsound = as_input_error(f"this is not a sound {form} file", "correct it, or export it again")
+    with unsound, warnings.catch_warnings(action="ignore"):
+        graph = (
+            source.content
+            if isinstance(source, InMemory)
+            else _parse(source, form, request.encoding)
+        )
+        node_defaults = dict(graph.graph.get("node_default", {}))
+        # In GEXF, an edge weighs 1 unless it says otherwise.
+        edge_defaults = (
+            {"weight": 1} if form == "gexf" else dict(graph.graph.get("edge_default", {}))
+        )
+        links = [data for *_, data in graph.edges(data=True)]
+        keys = sorted({str(key) for data in links for key in data})
+        weight = request.weight
+        if weight == "weight" and weight not in keys:
+            weight = next((key for key in keys if key.lower() == weight), weight)
+        if isinstance(source, InMemory):
+            ids = source.ids.of_each(graph).to_pylist()
+        else:
+            ids = [str(node).strip(delimited.SPACES) for node in graph]
+        edges = from_networkx(graph, weight, ids, edge_defaults.get(weight or "", 1))
+
+    if edges.weights is None and weight not in (None, "weight"):
+        remedy = (
+            f"give --weight-column one of {', '.join(map(shown, keys))}"
+            if keys
+            else "they have none"
+        )
+        raise InputError(f"no edge has the attribute {shown(str(weight))}", remedy)
+    bare = sum(weight not in data for data in links)
+    if edges.weights is not None and bare and weight not in edge_defaults:
+        message = f"{bare:,} edges have no {weight} and were given 1; --unweighted gives all 1"
+        journal.warn("doubtful-weights", f"{source.name}: {message}")
+
+    def values(name: str) -> Callable[[], list[Any]]:
+        return lambda: [data.get(name, node_defaults.get(name)) for data in graph.nodes.values()]
+
+    return edges, {name: values(name) for data in graph.nodes.values() for name in data}
+
+
+def _parse(source: Source, form: str, encoding: str | None) -> Any:
+    import networkx as nx
+
+    if form == "gml":
+        return _parse_gml(_text(source, encoding))
+    content = _text(source, encoding) if encoding else source.whole()
+    read = nx.read_graphml if form == "graphml" else nx.read_gexf
+    return read(io.BytesIO(plain_xml(content, form)))
+
+
+def _parse_gml(text: str) -> Any:
+    import networkx as nx
+
+    # networkx refuses a repeated edge unless the file declares that there may be some.
+    text = re.sub(r"(?m)^([ \t]*graph\s*\[)", r"\1 multigraph 1 ", text, count=1)
+    graph = nx.parse_gml(text.split("\n"), label=None)
+    flags = {bool(data.get("directed", graph.is_directed())) for *_, data in graph.edges(data=True)}
+    if flags - {graph.is_directed()}:
+        cause = "some edges have a `directed` flag that differs from the graph's"
+        raise InputError(cause, "export a graph with mixed directions as GraphML or GEXF")
+    return graph
+
+
+def _naming(
+    ids: pa.Array, attributes: Attributes, form: str, request: Request
+) -> tuple[str, pa.Array]:
+    """Which attribute names the nodes. In GML and Pajek, ids are only serial numbers."""
+    if request.node_attribute:
+        name = request.node_attribute
+        return name, ids if name == "id" else _attribute(attributes, name, "--node-attribute")
+    if form == "networkx":  # a caller's own nodes are its ids, whatever attributes they have
+        return "id", ids
+    choices = {"id": ids}
+    for name in ("label", "name"):
+        names = _attribute(attributes, name, "") if name in attributes else texts([""])
+        if len(distinct := set(names.to_pylist())) == len(ids) and "" not in distinct:
+            choices[name] = names
+    if form in ("gml", "pajek"):
+        choices["id"] = choices.pop("id")
+    for name, names in choices.items():
+        if request.seeds is None or np.any(positions(request.seeds.ids, among=names) >= 0):
+            return name, names
+    return next(iter(choices.items()))
+
+
+def _attribute(attributes: Attributes, name: str, flag: str) -> pa.Array:
+    if name not in attributes:
+        choice = ", ".join(shown(str(key)) for key in list(attributes)[:12]) or "id"
+        raise InputError(f"no node has the attribute {shown(name)}", f"give {flag} one of {choice}")
+    cells = ("" if value is None else str(value) for value in attributes[name]())
+    with as_input_error(f"the attribute {shown(name)} is not text", "correct it"):
+        return texts(cell.strip(delimited.SPACES) for cell in cells)

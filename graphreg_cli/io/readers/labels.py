@@ -1,0 +1,88 @@
+"""The small tables: labels, lists of nodes, and class shares."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphreg_cli.data.labels import Labels
+from graphreg_cli.errors import InputError, shown
+from graphreg_cli.io.tables.header import folded
+from graphreg_cli.io.tables.numbers import is_number
+from graphreg_cli.io.tables.table import Table
+from graphreg_cli.runtime.arrays import Floats, positions, texts
+
+
+def label_columns(table: Table, node: str | None, label: str | None) -> tuple[int, int]:
+    classes = table.find("label", label)
+    ids = table.find("id", node, [classes])
+    free = [at for at in range(table.width) if at not in (ids, classes)]
+    if table.header and len(free) > (ids, classes).count(None):
+        free.sort(key=lambda at: not table.header or folded(table.header[at]) in ("", "unnamed0"))
+    if ids == classes is not None:
+        raise InputError("ids and labels are one column", "check --id-column and --label-column")
+    ids = free.pop(0) if ids is None else ids
+    if classes is None:
+        classes = free.pop(0)
+        unexplained = [at for at in free if any(row[at] for row in table.sample)]
+        if unexplained and (not table.header or table.header[unexplained[0]]):
+            message = f"of several columns, {shown(table.name(classes))} was read as the labels"
+            table.warn("doubtful-column", f"{message}; --label-column confirms or changes that")
+    return ids, classes
+
+
+def read_labels(table: Table, node: int, label: int) -> Labels:
+    table.load([node, label])
+    ids, classes = table.ids(node, "node"), table.classes(label)
+    header = table.header
+    settled = table.expected.header is not None or bool(
+        header and table.expected.is_named_by(list(header), [])
+    )
+    return Labels(
+        ids,
+        classes,
+        table.source.name,
+        table.line,
+        may_have_header=not settled and header is None,
+        guessed_heading=header[node] if header and not settled else None,
+    )
+
+
+def read_nodes(table: Table) -> tuple[pa.ChunkedArray, int]:
+    column = table.find("id") or 0
+    table.load([column])
+    return table.ids(column, "node"), column
+
+
+def read_shares(table: Table, class_names: Sequence[str]) -> Floats:
+    """Counts, fractions or percentages by class, scaled to sum to 1."""
+    amount = table.find("share")
+    name = table.find("label", None, [amount])
+    name = int(amount == 0) if name is None else name
+    amount = int(name == 0) if amount is None else amount
+    table.load([name, amount])
+    names = table.ids(name, "class")
+    table.columns[amount] = pc.utf8_rtrim(table.cells(amount), "% \u00a0")
+    if table.header is None and len(names) and not is_number(table.cells(amount)[0].as_py()):
+        raise InputError(
+            "the first row is not understood", "head the columns class,share", line=table.line(0)
+        )
+    shares = table.numbers([amount], "share", "give a count, a fraction or a percentage")[0]
+    classes = positions(names, among=texts(class_names))
+    repeats = np.ones(len(classes), bool)
+    repeats[np.unique(classes, return_index=True)[1]] = False
+    for bad, fault, remedy in (
+        (classes < 0, "has no seed", "spell it as the labels do, or remove the row"),
+        (repeats, "is listed twice", "keep one row"),
+        (shares <= 0, "has a share that is not positive", "give it a positive one"),
+    ):
+        if bad.any():
+            raise table.error(
+                bad, f"the class {shown(names[int(bad.argmax())].as_py())} {fault}", remedy
+            )
+    if absent := set(class_names) - set(names.to_pylist()):
+        raise InputError(f"the class {shown(min(absent))} has no share", "add a row for it")
+    ordered = shares[np.argsort(classes)] / shares.max()
+    priors: Floats = ordered / ordered.sum()
+    return priors

@@ -1,0 +1,216 @@
+"""A file or a pipe, read once from start to end: checksummed, decompressed and decoded."""
+
+import codecs
+import hashlib
+import io
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from graphreg_cli.errors import GraphregError, InputError
+from graphreg_cli.runtime import limits
+
+if TYPE_CHECKING:
+    from graphreg_cli.io.tables.objects import Spelling
+
+BLOCK_BYTES = 4 << 20
+
+_SIGNATURES = {
+    "gzip": rb"\x1f\x8b",
+    "bzip2": rb"BZh\d(1AY&SY|\x17rE8P)",
+    "xz": rb"\xfd7zXZ",
+    "zstd": rb"\x28\xb5\x2f\xfd",
+    "lz4": rb"\x04\x22\x4d\x18",
+    "zip": rb"PK\x03\x04",
+}
+_PACKED_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst|lz4|zip)$")
+
+
+@contextmanager
+def as_input_error(cause: str, remedy: str) -> Iterator[None]:
+    """Around a library's parser: on a damaged file it may raise any exception at all."""
+    try:
+        yield
+    except (GraphregError, MemoryError):
+        raise
+    except Exception as error:
+        detail = " ".join(str(error).split())[:200] or type(error).__name__
+        raise InputError(f"{cause} ({detail})", remedy) from error
+
+
+def check_expansion(packed: int, unpacked: int) -> None:
+    if unpacked > max(limits.EXPANSION_FREE_BYTES, limits.EXPANSION_RATIO * packed):
+        cause = f"it unpacks to over {limits.EXPANSION_RATIO} times its size, which is the limit"
+        raise InputError(cause, "if the file is sound, store it uncompressed")
+
+
+class _Stream(io.RawIOBase):
+    """Adds a look ahead, which a pipe lacks."""
+
+    def __init__(self, fetch: Callable[[int], bytes]) -> None:
+        self.fetch, self.ahead, self.position = fetch, b"", 0
+
+    def readable(self) -> bool:
+        return True
+
+    def peek(self, size: int) -> bytes:
+        if len(self.ahead) < size:
+            self.ahead += self.fetch(size - len(self.ahead))
+        return self.ahead[:size]
+
+    def read(self, size: int = -1, /) -> bytes:
+        if size < 0:
+            return b"".join(iter(lambda: self.read(BLOCK_BYTES), b""))
+        data = self.peek(size)
+        self.ahead = self.ahead[size:]
+        self.position += len(data)
+        return data
+
+
+class Source:
+    """The content of one input. `-` is standard input."""
+
+    def __init__(self, path: str, file: io.BufferedReader, progress: Callable[[float], None]):
+        self.path, self.name = path, display_name(path)
+        self.suffix = PurePath(_PACKED_SUFFIX.sub("", path.lower())).suffix
+        self._file, self._progress = file, progress
+        self.size, self._taken = os.fstat(file.fileno()).st_size, 0
+        self._digest = hashlib.sha256()
+        self._raw = self._content = _Stream(self._take)
+        start = self._raw.peek(10)
+        self.compression = next((k for k, s in _SIGNATURES.items() if re.match(s, start)), None)
+        if self.compression:
+            with self._unpacking():
+                self._content = _Stream(self._unpacked().read)
+
+    def peek(self, size: int) -> bytes:
+        with self._unpacking():
+            return self._content.peek(size)
+
+    def read(self, size: int) -> bytes:
+        with self._unpacking():
+            return self._content.read(size)
+
+    def whole(self) -> bytes:
+        """For the formats that cannot be streamed."""
+        content = io.BytesIO()
+        while block := self.read(BLOCK_BYTES):
+            content.write(block)
+            self.check_expansion()
+        return content.getvalue()
+
+    def check_expansion(self) -> None:
+        """For a reader that keeps all that it has read."""
+        check_expansion(self._taken, self._content.position)
+
+    def utf8(self, encoding: str | None) -> Iterator[bytes]:
+        """The text in pieces. UTF-8 passes through unchecked, as the parser checks it."""
+        pieces = iter(lambda: self.read(BLOCK_BYTES), b"")
+        if codecs.lookup(encoding or "utf-8").name == "utf-8":
+            yield from pieces
+            return
+        with as_input_error(f"the text is not {encoding}", "name its true encoding"):
+            yield from map(str.encode, codecs.iterdecode(pieces, str(encoding)))
+
+    def reading(self, role: str, how: dict[str, Any]) -> dict[str, Any]:
+        """This file's entry in the summary."""
+        while self._raw.read(BLOCK_BYTES):  # what follows the compressed data
+            pass
+        checksum = f"sha256:{self._digest.hexdigest()}"
+        known = {"role": role, "path": self.path, "checksum": checksum}
+        return {**known, "compression": self.compression, **how}
+
+    def _take(self, size: int) -> bytes:
+        try:
+            data = self._file.read(size)
+        except OSError as error:
+            raise _unreadable(error) from error
+        self._digest.update(data)
+        self._taken += len(data)
+        if self.size:
+            self._progress(min(1.0, self._taken / self.size))
+        return data
+
+    def _unpacking(self) -> Any:
+        cause = f"the {self.compression} data is cut short or damaged"
+        return as_input_error(cause, "download or compress the file again")
+
+    def _unpacked(self) -> Any:
+        import bz2
+        import gzip
+        import lzma
+
+        if self.compression == "zip":
+            return self._unzipped()
+        if self.compression in ("zstd", "lz4"):
+            return pa.CompressedInputStream(pa.PythonFile(self._raw, "r"), self.compression)
+        openers: dict[str | None, Any] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
+        return openers[self.compression](self._raw)
+
+    def _unzipped(self) -> Any:
+        """The one file in an archive. A workbook or an .npz is itself a zip, and stays one."""
+        import zipfile
+
+        packed = self._raw.read()
+        archive = zipfile.ZipFile(io.BytesIO(packed))
+        check_expansion(len(packed), sum(file.file_size for file in archive.infolist()))
+        names = [name for name in archive.namelist() if not re.search("^__MACOSX/|/$", name)]
+        workbook = "xl/workbook.xml" in names
+        if workbook or all(name.endswith(".npy") for name in names):
+            self.compression, self.suffix = None, ".xlsx" if workbook else ".npz"
+            return io.BytesIO(packed)
+        if len(names) != 1:
+            raise InputError(f"the archive holds {len(names)} files", "unpack the one to be read")
+        self.suffix = PurePath(names[0].lower()).suffix
+        return archive.open(names[0])
+
+
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    """Data that a Python caller holds, in the place of a file. It is never written to."""
+
+    name: str
+    format: str
+    """frame, networkx or matrix."""
+    content: Any
+    ids: "Spelling"
+    classes: "Spelling"
+
+    def reading(self, role: str, how: dict[str, Any]) -> dict[str, Any]:
+        return {"role": role, "path": None, "checksum": None, "compression": None, **how}
+
+
+@contextmanager
+def open_source(
+    path: str | InMemory, progress: Callable[[float], None] = lambda _: None
+) -> Iterator[Source | InMemory]:
+    """Open an input. Bad input met inside the block is reported under this file's name."""
+    try:
+        if isinstance(path, InMemory):
+            yield path
+            return
+        try:
+            file = open(0 if path == "-" else path, "rb", closefd=path != "-")  # noqa: SIM115
+        except OSError as error:
+            raise _unreadable(error) from error
+        with file:
+            yield Source(path, file, progress)
+    except InputError as error:
+        error.path = error.path or display_name(path)
+        raise
+
+
+def display_name(path: str | InMemory) -> str:
+    if isinstance(path, InMemory):
+        return path.name
+    return "standard input" if path == "-" else path
+
+
+def _unreadable(error: OSError) -> InputError:
+    return InputError(f"cannot be read: {error.strerror}", "check the path and its permissions")

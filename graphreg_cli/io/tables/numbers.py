@@ -1,0 +1,68 @@
+"""Numbers as people write them: with a decimal point or comma, and perhaps grouped digits."""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphreg_cli.errors import InputError
+from graphreg_cli.runtime.arrays import Floats, Mask, to_arrow, to_numpy
+
+_MINUS = "\u2212"
+_GAPS = " \u00a0\u202f'\u2019"
+_NUMBER = re.compile(
+    rf"[-+{_MINUS}]?((\d+([.,{_GAPS}]\d{{3}})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf|infinity|nan)",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+class AmbiguousNumberError(InputError):
+    def __init__(self, row: int, cell: str) -> None:
+        cause = f"{cell!r} may have a decimal mark or a thousands separator"
+        super().__init__(cause, "say which mark is the decimal one: --decimal . or --decimal ,")
+        self.row = row
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def parse_numbers(cells: pa.ChunkedArray, decimal: str | None, european: bool = False) -> Floats:
+    """NaN stands for a cell that is no number. `european` settles 1,234 as a decimal."""
+    with suppress(pa.ArrowInvalid):  # most columns are plain, and need only a cast
+        if (decimal or ("," if european else ".")) == ".":
+            return to_numpy(cells.cast(pa.float64()))
+        if not pc.any(pc.match_substring(cells, ".")).as_py():
+            return to_numpy(pc.replace_substring(cells, ",", ".").cast(pa.float64()))
+    mark = decimal or _decimal_mark(cells, european)
+    valid = _matching(cells, _pattern(mark))
+    bare = pc.replace_substring_regex(cells.filter(to_arrow(valid)), f"[^-0-9eE{_MINUS}{mark}]", "")
+    bare = pc.replace_substring(pc.replace_substring(bare, mark, "."), _MINUS, "-")
+    values = np.full(len(cells), np.nan)
+    values[valid] = to_numpy(bare.cast(pa.float64()))
+    return values
+
+
+def _pattern(mark: str) -> str:
+    group = "," if mark == "." else "."
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{group}{_GAPS}]\d{{3}})+)"
+    return rf"^[-+{_MINUS}]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
+
+
+def _decimal_mark(cells: pa.ChunkedArray, european: bool) -> str:
+    """The mark that more cells call for. A cell such as 1,234 fits both and has no say."""
+    point, comma = (_matching(cells, _pattern(mark)) for mark in ".,")
+    for_point, for_comma = np.sum(point & ~comma), np.sum(comma & ~point)
+    if for_point or for_comma:
+        return "." if for_point > for_comma else ","
+    unusual = point & _matching(cells, r"\." if european else ",")
+    if unusual.any():
+        row = int(unusual.argmax())
+        raise AmbiguousNumberError(row, cells[row].as_py())
+    return "," if european else "."
+
+
+def _matching(cells: pa.ChunkedArray, pattern: str) -> Mask:
+    return to_numpy(pc.match_substring_regex(cells, pattern))

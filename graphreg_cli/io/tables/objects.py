@@ -1,0 +1,74 @@
+"""A Python caller's ids and classes are any hashable objects. Jobs know them by their text."""
+
+from collections.abc import Hashable, Iterable
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from graphreg_cli.errors import InputError
+from graphreg_cli.io.tables.delimited import SPACES
+from graphreg_cli.runtime.arrays import texts, to_arrow
+
+
+class Spelling:
+    """One text for each object, and the way back. A missing value is spelt as an empty cell."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self._texts: dict[Hashable, str] = {}
+        self._objects: dict[str, Hashable] = {}
+        self._own: dict[str, Hashable] = {}
+
+    def branch(self) -> Self:
+        """It shares all texts with this one, but of 1 and 1.0 gives back the one that it met."""
+        twin = copy(self)
+        twin._own = {}
+        return twin
+
+    def of(self, value: Any) -> str:
+        """Objects that Python holds equal, such as 1 and 1.0, share a text."""
+        try:
+            known = self._texts.get(value)
+        except TypeError:
+            cause = f"the {self.kind} {value!r:.80} is not hashable"
+            raise InputError(cause, "give text, a number or a tuple") from None
+        if known is not None:
+            self._own.setdefault(known, value)
+            return known
+        if text := as_text(value):
+            if text in self._objects:
+                both = f"{self._objects[text]!r:.80} and {value!r:.80}"
+                raise InputError(f"{both} are one {self.kind} as text", "spell them one way")
+            self._texts[value], self._objects[text], self._own[text] = text, value, value
+        return text
+
+    def of_each(self, values: Iterable[Any]) -> pa.Array:
+        if isinstance(values, pd.Series) and values.dtype != object:
+            codes, distinct = pd.factorize(values, use_na_sentinel=False)
+            return self.of_each(distinct.tolist()).take(to_arrow(codes))
+        return encoded(map(self.of, values))
+
+    def restore(self, cells: Iterable[str | None]) -> list[Any]:
+        """Text that came from a file stays text."""
+        objects = self._objects | self._own
+        return [objects.get(cell, cell) if cell else None for cell in cells]
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value.strip(SPACES)
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return ""
+    # One missing value turns a whole column of integers into floats.
+    whole = isinstance(value, float | np.floating) and value.is_integer()
+    return str(int(value) if whole else value).strip(SPACES)
+
+
+def encoded(cells: Iterable[str]) -> pa.Array:
+    try:
+        return texts(cells)
+    except UnicodeEncodeError as error:
+        raise InputError(f"{error.object!a:.80} is not valid text", "decode it again") from None

@@ -1,0 +1,1 @@
+"""From results to files that appear whole or not at all."""

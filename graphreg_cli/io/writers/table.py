@@ -1,0 +1,100 @@
+"""A table of results, in the format that its file's name asks for."""
+
+import gzip
+import io
+import tempfile
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphreg_cli.errors import UsageError
+from graphreg_cli.io.writers.atomic import Destination
+from graphreg_cli.io.writers.text import write_text
+from graphreg_cli.runtime.journal import Journal
+
+SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1 << 20, 1 << 14, 32_767
+
+
+@dataclass(frozen=True)
+class TableOutput:
+    destination: Destination
+    escape_formulas: bool = False
+
+    @property
+    def format(self) -> str:
+        suffix = Path(self.destination.path.lower().removesuffix(".gz")).suffix
+        return suffix[1:] if suffix in (".parquet", ".xlsx", ".tsv") else "csv"
+
+    def check(self, rows: int, columns: int, texts: list[pa.Array], journal: Journal) -> None:
+        """Raise or warn, before the work, about what the table will hold."""
+        user_text = pa.chunked_array(texts)
+        if self.format == "xlsx":
+            longest = pc.max(pc.utf8_length(user_text)).as_py() or 0
+            if rows >= SHEET_ROWS or columns > SHEET_COLUMNS or longest > SHEET_CELL:
+                raise UsageError(
+                    f"a sheet holds {SHEET_ROWS - 1:,} rows, {SHEET_COLUMNS:,} columns and"
+                    f" {SHEET_CELL:,} characters a cell, and this result needs {rows:,},"
+                    f" {columns:,} and {longest:,}; write a .csv or .parquet file"
+                )
+        elif self.format != "parquet" and not self.escape_formulas:
+            formulas = user_text.filter(pc.starts_with(user_text, "="))
+            if len(formulas):
+                journal.warn(
+                    "formula",
+                    f"a spreadsheet would run {formulas[0].as_py()[:60]!r} as a formula"
+                    f" ({len(formulas):,} such cells); use --escape-formulas or -o out.xlsx",
+                )
+
+    def write(self, table: pa.Table, all_digits: bool = False) -> None:
+        with self.destination.open() as file:
+            if self.destination.path.lower().endswith(".gz"):
+                # With no name or time in it, the same table gives the same bytes.
+                with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) as packed:
+                    self._write(table, packed, all_digits)  # type: ignore[arg-type]
+            else:
+                self._write(table, file, all_digits)
+
+    def as_summary(self, rows: int) -> dict[str, object]:
+        path, checksum = self.destination.path, self.destination.checksum
+        return {"path": path, "format": self.format, "rows": rows, "checksum": checksum}
+
+    def _write(self, table: pa.Table, file: BinaryIO, all_digits: bool) -> None:
+        if self.format == "parquet":
+            import pyarrow.parquet as pq
+
+            # Without Arrow's own schema, readers see plain text where we hold a dictionary.
+            pq.write_table(table, file, store_schema=False)
+        elif self.format == "xlsx":
+            file.write(_workbook(table))
+        else:
+            delimiter = "\t" if self.format == "tsv" else ","
+            write_text(table, file, delimiter, all_digits, self.escape_formulas)
+
+
+def _workbook(table: pa.Table) -> bytes:
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    packed = io.BytesIO()
+    with tempfile.TemporaryDirectory(prefix="graphreg-") as scratch:
+        book = Workbook(packed, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        book.set_properties({"created": datetime(2000, 1, 1)})  # the same bytes on a rerun
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        header = [table.column_names]
+        batches = (zip(*b.to_pydict().values(), strict=True) for b in table.to_batches(10_000))
+        for row, values in enumerate(line for batch in (header, *batches) for line in batch):
+            for column, value in enumerate(values):
+                if not isinstance(value, str):
+                    sheet.write_number(row, column, value)
+                elif value:
+                    sheet.write_string(row, column, value)
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+    return packed.getvalue()

@@ -1,0 +1,67 @@
+"""From scores to labels, statuses and confidence."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from graphreg_cli.data.graph import Seeds
+from graphreg_cli.fitting.problem import Confidence, Fit
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.solvers.leaders import Leaders
+
+
+class Status(IntEnum):
+    seed = 0
+    predicted = 1
+    unreachable = 2
+    tie = 3
+    uncertain = 4
+
+
+@dataclass(frozen=True)
+class Verdict:
+    labels: Ints
+    """Each node's class, or -1."""
+    status: Ints
+    confidence: Confidence
+
+    def count(self, status: Status) -> int:
+        return int(np.count_nonzero(self.status == status))
+
+
+def decide(fit: Fit, seeds: Seeds, min_confidence: float = 0.0) -> Verdict:
+    ranking = fit.ranking or Leaders.of(fit.scores)
+    confidence = fit.confidence or (_lead(ranking, fit.reached) if fit.signed else _share(ranking))
+
+    # Later lines override earlier ones.
+    status = np.full(len(fit.reached), Status.predicted, np.int8)
+    status[confidence.values < min_confidence] = Status.uncertain
+    status[ranking.tied] = Status.tie
+    status[fit.undecided] = Status.uncertain
+    status[~fit.reached] = Status.unreachable
+    status[seeds.nodes] = Status.seed
+
+    labels = np.where(status == Status.predicted, ranking.winner, -1)
+    labels[seeds.nodes] = seeds.classes
+    values = np.where(fit.reached, confidence.values, 0.0)
+    values[fit.undecided] = 0
+    values[seeds.nodes] = 1
+    return Verdict(labels, status, Confidence(values, confidence.meaning, confidence.calibrated))
+
+
+def _share(ranking: Leaders) -> Confidence:
+    share = _fraction(ranking.best, ranking.total)
+    return Confidence(share, "the best class's share of the node's scores", calibrated=False)
+
+
+def _lead(ranking: Leaders, reached: Mask) -> Confidence:
+    """Signed scores have no natural unit, so the typical node's lead serves as one."""
+    lead = _fraction(ranking.margin, ranking.margin + np.median(ranking.margin[reached]))
+    meaning = "m / (m + the median m), where m is the best score's lead over the next"
+    return Confidence(lead, meaning, calibrated=False)
+
+
+def _fraction(part: Floats, whole: Floats) -> Floats:
+    fraction: Floats = np.divide(part, whole, out=np.zeros(len(part)), where=whole > 0)
+    return fraction

@@ -1,0 +1,1 @@
+"""Every option, declared once. `--help` imports these, so they import nothing heavy."""

@@ -1,0 +1,62 @@
+"""The leaders of each row of scores: all that a label and its confidence depend on."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.runtime.threads import in_parallel, row_ranges
+
+TIE = 1e-9
+"""Two scores that agree to this relative precision are equal."""
+
+
+@dataclass(frozen=True)
+class Leaders:
+    winner: Ints
+    best: Floats
+    second: Floats
+    total: Floats
+    """The sum of the row's magnitudes."""
+
+    @classmethod
+    def blank(cls, size: int) -> Self:
+        best, second = np.full((2, size), -np.inf)
+        return cls(np.zeros(size, np.int32), best, second, np.zeros(size))
+
+    @classmethod
+    def of(cls, scores: Floats) -> Self:
+        ranking = cls.blank(len(scores))
+        ranking.enter(scores)
+        return ranking
+
+    def enter(self, scores: Floats, first_class: int = 0) -> None:
+        """Let more classes compete."""
+
+        def enter_rows(rows: slice) -> None:
+            winner, best, second = self.winner[rows], self.best[rows], self.second[rows]
+            for number, column in enumerate(scores[rows].T.copy(), first_class):
+                winner += (column > best) * (np.int32(number) - winner)
+                np.maximum(second, np.minimum(best, column), out=second)
+                np.maximum(best, column, out=best)
+                self.total[rows] += np.abs(column)
+
+        in_parallel(enter_rows, row_ranges(len(scores), 1 << 15))
+
+    def rows(self, nodes: Ints) -> Self:
+        return type(self)(*(getattr(self, part.name)[nodes] for part in fields(self)))
+
+    def revise(self, nodes: Ints, scores: Floats) -> None:
+        """Rank some nodes afresh, from new rows."""
+        revised = self.of(scores)
+        for part in fields(self):
+            getattr(self, part.name)[nodes] = getattr(revised, part.name)
+
+    @property
+    def margin(self) -> Floats:
+        return self.best - self.second
+
+    @property
+    def tied(self) -> Mask:
+        return self.margin <= TIE * np.abs(self.best)

@@ -1,0 +1,1 @@
+"""Hiding seeds, to measure a method and to choose its parameters."""

@@ -1,0 +1,196 @@
+"""The command on real worker processes, against the same command in one process."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+from contextlib import contextmanager
+
+import jsonschema
+import numpy as np
+import psutil
+import pyarrow as pa
+import pytest
+from clusters import Cluster, eventually
+from conftest import COMMAND, ROOT, clean_environment, rows_of
+from pyarrow import parquet
+
+SCHEMA = json.loads((ROOT / "graphreg_cli/io/writers/summary.schema.json").read_text())
+NODES = 900
+ODD_IDS = ["007", "7", "NA", "New York", 'a "b", c', "é"]
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster")) as started:
+        started.add_workers(2)
+        yield started
+
+
+@pytest.fixture
+def job(tmp_path):
+    """Shards with repeats across them, loops, zero weights, an island and a seed on no edge."""
+    rng = np.random.default_rng(0)
+    names = np.array([*ODD_IDS, *(f"n{v}" for v in range(len(ODD_IDS), NODES))])
+    sources = rng.integers(NODES, size=6000)
+    targets = (sources + rng.integers(-90, 91, size=6000)) % NODES
+    table = pa.table(
+        {
+            "source": [*names[sources], "island"],
+            "target": [*names[targets], "isle"],
+            "weight": [*rng.integers(0, 9, size=6000) / 4, 1.0],
+        }
+    )
+    (tmp_path / "shards").mkdir()
+    for n in range(4):
+        parquet.write_table(table[1600 * n : 1600 * (n + 1)], tmp_path / f"shards/{n}.parquet")
+    seeds = "".join(f"n{v},c{v // 300}\n" for v in range(10, NODES, 45))
+    (tmp_path / "seeds.csv").write_text(f"node,label\n{seeds}alone,c0\n")
+    return "classify", "shards", "--labels", "seeds.csv"
+
+
+def assert_same(rows, expected):
+    assert rows.keys() == expected.keys()
+    for column in ("label", "status"):
+        assert [rows[v][column] for v in expected] == [row[column] for row in expected.values()]
+    columns = [name for name in next(iter(expected.values())) if name.startswith("score_")]
+    got, wanted = (
+        np.array([[float(table[v][c]) for c in columns] for v in expected])
+        for table in (rows, expected)
+    )
+    np.testing.assert_allclose(got, wanted, atol=1e-5 * np.abs(wanted).max())
+
+
+def summary(path):
+    document = json.loads(path.read_text())
+    jsonschema.validate(document, SCHEMA)
+    return document
+
+
+@contextmanager
+def in_mid_solve(folder, *arguments):
+    command = [*COMMAND, *arguments, "--checkpoint", "saved", "-o", "out.csv"]
+    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen(command, cwd=folder, env=clean_environment(), **options) as client:
+        try:
+            eventually(lambda: client.poll() is not None or any(folder.glob("saved/solve-*")))
+            assert client.poll() is None, client.stderr.read()
+            yield client
+        finally:
+            client.kill()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--method directed --gamma 0.8 --reverse",
+        "--method smooth2 --undirected --duplicates max",
+        "--method poisson",
+    ],
+)
+def test_the_answer_is_the_local_one(graphreg, tmp_path, cluster, job, options):
+    job = *job, *options.split()
+    local = graphreg(*job, "--summary", "local.json")
+    graphreg(*job, "--scheduler", cluster.address, "-o", "parts/")
+    assert_same(rows_of((tmp_path / "parts/part-00000.csv").read_text()), local.rows)
+    there, here = summary(tmp_path / "parts.summary.json"), summary(tmp_path / "local.json")
+    for section in ("inputs", "graph", "counts", "warnings"):
+        assert there[section] == here[section]
+    assert there["graph"]["duplicates"] and there["counts"]["by_status"]["unreachable"] == 2
+    assert (there["solver"]["backend"], there["dask"]["workers"]) == ("dask", 2)
+
+
+def test_one_large_file_is_shared_out_and_its_errors_keep_their_line(graphreg, write, cluster):
+    rows = [f"{'x' * 500}{v % 997}\t{'x' * 500}{v * v % 991}\r\n" for v in range(10_000)]
+    write("seeds.csv", f"{'x' * 500}1,a\n{'x' * 500}2,b\n")
+    job = "classify", "edges.tsv", "--labels", "seeds.csv", "--method", "smooth2"
+    write("edges.tsv", "from\tto\r\n" + "".join(rows))
+    assert_same(graphreg(*job, "--scheduler", cluster.address).rows, graphreg(*job).rows)
+    write("edges.tsv", "from\tto\r\n" + "".join(rows) + "lonely\r\n")
+    failed = graphreg(*job, "--scheduler", cluster.address, status=3)
+    assert "edges.tsv, line 10002: the target" in failed.stderr
+
+
+def test_a_killed_worker_costs_only_time(graphreg, tmp_path, cluster, job):
+    job = *job, "--method", "poisson"
+    with in_mid_solve(tmp_path, *job, "--scheduler", cluster.address) as client:
+        cluster.workers[0].kill()
+        cluster.add_workers(1)
+        assert client.wait(200) == 0, client.stderr.read()
+    assert summary(tmp_path / "out.summary.json")["dask"]["workers_lost"] == 1
+    assert_same(rows_of((tmp_path / "out.csv").read_text()), graphreg(*job).rows)
+
+
+def test_a_killed_client_resumes_and_only_the_same_job_may(graphreg, tmp_path, cluster, job):
+    job = *job, "--method", "smooth2"
+    remote = *job, "--scheduler", cluster.address
+    with in_mid_solve(tmp_path, *remote) as client:
+        client.kill()
+    assert not (tmp_path / "out.csv").exists()
+    remote = *remote, "--checkpoint", "saved", "--summary", "s.json"
+    assert_same(graphreg(*remote).rows, graphreg(*job).rows)
+    assert summary(tmp_path / "s.json")["dask"]["checkpoint"]["resumed"]
+
+    assert "alpha null, not 0.5" in graphreg(*remote, "--alpha", "0.5", status=3).stderr
+    (tmp_path / "shards/3.parquet").unlink()
+    assert "other inputs" in graphreg(*remote, status=3).stderr
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+def test_a_local_cluster_keeps_to_loopback_and_ends_with_the_client(tmp_path, job, ending):
+    with in_mid_solve(tmp_path, *job, "--method", "poisson", "--scheduler", "local") as client:
+        family = [psutil.Process(client.pid), *psutil.Process(client.pid).children(recursive=True)]
+        sockets = [found for process in family for found in process.net_connections()]
+        assert len(family) >= 3 and {found.laddr.ip for found in sockets} == {"127.0.0.1"}
+        if ending == signal.SIGINT:
+            os.killpg(client.pid, ending)  # as a terminal does
+            assert client.wait(60) == 130
+        else:
+            client.kill()
+        # The pipe stays open for as long as any of them lives.
+        errors = client.communicate(timeout=60)[1].splitlines()
+    said = ["graphreg: error: interrupted"] if ending == signal.SIGINT else []
+    assert [line for line in errors if "warning: seeds.csv" not in line] == said
+
+
+def refusal(graphreg, job, address):
+    run = graphreg(*job, "--method", "directed", "--scheduler", address, status=1)
+    [line] = run.stderr.splitlines()
+    return line
+
+
+def test_a_scheduler_that_never_answers_is_given_up(graphreg, job):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        assert f"cannot reach a Dask scheduler at {address}" in refusal(graphreg, job, address)
+
+
+def test_missing_and_outdated_workers_are_named(graphreg, tmp_path, job):
+    with Cluster(tmp_path) as cluster:
+        assert "has no workers" in refusal(graphreg, job, cluster.address)
+        cluster.add_workers(1, "--preload", "import graphreg_cli; graphreg_cli.__version__ = '0'")
+        assert "has graphreg 0;" in refusal(graphreg, job, cluster.address)
+
+
+def test_a_scheduler_that_dies_ends_the_run(tmp_path, job):
+    with Cluster(tmp_path) as cluster:
+        cluster.add_workers(1)
+        job = *job, "--method", "poisson", "--scheduler", cluster.address
+        with in_mid_solve(tmp_path, *job) as client:
+            cluster.scheduler.kill()
+            assert "has stopped answering" in client.communicate(timeout=200)[1]
+    assert summary(tmp_path / "out.summary.json")["error"]["exit_status"] == client.returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--scheduler local", "choose --method directed, smooth2 or poisson"),
+        ("--scheduler local --method smooth1", "choose --method directed, smooth2 or poisson"),
+        ("--scheduler local --method smooth2 --report page.html", "--report needs"),
+        ("--checkpoint saved", "--checkpoint needs --scheduler"),
+    ],
+)
+def test_what_a_cluster_cannot_do_is_refused(graphreg, job, options, message):
+    assert message in graphreg(*job, *options.split(), status=2).stderr

@@ -1,0 +1,105 @@
+"""Graphs to test on, and the papers' equations solved the slow, plain way."""
+
+from decimal import Decimal, localcontext
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphreg_cli.backends.numba.backend import NumbaBackend
+from graphreg_cli.backends.scipy import ScipyBackend
+from graphreg_cli.data.build import assemble
+from graphreg_cli.data.graph import Seeds
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.jobs.classify import Recipe
+from graphreg_cli.labelling.verdict import decide
+from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.runtime.arrays import texts
+from graphreg_cli.runtime.journal import Journal
+
+BACKENDS = [ScipyBackend, NumbaBackend]
+
+
+def graph_of(sources, targets, weights=None, directed=True, size=None):
+    sources, targets = np.asarray(sources), np.asarray(targets)
+    size = size or max(sources.max(), targets.max()) + 1
+    weights = None if weights is None else np.asarray(weights, float)
+    return assemble(texts(f"n{v}" for v in range(size)), sources, targets, weights, directed)
+
+
+def random_graph(seed, size=60, edges=200, weighted=True, directed=True):
+    rng = np.random.default_rng(seed)
+    weights = rng.lognormal(size=edges) if weighted else None
+    return graph_of(*rng.integers(size, size=(2, edges)), weights, directed, size)
+
+
+def planted_graph(seed, size=600, classes=3, degree=8, within=0.8):
+    """Returns the graph and each node's class."""
+    rng = np.random.default_rng(seed)
+    sources, anywhere = rng.integers(size, size=(2, size * degree // 2))
+    alike = (anywhere // classes * classes + sources % classes) % size
+    targets = np.where(rng.random(len(sources)) < within, alike, anywhere)
+    return graph_of(sources, targets, size=size), np.arange(size) % classes
+
+
+def path(size):
+    return graph_of(np.arange(size - 1), np.arange(1, size), directed=False)
+
+
+def seeds_of(nodes, classes):
+    names = tuple(f"c{c:04}" for c in range(max(classes) + 1))
+    return Seeds(np.asarray(nodes), np.asarray(classes), names)
+
+
+def solved(graph, seeds, method, backend=ScipyBackend, recipe=None, needs_scores=True, **values):
+    """Returns the Fit and the Verdict."""
+    problem = Problem(graph, seeds, backend(graph.weights, graph.directed), Journal(), needs_scores)
+    fit = Recipe(method, Parameters(**values), **(recipe or {})).fit(problem)
+    return fit, decide(fit, seeds)
+
+
+def edge_text(graph):
+    w = sp.coo_array(graph.weights)
+    return "".join(
+        f"n{u}\tn{v}\t{x!r}\n" for u, v, x in zip(w.row, w.col, w.data.tolist(), strict=True)
+    )
+
+
+def label_text(seeds):
+    rows = zip(seeds.nodes, seeds.classes, strict=True)
+    return "node,label\n" + "".join(f"n{node},{seeds.names[c]}\n" for node, c in rows)
+
+
+def dense_similarity(w, gamma=None, directed=True):
+    """S of `directed`, or with no gamma that of `smooth2`. Works on floats and on Decimals."""
+
+    def normalised(w):
+        rows, columns = (
+            np.array([1 / np.sqrt(d) if d else d for d in w.sum(axis)]) for axis in (1, 0)
+        )
+        return rows[:, None] * w * columns
+
+    if gamma is None:
+        return normalised(w + w.T if directed else w)
+    t = normalised(w)
+    return gamma * (t.T @ t) + (1 - gamma) * (t @ t.T)
+
+
+def dense_scores(graph, seeds, alpha=0.9, gamma=None):
+    s = dense_similarity(graph.weights.toarray(), gamma, graph.directed)
+    y = np.eye(graph.size)[:, seeds.nodes] @ np.eye(len(seeds.names))[seeds.classes]
+    return (1 - alpha) * np.linalg.solve(np.eye(graph.size) - alpha * s, y)
+
+
+def exact_scores(graph, seeds, alpha, gamma=None):
+    """Gauss-Jordan elimination in 60 digits, with no limit on the exponent to speak of."""
+    exactly = np.vectorize(Decimal, otypes=[object])
+    with localcontext(prec=60):
+        gamma, alpha, n = gamma if gamma is None else Decimal(gamma), Decimal(alpha), graph.size
+        s = dense_similarity(exactly(graph.weights.toarray()), gamma, graph.directed)
+        rows = np.hstack([exactly(np.eye(n)) - alpha * s, exactly(seeds.indicator(n))])
+        for v in range(n):
+            rows[v] /= rows[v, v]
+            for u in np.flatnonzero(rows[:, v]):
+                if u != v:
+                    rows[u] -= rows[u, v] * rows[v]
+        return (1 - alpha) * rows[:, n:]
