@@ -8,11 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import sparray
+from scipy.sparse import csr_array
 
 from graphreg_cli.backends.protocol import Backend, Links, Operator
-from graphreg_cli.data.graph import Graph
-from graphreg_cli.methods.directed import hubs_and_authorities
+from graphreg_cli.methods import directed
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.solvers.diffusion import inverse_root
 
@@ -32,29 +31,27 @@ class Affinity:
     """S couples no two nodes with different numbers."""
 
 
-Raising = Callable[[Floats, sparray], Floats]
+Raising = Callable[[Floats, csr_array], Floats]
 """From a matrix's row sums, and the matrix, to the degrees to divide by."""
 
 
-def affinity(graph: Graph, backend: Backend, gamma: float | None, raised: Raising) -> Affinity:
+def affinity(backend: Backend, gamma: float | None, raised: Raising) -> Affinity:
     """With no gamma, the undirected form."""
-    w = graph.weights
+
+    def scale(links: Links) -> Floats:
+        return inverse_root(raised(backend.degrees(links), backend.rows(links)))
+
     if gamma is None:
-        degrees = backend.degrees("both")
-        scale = inverse_root(raised(degrees, w + w.T if graph.directed else w))
-        return Affinity(backend.operator("both", scale, scale), -1, degrees, backend.components())
-    leaving, entering = backend.degrees("out"), backend.degrees("in")
-    hub, authority = inverse_root(raised(leaving, w)), inverse_root(raised(entering, w.T))
-    t, t_adjoint = backend.operator("out", hub, authority), backend.operator("in", authority, hub)
-    shares: dict[Links, float] = {"out": gamma, "in": 1 - gamma}
-    groups = backend.siblings(*(links for links, share in shares.items() if share > 0))
-    degrees = gamma * entering + (1 - gamma) * leaving
-    return Affinity(hubs_and_authorities(t, t_adjoint, gamma), 0, degrees, groups)
+        both = scale("both")
+        s = backend.operator("both", both, both)
+        return Affinity(s, -1, backend.degrees("both"), backend.components())
+    s = directed.similarity(backend, gamma, scale("out"), scale("in"))
+    degrees = gamma * backend.degrees("in") + (1 - gamma) * backend.degrees("out")
+    return Affinity(s, 0, degrees, directed.groups(backend, gamma))
 
 
-def gently(degrees: Floats, rows: sparray) -> Floats:
+def gently(degrees: Floats, rows: csr_array) -> Floats:
     """As if each node had enough links of its mean weight, and no heavy one outweighed the rest."""
-    rows = rows.tocsr()
     links = np.diff(rows.indptr)
     enough = max(FEWEST_LINKS, 2 / 3 * float(np.median(links[links > 0])))
     heaviest = np.ravel(rows.max(axis=1).toarray())
@@ -63,7 +60,7 @@ def gently(degrees: Floats, rows: sparray) -> Floats:
     return np.asarray(np.maximum(padded, 2 * heaviest))
 
 
-def firmly(degrees: Floats, rows: sparray) -> Floats:
+def firmly(degrees: Floats, rows: csr_array) -> Floats:
     """With the mean degree added to each.
 
     This tames dangling cliques too, but in a graph of nearest neighbours it draws the eigenvectors

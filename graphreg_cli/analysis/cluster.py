@@ -75,7 +75,7 @@ def _divide(
 ) -> tuple[Ints, Convergence]:
     """Each node's cluster, or -1 if no link leads to one."""
     backend = backend_for(graph.weights, graph.directed)
-    s = affinity(graph, backend, goal.gamma, gently)
+    s = affinity(backend, goal.gamma, gently)
     groups = _sizeable(_by_size(np.where(s.degrees > 0, s.groups, -1)), goal)
     support = groups >= 0
     if groups.max() + 1 >= goal.k:  # then no link need be cut
@@ -103,7 +103,7 @@ def _divide(
         candidates, values, convergence = attempt(s)
         # Without a clear gap after the k-th value, small tight groups may crowd out the real ones.
         if np.ptp(values[goal.k - 1 : goal.k + 1]) < CLEAR_GAP * np.ptp(values):
-            more, _, later = attempt(affinity(graph, backend, goal.gamma, firmly))
+            more, _, later = attempt(affinity(backend, goal.gamma, firmly))
             candidates, convergence = candidates + more, convergence.then(later)
         best = max(candidates, key=lambda clusters: _modularity(backend, s, clusters))
     return best, convergence

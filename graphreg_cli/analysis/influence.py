@@ -33,8 +33,8 @@ class Spreading:
     @cached_property
     def coupling(self) -> Coupling:
         if self.gamma is None:
-            return smooth2.coupling(self.problem)
-        return directed.coupling(self.problem, self.gamma)
+            return smooth2.coupling(self.problem.backend)
+        return directed.coupling(self.problem.backend, self.gamma)
 
     @cached_property
     def paths(self) -> Paths:
@@ -48,7 +48,7 @@ class Spreading:
             return np.zeros(len(seeds))
         diffusion = Diffusion(backend, self.coupling.apply, self.alpha)
         solution = diffusion.solve(backend.put(_unit(len(groups), node)), TOL)
-        parts = (1 - self.alpha) * strengths * backend.get(solution.x)[seeds.nodes, 0]
+        parts = (1 - self.alpha) * strengths * backend.gather(solution.x, seeds.nodes)[:, 0]
 
         # K has norm at most 1, so its row errs by no more than the residual.
         error = max(solution.convergence.reached, TOL) * np.linalg.norm(strengths)

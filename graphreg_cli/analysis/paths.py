@@ -22,10 +22,11 @@ DRAW = 1e-9
 class Paths:
     def __init__(self, problem: Problem, alpha: float, gamma: float | None) -> None:
         self.graph, degrees = problem.graph, problem.backend.degrees
-        w = self.graph.weights
+        self.weights = w = problem.backend.rows("out")
         if gamma is None:
-            w = w + w.T if self.graph.directed else w
-            self.costs = _costs(w, degrees("both"), degrees("both"), alpha)
+            self.costs = _costs(
+                problem.backend.rows("both"), degrees("both"), degrees("both"), alpha
+            )
             return
 
         def half_step(share: float) -> csr_array:
@@ -56,7 +57,7 @@ class Paths:
         """Which way the edge between two nodes runs."""
         if not self.graph.directed:
             return "--"
-        w = self.graph.weights
+        w = self.weights
         return "<" * bool(w[other, one]) + "-" + ">" * bool(w[one, other])
 
     def _descend(self, distances: Floats, here: int) -> list[int]:

@@ -65,7 +65,7 @@ def _typicality(degrees: Floats) -> Floats:
 
 class _Walks:
     def __init__(self, problem: Problem, doubt: Floats) -> None:
-        self.backend, self.weights, self.doubt = problem.backend, problem.graph.weights, doubt
+        self.backend, self.weights, self.doubt = problem.backend, problem.backend.rows("out"), doubt
         self.places = alphabetical(problem.graph.ids)
         self.components = self.backend.components()
         self.degrees = self.backend.degrees("both")

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 
 from graphreg_cli.auto.structure import Structure
-from graphreg_cli.backends.scipy import NumpyArithmetic
+from graphreg_cli.backends.arrays import NumpyArithmetic
 from graphreg_cli.data.graph import Seeds
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.solvers.cg import conjugate_gradients

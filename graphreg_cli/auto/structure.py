@@ -53,7 +53,9 @@ class Structure:
             self._averages[links] = self.backend.operator(links, reciprocal(degrees), ones)
         self._similarity = smooth2.similarity(self.backend)
         self._siblings = {
-            side: directed.similarity(self.backend, gamma=float(side == "in"))
+            side: directed.similarity(
+                self.backend, float(side == "in"), *directed.scales(self.backend)
+            )
             for side in self.sides
         }
 

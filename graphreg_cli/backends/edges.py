@@ -9,11 +9,7 @@ from typing import Protocol
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphreg_cli.backends.protocol import Backend
 from graphreg_cli.runtime.arrays import Floats, Ints
-
-COMPILED_FROM_VISITS = 4_000_000
-"""Below this many entries of W, counted once a solve, numba saves less than it takes to load."""
 
 
 class Edges(Protocol):
@@ -37,20 +33,10 @@ class Edges(Protocol):
         """y ↦ inner(conductance, y) + divergence(dx, k · inner(dx, y)), for use many times."""
 
 
-def edges_for(backend: Backend, weights: csr_array, directed: bool, solves: int) -> Edges:
-    """The edges of the back end's graph in its symmetric form, up to a common factor."""
-    if symmetric := getattr(backend, "symmetric", None):
-        w, order = symmetric()
-    else:
-        w, order = weights + weights.T if directed else weights, slice(None)
-    if w.nnz:  # weights around 1 keep every product in range, and the degrees cancel the factor
-        middle = np.sqrt(w.data.min()) * np.sqrt(w.data.max())
-        w = csr_array((w.data / middle, w.indices, w.indptr), w.shape)
-    if not symmetric and w.nnz * solves < COMPILED_FROM_VISITS:
-        return ScipyEdges(w, order)
-    from graphreg_cli.backends.numba.edges import NumbaEdges
-
-    return NumbaEdges(w, order)
+def rescaled(w: csr_array) -> csr_array:
+    """Weights around 1 keep every product in range, and the degrees cancel the factor."""
+    middle = np.sqrt(w.data.min()) * np.sqrt(w.data.max()) if w.nnz else 1
+    return csr_array((w.data / middle, w.indices, w.indptr), w.shape)
 
 
 def as_matrix(edges: Edges, values: Floats) -> csr_array:

@@ -1,11 +1,13 @@
-"""What a back end provides. Methods and solvers see nothing else of it."""
+"""What a back end provides. Methods and solvers see nothing else of it, or of the edges."""
 
-from collections.abc import Sequence
-from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
+from scipy.sparse import csr_array
 
+from graphreg_cli.backends.edges import Edges
 from graphreg_cli.runtime.arrays import Floats, Ints
 
 Block: TypeAlias = Any
@@ -14,6 +16,10 @@ all else goes through the back end."""
 
 Links: TypeAlias = Literal["out", "in", "both"]
 """W, Wᵀ, or the symmetric form: W + Wᵀ for a directed graph and W for an undirected one."""
+
+RowFunction: TypeAlias = Callable[..., NDArray[Any]]
+"""It is given the same rows of some blocks, as arrays: any rows, in any order, on any thread or
+machine. It must leave them unchanged, and refer to nothing large."""
 
 
 class Operator(Protocol):
@@ -29,24 +35,17 @@ Term: TypeAlias = tuple[float, Operator, Operator]
 """A number, times one operator, times another."""
 
 
-@runtime_checkable
-class Composing(Protocol):
-    """A back end whose products are a long way off, so that it pays to ask for several at once."""
-
-    def sum_of_products(self, terms: Sequence[Term]) -> Operator: ...
-
-
 class Arithmetic(Protocol):
-    """Column-wise operations on blocks. A factor is one number, or one for each column."""
+    """All that conjugate gradients need. A factor is one number, or one for each column."""
 
     fast_dtype: type[np.floating[Any]]
     """The precision that is cheapest to iterate in. Solvers correct the result in float64."""
 
-    def put(self, values: Floats, dtype: DTypeLike = np.float64) -> Block:
+    def put(self, values: NDArray[Any], dtype: DTypeLike = np.float64) -> Block:
         """Copy an n × k array in."""
 
     def get(self, x: Block) -> Floats:
-        """Copy a block out."""
+        """Copy a whole block out. That is dear on a cluster, so keep it for answers."""
 
     def zeros(self, like: Block, dtype: DTypeLike | None = None) -> Block: ...
 
@@ -62,15 +61,41 @@ class Backend(Arithmetic, Protocol):
 
     name: str
     size: int
+    directed: bool
+    local: bool
+    """Whether the edges are in this process, so that `rows` may be asked for most of them."""
 
-    def row_peaks(self, x: Block) -> Floats:
-        """Each row's largest magnitude."""
+    def scatter(self, nodes: Ints, rows: Floats) -> Block:
+        """A block with these rows for these distinct nodes, and zeros for the rest."""
+
+    def gather(self, x: Block, nodes: Ints) -> Floats:
+        """Copy some nodes' rows out."""
+
+    def assign(self, x: Block, nodes: Ints, rows: Floats | float) -> None:
+        """Overwrite some nodes' rows."""
+
+    def map_rows(self, function: RowFunction, *blocks: Block) -> Block:
+        """The block of the function's results. It returns a new row for each that it is given."""
+
+    def sum_rows(self, function: RowFunction, *blocks: Block) -> Floats:
+        """The sum of the function's results over all pieces, independent of the thread count."""
 
     def degrees(self, links: Links) -> Floats:
         """The row sums of that matrix."""
 
-    def operator(self, links: Links, left: Floats, right: Floats) -> Operator:
-        """diag(left) · that matrix · diag(right)."""
+    def operator(
+        self, links: Links, left: Floats, right: Floats, weighted: bool = True
+    ) -> Operator:
+        """diag(left) · that matrix · diag(right). Unless `weighted`, each entry of W is 1."""
+
+    def sum_of_products(self, terms: Sequence[Term]) -> Operator:
+        """Of operators from `operator`. On a cluster, all terms share one trip to the workers."""
+
+    def rows(self, links: Links, nodes: Ints | None = None) -> csr_array:
+        """These nodes' rows of that matrix, or all of them. Never write to it."""
+
+    def edges(self, solves: int) -> Edges:
+        """The symmetric form up to a common factor, ready for about so many non-linear solves."""
 
     def components(self) -> Ints:
         """For each node, a number below `size` that stands for its weakly connected component."""

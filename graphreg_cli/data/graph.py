@@ -31,11 +31,6 @@ class Graph:
     def edges(self) -> int:
         return int(self.weights.nnz if self.directed else self.weights.nnz // 2)
 
-    @property
-    def is_local(self) -> bool:
-        """Whether `weights` is there to read. On a cluster, only the back end has the edges."""
-        return True
-
     def as_summary(self) -> dict[str, int | bool]:
         return {"nodes": self.size, "edges": self.edges, "directed": self.directed, **self.cleaned}
 
@@ -90,10 +85,11 @@ class Seeds:
         counts = self.counts
         return len(self) / np.count_nonzero(counts) / counts[self.classes]
 
-    def indicator(self, size: int, classes: range | None = None) -> Floats:
-        """The papers' Y, or some of its columns: a row a node, a column a class."""
+    def rows(self, classes: range | None = None) -> tuple[Ints, Floats]:
+        """The distinct nodes, and their rows of the papers' Y or of some of its columns."""
         classes = classes or range(len(self.names))
+        nodes, row = np.unique(self.nodes, return_inverse=True)
         kept = (classes.start <= self.classes) & (self.classes < classes.stop)
-        y = np.zeros((size, len(classes)))
-        y[self.nodes[kept], self.classes[kept] - classes.start] = self.strengths[kept]
-        return y
+        y = np.zeros((len(nodes), len(classes)))
+        y[row[kept], self.classes[kept] - classes.start] = self.strengths[kept]
+        return nodes, y

@@ -12,12 +12,14 @@ from itertools import pairwise
 
 import numpy as np
 from distributed import Future
+from scipy.sparse import csr_array
 
-from graphreg_cli.backends.numba.backend import NumbaArithmetic, Stage, row_peaks
+from graphreg_cli.backends.arrays import ArrayBackend
+from graphreg_cli.backends.numba.backend import NumbaArithmetic, Stage
 from graphreg_cli.backends.protocol import Links, Operator, Term
 from graphreg_cli.distributed.ingest import StripedGraph
 from graphreg_cli.distributed.session import Session
-from graphreg_cli.distributed.stripes import Factor, Rows, join, join_forests, multiply
+from graphreg_cli.distributed.stripes import Factor, Rows, join, join_forests, multiply, rows_of
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.threads import in_parallel
 
@@ -34,37 +36,40 @@ class _Placement:
     stages: list[Future]
 
 
-class DaskBackend(NumbaArithmetic):
-    name = "dask"
+class DaskBackend(NumbaArithmetic, ArrayBackend):
+    name, local = "dask", False
 
     def __init__(self, session: Session, graph: StripedGraph) -> None:
         self.size, self._session, self._graph = graph.size, session, graph
-        self._linked = len(graph.degrees[0])
+        self.directed, self._linked = graph.directed, len(graph.degrees[0])
         bounds = pairwise([*graph.stripes, self._linked])
         self._nodes = {first: slice(first, last) for first, last in bounds}
         self._placement = _Placement(-1, {}, [])
         if not 1 / SINGLE_RANGE <= graph.extremes[0] <= graph.extremes[1] <= SINGLE_RANGE:
             self.fast_dtype = np.float64
 
-    def row_peaks(self, x: Floats) -> Floats:
-        return row_peaks(x)
-
     def degrees(self, links: Links) -> Floats:
         kinds = self._graph.degrees
         sums = np.sum({"out": kinds[:1], "in": kinds[-1:], "both": kinds}[links], axis=0)
         return np.pad(sums, (0, self.size - self._linked))
 
-    def operator(self, links: Links, left: Floats, right: Floats) -> Operator:
-        return _Operator(self, [(Factor(links, left, right),)])
+    def operator(
+        self, links: Links, left: Floats, right: Floats, weighted: bool = True
+    ) -> Operator:
+        return _Operator(self, [(Factor(links, left, right, weighted),)])
 
     def sum_of_products(self, terms: Sequence[Term]) -> Operator:
         def factor(operator: Operator, share: float = 1.0) -> Factor:
             assert isinstance(operator, _Operator)
-            [[(links, left, right)]] = operator.rounds
-            return Factor(links, share * left, right)
+            [[only]] = operator.rounds
+            return only._replace(left=share * only.left)
 
         firsts = tuple(factor(first) for _, _, first in terms)
         return _Operator(self, [firsts, tuple(factor(second, share) for share, second, _ in terms)])
+
+    def rows(self, links: Links, nodes: Ints | None = None) -> csr_array:
+        session, task = self._session, partial(rows_of, self.size, links, nodes)
+        return sum(session.gather([session.submit(task, s) for s in self._graph.stripes.values()]))
 
     def components(self) -> Ints:
         return self._join(("out",), with_owner=True)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from graphreg_cli import __version__
 from graphreg_cli.backends.protocol import Arithmetic, Block
@@ -54,16 +53,7 @@ class Checkpoint:
         destination.publish()
 
     def solve(
-        self,
-        on: Arithmetic,
-        system: System,
-        b: Block,
-        tol: float,
-        max_iter: int,
-        start: Solution | None = None,
-        dtype: DTypeLike = np.float64,
-        progress: Callable[[float], None] = lambda done: None,
-        overshoot: float = 1.0,
+        self, on: Arithmetic, system: System, b: Block, *limits: Any, **more: Any
     ) -> Solution:
         """`conjugate_gradients`, from where this solve had got to."""
         file = self._folder / f"solve-{self._solves:05}.npy"
@@ -73,10 +63,9 @@ class Checkpoint:
             if time.monotonic() >= self._due:
                 self._save(file, lambda: on.get(iterate()))
 
-        start = self._saved(file, on, system, b, start) or start
-        solution = conjugate_gradients(
-            on, system, b, tol, max_iter, start, dtype, progress, watch, overshoot
-        )
+        if saved := self._saved(file, on, system, b, more.get("start")):
+            more["start"] = saved
+        solution = conjugate_gradients(on, system, b, *limits, watch=watch, **more)
         if solution.convergence.iterations:
             self._save(file, lambda: on.get(solution.x))
         return solution

@@ -47,10 +47,6 @@ class StripedGraph(Graph):
     def edges(self) -> int:
         return self.entries if self.directed else self.entries // 2
 
-    @property
-    def is_local(self) -> bool:
-        return False
-
 
 def ingest(session: Session, inputs: Inputs, journal: Journal) -> tuple[Graph, list[Reading]]:
     form = shard_form(inputs, journal)

@@ -4,6 +4,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from dask.sizeof import sizeof
+from scipy.sparse import csr_array
 
 from graphreg_cli.backends.numba import graph_kernels
 from graphreg_cli.backends.numba.adjacency import Adjacency
@@ -29,6 +30,11 @@ class Stripe(NamedTuple):
         """The matrices that add up to that one."""
         return {"out": self.matrices[:1], "in": self.matrices[-1:], "both": self.matrices}[links]
 
+    def among_all(self, matrix: Adjacency, size: int) -> Adjacency:
+        """One of its matrices, with an empty row for each node of another stripe."""
+        starts = np.pad(matrix.starts, (self.first, size - self.nodes.stop), mode="edge")
+        return Adjacency(starts, matrix.neighbours, matrix.values)
+
 
 class Factor(NamedTuple):
     """diag(left) · the matrix of those links · diag(right)."""
@@ -36,6 +42,7 @@ class Factor(NamedTuple):
     links: Links
     left: Floats
     right: Floats
+    weighted: bool
 
 
 class Facts(NamedTuple):
@@ -81,7 +88,7 @@ def multiply(
     """
     whole = {first: blocks for piece in pieces for first, blocks in piece.items()}
     results: dict[int, list[Floats]] = {stripe.first: [] for stripe in stripes}
-    for term, (links, left, right) in enumerate(factors):
+    for term, (links, left, right, weighted) in enumerate(factors):
         x = stage(right, *(whole[first][term % len(whole[first])] for first in sorted(whole)))
         for stripe in stripes:
             blocks, plus = results[stripe.first], None
@@ -91,8 +98,16 @@ def multiply(
                 blocks.append(np.empty_like(whole[stripe.first][0], order="C"))
             for matrix in stripe.of(links):
                 by = 1.0 if scale is None else scale
-                plus = product(matrix, left[stripe.nodes], x, by, plus, blocks[-1])
+                plus = product(
+                    matrix.with_weights(weighted), left[stripe.nodes], x, by, plus, blocks[-1]
+                )
     return {first: tuple(blocks) for first, blocks in results.items()}
+
+
+def rows_of(size: int, links: Links, nodes: Ints | None, stripe: Stripe) -> csr_array:
+    """What this stripe holds of those nodes' rows."""
+    held = sum(stripe.among_all(matrix, size).as_matrix(size) for matrix in stripe.of(links))
+    return held if nodes is None else csr_array(held)[nodes]
 
 
 def join(size: int, links: tuple[Links, ...], with_owner: bool, stripes: list[Stripe]) -> Ints:
@@ -100,7 +115,7 @@ def join(size: int, links: tuple[Links, ...], with_owner: bool, stripes: list[St
     parent = np.arange(size, dtype=np.uint32)
     for stripe in stripes:
         for matrix in (matrix for kind in links for matrix in stripe.of(kind)):
-            starts = np.pad(matrix.starts, (stripe.first, size - stripe.nodes.stop), mode="edge")
+            starts = stripe.among_all(matrix, size).starts
             graph_kernels.join_rows(starts, matrix.neighbours, with_owner, parent)
     return parent
 

@@ -13,11 +13,11 @@ from functools import lru_cache
 import numpy as np
 from scipy.sparse import block_array, csr_array, diags_array, hstack
 
-from graphreg_cli.backends.protocol import Backend, Block, Composing, Links, Operator, Term
+from graphreg_cli.backends.protocol import Backend, Links, Operator
 from graphreg_cli.fitting.problem import Fit, Problem
 from graphreg_cli.methods.linear import alpha_candidates, propagate
 from graphreg_cli.options.parameters import Parameters
-from graphreg_cli.runtime.arrays import Ints
+from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.solvers.diffusion import Coupling, inverse_root
 from graphreg_cli.validation.tuning import fit_tuned
 
@@ -32,7 +32,7 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
             "the graph is undirected, where --method directed skips every other node of a path;"
             " --method smooth2 is made for it",
         )
-    coupling_at = lru_cache(1)(lambda gamma: coupling(problem, gamma))
+    coupling_at = lru_cache(1)(lambda gamma: coupling(problem.backend, gamma))
 
     def fit_one(trial: Problem, chosen: Parameters) -> Fit:
         fitted = propagate(trial, coupling_at(chosen.gamma), chosen)
@@ -44,54 +44,34 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
     return fit_tuned(problem, parameters, candidates, fit_one)
 
 
-def transitions(backend: Backend) -> tuple[Operator, Operator]:
-    """T, which brings a node the scores of those that it links to, and Tᵀ."""
-    hub, authority = inverse_root(backend.degrees("out")), inverse_root(backend.degrees("in"))
-    return backend.operator("out", hub, authority), backend.operator("in", authority, hub)
+def similarity(backend: Backend, gamma: float, hub: Floats, authority: Floats) -> Operator:
+    """S, given Dout^(-1/2) and Din^(-1/2). T brings a node the scores of those it links to."""
+    t, t_adjoint = backend.operator("out", hub, authority), backend.operator("in", authority, hub)
+    terms = (gamma, t_adjoint, t), (1 - gamma, t, t_adjoint)
+    return backend.sum_of_products([term for term in terms if term[0] > 0])
 
 
-def similarity(backend: Backend, gamma: float) -> Operator:
-    """S."""
-    t, t_adjoint = transitions(backend)
-    if isinstance(backend, Composing):
-        return backend.sum_of_products(_terms(t, t_adjoint, gamma))
-    return hubs_and_authorities(t, t_adjoint, gamma)
+def scales(backend: Backend) -> tuple[Floats, Floats]:
+    return inverse_root(backend.degrees("out")), inverse_root(backend.degrees("in"))
 
 
-def _terms(t: Operator, t_adjoint: Operator, gamma: float) -> list[Term]:
-    return [term for term in ((gamma, t_adjoint, t), (1 - gamma, t, t_adjoint)) if term[0] > 0]
+def groups(backend: Backend, gamma: float) -> Ints:
+    """The sets of nodes that chains of S's entries join."""
+    shares: dict[Links, float] = {"out": gamma, "in": 1 - gamma}
+    return backend.siblings(*(links for links, share in shares.items() if share > 0))
 
 
-def hubs_and_authorities(t: Operator, t_adjoint: Operator, gamma: float) -> Operator:
-    """γ TᵀT + (1-γ) TTᵀ."""
-    terms = _terms(t, t_adjoint, gamma)
-
-    def apply(
-        x: Block, scale: float = 1.0, plus: Block | None = None, out: Block | None = None
-    ) -> Block:
-        halfway = None
-        for share, second, first in terms:
-            halfway = first(x, out=halfway)
-            plus = out = second(halfway, scale * share, plus, out)
-        return out
-
-    return apply
-
-
-def coupling(problem: Problem, gamma: float) -> Coupling:
-    w, backend = problem.graph.weights, problem.backend
-
+def coupling(backend: Backend, gamma: float) -> Coupling:
     def among(nodes: Ints, alpha: float) -> tuple[csr_array, float]:
         """αS = C Cᵀ, so with an auxiliary row for each hub and authority, M = [0 C; Cᵀ 0]."""
-        hub, authority = inverse_root(backend.degrees("out")), inverse_root(backend.degrees("in"))
-        t_rows = diags_array(hub[nodes]) @ w[nodes] @ diags_array(authority)
-        t_columns = diags_array(authority[nodes]) @ w[:, nodes].T @ diags_array(hub)
+        hub, authority = scales(backend)
+        t_rows = diags_array(hub[nodes]) @ backend.rows("out", nodes) @ diags_array(authority)
+        t_columns = diags_array(authority[nodes]) @ backend.rows("in", nodes) @ diags_array(hub)
         halves = [math.sqrt(alpha * gamma) * t_columns, math.sqrt(alpha * (1 - gamma)) * t_rows]
         c = hstack(halves, format="csr")
         c.eliminate_zeros()
         c = c[:, np.unique(c.indices)]
         return block_array([[None, c], [c.T, None]], format="csr"), math.sqrt(alpha)
 
-    shares: dict[Links, float] = {"out": gamma, "in": 1 - gamma}
-    groups = backend.siblings(*(links for links, share in shares.items() if share > 0))
-    return Coupling(similarity(backend, gamma), groups, among)
+    joined = groups(backend, gamma)
+    return Coupling(similarity(backend, gamma, *scales(backend)), joined, among)

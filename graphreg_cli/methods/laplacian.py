@@ -52,8 +52,8 @@ class Laplacian:
 
     def _warn_if_uneven(self) -> None:
         """Behind a very weak link, a wrong value leaves no trace in the residual."""
-        graph, journal = self.problem.graph, self.problem.journal
-        sizes = graph.weights.data if graph.is_local else self.degrees[self.degrees > 0]
+        backend, journal = self.problem.backend, self.problem.journal
+        sizes = backend.rows("out").data if backend.local else self.degrees[self.degrees > 0]
         said = any(notice.code == "uneven-weights" for notice in journal.warnings)
         if not said and sizes.max() > UNEVEN * sizes.min():
             journal.warn(
@@ -69,7 +69,9 @@ class Laplacian:
         problem, backend = self.problem, self.problem.backend
         s = backend.operator("both", scale, scale)
         system = Diffusion(backend, s, 1.0, max_iter, problem.solver)
-        found = system.solve(backend.put(scale[:, None] * b), tol, None, problem.journal.progress)
+        found = system.solve(
+            backend.put(scale[:, None] * b), tol, progress=problem.journal.progress
+        )
         imbalance = np.sqrt(self.degrees)[:, None] * backend.get(found.residual)
         return scale[:, None] * backend.get(found.x), imbalance, found.convergence
 

@@ -12,7 +12,7 @@ import numpy as np
 from graphreg_cli.backends.protocol import Block
 from graphreg_cli.fitting.problem import Fit, Problem
 from graphreg_cli.options.parameters import Parameters
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, row_maxima
 from graphreg_cli.solvers.cg import Solution
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.diffusion import MAX_ITER, Coupling, Diffusion, class_blocks
@@ -75,9 +75,8 @@ class _Columns:
 
     def source(self, classes: range) -> Block:
         """(1-α) Y."""
-        y = self.problem.seeds.indicator(self.problem.graph.size, classes)
-        y[self.problem.seeds.nodes] *= 1 - self.diffusion.alpha
-        return self.problem.backend.put(y)
+        nodes, y = self.problem.seeds.rows(classes)
+        return self.problem.backend.scatter(nodes, (1 - self.diffusion.alpha) * y)
 
     def solutions(self, tol: float) -> Iterator[tuple[range, Solution]]:
         for number, classes in enumerate(self.blocks):
@@ -86,7 +85,11 @@ class _Columns:
                 self.problem.journal.progress((before + done) / len(self.blocks))
 
             solution = self.diffusion.solve(
-                self.source(classes), tol, self._kept, progress, self._overshoot
+                self.source(classes),
+                tol,
+                start=self._kept,
+                progress=progress,
+                overshoot=self._overshoot,
             )
             self.iterations += solution.convergence.iterations
             if number == 0:
@@ -101,7 +104,8 @@ class _Columns:
         ranking, residual = Leaders.blank(size), np.zeros(size)
         convergence = Convergence("residual", 0.0, tol, 0)
         for classes, solution in self.solutions(tol):
-            np.maximum(residual, backend.row_peaks(solution.residual), out=residual)
+            peaks = backend.map_rows(lambda r: row_maxima(np.abs(r)), solution.residual)
+            np.maximum(residual, backend.get(peaks)[:, 0], out=residual)
             # The exact scores are not negative, so clipping can only bring them closer.
             f = backend.get(solution.x)
             np.maximum(f, 0, out=f)
@@ -122,13 +126,14 @@ class _Columns:
         """What a region receives from its seeds and the nodes around it, and that term's error."""
         backend = self.problem.backend
 
-        def received(values: Floats, source: Block | None = None) -> Floats:
-            values[region] = 0
-            spread = self.diffusion.similarity(backend.put(values), self.diffusion.alpha, source)
-            return backend.get(spread)[region]
+        def received(x: Block, source: Block | None = None) -> Floats:
+            outside = backend.map_rows(np.copy, x)
+            backend.assign(outside, region, 0)
+            spread = self.diffusion.similarity(outside, self.diffusion.alpha, source)
+            return backend.gather(spread, region)
 
-        parts = [received(backend.get(f.x), self.source(c)) for c, f in self.solutions(tol)]
-        return np.hstack(parts), received(error[:, None].copy())[:, 0]
+        parts = [received(f.x, self.source(c)) for c, f in self.solutions(tol)]
+        return np.hstack(parts), received(backend.put(error[:, None]))[:, 0]
 
 
 def _settle(
@@ -158,7 +163,7 @@ def _settle(
         doubtful = doubtful[_in_doubt(ranking.rows(doubtful), error[doubtful])]
 
         region = _region(doubtful, ranking, error, groups, in_small_group, finest)
-        if len(region) and columns.problem.graph.is_local:
+        if len(region) and diffusion.backend.local:
             rows, row_error = _solve_region(columns, coupling, region, error, tol)
             revised = Leaders.of(rows)
             certain = ~_in_doubt(revised, row_error)

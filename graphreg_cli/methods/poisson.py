@@ -27,15 +27,14 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
     shares = _class_shares(seeds, components)
     strength = np.bincount(seeds.nodes, seeds.strengths, size)
     unanimous = np.flatnonzero((np.diff(shares.indptr) == 1)[components])
-    seeded = np.unique(seeds.nodes)
 
     scores = np.empty((size, len(seeds.names) * problem.needs_scores))
     ranking, convergence = Leaders.blank(size), Convergence("residual", 0.0, tol, 0)
     error = np.zeros(size)
     for classes in class_blocks(size, len(seeds.names)):
         share = shares[:, classes.start : classes.stop]
-        b = seeds.indicator(size, classes)
-        b[seeded] -= strength[seeded, None] * share[components[seeded]].toarray()
+        b, (seeded, y) = np.zeros((size, len(classes))), seeds.rows(classes)
+        b[seeded] = y - strength[seeded, None] * share[components[seeded]].toarray()
         b[unanimous] = 0
         u, own_error, own_convergence = laplacian.solve(b)
         np.maximum(error, own_error, out=error)

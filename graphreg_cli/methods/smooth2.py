@@ -15,7 +15,7 @@ from graphreg_cli.validation.tuning import fit_tuned
 
 
 def fit(problem: Problem, parameters: Parameters) -> Fit:
-    linked = coupling(problem)
+    linked = coupling(problem.backend)
     return fit_tuned(
         problem,
         parameters,
@@ -30,12 +30,10 @@ def similarity(backend: Backend) -> Operator:
     return backend.operator("both", scale, scale)
 
 
-def coupling(problem: Problem) -> Coupling:
-    graph, backend = problem.graph, problem.backend
-
+def coupling(backend: Backend) -> Coupling:
     def among(nodes: Ints, alpha: float) -> tuple[csr_array, float]:
-        w = graph.weights[nodes][:, nodes]
+        w = backend.rows("out", nodes)[:, nodes]
         scale = diags_array(inverse_root(backend.degrees("both")[nodes]))
-        return alpha * (scale @ (w + w.T if graph.directed else w) @ scale), alpha
+        return alpha * (scale @ (w + w.T if backend.directed else w) @ scale), alpha
 
     return Coupling(similarity(backend), backend.components(), among)

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphreg_cli.backends.edges import Edges, edges_for
+from graphreg_cli.backends.edges import Edges
 from graphreg_cli.data.graph import Seeds
 from graphreg_cli.fitting.problem import Fit, Problem
 from graphreg_cli.options.parameters import Parameters
@@ -36,12 +36,12 @@ EVEN_ENOUGH = 0.9
 
 
 def fit(problem: Problem, parameters: Parameters) -> Fit:
-    graph, mu = problem.graph, parameters.as_mu
+    mu = parameters.as_mu
     parameters = replace(parameters, alpha=None, mu=None, epsilon=parameters.epsilon or EPSILON)
     columns = _column_count(problem.seeds)
 
     def edges(fits: int) -> Edges:
-        return edges_for(problem.backend, graph.weights, graph.directed, solves=fits * columns)
+        return problem.backend.edges(solves=fits * columns)
 
     if isinstance(mu, int | float):
         return _solve(edges(1), problem, replace(parameters, mu=mu))

@@ -37,7 +37,7 @@ class Sample:
 
 def sample(problem: Problem, groups: Ints, quotas: Ints, rng: np.random.Generator) -> Sample:
     """The nodes' `groups` share the sample about in the proportions of their `quotas`."""
-    w, components = problem.graph.weights, problem.backend.components()
+    w, components = problem.backend.rows("out"), problem.backend.components()
     sizes = np.bincount(components)
     nodes: Ints = np.flatnonzero(sizes[components] > 1)
     unlinked = len(components) - len(nodes)

@@ -17,6 +17,11 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 
 
+def row_maxima(x: Floats) -> Floats:
+    """As a column. On short rows, the copy makes it several times faster than `max(axis=1)`."""
+    return np.asarray(np.ascontiguousarray(x.T).max(axis=0)[:, None])
+
+
 def to_arrow(values: NDArray[Any]) -> pa.Array:
     """A vector of numbers or booleans as an Arrow array."""
     if values.dtype == bool:

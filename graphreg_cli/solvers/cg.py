@@ -33,6 +33,7 @@ def conjugate_gradients(
     b: Block,
     tol: float,
     max_iter: int,
+    *,
     start: Solution | None = None,
     dtype: DTypeLike = np.float64,
     progress: Callable[[float], None] = lambda done: None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -37,20 +38,11 @@ class Diffusion:
         """(I - αS) x."""
         return self.similarity(x, -self.alpha, plus=x, out=out)
 
-    def solve(
-        self,
-        b: Block,
-        tol: float,
-        start: Solution | None = None,
-        progress: Callable[[float], None] = lambda done: None,
-        overshoot: float = 1.0,
-    ) -> Solution:
-        """(I - αS)⁻¹ b."""
+    def solve(self, b: Block, tol: float, **more: Any) -> Solution:
+        """(I - αS)⁻¹ b. Further keywords are those of `conjugate_gradients`."""
         # The condition number is at most 2/(1-α), and float32 must resolve it with room to spare.
         dtype = self.backend.fast_dtype if self.alpha <= 0.999 else np.float64
-        return self.solver(
-            self.backend, self, b, tol, self.max_iter, start, dtype, progress, overshoot=overshoot
-        )
+        return self.solver(self.backend, self, b, tol, self.max_iter, dtype=dtype, **more)
 
     def error_bound(self, residual: Floats) -> float:
         """A bound on every entry of the error, from a bound on each entry of the residual."""

@@ -10,7 +10,8 @@ import math
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from graphreg_cli.backends.scipy import NumpyArithmetic, matrix_operator
+from graphreg_cli.backends.arrays import NumpyArithmetic
+from graphreg_cli.backends.scipy import matrix_operator
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.solvers.cg import conjugate_gradients
 

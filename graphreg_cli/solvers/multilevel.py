@@ -10,8 +10,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse import csr_array
 
+from graphreg_cli.backends.arrays import NumpyArithmetic
 from graphreg_cli.backends.edges import Edges, as_matrix
-from graphreg_cli.backends.scipy import NumpyArithmetic, components_of
+from graphreg_cli.backends.scipy import components_of
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.solvers.cg import conjugate_gradients
 

@@ -57,7 +57,7 @@ def leading(backend, operator, lowest, count, width, tol=1e-9):
 def test_eigenvectors_are_those_of_the_dense_matrix(make, gamma):
     graph = random_graph(1, size=120, edges=700)
     backend = make(graph.weights, graph.directed)
-    s = smooth2.similarity(backend) if gamma is None else directed.similarity(backend, gamma)
+    s = (smooth2.coupling(backend) if gamma is None else directed.coupling(backend, gamma)).apply
     found = leading(backend, s, -1 if gamma is None else 0, count=4, width=10)
     values, vectors = np.linalg.eigh(dense_similarity(graph.weights.toarray(), gamma))
     assert found.convergence.converged
@@ -77,7 +77,7 @@ def test_every_copy_of_a_repeated_eigenvalue_is_found():
 def test_well_linked_nodes_have_the_papers_similarity(gamma):
     w = np.random.default_rng(0).uniform(1, 2, (12, 12)) * (1 - np.eye(12))
     graph = graph_of(*w.nonzero(), w[w > 0])
-    s = affinity(graph, BACKENDS[0](graph.weights, directed=True), gamma, gently)
+    s = affinity(BACKENDS[0](graph.weights, directed=True), gamma, gently)
     np.testing.assert_allclose(s.apply(np.eye(12)), dense_similarity(w, gamma))
 
 

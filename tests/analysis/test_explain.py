@@ -11,6 +11,7 @@ from graphs import (
     edge_text,
     exact_scores,
     graph_of,
+    indicator,
     label_text,
     path,
     planted_graph,
@@ -44,7 +45,7 @@ def test_contributions_are_entries_of_the_inverse_and_add_up(gamma, compiled, mo
     graph, method = random_graph(1, edges=400), "smooth2" if gamma is None else "directed"
     s = dense_similarity(graph.weights.toarray(), gamma)
     kernel = 0.2 * np.linalg.inv(np.eye(graph.size) - 0.8 * s)
-    scores = kernel @ SEEDS.indicator(graph.size)
+    scores = kernel @ indicator(SEEDS, graph.size)
     for account in accounts(graph, SEEDS, [20, 30, 40], method, 2, alpha=0.8, gamma=gamma):
         node = number(account["node"])
         assert account["approximate"] is None

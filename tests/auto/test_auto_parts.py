@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from graphs import BACKENDS, dense_scores, planted_graph, random_graph, seeds_of
+from graphs import BACKENDS, dense_scores, indicator, planted_graph, random_graph, seeds_of
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 from scipy.stats import binomtest
@@ -43,7 +43,7 @@ def noise(count=120, telling=None):
 @pytest.mark.parametrize(("side", "gamma"), [("both", None), ("in", 1.0), ("out", 0.0)])
 def test_propagations_are_the_papers(side, gamma, backend):
     graph = random_graph(0, edges=500)
-    structure, y, w = structure_of(graph, backend), SEEDS.indicator(graph.size), graph.weights
+    structure, y, w = structure_of(graph, backend), indicator(SEEDS, graph.size), graph.weights
     found = (
         structure.spread(y, 0.8) if gamma is None else structure.spread_to_siblings(side, y, 0.8)
     )

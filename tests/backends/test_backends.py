@@ -55,7 +55,6 @@ def test_block_arithmetic(columns):
     for backend in twins(random_graph(0, 300)):
         xs, ys = backend.put(x, np.float32), backend.put(y)
         assert backend.dots(ys, ys) == pytest.approx((y * y).sum(axis=0))
-        assert backend.row_peaks(ys) == pytest.approx(np.abs(y).max(axis=1))
         backend.combine(a, xs, 2.0, ys)
         assert backend.get(ys) == pytest.approx(a * x + 2 * y, abs=1e-5)
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from graphreg_cli.backends.scipy import NumpyArithmetic
+from graphreg_cli.backends.arrays import NumpyArithmetic
 from graphreg_cli.distributed import checkpoint
 from graphreg_cli.errors import InputError
 from graphreg_cli.io import source

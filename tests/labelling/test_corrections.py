@@ -5,7 +5,16 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from graphs import BACKENDS, dense_scores, graph_of, planted_graph, random_graph, seeds_of, solved
+from graphs import (
+    BACKENDS,
+    dense_scores,
+    graph_of,
+    indicator,
+    planted_graph,
+    random_graph,
+    seeds_of,
+    solved,
+)
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import connected_components
 
@@ -35,7 +44,7 @@ def test_poisson_solves_its_equation_in_each_component(backend):
 
     w = (graph.weights + graph.weights.T).toarray()
     for part in (slice(0, 20), slice(20, 40)):
-        y, degrees = seeds.indicator(81)[part], w[part].sum(axis=1)
+        y, degrees = indicator(seeds, 81)[part], w[part].sum(axis=1)
         b = y - y.any(axis=1)[:, None] * y.sum(axis=0) / y.sum()
         u = np.linalg.pinv(np.diag(degrees) - w[part, part]) @ b
         assert fit.scores[part] == pytest.approx(u - degrees @ u / degrees.sum(), abs=1e-9)

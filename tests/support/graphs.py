@@ -84,10 +84,18 @@ def dense_similarity(w, gamma=None, directed=True):
     return gamma * (t.T @ t) + (1 - gamma) * (t @ t.T)
 
 
+def indicator(seeds, size):
+    """The papers' Y."""
+    y = np.zeros((size, len(seeds.names)))
+    y[seeds.nodes, seeds.classes] = 1
+    return y
+
+
 def dense_scores(graph, seeds, alpha=0.9, gamma=None):
     s = dense_similarity(graph.weights.toarray(), gamma, graph.directed)
-    y = np.eye(graph.size)[:, seeds.nodes] @ np.eye(len(seeds.names))[seeds.classes]
-    return (1 - alpha) * np.linalg.solve(np.eye(graph.size) - alpha * s, y)
+    return (1 - alpha) * np.linalg.solve(
+        np.eye(graph.size) - alpha * s, indicator(seeds, graph.size)
+    )
 
 
 def exact_scores(graph, seeds, alpha, gamma=None):
@@ -96,7 +104,7 @@ def exact_scores(graph, seeds, alpha, gamma=None):
     with localcontext(prec=60):
         gamma, alpha, n = gamma if gamma is None else Decimal(gamma), Decimal(alpha), graph.size
         s = dense_similarity(exactly(graph.weights.toarray()), gamma, graph.directed)
-        rows = np.hstack([exactly(np.eye(n)) - alpha * s, exactly(seeds.indicator(n))])
+        rows = np.hstack([exactly(np.eye(n)) - alpha * s, exactly(indicator(seeds, n))])
         for v in range(n):
             rows[v] /= rows[v, v]
             for u in np.flatnonzero(rows[:, v]):

@@ -52,6 +52,15 @@ class Adjacency:
     def pieces(self) -> list[slice]:
         return row_ranges(len(self.starts) - 1, ROWS_PER_PIECE)
 
+    def with_weights(self, weighted: bool) -> "Adjacency":
+        return self if weighted else Adjacency(self.starts, self.neighbours, None)
+
+    def as_matrix(self, columns: int) -> csr_array:
+        values = np.ones(len(self.neighbours)) if self.values is None else self.values
+        starts = self.starts.astype(np.int32 if len(values) < 1 << 31 else np.int64)
+        shape = len(starts) - 1, columns
+        return csr_array((values, self.neighbours.view(np.int32), starts), shape)
+
     def column_counts(self) -> Ints:
         counts: Ints = reduce(np.add, self._counts_by_band(self.starts[1:]))
         return counts

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_array
 
+from graphreg_cli.backends.arrays import MatrixBackend, NumpyArithmetic
+from graphreg_cli.backends.edges import Edges, rescaled
 from graphreg_cli.backends.numba import block_kernels, graph_kernels
 from graphreg_cli.backends.numba.adjacency import Adjacency, community_order
 from graphreg_cli.backends.numba.block_kernels import CACHE_LINE
+from graphreg_cli.backends.numba.edges import NumbaEdges
 from graphreg_cli.backends.protocol import Links, Operator
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.threads import in_parallel, row_ranges
@@ -21,17 +24,8 @@ WIDEST_STRIP = 16
 """Columns summed in one pass over the edges: in float32, one cache line."""
 
 
-class NumbaArithmetic:
+class NumbaArithmetic(NumpyArithmetic):
     fast_dtype: type[np.floating[Any]] = np.float32
-
-    def put(self, values: Floats, dtype: DTypeLike = np.float64) -> Floats:
-        return np.array(values, dtype, order="C")
-
-    def get(self, x: Floats) -> Floats:
-        return x.copy()
-
-    def zeros(self, like: Floats, dtype: DTypeLike | None = None) -> Floats:
-        return np.zeros(like.shape, dtype or like.dtype)
 
     def dots(self, x: Floats, y: Floats) -> Floats:
         def piece(rows: slice) -> Floats:
@@ -51,13 +45,13 @@ class NumbaArithmetic:
         in_parallel(piece, _pieces(x))
 
 
-class NumbaBackend(NumbaArithmetic):
+class NumbaBackend(NumbaArithmetic, MatrixBackend):
     """Keeps nodes in community order. Every array that crosses the protocol is in the graph's."""
 
     name = "numba"
 
     def __init__(self, weights: csr_array, directed: bool) -> None:
-        self.size, self._directed = weights.shape[0], directed
+        super().__init__(weights, directed)
         self._given = Adjacency.of(weights)
         out_counts = self._given.lengths
         in_counts = self._given.column_counts() if directed else out_counts
@@ -68,24 +62,26 @@ class NumbaBackend(NumbaArithmetic):
         self._built: dict[Links, Adjacency] = {}
         self._staged = Stage()
 
-    def put(self, values: Floats, dtype: DTypeLike = np.float64) -> Floats:
+    def put(self, values: NDArray[Any], dtype: DTypeLike = np.float64) -> Floats:
         return _take_rows(np.ascontiguousarray(values, dtype), self._order)
 
     def get(self, x: Floats) -> Floats:
         return _take_rows(x, self._rank)
 
-    def row_peaks(self, x: Floats) -> Floats:
-        return self.get(row_peaks(x))
+    def _places(self, nodes: Ints) -> Ints:
+        return self._rank[nodes]
 
     def degrees(self, links: Links) -> Floats:
-        matrix = self._rows(links)
+        matrix = self._adjacency(links)
         if matrix.values is None:
             return self.get(matrix.lengths.astype(float))
         ones = np.ones((self.size, 1))
         return self.get(product(matrix, ones[:, 0], ones, 1.0, None, np.empty_like(ones)))[:, 0]
 
-    def operator(self, links: Links, left: Floats, right: Floats) -> Operator:
-        matrix, alike = self._rows(links), left is right
+    def operator(
+        self, links: Links, left: Floats, right: Floats, weighted: bool = True
+    ) -> Operator:
+        matrix, alike = self._adjacency(links).with_weights(weighted), left is right
         left = self.put(left)
         right = left if alike else self.put(right)
         if matrix.values is not None:
@@ -101,19 +97,15 @@ class NumbaBackend(NumbaArithmetic):
 
         return apply
 
-    def symmetric(self) -> tuple[csr_array, Ints]:
-        """The symmetric form in community order, and that order. A row may hold a node twice."""
-        rows = self._rows("both")
-        values = np.ones(len(rows.neighbours)) if rows.values is None else rows.values
-        starts = rows.starts.astype(np.int32 if len(values) < 1 << 31 else np.int64)
-        matrix = csr_array((values, rows.neighbours.view(np.int32), starts), (self.size,) * 2)
-        return matrix, self._order
+    def edges(self, solves: int) -> Edges:
+        """In community order. A row may hold a node twice."""
+        return NumbaEdges(rescaled(self._adjacency("both").as_matrix(self.size)), self._order)
 
     def components(self) -> Ints:
         return self._join([self._given], with_owner=True)
 
     def siblings(self, *links: Links) -> Ints:
-        return self._join([*map(self._rows, links)], with_owner=False)[self._rank]
+        return self._join([*map(self._adjacency, links)], with_owner=False)[self._rank]
 
     def _join(self, matrices: list[Adjacency], with_owner: bool) -> Ints:
         parent = np.arange(self.size, dtype=np.uint32)
@@ -121,8 +113,8 @@ class NumbaBackend(NumbaArithmetic):
             graph_kernels.join_rows(matrix.starts, matrix.neighbours, with_owner, parent)
         return parent
 
-    def _rows(self, links: Links) -> Adjacency:
-        links = links if self._directed else "out"
+    def _adjacency(self, links: Links) -> Adjacency:
+        links = links if self.directed else "out"
         if links not in self._built:
             self._built[links] = self._build(links)
         return self._built[links]
@@ -133,7 +125,7 @@ class NumbaBackend(NumbaArithmetic):
             return self._given.renumbered(self._rank, outgoing)
         if links == "in":
             matrix = Adjacency.blank(incoming, self._given.values is not None)
-            self._rows("out").transpose_into(matrix, matrix.starts[:-1].copy(), outgoing)
+            self._adjacency("out").transpose_into(matrix, matrix.starts[:-1].copy(), outgoing)
         else:
             matrix = self._given.renumbered(self._rank, outgoing + incoming)
             matrix.transpose_into(matrix, matrix.starts[:-1] + outgoing, outgoing)
@@ -169,12 +161,6 @@ def _scale_rows(factors: Floats, x: Floats, out: Floats) -> None:
             block_kernels.scale_rows(factors, x, out, rows.start, rows.stop, *strip)
 
     in_parallel(piece, _pieces(x))
-
-
-def row_peaks(x: Floats) -> Floats:
-    peaks = np.empty(len(x))
-    in_parallel(lambda rows: block_kernels.row_peaks(x[rows], peaks[rows]), _pieces(x))
-    return peaks
 
 
 def product(

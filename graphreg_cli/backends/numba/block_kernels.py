@@ -64,12 +64,3 @@ def add_products(x: Floats, y: Floats, sums: Floats) -> None:
         xs, ys = x[start : start + len(sums)], y[start : start + len(sums)]
         for i in range(len(xs)):
             sums[i] += np.float64(xs[i]) * ys[i]
-
-
-@kernel
-def row_peaks(x: Floats, peaks: Floats) -> None:
-    for v in range(len(x)):
-        peak = 0.0
-        for c in range(x.shape[1]):
-            peak = max(peak, abs(x[v, c]))
-        peaks[v] = peak

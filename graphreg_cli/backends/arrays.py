@@ -1,0 +1,117 @@
+"""The part of the protocol that is the same wherever a block is a NumPy array."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from scipy.sparse import csr_array
+
+from graphreg_cli.backends.edges import Edges, ScipyEdges, rescaled
+from graphreg_cli.backends.protocol import Backend, Links, Operator, RowFunction, Term
+from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.threads import in_advance, in_parallel, row_ranges
+
+NUMBERS_IN_CACHE = 1 << 17
+"""A piece of a block is this small, so that a function's temporaries stay in the cache."""
+MOST_PARTIAL_SUMS = 32
+COMPILED_FROM_VISITS = 4_000_000
+"""Below this many entries of W, counted once a solve, numba saves less than it takes to load."""
+
+
+class NumpyArithmetic:
+    fast_dtype: type[np.floating[Any]] = np.float64
+
+    def put(self, values: NDArray[Any], dtype: DTypeLike = np.float64) -> Floats:
+        return np.array(values, dtype, order="C")
+
+    def get(self, x: Floats) -> Floats:
+        return x.copy()
+
+    def zeros(self, like: Floats, dtype: DTypeLike | None = None) -> Floats:
+        return np.zeros(like.shape, dtype or like.dtype)
+
+    def dots(self, x: Floats, y: Floats) -> Floats:
+        products: Floats = np.einsum("ij,ij->j", x, y, dtype=np.float64)
+        return products
+
+    def combine(self, a: Floats | float, x: Floats, b: Floats | float, y: Floats) -> None:
+        y *= _on_every_row(b, y)
+        y += _on_every_row(a, x) * x
+
+
+def _on_every_row(factors: Floats | float, x: Floats) -> Floats | float:
+    """NumPy broadcasts over short rows one at a time, which is slower than this copy."""
+    if isinstance(factors, np.ndarray) and factors.size > 1:
+        return factors[None].repeat(len(x), axis=0)
+    return factors
+
+
+class ArrayBackend(NumpyArithmetic, Backend):
+    def _places(self, nodes: Ints) -> Ints:
+        """The rows of a block that hold these nodes."""
+        return nodes
+
+    def scatter(self, nodes: Ints, rows: Floats) -> Floats:
+        x = np.zeros((self.size, rows.shape[1]), rows.dtype)
+        self.assign(x, nodes, rows)
+        return x
+
+    def gather(self, x: Floats, nodes: Ints) -> Floats:
+        return x[self._places(nodes)]
+
+    def assign(self, x: Floats, nodes: Ints, rows: Floats | float) -> None:
+        x[self._places(nodes)] = rows
+
+    def map_rows(self, function: RowFunction, *blocks: Floats) -> Floats:
+        first, *others = row_ranges(self.size, _rows_in_cache(blocks))
+        top = function(*(x[first] for x in blocks))
+        out = np.empty((self.size, top.shape[1]), top.dtype)
+        out[first] = top
+        in_parallel(lambda rows: np.copyto(out[rows], function(*(x[rows] for x in blocks))), others)
+        return out
+
+    def sum_rows(self, function: RowFunction, *blocks: Floats) -> Floats:
+        pieces = row_ranges(self.size, max(_rows_in_cache(blocks), self.size // MOST_PARTIAL_SUMS))
+        each = in_advance if len(pieces) > 1 else map
+        return np.asarray(sum(each(lambda rows: function(*(x[rows] for x in blocks)), pieces)))
+
+    def sum_of_products(self, terms: Sequence[Term]) -> Operator:
+        def apply(
+            x: Floats, scale: float = 1.0, plus: Floats | None = None, out: Floats | None = None
+        ) -> Any:
+            halfway = None
+            for share, second, first in terms:
+                halfway = first(x, out=halfway)
+                plus = out = second(halfway, scale * share, plus, out)
+            return out
+
+        return apply
+
+    def edges(self, solves: int) -> Edges:
+        w = rescaled(self.rows("both"))
+        if w.nnz * solves < COMPILED_FROM_VISITS:
+            return ScipyEdges(w)
+        from graphreg_cli.backends.numba.edges import NumbaEdges
+
+        return NumbaEdges(w)
+
+
+def _rows_in_cache(blocks: Sequence[Floats]) -> int:
+    return max(1, NUMBERS_IN_CACHE // max(int(x.shape[1]) for x in blocks))
+
+
+class MatrixBackend(ArrayBackend):
+    """One whose W is in this process too."""
+
+    local = True
+
+    def __init__(self, weights: csr_array, directed: bool) -> None:
+        self._weights, self.directed, self.size = weights, directed, weights.shape[0]
+
+    def rows(self, links: Links, nodes: Ints | None = None) -> csr_array:
+        w = self._weights
+        if links == "out" or not self.directed:
+            return w if nodes is None else w[nodes]
+        entering = (w if nodes is None else w[:, nodes]).T.tocsr()
+        return entering if links == "in" else self.rows("out", nodes) + entering
