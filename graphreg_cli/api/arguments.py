@@ -11,8 +11,8 @@ from scipy.sparse import issparse
 
 from graphreg_cli.api.keywords import DATA
 from graphreg_cli.errors import UsageError
+from graphreg_cli.io.objects import Spelling
 from graphreg_cli.io.source import InMemory
-from graphreg_cli.io.tables.objects import Spelling
 
 _FORMS = {
     "edges": "a DataFrame, a networkx graph or a sparse matrix",

@@ -13,8 +13,8 @@ from graphreg_cli.api.arguments import as_options
 from graphreg_cli.api.keywords import checked, typed
 from graphreg_cli.api.result import Result
 from graphreg_cli.errors import GraphregWarning, UsageError
+from graphreg_cli.io.objects import Spelling
 from graphreg_cli.io.source import InMemory
-from graphreg_cli.io.tables.objects import Spelling
 from graphreg_cli.io.writers.summary import summarise
 from graphreg_cli.jobs.options import Question
 from graphreg_cli.runtime.journal import Journal

@@ -17,6 +17,7 @@ from graphreg_cli.cli.scheduler_options import scheduler_options, venue_from
 from graphreg_cli.jobs.options import inputs_from, parameters_from, recipe_from
 
 if TYPE_CHECKING:
+    from graphreg_cli.io.readers.load import Loaded
     from graphreg_cli.jobs.classify import Result
 
 EXAMPLES = """\b
@@ -60,7 +61,7 @@ def classify(console: Console, no_scores: bool, **given: Any) -> None:
     with Outputs(paths, inputs.paths) as outputs, recorded(outputs, console), place as venue:
         output = table_output(outputs["-o"], given["escape_formulas"], venue.map)
 
-        def compute() -> tuple["Result", dict[str, Any]]:
+        def compute() -> tuple["Result", "Loaded"]:
             loaded = venue.load(inputs, console)
             graph, seeds = loaded.graph, loaded.seeds
             assert seeds is not None
@@ -68,12 +69,12 @@ def classify(console: Console, no_scores: bool, **given: Any) -> None:
             output.check(graph.size, columns, [graph.ids, texts(seeds.names)], console)
             wanted = replace(recipe, priors=loaded.priors)
             result = job.classify(graph, seeds, wanted, console, not no_scores, venue.pose)
-            sections = loaded.sections(result.as_summary())
-            return result, sections
+            return result, loaded
 
-        result, sections = interruptible(compute)
+        result, loaded = interruptible(compute)
+        sections = loaded.sections(result.as_summary())
         if report := outputs.get("--report"):
-            write_report(result, sections["inputs"], report, console)
+            write_report(result, loaded.readings, report, console)
         with console.stage("write"):
             table = result.as_table(scores=not no_scores)
             output.write(table, all_digits=result.is_precise)

@@ -12,6 +12,7 @@ from graphreg_cli.cli.console import Console, show
 from graphreg_cli.cli.input_options import input_options
 from graphreg_cli.cli.running import interruptible, run_options
 from graphreg_cli.errors import escaped
+from graphreg_cli.io.reading import Reading
 from graphreg_cli.jobs.options import inputs_from
 
 EXAMPLES = """\b
@@ -40,46 +41,41 @@ def inspect(console: Console, as_json: bool, **given: Any) -> None:
 
     inputs = inputs_from(given)
 
-    def compute() -> dict[str, Any]:
+    def compute() -> tuple[list[Reading], dict[str, Any]]:
         loaded = load(inputs, console)
         with console.stage("inspect"):
             facts = describe(loaded.graph, loaded.seeds)
-        return facts | {
+        return loaded.readings, facts | {
             "construction": loaded.construction or None,
-            "inputs": loaded.readings,
+            "inputs": [reading.as_summary() for reading in loaded.readings],
             "warnings": [asdict(warning) for warning in console.warnings],
         }
 
-    facts = interruptible(compute)
+    readings, facts = interruptible(compute)
     if as_json:
         show(json.dumps(facts, indent=2))
         return
-    sections = [*map(_about_file, facts["inputs"]), _about_graph(facts)]
+    sections = [*map(_about_file, readings), _about_graph(facts)]
     if facts["labels"]:
         sections.append(_about_seeds(facts["labels"]))
     show("\n\n".join("\n".join(escaped(f"{k:<14}{v}") for k, v in lines) for lines in sections))
 
 
-def _about_file(reading: dict[str, Any]) -> Iterator[Line]:
-    yield f"{reading['role'].capitalize()} file", reading["path"]
-    form = [
-        reading["compression"],
-        reading["format"],
-        reading.get("encoding"),
-        reading.get("sheet"),
-    ]
-    if "delimiter" in reading:
-        form.append(f"{reading['delimiter']}-separated")
-    if "header" in reading:
-        form.append("with a header" if reading["header"] else "no header")
-    if reading.get("skipped_lines"):
-        form.append(f"{reading['skipped_lines']:,} leading lines skipped")
+def _about_file(reading: Reading) -> Iterator[Line]:
+    yield f"{reading.role.capitalize()} file", str(reading.path)
+    form = [reading.compression, reading.format, reading.encoding, reading.sheet]
+    if reading.delimiter:
+        form.append(f"{reading.delimiter}-separated")
+    if reading.header is not None:
+        form.append("with a header" if reading.header else "no header")
+    if reading.skipped_lines:
+        form.append(f"{reading.skipped_lines:,} leading lines skipped")
     yield "Read as", ", ".join(filter(None, form))
-    columns = [f"{role} = {name}" for role, name in reading.get("columns", {}).items()]
-    if "features" in reading:
-        columns.append(f"{reading['features']:,} features")
+    columns = [f"{role} = {name}" for role, name in (reading.columns or {}).items()]
+    if reading.features:
+        columns.append(f"{reading.features:,} features")
     yield "Columns", ", ".join(columns)
-    yield "Rows", f"{reading['rows']:,}"
+    yield "Rows", f"{reading.rows:,}"
 
 
 def _about_graph(facts: dict[str, Any]) -> Iterator[Line]:

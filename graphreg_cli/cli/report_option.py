@@ -7,13 +7,14 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
 
 from graphreg_cli.cli.console import Console
 from graphreg_cli.cli.running import interruptible
+from graphreg_cli.io.reading import Reading
 
 if TYPE_CHECKING:
     from graphreg_cli.io.writers.atomic import Destination
@@ -29,7 +30,7 @@ report_option = click.option(
 
 def write_report(
     subject: "Result | Evaluation",
-    inputs: list[dict[str, Any]],
+    inputs: list[Reading],
     destination: "Destination",
     console: Console,
 ) -> None:

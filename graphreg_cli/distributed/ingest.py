@@ -18,10 +18,10 @@ from graphreg_cli.data.graph import Graph
 from graphreg_cli.distributed import shuffle
 from graphreg_cli.distributed.session import Session
 from graphreg_cli.distributed.stripes import Facts, describe
-from graphreg_cli.errors import InputError
 from graphreg_cli.io.readers.inputs import Inputs
-from graphreg_cli.io.readers.load import Reading, shard_form, warn_once
-from graphreg_cli.io.readers.spans import Form, Span, no_edges
+from graphreg_cli.io.readers.spans import FirstShard, Span, first_shard, no_edges, warn_once
+from graphreg_cli.io.reading import Reading
+from graphreg_cli.io.source import reported_under
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.runtime.journal import Journal
 
@@ -29,7 +29,7 @@ FEWEST_STRIPES = 12
 """Two, three, four or six workers share these evenly. Their number depends on the input alone,
 and so then do the order of the nodes and the rounding of every sum."""
 ROWS_PER_STRIPE = 1 << 24
-ROWS_PER_PARCEL = 1 << 24
+ROWS_PER_TASK = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -49,41 +49,41 @@ class StripedGraph(Graph):
 
 
 def ingest(session: Session, inputs: Inputs, journal: Journal) -> tuple[Graph, list[Reading]]:
-    form = shard_form(inputs, journal)
-    form = replace(form, model=_absolute(form.model))
+    model = first_shard(inputs, journal)
+    model = replace(model, path=_absolute(model.path))
     paths = [*map(_absolute, inputs.edge_files)]
-    surveys = session.gather([session.submit(partial(shuffle.survey, form, p)) for p in paths])
-    stamps = {path: survey.stamp for path, survey in zip(paths, surveys, strict=True)}
-    spans = [span for survey in surveys for span in survey.spans]
+    shards = session.gather([session.submit(partial(shuffle.cut_shard, model, p)) for p in paths])
+    stamps = {path: shard.stamp for path, shard in zip(paths, shards, strict=True)}
+    spans = [span for shard in shards for span in shard.spans]
     if not spans:
-        raise no_edges(str(inputs.edges))
+        raise no_edges(inputs)
     lines = sum(span.lines for span in spans)
-    parcels = _parcels(spans, min(ROWS_PER_PARCEL, lines // FEWEST_STRIPES))
+    batches = _batches(spans, min(ROWS_PER_TASK, lines // FEWEST_STRIPES))
     count = FEWEST_STRIPES * max(1, math.ceil(lines / ROWS_PER_STRIPE / FEWEST_STRIPES))
     journal.progress(0.1)
 
-    parsed = [_parse(session, form, parcel, stamps, count) for parcel in parcels]
+    parsed = [_parse(session, model, batch, stamps, count) for batch in batches]
     tables = [
         session.split(
             session.submit(shuffle.number, *(items[n] for items in parsed), on=_home(session, n)),
-            len(parcels) + 1,
+            len(batches) + 1,
         )
         for n in range(count)
     ]
     parsed = [items[count:] for items in parsed]  # lets the workers drop the ids once numbered
-    accounts = session.gather([account for _, account in parsed])
-    warn_once([notice for account in accounts for notice in account.warnings], journal)
-    if all(account.directed is None for account in accounts):
-        raise no_edges(str(inputs.edges))
+    reports = session.gather([report for _, report in parsed])
+    warn_once([notice for report in reports for notice in report.warnings], journal)
+    if all(report.directed is None for report in reports):
+        raise no_edges(inputs)
     ids = session.gather([table.pop() for table in tables])
     check_size(sum(map(len, ids)))
     journal.progress(0.6)
 
     bounds = [0, *accumulate(map(len, ids))]
-    directed = not inputs.undirected and any(account.directed for account in accounts)
+    directed = not inputs.undirected and any(report.directed for report in reports)
     routed = []
-    for n, ((edges, _), account) in enumerate(zip(parsed, accounts, strict=True)):
-        both_ways = not (directed and account.directed)
+    for n, ((edges, _), report) in enumerate(zip(parsed, reports, strict=True)):
+        both_ways = not (directed and report.directed)
         task = partial(shuffle.route, bounds[:-1], inputs.reverse, both_ways, directed)
         routed.append(session.split(session.submit(task, edges, *(t[n] for t in tables)), count))
     stripes = {
@@ -96,19 +96,16 @@ def ingest(session: Session, inputs: Inputs, journal: Journal) -> tuple[Graph, l
         if last > first
     }
     del parsed, tables, routed, edges
-    try:
+    with reported_under(inputs.main):
         facts = session.gather([session.submit(describe, stripe) for stripe in stripes.values()])
-    except InputError as error:
-        error.path = error.path or str(inputs.edges)
-        raise
 
     rows: Counter[str] = Counter()
-    for parcel, account in zip(parcels, accounts, strict=True):
-        for span, found in zip(parcel, account.rows, strict=True):
+    for batch, report in zip(batches, reports, strict=True):
+        for span, found in zip(batch, report.rows, strict=True):
             rows[span.path] += found
     readings = [
-        survey.reading | {"path": given, "rows": rows[path]}
-        for survey, given, path in zip(surveys, inputs.edge_files, paths, strict=True)
+        replace(shard.reading, path=given, rows=rows[path])
+        for shard, given, path in zip(shards, inputs.edge_files, paths, strict=True)
     ]
     return _graph(pa.concat_arrays(ids), directed, stripes, facts), readings
 
@@ -118,27 +115,27 @@ def _absolute(path: str) -> str:
     return str(Path(path).absolute())
 
 
-def _parcels(spans: list[Span], lines: int) -> list[list[Span]]:
+def _batches(spans: list[Span], lines: int) -> list[list[Span]]:
     """The work of one task each: about so many lines, of one shard or of several."""
-    parcels: list[list[Span]] = []
+    batches: list[list[Span]] = []
     held = lines + 1
     for span in spans:
         if held > lines:
-            parcels.append([])
+            batches.append([])
             held = 0
-        parcel, held = parcels[-1], held + span.lines
-        if parcel and parcel[-1].path == span.path:
-            parcel[-1] = replace(parcel[-1], stop=span.stop)
+        batch, held = batches[-1], held + span.lines
+        if batch and batch[-1].path == span.path:
+            batch[-1] = replace(batch[-1], stop=span.stop)
         else:
-            parcel.append(span)
-    return parcels
+            batch.append(span)
+    return batches
 
 
 def _parse(
-    session: Session, form: Form, parcel: list[Span], stamps: dict[str, Any], stripes: int
+    session: Session, model: FirstShard, batch: list[Span], stamps: dict[str, Any], stripes: int
 ) -> list[Future]:
-    own = {span.path: stamps[span.path] for span in parcel}
-    task = partial(shuffle.parse, form, parcel, own, stripes)
+    own = {span.path: stamps[span.path] for span in batch}
+    task = partial(shuffle.parse, model, batch, own, stripes)
     return session.split(session.submit(task), stripes + 2)
 
 

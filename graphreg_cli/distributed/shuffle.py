@@ -16,19 +16,21 @@ from graphreg_cli.data.build import Duplicates, assemble_rows, number_cells, num
 from graphreg_cli.data.ids.hashing import id_buckets
 from graphreg_cli.distributed.stripes import Stripe
 from graphreg_cli.errors import InputError
-from graphreg_cli.io.readers.spans import Form, Span, cut, joined, open_shard, read_span
+from graphreg_cli.io.readers.spans import FirstShard, Span, cut, joined, read_span
+from graphreg_cli.io.reading import Reading
+from graphreg_cli.io.source import open_file
 from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
 from graphreg_cli.runtime.journal import Journal, Notice
 from graphreg_cli.runtime.memory import return_spare_memory
 
-Stamp = tuple[int, int]
-"""A file's size and time of last change."""
+SizeAndTime = tuple[int, int]
+"""A file's size and time of last change, which show whether it has changed."""
 
 
-class Survey(NamedTuple):
+class CutShard(NamedTuple):
     spans: list[Span]
-    reading: dict[str, Any]
-    stamp: Stamp
+    reading: Reading
+    stamp: SizeAndTime
 
 
 class Edges(NamedTuple):
@@ -40,8 +42,8 @@ class Edges(NamedTuple):
         return Edges(self.targets, self.sources, self.weights)
 
 
-class Account(NamedTuple):
-    """Of one parcel of spans."""
+class ParseReport(NamedTuple):
+    """What one `parse` task found in its spans."""
 
     rows: list[int]
     """In each span."""
@@ -50,24 +52,26 @@ class Account(NamedTuple):
     warnings: list[Notice]
 
 
-def survey(form: Form, path: str) -> Survey:
-    with open_shard(path) as source:
+def cut_shard(first: FirstShard, path: str) -> CutShard:
+    with open_file(path) as source:
         stamp = _stamp(path)
-        return Survey(cut(form, source), source.reading("edges", form.how), stamp)
+        return CutShard(cut(first, source), source.identify(first.reading), stamp)
 
 
-def parse(form: Form, spans: list[Span], stamps: dict[str, Stamp], stripes: int) -> list[Any]:
-    """For each stripe its distinct ids; the edges, as places among all those; and an Account."""
+def parse(
+    first: FirstShard, spans: list[Span], stamps: dict[str, SizeAndTime], stripes: int
+) -> list[Any]:
+    """For each stripe its distinct ids; the edges, as places among all those; and a report."""
     journal, lists, rows = Journal(), [], []
     for span in spans:
-        with open_shard(span.path) as source:
+        with open_file(span.path) as source:
             if _stamp(span.path) != stamps[span.path]:
                 raise InputError("it changed during the run", "run again when it is complete")
-            found, count = read_span(form, source, span, journal)
+            found, count = read_span(first, source, span, journal)
         lists += found
         rows.append(count)
     numbered = number_nodes(joined(lists))
-    account = Account(rows, numbered.directed if lists else None, journal.warnings)
+    report = ParseReport(rows, numbered.directed if lists else None, journal.warnings)
     del lists, found
 
     groups = _grouped(id_buckets(numbered.ids, stripes), stripes)
@@ -77,11 +81,11 @@ def parse(form: Form, spans: list[Span], stamps: dict[str, Stamp], stripes: int)
     edges = Edges(place[numbered.sources], place[numbered.targets], numbered.weights)
     del numbered
     return_spare_memory()
-    return [*ids, edges, account]
+    return [*ids, edges, report]
 
 
 def number(*seen: pa.Array) -> list[Any]:
-    """For each parcel, the places of its ids among one stripe's; then that stripe's ids."""
+    """For each `parse` task, the places of its ids among one stripe's; then that stripe's ids."""
     ids, numbers = number_cells([[part] for part in seen])
     ends = np.cumsum([len(part) for part in seen])
     return [*(part.copy() for part in np.split(numbers, ends[:-1])), ids]
@@ -114,13 +118,13 @@ def route(
 def merge(
     nodes: range, size: int, duplicates: Duplicates | None, *routed: tuple[Edges, ...]
 ) -> Stripe:
-    matrices, accounts = [], []
+    matrices, counts = [], []
     for parts in zip(*routed, strict=True):
         edges = _stacked([part for part in parts if len(part.sources)] or [parts[0]])
         matrix, cleaned = assemble_rows(nodes, size, *edges, True, duplicates)
         matrices.append(Adjacency.of(matrix))
-        accounts.append(cleaned)
-    return Stripe(nodes.start, tuple(matrices), accounts[0])
+        counts.append(cleaned)
+    return Stripe(nodes.start, tuple(matrices), counts[0])
 
 
 def _grouped(keys: Ints, count: int) -> list[Ints]:
@@ -135,6 +139,6 @@ def _stacked(parts: list[Edges]) -> Edges:
     return Edges(np.concatenate(sources), np.concatenate(targets), stacked)
 
 
-def _stamp(path: str) -> Stamp:
+def _stamp(path: str) -> SizeAndTime:
     found = Path(path).stat()
     return found.st_size, found.st_mtime_ns

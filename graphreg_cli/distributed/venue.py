@@ -38,7 +38,7 @@ class Cluster(Venue):
     def load(self, inputs: Inputs, journal: Journal) -> Loaded:
         loaded = load(inputs, journal, read_shards=partial(ingest, self._session))
         if self._checkpoint:
-            self._checkpoint.bind([reading["checksum"] for reading in loaded.readings])
+            self._checkpoint.bind([str(reading.checksum) for reading in loaded.readings])
         return loaded
 
     def pose(self, graph: Graph, seeds: Seeds, journal: Journal, needs_scores: bool) -> Problem:

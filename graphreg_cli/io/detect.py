@@ -3,7 +3,7 @@
 import re
 
 from graphreg_cli.errors import InputError
-from graphreg_cli.io.source import Source
+from graphreg_cli.io.source import InMemory, Source
 
 GRAPH_FORMATS = ("graphml", "gml", "gexf", "pajek", "mtx", "sif")
 
@@ -29,8 +29,12 @@ _FOREIGN = {
 }
 
 
-def format_of(source: Source) -> str:
-    opening = source.peek(1 << 14).removeprefix("\ufeff".encode())
+def format_of(source: Source | InMemory, given: str | None) -> str:
+    if isinstance(source, InMemory):
+        return source.format
+    if given:
+        return given
+    opening = source.opening()
     flags = re.IGNORECASE | re.DOTALL
     for name, pattern in _OPENINGS.items():
         if re.match(pattern, opening, flags):

@@ -6,21 +6,25 @@ import io
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from graphreg_cli.errors import GraphregError, InputError
+from graphreg_cli.io.reading import Reading
+from graphreg_cli.io.text import BYTE_ORDER_MARK
 from graphreg_cli.runtime import limits
+from graphreg_cli.runtime.journal import Journal
 
 if TYPE_CHECKING:
-    from graphreg_cli.io.tables.objects import Spelling
+    from graphreg_cli.io.objects import Spelling
 
 BLOCK_BYTES = 4 << 20
 
+_MARK = BYTE_ORDER_MARK.encode()
 _SIGNATURES = {
     "gzip": rb"\x1f\x8b",
     "bzip2": rb"BZh\d(1AY&SY|\x17rE8P)",
@@ -93,6 +97,10 @@ class Source:
         with self._unpacking():
             return self._content.peek(size)
 
+    def opening(self) -> bytes:
+        """Enough of the start to tell the format by."""
+        return self.peek(1 << 14).removeprefix(_MARK)
+
     def read(self, size: int) -> bytes:
         with self._unpacking():
             return self._content.read(size)
@@ -111,20 +119,32 @@ class Source:
 
     def utf8(self, encoding: str | None) -> Iterator[bytes]:
         """The text in pieces. UTF-8 passes through unchecked, as the parser checks it."""
-        pieces = iter(lambda: self.read(BLOCK_BYTES), b"")
-        if codecs.lookup(encoding or "utf-8").name == "utf-8":
-            yield from pieces
-            return
+        pieces: Iterator[bytes] = iter(lambda: self.read(BLOCK_BYTES), b"")
         with as_input_error(f"the text is not {encoding}", "name its true encoding"):
-            yield from map(str.encode, codecs.iterdecode(pieces, str(encoding)))
+            if encoding and codecs.lookup(encoding).name != "utf-8":
+                pieces = map(str.encode, codecs.iterdecode(pieces, encoding))
+            yield next(pieces, b"").removeprefix(_MARK)
+            yield from pieces
 
-    def reading(self, role: str, how: dict[str, Any]) -> dict[str, Any]:
-        """This file's entry in the summary."""
+    def utf8_between(self, encoding: str | None, start: int, stop: int) -> Iterator[bytes]:
+        """Some of the bytes of `utf8`, from a file that is not a pipe."""
+        if start and not self.compression and not encoding:
+            self._file.seek(start + len(_MARK) * (self.peek(len(_MARK)) == _MARK))
+            for place in range(start, stop, BLOCK_BYTES):
+                yield self._file.read(min(BLOCK_BYTES, stop - place))
+            return
+        place = 0  # there is no way into the middle but from the start
+        for piece in self.utf8(encoding):
+            yield piece[max(0, start - place) : stop - place]
+            if (place := place + len(piece)) >= stop:
+                return
+
+    def identify(self, reading: Reading) -> Reading:
+        """Add this file's path, checksum and compression. Nothing can be read afterwards."""
         while self._raw.read(BLOCK_BYTES):  # what follows the compressed data
             pass
         checksum = f"sha256:{self._digest.hexdigest()}"
-        known = {"role": role, "path": self.path, "checksum": checksum}
-        return {**known, "compression": self.compression, **how}
+        return replace(reading, path=self.path, checksum=checksum, compression=self.compression)
 
     def _take(self, size: int) -> bytes:
         try:
@@ -182,28 +202,42 @@ class InMemory:
     ids: "Spelling"
     classes: "Spelling"
 
-    def reading(self, role: str, how: dict[str, Any]) -> dict[str, Any]:
-        return {"role": role, "path": None, "checksum": None, "compression": None, **how}
+    def identify(self, reading: Reading) -> Reading:
+        return reading
 
 
 @contextmanager
-def open_source(
-    path: str | InMemory, progress: Callable[[float], None] = lambda _: None
-) -> Iterator[Source | InMemory]:
-    """Open an input. Bad input met inside the block is reported under this file's name."""
-    try:
-        if isinstance(path, InMemory):
-            yield path
-            return
+def open_file(path: str, progress: Callable[[float], None] = lambda _: None) -> Iterator[Source]:
+    """Bad input met inside the block is reported under this file's name."""
+    with reported_under(path):
         try:
             file = open(0 if path == "-" else path, "rb", closefd=path != "-")  # noqa: SIM115
         except OSError as error:
             raise _unreadable(error) from error
         with file:
             yield Source(path, file, progress)
+
+
+@contextmanager
+def open_source(
+    path: str | InMemory, progress: Callable[[float], None] = lambda _: None
+) -> Iterator[Source | InMemory]:
+    opened = nullcontext(path) if isinstance(path, InMemory) else open_file(path, progress)
+    with reported_under(path), opened as source:
+        yield source
+
+
+@contextmanager
+def reported_under(path: str | InMemory) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         error.path = error.path or display_name(path)
         raise
+
+
+def warn_about(source: Source | InMemory, journal: Journal, code: str, message: str) -> None:
+    journal.warn(code, f"{source.name}: {message}")
 
 
 def display_name(path: str | InMemory) -> str:

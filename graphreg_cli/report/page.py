@@ -12,6 +12,7 @@ from markupsafe import Markup
 from graphreg_cli import __version__
 from graphreg_cli.auto.account import FEWEST_TO_ESTIMATE
 from graphreg_cli.errors import NotConvergedError, escaped
+from graphreg_cli.io.reading import Reading
 from graphreg_cli.jobs.advice import review
 from graphreg_cli.jobs.classify import Result
 from graphreg_cli.jobs.evaluate import Evaluation, best_of
@@ -30,7 +31,7 @@ class Origin:
     """How the run came about. It has no date or timing, so that a rerun gives the same bytes."""
 
     command: str
-    inputs: Sequence[dict[str, Any]]
+    inputs: Sequence[Reading]
     warnings: Sequence[Notice]
 
 
@@ -82,12 +83,12 @@ def _page(result: Result, tests: _Tests, origin: Origin, comparison: dict[str, A
     classes = tables.class_rows(names, legend, summary["counts"], found)
     links, alike = tables.class_links(result.problem.graph, result.verdict.labels, legend)
     compared = comparison["methods"][:-1] if comparison and trust else []
-    graph_file = next(file for file in origin.inputs if file["role"] in ("edges", "features"))
+    graph_file = next(file for file in origin.inputs if file.role in ("edges", "features"))
     template = _environment().get_template("page.html")
     with charts.house_style():
         return template.render(
             origin=origin,
-            subject=PurePath(graph_file["path"]).name,
+            subject=PurePath(graph_file.path or "").name,
             run=summary,
             comparison=comparison,
             multi_label=multi_label,

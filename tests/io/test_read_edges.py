@@ -15,9 +15,10 @@ import pytest
 from reading import read, refusal
 
 from graphreg_cli.io import source
+from graphreg_cli.io.readers.load import Inputs
+from graphreg_cli.io.readers.table_options import edge_table
 from graphreg_cli.io.tables.delimited import parse_block
-from graphreg_cli.io.tables.header import Expected
-from graphreg_cli.io.tables.layout import survey
+from graphreg_cli.io.tables.layout import find_layout
 
 PLAIN = {("a", "b"): 1, ("b", "c"): 1, ("c", "a"): 1}
 WEIGHTED = {("a", "b"): 1.5, ("b", "c"): 2, ("c", "a"): 3}
@@ -253,7 +254,7 @@ def test_compression_is_found_by_content_and_truncation_is_refused(tmp_path, pac
     packed = pack(CSV.encode())
     got = read(tmp_path, packed)
     assert got.edges == WEIGHTED
-    assert got.loaded.readings[0]["checksum"] == f"sha256:{hashlib.sha256(packed).hexdigest()}"
+    assert got.loaded.readings[0].checksum == f"sha256:{hashlib.sha256(packed).hexdigest()}"
     assert "cut short" in refusal(tmp_path, packed[:-6]).cause
 
 
@@ -294,7 +295,7 @@ def test_a_workbook(tmp_path):
 
 def test_a_settled_layout_travels_and_parses_any_part_of_the_file():
     lines = ["# note\n", "to;from\n", "a;b\n"]
-    layout, _ = survey(lines, Expected(("source", "target")), warn=pytest.fail)
+    layout = find_layout(lines, edge_table(Inputs("edges")), warn=pytest.fail)
     layout = pickle.loads(pickle.dumps(layout))
-    assert (layout.skip, layout.header) == (2, ("to", "from"))
+    assert (layout.preamble, layout.header) == (lines[:2], ("to", "from"))
     assert parse_block(b"x,1;y\n", layout.dialect, [0]).columns[0].to_pylist() == ["x,1"]

@@ -71,7 +71,7 @@ def test_whole_numbers_in_the_first_column_are_doubted(tmp_path):
     table = "9,0.5,1\n3,2.25,-1\n5,4,1\n1,0.5,7\n"
     assert "--id-column" in read(tmp_path, features=table).said
     assert_holds_the_points(read(tmp_path, features=table, id_column="1"), "9351")
-    assert read(tmp_path, features=table, id_column="none").loaded.readings[0]["features"] == 3
+    assert read(tmp_path, features=table, id_column="none").loaded.readings[0].features == 3
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ from reading import read, refusal
 
 from graphreg_cli.data.spelling import near_match
 from graphreg_cli.errors import InputError
-from graphreg_cli.io.readers.load import Inputs, load_priors
+from graphreg_cli.io.readers.labels import load_priors
+from graphreg_cli.io.readers.load import Inputs
 from graphreg_cli.runtime.arrays import texts
 
 EDGES = "ann\tbob\nbob\t007\n007\tann\n"

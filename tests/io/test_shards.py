@@ -14,7 +14,7 @@ from graphreg_cli.distributed import checkpoint
 from graphreg_cli.errors import InputError
 from graphreg_cli.io import source
 from graphreg_cli.io.readers import spans
-from graphreg_cli.io.readers.load import Inputs, load, shard_form
+from graphreg_cli.io.readers.load import Inputs, load
 from graphreg_cli.io.writers import parts
 from graphreg_cli.io.writers.atomic import Outputs
 from graphreg_cli.runtime.journal import Journal
@@ -67,20 +67,21 @@ def test_parquet_columns_go_by_name(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["edges.csv", "edges.csv.gz", "edges.parquet"])
-def test_spans_hold_every_row_once(tmp_path, monkeypatch, name):
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_spans_hold_every_row_once(tmp_path, monkeypatch, name, mark):
     monkeypatch.setattr(source, "BLOCK_BYTES", 100)
     monkeypatch.setattr(spans, "PARQUET_ROWS", 7)
     ids, path = [f"two\nlines {v}" for v in range(60)], tmp_path / name
-    text = ("source,target\n" + "".join(f'"{v}",hub\n' for v in ids)).encode()
+    text = (f"{mark}source,target\n" + "".join(f'"{v}",hub\n' for v in ids)).encode()
     path.write_bytes(gzip.compress(text) if name.endswith("gz") else text)
     if name.endswith("parquet"):
         parquet.write_table(pa.table({"source": ids, "target": ids}), path, row_group_size=25)
-    form, found = shard_form(Inputs(str(path)), Journal()), []
-    with spans.open_shard(str(path)) as shard:
-        pieces = spans.cut(form, shard)
+    first, found = spans.first_shard(Inputs(str(path)), Journal()), []
+    with source.open_file(str(path)) as shard:
+        pieces = spans.cut(first, shard)
     for span in pieces:
-        with spans.open_shard(str(path)) as shard:
-            found += spans.read_span(form, shard, span, Journal())[0]
+        with source.open_file(str(path)) as shard:
+            found += spans.read_span(first, shard, span, Journal())[0]
     assert len(pieces) > 5 and spans.joined(found).sources.to_pylist() == ids
 
 

@@ -3,12 +3,15 @@
 import re
 from html.parser import HTMLParser
 
+from graphreg_cli.io.reading import Reading
 from graphreg_cli.jobs.classify import Recipe, classify
 from graphreg_cli.options.parameters import Parameters
 from graphreg_cli.report.page import Origin, page
 from graphreg_cli.runtime.journal import Journal
 
-ORIGIN = Origin("graphreg", [{"role": "edges", "path": "edges.tsv", "checksum": "sha256:0"}], [])
+ORIGIN = Origin(
+    "graphreg", [Reading(role="edges", path="edges.tsv", checksum="sha256:0", format="text")], []
+)
 SECTIONS = [
     "trust", "classes", "picture", "links", "confusion", "confidence", "solver", "doubtful",
     "command",

@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from graphreg_cli.data.build import EdgeList
 from graphreg_cli.data.convert import with_directions
 from graphreg_cli.errors import InputError, shown
-from graphreg_cli.io.tables.header import folded, ids_recur
+from graphreg_cli.io.tables.header import ids_recur
 from graphreg_cli.io.tables.numbers import is_number
+from graphreg_cli.io.tables.options import folded
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.runtime.arrays import Floats, positions, texts
 
@@ -29,11 +30,9 @@ class EdgeColumns:
     """Gephi's Type column."""
 
 
-def edge_columns(
-    table: Table, source: str | None, target: str | None, weight: str | None, unweighted: bool
-) -> EdgeColumns:
+def edge_columns(table: Table, unweighted: bool) -> EdgeColumns:
     """Which column is which, from the options and the first rows."""
-    header, sample = table.header, table.sample
+    header, sample, (source, target, weight) = table.header, table.sample, table.options.named
     if header and len(header) > 3 and [row[0] for row in sample[:3]] == list(header[1:4]):
         raise InputError("this is an adjacency matrix", "list one edge a row, or use Matrix Market")
     start = table.find("source", source, [table.find("target", target)] if target else [])
@@ -69,18 +68,18 @@ def edge_columns(
     return EdgeColumns(start, end, amount, direction)
 
 
-def read_edges(table: Table, columns: EdgeColumns, weight_named: bool) -> EdgeList:
+def read_edges(table: Table, columns: EdgeColumns, from_top: bool = True) -> EdgeList | None:
+    """None if there are no rows. Doubts about a missing header are raised only `from_top`."""
     table.load([at for at in vars(columns).values() if at is not None])
-    if not len(table.columns[columns.source]):
-        raise InputError("the file holds no edges", "if its one row is an edge, add --no-header")
-    return loaded_edges(table, columns, weight_named)
-
-
-def loaded_edges(table: Table, columns: EdgeColumns, weight_named: bool) -> EdgeList:
+    if not table.loaded_rows:
+        return None
     sources, targets = table.ids(columns.source, "source"), table.ids(columns.target, "target")
-    weights = None if columns.weight is None else _weights(table, columns.weight, weight_named)
-    if table.header is None and table.expected.header is None:
-        _doubt_first_row(table, sources, targets)
+    weights = None if columns.weight is None else _weights(table, columns.weight)
+    if from_top and table.header is None:
+        if weights is not None and table.options.named[2] is None:
+            _doubt_dates(table, weights)
+        if table.options.header is None:
+            _doubt_first_row(table, sources, targets)
     edges = EdgeList(sources, targets, weights)
     if columns.direction is None:
         return edges
@@ -91,21 +90,22 @@ def loaded_edges(table: Table, columns: EdgeColumns, weight_named: bool) -> Edge
     return with_directions(edges, undirected=kinds >= 2)
 
 
-def _weights(table: Table, column: int, named: bool) -> Floats:
+def _weights(table: Table, column: int) -> Floats:
     weights: Floats = table.numbers([column], "weight", "correct it, or add --unweighted")[0]
+    if (negative := weights < 0).any():
+        cause = f"the weight {weights[negative.argmax()]:g} is negative"
+        raise table.error(negative, cause, "weights are strengths: remove it, or add --unweighted")
+    return weights
+
+
+def _doubt_dates(table: Table, weights: Floats) -> None:
     low, high = weights.min(), weights.max()
-    if low < 0:
-        cause = f"the weight {weights[(weights < 0).argmax()]:g} is negative"
-        raise table.error(
-            weights < 0, cause, "weights are strengths: remove it, or add --unweighted"
-        )
-    if not named and table.header is None and any(a <= low and high <= b for a, b in _DATES):
+    if any(first <= low and high <= last for first, last in _DATES):
         table.warn(
             "doubtful-weights",
             "column 3 was read as weights, but looks like timestamps or dates;"
             " --unweighted ignores it, and --weight-column 3 confirms it",
         )
-    return weights
 
 
 def _doubt_unused(table: Table, numeric: list[int]) -> None:

@@ -1,17 +1,19 @@
 """A table with a row of numbers for each node."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphreg_cli.data.convert import numbered_ids
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
-from graphreg_cli.io.tables.header import folded
+from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.tables.numbers import is_number
+from graphreg_cli.io.tables.options import folded
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.runtime.arrays import positions
 
@@ -27,11 +29,11 @@ class Features:
 
 def read_features(
     table: Table, id_column: str | None, label_column: str | None, ignored: tuple[str, ...]
-) -> tuple[Features, dict[str, Any]]:
+) -> tuple[Features, Reading]:
     label = table.find("label", label_column) if label_column else None
     left_out = [label, *(table.find("ignore", name) for name in ignored)]
     table.load([at for at in range(table.width) if at == label or at not in left_out])
-    if len(next(iter(table.columns.values()), ())) < 2:
+    if table.loaded_rows < 2:
         raise InputError("there are fewer than two rows of features", "give a row for each node")
     node = _id_column(table, id_column, left_out)
     used = [at for at in table.columns if at not in (node, label) and not _is_spare(table, at)]
@@ -41,7 +43,7 @@ def read_features(
         "correct it, or leave the column out with --ignore-column, --id-column or --label-column"
     )
     points = np.ascontiguousarray(table.numbers(used, "feature", remedy).T)
-    ids = _distinct_ids(table, node, len(points))
+    ids = _distinct_ids(table, node)
     if folded(last := ids[-1].as_py()) in ("total", "grandtotal", "sum"):
         message = f"line {table.line(len(ids) - 1)} was read as a node called {shown(last)}"
         table.warn("doubtful-row", f"{message}; if it is a row of totals, remove it")
@@ -50,7 +52,7 @@ def read_features(
         labels = Labels(
             pa.chunked_array([ids]), table.classes(label), table.source.name, table.line
         )
-    reading = {**table.reading("features", id=node, label=label), "features": len(used)}
+    reading = replace(table.reading(id=node, label=label), features=len(used))
     return Features(ids, points, labels), reading
 
 
@@ -113,9 +115,9 @@ def _are_distinct(cells: pa.ChunkedArray) -> bool:
     return bool(pc.count_distinct(cells).as_py() == len(cells))
 
 
-def _distinct_ids(table: Table, column: int | None, rows: int) -> pa.Array:
+def _distinct_ids(table: Table, column: int | None) -> pa.Array:
     if column is None:
-        ids = table.row_names(rows)
+        ids = table.row_names() or numbered_ids(table.loaded_rows)
     else:
         ids = pa.concat_arrays(table.ids(column, "id").cast(pa.large_string()).chunks)
     first = positions(ids, among=ids)

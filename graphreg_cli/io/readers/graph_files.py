@@ -4,7 +4,6 @@ import io
 import re
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,9 +15,11 @@ from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.graph_lines import read_pajek, read_sif
 from graphreg_cli.io.readers.graph_xml import plain_xml
+from graphreg_cli.io.readers.inputs import Inputs
 from graphreg_cli.io.readers.matrices import read_matrix_market
-from graphreg_cli.io.source import InMemory, Source, as_input_error
-from graphreg_cli.io.tables import delimited
+from graphreg_cli.io.reading import Reading
+from graphreg_cli.io.source import InMemory, Source, as_input_error, warn_about
+from graphreg_cli.io.text import SPACES, check_is_text, decoded, line_blocks, lines_after
 from graphreg_cli.runtime.arrays import positions, texts
 from graphreg_cli.runtime.journal import Journal
 
@@ -26,77 +27,61 @@ Attributes = dict[str, Callable[[], list[Any]]]
 """By name, each node's value or None, in the order in which the nodes are declared."""
 
 
-@dataclass(frozen=True)
-class Request:
-    weight: str | None
-    """The edge attribute to read; None for no weights."""
-    node_attribute: str | None
-    label_attribute: str | None
-    encoding: str | None
-    seeds: Labels | None
-    """They show whether the user calls the nodes by id or by name."""
-
-
 def read_graph_file(
-    source: Source | InMemory, form: str, request: Request, journal: Journal
-) -> tuple[EdgeList, Labels | None, dict[str, Any]]:
+    source: Source | InMemory, form: str, inputs: Inputs, seeds: Labels | None, journal: Journal
+) -> tuple[EdgeList, Labels | None, Reading]:
+    """`seeds` show whether the user calls the nodes by id or by name."""
     attributes: Attributes = {}
-    weighted = request.weight is not None
+    weighted = not inputs.unweighted
+    weight = (inputs.weight_column or "weight") if weighted else None
     if isinstance(source, InMemory) or form in ("graphml", "gexf", "gml"):
-        edges, attributes = _through_networkx(source, form, request, journal)
-    elif request.weight not in (None, "weight"):
+        edges, attributes = _through_networkx(source, form, weight, inputs.encoding, journal)
+    elif weight not in (None, "weight"):
         raise InputError(f"a {form} file has no named attributes", "leave out --weight-column")
     elif form == "pajek":
-        edges, labels = read_pajek(_text(source, request.encoding), weighted)
+        edges, labels = read_pajek(_text(source, inputs.encoding), weighted)
         attributes = {"label": lambda: labels}
     elif form == "sif":
-        edges = read_sif(_text(source, request.encoding))
+        edges = read_sif(_text(source, inputs.encoding))
     else:
-        edges = read_matrix_market(_text(source, request.encoding), weighted)
+        edges = read_matrix_market(_text(source, inputs.encoding), weighted)
     if edges.declared is None or not len(edges.declared):
         raise InputError("the graph has no nodes", "check the program that wrote it")
 
-    naming, ids = _naming(edges.declared, attributes, form, request)
+    naming, ids = _naming(edges.declared, attributes, form, inputs.node_attribute, seeds)
     if naming != "id":
         ends = (positions(end, among=edges.declared) for end in (edges.sources, edges.targets))
         edges = numbered_edges(ids, next(ends), next(ends), edges.weights, edges.directed)
-    own = None
-    if request.label_attribute:
-        classes = _attribute(attributes, request.label_attribute, "--label-column")
+    own, label = None, None if seeds else inputs.label_column
+    if label:
+        classes = _attribute(attributes, label, "--label-column")
         if isinstance(source, InMemory):
-            classes = source.classes.of_each(attributes[request.label_attribute]())
+            classes = source.classes.of_each(attributes[label]())
         own = Labels(pa.chunked_array([ids]), pa.chunked_array([classes]), source.name)
-    used = {"id": naming, "weight": edges.weights is not None and request.weight}
-    columns = {
-        role: name for role, name in {**used, "label": request.label_attribute}.items() if name
-    }
-    how = {"format": form, "columns": columns, "rows": len(edges.sources)}
-    return edges, own, source.reading("edges", how)
+    used = {"id": naming, "weight": None if edges.weights is None else weight, "label": label}
+    columns = {purpose: name for purpose, name in used.items() if name}
+    return edges, own, Reading(role="edges", format=form, columns=columns, rows=len(edges.sources))
 
 
 def _text(source: Source, encoding: str | None) -> str:
     """The whole text, with LF line ends."""
     pieces, lines = [], 0
-    for block in delimited.line_blocks(source.utf8(encoding)):
-        with delimited.lines_after(lines):
-            delimited.check_is_text(block)
-            piece = delimited.decoded(block).replace("\r\n", "\n").replace("\r", "\n")
+    for block in line_blocks(source.utf8(encoding)):
+        with lines_after(lines):
+            check_is_text(block)
+            piece = decoded(block).replace("\r\n", "\n").replace("\r", "\n")
         pieces.append(piece)
         lines += piece.count("\n")
         source.check_expansion()
-    return "".join(pieces).removeprefix("\ufeff")
+    return "".join(pieces)
 
 
 def _through_networkx(
-    source: Source | InMemory, form: str, request: Request, journal: Journal
+    source: Source | InMemory, form: str, weight: str | None, encoding: str | None, journal: Journal
 ) -> tuple[EdgeList, Attributes]:
     unsound = as_input_error(f"this is not a sound {form} file", "correct it, or export it again")
     with unsound, warnings.catch_warnings(action="ignore"):
-        graph = (
-            source.content
-            if isinstance(source, InMemory)
-            else _parse(source, form, request.encoding)
-        )
+        graph = source.content if isinstance(source, InMemory) else _parse(source, form, encoding)
         node_defaults = dict(graph.graph.get("node_default", {}))
         # In GEXF, an edge weighs 1 unless it says otherwise.
         edge_defaults = (
@@ -104,13 +89,12 @@ def _through_networkx(
         )
         links = [data for *_, data in graph.edges(data=True)]
         keys = sorted({str(key) for data in links for key in data})
-        weight = request.weight
         if weight == "weight" and weight not in keys:
             weight = next((key for key in keys if key.lower() == weight), weight)
         if isinstance(source, InMemory):
             ids = source.ids.of_each(graph).to_pylist()
         else:
-            ids = [str(node).strip(delimited.SPACES) for node in graph]
+            ids = [str(node).strip(SPACES) for node in graph]
         edges = from_networkx(graph, weight, ids, edge_defaults.get(weight or "", 1))
 
     if edges.weights is None and weight not in (None, "weight"):
@@ -123,7 +107,7 @@ def _through_networkx(
     bare = sum(weight not in data for data in links)
     if edges.weights is not None and bare and weight not in edge_defaults:
         message = f"{bare:,} edges have no {weight} and were given 1; --unweighted gives all 1"
-        journal.warn("doubtful-weights", f"{source.name}: {message}")
+        warn_about(source, journal, "doubtful-weights", message)
 
     def values(name: str) -> Callable[[], list[Any]]:
         return lambda: [data.get(name, node_defaults.get(name)) for data in graph.nodes.values()]
@@ -155,12 +139,11 @@ def _parse_gml(text: str) -> Any:
 
 
 def _naming(
-    ids: pa.Array, attributes: Attributes, form: str, request: Request
+    ids: pa.Array, attributes: Attributes, form: str, given: str | None, seeds: Labels | None
 ) -> tuple[str, pa.Array]:
     """Which attribute names the nodes. In GML and Pajek, ids are only serial numbers."""
-    if request.node_attribute:
-        name = request.node_attribute
-        return name, ids if name == "id" else _attribute(attributes, name, "--node-attribute")
+    if given:
+        return given, ids if given == "id" else _attribute(attributes, given, "--node-attribute")
     if form == "networkx":  # a caller's own nodes are its ids, whatever attributes they have
         return "id", ids
     choices = {"id": ids}
@@ -171,7 +154,7 @@ def _naming(
     if form in ("gml", "pajek"):
         choices["id"] = choices.pop("id")
     for name, names in choices.items():
-        if request.seeds is None or np.any(positions(request.seeds.ids, among=names) >= 0):
+        if seeds is None or np.any(positions(seeds.ids, among=names) >= 0):
             return name, names
     return next(iter(choices.items()))
 
@@ -182,4 +165,4 @@ def _attribute(attributes: Attributes, name: str, flag: str) -> pa.Array:
         raise InputError(f"no node has the attribute {shown(name)}", f"give {flag} one of {choice}")
     cells = ("" if value is None else str(value) for value in attributes[name]())
     with as_input_error(f"the attribute {shown(name)} is not text", "correct it"):
-        return texts(cell.strip(delimited.SPACES) for cell in cells)
+        return texts(cell.strip(SPACES) for cell in cells)

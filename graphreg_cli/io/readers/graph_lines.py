@@ -11,7 +11,8 @@ from graphreg_cli.data.build import EdgeList
 from graphreg_cli.data.convert import numbered_edges, numbered_ids, with_directions
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.matrices import check_node_claim
-from graphreg_cli.io.tables.delimited import SPACES, is_comment
+from graphreg_cli.io.tables.delimited import is_comment
+from graphreg_cli.io.text import SPACES
 from graphreg_cli.runtime.arrays import texts
 
 _LINKS = ("*arcs", "*edges", "*arcslist", "*edgeslist", "*matrix")

@@ -8,13 +8,52 @@ import pyarrow.compute as pc
 
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
-from graphreg_cli.io.tables.header import folded
+from graphreg_cli.io.readers.inputs import Inputs
+from graphreg_cli.io.readers.table_options import label_table, side_table
+from graphreg_cli.io.reading import Reading
+from graphreg_cli.io.source import InMemory, open_source
+from graphreg_cli.io.tables.header import has_known_names
 from graphreg_cli.io.tables.numbers import is_number
+from graphreg_cli.io.tables.opening import open_table
+from graphreg_cli.io.tables.options import folded
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.runtime.arrays import Floats, positions, texts
+from graphreg_cli.runtime.journal import Journal
 
 
-def label_columns(table: Table, node: str | None, label: str | None) -> tuple[int, int]:
+def load_labels(
+    path: str | InMemory, inputs: Inputs, journal: Journal, role: str = "labels"
+) -> tuple[Labels, Reading]:
+    """A label file's rows, for `match_labels`. Any such file is read with the same options."""
+    with open_source(path) as source:
+        table = open_table(source, label_table(inputs, role), journal)
+        # With features, --id-column is theirs; a label file may happen to share the name.
+        theirs = inputs.features and not table.has_column(inputs.id_column)
+        node, label = _label_columns(
+            table, None if theirs else inputs.id_column, inputs.label_column
+        )
+        return _labels(table, node, label), source.identify(table.reading(id=node, label=label))
+
+
+def load_nodes(path: str | InMemory, inputs: Inputs, journal: Journal) -> tuple[pa.Array, Reading]:
+    with open_source(path) as source:
+        table = open_table(source, side_table(inputs, "nodes", ("id",)), journal)
+        column = table.find("id") or 0
+        table.load([column])
+        ids = pc.unique(table.ids(column, "node").cast(pa.large_string()))
+        return ids, source.identify(table.reading(id=column))
+
+
+def load_priors(
+    path: str | InMemory, class_names: Sequence[str], inputs: Inputs
+) -> tuple[Floats, Reading]:
+    """Each class's share of the nodes, from a table of counts, fractions or percentages."""
+    with open_source(path) as source:
+        table = open_table(source, side_table(inputs, "priors", ("label", "share")), Journal())
+        return _shares(table, class_names), source.identify(table.reading())
+
+
+def _label_columns(table: Table, node: str | None, label: str | None) -> tuple[int, int]:
     classes = table.find("label", label)
     ids = table.find("id", node, [classes])
     free = [at for at in range(table.width) if at not in (ids, classes)]
@@ -32,13 +71,12 @@ def label_columns(table: Table, node: str | None, label: str | None) -> tuple[in
     return ids, classes
 
 
-def read_labels(table: Table, node: int, label: int) -> Labels:
+def _labels(table: Table, node: int, label: int) -> Labels:
     table.load([node, label])
     ids, classes = table.ids(node, "node"), table.classes(label)
     header = table.header
-    settled = table.expected.header is not None or bool(
-        header and table.expected.is_named_by(list(header), [])
-    )
+    known = header and has_known_names(list(header), [], table.options)
+    settled = table.options.header is not None or bool(known)
     return Labels(
         ids,
         classes,
@@ -49,14 +87,7 @@ def read_labels(table: Table, node: int, label: int) -> Labels:
     )
 
 
-def read_nodes(table: Table) -> tuple[pa.ChunkedArray, int]:
-    column = table.find("id") or 0
-    table.load([column])
-    return table.ids(column, "node"), column
-
-
-def read_shares(table: Table, class_names: Sequence[str]) -> Floats:
-    """Counts, fractions or percentages by class, scaled to sum to 1."""
+def _shares(table: Table, class_names: Sequence[str]) -> Floats:
     amount = table.find("share")
     name = table.find("label", None, [amount])
     name = int(amount == 0) if name is None else name

@@ -86,36 +86,32 @@ def read_matrix_market(text: str, weighted: bool) -> EdgeList:
     return edges if weighted and field != "pattern" else replace(edges, weights=None)
 
 
-def read_feature_array(source: Source, form: str) -> tuple[Features, dict[str, Any]]:
+def held_edges(held: InMemory, weighted: bool) -> EdgeList:
+    matrix = held.content.copy()  # SciPy sorts and merges entries in place as it works
+    ids = held.ids.of_each(range(matrix.shape[0]))
+    edges = from_matrix(matrix if weighted else matrix != 0, ids)
+    return edges if weighted else replace(edges, weights=None)
+
+
+def read_feature_array(source: Source | InMemory, form: str) -> Features:
     """Nodes are numbered from 0, as in NumPy."""
+    if isinstance(source, InMemory):
+        points = source.content
+        if sparse.issparse(points) and points.ndim == 2:
+            points = sparse.csr_array(points)
+        elif np.ma.is_masked(points):
+            points = points.astype(np.float64).filled(np.nan)
+        points = _checked(points)
+        return Features(source.ids.of_each(range(points.shape[0])), points)
     content = source.whole()
     unsound = as_input_error(f"this is not a sound .{form} file", "save it again")
     with unsound, warnings.catch_warnings(action="ignore"):
         points = _array(content) if form == "npy" else _archived(content)
-    return _checked_features(points, source, form)
+    points = _checked(points)
+    return Features(numbered_ids(points.shape[0]), points)
 
 
-def held_features(held: InMemory) -> tuple[Features, dict[str, Any]]:
-    points = held.content
-    if sparse.issparse(points) and points.ndim == 2:
-        points = sparse.csr_array(points)
-    elif np.ma.is_masked(points):
-        points = points.astype(np.float64).filled(np.nan)
-    features, reading = _checked_features(points, held, held.format)
-    return replace(features, ids=held.ids.of_each(range(len(features.ids)))), reading
-
-
-def held_edges(held: InMemory, weighted: bool) -> tuple[EdgeList, dict[str, Any]]:
-    matrix = held.content.copy()  # SciPy sorts and merges entries in place as it works
-    ids = held.ids.of_each(range(matrix.shape[0]))
-    edges = from_matrix(matrix if weighted else matrix != 0, ids)
-    reading = held.reading("edges", {"format": held.format, "rows": len(edges.sources)})
-    return edges if weighted else replace(edges, weights=None), reading
-
-
-def _checked_features(
-    points: Any, source: Source | InMemory, form: str
-) -> tuple[Features, dict[str, Any]]:
+def _checked(points: Any) -> Any:
     if points.ndim != 2 or points.shape[0] < 2 or not points.shape[1]:
         remedy = "give a matrix with a row for each node"
         raise InputError(f"the array has the shape {points.shape}", remedy)
@@ -128,8 +124,7 @@ def _checked_features(
         at = np.isfinite(cells.data).argmin()
         cause = f"row {cells.row[at]}, column {cells.col[at]} (from 0) is {cells.data[at]}"
         raise InputError(cause, "give finite numbers")
-    how = {"format": form, "rows": points.shape[0], "features": points.shape[1]}
-    return Features(numbered_ids(points.shape[0]), points), source.reading("features", how)
+    return points
 
 
 def _array(content: bytes) -> Any:

@@ -1,10 +1,8 @@
-"""Reading any stretch of any shard, in the form that the first shard has settled for all."""
+"""Edges in shards. The first shard settles how all are read, and then any span of any can be."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,37 +12,39 @@ from graphreg_cli.data.build import EdgeList
 from graphreg_cli.data.convert import with_directions
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.detect import format_of
-from graphreg_cli.io.readers.edges import EdgeColumns, edge_columns, loaded_edges
-from graphreg_cli.io.source import BLOCK_BYTES, Source, open_source
-from graphreg_cli.io.tables import delimited
-from graphreg_cli.io.tables.header import TITLE_ROWS, Expected, Row
+from graphreg_cli.io.readers.edges import EdgeColumns, edge_columns, read_edges
+from graphreg_cli.io.readers.inputs import Inputs
+from graphreg_cli.io.readers.table_options import edge_table
+from graphreg_cli.io.reading import Reading
+from graphreg_cli.io.source import Source, open_file
+from graphreg_cli.io.tables.delimited import split_rows
+from graphreg_cli.io.tables.header import TITLE_ROWS, filled_cells, has_known_names
 from graphreg_cli.io.tables.layout import Layout
 from graphreg_cli.io.tables.numbers import parse_numbers
+from graphreg_cli.io.tables.opening import open_table
+from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.io.tables.parquet import ParquetTable
-from graphreg_cli.io.tables.table import Table, TextTable, open_table
+from graphreg_cli.io.tables.table import Table
+from graphreg_cli.io.tables.text import TextTable
+from graphreg_cli.io.text import line_blocks
 from graphreg_cli.runtime.arrays import texts
-from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.runtime.journal import Journal, Notice
 
 PARQUET_ROWS = 1 << 18
 """About as many as a block of text holds."""
 
 
 @dataclass(frozen=True)
-class Form:
-    """What all shards have in common."""
+class FirstShard:
+    """How the first shard with rows is read, and so how all are."""
 
-    expected: Expected
-    header: tuple[str, ...] | None
+    path: str
+    options: TableOptions
     layout: Layout | None
     """None for Parquet."""
+    header: tuple[str, ...] | None
     columns: EdgeColumns
-    how: dict[str, Any]
-    """For the summary."""
-    model: str
-    """The shard that settled this."""
-    preamble: list[str]
-    """Its lines above the data."""
-    sample: list[Row]
+    reading: Reading
 
 
 @dataclass(frozen=True)
@@ -58,62 +58,76 @@ class Span:
     lines: int = 0
 
 
-@contextmanager
-def open_shard(path: str) -> Iterator[Source]:
-    with open_source(path) as source:
-        assert isinstance(source, Source)
-        yield source
+def load_shards(inputs: Inputs, journal: Journal) -> tuple[EdgeList, list[Reading]]:
+    first, notes = first_shard(inputs, journal), Journal()
+    lists, readings = [], []
+    for number, path in enumerate(inputs.edge_files, 1):
+        with open_file(path) as source:
+            found, rows = read_span(first, source, Span(path), notes)
+            readings.append(source.identify(replace(first.reading, rows=rows)))
+        lists += found
+        journal.progress(number / len(inputs.edge_files))
+    warn_once(notes.warnings, journal)
+    if not lists:
+        raise no_edges(inputs)
+    return joined(lists), readings
 
 
-def settle_form(
-    name: str, shards: Sequence[str], expected: Expected, unweighted: bool, journal: Journal
-) -> Form:
-    """From the top of the first shard that has rows. `expected.named` are the column options."""
-    for path in shards:
-        with open_shard(path) as source:
+def first_shard(inputs: Inputs, journal: Journal) -> FirstShard:
+    options = edge_table(inputs)
+    for path in inputs.edge_files:
+        with open_file(path) as source:
             if not source.peek(1):
                 continue
-            kind = expected.format or format_of(source)
+            kind = format_of(source, options.format)
             if kind not in ("text", "parquet"):
                 raise InputError(f"this is a {kind} file", "shards are delimited text or Parquet")
             if kind == "parquet":
-                table: Table = ParquetTable(source, expected, journal, range(0))
+                table: Table = ParquetTable(source, options, journal, range(0))
             else:
-                table = open_table(source, replace(expected, format=kind), journal)
+                table = open_table(source, options, journal)
             if table.sample:
-                return _form_of(table, path, unweighted)
-    raise no_edges(name)
+                columns = edge_columns(table, inputs.unweighted)
+                options = replace(options, decimal=options.decimal or _decimal(table, columns))
+                layout = table.layout if isinstance(table, TextTable) else None
+                reading = table.reading(**vars(columns))
+                return FirstShard(path, options, layout, table.header, columns, reading)
+    raise no_edges(inputs)
 
 
-def no_edges(name: str) -> InputError:
-    return InputError("no edges were found there", "check the path or the pattern", name)
+def no_edges(inputs: Inputs) -> InputError:
+    cause = "no edges were found there"
+    return InputError(cause, "check the path or the pattern", str(inputs.edges))
 
 
-def _form_of(table: Table, path: str, unweighted: bool) -> Form:
-    start, end, weight = table.expected.named
-    columns, expected = edge_columns(table, start, end, weight, unweighted), table.expected
-    if columns.weight is not None and not expected.decimal:
-        cells = pa.chunked_array([texts(row[columns.weight] for row in table.sample)])
-        marks = [mark for mark in ".," if np.isfinite(parse_numbers(cells, mark)).all()]
-        expected = replace(expected, decimal=marks[0] if len(marks) == 1 else None)
-    used = {role: table.name(at) for role, at in vars(columns).items() if at is not None}
-    how = table.how | {"header": table.header is not None, "columns": used}
-    layout, preamble = (
-        (table.layout, table.preamble) if isinstance(table, TextTable) else (None, [])
-    )
-    return Form(expected, table.header, layout, columns, how, path, preamble, table.sample)
+def warn_once(notices: Iterable[Notice], journal: Journal) -> None:
+    """A thousand shards may share one fault. The first stands for all."""
+    told = set()
+    for notice in notices:
+        if notice.code not in told:
+            told.add(notice.code)
+            journal.warn(notice.code, notice.message)
 
 
-def cut(form: Form, source: Source) -> list[Span]:
+def _decimal(table: Table, columns: EdgeColumns) -> str | None:
+    """The decimal mark, if only one fits the first weights."""
+    if columns.weight is None:
+        return None
+    cells = pa.chunked_array([texts(row[columns.weight] for row in table.sample)])
+    marks = [mark for mark in ".," if np.isfinite(parse_numbers(cells, mark)).all()]
+    return marks[0] if len(marks) == 1 else None
+
+
+def cut(first: FirstShard, source: Source) -> list[Span]:
     """A whole shard in short spans, which takes one pass over it and no parsing."""
-    if not _has_rows(form, source):
+    if not _has_rows(first, source):
         return []
-    if form.layout is None:
-        count = ParquetTable(source, form.expected, Journal(), range(0)).row_count
+    if first.layout is None:
+        count = ParquetTable(source, first.options, Journal(), range(0)).row_count
         bounds = pairwise([*range(0, count, PARQUET_ROWS), count])
         return [Span(source.path, start, stop, start, stop - start) for start, stop in bounds]
     spans, place, before = [], 0, 0
-    for block in delimited.line_blocks(source.utf8(form.expected.encoding)):
+    for block in line_blocks(source.utf8(first.options.encoding)):
         lines = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
         if b"\r" in block:
             lines += block.count(b"\r") - block.count(b"\r\n")
@@ -123,25 +137,18 @@ def cut(form: Form, source: Source) -> list[Span]:
 
 
 def read_span(
-    form: Form, source: Source, span: Span, journal: Journal
+    first: FirstShard, source: Source, span: Span, journal: Journal
 ) -> tuple[list[EdgeList], int]:
     """The span's edges, as one list or none, and the number of rows that they came from."""
-    if not _has_rows(form, source):
+    if not _has_rows(first, source):
         return [], 0
-    # What is doubtful about a table is judged where its form was.
-    is_top = span.path == form.model and span.start == 0
-    expected, columns = form.expected, form.columns
-    if form.header is None and not is_top:
-        expected = replace(expected, header=False)
-    if form.layout is None:
-        table: Table = ParquetTable(source, expected, journal, range(span.start, span.stop))
-        columns = _by_name(form, table)
+    if first.layout is None:
+        table: Table = ParquetTable(source, first.options, journal, range(span.start, span.stop))
+        columns = _by_name(first, table)
     else:
-        table = _TextSpan(source, expected, journal, form, span)
-    table.load([at for at in vars(columns).values() if at is not None])
-    if not (rows := len(table.columns[columns.source])):
-        return [], 0
-    return [loaded_edges(table, columns, expected.named[2] is not None or not is_top)], rows
+        table, columns = _text_span(first, first.layout, source, span, journal), first.columns
+    edges = read_edges(table, columns, from_top=span.path == first.path and span.start == 0)
+    return [edges] if edges else [], table.loaded_rows
 
 
 def joined(lists: Sequence[EdgeList]) -> EdgeList:
@@ -156,82 +163,61 @@ def joined(lists: Sequence[EdgeList]) -> EdgeList:
     return with_directions(edges, undirected.repeat([len(part.sources) for part in lists]))
 
 
-def _has_rows(form: Form, source: Source) -> bool:
+def _has_rows(first: FirstShard, source: Source) -> bool:
     if not source.peek(1):
         return False
-    kind, usual = form.expected.format or format_of(source), form.how["format"]
+    kind, usual = format_of(source, first.options.format), first.reading.format
     if kind != usual:
-        raise _unlike(form, f"this is a {kind} file, and not {usual}")
+        raise _unlike(first, f"this is a {kind} file, and not {usual}")
     return True
 
 
-def _unlike(form: Form, cause: str, line: int | None = None) -> InputError:
+def _unlike(first: FirstShard, cause: str, line: int | None = None) -> InputError:
     remedy = "write all shards alike, or name them with a pattern that leaves this file out"
-    return InputError(f"{cause} as in {form.model}", remedy, line=line)
+    return InputError(f"{cause} as in {first.path}", remedy, line=line)
 
 
-def _by_name(form: Form, table: Table) -> EdgeColumns:
-    assert form.header and table.header
-    places: dict[str, Any] = dict(vars(form.columns))
-    for role, at in vars(form.columns).items():
+def _by_name(first: FirstShard, table: Table) -> EdgeColumns:
+    assert first.header and table.header
+    places: dict[str, Any] = dict(vars(first.columns))
+    for role, at in vars(first.columns).items():
         if at is not None:
-            if form.header[at] not in table.header:
-                raise _unlike(form, f"there is no column {shown(form.header[at])}")
-            places[role] = table.header.index(form.header[at])
+            if first.header[at] not in table.header:
+                raise _unlike(first, f"there is no column {shown(first.header[at])}")
+            places[role] = table.header.index(first.header[at])
     return EdgeColumns(**places)
 
 
-class _TextSpan(TextTable):
-    """A text table that is told its layout."""
-
-    def __init__(
-        self, source: Source, expected: Expected, journal: Journal, form: Form, span: Span
-    ) -> None:
-        Table.__init__(self, source, expected, journal)
-        assert form.layout
-        self._blocks = delimited.line_blocks(_bytes_of(source, expected.encoding, span))
-        skip = span.lines_before
-        if span.start == 0:
-            top = next(self._blocks, b"").removeprefix("\ufeff".encode())
-            lines = top[: 1 << 21].splitlines(keepends=True)[: len(form.preamble) + TITLE_ROWS]
-            skip = _lines_above_data(form, [line.decode(errors="replace") for line in lines])
-            self._blocks = chain([top[sum(map(len, lines[:skip])) :]], self._blocks)
-        self.layout, self.width = replace(form.layout, skip=skip), form.layout.dialect.width
-        self.header, self.sample, self.how = form.header, form.sample, form.how
+def _text_span(
+    first: FirstShard, layout: Layout, source: Source, span: Span, journal: Journal
+) -> TextTable:
+    blocks = line_blocks(source.utf8_between(first.options.encoding, span.start, span.stop))
+    skip = span.lines_before
+    if span.start == 0:
+        top = next(blocks, b"")
+        lines = top[: 1 << 21].splitlines(keepends=True)[: len(layout.preamble) + TITLE_ROWS]
+        skip = _lines_above_data(first, layout, [line.decode(errors="replace") for line in lines])
+        blocks = chain([top[sum(map(len, lines[:skip])) :]], blocks)
+    return TextTable(source, first.options, journal, layout, blocks, skip)
 
 
-def _lines_above_data(form: Form, lines: list[str]) -> int:
+def _lines_above_data(first: FirstShard, layout: Layout, lines: list[str]) -> int:
     """A shard may repeat the first one's preamble, have its own above the header, or have none."""
-    assert form.layout
-    if form.preamble and lines[: len(form.preamble)] == form.preamble:
-        return len(form.preamble)
+    if layout.preamble and lines[: len(layout.preamble)] == layout.preamble:
+        return len(layout.preamble)
     bare = [line.lstrip("#% ") for line in lines]
-    numbered = list(delimited.split_rows(bare, form.layout.dialect.delimiter, lenient=True))
+    numbered = list(split_rows(bare, layout.dialect.delimiter, lenient=True))
     rows = [(line, row) for line, row in numbered if any(row)]
-    names = [name for name in form.header or () if name]
-    for line, row in rows[: len(form.preamble) + 2] if names else ():
+    names = [name for name in first.header or () if name]
+    for line, row in rows[: len(layout.preamble) + 2] if names else ():
         is_header = [cell for cell in row if cell] == names
         above = [cells for at, cells in rows if at < line and lines[at - 1] == bare[at - 1]]
-        if is_header and all(sum(map(bool, cells)) < len(names) for cells in above):
+        if is_header and all(filled_cells(cells) < len(names) for cells in above):
             return line
     data = [(line, row) for line, row in rows if lines[line - 1] == bare[line - 1]]
-    for line, row in data[:1] if form.expected.header is not False else ():
+    for line, row in data[:1] if first.options.header is not False else ():
         reordered = sorted(filter(None, row)) == sorted(names)
-        if reordered or form.expected.is_named_by(row, [below for _, below in data[1:]]):
+        if reordered or has_known_names(row, [below for _, below in data[1:]], first.options):
             usual = shown(", ".join(names)) if names else "absent"
-            raise _unlike(form, f"the header is {shown(', '.join(row))}, and not {usual}", line)
-    return next((at for at, line in enumerate(lines) if line not in form.preamble), len(lines))
-
-
-def _bytes_of(source: Source, encoding: str | None, span: Span) -> Iterator[bytes]:
-    if span.start and not source.compression and not encoding:
-        with Path(source.path).open("rb") as file:
-            file.seek(span.start)
-            for place in range(span.start, span.stop, BLOCK_BYTES):
-                yield file.read(min(BLOCK_BYTES, span.stop - place))
-        return
-    place = 0  # there is no way into the middle but from the start
-    for piece in source.utf8(encoding):
-        yield piece[max(0, span.start - place) : span.stop - place]
-        if (place := place + len(piece)) >= span.stop:
-            return
+            raise _unlike(first, f"the header is {shown(', '.join(row))}, and not {usual}", line)
+    return next((at for at, line in enumerate(lines) if line not in layout.preamble), len(lines))

@@ -5,13 +5,11 @@ block. Every row keeps its line number, and nothing is read twice: a pipe is as 
 """
 
 import csv
-import io
 import re
-from collections import deque
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -19,12 +17,11 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from graphreg_cli.errors import InputError
+from graphreg_cli.io.text import BYTE_ORDER_MARK, SPACES, check_is_text, text_lines
 from graphreg_cli.runtime import limits
-from graphreg_cli.runtime.arrays import Ints, texts, to_arrow, to_numpy
-from graphreg_cli.runtime.threads import thread_count
+from graphreg_cli.runtime.arrays import Ints, Mask, text, texts, to_arrow, to_numpy
 
-SPACES = " \t\r\n\u00a0\ufeff"
-"""Dropped from around a cell. The last is a byte-order mark, which `cat` leaves in mid-file."""
+Row: TypeAlias = list[str]
 
 _COMMENT = r"[#%]+( |\r|\n|$)"
 _COMMENT_LINE = r"(^|[\r\n])([ \t]|\xef\xbb\xbf)*" + _COMMENT
@@ -43,7 +40,7 @@ class Dialect:
 
 
 @dataclass(frozen=True)
-class Piece:
+class ParsedBlock:
     """The rows of one block. Blank rows and comments are gone."""
 
     columns: list[pa.Array]
@@ -53,111 +50,29 @@ class Piece:
     commented: Sequence[int] = ()
     """The lines of comments that have as many cells as a row."""
 
+    def rows_equal_to(self, row: Row) -> Mask:
+        equal = np.ones(len(self.lines), bool)
+        for column, cell in zip(self.columns, row, strict=True):
+            if equal.any():
+                equal &= to_numpy(pc.equal(column, text(cell).cast(pa.string())))
+        return equal
 
-def line_blocks(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """Cut a stream at line ends. A line past the limit ends it, for `parse_block` to refuse."""
-    rest = b""
-    for piece in pieces:
-        data = rest + piece
-        if len(data) > limits.LINE_BYTES and not re.search(rb"[\r\n]", data[: limits.LINE_BYTES]):
-            yield data[: limits.LINE_BYTES + 1]
-            return
-        cut = _after_line_end(data, len(data) - data.endswith(b"\r"))
-        if b'"' in data:
-            cut = _outside_quotes(data, cut)
-        if cut:
-            yield data[:cut]
-        rest = data[cut:]
-    if rest:
-        yield rest
+    def without(self, rows: Mask) -> "ParsedBlock":
+        if not rows.any():
+            return self
+        columns = [column.filter(to_arrow(~rows)) for column in self.columns]
+        lines = np.flatnonzero(~rows) + 1 if isinstance(self.lines, range) else self.lines[~rows]
+        return replace(self, columns=columns, lines=lines)
 
 
-def _after_line_end(data: bytes, before: int) -> int:
-    feed = data.rfind(b"\n", 0, before)
-    return max(feed, data.rfind(b"\r", feed + 1, before)) + 1
-
-
-def _outside_quotes(data: bytes, cut: int) -> int:
-    """Step back from a line end inside a quoted cell. A stray quote long ago moves nothing."""
-    earlier, quotes = cut, data.count(b'"', 0, cut)
-    while quotes % 2 and cut - earlier < 1 << 16:
-        start = _after_line_end(data, data.rfind(b'"', 0, earlier))
-        earlier, quotes = start, quotes - data.count(b'"', start, earlier)
-    return earlier if cut - earlier < 1 << 16 else cut
-
-
-def parse_blocks(
-    blocks: Iterable[bytes], dialect: Dialect, wanted: Sequence[int], lines_before: int
-) -> Iterator[tuple[int, Piece]]:
-    """Each block's rows, after how many lines. Threads parse while this one reads ahead."""
-    pending: deque[Future[Piece]] = deque()
-
-    def finished(backlog: int) -> Iterator[tuple[int, Piece]]:
-        nonlocal lines_before
-        while len(pending) > backlog:
-            with lines_after(lines_before):
-                piece = pending.popleft().result()
-            yield lines_before, piece
-            lines_before += piece.line_count
-
-    with ThreadPoolExecutor(thread_count()) as pool:
-        for block in blocks:
-            pending.append(pool.submit(parse_block, block, dialect, wanted))
-            yield from finished(backlog=thread_count())
-        yield from finished(backlog=0)
-
-
-@contextmanager
-def lines_after(before: int) -> Iterator[None]:
-    """Turn the line in a block's error into the line in the file."""
-    try:
-        yield
-    except InputError as error:
-        error.line = before + (error.line or 1)
-        raise
-
-
-def parse_block(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> Piece:
+def parse_block(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> ParsedBlock:
     """The wanted columns of some whole lines of UTF-8."""
     check_is_text(block)
-    piece = _parse_regular(block, dialect, wanted) or _parse_awkward(block, dialect, wanted)
-    blank = np.ones(len(piece.lines), bool)
-    for column in piece.columns:
-        blank &= to_numpy(pc.binary_length(column)) == 0
-        if not blank.any():
-            return piece
-    columns = [column.filter(to_arrow(~blank)) for column in piece.columns]
-    lines = piece.lines
-    kept = np.flatnonzero(~blank) + 1 if isinstance(lines, range) else lines[~blank]
-    return replace(piece, columns=columns, lines=kept)
+    parsed = _parse_regular(block, dialect, wanted) or _parse_awkward(block, dialect, wanted)
+    return parsed.without(parsed.rows_equal_to([""] * len(wanted)))
 
 
-def check_is_text(block: bytes) -> None:
-    if (at := block.find(b"\0")) >= 0:
-        raise _not_utf8(block, at)
-    if len(block) > limits.LINE_BYTES and not re.search(rb"[\r\n]", block[: limits.LINE_BYTES]):
-        cause = f"the line is longer than the limit of {limits.LINE_BYTES >> 20} MiB"
-        raise InputError(cause, "put each row on a line of its own", line=1)
-
-
-def text_lines(block: bytes) -> list[str]:
-    """The lines with their ends. Unlike `str.splitlines`, only CR and LF end a line."""
-    return io.StringIO(decoded(block), newline="").readlines()
-
-
-def decoded(block: bytes) -> str:
-    try:
-        return block.decode()
-    except UnicodeDecodeError as error:
-        raise _not_utf8(block, error.start) from error
-
-
-def _not_utf8(block: bytes, at: int) -> InputError:
-    remedy = "save it as UTF-8, or name its encoding: --encoding cp1252 or utf-16, say"
-    return InputError("this is not UTF-8 text", remedy, line=len(block[: at + 1].splitlines()))
-
-
-def _parse_regular(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> Piece | None:
+def _parse_regular(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> ParsedBlock | None:
     """Arrow's reading, where it is sure to agree with `_parse_awkward`: one row a line."""
     delimiter = dialect.delimiter
     if delimiter == " ":
@@ -189,7 +104,7 @@ def _parse_regular(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> Pie
         b'"' in block
     ):
         columns = [pc.utf8_trim(column, SPACES) for column in columns]
-    return Piece(columns, range(1, len(table) + 1), len(table))
+    return ParsedBlock(columns, range(1, len(table) + 1), len(table))
 
 
 def _matches(block: bytes, pattern: str) -> bool:
@@ -209,7 +124,7 @@ def _single_spaced(block: bytes) -> bytes:
     return data.tobytes()
 
 
-def _parse_awkward(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> Piece:
+def _parse_awkward(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> ParsedBlock:
     lines = text_lines(block)
     numbers: list[int] = []
     commented = []
@@ -230,17 +145,17 @@ def _parse_awkward(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> Pie
         for column, position in zip(columns, wanted, strict=True):
             column.append(cells[position] if position < len(cells) else "")
     arrays = [texts(column).cast(pa.string()) for column in columns]
-    return Piece(arrays, np.array(numbers, np.int64), len(lines), commented)
+    return ParsedBlock(arrays, np.array(numbers, np.int64), len(lines), commented)
 
 
 def is_comment(line: str) -> bool:
     """`# note` is a comment anywhere. `#tag` may be an id."""
-    return bool(re.match(_COMMENT, line.lstrip(" \t\ufeff")))
+    return bool(re.match(_COMMENT, line.lstrip(" \t" + BYTE_ORDER_MARK)))
 
 
 def split_rows(
     lines: Sequence[str], delimiter: str, lenient: bool = False
-) -> Iterator[tuple[int, list[str]]]:
+) -> Iterator[tuple[int, Row]]:
     """Each row's first line number and trimmed cells. `lenient` takes a stray quote as text."""
     at = 0
     while at < len(lines):
@@ -259,9 +174,17 @@ def split_rows(
         at += taken
 
 
-def _quoted_row(lines: Sequence[str], at: int, delimiter: str) -> tuple[list[str] | None, int]:
+def split(lines: Sequence[str], delimiter: str) -> list[Row]:
+    return [cells for _, cells in split_rows(lines, delimiter, lenient=True)]
+
+
+def usual(widths: Iterable[int]) -> int:
+    return next((width for width, _ in Counter(widths).most_common(1)), 0)
+
+
+def _quoted_row(lines: Sequence[str], at: int, delimiter: str) -> tuple[Row | None, int]:
     """The row that starts on this line, and how many lines it takes."""
-    first = lines[at].lstrip("\ufeff")
+    first = lines[at].lstrip(BYTE_ORDER_MARK)
     if delimiter == " ":
         first = first.replace("\t", " ").strip(" \r\n")
     tight = re.sub(f'" +(?=[{re.escape(delimiter)}\r\n]|$)', '"', first)

@@ -1,33 +1,26 @@
 """Which character separates a table's cells, judged from its first lines."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from graphreg_cli.io.tables.delimited import split_rows
-from graphreg_cli.io.tables.header import TITLE_ROWS, Expected, Row
+from graphreg_cli.io.tables.delimited import Row, split, usual
+from graphreg_cli.io.tables.header import TITLE_ROWS, has_known_names
 from graphreg_cli.io.tables.numbers import is_number
+from graphreg_cli.io.tables.options import TableOptions
 
 DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma", " ": "space"}
 """In order of preference: the earlier ones are the less likely to occur inside a cell."""
 
 
-def split(lines: Sequence[str], delimiter: str) -> list[Row]:
-    return [cells for _, cells in split_rows(lines, delimiter, lenient=True)]
-
-
-def usual(widths: Iterable[int]) -> int:
-    return next((width for width, _ in Counter(widths).most_common(1)), 0)
-
-
-def likeliest_delimiter(lines: Sequence[str], expected: Expected) -> str:
+def likeliest_delimiter(lines: Sequence[str], options: TableOptions) -> str:
     """The one that reveals a familiar header; else the one that splits most regularly."""
-    candidates = dict.fromkeys(filter(None, [expected.likely_delimiter, *DELIMITERS]))
+    candidates = dict.fromkeys(filter(None, [options.likely_delimiter, *DELIMITERS]))
     tables = {delimiter: split(lines, delimiter) for delimiter in candidates}
     for delimiter, rows in tables.items():
         width = usual(map(len, rows[len(rows) // 2 :]))
         for at, row in enumerate(rows[:TITLE_ROWS]):
             fits = len(row) >= width > 1 and (delimiter != " " or at == 0)
-            if fits and expected.is_named_by(row, rows[at + 1 :]):
+            if fits and has_known_names(row, rows[at + 1 :], options):
                 return delimiter
 
     spaced = tables.pop(" ")
@@ -35,7 +28,7 @@ def likeliest_delimiter(lines: Sequence[str], expected: Expected) -> str:
     if not marks:
         # A list of nodes may have one column, and its ids may hold spaces.
         numbered = 2 * _regularity(spaced) >= 1 and any(map(is_number, spaced[-1][0::2]))
-        return " " if expected.least_width > 1 or numbered else "\t"
+        return " " if options.least_width > 1 or numbered else "\t"
     best = max(marks, key=lambda delimiter: _regularity(tables[delimiter]))
     if _regularity(spaced) == 1 and _spaces_fit_better(spaced, best, tables[best]):
         return " "

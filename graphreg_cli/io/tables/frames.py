@@ -7,30 +7,28 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from graphreg_cli.errors import InputError
+from graphreg_cli.io.objects import as_text, encoded
+from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory
-from graphreg_cli.io.tables.header import Expected
 from graphreg_cli.io.tables.layout import SAMPLE_ROWS
-from graphreg_cli.io.tables.objects import as_text, encoded
+from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.io.tables.table import Table, is_empty
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.runtime.journal import Journal
 
 
 class FrameTable(Table):
-    def __init__(self, held: InMemory, expected: Expected, journal: Journal) -> None:
+    def __init__(self, held: InMemory, options: TableOptions, journal: Journal) -> None:
         self._held, self._frame = held, held.content
         names = self._frame.columns
-        # An edge frame made from bare tuples is like a file with no header.
-        bare = "source" in expected.roles and names.dtype.kind == "i" and not any(expected.named)
-        super().__init__(held, replace(expected, header=not bare), journal)
+        bare = options.unnamed_if_numbered and names.dtype.kind == "i" and not any(options.named)
+        reading = Reading(role=options.role, format=held.format)
+        super().__init__(held, replace(options, header=not bare), journal, reading)
         self.header = None if bare else tuple(map(as_text, names))
-        self.width, self.how = len(names), {"format": held.format}
+        self.width = len(names)
         top = self._frame.iloc[:SAMPLE_ROWS].itertuples(index=False, name=None)
         self.sample = [[*map(as_text, row)] for row in top]
-        if self.width < expected.least_width:
-            needs = " and ".join(expected.roles)
-            raise InputError("the frame has too few columns", f"it needs {needs}")
+        self._check_width()
 
     def load(self, wanted: Sequence[int]) -> None:
         self.columns = {column: self._frame.iloc[:, column] for column in wanted}
@@ -49,18 +47,17 @@ class FrameTable(Table):
     def classes(self, column: int) -> pa.ChunkedArray:
         return _column(self._held.classes.of_each(self._frame.iloc[:, column]))
 
-    def row_names(self, count: int) -> pa.Array:
+    def row_names(self) -> pa.Array:
         ids = self._held.ids.of_each(self._frame.index)
         if (missing := is_empty(ids)).any():
             raise self.error(missing, "the id in the index is missing", "fill it in")
         return ids
 
-    def numbers(self, columns: Sequence[int], what: str, remedy: str) -> Floats:
-        typed = [self.columns[column] for column in columns]
-        if not all(isinstance(c, pd.Series) and c.dtype.kind in "biuf" for c in typed):
-            return super().numbers(columns, what, remedy)
-        values = np.stack([column.to_numpy(np.float64, na_value=np.nan) for column in typed])
-        return self._finite(values, columns, what, remedy)
+    def _stored_numbers(self, column: int) -> Floats | None:
+        values = self.columns[column]
+        if isinstance(values, pd.Series) and values.dtype.kind in "biuf":
+            return np.asarray(values.to_numpy(np.float64, na_value=np.nan))
+        return None
 
 
 def _column(cells: pa.Array) -> pa.ChunkedArray:

@@ -1,57 +1,52 @@
-"""The names that people give columns, and how a header is told from a row of data."""
+"""Telling a table's header from a title above it and from the rows of data below."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
 
+from graphreg_cli.io.tables.delimited import Row, usual
 from graphreg_cli.io.tables.numbers import is_number
-
-Row: TypeAlias = list[str]
+from graphreg_cli.io.tables.options import TableOptions, folded
 
 TITLE_ROWS = 20
 """How far down a header is looked for."""
 
-_NODE_WORDS = ("node", "vertex", "id", "protein", "gene", "user")
-
-
-def _ends(words: str, *marks: str) -> list[str]:
-    plain = [word + tail for word in words.split() for tail in ("", "id", "node", "nodeid", "name")]
-    return plain + [word + mark for word in _NODE_WORDS for mark in marks]
-
-
-FAMILIAR = {
-    "source": _ends("source src from start origin sender citing", "1", "a", "from"),
-    "target": _ends(
-        "target tgt dst dest destination to end receiver recipient cited", "2", "b", "to"
-    ),
-    "weight": [
-        *("weight", "weights", "edgeweight", "wt", "w", "strength", "similarity", "score"),
-        *("combinedscore", "value", "count", "frequency", "rating"),
-    ],
-    "direction": ["type", "direction"],
-    "id": ["node", "id", "nodeid", "nodes", "vertex", "vertexid", "name", "nodename", "sample"],
-    "label": [
-        *("label", "labels", "class", "classlabel", "category", "group", "community"),
-        *("cluster", "topic", "type", "target"),
-    ],
-    "share": ["share", "prior", "fraction", "proportion", "percent", "percentage", "count"],
-}
-"""By role, the likeliest first, as `folded` spells them."""
-
-_UNMISTAKABLE = {"node", "id", "nodeid", "label", "class", "category", "weight"}
 _MISSING = {"", "na", "null", "none"}
 
 
-def folded(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold())
+def header_row(rows: list[Row], options: TableOptions) -> int | None:
+    """Which row is the header. Those above it are a title."""
+    if options.header is False:
+        return None
+    width = usual(map(filled_cells, rows[len(rows) // 2 :]))
+    for at in range(min(TITLE_ROWS, len(rows))):
+        if _is_header_by_name(rows, at, width, options):
+            return at
+    first = _title_length(rows, width)
+    for at, row in enumerate(rows[first : first + 3], first):
+        if _is_text_above_numbers(row, rows[at + 1 :], options):
+            return at
+        if filled_cells(row) >= width:  # a full row that is no header starts the data
+            break
+    return first if options.header else None
 
 
-def familiar_column(
-    header: Sequence[str], role: str, taken: Sequence[int | None] = ()
-) -> int | None:
-    names = [None if at in taken else folded(name) for at, name in enumerate(header)]
-    return next((names.index(name) for name in FAMILIAR[role] if name in names), None)
+def _is_header_by_name(rows: list[Row], at: int, width: int, options: TableOptions) -> bool:
+    above, row, below = rows[:at], rows[at], rows[at + 1 :]
+    if not any(width == 1 or filled_cells(other) >= max(width, 2) for other in above):
+        return has_known_names(row, below, options) and (any(row[1:]) or width == 1)
+    # The rows above might be data. Only a full set of familiar names, near the top, outweighs that.
+    full_set = len(options.required) > 1 and at < 6 and names_every_role(row, options)
+    return full_set and not any(ids_recur(other, below) for other in [*above, row])
+
+
+def _title_length(rows: list[Row], width: int) -> int:
+    """How many rows at the top are too narrow for the table. A header may be one cell short."""
+    least = 0 if width < 2 else max(2, width - 1)
+    return next((at for at, row in enumerate(rows[:TITLE_ROWS]) if filled_cells(row) >= least), 0)
+
+
+def filled_cells(row: Row) -> int:
+    return sum(map(bool, row))
 
 
 def ids_recur(row: Row, below: Sequence[Row]) -> bool:
@@ -60,73 +55,41 @@ def ids_recur(row: Row, below: Sequence[Row]) -> bool:
     return any(not cells.isdisjoint(other) for other in below if other != row)
 
 
-@dataclass(frozen=True)
-class Expected:
-    """What a table should hold, and what the user has said about it."""
+def names_every_role(row: Row, options: TableOptions) -> bool:
+    return all(options.familiar_column(row, role) is not None for role in options.required)
 
-    roles: tuple[str, ...]
-    """The columns that it cannot do without."""
-    named: tuple[str | None, ...] = ()
-    """The values of the column options. A name, unlike a number, implies a header."""
-    header: bool | None = None
-    delimiter: str | None = None
-    likely_delimiter: str | None = None
-    """Tried first, and dropped if it does not fit."""
-    encoding: str | None = None
-    format: str | None = None
-    sheet: str | None = None
-    decimal: str | None = None
-    prefix: str = ""
-    """What starts the names of the options for this table, such as `labels-`."""
 
-    @property
-    def least_width(self) -> int:
-        return len(self.roles)
+def has_known_names(row: Row, below: Sequence[Row], options: TableOptions) -> bool:
+    """Whether this row holds the names that were given, or familiar ones."""
+    names = {folded(cell) for cell in row}
+    if any(name and not name.isdecimal() and folded(name) in names for name in options.named):
+        return True
+    if len(row) > 1 and all(cell.startswith("#") for cell in row):
+        return False  # hashtags
+    if names_every_role(row, options):
+        # node1 and node2 are as often the ids of a small example.
+        stem = re.fullmatch(r"(\w+?)[\W_]?[1aA]", row[0])
+        series = stem and re.compile(re.escape(stem[1]) + r"[\W_]?(\d+|[a-zA-Z])")
+        return not (series and any(series.fullmatch(c) for r in below for c in r[:2]))
+    sure = not names.isdisjoint(options.never_data)
+    return sure and not ids_recur(row, below) and len(row) >= options.least_width
 
-    @property
-    def no_header_flag(self) -> str:
-        return f"--no-{self.prefix}header"
 
-    def flag(self, name: str) -> str:
-        return f"--{self.prefix}{name}"
-
-    def has_every_role(self, row: Row) -> bool:
-        return all(familiar_column(row, role) is not None for role in self.roles)
-
-    def is_named_by(self, row: Row, below: Sequence[Row]) -> bool:
-        """Whether this row holds the names that were given, or familiar ones."""
-        names = {folded(cell) for cell in row}
-        if any(name and not name.isdecimal() and folded(name) in names for name in self.named):
-            return True
-        if len(row) > 1 and all(cell.startswith("#") for cell in row):
-            return False  # hashtags
-        if self.has_every_role(row):
-            # node1 and node2 are as often the ids of a small example.
-            stem = re.fullmatch(r"(\w+?)[\W_]?[1aA]", row[0])
-            series = stem and re.compile(re.escape(stem[1]) + r"[\W_]?(\d+|[a-zA-Z])")
-            return not (series and any(series.fullmatch(c) for r in below for c in r[:2]))
-        # In an edge list, `node` or `class` may well be an id.
-        sure = names & (_UNMISTAKABLE if "source" not in self.roles else set())
-        return bool(sure) and not ids_recur(row, below) and len(row) >= self.least_width
-
-    def is_text_above_numbers(self, row: Row, below: Sequence[Row]) -> bool:
-        if not below:
-            return False
-        counting = [str(n) for n in range(len(row))]
-        if len(row) > 2 and (
-            row == ["", *counting[:-1]] or (row == counting and self.least_width == 1)
-        ):
-            return True  # as pandas names columns
-        worded = len(row) > self.least_width and all(c and not is_number(c) for c in row[1:])
-        if worded and not row[0] and all(other[0] for other in below):
-            return True  # the unnamed index of a data frame
-        numeric = [cell for at, cell in enumerate(row) if _is_numeric(below, at)]
-        names = [cell for cell in numeric if not is_number(cell) and folded(cell) not in _MISSING]
-        if not names or 2 * sum(map(is_number, numeric)) >= len(numeric):
-            return False
-        return any(folded(name) in FAMILIAR["weight"] for name in names) or not ids_recur(
-            row, below
-        )
+def _is_text_above_numbers(row: Row, below: Sequence[Row], options: TableOptions) -> bool:
+    if not below:
+        return False
+    counting = [str(n) for n in range(len(row))]
+    as_pandas_names = row == ["", *counting[:-1]] or (row == counting and options.least_width == 1)
+    if len(row) > 2 and as_pandas_names:
+        return True
+    worded = len(row) > options.least_width and all(c and not is_number(c) for c in row[1:])
+    if worded and not row[0] and all(other[0] for other in below):
+        return True  # the unnamed index of a data frame
+    numeric = [cell for at, cell in enumerate(row) if _is_numeric(below, at)]
+    names = [cell for cell in numeric if not is_number(cell) and folded(cell) not in _MISSING]
+    if not names or 2 * sum(map(is_number, numeric)) >= len(numeric):
+        return False
+    return options.familiar_column(names, "weight") is not None or not ids_recur(row, below)
 
 
 def _is_numeric(rows: Sequence[Row], at: int) -> bool:

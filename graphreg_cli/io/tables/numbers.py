@@ -1,6 +1,7 @@
 """Numbers as people write them: with a decimal point or comma, and perhaps grouped digits."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
@@ -18,25 +19,26 @@ _NUMBER = re.compile(
 )
 
 
-class AmbiguousNumberError(InputError):
-    def __init__(self, row: int, cell: str) -> None:
-        cause = f"{cell!r} may have a decimal mark or a thousands separator"
-        super().__init__(cause, "say which mark is the decimal one: --decimal . or --decimal ,")
-        self.row = row
-
-
 def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
 
 
-def parse_numbers(cells: pa.ChunkedArray, decimal: str | None, european: bool = False) -> Floats:
-    """NaN stands for a cell that is no number. `european` settles 1,234 as a decimal."""
+def parse_numbers(
+    cells: pa.ChunkedArray,
+    decimal: str | None,
+    european: bool = False,
+    line: Callable[[int], int] = int,
+) -> Floats:
+    """NaN stands for a cell that is no number. `european` settles 1,234 as a decimal.
+
+    `line` gives the line of a cell, for an error.
+    """
     with suppress(pa.ArrowInvalid):  # most columns are plain, and need only a cast
         if (decimal or ("," if european else ".")) == ".":
             return to_numpy(cells.cast(pa.float64()))
         if not pc.any(pc.match_substring(cells, ".")).as_py():
             return to_numpy(pc.replace_substring(cells, ",", ".").cast(pa.float64()))
-    mark = decimal or _decimal_mark(cells, european)
+    mark = decimal or _decimal_mark(cells, european, line)
     valid = _matching(cells, _pattern(mark))
     bare = pc.replace_substring_regex(cells.filter(to_arrow(valid)), f"[^-0-9eE{_MINUS}{mark}]", "")
     bare = pc.replace_substring(pc.replace_substring(bare, mark, "."), _MINUS, "-")
@@ -51,7 +53,7 @@ def _pattern(mark: str) -> str:
     return rf"^[-+{_MINUS}]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
 
 
-def _decimal_mark(cells: pa.ChunkedArray, european: bool) -> str:
+def _decimal_mark(cells: pa.ChunkedArray, european: bool, line: Callable[[int], int]) -> str:
     """The mark that more cells call for. A cell such as 1,234 fits both and has no say."""
     point, comma = (_matching(cells, _pattern(mark)) for mark in ".,")
     for_point, for_comma = np.sum(point & ~comma), np.sum(comma & ~point)
@@ -60,7 +62,9 @@ def _decimal_mark(cells: pa.ChunkedArray, european: bool) -> str:
     unusual = point & _matching(cells, r"\." if european else ",")
     if unusual.any():
         row = int(unusual.argmax())
-        raise AmbiguousNumberError(row, cells[row].as_py())
+        cause = f"{cells[row].as_py()!r} may have a decimal mark or a thousands separator"
+        remedy = "say which mark is the decimal one: --decimal . or --decimal ,"
+        raise InputError(cause, remedy, line=line(row))
     return "," if european else "."
 
 

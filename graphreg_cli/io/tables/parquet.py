@@ -3,30 +3,29 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import parquet
 
-from graphreg_cli.errors import InputError
+from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import Source, as_input_error, check_expansion
-from graphreg_cli.io.tables import delimited
-from graphreg_cli.io.tables.header import Expected
 from graphreg_cli.io.tables.layout import SAMPLE_ROWS
+from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.io.tables.table import Table
+from graphreg_cli.io.text import SPACES
 from graphreg_cli.runtime.arrays import Floats, text, to_numpy
 from graphreg_cli.runtime.journal import Journal
 
 
 class ParquetTable(Table):
     def __init__(
-        self, source: Source, expected: Expected, journal: Journal, rows: range | None = None
+        self, source: Source, options: TableOptions, journal: Journal, rows: range | None = None
     ) -> None:
         """With `rows`, only those are loaded, and the rest of the file stays on the disk."""
-        super().__init__(source, expected, journal)
+        super().__init__(source, options, journal, Reading(role=options.role, format="parquet"))
         self._rows = range(1 << 62) if rows is None else rows
         content = source.whole() if rows is None or source.compression else None
-        with self._reading():
+        with _as_unsound():
             stored = pa.OSFile(source.path) if content is None else pa.BufferReader(content)
             self._file = parquet.ParquetFile(stored, buffer_size=1 << 20, pre_buffer=False)
             self.row_count: int = self._file.metadata.num_rows
@@ -38,15 +37,12 @@ class ParquetTable(Table):
         self._batch_rows = 1 + (SAMPLE_ROWS << 24) // max(first.nbytes if first else 0, 1 << 12)
         # pandas stores an unnamed index under this name.
         self.header = tuple(n.replace("__index_level_0__", "").strip() for n in self._names)
-        self.width, self.how = len(self.header), {"format": "parquet"}
+        self.width = len(self.header)
         self.sample = [list(row) for row in zip(*columns, strict=True)]
-        if self.width < expected.least_width:
-            raise InputError(
-                "the table has too few columns", f"it needs {' and '.join(expected.roles)}"
-            )
+        self._check_width()
 
     def load(self, wanted: Sequence[int]) -> None:
-        with self._reading():
+        with _as_unsound():
             names = list({self._names[column] for column in wanted})
             batches, size = [], 0
             for batch in self._batches(names):
@@ -79,13 +75,12 @@ class ParquetTable(Table):
         with as_input_error(cause, "leave it out of the file"):
             return _as_text(self.columns[column])
 
-    def numbers(self, columns: Sequence[int], what: str, remedy: str) -> Floats:
-        typed = [self.columns[column] for column in columns]
+    def _stored_numbers(self, column: int) -> Floats | None:
+        values = self.columns[column]
         kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean)
-        if any(c.null_count or not any(kind(c.type) for kind in kinds) for c in typed):
-            return super().numbers(columns, what, remedy)
-        values = np.stack([to_numpy(column.cast(pa.float64(), safe=False)) for column in typed])
-        return self._finite(values, columns, what, remedy)
+        if values.null_count or not any(kind(values.type) for kind in kinds):
+            return None
+        return to_numpy(values.cast(pa.float64(), safe=False))
 
     @staticmethod
     def _sampled(column: pa.Array) -> list[str]:
@@ -94,11 +89,11 @@ class ParquetTable(Table):
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists and the like
             return [""] * len(column)
 
-    @staticmethod
-    def _reading() -> Any:
-        return as_input_error("this is not a sound Parquet file", "write it again")
+
+def _as_unsound() -> Any:
+    return as_input_error("this is not a sound Parquet file", "write it again")
 
 
 def _as_text(column: Any) -> Any:
     cells = pc.coalesce(column.cast(pa.string()), text("").cast(pa.string()))
-    return pc.utf8_trim(cells, delimited.SPACES)
+    return pc.utf8_trim(cells, SPACES)

@@ -23,7 +23,7 @@ ROWS_PER_PART = 1 << 18
 _PART = re.compile(r"part-\d{5}\.csv")
 
 Part = tuple[str, pa.Table]
-Spread = Callable[[Callable[[Part], str], Iterable[Part]], Iterable[str]]
+MapParts = Callable[[Callable[[Part], str], Iterable[Part]], Iterable[str]]
 """`map`, or something that does its work elsewhere."""
 
 
@@ -82,7 +82,7 @@ class Folder(Destination):
 @dataclass(frozen=True)
 class PartsOutput(TableOutput):
     destination: Folder
-    spread: Spread = map
+    map_parts: MapParts = map
 
     @property
     def format(self) -> str:
@@ -93,7 +93,7 @@ class PartsOutput(TableOutput):
         draft = folder.draft()
         names = [f"part-{number:05}.csv" for number in range(len(ranges))]
         parts = ((str(draft / name), table[rows]) for name, rows in zip(names, ranges, strict=True))
-        checksums = self.spread(partial(_write_part, self.escape_formulas, all_digits), parts)
+        checksums = self.map_parts(partial(_write_part, self.escape_formulas, all_digits), parts)
         folder.parts = [
             {"path": name, "rows": rows.stop - rows.start, "checksum": checksum}
             for name, rows, checksum in zip(names, ranges, checksums, strict=True)
@@ -106,9 +106,11 @@ class PartsOutput(TableOutput):
         return super().as_summary(rows) | {"parts": self.destination.parts}
 
 
-def table_output(destination: Destination, escape_formulas: bool, spread: Spread) -> TableOutput:
+def table_output(
+    destination: Destination, escape_formulas: bool, map_parts: MapParts
+) -> TableOutput:
     if isinstance(destination, Folder):
-        return PartsOutput(destination, escape_formulas, spread)
+        return PartsOutput(destination, escape_formulas, map_parts)
     return TableOutput(destination, escape_formulas)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from graphreg_cli.errors import InputError
-from graphreg_cli.io.tables.delimited import SPACES
+from graphreg_cli.io.text import SPACES
 from graphreg_cli.runtime.arrays import texts, to_arrow
 
 

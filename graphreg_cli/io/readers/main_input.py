@@ -1,0 +1,81 @@
+"""The edges or the features, handed to the reader of their format."""
+
+from graphreg_cli.data.build import EdgeList
+from graphreg_cli.data.labels import Labels
+from graphreg_cli.errors import InputError, UsageError
+from graphreg_cli.io.detect import GRAPH_FORMATS, format_of
+from graphreg_cli.io.readers.edges import edge_columns, read_edges
+from graphreg_cli.io.readers.features import Features, read_features
+from graphreg_cli.io.readers.inputs import Inputs
+from graphreg_cli.io.readers.table_options import edge_table, feature_table
+from graphreg_cli.io.reading import Reading
+from graphreg_cli.io.source import InMemory, Source, open_source
+from graphreg_cli.io.tables.opening import open_table
+from graphreg_cli.runtime import COMPILED_FROM_EDGES
+from graphreg_cli.runtime.arrays import texts
+from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.runtime.threads import in_background
+
+
+def load_main(
+    inputs: Inputs, seeds: Labels | None, journal: Journal
+) -> tuple[EdgeList | Features, Labels | None, list[Reading]]:
+    """Also the labels that the file itself holds, if they were asked for."""
+    if inputs.shards is not None:
+        from graphreg_cli.io.readers.spans import load_shards
+
+        edges, readings = load_shards(inputs, journal)
+        return edges, None, readings
+    with open_source(inputs.main, journal.progress) as source:
+        read = _edges if inputs.features is None else _features
+        form = format_of(source, inputs.format)
+        content, labels, reading = read(source, form, inputs, seeds, journal)
+        return content, labels, [source.identify(reading)]
+
+
+def _edges(
+    source: Source | InMemory, form: str, inputs: Inputs, seeds: Labels | None, journal: Journal
+) -> tuple[EdgeList | Features, Labels | None, Reading]:
+    if isinstance(source, Source) and source.size > 40 * COMPILED_FROM_EDGES:
+        in_background(_load_compiler)  # even with long ids, so large a file will need it
+    if form in (*GRAPH_FORMATS, "networkx"):
+        from graphreg_cli.io.readers.graph_files import read_graph_file
+
+        return read_graph_file(source, form, inputs, seeds, journal)
+    options = edge_table(inputs)
+    if isinstance(source, InMemory) and form == "matrix":
+        from graphreg_cli.io.readers.matrices import held_edges
+
+        held = held_edges(source, weighted=not inputs.unweighted)
+        return held, None, Reading(role="edges", format=form, rows=len(held.sources))
+    table = open_table(source, options, journal)
+    columns = edge_columns(table, inputs.unweighted)
+    if (edges := read_edges(table, columns)) is None:
+        raise InputError("the file holds no edges", "if its one row is an edge, add --no-header")
+    return edges, None, table.reading(**vars(columns))
+
+
+def _load_compiler() -> None:
+    """Do the half second of loading that the first compiled kernel would otherwise wait for."""
+    from graphreg_cli.data.ids.integers import number_integers
+
+    number_integers([[texts(["0"])]])
+
+
+def _features(
+    source: Source | InMemory, form: str, inputs: Inputs, seeds: Labels | None, journal: Journal
+) -> tuple[EdgeList | Features, Labels | None, Reading]:
+    label = inputs.label_column
+    if form in ("npy", "npz", "matrix"):
+        from graphreg_cli.io.readers.matrices import read_feature_array
+
+        if inputs.ignore_column or (label and not seeds):
+            raise UsageError("an array has no named columns: give labels in --labels")
+        features = read_feature_array(source, form)
+        rows, width = features.points.shape
+        return features, None, Reading(role="features", format=form, rows=rows, features=width)
+    table = open_table(source, feature_table(inputs), journal)
+    if seeds and not table.has_column(label):
+        label = None  # it names a column of the label file only
+    features, reading = read_features(table, inputs.id_column, label, inputs.ignore_column)
+    return features, features.labels, reading

@@ -1,0 +1,53 @@
+"""What a table should hold, and what the user has said about it."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+
+def folded(name: str) -> str:
+    """A column's name without letter case or punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    role: str
+    """What the table is for, as the summary calls it."""
+    required: tuple[str, ...]
+    """The roles of the columns that it cannot do without."""
+    familiar: Mapping[str, Sequence[str]]
+    """The folded names that people give a column of each role, the likeliest first."""
+    never_data: Collection[str] = ()
+    """Folded names of which one is enough to make a row a header."""
+    unnamed_if_numbered: bool = False
+    """Whether a frame whose columns are only numbered counts as having no header."""
+    named: tuple[str | None, ...] = ()
+    """The values of the column options. A name, unlike a number, implies a header."""
+    header: bool | None = None
+    delimiter: str | None = None
+    likely_delimiter: str | None = None
+    """Tried first, and dropped if it does not fit."""
+    encoding: str | None = None
+    format: str | None = None
+    sheet: str | None = None
+    decimal: str | None = None
+    prefix: str = ""
+    """What starts the names of the options for this table, such as `labels-`."""
+
+    @property
+    def least_width(self) -> int:
+        return len(self.required)
+
+    @property
+    def no_header_flag(self) -> str:
+        return f"--no-{self.prefix}header"
+
+    def flag(self, name: str) -> str:
+        return f"--{self.prefix}{name}"
+
+    def familiar_column(
+        self, header: Sequence[str], role: str, taken: Sequence[int | None] = ()
+    ) -> int | None:
+        names = [None if at in taken else folded(name) for at, name in enumerate(header)]
+        return next((names.index(name) for name in self.familiar[role] if name in names), None)
