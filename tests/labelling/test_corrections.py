@@ -21,6 +21,7 @@ from scipy.sparse.csgraph import connected_components
 from graphreg_cli.errors import NotConvergedError
 from graphreg_cli.jobs.classify import Recipe, classify
 from graphreg_cli.labelling.verdict import Status
+from graphreg_cli.options.parameters import Parameters
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.validation.folds import deal
 
@@ -133,29 +134,40 @@ def exact_poisson_lean(graph, plus, minus):
     return np.array(u) - np.dot(degrees, u) / sum(degrees)
 
 
-@pytest.mark.parametrize("powers", [3, 6, 12])
-def test_poisson_on_uneven_weights_is_right_or_says_so(powers):
-    rng, labelled = np.random.default_rng(powers), 0
+def poisson_on_uneven_trees(powers):
+    """For each of 30 trees that is solved: whether it warned; its clear, right and wrong nodes."""
+    rng, children = np.random.default_rng(powers), np.arange(1, 20)
+    seeds, recipe = seeds_of([18, 19], [0, 1]), Recipe("poisson", Parameters(max_iter=500))
     for _ in range(30):
-        children = np.arange(1, 20)
         weights = 10.0 ** rng.uniform(-powers, powers, 19)
         graph = graph_of(children, rng.integers(children), weights, directed=False)
+        journal = Journal()
         try:
-            result = classify(graph, seeds_of([18, 19], [0, 1]), Recipe("poisson"), Journal())
+            verdict = classify(graph, seeds, recipe, journal).verdict
         except NotConvergedError:
-            assert powers > 3
-            continue
-        verdict, given = result.verdict, result.verdict.status == Status.predicted
-        if "uneven-weights" in [notice.code for notice in result.problem.journal.warnings]:
-            assert powers > 3
             continue
         lean = exact_poisson_lean(graph, 18, 19).astype(float)
         # Two seeds that are leaves cancel exactly, but for the rounding of the degrees.
-        clear = np.abs(lean) > 1e-13 * np.abs(lean).max()
-        assert np.array_equal(verdict.labels[given & clear], (lean < 0)[given & clear])
-        assert not np.any(clear & (verdict.status == Status.tie))
-        labelled += given.sum()
-    assert labelled > 30 * 18 * 0.8 or powers > 3
+        clear = (np.abs(lean) > 1e-13 * np.abs(lean).max()) & (verdict.status != Status.seed)
+        given, agrees = verdict.status == Status.predicted, verdict.labels == (lean < 0)
+        warned = "uneven-weights" in [notice.code for notice in journal.warnings]
+        yield warned, clear.sum(), (clear & given & agrees).sum(), (clear & given & ~agrees).sum()
+
+
+@pytest.mark.parametrize("powers, most_warned", [(3, 0), (6, 22)])
+def test_poisson_on_uneven_weights_is_right(powers, most_warned):
+    warned, clear, right, wrong = np.array([*poisson_on_uneven_trees(powers)]).T
+    assert len(warned) == 30 and warned.sum() <= most_warned
+    assert not wrong.any()
+    assert np.array_equal(right[warned == 0], clear[warned == 0])
+    assert right.sum() > 0.95 * 30 * 18
+
+
+def test_poisson_past_the_reach_of_float64_is_mostly_right_and_says_so():
+    warned, clear, right, _ = np.array([*poisson_on_uneven_trees(12)]).T
+    assert len(warned) >= 15
+    assert warned[right < clear].all()
+    assert right.sum() > 0.65 * clear.sum()
 
 
 @pytest.mark.parametrize("method", ["poisson", "smooth2"])
