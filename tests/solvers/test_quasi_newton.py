@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import lsq_linear
 
-from graphreg_cli.solvers.quasi_newton import minimise
+from graphreg_cli.solvers.quasi_newton import MAX_STEPS, minimise
 
 
 def squares(a, b):
@@ -29,3 +29,11 @@ def test_it_stops_at_rounding_error():
 
 def test_a_start_at_the_minimum_is_kept():
     assert not minimise(squares(np.eye(2), -np.ones(2)), np.zeros(2), np.zeros(2), tol=1e-7).any()
+
+
+def test_a_loss_that_falls_for_ever_is_given_up():
+    def downhill(x):
+        assert x[0] <= MAX_STEPS
+        return -x[0], -np.ones(1)
+
+    assert minimise(downhill, np.zeros(1), np.zeros(1), tol=0) == [MAX_STEPS]
