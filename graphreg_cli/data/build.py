@@ -28,13 +28,11 @@ class EdgeList:
     weights: Floats | None = None
     """Finite and not negative."""
     directed: bool = True
-    declared: pa.Array | None = None
-    """Nodes that a graph file lists before its edges, linked or not."""
 
 
 @dataclass(frozen=True)
 class NumberedEdges:
-    """The same rows, with numbers for ids. It lets the text be freed before W is assembled."""
+    """Rows whose ends are positions in `ids`, which may hold nodes that have no edge."""
 
     ids: pa.Array
     sources: Ints
@@ -43,23 +41,12 @@ class NumberedEdges:
     directed: bool
 
 
-def build_graph(
-    edges: EdgeList | NumberedEdges, duplicates: Duplicates | None = None, reverse: bool = False
-) -> Graph:
-    """`reverse` turns the edges round but keeps the nodes' order."""
-    rows = number_nodes(edges) if isinstance(edges, EdgeList) else edges
-    ends = (rows.targets, rows.sources) if reverse else (rows.sources, rows.targets)
-    return assemble(rows.ids, *ends, rows.weights, rows.directed, duplicates)
-
-
 def number_nodes(edges: EdgeList) -> NumberedEdges:
     """Number the ids in order of first appearance."""
-    declared = texts([]) if edges.declared is None else edges.declared
     table = pa.table([edges.sources, edges.targets.cast(edges.sources.type)], ["source", "target"])
-    batches = [[declared], *(batch.columns for batch in table.to_batches(ROWS_PER_BATCH))]
-    ids, numbers = number_cells(batches)
+    batches = [batch.columns for batch in table.to_batches(ROWS_PER_BATCH)]
+    ids, numbers = number_cells(batches or [[texts([])]])
     check_size(len(ids))
-    numbers = numbers[len(declared) :]
     return NumberedEdges(ids, numbers[0::2], numbers[1::2], edges.weights, edges.directed)
 
 
@@ -88,15 +75,12 @@ def _number_with_arrow(batches: list[list[pa.Array]]) -> tuple[pa.Array, Ints]:
     return encoded.dictionary, to_numpy(encoded.indices)
 
 
-def assemble(
-    ids: pa.Array,
-    sources: Ints,
-    targets: Ints,
-    weights: Floats | None,
-    directed: bool,
-    duplicates: Duplicates | None = None,
+def build_graph(
+    edges: NumberedEdges, duplicates: Duplicates | None = None, reverse: bool = False
 ) -> Graph:
-    """A Graph from numbered edges. By default repeats add if weighted, and count once if not."""
+    """By default repeats add if weighted, and count once if not. `reverse` turns edges round."""
+    ids, weights, directed = edges.ids, edges.weights, edges.directed
+    sources, targets = (edges.targets, edges.sources) if reverse else (edges.sources, edges.targets)
     nodes = range(len(ids))
     matrix, cleaned = assemble_rows(
         nodes, len(ids), sources, targets, weights, directed, duplicates

@@ -1,6 +1,5 @@
-"""Other libraries' graphs as an EdgeList."""
+"""Other libraries' graphs as numbered edges."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import coo_array
 
-from graphreg_cli.data.build import EdgeList
+from graphreg_cli.data.build import EdgeList, NumberedEdges, check_size
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, positions, texts, to_arrow
 
@@ -17,24 +16,18 @@ def numbered_ids(count: int, first: int = 0) -> pa.Array:
     return to_arrow(np.arange(first, first + count)).cast(pa.large_string())
 
 
-def from_networkx(
-    graph: Any,
-    weight: str | None = "weight",
-    names: Sequence[str] | None = None,
-    default_weight: Any = 1.0,
-) -> EdgeList:
-    """`names` replaces the nodes' own ids. If no edge has the attribute, none has a weight."""
+def from_networkx(graph: Any, ids: pa.Array, weight: str | None, default: Any) -> NumberedEdges:
+    """If no edge has the attribute `weight`, none has a weight."""
     number = {node: at for at, node in enumerate(graph)}
     rows = list(graph.edges(data=True))
     ends = np.array([(number[u], number[v]) for u, v, _ in rows], np.int64).reshape(-1, 2)
-    ids = texts(map(str, graph) if names is None else names)
     weights = None
     if weight is not None and any(weight in data for _, _, data in rows):
-        weights = np.array([_number(data.get(weight, default_weight)) for _, _, data in rows])
+        weights = np.array([_number(data.get(weight, default)) for _, _, data in rows])
     return numbered_edges(ids, ends[:, 0], ends[:, 1], weights, graph.is_directed())
 
 
-def from_matrix(matrix: Any, ids: pa.Array | None = None, directed: bool | None = None) -> EdgeList:
+def from_matrix(matrix: Any, ids: pa.Array, directed: bool | None = None) -> NumberedEdges:
     """Entry (u, v) is the edge u → v. Unless told, a symmetric matrix is an undirected graph."""
     entries = coo_array(matrix)
     if entries.ndim != 2 or entries.shape[0] != entries.shape[1]:
@@ -42,7 +35,6 @@ def from_matrix(matrix: Any, ids: pa.Array | None = None, directed: bool | None 
         raise InputError(f"the matrix is {shape}, not square", "list its entries as an edge list")
     if entries.dtype.kind not in "biuf":
         raise InputError(f"the matrix holds {entries.dtype} values", "weights must be real")
-    ids = numbered_ids(entries.shape[0]) if ids is None else ids
     weights = entries.data.astype(np.float64)
     _check_weights(ids, entries.row, entries.col, weights)
     if directed is None:
@@ -53,8 +45,9 @@ def from_matrix(matrix: Any, ids: pa.Array | None = None, directed: bool | None 
 
 def numbered_edges(
     ids: pa.Array, sources: Ints, targets: Ints, weights: Floats | None, directed: bool
-) -> EdgeList:
-    """Edges whose ends are positions in `ids`."""
+) -> NumberedEdges:
+    """Check the ids and weights of a graph that lists its own nodes."""
+    check_size(len(ids))
     repeats = positions(ids, among=ids) != np.arange(len(ids))
     if repeats.any():
         name = shown(ids[int(repeats.argmax())].as_py())
@@ -63,8 +56,7 @@ def numbered_edges(
         raise InputError("a node has an empty id", "give each node an id")
     if weights is not None:
         _check_weights(ids, sources, targets, weights)
-    start, end = (pa.chunked_array([ids.take(to_arrow(ends))]) for ends in (sources, targets))
-    return EdgeList(start, end, weights, directed, declared=ids)
+    return NumberedEdges(ids, sources, targets, weights, directed)
 
 
 def with_directions(edges: EdgeList, undirected: Mask) -> EdgeList:

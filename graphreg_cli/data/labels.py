@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.data.graph import Graph, Seeds
-from graphreg_cli.data.spelling import near_match, plainly
+from graphreg_cli.data.spelling import near_matches, plainly
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime import limits
 from graphreg_cli.runtime.arrays import Ints, Mask, positions, texts, to_arrow, to_numpy
@@ -122,8 +122,9 @@ def _report_missing(
 ) -> None:
     absent = ids.filter(to_arrow(missing))[:_EXAMPLES].to_pylist()
     examples = ", ".join(
-        shown(name) + (f" (did you mean {shown(near)}?)" if near else "")
-        for name, near in ((name, near_match(name, graph.ids)) for name in absent)
+        shown(name)
+        + "".join(f" (did you mean {shown(n)}?)" for n in near_matches(name, graph.ids, 1))
+        for name in absent
     )
     if missing.all():
         known = ", ".join(map(shown, graph.ids[:_EXAMPLES].to_pylist()))

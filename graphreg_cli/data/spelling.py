@@ -15,11 +15,6 @@ def plainly(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
-def near_match(name: str, ids: pa.Array) -> str | None:
-    """The id that was probably meant."""
-    return next(iter(near_matches(name, ids, 1)), None)
-
-
 def near_matches(name: str, ids: pa.Array, most: int) -> list[str]:
     """The likeliest first. In a large graph, a few scans pick the candidates."""
     name = name[:200]

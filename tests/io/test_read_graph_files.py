@@ -12,6 +12,7 @@ from scipy.io import mmwrite
 from graphreg_cli.data.build import build_graph
 from graphreg_cli.data.convert import from_matrix, from_networkx
 from graphreg_cli.errors import InputError
+from graphreg_cli.runtime.arrays import texts
 
 GRAPHML = """<graphml><key id="w" for="edge" attr.name="cost" attr.type="double">
 <default>5</default></key><graph edgedefault="directed"><node id="a"/><node id="b"/><node id="c"/>
@@ -114,8 +115,9 @@ def test_bad_graph_files(tmp_path, text, line, cause):
 def test_graphs_in_memory():
     graph = nx.karate_club_graph()
     matrix = nx.to_scipy_sparse_array(graph)
-    for edges in (from_networkx(graph), from_matrix(matrix)):
+    ids = texts(map(str, graph))
+    for edges in (from_networkx(graph, ids, "weight", 1), from_matrix(matrix, ids)):
         built = build_graph(edges)
         assert not built.directed and (built.weights != matrix).nnz == 0
     with pytest.raises(InputError, match="both called '1'"):
-        from_networkx(nx.Graph([(1, "1")]))
+        from_networkx(nx.Graph([(1, "1")]), texts("11"), None, 1)

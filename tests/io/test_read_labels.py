@@ -3,7 +3,7 @@
 import pytest
 from reading import read, refusal
 
-from graphreg_cli.data.spelling import near_match
+from graphreg_cli.data.spelling import near_matches
 from graphreg_cli.errors import InputError
 from graphreg_cli.io.readers.labels import load_priors
 from graphreg_cli.io.readers.load import Inputs
@@ -84,10 +84,10 @@ def test_a_missing_seed_is_reported_and_gets_a_node(tmp_path):
 
 def test_near_matches_in_a_large_graph():
     ids = texts([*(f"page/{n}.html" for n in range(5000)), "Valparaiso", "12"])
-    assert near_match("PAGE/4321.html", ids) == "page/4321.html"
-    assert near_match("Valparaisso", ids) == "Valparaiso"
-    assert near_match("12.0", ids) == "12"
-    assert near_match("13", ids) is None
+    assert near_matches("PAGE/4321.html", ids, 1) == ["page/4321.html"]
+    assert near_matches("Valparaisso", ids, 1) == ["Valparaiso"]
+    assert near_matches("12.0", ids, 1) == ["12"]
+    assert near_matches("13", ids, 1) == []
 
 
 @pytest.mark.parametrize("names", [("Spam", "spam"), ("a b", "a\u00a0b"), ("e\u0301", "\u00e9")])

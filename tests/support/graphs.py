@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from graphreg_cli.backends.numba.backend import NumbaBackend
 from graphreg_cli.backends.scipy import ScipyBackend
-from graphreg_cli.data.build import assemble
+from graphreg_cli.data.build import NumberedEdges, build_graph
 from graphreg_cli.data.graph import Seeds
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.jobs.classify import Recipe
@@ -23,7 +23,8 @@ def graph_of(sources, targets, weights=None, directed=True, size=None):
     sources, targets = np.asarray(sources), np.asarray(targets)
     size = size or max(sources.max(), targets.max()) + 1
     weights = None if weights is None else np.asarray(weights, float)
-    return assemble(texts(f"n{v}" for v in range(size)), sources, targets, weights, directed)
+    ids = texts(f"n{v}" for v in range(size))
+    return build_graph(NumberedEdges(ids, sources, targets, weights, directed))
 
 
 def random_graph(seed, size=60, edges=200, weighted=True, directed=True):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from graphreg_cli.data.build import EdgeList
+from graphreg_cli.data.build import NumberedEdges
 from graphreg_cli.data.convert import from_networkx, numbered_edges
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
@@ -29,7 +29,7 @@ Attributes = dict[str, Callable[[], list[Any]]]
 
 def read_graph_file(
     source: Source | InMemory, form: str, inputs: Inputs, seeds: Labels | None, journal: Journal
-) -> tuple[EdgeList, Labels | None, Reading]:
+) -> tuple[NumberedEdges, Labels | None, Reading]:
     """`seeds` show whether the user calls the nodes by id or by name."""
     attributes: Attributes = {}
     weighted = not inputs.unweighted
@@ -45,13 +45,12 @@ def read_graph_file(
         edges = read_sif(_text(source, inputs.encoding))
     else:
         edges = read_matrix_market(_text(source, inputs.encoding), weighted)
-    if edges.declared is None or not len(edges.declared):
+    if not len(edges.ids):
         raise InputError("the graph has no nodes", "check the program that wrote it")
 
-    naming, ids = _naming(edges.declared, attributes, form, inputs.node_attribute, seeds)
+    naming, ids = _naming(edges.ids, attributes, form, inputs.node_attribute, seeds)
     if naming != "id":
-        ends = (positions(end, among=edges.declared) for end in (edges.sources, edges.targets))
-        edges = numbered_edges(ids, next(ends), next(ends), edges.weights, edges.directed)
+        edges = numbered_edges(ids, edges.sources, edges.targets, edges.weights, edges.directed)
     own, label = None, None if seeds else inputs.label_column
     if label:
         classes = _attribute(attributes, label, "--label-column")
@@ -78,7 +77,7 @@ def _text(source: Source, encoding: str | None) -> str:
 
 def _through_networkx(
     source: Source | InMemory, form: str, weight: str | None, encoding: str | None, journal: Journal
-) -> tuple[EdgeList, Attributes]:
+) -> tuple[NumberedEdges, Attributes]:
     unsound = as_input_error(f"this is not a sound {form} file", "correct it, or export it again")
     with unsound, warnings.catch_warnings(action="ignore"):
         graph = source.content if isinstance(source, InMemory) else _parse(source, form, encoding)
@@ -92,18 +91,15 @@ def _through_networkx(
         if weight == "weight" and weight not in keys:
             weight = next((key for key in keys if key.lower() == weight), weight)
         if isinstance(source, InMemory):
-            ids = source.ids.of_each(graph).to_pylist()
+            ids = source.ids.of_each(graph)
         else:
-            ids = [str(node).strip(SPACES) for node in graph]
-        edges = from_networkx(graph, weight, ids, edge_defaults.get(weight or "", 1))
+            ids = texts(str(node).strip(SPACES) for node in graph)
+        edges = from_networkx(graph, ids, weight, edge_defaults.get(weight or "", 1))
 
     if edges.weights is None and weight not in (None, "weight"):
-        remedy = (
-            f"give --weight-column one of {', '.join(map(shown, keys))}"
-            if keys
-            else "they have none"
-        )
-        raise InputError(f"no edge has the attribute {shown(str(weight))}", remedy)
+        choice = f"give --weight-column one of {', '.join(map(shown, keys))}"
+        cause = f"no edge has the attribute {shown(str(weight))}"
+        raise InputError(cause, choice if keys else "they have none")
     bare = sum(weight not in data for data in links)
     if edges.weights is not None and bare and weight not in edge_defaults:
         message = f"{bare:,} edges have no {weight} and were given 1; --unweighted gives all 1"

@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-import pyarrow as pa
 
-from graphreg_cli.data.build import EdgeList
-from graphreg_cli.data.convert import numbered_edges, numbered_ids, with_directions
+from graphreg_cli.data.build import NumberedEdges
+from graphreg_cli.data.convert import numbered_ids
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.matrices import check_node_claim
 from graphreg_cli.io.tables.delimited import is_comment
@@ -19,10 +18,10 @@ _LINKS = ("*arcs", "*edges", "*arcslist", "*edgeslist", "*matrix")
 _VERTEX = re.compile(r'\S+\s*(?:"([^"]*)"|(\S*))')
 
 
-def read_sif(text: str) -> EdgeList:
+def read_sif(text: str) -> NumberedEdges:
     """A line is a lone node, or a source, a kind of link and one or more targets."""
-    nodes: dict[str, None] = {}
-    sources, targets = [], []
+    nodes: dict[str, int] = {}
+    links = []
     delimiter = "\t" if re.search(r"\S[ ]*\t+[ ]*\S", text) else " "
     for number, line in enumerate(text.split("\n"), 1):
         cells = [cell for part in line.split(delimiter) if (cell := part.strip(SPACES))]
@@ -31,14 +30,13 @@ def read_sif(text: str) -> EdgeList:
         if len(cells) == 2:
             remedy = "write source, interaction, target; or add --format text"
             raise InputError("the line has two cells", remedy, line=number)
-        nodes.update(dict.fromkeys([cells[0], *cells[2:]]))
-        sources += [cells[0]] * len(cells[2:])
-        targets += cells[2:]
-    start, end = (pa.chunked_array([texts(ids)]) for ids in (sources, targets))
-    return EdgeList(start, end, declared=texts(nodes))
+        source, *targets = (nodes.setdefault(name, len(nodes)) for name in [cells[0], *cells[2:]])
+        links += [(source, target) for target in targets]
+    ends = np.array(links, np.int64).reshape(-1, 2)
+    return NumberedEdges(texts(nodes), ends[:, 0], ends[:, 1], None, directed=True)
 
 
-def read_pajek(text: str, weighted: bool) -> tuple[EdgeList, list[str]]:
+def read_pajek(text: str, weighted: bool) -> tuple[NumberedEdges, list[str]]:
     """The edges between vertex numbers, and each vertex's label."""
     labels: list[str] = []
     links: list[tuple[int, int, float | None, bool]] = []
@@ -51,11 +49,8 @@ def read_pajek(text: str, weighted: bool) -> tuple[EdgeList, list[str]]:
             if words[0].startswith("*"):
                 section, matrix_row = words[0].lower(), 0
                 if section == "*vertices" and not labels:
-                    count = (
-                        int(words[1])
-                        if words[1:] and words[1].isdecimal() and len(words[1]) < 30
-                        else 0
-                    )
+                    is_count = words[1:] and words[1].isdecimal() and len(words[1]) < 30
+                    count = int(words[1]) if is_count else 0
                     check_node_claim(count, len(text) // 2)
                     labels = [str(vertex + 1) for vertex in range(count)]
                 elif section not in _LINKS and (section != "*network" or labels):
@@ -73,12 +68,15 @@ def read_pajek(text: str, weighted: bool) -> tuple[EdgeList, list[str]]:
         except InputError as error:
             error.line = number
             raise
+    two_way = [(v, u, amount, True) for u, v, amount, undirected in links if undirected]
+    if directed := len(two_way) < len(links) or not links:
+        links += two_way
     sources, targets = (np.array([link[end] for link in links], np.int64) for end in (0, 1))
     weights = None
     if any(link[2] is not None for link in links):
         weights = np.array([1.0 if link[2] is None else link[2] for link in links])
-    edges = numbered_edges(numbered_ids(len(labels), first=1), sources, targets, weights, True)
-    return with_directions(edges, np.array([link[3] for link in links], bool)), labels
+    ids = numbered_ids(len(labels), first=1)
+    return NumberedEdges(ids, sources, targets, weights, directed), labels
 
 
 def _links(section: str, words: list[str], row: int, count: int) -> Iterator[tuple[int, int, str]]:

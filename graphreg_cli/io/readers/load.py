@@ -47,7 +47,7 @@ def load(
     read_shards: ShardReader | None = None,
 ) -> Loaded:
     labels = own_labels = nodes = priors = truth = None
-    content: EdgeList | Features | Graph
+    content: EdgeList | NumberedEdges | Features | Graph
     readings = []
     with journal.stage("read"):  # the small files first, so that a slip in one is found at once
         if inputs.labels is not None:

@@ -1,6 +1,6 @@
 """The edges or the features, handed to the reader of their format."""
 
-from graphreg_cli.data.build import EdgeList
+from graphreg_cli.data.build import EdgeList, NumberedEdges
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, UsageError
 from graphreg_cli.io.detect import GRAPH_FORMATS, format_of
@@ -16,10 +16,12 @@ from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.threads import in_background
 
+Content = EdgeList | NumberedEdges | Features
+
 
 def load_main(
     inputs: Inputs, seeds: Labels | None, journal: Journal
-) -> tuple[EdgeList | Features, Labels | None, list[Reading]]:
+) -> tuple[Content, Labels | None, list[Reading]]:
     """Also the labels that the file itself holds, if they were asked for."""
     if inputs.shards is not None:
         from graphreg_cli.io.readers.spans import load_shards
@@ -35,7 +37,7 @@ def load_main(
 
 def _edges(
     source: Source | InMemory, form: str, inputs: Inputs, seeds: Labels | None, journal: Journal
-) -> tuple[EdgeList | Features, Labels | None, Reading]:
+) -> tuple[Content, Labels | None, Reading]:
     if isinstance(source, Source) and source.size > 40 * COMPILED_FROM_EDGES:
         in_background(_load_compiler)  # even with long ids, so large a file will need it
     if form in (*GRAPH_FORMATS, "networkx"):
@@ -64,7 +66,7 @@ def _load_compiler() -> None:
 
 def _features(
     source: Source | InMemory, form: str, inputs: Inputs, seeds: Labels | None, journal: Journal
-) -> tuple[EdgeList | Features, Labels | None, Reading]:
+) -> tuple[Content, Labels | None, Reading]:
     label = inputs.label_column
     if form in ("npy", "npz", "matrix"):
         from graphreg_cli.io.readers.matrices import read_feature_array

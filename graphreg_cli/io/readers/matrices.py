@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from graphreg_cli.data.build import EdgeList
+from graphreg_cli.data.build import NumberedEdges
 from graphreg_cli.data.convert import from_matrix, numbered_ids
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.features import Features
@@ -35,7 +35,7 @@ def check_node_claim(claimed: int, mentioned: int, line: int | None = None) -> N
         raise InputError(cause, remedy, line=line)
 
 
-def read_matrix_market(text: str, weighted: bool) -> EdgeList:
+def read_matrix_market(text: str, weighted: bool) -> NumberedEdges:
     """Nodes are numbered from 1, as in the file."""
     from scipy.io import mmread
 
@@ -86,7 +86,7 @@ def read_matrix_market(text: str, weighted: bool) -> EdgeList:
     return edges if weighted and field != "pattern" else replace(edges, weights=None)
 
 
-def held_edges(held: InMemory, weighted: bool) -> EdgeList:
+def held_edges(held: InMemory, weighted: bool) -> NumberedEdges:
     matrix = held.content.copy()  # SciPy sorts and merges entries in place as it works
     ids = held.ids.of_each(range(matrix.shape[0]))
     edges = from_matrix(matrix if weighted else matrix != 0, ids)

@@ -8,7 +8,7 @@ from typing import Any
 
 from graphreg_cli import __version__
 from graphreg_cli.errors import GraphregError, NotConvergedError
-from graphreg_cli.io.writers.atomic import STANDARD_STREAM, Destination
+from graphreg_cli.io.writers.atomic import Destination
 from graphreg_cli.runtime.journal import Journal
 
 SCHEMA_VERSION = 1
@@ -16,7 +16,7 @@ SCHEMA_VERSION = 1
 
 def default_path(output: str) -> str | None:
     """`out.summary.json` beside `out.csv`. A stream has no place beside it."""
-    if output == STANDARD_STREAM or Destination(output).is_stream or not Path(output).name:
+    if Destination(output).is_stream or not Path(output).name:
         return None
     return str(Path(output.removesuffix(".gz")).with_suffix(".summary.json"))
 
