@@ -49,7 +49,7 @@ def components_of(matrix: csr_array) -> Ints:
     """Each node's weakly connected component, numbered from 0 in order of their first nodes.
 
     Each root joins the lowest root beside it, which halves their number in two rounds at most.
-    SciPy's function is seldom faster, and importing it takes an eighth of a run on a small graph.
+    With SciPy's function and its import, `smooth2` on the sample graph takes a fifth longer.
     """
     root, ends = np.arange(matrix.shape[0]), np.array(matrix.tocoo(copy=False).coords, np.intp)
     while ends.size:

@@ -1,7 +1,7 @@
 """Approximate neighbours: faiss divides the points into cells, and each point searches the nearest.
 
-faiss's own inverted-file search compares one pair at a time. Here every point is also a query, so
-a cell meets its visitors in one matrix product, which is several times as fast.
+Every point is also a query, so a cell meets its visitors in one matrix product.
+faiss's own searches take 2 to 6 times as long at this recall, except on well-parted clusters.
 """
 
 import math

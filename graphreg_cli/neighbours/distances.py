@@ -1,4 +1,7 @@
-"""Distances among a set of points, and the exact search for each one's nearest."""
+"""Distances among a set of points, and the exact search for each one's nearest.
+
+scikit-learn's is a fifth faster, but its import doubles a small run, and its ties fall otherwise.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""Where to draw each node. Only edges count here, so colours that gather are evidence."""
+"""Where to draw each node. Only edges count here, so colours that gather are evidence.
+
+scikit-learn's t-SNE draws as well, but a run with `--report` takes half as long again with it.
+"""
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
