@@ -8,7 +8,7 @@ from contextlib import suppress
 import pyarrow as pa
 
 from graphreg_cli.errors import GraphregError
-from graphreg_cli.runtime.threads import control_groups
+from graphreg_cli.runtime.threads import control_groups, retire_threads
 
 
 def require_memory(needed: int, what: str, remedy: str) -> None:
@@ -22,6 +22,7 @@ def require_memory(needed: int, what: str, remedy: str) -> None:
 
 def return_spare_memory() -> None:
     """Arrow's allocator and C's each keep what was freed, where the other cannot use it."""
+    retire_threads()  # each holds on to what it allocated, for as long as it lives
     for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
         pool.release_unused()
 

@@ -86,6 +86,11 @@ def row_ranges(rows: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
 
 
+def retire_threads() -> None:
+    """Let the pool's threads end once they are idle. The next piece of work starts new ones."""
+    _pool_of.cache_clear()
+
+
 def _pool() -> ThreadPoolExecutor:
     return _pool_of(thread_count(), os.getpid())
 
