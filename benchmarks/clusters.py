@@ -19,8 +19,10 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.cluster import SpectralClustering
 from sklearn.metrics import normalized_mutual_info_score
 
-from graphreg_cli.analysis.cluster import Goal, partition
-from graphreg_cli.io.readers.load import Inputs, load
+from graphreg_cli.analysis.cluster import partition
+from graphreg_cli.io.readers.load import load
+from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.options.jobs import ClusterOptions
 from graphreg_cli.runtime.journal import Journal
 
 ASSORTATIVE = 0.2
@@ -33,7 +35,7 @@ def read(folder):
     else:
         undirected = "Directed: no" in (folder / "SOURCE.txt").read_text()
         inputs = Inputs(str(folder / "edges.tsv"), undirected=undirected)
-    graph = load(inputs, Journal()).graph
+    graph = load(inputs, Journal()).dataset.graph
     with (folder / "labels.csv").open() as file:
         labels = dict(csv.reader(file))
     return graph, np.array([labels.get(node, "") for node in graph.ids.to_pylist()])
@@ -66,7 +68,7 @@ def measure(graph, w, truth, with_peer):
     k, known = len(set(truth) - {""}), truth != ""
     found = {
         "default" if gamma is None else f"`--gamma {gamma}`": (
-            partition(graph, Goal(k, gamma), Journal().progress).clusters
+            partition(graph, ClusterOptions(k=k, gamma=gamma), Journal().progress).clusters
         )
         for gamma in (None, 0.5, 1, 0)
     }

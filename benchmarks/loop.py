@@ -18,11 +18,15 @@ from pathlib import Path
 
 import numpy as np
 
-from graphreg_cli.data.graph import Graph, Seeds
-from graphreg_cli.io.readers.load import Inputs, load
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.graph import Graph
+from graphreg_cli.data.target import Seeds, Target
+from graphreg_cli.io.readers.load import Loaded, load
 from graphreg_cli.jobs.audit import audit
-from graphreg_cli.jobs.classify import Recipe, classify
+from graphreg_cli.jobs.classify import classify
 from graphreg_cli.jobs.suggest import suggest
+from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.options.jobs import AuditOptions, ClassifyOptions, SuggestOptions
 from graphreg_cli.runtime.journal import Journal
 
 ROUNDS, BATCH = 3, 10
@@ -37,7 +41,7 @@ def read(folder: Path) -> tuple[Graph, Seeds]:
         undirected = "Directed: no" in (folder / "SOURCE.txt").read_text()
         source = {"edges": str(folder / "edges.tsv"), "undirected": undirected}
     loaded = load(Inputs(labels=str(folder / "labels.csv"), **source), Journal())
-    return loaded.graph, loaded.seeds
+    return loaded.dataset.graph, loaded.target.seeds
 
 
 def found_in(table, graph: Graph, truth: Seeds) -> np.ndarray:
@@ -45,13 +49,19 @@ def found_in(table, graph: Graph, truth: Seeds) -> np.ndarray:
     return np.isin(truth.nodes, graph.find(table["node"].combine_chunks()))
 
 
-def accuracy(graph: Graph, truth: Seeds, known: np.ndarray, recipe: Recipe) -> float:
+def given(graph: Graph, seeds: Seeds) -> Loaded:
+    return Loaded(Dataset({"edges": graph}), Target(seeds))
+
+
+def accuracy(graph: Graph, truth: Seeds, known: np.ndarray, method: str) -> float:
     """On every node that is not a seed. One that is left unlabelled counts as wrong."""
-    labels = classify(graph, truth.subset(known), recipe, Journal()).verdict.labels
+    labels = classify(
+        given(graph, truth.subset(known)), ClassifyOptions(method), Journal()
+    ).verdict.labels
     return 100 * np.mean(labels[truth.nodes[~known]] == truth.classes[~known])
 
 
-def suggest_trial(graph: Graph, truth: Seeds, recipe: Recipe, draw: int) -> list[float]:
+def suggest_trial(graph: Graph, truth: Seeds, method: str, draw: int) -> list[float]:
     """From one seed a class: the accuracy after random labels, and after as many suggested ones."""
     order = np.random.default_rng(draw).permutation(len(truth))
     known = np.zeros(len(truth), bool)
@@ -59,13 +69,15 @@ def suggest_trial(graph: Graph, truth: Seeds, recipe: Recipe, draw: int) -> list
     at_random = known.copy()
     at_random[order[~known[order]][-ROUNDS * BATCH :]] = True
     for _ in range(ROUNDS):
-        table = suggest(graph, truth.subset(known), recipe, Journal(), BATCH).as_table()
+        table = suggest(
+            given(graph, truth.subset(known)), SuggestOptions(method, n=BATCH), Journal()
+        ).table
         known |= found_in(table, graph, truth)
-    before, after = (accuracy(graph, truth, labels, recipe) for labels in (at_random, known))
+    before, after = (accuracy(graph, truth, labels, method) for labels in (at_random, known))
     return [before, after, after - before]
 
 
-def audit_trial(graph: Graph, truth: Seeds, recipe: Recipe, draw: int) -> list[float]:
+def audit_trial(graph: Graph, truth: Seeds, method: str, draw: int) -> list[float]:
     """The planted labels' share of the top rows, and the share of those with the true class."""
     rng = np.random.default_rng(draw)
     seeds = truth.subset(rng.permutation(len(truth))[:SEEDS])
@@ -74,18 +86,18 @@ def audit_trial(graph: Graph, truth: Seeds, recipe: Recipe, draw: int) -> list[f
     planted = {
         graph.ids[node].as_py(): truth.names[c] for node, c in zip(seeds.nodes, true, strict=False)
     }
-    rows = audit(graph, seeds, recipe, Journal(), WRONG).as_table().to_pylist()
+    rows = audit(given(graph, seeds), AuditOptions(method, n=WRONG), Journal()).table.to_pylist()
     mended = [planted[row["node"]] == row["likelier"] for row in rows if row["node"] in planted]
     return [100 * len(mended) / WRONG, 100 * np.mean(mended or [0])]
 
 
-def quality(folders: list[Path], trial, columns: list[str], recipe: Recipe, draws: int) -> None:
+def quality(folders: list[Path], trial, columns: list[str], method: str, draws: int) -> None:
     """A mean ± its standard error, with the worst draw in brackets."""
     print(f"| | {' | '.join(columns)} |\n|{'---|' * (1 + len(columns))}")
     means = []
     for folder in folders:
         graph, truth = read(folder)
-        figures = np.array([trial(graph, truth, recipe, draw) for draw in range(draws)])
+        figures = np.array([trial(graph, truth, method, draw) for draw in range(draws)])
         errors = figures.std(axis=0) / np.sqrt(max(1, draws - 1))
         means.append(figures.mean(axis=0))
         cells = map("{:.1f} ± {:.1f} ({:.1f})".format, means[-1], errors, figures.min(axis=0))
@@ -124,14 +136,14 @@ def main() -> None:
     parser.add_argument("--time", action="store_true")
     args = parser.parse_args()
 
-    folders, recipe = [args.data / name for name in args.only.split(",")], Recipe(args.method)
+    folders, method = [args.data / name for name in args.only.split(",")], args.method
     if args.time:
         timings(args.data, args.method)
     elif args.audit:
         columns = [f"planted, % of the top {WRONG}", "true class named, % of those"]
-        quality(folders, audit_trial, columns, recipe, args.draws)
+        quality(folders, audit_trial, columns, method, args.draws)
     else:
-        quality(folders, suggest_trial, ["random", "suggested", "gain"], recipe, args.draws)
+        quality(folders, suggest_trial, ["random", "suggested", "gain"], method, args.draws)
 
 
 if __name__ == "__main__":

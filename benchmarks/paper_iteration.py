@@ -16,9 +16,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from graphreg_cli.backends.edges import ScipyEdges
-from graphreg_cli.io.readers.inputs import Inputs
 from graphreg_cli.io.readers.load import load
 from graphreg_cli.methods.smoothp import EPSILON, MAX_ITER, TOL
+from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.solvers.newton import Objective, minimise
 from graphreg_cli.validation.folds import shuffled
@@ -65,7 +65,7 @@ def tasks(folder):
     kind = "edges" if (folder / "edges.tsv").exists() else "features"
     source = folder / {"edges": "edges.tsv", "features": "features.csv"}[kind]
     loaded = load(Inputs(**{kind: str(source)}, labels=str(folder / "labels.csv")), Journal())
-    graph, known = loaded.graph, loaded.seeds
+    graph, known = loaded.dataset.graph, loaded.target.seeds
     w = graph.weights + graph.weights.T if graph.directed else graph.weights
     order = shuffled(graph, known, random_seed=0)
     few = np.concatenate([order[known.classes[order] == c][:5] for c in range(len(known.names))])

@@ -201,8 +201,9 @@ def product(bench: Bench) -> None:
     import numpy as np
 
     from graphreg_cli.backends.numba.backend import NumbaBackend
-    from graphreg_cli.io.readers.load import Inputs, load
+    from graphreg_cli.io.readers.load import load
     from graphreg_cli.methods.smooth2 import similarity
+    from graphreg_cli.options.inputs import Inputs
     from graphreg_cli.runtime.journal import Journal
     from graphreg_cli.runtime.threads import in_parallel, row_ranges
 
@@ -214,7 +215,7 @@ def product(bench: Bench) -> None:
     copy = quickest(lambda: in_parallel(lambda p: np.copyto(target[p], source[p]), pieces))
     bandwidth = 2 * source.nbytes / copy / 1e9
 
-    graph = load(Inputs(str(bench.graph("int") / "edges.tsv")), Journal()).graph
+    graph = load(Inputs(str(bench.graph("int") / "edges.tsv")), Journal()).dataset.graph
     s = similarity(NumbaBackend(graph.weights, graph.directed))
     x, out = np.ones((2, graph.size, 10), np.float32)
     seconds = quickest(lambda: s(x, out=out))

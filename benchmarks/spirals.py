@@ -11,9 +11,12 @@ from matplotlib.figure import Figure
 from scipy.sparse import csr_array
 from scipy.spatial.distance import pdist, squareform
 
-from graphreg_cli.data.graph import Graph, Seeds
-from graphreg_cli.jobs.classify import Recipe, classify
-from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.graph import Graph
+from graphreg_cli.data.target import Seeds, Target
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.labelling.classification import label_nodes
+from graphreg_cli.options.parameters import Parameters, Recipe
 from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal
 
@@ -55,7 +58,9 @@ def main():
     first, *panels = figure.subplots(1, 1 + len(RECIPES))
     draw(first, "two seeds", points, np.full(len(points), -1), seeds)
     for axes, (name, recipe) in zip(panels, RECIPES.items(), strict=True):
-        labels = classify(graph, seeds, recipe, Journal()).verdict.labels
+        labels = label_nodes(
+            recipe, Problem.in_process(Dataset({"edges": graph}), Target(seeds), Journal())
+        ).verdict.labels
         title = f"{name}: {np.count_nonzero(labels != np.repeat([0, 1], ARM))} errors"
         print(title)
         draw(axes, title, points, labels, seeds)

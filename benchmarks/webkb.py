@@ -17,10 +17,14 @@ from matplotlib.figure import Figure
 from scipy.sparse import block_diag
 from scipy.stats import rankdata
 
-from graphreg_cli.data.graph import Graph, Seeds
-from graphreg_cli.io.readers.load import Inputs, load
-from graphreg_cli.jobs.classify import Recipe, pose
-from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.graph import Graph
+from graphreg_cli.data.target import Seeds, Target
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.io.readers.load import load
+from graphreg_cli.labelling.classification import fit_method
+from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.options.parameters import Parameters, Recipe
 from graphreg_cli.runtime.journal import Journal
 
 UNIVERSITIES = ("Cornell", "Texas", "Washington", "Wisconsin")
@@ -55,7 +59,9 @@ class Task:
             while len(set(self.positive[nodes])) < 2:
                 nodes = rng.choice(self.graph.size, count, replace=False)
             seeds = Seeds(nodes, self.positive[nodes].astype(int), ("negative", "positive"))
-            scores = method.fit(pose(self.graph, seeds, Journal())).scores
+            scores = fit_method(
+                method, Problem.in_process(Dataset({"edges": self.graph}), Target(seeds), Journal())
+            ).scores
             yield np.delete(scores[:, 1] - scores[:, 0], nodes), np.delete(self.positive, nodes)
 
     def error(self, method, count):
@@ -79,9 +85,9 @@ def estimate(values):
 def student_task(folder, draws):
     inputs = Inputs(str(folder / "edges.tsv"), str(folder / "labels.csv"))
     loaded = load(inputs, Journal())
-    seeds, student = loaded.seeds, np.zeros(loaded.graph.size, bool)
+    seeds, student = loaded.target.seeds, np.zeros(loaded.dataset.graph.size, bool)
     student[seeds.nodes] = seeds.classes == seeds.names.index("student")
-    return Task(loaded.graph, student, draws)
+    return Task(loaded.dataset.graph, student, draws)
 
 
 def university_tasks(graphs, draws):

@@ -11,9 +11,13 @@ from sklearn import datasets
 from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import scale
 
-from graphreg_cli.data.graph import Graph, Seeds
-from graphreg_cli.jobs.classify import Recipe, classify
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.graph import Graph
+from graphreg_cli.data.target import Seeds, Target
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.labelling.classification import label_nodes
 from graphreg_cli.neighbours.graph import similarity_graph
+from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.options.similarity import Similarity
 from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal
@@ -51,7 +55,10 @@ def accuracy(graph, truth, per_class):
         else:
             nodes = np.concatenate([order[truth[order] == c][:per_class] for c in classes])
         seeds = Seeds(nodes, truth[nodes], tuple(map(str, classes)))
-        labels = classify(graph, seeds, Recipe("smooth2"), Journal()).verdict.labels
+        labels = label_nodes(
+            Recipe("smooth2"),
+            Problem.in_process(Dataset({"edges": graph}), Target(seeds), Journal()),
+        ).verdict.labels
         right.append(np.delete(labels == truth, nodes).mean())
     return 100 * np.mean(right)
 

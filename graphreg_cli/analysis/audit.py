@@ -1,16 +1,17 @@
 """What the other seeds say about each seed, once its own label is hidden."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphreg_cli.fitting.problem import Fit, Problem
-from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.fitting.fit import Fit, Settings
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.labelling.classification import fit_method
+from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.solvers.leaders import TIE, Leaders
-from graphreg_cli.validation.folds import deal, holdable
-from graphreg_cli.validation.tuning import settled
+from graphreg_cli.validation.folds import hold_out
+from graphreg_cli.validation.tuning import as_chosen
 
 FEWEST_FOLDS, MOST_FOLDS = 3, 10
 EDGE_BUDGET = 2_000_000
@@ -20,7 +21,7 @@ FAINT = 0.1
 
 
 @dataclass(frozen=True)
-class Hearing:
+class Support:
     """Every array has an entry for each seed."""
 
     judged: Mask
@@ -32,7 +33,7 @@ class Hearing:
     against: Floats
     """The support for that class."""
     folds: int
-    parameters: dict[str, object]
+    settings: Settings | None
 
     @property
     def contradicted(self) -> Mask:
@@ -44,25 +45,26 @@ class Hearing:
         return np.where(self.judged, (1 + self.against - self.given) / 2, 0)
 
 
-def hear(
-    problem: Problem, parameters: Parameters, fit: Callable[[Problem, Parameters], Fit]
-) -> Hearing:
+def cross_check(problem: Problem, recipe: Recipe) -> Support:
     """Hide each fold of the seeds in turn, and fit the method to the rest."""
-    graph, seeds = problem.graph, problem.seeds
-    most = int(np.clip(EDGE_BUDGET // max(1, graph.edges), FEWEST_FOLDS, MOST_FOLDS))
-    fold_of = deal(graph, seeds, most, parameters.random_seed)
+    seeds, random_seed = problem.seeds, recipe.parameters.random_seed
+    count = int(np.clip(EDGE_BUDGET // max(1, problem.graph.edges), FEWEST_FOLDS, MOST_FOLDS))
     # A class's only seed may be a misspelling, so it is tried too if two classes would remain.
-    if np.count_nonzero(seeds.counts > 1) < 2:
-        fold_of[~holdable(seeds)] = -1
-    folds = np.unique(fold_of[fold_of >= 0])
+    lone_seeds = bool(np.count_nonzero(seeds.counts > 1) > 1)
+    folds = hold_out(problem, random_seed, count, every_fold=True, lone_seeds=lone_seeds)
 
     support, judged = np.zeros((len(seeds), len(seeds.names))), np.zeros(len(seeds), bool)
-    used: dict[str, object] = {}
+    used = None
     for done, fold in enumerate(folds, 1):
-        hidden = fold_of == fold
-        found, nodes = fit(problem.trial(hidden), parameters), seeds.nodes[hidden]
-        support[hidden], judged[hidden] = _support(found, nodes), found.reached[nodes]
-        parameters, used = settled(parameters, found), found.parameters
+        found, nodes = fit_method(recipe, fold.trial), fold.hidden.nodes
+        support[fold.positions], judged[fold.positions] = (
+            _support(found, nodes),
+            found.reached[nodes],
+        )
+        recipe, used = (
+            replace(recipe, parameters=as_chosen(recipe.parameters, found)),
+            found.settings,
+        )
         del found
         problem.journal.progress(done / len(folds))
 
@@ -70,7 +72,7 @@ def hear(
     _, first, owner = np.unique(seeds.nodes, return_index=True, return_inverse=True)
     support[first[owner], seeds.classes] = -1  # a node's own classes are not rivals
     rivals = Leaders.of(support[first].round(9)).rows(owner)
-    return Hearing(judged, given, rivals.winner, np.maximum(rivals.best, 0), len(folds), used)
+    return Support(judged, given, rivals.winner, np.maximum(rivals.best, 0), len(folds), used)
 
 
 def _support(fit: Fit, nodes: Ints) -> Floats:
@@ -78,10 +80,10 @@ def _support(fit: Fit, nodes: Ints) -> Floats:
     scores = fit.scores[nodes]
     if fit.confidence or not fit.reached.any():
         return scores  # they are probabilities already
-    ranking = (fit.ranking or Leaders.of(fit.scores)).rows(np.flatnonzero(fit.reached))
+    leaders = fit.leaders.rows(np.flatnonzero(fit.reached))
     if fit.signed:
-        unit = float(np.median(ranking.margin)) or float(ranking.margin.max()) or 1.0
+        unit = float(np.median(leaders.margin)) or float(leaders.margin.max()) or 1.0
         shares = np.exp((scores - scores.max(axis=1, keepdims=True)) / unit)
     else:
-        shares = scores + (FAINT * float(np.median(ranking.total)) / scores.shape[1] or 1e-300)
+        shares = scores + (FAINT * float(np.median(leaders.total)) / scores.shape[1] or 1e-300)
     return np.asarray(shares / shares.sum(axis=1, keepdims=True))

@@ -17,9 +17,11 @@ from graphreg_cli.backends import backend_for
 from graphreg_cli.backends.protocol import Backend
 from graphreg_cli.data.graph import Graph
 from graphreg_cli.errors import UsageError
+from graphreg_cli.options.jobs import ClusterOptions
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, to_arrow, to_numpy
 from graphreg_cli.runtime.memory import require_memory
 from graphreg_cli.solvers.convergence import Convergence
+from graphreg_cli.solvers.diffusion import MAX_ITER
 from graphreg_cli.solvers.eigen import Eigenproblem, Spectrum
 
 TINY = 0.2
@@ -34,16 +36,6 @@ SAMPLE = 20_000
 
 
 @dataclass(frozen=True)
-class Goal:
-    k: int
-    gamma: float | None = None
-    """None for the undirected form."""
-    tol: float = 1e-3
-    max_iter: int = 100_000
-    random_seed: int = 0
-
-
-@dataclass(frozen=True)
 class Partition:
     clusters: Ints
     """Each node's, numbered from 0 by falling size; -1 for a node with no link."""
@@ -52,7 +44,9 @@ class Partition:
     convergence: Convergence
 
 
-def partition(graph: Graph, goal: Goal, progress: Callable[[float], None]) -> Partition:
+def partition(
+    graph: Graph, options: ClusterOptions, progress: Callable[[float], None]
+) -> Partition:
     if not graph.edges:
         raise UsageError("the graph has no edges, so there is nothing to cluster by")
     # In the order of their ids, shuffled rows are the same matrix, down to the last rounding.
@@ -60,7 +54,7 @@ def partition(graph: Graph, goal: Goal, progress: Callable[[float], None]) -> Pa
     weights = graph.weights[order][:, order]
     weights.sort_indices()
     graph = replace(graph, ids=graph.ids.take(to_arrow(order)), weights=weights)
-    clusters, convergence = _divide(graph, goal, progress)
+    clusters, convergence = _divide(graph, options, progress)
 
     linked = np.diff(weights.indptr) > 0
     linked[weights.indices] = True
@@ -71,29 +65,31 @@ def partition(graph: Graph, goal: Goal, progress: Callable[[float], None]) -> Pa
 
 
 def _divide(
-    graph: Graph, goal: Goal, progress: Callable[[float], None]
+    graph: Graph, options: ClusterOptions, progress: Callable[[float], None]
 ) -> tuple[Ints, Convergence]:
     """Each node's cluster, or -1 if no link leads to one."""
     backend = backend_for(graph.weights, graph.directed)
-    s = affinity(backend, goal.gamma, gently)
-    groups = _sizeable(_by_size(np.where(s.degrees > 0, s.groups, -1)), goal)
+    s = affinity(backend, options.gamma, gently)
+    groups = _sizeable(_by_size(np.where(s.degrees > 0, s.groups, -1)), options)
     support = groups >= 0
-    if groups.max() + 1 >= goal.k:  # then no link need be cut
-        dealt = np.where(support, groups % goal.k, -1)
-        return _spread(graph, dealt), Convergence("residual", 0, goal.tol, 0)
+    if groups.max() + 1 >= options.k:  # then no link need be cut
+        dealt = np.where(support, groups % options.k, -1)
+        return _spread(graph, dealt), Convergence("residual", 0, options.tol, 0)
 
     nodes = int(support.sum())
-    width = min(2 * goal.k + 4, nodes)
+    width = min(2 * options.k + 4, nodes)
     what = f"{width:,} eigenvectors of {backend.size:,} nodes"
     require_memory(48 * backend.size * width, what, "ask for fewer clusters")
 
     def attempt(s: Affinity) -> tuple[list[Ints], Floats, Convergence]:
-        start = np.random.default_rng(goal.random_seed).standard_normal((nodes, width))
+        start = np.random.default_rng(options.random_seed).standard_normal((nodes, width))
         problem = Eigenproblem(backend, s.apply, s.lowest, support)
-        spectrum = problem.leading(goal.k, start, goal.tol, goal.max_iter, progress)
+        spectrum = problem.leading(
+            options.k, start, options.tol, options.max_iter or MAX_ITER, progress
+        )
         spectrum.convergence.require()
-        embeddings = _embeddings(spectrum, goal.k)
-        candidates = [_spread(graph, _k_means(rows, groups, goal)) for rows in embeddings]
+        embeddings = _embeddings(spectrum, options.k)
+        candidates = [_spread(graph, _k_means(rows, groups, options)) for rows in embeddings]
         return candidates, spectrum.values, spectrum.convergence
 
     # Imported first, so that the limit holds for its threads too. Their number changes rounding.
@@ -102,24 +98,24 @@ def _divide(
     with threadpool_limits(1):
         candidates, values, convergence = attempt(s)
         # Without a clear gap after the k-th value, small tight groups may crowd out the real ones.
-        if np.ptp(values[goal.k - 1 : goal.k + 1]) < CLEAR_GAP * np.ptp(values):
-            more, _, later = attempt(affinity(backend, goal.gamma, firmly))
+        if np.ptp(values[options.k - 1 : options.k + 1]) < CLEAR_GAP * np.ptp(values):
+            more, _, later = attempt(affinity(backend, options.gamma, firmly))
             candidates, convergence = candidates + more, convergence.then(later)
         best = max(candidates, key=lambda clusters: _modularity(backend, s, clusters))
     return best, convergence
 
 
-def _sizeable(groups: Ints, goal: Goal) -> Ints:
+def _sizeable(groups: Ints, options: ClusterOptions) -> Ints:
     """The groups, which are numbered by falling size, with the tiny ones made -1."""
     sizes = np.bincount(groups[groups >= 0])
-    if goal.k > sizes.sum():
-        kind = "incoming " if goal.gamma == 1 else "outgoing " if goal.gamma == 0 else ""
+    if options.k > sizes.sum():
+        kind = "incoming " if options.gamma == 1 else "outgoing " if options.gamma == 0 else ""
         raise UsageError(
-            f"-k {goal.k} is more than the {sizes.sum():,} nodes with {kind}links;"
+            f"-k {options.k} is more than the {sizes.sum():,} nodes with {kind}links;"
             " ask for fewer clusters"
         )
-    kept = np.count_nonzero(sizes >= TINY * min(sizes[0], sizes.sum() / goal.k))
-    return groups if sizes[:kept].sum() < goal.k else np.where(groups < kept, groups, -1)
+    kept = np.count_nonzero(sizes >= TINY * min(sizes[0], sizes.sum() / options.k))
+    return groups if sizes[:kept].sum() < options.k else np.where(groups < kept, groups, -1)
 
 
 def _embeddings(spectrum: Spectrum, k: int) -> list[Floats]:
@@ -132,7 +128,7 @@ def _embeddings(spectrum: Spectrum, k: int) -> list[Floats]:
     return [spectrum.vectors[:, :k], spectrum.vectors * np.sqrt(heights + 1e-9)]
 
 
-def _k_means(rows: Floats, groups: Ints, goal: Goal) -> Ints:
+def _k_means(rows: Floats, groups: Ints, options: ClusterOptions) -> Ints:
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
@@ -140,11 +136,11 @@ def _k_means(rows: Floats, groups: Ints, goal: Goal) -> Ints:
     placed: Mask = lengths > FAINT * np.sqrt(np.mean(lengths[groups >= 0] ** 2))
     # A group that is too loose to own an eigenvector is a cluster all the same.
     unseen = np.setdiff1d(groups[groups >= 0], groups[placed])
-    clusters = np.where(np.isin(groups, unseen), goal.k + groups, -1)
+    clusters = np.where(np.isin(groups, unseen), options.k + groups, -1)
     points = rows[placed] / lengths[placed, None]
-    sample = np.random.default_rng(goal.random_seed).permutation(len(points))
-    k = min(goal.k - len(unseen), len(points))
-    model = KMeans(k, n_init=RESTARTS, random_state=goal.random_seed)
+    sample = np.random.default_rng(options.random_seed).permutation(len(points))
+    k = min(options.k - len(unseen), len(points))
+    model = KMeans(k, n_init=RESTARTS, random_state=options.random_seed)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model.fit(points[sample[: SAMPLE + 100 * k]])
     clusters[placed] = model.predict(points)

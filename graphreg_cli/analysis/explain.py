@@ -1,17 +1,53 @@
 """Why a node has its label: the seeds that speak for it and for the runner-up, and their paths."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 
 import numpy as np
 
-from graphreg_cli.analysis.influence import Spreading, poisson_contributions
-from graphreg_cli.analysis.order import alphabetical, standing
-from graphreg_cli.fitting.problem import Fit, Problem
-from graphreg_cli.methods.directed import GAMMAS
-from graphreg_cli.methods.linear import ALPHAS
+from graphreg_cli.analysis.order import alphabetical, tie_broken
+from graphreg_cli.analysis.paths import Paths
+from graphreg_cli.fitting.fit import Fit
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.methods import directed, smooth2
+from graphreg_cli.methods.linear import ALPHAS, contributions
 from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
+from graphreg_cli.solvers.diffusion import Coupling
 from graphreg_cli.solvers.marching import FAINTEST
+
+
+@dataclass(frozen=True)
+class SeedShare:
+    node: str
+    share: float | None
+    contribution: float | None
+    """None where the shares are approximate."""
+    path: list[str]
+    directions: list[str]
+
+
+@dataclass(frozen=True)
+class OtherSeeds:
+    count: int
+    share: float | None
+    contribution: float | None
+
+
+@dataclass(frozen=True)
+class ClassShares:
+    class_: str
+    score: float
+    seeds: list[SeedShare]
+    other_seeds: OtherSeeds
+
+
+@dataclass(frozen=True)
+class ChannelLead:
+    name: str
+    meaning: str
+    lead: float
+    """Its part in the log-odds of one class against another."""
 
 
 @dataclass(frozen=True)
@@ -21,105 +57,91 @@ class Attribution:
     scores: Floats
     parts: Floats
     """One for each seed. If exact, those of a class add up to its score."""
-    spreading: Spreading
-    """Whose walks show the way from a seed."""
+    paths: Paths
     caveat: str | None = None
     """Why the parts are approximate, if they are."""
 
 
 class Explainer:
-    def __init__(self, problem: Problem, fit: Fit, method: str) -> None:
-        """`fit` is the method's, for this problem."""
-        self.problem, self.fit, self.method = problem, fit, method
+    def __init__(self, problem: Problem, fit: Fit) -> None:
+        self.problem, self.fit = problem, fit
         self.places = alphabetical(problem.graph.ids.take(to_arrow(problem.seeds.nodes)))
-        self.linear = method in ("directed", "smooth2")
-        if self.linear:
-            self.spreading = Spreading(
-                problem, fit.parameters["alpha"], fit.parameters.get("gamma")
-            )
-        else:
-            self.spreading = Spreading(problem, ALPHAS[0])
-        self.siblings = Spreading(problem, ALPHAS[0], GAMMAS[0])
+        self._paths = cache(partial(Paths, problem))
 
     def attribute(self, node: int) -> Attribution:
         """For a node that some seed reaches."""
-        if self.linear:
-            parts = self.spreading.contributions(node)
-        elif self.method == "poisson" and self._contested(node):
-            parts = poisson_contributions(self.problem, node)
-        else:
+        fit, used = self.fit, self.fit.settings
+        if (parts := fit.contributions(node)) is None:
             return self._by_stand_in(node)
-        found = Attribution(self._totals(parts), parts, self.spreading)
-        if "priors" in self.fit.parameters:
+        paths, totals = self._paths(used.alpha or ALPHAS[0], used.gamma), self._totals(parts)
+        if self.problem.target.priors is not None:
             caveat = "these are the shares before --priors tilted the scores"
-            return replace(found, scores=self.fit.scores[node], caveat=caveat)
-        if self.linear and found.scores.max() < FAINTEST:
+        elif not fit.signed and totals.max() < FAINTEST:
             caveat = "the scores are too small for floating point, so only their order holds"
-            return replace(found, scores=self.fit.scores[node], caveat=caveat)
-        return found
+        else:
+            return Attribution(totals, parts, paths)
+        return Attribution(fit.scores[node], parts, paths, caveat)
 
-    def by_class(self, node: int, found: Attribution, classes: Ints, top: int) -> list[Any]:
-        """For each of these classes, its score and the `top` seeds that gave most of it."""
-        graph, seeds, paths = self.problem.graph, self.problem.seeds, found.spreading.paths
-        totals = self._totals(found.parts)
+    def by_class(self, node: int, found: Attribution, number: int, top: int) -> ClassShares:
+        """A class's score, and the `top` seeds that gave most of it."""
+        graph, seeds, parts, paths = (
+            self.problem.graph,
+            self.problem.seeds,
+            found.parts,
+            found.paths,
+        )
+        total = float(self._totals(parts)[number])
 
-        def portion(chosen: Ints, number: int) -> dict[str, float | None]:
-            part, total = float(found.parts[chosen].sum()), float(totals[number])
-            share = part / total if total > 0 else None
-            return {"share": share, "contribution": None if found.caveat else part}
+        def portion(chosen: Ints) -> tuple[float | None, float | None]:
+            part = float(parts[chosen].sum())
+            return part / total if total > 0 else None, None if found.caveat else part
 
-        order = np.argsort(-standing(np.maximum(found.parts, 0), self.places))
-        heard = [order[(seeds.classes[order] == c) & (found.parts[order] != 0)] for c in classes]
-        leading = [own[found.parts[own] > 0][:top] for own in heard]
-        walks = iter(paths.to(node, seeds.nodes[np.concatenate(leading)]))
-
-        def about(seed: int, number: int) -> dict[str, Any]:
-            walk = next(walks)
+        order = np.argsort(-tie_broken(np.maximum(parts, 0), self.places))
+        own = order[(seeds.classes[order] == number) & (parts[order] != 0)]
+        first, others = np.split(own, [min(top, int(np.sum(parts[own] > 0)))])
+        shares = []
+        for seed, walk in zip(first, paths.to(node, seeds.nodes[first]), strict=True):
             ids = graph.ids.take(to_arrow(np.array(walk))).to_pylist()
-            way = {"path": ids, "directions": [*map(paths.arrow, walk, walk[1:])]}
-            return {"node": ids[0], **portion(np.array([seed]), number), **way}
+            shares.append(
+                SeedShare(ids[0], *portion(seed), ids, [*map(paths.arrow, walk, walk[1:])])
+            )
+        rest = OtherSeeds(len(others), *portion(others))
+        return ClassShares(seeds.names[number], float(found.scores[number]), shares, rest)
 
-        return [
-            {
-                "class": seeds.names[number],
-                "score": float(found.scores[number]),
-                "seeds": [about(seed, number) for seed in first],
-                "other_seeds": {"count": len(own) - len(first)}
-                | portion(own[len(first) :], number),
-            }
-            for number, own, first in zip(classes, heard, leading, strict=True)
-        ]
-
-    def by_channel(self, node: int, best: int, second: int) -> list[dict[str, Any]]:
-        """Each channel's part in the log-odds of one class against another, the largest first."""
+    def by_channel(self, node: int, best: int, second: int) -> list[ChannelLead]:
+        """The largest first."""
         row = self.problem.explained.index(node)
-        leads = [float(c.logits[row, best] - c.logits[row, second]) for c in self.fit.channels]
-        ranked = sorted(zip(self.fit.channels, leads, strict=True), key=lambda pair: -abs(pair[1]))
-        return [{"name": c.name, "meaning": c.meaning, "lead": lead} for c, lead in ranked]
+        leads = [
+            ChannelLead(c.name, c.meaning, float(c.logits[row, best] - c.logits[row, second]))
+            for c in self.fit.channels
+        ]
+        return sorted(leads, key=lambda channel: -abs(channel.lead))
 
     def _by_stand_in(self, node: int) -> Attribution:
         """A linear method's shares: of the first that agrees on the best class, if one does."""
-        scores = self.fit.scores[node]
-        stand_ins = {"smooth2": self.spreading}
-        if self.fit.channels:  # they include hubs and authorities
-            stand_ins["directed"] = self.siblings
-        tried = []
-        for name, spreading in stand_ins.items():
-            parts = spreading.contributions(node)
+        scores, tried = self.fit.scores[node], []
+        for name, coupling, gamma in self._stand_ins:
+            parts = contributions(self.problem, coupling(), ALPHAS[0], node)
             caveat = f"this score is not a sum over seeds, so the shares are those of {name}"
-            tried.append(Attribution(scores, parts, spreading, caveat))
+            tried.append((parts, gamma, caveat))
             totals = self._totals(parts)
             if 0 < totals[scores.argmax()] >= (1 - 1e-6) * totals.max():
-                return tried[-1]
-        doubt = "which favours another class here: nearness to seeds does not explain this label"
-        return replace(tried[0], caveat=f"{tried[0].caveat}, {doubt}")
+                break
+        else:
+            parts, gamma, caveat = tried[0]
+            caveat += (
+                ", which favours another class here: nearness to seeds does not explain this label"
+            )
+        return Attribution(scores, parts, self._paths(ALPHAS[0], gamma), caveat)
+
+    @cached_property
+    def _stand_ins(self) -> list[tuple[str, Callable[[], Coupling], float | None]]:
+        backend, gamma = self.problem.backend, directed.GAMMAS[0]
+        linked = "smooth2", cache(partial(smooth2.coupling, backend)), None
+        siblings = "directed", cache(partial(directed.coupling, backend, gamma)), gamma
+        # A blend's channels include hubs and authorities.
+        return [linked, siblings] if self.fit.channels else [linked]
 
     def _totals(self, parts: Floats) -> Floats:
         seeds = self.problem.seeds
         return np.bincount(seeds.classes, parts, len(seeds.names)).astype(float)
-
-    def _contested(self, node: int) -> bool:
-        """Whether the seeds of its component disagree. If not, `poisson` solves nothing."""
-        seeds, groups = self.problem.seeds, self.spreading.coupling.groups
-        near = groups[seeds.nodes] == groups[node]
-        return len(np.unique(seeds.classes[near])) > 1 and len(np.unique(seeds.nodes[near])) > 1

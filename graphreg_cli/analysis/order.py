@@ -17,7 +17,7 @@ def alphabetical(ids: pa.Array) -> Ints:
     return places
 
 
-def standing(values: Floats, places: Ints) -> Ints:
+def tie_broken(values: Floats, places: Ints) -> Ints:
     """Distinct keys that rise with these values, none negative. The first place wins a draw."""
     logarithms = np.log(np.maximum(values, np.finfo(float).tiny, dtype=np.float64))
     return np.asarray((np.rint(logarithms / STEP).astype(np.int64) << 32) - places)

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphreg_cli.analysis.order import alphabetical, standing
+from graphreg_cli.analysis.order import alphabetical, tie_broken
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.solvers.diffusion import Diffusion, inverse_root
@@ -101,7 +101,7 @@ class _Walks:
         """The best-linked node of the largest of some components."""
         sizes = np.bincount(self.components)[self.components] * among
         nodes = np.flatnonzero(sizes == sizes.max())
-        best = nodes[standing(self.degrees[nodes], self.places[nodes]).argmax()]
+        best = nodes[tie_broken(self.degrees[nodes], self.places[nodes]).argmax()]
         return Pick(int(best), float(sizes[best]))
 
     def _greedy(
@@ -110,7 +110,7 @@ class _Walks:
         """Labelling a node takes its row and column out of C⁻¹: a rank-one change to C."""
         for _ in range(quota):
             gains = np.maximum(roots * arriving / np.maximum(c.diagonal(), 1), self.doubt[nodes])
-            best = standing(gains * self.typical[nodes], self.places[nodes]).argmax()
+            best = tie_broken(gains * self.typical[nodes], self.places[nodes]).argmax()
             yield Pick(int(nodes[best]), float(gains[best]))
             rest = np.arange(len(nodes)) != best
             caught = c[rest, best] / max(c[best, best], 1)
@@ -120,7 +120,7 @@ class _Walks:
 
     def _peaks(self, estimates: Floats, count: int) -> Ints:
         """The best free nodes that beat all their neighbours, and then the best of the others."""
-        keys = standing(estimates * self.free, self.places)
+        keys = tie_broken(estimates * self.free, self.places)
         w, beaten = self.weights, np.zeros(len(keys), bool)
         sources = np.arange(len(keys), dtype=w.indices.dtype).repeat(np.diff(w.indptr))
         beaten[np.where(keys[sources] < keys[w.indices], sources, w.indices)] = True

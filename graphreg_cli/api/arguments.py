@@ -3,16 +3,31 @@
 import os
 import sys
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from graphreg_cli.api.keywords import DATA
 from graphreg_cli.errors import UsageError
 from graphreg_cli.io.objects import Spelling
 from graphreg_cli.io.source import InMemory
+from graphreg_cli.options.inputs import FILES
+
+
+class _Shaped(Protocol):
+    """A pandas frame or Series, a NumPy array or a SciPy matrix."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+
+class _Networkx(Protocol):
+    def is_directed(self) -> bool: ...
+
+
+Edges = str | os.PathLike[str] | _Shaped | _Networkx | None
+Labels = str | os.PathLike[str] | _Shaped | Mapping[Any, Any] | None
 
 _FORMS = {
     "edges": "a DataFrame, a networkx graph or a sparse matrix",
@@ -24,16 +39,11 @@ _FORMS = {
 def as_options(arguments: Mapping[str, Any], ids: Spelling, classes: Spelling) -> dict[str, Any]:
     """The arguments as the command would have them."""
     options = dict(arguments)
-    for role in DATA:
+    for role in FILES:
         if isinstance(data := options.get(role), str | os.PathLike):
             options[role] = os.fsdecode(data)
         elif data is not None:
             options[role] = InMemory(role, *_content(role, data), ids.branch(), classes)
-    for name, value in arguments.items():
-        if name == "ignore_column" and value is not None:
-            options[name] = tuple(map(str, [value] if isinstance(value, str | int) else value))
-        elif name.endswith("_column") and value is not None:
-            options[name] = str(value)
     if _has_ids_in_index(arguments.get("features")) and arguments.get("id_column") is None:
         options["id_column"] = "none"
     return options

@@ -1,59 +1,87 @@
 """What every function does around its job: take arguments in, and give objects back."""
 
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import MISSING
+from difflib import get_close_matches
+from inspect import Parameter, signature
+from typing import Any, Generic, TypeVar
 
 import pandas as pd
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from graphreg_cli.api.arguments import as_options
-from graphreg_cli.api.keywords import checked, typed
 from graphreg_cli.api.result import Result
 from graphreg_cli.errors import GraphregWarning, UsageError
 from graphreg_cli.io.objects import Spelling
+from graphreg_cli.io.readers.load import Loaded, load
 from graphreg_cli.io.source import InMemory
 from graphreg_cli.io.writers.summary import summarise
-from graphreg_cli.jobs.options import Question
+from graphreg_cli.options.declaration import build
+from graphreg_cli.options.jobs import JobOptions
+from graphreg_cli.options.running import Running
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.threads import set_thread_count, thread_count
 
+Own = TypeVar("Own", bound=JobOptions)
+Answer = TypeVar("Answer")
+Function = TypeVar("Function", bound=Callable[..., Result])
 
-class Call:
-    def __init__(self, keywords: Mapping[str, Any], accepted: type, **named: Any) -> None:
+
+def with_keywords_of(job: type[JobOptions]) -> Callable[[Function], Function]:
+    """Show the job's options in place of `**keywords`, to `help` and to a notebook."""
+
+    def decorate(function: Function) -> Function:
+        written = signature(function)
+        named = [p for p in written.parameters.values() if p.kind != p.VAR_KEYWORD]
+        for name, declared in job.offered().items():
+            if name not in written.parameters:
+                default = Parameter.empty if declared.default is MISSING else declared.default
+                named.append(
+                    Parameter(
+                        name, Parameter.KEYWORD_ONLY, default=default, annotation=declared.type
+                    )
+                )
+        function.__signature__ = written.replace(parameters=named)  # type: ignore[attr-defined]
+        return function
+
+    return decorate
+
+
+class Call(Generic[Own]):
+    def __init__(self, job: type[Own], keywords: Mapping[str, Any], **named: Any) -> None:
+        for name in keywords.keys() - (offered := job.offered().keys()):
+            guess = "".join(
+                f"; did you mean {near}?" for near in get_close_matches(name, offered, 1)
+            )
+            raise UsageError(f"there is no keyword {name!r}{guess}")
         self.ids, self.classes = Spelling("id"), Spelling("class")
-        self.options = as_options(checked(keywords, accepted) | named, self.ids, self.classes)
-        self._journal = Journal(self.options.get("strict", False))
-        main = self.options["edges"] or self.options.get("features")
-        # A file's ids all stay text, although the labels may name some by a number.
-        self._given_back = main.ids if isinstance(main, InMemory) else Spelling("id")
+        given = as_options({**keywords, **named}, self.ids, self.classes)
+        self.options, self._inputs = job.with_inputs(given)
+        self._running = build(Running, given)
+        self._journal = Journal(self._running.strict)
 
-    def question(self, method: str, labelled: bool = True) -> Question:
-        return Question(self.options | {"method": typed("method", method, str).lower()}, labelled)
-
-    @contextmanager
-    def running(self) -> Iterator[Journal]:
+    def run(self, job: Callable[[Loaded, Own, Journal], Answer]) -> Answer:
         """Keep to the number of threads, and then give the process its own back."""
-        threads, before = self.options.get("threads"), thread_count()
-        if threads is None:
-            yield self._journal
-            return
-        if threads < 1:
-            raise UsageError(f"threads must be at least 1, not {threads}")
-        set_thread_count(threads)
-        try:
-            with threadpool_limits(threads):
-                yield self._journal
-        finally:
-            set_thread_count(before)
+        threads, before = self._running.threads, thread_count()
+        with ExitStack() as limited:
+            if threads:
+                limited.callback(set_thread_count, before)
+                set_thread_count(threads)
+                limited.enter_context(threadpool_limits(threads))
+            self._loaded = load(self._inputs, self._journal, self.options.fewest_classes)
+            return job(self._loaded, self.options, self._journal)
 
     def frame(self, table: pa.Table, *class_columns: str) -> pd.DataFrame:
         """The table, with the caller's own objects for its ids and in those columns."""
-        frame = table.to_pandas()
-        spellings = dict.fromkeys(("node", "seed"), self._given_back)
-        spellings |= dict.fromkeys(class_columns, self.classes)
+        frame, main = table.to_pandas(), self._inputs.main
+        # A file's ids all stay text, although the labels may name some by a number.
+        ids = main.ids if isinstance(main, InMemory) else Spelling("id")
+        spellings = dict.fromkeys(("node", "seed"), ids) | dict.fromkeys(
+            class_columns, self.classes
+        )
         for name in spellings.keys() & table.column_names:
             objects = spellings[name].restore(table[name].cast(pa.large_string()).to_pylist())
             column = pd.Series(objects, dtype=object)
@@ -66,4 +94,4 @@ class Call:
     def result(self, frame: pd.DataFrame, sections: dict[str, Any]) -> Result:
         for notice in self._journal.warnings:
             warnings.warn(GraphregWarning(notice.message, notice.code), stacklevel=3)
-        return Result(frame, summarise(sections, self._journal))
+        return Result(frame, summarise(self._loaded.sections(sections), self._journal))

@@ -1,154 +1,115 @@
-"""The commands as functions. docs/python.md describes what they take and give."""
+"""The commands as functions. Each keyword is the command's option of the same name."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Unpack
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
-from graphreg_cli.api.call import Call
-from graphreg_cli.api.keywords import Edges, Labels, MethodKeywords, SolverKeywords, typed
+from graphreg_cli.api.arguments import Edges, Labels
+from graphreg_cli.api.call import Call, with_keywords_of
 from graphreg_cli.api.result import Result
 from graphreg_cli.errors import UsageError
-from graphreg_cli.io.readers.load import load
-from graphreg_cli.jobs import audit as auditing
-from graphreg_cli.jobs import classify as classifying
-from graphreg_cli.jobs import cluster as clustering
-from graphreg_cli.jobs import explain as explaining
-from graphreg_cli.jobs import suggest as suggesting
-from graphreg_cli.jobs.contest import Contest
-from graphreg_cli.jobs.options import inputs_from
-from graphreg_cli.options.methods import DEFAULT_METHOD
+from graphreg_cli.jobs.audit import audit as audit_job
+from graphreg_cli.jobs.classify import classify as classify_job
+from graphreg_cli.jobs.cluster import cluster as cluster_job
+from graphreg_cli.jobs.evaluate import evaluate as evaluate_job
+from graphreg_cli.jobs.explain import explain as explain_job
+from graphreg_cli.jobs.suggest import suggest as suggest_job
+from graphreg_cli.options.jobs import (
+    AuditOptions,
+    ClassifyOptions,
+    ClusterOptions,
+    EvaluateOptions,
+    ExplainOptions,
+    SuggestOptions,
+)
 
 
-def classify(
-    edges: Edges | None = None,
-    labels: Labels | None = None,
-    *,
-    method: str = DEFAULT_METHOD,
-    scores: bool = True,
-    **keywords: Unpack[MethodKeywords],
-) -> Result:
+@with_keywords_of(ClassifyOptions)
+def classify(edges: Edges = None, labels: Labels = None, **keywords: Any) -> Result:
     """Label every node, from the labels of a few.
 
     The frame has a row for each node: node, label, confidence, status and, unless `scores` is
     false, a score for each class. Under `multi_label`, a label is a list.
     """
-    call = Call(keywords, MethodKeywords, edges=edges, labels=labels)
-    with call.running() as journal:
-        loaded, recipe = call.question(method).load(journal)
-        assert loaded.seeds is not None
-        answer = classifying.classify(loaded.graph, loaded.seeds, recipe, journal, scores)
-    frame = call.frame(answer.as_table(scores), "label")
+    call = Call(ClassifyOptions, keywords, edges=edges, labels=labels)
+    answer = call.run(classify_job)
+    frame = call.frame(answer.as_table(call.options.scores), "label")
     if answer.sets:
-        classes = call.classes.restore(loaded.seeds.names)
+        classes = call.classes.restore(answer.sets.names)
         frame["label"] = [[classes[c] for c in row.nonzero()[0]] for row in answer.sets.members]
-    return call.result(frame, loaded.sections(answer.as_summary()))
+    return call.result(frame, answer.as_summary())
 
 
-def evaluate(
-    edges: Edges | None = None,
-    labels: Labels | None = None,
-    *,
-    method: str | Sequence[str] = (),
-    truth: Labels | None = None,
-    folds: int | None = None,
-    curve: bool = True,
-    **keywords: Unpack[MethodKeywords],
-) -> Result:
+@with_keywords_of(EvaluateOptions)
+def evaluate(edges: Edges = None, labels: Labels = None, **keywords: Any) -> Result:
     """Compare methods on labels that they were not shown: `truth`, or else folds of the seeds.
 
     The frame has a row for each method, and last the majority baseline.
     """
-    several = [method] if isinstance(method, str) else typed("method", method, Sequence)
-    names = [typed("method", name, str) for name in several]
-    named = {"method": names, "truth": truth, "folds": typed("folds", folds, int | None)}
-    call = Call(keywords, MethodKeywords, edges=edges, labels=labels, **named)
-    contest = Contest(call.options, curve)
-    with call.running() as journal:
-        loaded = load(inputs_from(call.options, labelled=True), journal)
-        sections = loaded.sections(contest.run(loaded, journal).as_summary())
-    frame = pd.DataFrame(sections["methods"]).rename(columns={"name": "method"})
-    frame[["low", "high"]] = frame["interval"].tolist()
-    figures = ["accuracy", "low", "high", "macro_f1", "micro_f1", "coverage", "auc"]
-    return call.result(frame[["method"]].join(frame[figures].astype(float)), sections)
+    call = Call(EvaluateOptions, keywords, edges=edges, labels=labels)
+    answer = call.run(evaluate_job)
+    columns = ["accuracy", "low", "high", "macro_f1", "micro_f1", "coverage", "auc"]
+    rows = [
+        (m.accuracy, *m.interval, m.macro_f1, m.micro_f1, m.coverage, m.auc) for m in answer.methods
+    ]
+    frame = pd.DataFrame(rows, columns=columns, dtype=float)
+    frame.insert(0, "method", [method.name for method in answer.methods])
+    return call.result(frame, answer.as_summary())
 
 
+@with_keywords_of(ExplainOptions)
 def explain(
-    edges: Edges | None = None,
-    labels: Labels | None = None,
+    edges: Edges = None,
+    labels: Labels = None,
     *,
     node: Hashable | Iterable[Hashable],
-    top: int = explaining.DEFAULT_TOP,
-    method: str = DEFAULT_METHOD,
-    **keywords: Unpack[MethodKeywords],
+    **keywords: Any,
 ) -> Result:
     """Say which seeds, through which nodes, gave a node its label.
 
     `node` is one id, or a list of them. The frame has a row for each of the `top` seeds of the
     node's class, and of the runner-up; `summary["nodes"]` has the whole account.
     """
-    call = Call(keywords, MethodKeywords, edges=edges, labels=labels)
-    top = typed("top", top, int)
     one = isinstance(node, str | bytes | tuple | frozenset) or not isinstance(node, Iterable)
-    wanted = [node] if one else list(typed("node", node, Iterable))
+    wanted = (node,) if one else tuple(node)  # type: ignore[arg-type]
     if not wanted:
         raise UsageError("there is nothing to explain; give at least one node")
-    with call.running() as journal:
-        loaded, recipe = call.question(method).load(journal)
-        assert loaded.seeds is not None
-        ids = call.ids.of_each(wanted).to_pylist()
-        answer = explaining.explain(loaded.graph, loaded.seeds, recipe, journal, ids, top)
-    frame = call.frame(answer.as_table(), "label", "class")
-    return call.result(frame, loaded.sections(answer.as_summary()))
+    call = Call(ExplainOptions, keywords, edges=edges, labels=labels, node=wanted)
+
+    def spelt(options: ExplainOptions) -> ExplainOptions:
+        """Only once the graph is read, so that 1.0 finds a node that it calls 1."""
+        return replace(options, node=tuple(call.ids.of_each(wanted).to_pylist()))
+
+    answer = call.run(lambda loaded, options, journal: explain_job(loaded, spelt(options), journal))
+    return call.result(call.frame(answer.as_table(), "label", "class"), answer.as_summary())
 
 
-def suggest(
-    edges: Edges | None = None,
-    labels: Labels | None = None,
-    *,
-    n: int = suggesting.DEFAULT_COUNT,
-    method: str = DEFAULT_METHOD,
-    **keywords: Unpack[MethodKeywords],
-) -> Result:
+@with_keywords_of(SuggestOptions)
+def suggest(edges: Edges = None, labels: Labels = None, **keywords: Any) -> Result:
     """Choose `n` nodes to label next, with a reason for each. There need be no labels yet."""
-    call = Call(keywords, MethodKeywords, edges=edges, labels=labels)
-    n = typed("n", n, int)
-    with call.running() as journal:
-        loaded, recipe = call.question(method, labelled=False).load(journal)
-        answer = suggesting.suggest(loaded.graph, loaded.seeds, recipe, journal, n)
-    frame = call.frame(answer.as_table(), "predicted")
-    return call.result(frame, loaded.sections(answer.as_summary()))
+    call = Call(SuggestOptions, keywords, edges=edges, labels=labels)
+    answer = call.run(suggest_job)
+    return call.result(call.frame(answer.table, "predicted"), answer.sections)
 
 
-def audit(
-    edges: Edges | None = None,
-    labels: Labels | None = None,
-    *,
-    n: int | None = None,
-    method: str = DEFAULT_METHOD,
-    **keywords: Unpack[MethodKeywords],
-) -> Result:
+@with_keywords_of(AuditOptions)
+def audit(edges: Edges = None, labels: Labels = None, **keywords: Any) -> Result:
     """Rank the given labels by how strongly the other seeds contradict them; keep `n`, or all."""
-    call = Call(keywords, MethodKeywords, edges=edges, labels=labels)
-    n = typed("n", n, int | None)
-    with call.running() as journal:
-        loaded, recipe = call.question(method).load(journal)
-        assert loaded.seeds is not None
-        answer = auditing.audit(loaded.graph, loaded.seeds, recipe, journal, n)
-    frame = call.frame(answer.as_table(), "label", "likelier")
-    return call.result(frame, loaded.sections(answer.as_summary()))
+    call = Call(AuditOptions, keywords, edges=edges, labels=labels)
+    answer = call.run(audit_job)
+    return call.result(call.frame(answer.table, "label", "likelier"), answer.sections)
 
 
-def cluster(edges: Edges | None = None, *, k: int, **keywords: Unpack[SolverKeywords]) -> Result:
+@with_keywords_of(ClusterOptions)
+def cluster(edges: Edges = None, **keywords: Any) -> Result:
     """Divide the nodes into `k` groups, without labels.
 
     The frame has a row for each node: node, and cluster, which is missing if it has no link.
     """
-    call = Call(keywords, SolverKeywords, edges=edges)
-    question, goal = clustering.posed(typed("k", k, int), call.options)
-    with call.running() as journal:
-        loaded, _ = question.load(journal)
-        answer = clustering.cluster(loaded.graph, goal, journal)
-    frame = call.frame(answer.as_table())
+    call = Call(ClusterOptions, keywords, edges=edges)
+    answer = call.run(cluster_job)
+    frame = call.frame(answer.table)
     frame["cluster"] = pd.to_numeric(frame["cluster"], errors="coerce").astype("Int64")
-    return call.result(frame, loaded.sections(answer.as_summary()))
+    return call.result(frame, answer.sections)

@@ -1,13 +1,16 @@
 """One blend: a multinomial logistic model on the channels, held near a hypothesis's weights."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from graphreg_cli.auto.channels import CHANNELS, Rows
+from graphreg_cli.auto.channel import Channel
+from graphreg_cli.auto.evidence import Evidence, Examples
 from graphreg_cli.auto.hypotheses import Hypothesis
 from graphreg_cli.auto.rowwise import softmax
-from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.solvers.quasi_newton import minimise
 
 SCALE_LEEWAY = 0.5
@@ -20,29 +23,34 @@ Otherwise a few unlucky seeds could silence every channel, and tie every class."
 @dataclass(frozen=True)
 class Blend:
     hypothesis: Hypothesis
-    weights: Floats
-    """One for each of `CHANNELS`, the same for every class."""
+    channels: tuple[Channel, ...]
+    weights: dict[str, float]
+    """By channel, and the same for every class."""
     matrix: Floats | None = None
     """Trait × class."""
 
-    def logits(self, rows: Rows) -> Floats:
-        logits: Floats = np.einsum("k,kij->ij", self.weights, rows.values)
-        return logits if self.matrix is None else logits + rows.traits @ self.matrix
+    @classmethod
+    def assuming(cls, hypothesis: Hypothesis, channels: Sequence[Channel], balanced: bool) -> Self:
+        used = tuple(c for c in channels if c.name in hypothesis.weights or hypothesis.others)
+        weights = {c.name: hypothesis.weights.get(c.name, hypothesis.others) for c in used}
+        return cls(
+            hypothesis, used, weights | {c.name: 0.0 for c in used if balanced and c.is_base_rate}
+        )
 
-    def probabilities(self, rows: Rows) -> Floats:
-        return softmax(self.logits(rows))
+    def logits(self, evidence: Evidence) -> Floats:
+        values = evidence.stacked([*self.weights])
+        logits: Floats = np.einsum("k,kij->ij", [*self.weights.values()], values)
+        return logits if self.matrix is None else logits + evidence.traits @ self.matrix
+
+    def probabilities(self, evidence: Evidence) -> Floats:
+        return softmax(self.logits(evidence))
 
 
-def default_blend(hypothesis: Hypothesis, balanced: bool) -> Blend:
-    weights = hypothesis.weights | ({"share": 0.0} if balanced else {})
-    return Blend(hypothesis, np.array([weights.get(name, 0.0) for name in CHANNELS]))
-
-
-def fit_blend(start: Blend, rows: Rows, classes: Ints, importance: Floats) -> Blend:
-    """The most probable blend, given these rows' classes and a Gaussian prior around `start`."""
-    hypothesis = start.hypothesis
-    used = np.array([name in hypothesis.weights for name in CHANNELS])
-    values, default, count = rows.values[used], start.weights[used], int(used.sum())
+def fit_blend(start: Blend, examples: Examples) -> Blend:
+    """The most probable blend, given these seeds' classes and a Gaussian prior around `start`."""
+    hypothesis, rows, importance = start.hypothesis, examples.evidence, examples.importance
+    values, default = rows.stacked([*start.weights]), np.array([*start.weights.values()])
+    count, classes = len(default), examples.classes
     precision = np.linalg.inv(
         hypothesis.leeway**2 * np.eye(count) + SCALE_LEEWAY**2 * np.outer(default, default)
     )
@@ -61,12 +69,11 @@ def fit_blend(start: Blend, rows: Rows, classes: Ints, importance: Floats) -> Bl
         slope = np.concatenate([np.einsum("kij,ij->k", values, errors), (traits.T @ errors).flat])
         return float(surprise + np.concatenate([moved, entries]) @ pull / 2), slope + pull
 
-    # Evidence for a class never counts against it. Class sizes may, to undo the others' bias.
+    # Evidence for a class never counts against it.
     least = PRIOR_SEEDS / (PRIOR_SEEDS + len(classes))
-    lowest = np.where([name == "share" for name in CHANNELS], -np.inf, least * start.weights)
+    lowest = np.where([c.is_base_rate for c in start.channels], -np.inf, least * default)
     entries = np.zeros(shape).ravel()
-    x = minimise(loss, np.r_[default, entries], np.r_[lowest[used], entries - np.inf], tol=1e-7)
-    weights = np.zeros(len(CHANNELS))
-    weights[used] = x[:count]
+    x = minimise(loss, np.r_[default, entries], np.r_[lowest, entries - np.inf], tol=1e-7)
+    weights = dict(zip(start.weights, x[:count].tolist(), strict=True))
     matrix = hypothesis.trait_leeway * x[count:].reshape(shape) if len(entries) else None
-    return Blend(hypothesis, weights, matrix)
+    return replace(start, weights=weights, matrix=matrix)

@@ -1,8 +1,6 @@
 """The few kinds of graph that `auto` knows, each as a sensible weighting of the channels."""
 
-from dataclasses import dataclass, field
-
-from graphreg_cli.auto.channels import CHANNELS
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -10,13 +8,13 @@ class Hypothesis:
     name: str
     claim: str
     weights: dict[str, float] = field(hash=False)
-    """Where its blend starts. A channel that is not listed stays out of it."""
+    """Where its blend starts, by channel."""
     leeway: float
     """How far held-out seeds may move each weight: the standard deviation of its prior."""
     trait_leeway: float = 0.0
     """The same for each entry of a trait-to-class matrix; 0 for no matrix."""
-    fewest_seeds: int = 0
-    """The held-out seeds that it takes to learn so many weights."""
+    others: float = 0.0
+    """Where every channel that is not listed starts; 0 keeps them out of the blend."""
 
 
 COMMUNITIES = Hypothesis(
@@ -38,19 +36,13 @@ ROLES = Hypothesis(
     leeway=0.1,
 )
 
-_EVEN = dict.fromkeys(CHANNELS, 0.1) | {"share": 0.7}
-_ENOUGH = 10 * len(CHANNELS)
-HYPOTHESES = (
-    COMMUNITIES,
-    PATTERNS,
-    ROLES,
-    Hypothesis("mixture", "several kinds of evidence count together", _EVEN, 0.3, 0.0, _ENOUGH),
-    Hypothesis(
-        "class_rules",
-        "each class has its own rule for degrees and for the classes around it",
-        _EVEN,
-        leeway=0.3,
-        trait_leeway=0.15,
-        fewest_seeds=_ENOUGH,
-    ),
+MIXTURE = Hypothesis(
+    "mixture", "several kinds of evidence count together", {"share": 0.7}, leeway=0.3, others=0.1
 )
+CLASS_RULES = replace(
+    MIXTURE,
+    name="class_rules",
+    claim="each class has its own rule for degrees and for the classes around it",
+    trait_leeway=0.15,
+)
+HYPOTHESES = COMMUNITIES, PATTERNS, ROLES, MIXTURE, CLASS_RULES

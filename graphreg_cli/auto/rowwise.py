@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from graphreg_cli.runtime.arrays import Floats, Mask
+from graphreg_cli.runtime.arrays import Floats, row_maxima
 
 NOISE = 1e-6
 """Differences between classes below this are rounding error."""
+FAINT = 0.01
+"""Added under a logarithm, so that a class that is hardly present is not ruled out."""
 
 
 def reciprocal(values: Floats) -> Floats:
@@ -30,17 +32,12 @@ def inverse_scale(mean_squares: Floats) -> Floats:
     return reciprocal(np.sqrt(mean_squares) * (mean_squares > NOISE**2))
 
 
-def standardised(x: Floats, among: Mask) -> Floats:
-    """Rows centred, and all scaled by one factor to a mean square of 1 on the rows `among`."""
-    x = centred(x)
-    squares = np.einsum("ij,ij->i", x, x)[among]
-    mean_square = squares.sum(dtype=np.float64) / max(1, squares.size * x.shape[1])
-    x *= float(inverse_scale(np.array([mean_square]))[0])
-    return x
+def faint_log(x: Floats, floor: float = FAINT) -> Floats:
+    return np.asarray(np.log(x + floor))
 
 
 def softmax(logits: Floats) -> Floats:
-    powers: Floats = logits - np.ascontiguousarray(logits.T).max(axis=0)[:, None]
+    powers: Floats = logits - row_maxima(logits)
     np.exp(powers, out=powers)
     powers /= row_sums(powers)
     return powers

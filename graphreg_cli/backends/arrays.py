@@ -92,7 +92,7 @@ class ArrayBackend(NumpyArithmetic, Backend):
         w = rescaled(self.rows("both"))
         if w.nnz * solves < COMPILED_FROM_VISITS:
             return ScipyEdges(w)
-        from graphreg_cli.backends.numba.edges import NumbaEdges
+        from graphreg_cli.backends.numba_edges import NumbaEdges
 
         return NumbaEdges(w)
 

@@ -1,38 +1,44 @@
-"""How a command is declared: its options come from variables too, and `--help` groups them."""
+"""A click command from a job's declared options. Each may come from a variable too."""
 
 from collections.abc import Callable
+from dataclasses import MISSING, Field
+from inspect import cleandoc
 from typing import Any
 
 import click
 
-Action = Callable[..., None]
-Decorator = Callable[[Action], Action]
+from graphreg_cli.cli.running import running
+from graphreg_cli.options.declaration import alternatives, build, flag_of, option_of
+from graphreg_cli.options.inputs import File
+from graphreg_cli.options.jobs import JobOptions
+from graphreg_cli.options.running import RUNNING, Running
 
 _OWN = "Options"
-_HEADINGS = ("Input", _OWN, "Graphs from features", "Reading files", "Running")
+_HEADINGS = ("Input", _OWN, "Graphs from features", "Reading files", RUNNING)
+# Whether a file can be read is for the reader to say: that is bad input, not wrong usage.
+PATH = click.Path(allow_dash=True, readable=False)
 
 
-def options(*decorators: Decorator, heading: str | None = None) -> Decorator:
-    """Several click options as one decorator. `--help` lists them in this order."""
+class Flag(click.Option):
+    def __init__(self, *flags: str, heading: str = _OWN, **settings: Any) -> None:
+        long = next(flag for flag in flags if flag.startswith("--")).split("/")[0]
+        super().__init__(flags, envvar="GRAPHREG_" + long[2:].upper().replace("-", "_"), **settings)
+        self.heading = heading
 
-    def decorate(action: Action) -> Action:
-        for decorator in reversed(decorators):
-            action = decorator(action)
-            if heading:
-                action.__click_params__[-1].heading = heading  # type: ignore[attr-defined]
-        return action
 
-    return decorate
+class NumberOrWord(click.ParamType):  # type: ignore[type-arg]  # generic only in newer releases
+    def __init__(self, number: type, word: str) -> None:
+        self.number, self.word, self.name = number, word, f"number or {word}"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self.word if str(value).lower() == self.word else self.number(value)
+        except ValueError:
+            number = "a whole number" if self.number is int else "a number"
+            self.fail(f"{value!r} is neither {number} nor {self.word!r}", param, ctx)
 
 
 class Command(click.Command):
-    def __init__(self, *arguments: Any, **keywords: Any) -> None:
-        super().__init__(*arguments, **keywords)
-        for option in self.params:
-            if isinstance(option, click.Option):
-                flag = next(flag for flag in option.opts if flag.startswith("--"))
-                option.envvar = "GRAPHREG_" + flag[2:].upper().replace("-", "_")
-
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         groups: dict[str, list[tuple[str, str]]] = {heading: [] for heading in _HEADINGS}
         for option in self.get_params(ctx):
@@ -41,3 +47,59 @@ class Command(click.Command):
         for heading, records in groups.items():
             with formatter.section(heading):
                 formatter.write_dl(records, col_max=22)
+
+
+JSON = Flag("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+_QUIET = Flag("-q", "--quiet", is_flag=True, help="Print errors only.", heading=RUNNING)
+_VERBOSE = Flag(
+    "-v", "--verbose", is_flag=True, help="Print timings, and tracebacks.", heading=RUNNING
+)
+
+
+def command(job: type[JobOptions], *own: Flag) -> Callable[[Callable[..., None]], Command]:
+    """The function is given the console, the job's options, the inputs, and its `own` flags.
+
+    Its docstring is the help, and ends with the examples.
+    """
+
+    def decorate(action: Callable[..., None]) -> Command:
+        def run(quiet: bool, verbose: bool, **given: Any) -> None:
+            with running(build(Running, given), quiet, verbose) as console:
+                flags = {str(flag.name): given[str(flag.name)] for flag in own}
+                action(console, *job.with_inputs(given), **flags)
+
+        flags = [_flag(declared) for name, declared in job.offered().items() if name != "edges"]
+        flags.sort(key=lambda flag: not (flag.required or len(flag.opts) > 1))  # the main ones
+        help, _, examples = cleandoc(action.__doc__ or "").partition("Examples:")
+        return Command(
+            action.__name__,
+            callback=run,
+            params=[click.Argument(["edges"], False, type=PATH), *flags, *own, _QUIET, _VERBOSE],
+            help=help,
+            epilog=f"\b\nExamples:{examples}",
+        )
+
+    return decorate
+
+
+def _flag(declared: "Field[Any]") -> Flag:
+    rules, default = option_of(declared), declared.default
+    flags, (kinds, words) = rules.flags or (flag_of(declared.name),), alternatives(declared.type)
+    settings: dict[str, Any] = {"metavar": rules.metavar, "required": default is MISSING}
+    negated = f"--no-{flags[0][2:]}"
+    if declared.type is File:
+        settings["type"] = PATH
+    elif bool in kinds and default is None:
+        flags, settings = (f"{flags[0]}/{negated}",), {"default": None}
+    elif bool in kinds:
+        flags = (negated,) if default else flags
+        settings = {"is_flag": True, "callback": lambda context, flag, given: given != default}
+    elif tuple in kinds:
+        settings["multiple"] = True
+    elif words := words or [*rules.choices]:
+        number = next((kind for kind in kinds if kind in (int, float)), None)
+        settings["type"] = NumberOrWord(number, *words) if number else click.Choice(words, False)
+    else:
+        settings["type"] = kinds[0]
+    shown = f"  [default: {default}]" if type(default) in (int, float, str) else ""
+    return Flag(*flags, declared.name, help=rules.help + shown, heading=rules.heading, **settings)

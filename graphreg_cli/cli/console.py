@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -58,7 +58,7 @@ class Console(Journal):
             with self._bar_hidden():
                 tell(message, "warning")
 
-    def recap(self, *lines: str) -> None:
+    def recap(self, lines: Iterable[str]) -> None:
         if self.verbose or (on_terminal() and not self.quiet):
             for line in lines:
                 tell(line)

@@ -2,116 +2,83 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 
-import click
-
-from graphreg_cli.cli.command import Command
+from graphreg_cli.cli.command import JSON, command
 from graphreg_cli.cli.console import Console, show
-from graphreg_cli.cli.input_options import input_options
-from graphreg_cli.cli.method_options import parameter_options
-from graphreg_cli.cli.report_option import report_option, write_report
-from graphreg_cli.cli.running import interruptible, run_options
+from graphreg_cli.cli.report import REPORT, write_report
+from graphreg_cli.cli.running import answered
 from graphreg_cli.cli.tables import aligned, percent
-from graphreg_cli.jobs.options import inputs_from
+from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.options.jobs import EvaluateOptions
 
-EXAMPLES = """\b
-Examples:
-  graphreg evaluate edges.tsv --labels seeds.csv
-  graphreg evaluate edges.tsv --labels seeds.csv --truth labels.csv --json
-  graphreg evaluate edges.tsv --labels seeds.csv --method directed,smooth2 --alpha 0.5
-"""
+if TYPE_CHECKING:
+    from graphreg_cli.jobs.evaluate import Evaluation
+    from graphreg_cli.validation.quality import Measures
 
 WIDEST_CONFUSION = 15
 
 
-@click.command(cls=Command, epilog=EXAMPLES)
-@input_options
-@click.option(
-    "--method",
-    multiple=True,
-    metavar="NAMES",
-    help="The methods to compare, separated by commas.  [default: auto, smooth2, poisson, and"
-    " directed if the graph is]",
-)
-@parameter_options
-@click.option("--truth", metavar="FILE", help="Test on these labels, not by cross-validation.")
-@click.option("--folds", type=click.IntRange(2), metavar="N", help="Of the seeds.  [default: 5]")
-@click.option("--no-curve", is_flag=True, help="Skip the learning curve, and most of the time.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
-@report_option
-@run_options
-def evaluate(console: Console, as_json: bool, no_curve: bool, **given: Any) -> None:
+@command(EvaluateOptions, JSON, REPORT)
+def evaluate(
+    console: Console, options: EvaluateOptions, inputs: Inputs, as_json: bool, report: str | None
+) -> None:
     """Compare methods on labels that they were not shown.
 
     By default each fifth of the seeds is hidden in turn. A node left unlabelled counts as wrong.
+
+    Examples:
+      graphreg evaluate edges.tsv --labels seeds.csv
+      graphreg evaluate edges.tsv --labels seeds.csv --truth labels.csv --json
+      graphreg evaluate edges.tsv --labels seeds.csv --method directed,smooth2 --alpha 0.5
     """
-    from graphreg_cli.io.readers.load import load
     from graphreg_cli.io.writers.atomic import STANDARD_STREAM, Outputs
     from graphreg_cli.io.writers.summary import summarise
-    from graphreg_cli.jobs.contest import Contest
+    from graphreg_cli.jobs.evaluate import evaluate as job
 
-    contest = Contest(given, curve=not no_curve)
-    inputs = inputs_from(given, labelled=True)
-
-    paths = {"stdout": STANDARD_STREAM, "--report": given["report"]}
-    with Outputs(paths, inputs.paths) as outputs:
-        loaded = interruptible(lambda: load(inputs, console))
-        evaluation = interruptible(lambda: contest.run(loaded, console))
-        if report := outputs.get("--report"):
-            write_report(evaluation, loaded.readings, report, console)
+    with Outputs({"stdout": STANDARD_STREAM, "--report": report}, inputs.paths) as outputs:
+        loaded, evaluation = answered(job, options, inputs, console)
+        if page := outputs.get("--report"):
+            write_report(evaluation, loaded.readings, page, console)
         summary = summarise(loaded.sections(evaluation.as_summary()), console)
-        show(json.dumps(summary, indent=2) if as_json else "\n\n".join(_sections(summary)))
+        show(json.dumps(summary, indent=2) if as_json else "\n\n".join(_sections(evaluation)))
         outputs.publish()
 
 
-def _sections(summary: dict[str, Any]) -> Iterator[str]:
-    from graphreg_cli.jobs.evaluate import best_of
-
-    design, methods = summary["evaluation"], summary["methods"]
-    if design["folds"]:
-        yield (
-            f"Tested on {design['tested']:,} of the {design['seeds']:,} seeds,"
-            f" hidden in {design['folds']} folds"
-        )
+def _sections(evaluation: "Evaluation") -> Iterator[str]:
+    design, best = evaluation.design, evaluation.best
+    if design.folds:
+        seeds = f"{design.tested:,} of the {design.seeds:,} seeds"
+        yield f"Tested on {seeds}, hidden in {design.folds} folds"
     else:
-        yield f"Tested on {design['tested']:,} true labels, with {design['seeds']:,} seeds"
-    yield aligned(_comparison(methods, design["multi_label"]))
-
-    best = best_of(summary)
-    yield f"By class, for {best['name']}\n" + aligned(_by_class(best))
-    if best["confusion"]:
-        yield _confusion(best, summary["classes"])
-    if len(best["learning_curve"]) > 1:
-        yield "Accuracy by number of seeds\n" + aligned(_curves(methods[:-1]))
-        yield _outlook(best, design["tested"])
+        yield f"Tested on {design.tested:,} true labels, with {design.seeds:,} seeds"
+    yield aligned(_comparison(evaluation.methods, design.multi_label))
+    yield f"By class, for {best.name}\n" + aligned(_by_class(best))
+    if best.confusion:
+        yield _confusion(best.confusion, evaluation.names)
+    if len(best.learning_curve) > 1:
+        yield "Accuracy by number of seeds\n" + aligned(_curves(evaluation.methods[:-1]))
+        yield _outlook(best, design.tested)
 
 
-def _comparison(methods: list[dict[str, Any]], multi_label: bool) -> Iterator[list[str]]:
-    columns = {"macro-F1": "macro_f1", "coverage": "coverage"}
-    if multi_label:
-        columns = {"micro-F1": "micro_f1"} | columns
-    if methods[0]["auc"] is not None:
-        columns["AUC"] = "auc"
-    yield ["method", "exact match" if multi_label else "accuracy", "95% interval", *columns]
-    for method in methods:
-        interval = "{:.1%} to {:.1%}".format(*method["interval"])
-        rest = (f"{method[k]:.3f}" if k == "auc" else percent(method[k]) for k in columns.values())
-        yield [method["name"], percent(method["accuracy"]), interval, *rest]
+def _comparison(methods: "list[Measures]", multi_label: bool) -> Iterator[list[str]]:
+    first = (
+        ["exact match", "95% interval", "micro-F1"] if multi_label else ["accuracy", "95% interval"]
+    )
+    yield ["method", *first, "macro-F1", "coverage", *["AUC"] * (methods[0].auc is not None)]
+    for m in methods:
+        shares = map(percent, [*[m.micro_f1] * multi_label, m.macro_f1, m.coverage])
+        auc = [] if m.auc is None else [f"{m.auc:.3f}"]
+        yield [m.name, percent(m.accuracy), "{:.1%} to {:.1%}".format(*m.interval), *shares, *auc]
 
 
-def _by_class(method: dict[str, Any]) -> Iterator[list[str]]:
+def _by_class(method: "Measures") -> Iterator[list[str]]:
     yield ["class", "precision", "recall", "F1", "tested"]
-    for name, of in method["per_class"].items():
-        yield [
-            name,
-            *(percent(of[key]) for key in ("precision", "recall", "f1")),
-            f"{of['support']:,}",
-        ]
+    for name, of in method.per_class.items():
+        yield [name, *map(percent, (of.precision, of.recall, of.f1)), f"{of.support:,}"]
 
 
-def _confusion(method: dict[str, Any], names: list[str]) -> str:
-    matrix = method["confusion"]
+def _confusion(matrix: list[list[int]], names: tuple[str, ...]) -> str:
     if len(names) <= WIDEST_CONFUSION:
         header = ["", "true class", *range(1, len(names) + 1), "none"]
         rows = ([c + 1, name, *matrix[c]] for c, name in enumerate(names))
@@ -127,21 +94,21 @@ def _confusion(method: dict[str, Any], names: list[str]) -> str:
     return f"The commonest confusions (--json has them all)\n{table}"
 
 
-def _curves(methods: list[dict[str, Any]]) -> Iterator[list[str]]:
-    yield ["method", *(f"{point['seeds']:,}" for point in methods[0]["learning_curve"])]
+def _curves(methods: "list[Measures]") -> Iterator[list[str]]:
+    yield ["method", *(f"{point.seeds:,}" for point in methods[0].learning_curve)]
     for method in methods:
-        yield [method["name"], *(percent(point["accuracy"]) for point in method["learning_curve"])]
+        yield [method.name, *(percent(point.accuracy) for point in method.learning_curve)]
 
 
-def _outlook(method: dict[str, Any], tested: int) -> str:
-    before, after = method["learning_curve"][-2:]
-    gain = after["accuracy"] - before["accuracy"]
-    low, high = method["interval"]
+def _outlook(method: "Measures", tested: int) -> str:
+    before, after = method.learning_curve[-2:]
+    gain = after.accuracy - before.accuracy
+    low, high = method.interval
     if gain > max(0.01, (high - low) / 2):
         outlook = "more labels should help"
     elif high - low > 0.1:
         outlook = f"{tested:,} tests are too few to tell whether more labels would help"
     else:
         outlook = "expect little from a few more labels"
-    change = f"{method['name']} changed by {100 * gain:+.1f} points"
-    return f"From {before['seeds']:,} seeds to {after['seeds']:,}, {change}: {outlook}."
+    change = f"{method.name} changed by {100 * gain:+.1f} points"
+    return f"From {before.seeds:,} seeds to {after.seeds:,}, {change}: {outlook}."

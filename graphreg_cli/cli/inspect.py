@@ -2,24 +2,19 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING
 
-import click
-
-from graphreg_cli.cli.command import Command
+from graphreg_cli.cli.command import JSON, command
 from graphreg_cli.cli.console import Console, show
-from graphreg_cli.cli.input_options import input_options
-from graphreg_cli.cli.running import interruptible, run_options
+from graphreg_cli.cli.running import answered
 from graphreg_cli.errors import escaped
 from graphreg_cli.io.reading import Reading
-from graphreg_cli.jobs.options import inputs_from
+from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.options.jobs import InspectOptions
 
-EXAMPLES = """\b
-Examples:
-  graphreg inspect edges.tsv
-  graphreg inspect edges.tsv --labels seeds.csv --json
-"""
+if TYPE_CHECKING:
+    from graphreg_cli.io.readers.load import Loaded
+    from graphreg_cli.jobs.inspect import GraphFacts, SeedFacts, Spread
 
 _LISTED_CLASSES = 12
 _CLEANED = {"self_loops": "self-loops", "zero_weights": "of weight 0", "duplicates": "repeats"}
@@ -27,37 +22,28 @@ _CLEANED = {"self_loops": "self-loops", "zero_weights": "of weight 0", "duplicat
 Line = tuple[str, str]
 
 
-@click.command(cls=Command, epilog=EXAMPLES)
-@input_options
-@click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
-@run_options
-def inspect(console: Console, as_json: bool, **given: Any) -> None:
+@command(InspectOptions, JSON)
+def inspect(console: Console, options: InspectOptions, inputs: Inputs, as_json: bool) -> None:
     """Show how a file is read, and what graph it holds.
 
     With --labels, also how much of the graph the seeds cover, and how often linked seeds agree.
+
+    Examples:
+      graphreg inspect edges.tsv
+      graphreg inspect edges.tsv --labels seeds.csv --json
     """
-    from graphreg_cli.io.readers.load import load
-    from graphreg_cli.jobs.inspect import describe
+    from graphreg_cli.io.writers import summary
+    from graphreg_cli.jobs.inspect import inspect as job
 
-    inputs = inputs_from(given)
-
-    def compute() -> tuple[list[Reading], dict[str, Any]]:
-        loaded = load(inputs, console)
-        with console.stage("inspect"):
-            facts = describe(loaded.graph, loaded.seeds)
-        return loaded.readings, facts | {
-            "construction": loaded.construction or None,
-            "inputs": [reading.as_summary() for reading in loaded.readings],
-            "warnings": [asdict(warning) for warning in console.warnings],
-        }
-
-    readings, facts = interruptible(compute)
+    loaded, facts = answered(job, options, inputs, console)
     if as_json:
-        show(json.dumps(facts, indent=2))
+        whole = loaded.dataset.graph.as_summary() | vars(facts)
+        whole |= {"construction": loaded.construction or None, "inputs": loaded.readings}
+        show(json.dumps(summary.as_json(whole | {"warnings": console.warnings}), indent=2))
         return
-    sections = [*map(_about_file, readings), _about_graph(facts)]
-    if facts["labels"]:
-        sections.append(_about_seeds(facts["labels"]))
+    sections = [*map(_about_file, loaded.readings), _about_graph(loaded, facts)]
+    if facts.labels:
+        sections.append(_about_seeds(facts.labels))
     show("\n\n".join("\n".join(escaped(f"{k:<14}{v}") for k, v in lines) for lines in sections))
 
 
@@ -78,37 +64,37 @@ def _about_file(reading: Reading) -> Iterator[Line]:
     yield "Rows", f"{reading.rows:,}"
 
 
-def _about_graph(facts: dict[str, Any]) -> Iterator[Line]:
-    yield "Nodes", f"{facts['nodes']:,}, of which {facts['isolated']:,} isolated"
-    yield "Edges", f"{facts['edges']:,}, {'directed' if facts['directed'] else 'undirected'}"
-    if facts["construction"]:
-        used = facts["construction"].items()
-        yield (
-            "Built with",
-            ", ".join(f"{key} = {value}" for key, value in used if value is not None),
-        )
-    dropped = [f"{facts[key]:,} {name}" for key, name in _CLEANED.items() if facts.get(key)]
+def _about_graph(loaded: "Loaded", facts: "GraphFacts") -> Iterator[Line]:
+    graph, components = loaded.dataset.graph, facts.components
+    yield "Nodes", f"{graph.size:,}, of which {facts.isolated:,} isolated"
+    yield "Edges", f"{graph.edges:,}, {'directed' if graph.directed else 'undirected'}"
+    if used := [f"{k} = {value}" for k, value in loaded.construction.items() if value is not None]:
+        yield "Built with", ", ".join(used)
+    dropped = [f"{count:,} {_CLEANED[reason]}" for reason, count in graph.cleaned.items() if count]
     yield "Rows dropped", ", ".join(dropped) or "none"
-    if facts["weights"]:
-        yield "Weights", _spread(facts["weights"])
-    for kind, spread in facts["degrees"].items():
+    if facts.weights:
+        yield "Weights", _spread(facts.weights)
+    for kind, spread in facts.degrees.items():
         yield "Degree" if kind == "both" else f"{kind.capitalize()}-degree", _spread(spread)
-    count, largest = facts["components"]["count"], facts["components"]["largest"]
-    yield "Components", f"{count:,}; the largest has {largest / facts['nodes']:.1%} of the nodes"
-    if facts["reciprocity"] is not None:
-        yield "Reciprocity", f"{facts['reciprocity']:.1%} of edges also run the other way"
+    share = components.largest / graph.size
+    yield "Components", f"{components.count:,}; the largest has {share:.1%} of the nodes"
+    if facts.reciprocity is not None:
+        yield "Reciprocity", f"{facts.reciprocity:.1%} of edges also run the other way"
 
 
-def _about_seeds(labels: dict[str, Any]) -> Iterator[Line]:
-    counts = [f"{name} ({count:,})" for name, count in labels["by_class"].items()]
-    yield "Seeds", f"{labels['seeds']:,} in {len(counts):,} classes"
+def _about_seeds(labels: "SeedFacts") -> Iterator[Line]:
+    counts = [f"{name} ({count:,})" for name, count in labels.by_class.items()]
+    yield "Seeds", f"{labels.seeds:,} in {len(counts):,} classes"
     yield "Classes", ", ".join(counts[:_LISTED_CLASSES]) + ", …" * (len(counts) > _LISTED_CLASSES)
-    yield "Coverage", f"{labels['coverage']:.1%} of nodes are in a component that has a seed"
-    if pairs := labels["linked_pairs"]:
-        yield "Agreement", f"{labels['agreement']:.1%} of the {pairs:,} edges between seeds"
+    yield "Coverage", f"{labels.coverage:.1%} of nodes are in a component that has a seed"
+    if labels.linked_pairs:
+        yield (
+            "Agreement",
+            f"{labels.agreement:.1%} of the {labels.linked_pairs:,} edges between seeds",
+        )
     else:
         yield "Agreement", "no two seeds are linked"
 
 
-def _spread(spread: dict[str, float]) -> str:
-    return f"from {spread['min']:g} to {spread['max']:g}, median {spread['median']:g}"
+def _spread(spread: "Spread") -> str:
+    return f"from {spread.min:g} to {spread.max:g}, median {spread.median:g}"

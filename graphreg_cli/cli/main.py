@@ -11,15 +11,12 @@ from typing import Any, NoReturn
 import click
 
 from graphreg_cli import __version__
-from graphreg_cli.cli.audit import audit
 from graphreg_cli.cli.classify import classify
-from graphreg_cli.cli.cluster import cluster
 from graphreg_cli.cli.console import tell
 from graphreg_cli.cli.evaluate import evaluate
 from graphreg_cli.cli.explain import explain as explain_command
-from graphreg_cli.cli.graph import graph
 from graphreg_cli.cli.inspect import inspect
-from graphreg_cli.cli.suggest import suggest
+from graphreg_cli.cli.table_commands import audit, cluster, graph, suggest
 from graphreg_cli.errors import GraphregError, Stopped, UsageError, explain
 
 EXAMPLES = """\b

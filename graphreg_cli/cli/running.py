@@ -1,56 +1,47 @@
 """What every command shares while it runs: the console, the threads, and a prompt stop."""
 
 import os
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from graphreg_cli.cli.command import Action, options
 from graphreg_cli.cli.console import Console
 from graphreg_cli.errors import UsageError
+from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.options.jobs import JobOptions
+from graphreg_cli.options.running import Running
+
+if TYPE_CHECKING:
+    from graphreg_cli.io.readers.load import Loaded
 
 Outcome = TypeVar("Outcome")
+Own = TypeVar("Own", bound=JobOptions)
 
 
-def run_options(command: Action) -> Action:
-    """Adds the options of every command. The command gets a `console` in their place."""
+@contextmanager
+def running(options: Running, quiet: bool, verbose: bool) -> Iterator[Console]:
+    if quiet and verbose:
+        raise UsageError("--quiet and --verbose contradict each other; give only one")
+    _limit_threads(options.threads)
+    console = Console(options.strict, quiet, verbose)
+    click.get_current_context().find_root().obj.verbose = verbose
+    try:
+        yield console
+    finally:
+        console.quiet = True  # after a signal the work goes on briefly, and must stay silent
+        console.close()
 
-    @options(
-        click.option(
-            "--threads",
-            type=click.IntRange(1, 1024),
-            metavar="N",
-            help="Threads to compute with.  [default: the CPUs that this process may use]",
-        ),
-        click.option(
-            "--random-seed",
-            type=click.IntRange(0, 2**31 - 1),
-            default=0,
-            show_default=True,
-            metavar="N",
-            help="The one source of randomness.",
-        ),
-        click.option("--strict", is_flag=True, help="Treat warnings as errors (exit 3)."),
-        click.option("-q", "--quiet", is_flag=True, help="Print errors only."),
-        click.option("-v", "--verbose", is_flag=True, help="Print timings, and tracebacks."),
-        heading="Running",
-    )
-    @wraps(command)
-    def run(threads: int | None, strict: bool, quiet: bool, verbose: bool, **rest: Any) -> None:
-        if quiet and verbose:
-            raise UsageError("--quiet and --verbose contradict each other; give only one")
-        _limit_threads(threads)
-        console = Console(strict, quiet, verbose)
-        click.get_current_context().find_root().obj.verbose = verbose
-        try:
-            command(console=console, **rest)
-        finally:
-            console.quiet = True  # after a signal the work goes on briefly, and must stay silent
-            console.close()
 
-    return run
+def answered(
+    job: "Callable[[Loaded, Own, Console], Outcome]", options: Own, inputs: Inputs, console: Console
+) -> tuple["Loaded", Outcome]:
+    """Read the inputs, and do the job."""
+    from graphreg_cli.io.readers.load import load
+
+    loaded = interruptible(lambda: load(inputs, console, options.fewest_classes))
+    return loaded, interruptible(lambda: job(loaded, options, console))
 
 
 def interruptible(work: Callable[[], Outcome]) -> Outcome:

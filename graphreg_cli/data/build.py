@@ -1,7 +1,6 @@
 """From rows of ids to a Graph. The rules for loops, repeats and zero weights live here."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -9,11 +8,10 @@ from scipy.sparse import csr_array
 
 from graphreg_cli.data.graph import Graph
 from graphreg_cli.errors import InputError
+from graphreg_cli.options.inputs import Duplicates
 from graphreg_cli.runtime import COMPILED_FROM_EDGES, limits
 from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow, to_numpy
 from graphreg_cli.runtime.sorting import sort_in_parallel
-
-Duplicates = Literal["sum", "max", "min", "mean", "once"]
 
 ROWS_PER_BATCH = 1 << 16
 
@@ -85,7 +83,7 @@ def build_graph(
     matrix, cleaned = assemble_rows(
         nodes, len(ids), sources, targets, weights, directed, duplicates
     )
-    return Graph(ids, matrix, directed, cleaned)
+    return Graph(ids, matrix, directed=directed, cleaned=cleaned)
 
 
 def assemble_rows(

@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.data.graph import Graph, Seeds
+from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.spelling import near_matches, plainly
+from graphreg_cli.data.target import Seeds
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime import limits
 from graphreg_cli.runtime.arrays import Ints, Mask, positions, texts, to_arrow, to_numpy
@@ -40,8 +41,8 @@ class Labels:
 
 
 def match_labels(
-    graph: Graph, labels: Labels, journal: Journal, multi_label: bool = False, fewest: int = 2
-) -> tuple[Graph, Seeds]:
+    graph: Relation, labels: Labels, journal: Journal, multi_label: bool = False, fewest: int = 2
+) -> tuple[Relation, Seeds]:
     """The seeds, in the order given, and the graph with a node added for each that it lacked.
 
     There must be at least `fewest` classes.
@@ -118,7 +119,7 @@ def _conflict(labels: Labels, rows: Ints, which: Ints) -> InputError:
 
 
 def _report_missing(
-    graph: Graph, ids: pa.Array, missing: Mask, labels: Labels, journal: Journal
+    graph: Relation, ids: pa.Array, missing: Mask, labels: Labels, journal: Journal
 ) -> None:
     absent = ids.filter(to_arrow(missing))[:_EXAMPLES].to_pylist()
     examples = ", ".join(

@@ -104,8 +104,9 @@ class Checkpoint:
             return
         with as_input_error(f"{self._manifest} is damaged", _REMEDY):
             saved = dict(json.loads(self._manifest.read_bytes()))
-        for key, value in self._facts.items():
-            if saved.get(key) != value and key != "version":  # `format_version` decides
+        for key, value in json.loads(json.dumps(self._facts)).items():
+            # Any release may have made it, and so without the options that came later.
+            if key != "version" and (saved[key] != value if key in saved else value):
                 then, now = (json.dumps(fact) for fact in (saved.get(key), value))
                 change = "other inputs" if key == "inputs" else f"{key} {then}, not {now}"
                 raise InputError(f"this checkpoint was made with {change}", _REMEDY, self.path)

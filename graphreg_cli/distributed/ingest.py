@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -11,17 +11,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from distributed import Future
-from scipy.sparse import csr_array
 
 from graphreg_cli.data.build import check_size
-from graphreg_cli.data.graph import Graph
+from graphreg_cli.data.graph import Relation
 from graphreg_cli.distributed import shuffle
 from graphreg_cli.distributed.session import Session
 from graphreg_cli.distributed.stripes import Facts, describe
-from graphreg_cli.io.readers.inputs import Inputs
 from graphreg_cli.io.readers.spans import FirstShard, Span, first_shard, no_edges, warn_once
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import reported_under
+from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.runtime.journal import Journal
 
@@ -33,22 +32,22 @@ ROWS_PER_TASK = 1 << 24
 
 
 @dataclass(frozen=True)
-class StripedGraph(Graph):
-    """`weights` is empty. Nodes after the last stripe were added later, and have no edges."""
+class StripedGraph(Relation):
+    """Nodes after the last stripe were added later, and have no edges."""
 
-    stripes: dict[int, Future] = field(default_factory=dict)
+    stripes: dict[int, Future]
     """By first node."""
-    degrees: tuple[Floats, ...] = ()
+    degrees: tuple[Floats, ...]
     """Out and, if directed, in."""
-    entries: int = 0
-    extremes: tuple[float, float] = (1.0, 1.0)
+    stripe_entries: list[int]
+    extremes: tuple[float, float]
 
     @property
-    def edges(self) -> int:
-        return self.entries if self.directed else self.entries // 2
+    def entries(self) -> int:
+        return sum(self.stripe_entries)
 
 
-def ingest(session: Session, inputs: Inputs, journal: Journal) -> tuple[Graph, list[Reading]]:
+def ingest(session: Session, inputs: Inputs, journal: Journal) -> tuple[Relation, list[Reading]]:
     model = first_shard(inputs, journal)
     model = replace(model, path=_absolute(model.path))
     paths = [*map(_absolute, inputs.edge_files)]
@@ -153,7 +152,7 @@ def _graph(
     }
     degrees = tuple(map(np.concatenate, zip(*(fact.degrees for fact in facts), strict=True)))
     lows, highs = zip(*(fact.extremes for fact in facts), strict=True)
-    entries, empty = sum(fact.entries for fact in facts), csr_array((len(ids), len(ids)))
+    entries, extremes = [fact.entries for fact in facts], (min(lows), max(highs))
     return StripedGraph(
-        ids, empty, directed, cleaned, stripes, degrees, entries, (min(lows), max(highs))
+        ids, stripes, degrees, entries, extremes, directed=directed, cleaned=cleaned
     )

@@ -1,1 +1,1 @@
-"""What each command does, from files to a result, with no printing and no exit."""
+"""What each command does, with no printing and no exit: `job(loaded, options, journal)`."""

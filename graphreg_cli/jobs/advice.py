@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from graphreg_cli.fitting.problem import Fit, Problem
+from graphreg_cli.fitting.fit import Fit
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.labelling.classification import Classification
 from graphreg_cli.labelling.verdict import Status, Verdict
+from graphreg_cli.runtime.arrays import Floats
 
 MANY = 0.1
 """The share of unreachable nodes that draws a warning."""
@@ -12,10 +15,11 @@ FEWEST_FOR_A_COLLAPSE = 20
 SHARE_MISSED = 0.05
 
 
-def review(problem: Problem, fit: Fit, verdict: Verdict) -> None:
+def review(result: Classification) -> None:
+    problem, fit, verdict = result.problem, result.fit, result.verdict
     _check_reach(problem, fit, verdict.count(Status.unreachable))
-    if "priors" in fit.parameters:
-        _check_shares(problem, fit.parameters["priors"], verdict)
+    if problem.target.priors is not None:
+        _check_shares(problem, problem.target.priors, verdict)
     else:
         _check_collapse(problem, fit, verdict)
 
@@ -25,7 +29,7 @@ def _check_reach(problem: Problem, fit: Fit, unreachable: int) -> None:
     if unreachable < MANY * size:
         return
     options = {"--method smooth2": backend.components()}
-    if fit.parameters.get("gamma") in (0, 1):
+    if fit.settings.gamma in (0, 1):
         options = {"--gamma 0.5": backend.siblings("out", "in")} | options
     gains = {
         option: np.count_nonzero(problem.seeded(groups) & ~fit.reached)
@@ -42,17 +46,17 @@ def _check_reach(problem: Problem, fit: Fit, unreachable: int) -> None:
     )
 
 
-def _check_shares(problem: Problem, wanted: dict[str, float], verdict: Verdict) -> None:
+def _check_shares(problem: Problem, wanted: Floats, verdict: Verdict) -> None:
     counts = np.bincount(verdict.labels + 1, minlength=len(wanted) + 1)[1:]
-    misses = np.abs(counts - counts.sum() * np.array([*wanted.values()]))
+    misses = np.abs(counts - counts.sum() * wanted)
     worst = int(misses.argmax())
     if misses[worst] > max(1, SHARE_MISSED * counts.sum()):
         name = problem.seeds.names[worst]
         problem.journal.warn(
             "priors-missed",
             f"{name!r} has {counts[worst] / counts.sum():.0%} of the labels, not the"
-            f" {wanted[name]:.0%} of --priors: seeds keep their class, nodes with equal scores move"
-            " together, and none takes a class whose score there is 0",
+            f" {wanted[worst]:.0%} of --priors: seeds keep their class, nodes with equal scores"
+            " move together, and none takes a class whose score there is 0",
         )
 
 
@@ -63,7 +67,7 @@ def _check_collapse(problem: Problem, fit: Fit, verdict: Verdict) -> None:
     if won.sum() < FEWEST_FOR_A_COLLAPSE or won[winner] < NEARLY_ALL * won.sum():
         return
     remedies = ["--balance", "--priors"]
-    if "mu" in fit.parameters:
+    if fit.settings.mu:
         remedies.insert(0, "a larger --mu")
     problem.journal.warn(
         "collapse",

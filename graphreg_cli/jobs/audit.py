@@ -1,16 +1,15 @@
 """Rank the given labels by how strongly the other seeds contradict them."""
 
-from dataclasses import replace
-
 import numpy as np
 import pyarrow as pa
 
-from graphreg_cli.analysis.audit import hear
+from graphreg_cli.analysis.audit import cross_check
 from graphreg_cli.analysis.order import alphabetical
-from graphreg_cli.data.graph import Graph, Seeds
-from graphreg_cli.errors import UsageError
-from graphreg_cli.jobs.classify import Recipe, pose
-from graphreg_cli.jobs.findings import Findings
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.io.readers.load import Loaded
+from graphreg_cli.jobs.answer import TableAnswer
+from graphreg_cli.labelling.classification import describe_method
+from graphreg_cli.options.jobs import AuditOptions
 from graphreg_cli.runtime.arrays import texts, to_arrow
 from graphreg_cli.runtime.journal import Journal
 
@@ -18,30 +17,23 @@ STATUSES = ("contradicted", "supported", "unjudged")
 DIGITS = 4
 
 
-def audit(
-    graph: Graph, seeds: Seeds, recipe: Recipe, journal: Journal, count: int | None = None
-) -> Findings:
-    """A row for each given label, or for the `count` most suspect."""
-    if count is not None and count < 1:
-        raise UsageError(f"-n must be at least 1, not {count}")
+def audit(loaded: Loaded, options: AuditOptions, journal: Journal) -> TableAnswer:
+    """A row for each given label, or for the `n` most suspect."""
     with journal.stage("solve"):
-        hearing = hear(
-            pose(graph, seeds, journal),
-            recipe.parameters,
-            lambda trial, parameters: replace(recipe, parameters=parameters).fit(trial),
-        )
-    if not hearing.judged.any():
+        problem = Problem.in_process(loaded.dataset, loaded.target, journal)
+        graph, seeds, support = problem.graph, problem.seeds, cross_check(problem, options)
+    if not support.judged.any():
         journal.warn(
             "nothing-judged",
             "no label could be checked: that takes two seeds of a class, and seeds that reach"
             " each other",
         )
 
-    ids, suspicion = graph.ids.take(to_arrow(seeds.nodes)), hearing.suspicion.round(DIGITS)
-    status = np.select([hearing.contradicted, hearing.judged], [0, 1], 2)
-    order = np.lexsort((seeds.classes, alphabetical(ids), -suspicion, status))[:count]
+    ids, suspicion = graph.ids.take(to_arrow(seeds.nodes)), support.suspicion.round(DIGITS)
+    status = np.select([support.contradicted, support.judged], [0, 1], 2)
+    order = np.lexsort((seeds.classes, alphabetical(ids), -suspicion, status))[: options.n]
     names = texts([*seeds.names, ""])
-    likelier = np.where(hearing.contradicted, hearing.rival, len(seeds.names))
+    likelier = np.where(support.contradicted, support.rival, len(seeds.names))
     columns = {
         "node": ids,
         "label": names.take(to_arrow(seeds.classes)),
@@ -51,8 +43,8 @@ def audit(
     }
     counts = dict(zip(STATUSES, np.bincount(status, minlength=3).tolist(), strict=True))
     sections = {
-        "graph": graph.as_summary(),
-        "method": recipe.as_summary(hearing.parameters),
-        "audit": {"labels": len(seeds), "folds": hearing.folds, **counts},
+        "method": describe_method(problem, options, support.settings),
+        "audit": {"labels": len(seeds), "folds": support.folds, **counts},
     }
-    return Findings(pa.table(columns).take(to_arrow(order)), sections)
+    recap = "Labels: " + ", ".join(f"{count:,} {status}" for status, count in counts.items())
+    return TableAnswer(pa.table(columns).take(to_arrow(order)), recap, sections)

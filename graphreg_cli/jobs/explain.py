@@ -7,62 +7,70 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from graphreg_cli.analysis.explain import Explainer
-from graphreg_cli.data.graph import Graph, Seeds
+from graphreg_cli.analysis.explain import ChannelLead, ClassShares, Explainer
+from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.spelling import near_matches
-from graphreg_cli.errors import InputError, UsageError, shown
-from graphreg_cli.jobs.classify import Recipe, Result, pose
+from graphreg_cli.errors import InputError, shown
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.io.readers.load import Loaded
+from graphreg_cli.labelling.classification import Classification, describe_method, label_nodes
 from graphreg_cli.labelling.verdict import Status
+from graphreg_cli.options.jobs import ExplainOptions
 from graphreg_cli.runtime.arrays import Floats, Ints, texts
 from graphreg_cli.runtime.journal import Journal
 
-DEFAULT_TOP = 3
+
+@dataclass(frozen=True)
+class NodeAccount:
+    node: str
+    label: str | None
+    runner_up: str | None
+    confidence: float
+    status: Status
+    reason: str
+    approximate: str | None = None
+    classes: Sequence[ClassShares] = ()
+    channels: Sequence[ChannelLead] = ()
 
 
 @dataclass(frozen=True)
 class Explanation:
-    result: Result
-    nodes: list[dict[str, Any]]
+    result: Classification
+    nodes: list[NodeAccount]
 
     def as_table(self) -> pa.Table:
         """A row for each seed that is shown. A node that no seed reaches has one row of nulls."""
         text, number = pa.large_string(), pa.float64()
         columns = dict.fromkeys(["node", "label", "status", "class"], text) | {"score": number}
         columns |= {"seed": text, "share": number, "contribution": number, "path": text}
-        rows = [
-            node | side | seed | {"node": node["node"], "seed": seed.get("node")}
-            | {"path": route(seed["path"], seed["directions"]) if seed else None}
-            for node in self.nodes
-            for side in node["classes"] or [{"seeds": []}]
-            for seed in side["seeds"] or [{}]
-        ]  # fmt: skip
-        return pa.Table.from_pylist(rows, pa.schema(columns))
+        rows = (dict(zip(columns, row, strict=False)) for node in self.nodes for row in _rows(node))
+        return pa.Table.from_pylist([*rows], pa.schema(columns))
 
     def as_summary(self) -> dict[str, Any]:
         result = self.result
-        method = result.recipe.as_summary(result.fit.parameters)
-        return {"graph": result.problem.graph.as_summary(), "method": method, "nodes": self.nodes}
+        method = describe_method(result.problem, result.recipe, result.fit.settings)
+        return {"method": method, "nodes": self.nodes}
 
 
-def explain(
-    graph: Graph,
-    seeds: Seeds,
-    recipe: Recipe,
-    journal: Journal,
-    ids: Sequence[str],
-    top: int = DEFAULT_TOP,
-) -> Explanation:
-    """`top` is how many seeds to show for each class."""
-    if top < 1:
-        raise UsageError(f"--top must be at least 1, not {top}")
-    nodes = _find(graph, ids)
+def _rows(account: NodeAccount) -> Iterator[tuple[Any, ...]]:
+    node = account.node, account.label, account.status.name
+    if not account.classes:
+        yield node
+    for side in account.classes:
+        seeds: list[tuple[Any, ...]] = [
+            (s.node, s.share, s.contribution, route(s.path, s.directions)) for s in side.seeds
+        ]
+        yield from ((*node, side.class_, side.score, *seed) for seed in seeds or [()])
+
+
+def explain(loaded: Loaded, options: ExplainOptions, journal: Journal) -> Explanation:
+    nodes = _find(loaded.dataset.graph, options.node)
     with journal.stage("solve"):
-        problem = replace(pose(graph, seeds, journal), explained=nodes)
-        result = recipe.apply(problem)
+        problem = Problem.in_process(loaded.dataset, loaded.target, journal)
+        result = label_nodes(options, replace(problem, explained=nodes))
     with journal.stage("explain"):
-        weighed = replace(problem, seeds=replace(seeds, balanced=recipe.balance))
-        explainer = Explainer(weighed, result.fit, recipe.method.name)
-        return Explanation(result, [_account(result, explainer, node, top) for node in nodes])
+        explainer = Explainer(result.problem, result.fit)
+        return Explanation(result, [_account(result, explainer, n, options.top) for n in nodes])
 
 
 def route(path: list[str], directions: list[str]) -> str:
@@ -71,7 +79,7 @@ def route(path: list[str], directions: list[str]) -> str:
     return " ".join([path[0], *(f"{arrow} {node}" for arrow, node in steps)])
 
 
-def _find(graph: Graph, ids: Sequence[str]) -> tuple[int, ...]:
+def _find(graph: Relation, ids: Sequence[str]) -> tuple[int, ...]:
     # Spaces around a cell are dropped, and bytes that are not text can match no id.
     typed = [name.encode(errors="replace").decode() for name in ids]
     names = list(dict.fromkeys(typed))
@@ -86,39 +94,28 @@ def _find(graph: Graph, ids: Sequence[str]) -> tuple[int, ...]:
     return tuple(dict.fromkeys(nodes.tolist()))
 
 
-def _account(result: Result, explainer: Explainer, node: int, top: int) -> dict[str, Any]:
-    names, verdict = result.problem.seeds.names, result.verdict
-    status = Status(verdict.status[node])
-    own = np.flatnonzero(
-        result.sets.members[node] if result.sets else np.arange(len(names)) == verdict.labels[node]
-    )
-    separator = result.sets.separator if result.sets else ""
-    account = {
-        "node": result.problem.graph.ids[node].as_py(),
-        "label": separator.join(names[c] for c in own) or None,
-        "runner_up": None,
-        "confidence": float(verdict.confidence.values[node]),
-        "status": status.name,
-        "reason": None,
-        "approximate": None,
-        "classes": [],
-        "channels": [],
-    }
+def _account(result: Classification, explainer: Explainer, node: int, top: int) -> NodeAccount:
+    names, own = result.problem.seeds.names, result.classes_of(node)
+    name, status = result.problem.graph.ids[node].as_py(), Status(result.verdict.status[node])
     if status == Status.unreachable:
-        return account | {"reason": "; ".join(_why_unreachable(result, node))}
+        return NodeAccount(name, None, None, 0.0, status, "; ".join(_why_unreachable(result, node)))
     found = explainer.attribute(node)
     leaders = _ranked(found.scores, own if len(own) else np.arange(len(names)))[: len(own) or 1]
     rivals = _ranked(found.scores, np.setdiff1d(np.arange(len(names)), leaders))[:1]
     if not result.fit.signed:  # a class that has no score is no runner-up
         rivals = rivals[found.scores[rivals] > 0]
     classes = np.r_[leaders, rivals]
-    return account | {
-        "runner_up": names[rivals[0]] if len(rivals) else None,
-        "reason": _why(result, node, status, [names[c] for c in classes]),
-        "approximate": found.caveat,
-        "classes": explainer.by_class(node, found, classes, top),
-        "channels": explainer.by_channel(node, leaders[0], rivals[0]) if len(rivals) else [],
-    }
+    return NodeAccount(
+        name,
+        (result.sets.separator if result.sets else "").join(names[c] for c in own) or None,
+        names[rivals[0]] if len(rivals) else None,
+        float(result.verdict.confidence.values[node]),
+        status,
+        _why(result, node, status, [names[c] for c in classes]),
+        found.caveat,
+        [explainer.by_class(node, found, number, top) for number in classes],
+        explainer.by_channel(node, leaders[0], rivals[0]) if len(rivals) else [],
+    )
 
 
 def _ranked(scores: Floats, classes: Ints) -> Ints:
@@ -127,7 +124,7 @@ def _ranked(scores: Floats, classes: Ints) -> Ints:
     return classes[np.argsort(-relative.round(9), kind="stable")]
 
 
-def _why(result: Result, node: int, status: Status, names: list[str]) -> str:
+def _why(result: Classification, node: int, status: Status, names: list[str]) -> str:
     if status == Status.seed:
         return "it is a seed, and keeps its label; audit shows whether the other seeds agree"
     if status == Status.tie:
@@ -139,7 +136,7 @@ def _why(result: Result, node: int, status: Status, names: list[str]) -> str:
     return f"{names[0]} has the best score, but its confidence is below --min-confidence"
 
 
-def _why_unreachable(result: Result, node: int) -> Iterator[str]:
+def _why_unreachable(result: Classification, node: int) -> Iterator[str]:
     problem, backend = result.problem, result.problem.backend
     components = backend.components()
     if not problem.seeded(components)[node]:
@@ -147,13 +144,15 @@ def _why_unreachable(result: Result, node: int) -> Iterator[str]:
         yield "it has no links" if size == 1 else f"its component of {size:,} nodes has no seed"
         yield "label it" if size == 1 else "label one of them"
         return
-    gamma = result.fit.parameters["gamma"]
+    gamma = result.fit.settings.gamma
     if gamma == 1 and not backend.degrees("in")[node]:
         yield "nothing links to it, and --gamma 1 ties only nodes linked from the same node"
     elif gamma == 0 and not backend.degrees("out")[node]:
         yield "it links to nothing, and --gamma 0 ties only nodes that link to the same node"
     else:
-        shared = {1: "are linked from", 0: "link to"}.get(gamma, "link to, or are linked from,")
+        shared = {1.0: "are linked from", 0.0: "link to"}.get(
+            gamma or 0, "link to, or are linked from,"
+        )
         yield (
             f"--method directed ties nodes that {shared} the same node,"
             " and no chain of such ties leads from it to a seed"

@@ -7,32 +7,29 @@ import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.analysis.suggest import Pick, choose
-from graphreg_cli.data.graph import Graph, Seeds
-from graphreg_cli.errors import UsageError
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.jobs.classify import Recipe, Result, pose
-from graphreg_cli.jobs.findings import Findings
+from graphreg_cli.io.readers.load import Loaded
+from graphreg_cli.jobs.answer import TableAnswer
+from graphreg_cli.labelling.classification import Classification, describe_method, label_nodes
 from graphreg_cli.labelling.verdict import Status
+from graphreg_cli.options.jobs import SuggestOptions
 from graphreg_cli.runtime.arrays import texts, to_arrow
 from graphreg_cli.runtime.journal import Journal
 
-DEFAULT_COUNT = 10
 CLOSE = 0.5
 """A runner-up with this share of the best score makes a close call."""
 
 
-def suggest(
-    graph: Graph, seeds: Seeds | None, recipe: Recipe, journal: Journal, count: int = DEFAULT_COUNT
-) -> Findings:
+def suggest(loaded: Loaded, options: SuggestOptions, journal: Journal) -> TableAnswer:
     """Until two classes have a seed there is nothing to fit, and the graph alone decides."""
-    if count < 1:
-        raise UsageError(f"-n must be at least 1, not {count}")
-    seeds = seeds or Seeds(np.empty(0, int), np.empty(0, int), ())
     with journal.stage("solve"):
-        problem = pose(graph, seeds, journal)
         # Only the best guess matters here: neither abstaining nor further classes.
-        plain = replace(recipe, min_confidence=0.0, multi_label=False)
-        result = plain.apply(problem) if len(seeds.names) > 1 else None
+        problem = Problem.in_process(
+            loaded.dataset, replace(loaded.target, multi_label=False), journal
+        )
+        plain = replace(options, parameters=replace(options.parameters, min_confidence=0.0))
+        graph, seeds, count = problem.graph, problem.seeds, options.n
+        result = label_nodes(plain, problem) if len(seeds.names) > 1 else None
     confidence = result.verdict.confidence.values if result else np.zeros(graph.size)
     with journal.stage("choose"):
         picks = choose(problem, 1 - confidence, count)
@@ -49,14 +46,14 @@ def suggest(
         "reason": texts(_reasons(problem, result, picks)),
     }
     sections = {
-        "graph": graph.as_summary(),
-        "method": recipe.as_summary(result.fit.parameters) if result else None,
-        "suggest": {"asked": count, "suggested": len(picks), "seeds": len(np.unique(seeds.nodes))},
+        "method": describe_method(problem, options, result.fit.settings) if result else None,
+        "suggest": {"asked": count, "suggested": len(picks), "seeds": seeds.node_count},
     }
-    return Findings(pa.table(columns), sections)
+    recap = f"Suggested {len(picks):,} nodes; label them, and run this again"
+    return TableAnswer(pa.table(columns), recap, sections)
 
 
-def _reasons(problem: Problem, result: Result | None, picks: list[Pick]) -> Iterator[str]:
+def _reasons(problem: Problem, result: Classification | None, picks: list[Pick]) -> Iterator[str]:
     components = problem.backend.components()
     sizes, seeded = np.bincount(components)[components], problem.seeded(components)
     for pick in picks:
@@ -70,9 +67,9 @@ def _reasons(problem: Problem, result: Result | None, picks: list[Pick]) -> Iter
             yield _doubt(result, pick.node)
 
 
-def _doubt(result: Result, node: int) -> str:
+def _doubt(result: Classification, node: int) -> str:
     if result.verdict.status[node] == Status.unreachable:
-        return f"no seed reaches it under --method {result.recipe.method.name}"
+        return f"no seed reaches it under --method {result.recipe.method}"
     scores, names = result.fit.scores[node], result.problem.seeds.names
     best, second = np.argsort(-scores, kind="stable")[:2]
     if result.fit.signed:

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from graphreg_cli.data.graph import Seeds
+from graphreg_cli.data.target import Seeds
 from graphreg_cli.errors import InputError
-from graphreg_cli.fitting.problem import Fit, Problem, Unseen
+from graphreg_cli.fitting.fit import Fit
+from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.labelling.verdict import Status, Verdict
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.solvers.leaders import TIE
-from graphreg_cli.validation.tuning import judging_folds, judging_groups
+from graphreg_cli.validation.folds import held_out_scores, hold_out
 
 SEPARATORS = "|;+&/"
-FEWEST_JUDGES = 20
+FEWEST_HIDDEN = 20
 """Held-out nodes, to choose a threshold that all classes share."""
 FEWEST_OF_A_CLASS = 50
 """Held-out members, for a class to have a threshold of its own."""
@@ -54,15 +55,17 @@ def decide_sets(
     asked = status == Status.predicted
     merit = _merit(fit.scores[asked], fit.signed)
 
-    unseen = fit.unseen or _hold_out(problem, refit, random_seed)
-    judges, first = np.unique(seeds.nodes[unseen.seeds], return_index=True)
-    if len(judges) < FEWEST_JUDGES:
+    held_out = fit.held_out
+    if held_out is None and (folds := hold_out(problem, random_seed)):
+        held_out = held_out_scores(folds, refit)
+    hidden, first = np.unique(seeds.nodes[held_out.seeds if held_out else []], return_index=True)
+    if held_out is None or len(hidden) < FEWEST_HIDDEN:
         thresholds, score = _matching_thresholds(merit, seeds), None
         rule = "as many classes a node as the seeds have: too few seeds to hold out"
     else:
-        judged, truth = _merit(unseen.scores[first], fit.signed), given[judges]
+        judged, truth = _merit(held_out.scores[first], fit.signed), given[hidden]
         thresholds = choose_thresholds(judged, truth)
-        score = _cross_validated(judged, truth, unseen.groups[first])
+        score = _cross_validated(judged, truth, held_out.groups[first])
         rule = "best micro-F1 on held-out seeds"
     given[asked] = _passing(merit, thresholds)
 
@@ -74,7 +77,7 @@ def decide_sets(
             name: None if np.isinf(threshold) else threshold
             for name, threshold in zip(seeds.names, thresholds.tolist(), strict=True)
         },
-        "held_out": len(judges),
+        "held_out": len(hidden),
         "micro_f1": score,
     }
     labels = np.where(verdict.status == Status.tie, fit.scores.argmax(axis=1), verdict.labels)
@@ -134,24 +137,12 @@ def _passing(merit: Floats, thresholds: Floats) -> Mask:
 
 
 def _matching_thresholds(merit: Floats, seeds: Seeds) -> Floats:
-    per_node = len(seeds) / len(np.unique(seeds.nodes))
+    per_node = len(seeds) / seeds.node_count
     threshold = np.inf
     if per_node > 1 and merit.size:
         barred = max(0, round(merit.size - per_node * len(merit)) - 1)
         threshold = np.partition(merit.ravel(), barred)[barred]
     return np.full(len(seeds.names), 0.0 if threshold == -np.inf else threshold)
-
-
-def _hold_out(problem: Problem, refit: Callable[[Problem], Fit], random_seed: int) -> Unseen:
-    seeds = problem.seeds
-    judges: list[Ints] = [np.empty(0, int)]
-    scores: list[Floats] = [np.empty((0, len(seeds.names)))]
-    for fold in judging_folds(problem, random_seed):
-        trial = refit(problem.trial(fold))
-        judges.append(fold[trial.reached[seeds.nodes[fold]]])
-        scores.append(trial.scores[seeds.nodes[judges[-1]]])
-    held = np.concatenate(judges)
-    return Unseen(held, np.vstack(scores), judging_groups(problem, random_seed)[held])
 
 
 def _cross_validated(merit: Floats, truth: Mask, groups: Ints) -> float:

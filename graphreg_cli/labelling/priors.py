@@ -4,26 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphreg_cli.fitting.problem import Fit, Problem
+from graphreg_cli.data.target import Seeds
+from graphreg_cli.fitting.fit import AccuracyEstimate, Fit
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.solvers.leaders import Leaders
 
 SWEEPS = 100
 
 
-def match_shares(problem: Problem, fit: Fit, shares: Floats) -> Fit:
+def match_shares(seeds: Seeds, fit: Fit, shares: Floats) -> Fit:
     """Scale each class's scores (shift them, if signed) so that it wins its share of the nodes.
 
     The shares are those of all labelled nodes, seeds included. Of all labellings with these shares,
     the result has the largest sum of log-scores (of scores, if signed).
     """
-    seeds, free = problem.seeds, fit.reached.copy()
+    free = fit.reached.copy()
     free[seeds.nodes] = free[fit.undecided] = False
-    ranking = fit.ranking or Leaders.of(fit.scores)
-    used = fit.parameters | {"priors": dict(zip(seeds.names, shares.tolist(), strict=True))}
-    fit = replace(fit, parameters=used)
     wanted = np.maximum(shares * (free.sum() + len(seeds)) - seeds.counts, 0)
-    if ranking.tied[free].all():  # nothing tells these nodes apart
+    if fit.leaders.tied[free].all():  # nothing tells these nodes apart
         return fit
     with np.errstate(divide="ignore"):
         merit = fit.scores[free] if fit.signed else np.log(fit.scores[free])
@@ -36,11 +34,10 @@ def match_shares(problem: Problem, fit: Fit, shares: Floats) -> Fit:
         # Each row keeps its sum, so that probabilities stay probabilities.
         total = scores.sum(axis=1)
         scores[total > 0] *= (fit.scores.sum(axis=1)[total > 0] / total[total > 0])[:, None]
-    notes = dict(fit.notes)
-    if "validation" in notes:
-        reason = "--priors changed the labels afterwards; graphreg evaluate --priors measures them"
-        notes["validation"] = {"accuracy": None, "interval": None, "held_out": 0, "reason": reason}
-    return replace(fit, scores=scores, ranking=None, confidence=None, unseen=None, notes=notes)
+    reason = "--priors changed the labels afterwards; graphreg evaluate --priors measures them"
+    estimate = fit.estimate and AccuracyEstimate(reason=reason)
+    tilted = replace(fit, scores=scores, leaders=Leaders.of(scores))
+    return replace(tilted, confidence=None, held_out=None, estimate=estimate)
 
 
 def _offsets(merit: Floats, wanted: Ints) -> Floats:
@@ -48,8 +45,8 @@ def _offsets(merit: Floats, wanted: Ints) -> Floats:
     merit = np.asfortranarray(merit)
     offsets = np.zeros(len(wanted))
     for _ in range(SWEEPS):
-        ranking = Leaders.of(merit + offsets)
-        won = np.bincount(ranking.winner, minlength=len(wanted))
+        leaders = Leaders.of(merit + offsets)
+        won = np.bincount(leaders.winner, minlength=len(wanted))
         if np.abs(won - wanted).max() <= max(1, len(merit) // 2000):
             break
         # Within a sweep, the classes not yet moved compete as they stood, and the rest as they are.

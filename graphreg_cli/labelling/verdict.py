@@ -5,8 +5,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from graphreg_cli.data.graph import Seeds
-from graphreg_cli.fitting.problem import Confidence, Fit
+from graphreg_cli.data.target import Seeds
+from graphreg_cli.fitting.fit import Confidence, Fit
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.solvers.leaders import Leaders
 
@@ -31,18 +31,18 @@ class Verdict:
 
 
 def decide(fit: Fit, seeds: Seeds, min_confidence: float = 0.0) -> Verdict:
-    ranking = fit.ranking or Leaders.of(fit.scores)
-    confidence = fit.confidence or (_lead(ranking, fit.reached) if fit.signed else _share(ranking))
+    leaders = fit.leaders
+    confidence = fit.confidence or (_lead(leaders, fit.reached) if fit.signed else _share(leaders))
 
     # Later lines override earlier ones.
     status = np.full(len(fit.reached), Status.predicted, np.int8)
     status[confidence.values < min_confidence] = Status.uncertain
-    status[ranking.tied] = Status.tie
+    status[leaders.tied] = Status.tie
     status[fit.undecided] = Status.uncertain
     status[~fit.reached] = Status.unreachable
     status[seeds.nodes] = Status.seed
 
-    labels = np.where(status == Status.predicted, ranking.winner, -1)
+    labels = np.where(status == Status.predicted, leaders.winner, -1)
     labels[seeds.nodes] = seeds.classes
     values = np.where(fit.reached, confidence.values, 0.0)
     values[fit.undecided] = 0
@@ -50,14 +50,14 @@ def decide(fit: Fit, seeds: Seeds, min_confidence: float = 0.0) -> Verdict:
     return Verdict(labels, status, Confidence(values, confidence.meaning, confidence.calibrated))
 
 
-def _share(ranking: Leaders) -> Confidence:
-    share = _fraction(ranking.best, ranking.total)
+def _share(leaders: Leaders) -> Confidence:
+    share = _fraction(leaders.best, leaders.total)
     return Confidence(share, "the best class's share of the node's scores", calibrated=False)
 
 
-def _lead(ranking: Leaders, reached: Mask) -> Confidence:
+def _lead(leaders: Leaders, reached: Mask) -> Confidence:
     """Signed scores have no natural unit, so the typical node's lead serves as one."""
-    lead = _fraction(ranking.margin, ranking.margin + np.median(ranking.margin[reached]))
+    lead = _fraction(leaders.margin, leaders.margin + np.median(leaders.margin[reached]))
     meaning = "m / (m + the median m), where m is the best score's lead over the next"
     return Confidence(lead, meaning, calibrated=False)
 

@@ -7,14 +7,14 @@ Neither is ever formed: one node with 100,000 links would give it 10¹⁰ entrie
 """
 
 import math
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 from scipy.sparse import block_array, csr_array, diags_array, hstack
 
 from graphreg_cli.backends.protocol import Backend, Links, Operator
-from graphreg_cli.fitting.problem import Fit, Problem
+from graphreg_cli.fitting.fit import Fit
+from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.methods.linear import alpha_candidates, propagate
 from graphreg_cli.options.parameters import Parameters
 from graphreg_cli.runtime.arrays import Floats, Ints
@@ -34,9 +34,8 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
         )
     coupling_at = lru_cache(1)(lambda gamma: coupling(problem.backend, gamma))
 
-    def fit_one(trial: Problem, chosen: Parameters) -> Fit:
-        fitted = propagate(trial, coupling_at(chosen.gamma), chosen)
-        return replace(fitted, parameters={"gamma": chosen.gamma} | fitted.parameters)
+    def fit_one(chosen: Parameters, trial: Problem) -> Fit:
+        return propagate(coupling_at(chosen.gamma), chosen, trial)
 
     gamma = parameters.gamma
     gammas = GAMMAS if gamma == "auto" else (GAMMAS[0] if gamma is None else gamma,)

@@ -1,30 +1,24 @@
-"""From a coupling S to scores whose winners are those of the exact solution.
+"""What `directed` and `smooth2` share: F = K Y, where K = (1-α) (I - αS)⁻¹."""
 
-A solve that meets its tolerance can still hide the winner of a node that lies far from every seed,
-or between two classes. Error bounds show which nodes those are, and only they cost more work.
-"""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from graphreg_cli.backends.protocol import Block
-from graphreg_cli.fitting.problem import Fit, Problem
+from graphreg_cli.fitting.fit import Fit, Settings
+from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.parameters import Parameters
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask, row_maxima
-from graphreg_cli.solvers.cg import Solution
-from graphreg_cli.solvers.convergence import Convergence
-from graphreg_cli.solvers.diffusion import MAX_ITER, Coupling, Diffusion, class_blocks
-from graphreg_cli.solvers.leaders import TIE, Leaders
-from graphreg_cli.solvers.marching import FINEST, FIRM, march
+from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.solvers.certified import ScoreColumns, certify
+from graphreg_cli.solvers.diffusion import MAX_ITER, Coupling, Diffusion
+from graphreg_cli.solvers.marching import march
 
 TOL = 1e-6
 ALPHAS = (0.9, 0.99, 0.5, 0.1)
 """The default, then the other candidates of `--alpha auto`."""
-
-SMALL_GROUP = 1000
-"""A component of up to this many nodes is cheaper to solve afresh than the graph is to refine."""
+ROW_TOL = 1e-12
+ROW_PRECISION = 1e-4
+"""In a row of K, a bound holds the two best scores to this relative error. They do far better."""
 
 
 def alpha_candidates(parameters: Parameters) -> tuple[float, ...]:
@@ -32,180 +26,55 @@ def alpha_candidates(parameters: Parameters) -> tuple[float, ...]:
     return ALPHAS if alpha == "auto" else (alpha or ALPHAS[0],)
 
 
-def propagate(problem: Problem, coupling: Coupling, parameters: Parameters) -> Fit:
-    alpha, tol = parameters.as_alpha, parameters.tol or TOL
-    assert isinstance(alpha, float)
+def propagate(coupling: Coupling, parameters: Parameters, problem: Problem) -> Fit:
+    alpha, gamma, tol = parameters.alpha, parameters.gamma, parameters.tol or TOL
+    assert isinstance(alpha, float) and not isinstance(gamma, str)
     max_iter = parameters.max_iter or MAX_ITER
     diffusion = Diffusion(problem.backend, coupling.apply, alpha, max_iter, problem.solver)
-    columns = _Columns(problem, diffusion)
+    columns = ScoreColumns(diffusion, problem.seeds, problem.needs_scores, problem.journal.progress)
     estimate = columns.estimate(tol)
     estimate.convergence.require()
 
     reached = problem.seeded(coupling.groups)
     unlabelled = reached.copy()
     unlabelled[problem.seeds.nodes] = False
-    estimate, undecided = _settle(columns, coupling, estimate, unlabelled)
-
-    best = estimate.convergence
-    convergence = Convergence("residual", best.reached, tol, columns.iterations, columns.history)
-    used = {"alpha": alpha, "mu": (1 - alpha) / alpha, "tol": tol, "max_iter": diffusion.max_iter}
-    return Fit(estimate.scores, reached, used, convergence, {}, estimate.ranking, undecided)
-
-
-@dataclass(frozen=True)
-class _Estimate:
-    scores: Floats
-    ranking: Leaders
-    residual: Floats
-    """For each node, a bound on its residual in every column, rounding included."""
-    convergence: Convergence
+    estimate, undecided = certify(columns, coupling, estimate, unlabelled)
+    return Fit(
+        estimate.scores,
+        estimate.leaders,
+        reached,
+        Settings(gamma=gamma, alpha=alpha, mu=(1 - alpha) / alpha, tol=tol, max_iter=max_iter),
+        replace(
+            estimate.convergence, tol=tol, iterations=columns.iterations, history=columns.history
+        ),
+        undecided,
+        contributions=partial(contributions, problem, coupling, alpha),
+    )
 
 
-class _Columns:
-    """F, a block of classes at a time. A lone block is kept, for a finer solve to go on from."""
+def contributions(problem: Problem, coupling: Coupling, alpha: float, node: int) -> Floats:
+    """What each seed adds to a node's scores. K is symmetric, so one solve gives the node's row."""
+    backend, seeds, groups = problem.backend, problem.seeds, coupling.groups
+    strengths = seeds.strengths * (groups[seeds.nodes] == groups[node])
+    if not strengths.any():
+        return np.zeros(len(seeds))
+    unit = backend.scatter(np.array([node]), np.ones((1, 1)))
+    solution = Diffusion(backend, coupling.apply, alpha).solve(unit, ROW_TOL)
+    parts = (1 - alpha) * strengths * backend.gather(solution.x, seeds.nodes)[:, 0]
 
-    def __init__(self, problem: Problem, diffusion: Diffusion) -> None:
-        self.problem, self.diffusion = problem, diffusion
-        self.blocks = list(class_blocks(problem.graph.size, len(problem.seeds.names)))
-        self.iterations = 0
-        self.history: tuple[float, ...] = ()
-        self._kept: Solution | None = None
-        # The closest call among n nodes is about 1/n wide. Float32 sets the limit.
-        self._overshoot = min(max(1, problem.graph.size / 50_000), 20)
-
-    def source(self, classes: range) -> Block:
-        """(1-α) Y."""
-        nodes, y = self.problem.seeds.rows(classes)
-        return self.problem.backend.scatter(nodes, (1 - self.diffusion.alpha) * y)
-
-    def solutions(self, tol: float) -> Iterator[tuple[range, Solution]]:
-        for number, classes in enumerate(self.blocks):
-
-            def progress(done: float, before: int = number) -> None:
-                self.problem.journal.progress((before + done) / len(self.blocks))
-
-            solution = self.diffusion.solve(
-                self.source(classes),
-                tol,
-                start=self._kept,
-                progress=progress,
-                overshoot=self._overshoot,
-            )
-            self.iterations += solution.convergence.iterations
-            if number == 0:
-                self.history += solution.convergence.history
-            if len(self.blocks) == 1:
-                self._kept = solution
-            yield classes, solution
-
-    def estimate(self, tol: float) -> _Estimate:
-        backend, size = self.problem.backend, self.problem.graph.size
-        scores = np.empty((size, len(self.problem.seeds.names) * self.problem.needs_scores))
-        ranking, residual = Leaders.blank(size), np.zeros(size)
-        convergence = Convergence("residual", 0.0, tol, 0)
-        for classes, solution in self.solutions(tol):
-            peaks = backend.map_rows(lambda r: row_maxima(np.abs(r)), solution.residual)
-            np.maximum(residual, backend.get(peaks)[:, 0], out=residual)
-            # The exact scores are not negative, so clipping can only bring them closer.
-            f = backend.get(solution.x)
-            np.maximum(f, 0, out=f)
-            ranking.enter(f, classes.start)
-            if self.problem.needs_scores:
-                scores[:, classes.start : classes.stop] = f
-            convergence = convergence.then(solution.convergence)
-        residual += 8 * np.finfo(float).eps * ranking.best
-        return _Estimate(scores, ranking, residual, convergence)
-
-    def finer(self, estimate: _Estimate, nodes: Ints, error: Floats | float) -> _Estimate:
-        """An estimate that should tell the two leaders apart at these nodes."""
-        enough = np.min(estimate.ranking.rows(nodes).margin / (3 * error))
-        tol = estimate.convergence.reached * float(np.clip(enough, 1e-4, 0.25))
-        return self.estimate(max(tol, FINEST))
-
-    def inflow(self, region: Ints, error: Floats, tol: float) -> tuple[Floats, Floats]:
-        """What a region receives from its seeds and the nodes around it, and that term's error."""
-        backend = self.problem.backend
-
-        def received(x: Block, source: Block | None = None) -> Floats:
-            outside = backend.map_rows(np.copy, x)
-            backend.assign(outside, region, 0)
-            spread = self.diffusion.similarity(outside, self.diffusion.alpha, source)
-            return backend.gather(spread, region)
-
-        parts = [received(f.x, self.source(c)) for c, f in self.solutions(tol)]
-        return np.hstack(parts), received(backend.put(error[:, None]))[:, 0]
+    # K has norm at most 1, so its row errs by no more than the residual.
+    error = max(solution.convergence.reached, ROW_TOL) * np.linalg.norm(strengths)
+    totals = np.bincount(seeds.classes, parts)[np.unique(seeds.classes[strengths > 0])]
+    if error > ROW_PRECISION * np.sort(totals)[-2:][0]:
+        parts = (1 - alpha) * strengths * _faint_row(coupling, alpha, node)[seeds.nodes]
+    return np.asarray(np.maximum(parts, 0))
 
 
-def _settle(
-    columns: _Columns, coupling: Coupling, estimate: _Estimate, asked: Mask
-) -> tuple[_Estimate, Ints]:
-    """Refine until every node asked about has a certain winner or tie. Returns those that have not.
-
-    A close call needs a finer solve of the whole graph. A faint node needs `march`, which starts
-    from the nodes around it and inherits their error.
-    """
-    diffusion, groups = columns.diffusion, coupling.groups
-    loose = diffusion.error_bound(estimate.residual)
-    doubtful = np.flatnonzero(asked & _in_doubt(estimate.ranking, loose))
-    in_small_group = (np.bincount(groups) <= SMALL_GROUP)[groups]
-
-    # A call that is closer than even a typical error needs no costlier bound to show it.
-    typical = float(estimate.residual.mean()) / (1 - diffusion.alpha)
-    close = doubtful[(estimate.ranking.best[doubtful] > loose) & ~in_small_group[doubtful]]
-    if np.any(estimate.ranking.rows(close).margin < 2 * typical):
-        estimate = columns.finer(estimate, close, typical)
-
-    revisions: list[tuple[Ints, Floats]] = []
-    while len(doubtful):
-        ranking, tol = estimate.ranking, estimate.convergence.tol
-        finest = tol <= FINEST or not estimate.convergence.converged
-        error = diffusion.error_bounds(estimate.residual)
-        doubtful = doubtful[_in_doubt(ranking.rows(doubtful), error[doubtful])]
-
-        region = _region(doubtful, ranking, error, groups, in_small_group, finest)
-        if len(region) and diffusion.backend.local:
-            rows, row_error = _solve_region(columns, coupling, region, error, tol)
-            revised = Leaders.of(rows)
-            certain = ~_in_doubt(revised, row_error)
-            revisions.append((region[certain], rows[certain]))
-            doubtful = np.setdiff1d(doubtful, region[certain], assume_unique=True)
-        if finest or not len(doubtful):
-            break
-        estimate = columns.finer(estimate, doubtful, error[doubtful])
-
-    for nodes, rows in revisions:
-        np.maximum(rows, 0, out=rows)
-        estimate.ranking.revise(nodes, rows)
-        estimate.scores[nodes] = rows[:, : estimate.scores.shape[1]]
-    return estimate, doubtful
-
-
-def _in_doubt(ranking: Leaders, error: Floats | float) -> Mask:
-    """Neither a certain winner, nor a tie between two scores that are known well."""
-    wins = ranking.margin > 2 * error + TIE * ranking.best
-    known = error < 1000 * FIRM * ranking.best
-    return ~(wins | (ranking.tied & known))
-
-
-def _region(
-    doubtful: Ints, ranking: Leaders, error: Floats, groups: Ints, small: Mask, finest: bool
-) -> Ints:
-    """The nodes that are worth solving for again, apart from the rest."""
-    troubled = np.zeros(len(groups), bool)
-    troubled[groups[doubtful]] = True
-    region = troubled[groups] & small
-    if finest:
-        region |= troubled[groups] & (error > FIRM * ranking.best)
-    elif len(doubtful) <= len(groups) // 20:  # for more, a finer solve of the whole is cheaper
-        region[doubtful] |= bool(np.any(ranking.best[doubtful] < 4 * error[doubtful]))
-    return np.flatnonzero(region)
-
-
-def _solve_region(
-    columns: _Columns, coupling: Coupling, region: Ints, error: Floats, tol: float
-) -> tuple[Floats, Floats]:
-    m, norm = coupling.among(region, columns.diffusion.alpha)
-    b, b_error = columns.inflow(region, error, tol)
-    auxiliary = (0, m.shape[0] - len(region))
-    rows, row_error = march(m, norm, np.pad(b, (auxiliary, (0, 0))), np.pad(b_error, auxiliary))
-    return rows[: len(region)], row_error[: len(region)]
+def _faint_row(coupling: Coupling, alpha: float, node: int) -> Floats:
+    """The node's row of (I - αS)⁻¹, with a small relative error however far it has faded."""
+    group = np.flatnonzero(coupling.groups == coupling.groups[node])
+    m, norm = coupling.among(group, alpha)
+    source, row = np.zeros((m.shape[0], 1)), np.zeros(len(coupling.groups))
+    source[np.searchsorted(group, node)] = 1
+    row[group] = march(m, norm, source, np.zeros(len(source)))[0][: len(group), 0]
+    return row

@@ -5,31 +5,36 @@
 Both the mean and the sum are taken in each component, or there would be no solution.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphreg_cli.data.graph import Seeds
-from graphreg_cli.fitting.problem import Fit, Problem
-from graphreg_cli.methods.laplacian import Laplacian
+from graphreg_cli.data.target import Seeds
+from graphreg_cli.fitting.fit import Fit, Settings
+from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.methods.linear import TOL
 from graphreg_cli.options.parameters import Parameters
-from graphreg_cli.runtime.arrays import Ints
+from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.diffusion import MAX_ITER, class_blocks
+from graphreg_cli.solvers.laplacian import Laplacian
 from graphreg_cli.solvers.leaders import Leaders
+
+ROW_TOL = 1e-8
 
 
 def fit(problem: Problem, parameters: Parameters) -> Fit:
     backend, seeds, size = problem.backend, problem.seeds, problem.graph.size
     tol, max_iter = parameters.tol or TOL, parameters.max_iter or MAX_ITER
-    components = backend.components()
-    laplacian = Laplacian(problem, components, tol, max_iter)
+    laplacian = Laplacian(backend, tol, max_iter, problem.journal, problem.solver)
+    components = laplacian.components
     shares = _class_shares(seeds, components)
     strength = np.bincount(seeds.nodes, seeds.strengths, size)
     unanimous = np.flatnonzero((np.diff(shares.indptr) == 1)[components])
 
     scores = np.empty((size, len(seeds.names) * problem.needs_scores))
-    ranking, convergence = Leaders.blank(size), Convergence("residual", 0.0, tol, 0)
+    leaders, convergence = Leaders.blank(size), Convergence("residual", 0.0, tol, 0)
     error = np.zeros(size)
     for classes in class_blocks(size, len(seeds.names)):
         share = shares[:, classes.start : classes.stop]
@@ -40,15 +45,36 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
         np.maximum(error, own_error, out=error)
         # Where all seeds agree, U is 0 and says nothing. That class takes the component.
         u[unanimous] = share[components[unanimous]].toarray()
-        ranking.enter(u, classes.start)
+        leaders.enter(u, classes.start)
         if problem.needs_scores:
             scores[:, classes.start : classes.stop] = u
         convergence = convergence.then(own_convergence)
 
-    used = {"tol": tol, "max_iter": max_iter}
-    undecided = np.flatnonzero((ranking.margin < 2 * error) & ~ranking.tied)
-    reached = problem.seeded(components)
-    return Fit(scores, reached, used, convergence, {}, ranking, undecided, signed=True)
+    return Fit(
+        scores,
+        leaders,
+        problem.seeded(components),
+        Settings(tol=tol, max_iter=max_iter),
+        convergence,
+        undecided=np.flatnonzero((leaders.margin < 2 * error) & ~leaders.tied),
+        signed=True,
+        contributions=partial(_contributions, problem),
+    )
+
+
+def _contributions(problem: Problem, node: int) -> Floats | None:
+    """A seed counts by how much closer it is than the average seed."""
+    seeds, laplacian = problem.seeds, Laplacian(problem.backend, ROW_TOL, MAX_ITER, problem.journal)
+    home = laplacian.components == laplacian.components[node]
+    near = seeds.subset(home[seeds.nodes])
+    if np.count_nonzero(near.counts) < 2 or near.node_count < 2:  # then nothing was solved
+        return None
+    # A current from the node drains by degree, as the scores have a degree-weighted mean of 0.
+    current = -laplacian.degrees * home / laplacian.degrees[home].sum()
+    current[node] += 1
+    potential = laplacian.solve(current[:, None])[0][seeds.nodes, 0]
+    strengths = seeds.strengths * home[seeds.nodes]
+    return np.asarray(strengths * (potential - np.average(potential, weights=strengths)))
 
 
 def _class_shares(seeds: Seeds, components: Ints) -> csr_array:

@@ -3,10 +3,13 @@
 S = G^(-1/2) W G^(-1/2), where W is made symmetric and G holds its degrees.
 """
 
+from functools import partial
+
 from scipy.sparse import csr_array, diags_array
 
 from graphreg_cli.backends.protocol import Backend, Operator
-from graphreg_cli.fitting.problem import Fit, Problem
+from graphreg_cli.fitting.fit import Fit
+from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.methods.linear import alpha_candidates, propagate
 from graphreg_cli.options.parameters import Parameters
 from graphreg_cli.runtime.arrays import Ints
@@ -15,13 +18,8 @@ from graphreg_cli.validation.tuning import fit_tuned
 
 
 def fit(problem: Problem, parameters: Parameters) -> Fit:
-    linked = coupling(problem.backend)
-    return fit_tuned(
-        problem,
-        parameters,
-        {"alpha": alpha_candidates(parameters)},
-        lambda trial, chosen: propagate(trial, linked, chosen),
-    )
+    fit_one = partial(propagate, coupling(problem.backend))
+    return fit_tuned(problem, parameters, {"alpha": alpha_candidates(parameters)}, fit_one)
 
 
 def similarity(backend: Backend) -> Operator:

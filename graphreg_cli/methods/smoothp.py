@@ -2,6 +2,8 @@
 
 A class's column minimises Σᵥ ‖∇f‖(v)^p / p + μ/2 ‖f - y‖², where y is 1 at its seeds and -1 at all
 other seeds. With two classes the columns are f and -f.
+
+`smooth1` (eq. 3.5) is p = 1: its scores are flat in a cluster and jump at its rim.
 """
 
 import math
@@ -11,15 +13,17 @@ from dataclasses import replace
 import numpy as np
 
 from graphreg_cli.backends.edges import Edges
-from graphreg_cli.data.graph import Seeds
-from graphreg_cli.fitting.problem import Fit, Problem
+from graphreg_cli.data.target import Seeds
+from graphreg_cli.fitting.fit import Fit, Selection, Settings
+from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.parameters import Parameters
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.leaders import Leaders
 from graphreg_cli.solvers.newton import Objective, minimise
-from graphreg_cli.validation.tuning import fit_tuned, judging_folds
+from graphreg_cli.validation.folds import hold_out
+from graphreg_cli.validation.tuning import fit_tuned
 
 EPSILON = 1e-10
 TOL = 1e-12
@@ -37,7 +41,13 @@ EVEN_ENOUGH = 0.9
 
 def fit(problem: Problem, parameters: Parameters) -> Fit:
     mu = parameters.as_mu
-    parameters = replace(parameters, alpha=None, mu=None, epsilon=parameters.epsilon or EPSILON)
+    parameters = replace(
+        parameters,
+        alpha=None,
+        mu=None,
+        p=parameters.p or 1.0,
+        epsilon=parameters.epsilon or EPSILON,
+    )
     columns = _column_count(problem.seeds)
 
     def edges(fits: int) -> Edges:
@@ -45,7 +55,7 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
 
     if isinstance(mu, int | float):
         return _solve(edges(1), problem, replace(parameters, mu=mu))
-    if folds := judging_folds(problem, parameters.random_seed):
+    if folds := hold_out(problem, parameters.random_seed):
         mus = _candidates(HELD_OUT_RATIOS, parameters)
         return _by_held_out_seeds(edges(len(mus) * len(folds)), problem, parameters, mus)
     mus = _candidates(FEW_SEED_RATIOS, parameters)
@@ -68,7 +78,7 @@ def _by_held_out_seeds(
 ) -> Fit:
     latest: dict[bytes, Floats] = {}
 
-    def solve(trial: Problem, choice: Parameters) -> Fit:
+    def solve(choice: Parameters, trial: Problem) -> Fit:
         if trial is problem:  # from cold, as if the chosen μ had been given
             latest.clear()
             return _solve(edges, problem, choice)
@@ -77,10 +87,10 @@ def _by_held_out_seeds(
         latest[fold] = found.scores
         return found
 
-    def collapsed(accuracies: list[float], judges: int) -> bool:
+    def collapsed(accuracies: list[float], hidden: int) -> bool:
         """Three standard errors behind, at a small μ. A smaller one costs more and is no cure."""
         behind = max(accuracies) - accuracies[-1]
-        return mus[len(accuracies) - 1] < mus[0] and behind > 1.5 / math.sqrt(judges)
+        return mus[len(accuracies) - 1] < mus[0] and behind > 1.5 / math.sqrt(hidden)
 
     return fit_tuned(problem, parameters, {"mu": mus}, solve, stop=collapsed)
 
@@ -97,19 +107,14 @@ def _smoothest_uncollapsed(
     best = min(mu for mu in mus if in_use[mu] >= EVEN_ENOUGH * max(in_use.values()))
 
     chosen = _solve(edges, problem, replace(parameters, mu=best))
-    selection = {
-        "chosen": {"mu": best},
-        "rule": "the smallest mu that does not collapse: too few seeds to hold out",
-        "held_out": 0,
-        "tried": [{"mu": mu, "classes_in_use": count} for mu, count in in_use.items()],
-    }
-    return replace(chosen, notes={"selection": selection})
+    rule = "the smallest mu that does not collapse: too few seeds to hold out"
+    tried = [{"mu": mu, "classes_in_use": count} for mu, count in in_use.items()]
+    return replace(chosen, selection=Selection({"mu": best}, rule, 0, tried))
 
 
 def _classes_in_use(found: Fit) -> float:
     """k if the reached nodes are spread evenly over k classes. A tie counts towards none."""
-    assert found.ranking is not None
-    won = np.bincount(found.ranking.winner[found.reached & ~found.ranking.tied]).astype(float)
+    won = np.bincount(found.leaders.winner[found.reached & ~found.leaders.tied]).astype(float)
     return float(won.sum() ** 3 / (won @ won * found.reached.sum())) if won.any() else 0.0
 
 
@@ -127,26 +132,25 @@ def _solve(
         strengths = _balanced_strengths(problem, components, objective)
 
     scores = np.empty((size, classes * problem.needs_scores))
-    ranking, convergence = Leaders.blank(size), Convergence("gap", 0.0, tol, 0)
+    leaders, convergence = Leaders.blank(size), Convergence("gap", 0.0, tol, 0)
     for number, y in enumerate(_targets(seeds, strengths, size)):
         minimum = minimise(objective, y, tol, max_iter, None if start is None else start[:, number])
         convergence = convergence.then(minimum.convergence)
         convergence.require()
         # 0 - f, because -f would turn a score of 0 into -0.
         f = np.column_stack([minimum.f, 0 - minimum.f] if mirrored else [minimum.f])
-        ranking.enter(f, number)
+        leaders.enter(f, number)
         if problem.needs_scores:
             scores[:, number : number + f.shape[1]] = f
         problem.journal.progress((number + f.shape[1]) / classes)
 
-    used = {"p": p, "mu": mu, "alpha": 1 / (1 + mu), "epsilon": epsilon}
-    used |= {"tol": tol, "max_iter": max_iter}
-    return Fit(scores, problem.seeded(components), used, convergence, ranking=ranking, signed=True)
+    used = Settings(p=p, mu=mu, alpha=1 / (1 + mu), epsilon=epsilon, tol=tol, max_iter=max_iter)
+    return Fit(scores, leaders, problem.seeded(components), used, convergence, signed=True)
 
 
 def _mirrored(seeds: Seeds) -> bool:
     """Whether the second column is the first's negative, and so needs no solve."""
-    return len(seeds.names) == 2 and len(np.unique(seeds.nodes)) == len(seeds)
+    return len(seeds.names) == 2 and seeds.node_count == len(seeds)
 
 
 def _column_count(seeds: Seeds) -> int:

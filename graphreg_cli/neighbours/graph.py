@@ -112,7 +112,7 @@ def _search(
     if k == 0:
         return Nearest(np.zeros((1, 0), int), np.zeros((1, 0))), None
     large = space.size >= APPROXIMATE_FROM_POINTS and not space.suits_tree
-    if large and space.p == 2 and not issparse(space.points) and not similarity.exact:
+    if large and space.p == 2 and not issparse(space.points) and not similarity.exact_neighbors:
         if find_spec("faiss"):
             from graphreg_cli.neighbours.approximate import approximate_nearest
 

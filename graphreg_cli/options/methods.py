@@ -1,34 +1,47 @@
-"""Methods state problems; `solvers` solve them. A new method is one module and one row here.
-
-The command line reads this table for `--help`, so it imports nothing heavy.
-"""
+"""The methods by name. A new one is a module with `fit(problem, parameters) -> Fit`, and a row."""
 
 from dataclasses import dataclass
+
+from graphreg_cli.errors import UsageError
 
 
 @dataclass(frozen=True)
 class Method:
-    """The module of the same name has `fit(problem, parameters) -> Fit`."""
-
     name: str
-    takes: tuple[str, ...]
+    module: str
+    takes: tuple[str, ...] = ()
     """Its parameters, besides those of every method."""
+    needs: tuple[str, ...] = ()
+    """Those of them that have no default."""
     aliases: tuple[str, ...] = ()
     on_cluster: bool = False
-    """Whether it can do without the edges, given a back end."""
-
-    @property
-    def module(self) -> str:
-        return self.name if self.name == "auto" else f"methods.{self.name}"
+    compared: bool = True
+    """Whether it is quick enough for `evaluate` to try unasked."""
+    needs_direction: bool = False
 
 
+_SPREAD = "alpha", "mu"
 METHODS = (
-    Method("auto", ()),
-    Method("directed", ("alpha", "mu", "gamma"), on_cluster=True),
-    Method("smooth2", ("alpha", "mu"), aliases=("2-smoothness",), on_cluster=True),
-    Method("smooth1", ("alpha", "mu", "epsilon"), aliases=("1-smoothness",)),
-    Method("smoothp", ("alpha", "mu", "epsilon", "p")),
-    Method("poisson", (), on_cluster=True),
+    Method("auto", "auto.method"),
+    Method(
+        "directed", "methods.directed", (*_SPREAD, "gamma"), on_cluster=True, needs_direction=True
+    ),
+    Method("smooth2", "methods.smooth2", _SPREAD, aliases=("2-smoothness",), on_cluster=True),
+    Method(
+        "smooth1",
+        "methods.smoothp",
+        (*_SPREAD, "epsilon"),
+        aliases=("1-smoothness",),
+        compared=False,
+    ),
+    Method("smoothp", "methods.smoothp", (*_SPREAD, "epsilon", "p"), needs=("p",), compared=False),
+    Method("poisson", "methods.poisson", on_cluster=True),
 )
 DEFAULT_METHOD = "auto"
 BY_NAME = {name: method for method in METHODS for name in (method.name, *method.aliases)}
+
+
+def method_called(name: str) -> Method:
+    if method := BY_NAME.get(name.strip().lower()):
+        return method
+    raise UsageError(f"there is no method {name!r}; choose from {', '.join(BY_NAME)}")

@@ -1,57 +1,85 @@
-"""The user's choices for a method, checked once."""
+"""A method, and the user's choices for it."""
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from graphreg_cli.errors import UsageError
-from graphreg_cli.options.methods import BY_NAME, METHODS, Method
+from graphreg_cli.options.declaration import (
+    AT_LEAST_ONE,
+    FRACTION,
+    OPEN_FRACTION,
+    POSITIVE,
+    Options,
+    Range,
+    option,
+)
+from graphreg_cli.options.methods import BY_NAME, DEFAULT_METHOD, METHODS, Method, method_called
+from graphreg_cli.options.running import Randomised
 
 Tunable = float | Literal["auto"] | None
 
-_RANGES: dict[str, tuple[Callable[[float], bool], str]] = {
-    "alpha": (lambda alpha: 0 < alpha < 1, "between 0 and 1, both excluded"),
-    "mu": (lambda mu: 1 < 1 + mu < math.inf, "a positive number, at least 1e-15"),
-    "gamma": (lambda gamma: 0 <= gamma <= 1, "from 0 to 1"),
-    "p": (lambda p: 1 <= p < math.inf, "a finite number, at least 1"),
-    "epsilon": (lambda epsilon: 0 < epsilon < math.inf, "a positive number"),
-    "tol": (lambda tol: 0 < tol < 1, "between 0 and 1, both excluded"),
-    "max_iter": (lambda steps: steps >= 1, "at least 1"),
-    "random_seed": (lambda seed: 0 <= seed < 2**31, "from 0 to 2147483647"),
-}
+
+@dataclass(frozen=True, kw_only=True)
+class Iterative(Randomised):
+    max_iter: int | None = option("Give up after N iterations (exit 4).", "N", within=AT_LEAST_ONE)
 
 
 @dataclass(frozen=True)
-class Parameters:
+class Parameters(Iterative):
     """None leaves a choice to the method."""
 
-    alpha: Tunable = None
-    mu: Tunable = None
-    gamma: Tunable = None
-    p: float | None = None
-    epsilon: float | None = None
-    tol: float | None = None
-    max_iter: int | None = None
-    random_seed: int = 0
+    alpha: Tunable = option(
+        "How far labels spread, between 0 and 1.  [default: 0.9]", "X|auto", within=OPEN_FRACTION
+    )
+    mu: Tunable = option(
+        "How closely scores follow the seeds: another spelling of alpha = 1/(1+mu)."
+        "  [default for smooth1 and smoothp: auto]",
+        "X|auto",
+        within=Range(lambda mu: 1 < 1 + mu < float("inf"), "a positive number, at least 1e-15"),
+    )
+    gamma: Tunable = option(
+        "For directed: 1 ties nodes that are linked from the same nodes, 0 those that link to the"
+        " same nodes.  [default: 0.5]",
+        "X|auto",
+        within=FRACTION,
+    )
+    p: float | None = option(
+        "For smoothp: the exponent, at least 1.",
+        "P",
+        within=Range(lambda p: 1 <= p < float("inf"), "a finite number, at least 1"),
+    )
+    epsilon: float | None = option(
+        "For smooth1 and smoothp: the smoothing of the local variation.  [default: 1e-10]",
+        "X",
+        within=POSITIVE,
+    )
+    tol: float | None = option(
+        "The relative residual at which a solve stops; for smooth1 and smoothp, the relative"
+        " duality gap.  [default: 1e-6; for a gap 1e-12; for auto, set from the seeds]",
+        "X",
+        within=OPEN_FRACTION,
+    )
+    balance: bool = option("Weigh every class alike, however many seeds it has.", default=False)
+    min_confidence: float = option(
+        "Leave nodes below this confidence unlabelled, as 'uncertain'.",
+        "X",
+        default=0.0,
+        within=FRACTION,
+    )
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if self.alpha is not None and self.mu is not None:
             raise UsageError("--alpha and --mu are one parameter, α = 1/(1+μ); give only one")
-        for name, (holds, wanted) in _RANGES.items():
-            value = getattr(self, name)
-            if value not in (None, "auto") and not holds(value):
-                raise UsageError(f"--{name.replace('_', '-')} must be {wanted}, not {value}")
 
     @property
     def as_alpha(self) -> Tunable:
         """α, however it was spelt."""
-        return 1 / (1 + self.mu) if isinstance(self.mu, int | float) else self.mu or self.alpha
+        return 1 / (1 + self.mu) if isinstance(self.mu, float) else self.mu or self.alpha
 
     @property
     def as_mu(self) -> Tunable:
         """μ, however it was spelt."""
-        if isinstance(self.alpha, int | float):
+        if isinstance(self.alpha, float):
             return (1 - self.alpha) / self.alpha
         return self.alpha or self.mu
 
@@ -61,16 +89,27 @@ class Parameters:
         return [n for n in optional if getattr(self, n) is not None and n not in method.takes]
 
 
-def check_parameters(name: str, parameters: Parameters) -> None:
-    """Raise unless the method exists and the parameters suit it."""
-    if name not in BY_NAME:
-        raise UsageError(f"there is no method {name!r}; choose from {', '.join(BY_NAME)}")
-    method = BY_NAME[name]
-    for unused in parameters.unused_by(method):
-        users = [other.name for other in METHODS if unused in other.takes]
-        raise UsageError(
-            f"--method {method.name} does not use --{unused};"
-            f" drop it, or choose --method {' or '.join(users)}"
-        )
-    if "p" in method.takes and parameters.p is None:
-        raise UsageError(f"--method {method.name} needs --p, such as --p 1.5")
+@dataclass(frozen=True)
+class Recipe(Options):
+    """How to classify."""
+
+    method: str = option(
+        f"One of {', '.join(method.name for method in METHODS)}.",
+        "NAME",
+        default=DEFAULT_METHOD,
+        choices=tuple(BY_NAME),
+        tidy=lambda name: method_called(str(name)).name,
+    )
+    parameters: Parameters = field(default_factory=Parameters)
+
+    def check(self) -> None:
+        method = method_called(self.method)
+        for unused in self.parameters.unused_by(method):
+            users = [other.name for other in METHODS if unused in other.takes]
+            raise UsageError(
+                f"--method {method.name} does not use --{unused};"
+                f" drop it, or choose --method {' or '.join(users)}"
+            )
+        for needed in method.needs:
+            if getattr(self.parameters, needed) is None:
+                raise UsageError(f"--method {method.name} needs --{needed}, such as --{needed} 1.5")

@@ -1,35 +1,38 @@
 """The choices that turn a table of features into a graph."""
 
-import math
 from dataclasses import dataclass
-from typing import Literal, get_args
+from functools import partial
+from typing import Literal
 
 from graphreg_cli.errors import UsageError
+from graphreg_cli.options.declaration import AT_LEAST_ONE, POSITIVE, option
+from graphreg_cli.options.running import Randomised
 
 Metric = Literal["euclidean", "cosine", "manhattan"]
-Kernel = Literal["local", "exponential"]
+
+_option = partial(option, heading="Graphs from features")
 
 
 @dataclass(frozen=True)
-class Similarity:
-    neighbors: int | Literal["all"] = 10
-    metric: Metric = "euclidean"
-    standardize: bool = False
-    kernel: Kernel = "local"
-    lambda_: float | None = None
-    """The exponential kernel's rate: a weight is exp(-λ · distance)."""
-    exact: bool = False
-    """Never search approximately."""
-    random_seed: int = 0
+class Similarity(Randomised):
+    neighbors: int | Literal["all"] = _option(
+        "Link each point to its K nearest, or to all others.",
+        "K|all",
+        default=10,
+        within=AT_LEAST_ONE,
+    )
+    metric: Metric = _option("The distance between two points.", default="euclidean")
+    standardize: bool = _option(
+        "Give every feature variance 1 first. Use it when their units differ.", default=False
+    )
+    kernel: Literal["local", "exponential"] = _option(
+        "From distance to weight: a bell as wide as each point's neighbourhood, or"
+        " exp(-L * distance).",
+        default="local",
+    )
+    lambda_: float | None = _option("The exponential kernel's rate.", "L", within=POSITIVE)
+    exact_neighbors: bool = _option("Search exactly, even where the table is large.", default=False)
 
-    def __post_init__(self) -> None:
-        if self.neighbors != "all" and not (isinstance(self.neighbors, int) and self.neighbors > 0):
-            raise UsageError(f"--neighbors is a positive whole number or all, not {self.neighbors}")
-        if self.metric not in get_args(Metric):
-            raise UsageError(f"--metric is one of {', '.join(get_args(Metric))}")
-        if self.kernel not in get_args(Kernel):
-            raise UsageError(f"--kernel is one of {', '.join(get_args(Kernel))}")
+    def check(self) -> None:
         if (self.kernel == "exponential") != (self.lambda_ is not None):
             raise UsageError("--kernel exponential and --lambda go together; give both or neither")
-        if self.lambda_ is not None and not 0 < self.lambda_ < math.inf:
-            raise UsageError(f"--lambda is a positive number, not {self.lambda_}")

@@ -16,6 +16,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, PercentFo
 from graphreg_cli.report.legend import COLOURS, GREY
 from graphreg_cli.report.trust import Shares
 from graphreg_cli.solvers.convergence import Convergence
+from graphreg_cli.validation.quality import CurvePoint
 
 INK, MUTED, RULE = "#1b232c", "#55606c", "#e3e6ea"
 MOST_STEPS = 500
@@ -91,13 +92,13 @@ def convergence(solve: Convergence) -> str | None:
     return as_uri(figure)
 
 
-def learning(curves: Mapping[str, Sequence[Mapping[str, float]]]) -> str | None:
+def learning(curves: Mapping[str, Sequence[CurvePoint]]) -> str | None:
     """A line for each method. None if there is no line to draw."""
     if all(len(points) < 2 for points in curves.values()):
         return None
     figure, axes = _chart("Seeds", "Accuracy")
     for (name, points), colour, marker in zip(curves.items(), COLOURS, "os^Dv*X", strict=False):
-        x, y = ([point[key] for point in points] for key in ("seeds", "accuracy"))
+        x, y = [point.seeds for point in points], [point.accuracy for point in points]
         axes.plot(x, y, marker=marker, color=colour, label=name, markersize=5)
     axes.set(xlim=(0, None), ylim=_up_to_all(axes.dataLim.ymin - 0.05))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))

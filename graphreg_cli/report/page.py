@@ -3,27 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
-from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from graphreg_cli import __version__
-from graphreg_cli.auto.account import FEWEST_TO_ESTIMATE
 from graphreg_cli.errors import NotConvergedError, escaped
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.jobs.advice import review
-from graphreg_cli.jobs.classify import Result
-from graphreg_cli.jobs.evaluate import Evaluation, best_of
-from graphreg_cli.jobs.held_out import held_out
+from graphreg_cli.jobs.evaluate import Evaluation
+from graphreg_cli.labelling.classification import Classification, describe_method, label_nodes
 from graphreg_cli.report import charts, tables
+from graphreg_cli.report.held_out import held_out
 from graphreg_cli.report.legend import SHAPES, Legend
 from graphreg_cli.report.picture import LONGEST_TAG, picture
 from graphreg_cli.report.trust import Trust
 from graphreg_cli.runtime.journal import Journal, Notice
-from graphreg_cli.validation.intervals import from_seeds, wilson
-from graphreg_cli.validation.quality import Predictions, measure
+from graphreg_cli.validation.estimate import FEWEST_TO_ESTIMATE
+from graphreg_cli.validation.intervals import from_seeds
+from graphreg_cli.validation.quality import Predictions
 
 
 @dataclass(frozen=True)
@@ -45,15 +44,15 @@ class _Tests:
     converged: bool = True
 
 
-def page(subject: Result | Evaluation, origin: Origin) -> str:
+def page(subject: Classification | Evaluation, origin: Origin) -> str:
     if isinstance(subject, Evaluation):
         return _evaluation_page(subject, origin)
     return _classification_page(subject, origin)
 
 
-def _classification_page(result: Result, origin: Origin) -> str:
+def _classification_page(result: Classification, origin: Origin) -> str:
     seeds = result.problem.seeds
-    lone = 0.0 if result.sets else float(np.mean(seeds.counts[seeds.classes] == 1))
+    lone = 0.0 if result.sets else float(seeds.alone.mean())
     try:
         tests = _Tests(seeds.names, held_out(result), lone)
     except NotConvergedError:  # the answer itself did converge, so it still gets its page
@@ -63,38 +62,43 @@ def _classification_page(result: Result, origin: Origin) -> str:
 
 def _evaluation_page(evaluation: Evaluation, origin: Origin) -> str:
     """The comparison, and then the answer that its winner gives from all the seeds."""
-    comparison = evaluation.as_summary()
-    best = best_of(comparison)
-    problem = replace(evaluation.problem, journal=Journal())
-    result = evaluation.recipes[best["name"]].apply(problem)
-    review(problem, result.fit, result.verdict)
+    problem, best = replace(evaluation.problem, journal=Journal()), evaluation.best.name
+    result = label_nodes(evaluation.recipes[best], problem)
+    review(result)
     origin = replace(origin, warnings=[*origin.warnings, *problem.journal.warnings])
-    tests = _Tests(evaluation.names, evaluation.predictions[best["name"]])
-    return _page(result, tests, origin, comparison | {"best": best})
+    return _page(result, _Tests(evaluation.names, evaluation.predictions[best]), origin, evaluation)
 
 
-def _page(result: Result, tests: _Tests, origin: Origin, comparison: dict[str, Any] | None) -> str:
-    summary, names, multi_label = result.as_summary(), tests.names, result.sets is not None
-    legend = Legend.of(names, np.array([summary["counts"]["by_class"].get(c, 0) for c in names]))
-    interval = wilson if comparison and comparison["evaluation"]["mode"] == "truth" else from_seeds
+def _page(
+    result: Classification, tests: _Tests, origin: Origin, comparison: Evaluation | None
+) -> str:
+    counts, names, multi_label = result.counts, tests.names, result.sets is not None
+    legend = Legend.of(names, np.array([counts.by_class.get(name, 0) for name in names]))
+    interval = comparison.design.interval if comparison else from_seeds
     trust = Trust.of(tests.found, tests.lone, interval) if tests.found else None
     # An evaluation was asked for its counts, so it shows them however few they are.
     found = tests.found if trust or comparison else None
-    classes = tables.class_rows(names, legend, summary["counts"], found)
-    links, alike = tables.class_links(result.problem.graph, result.verdict.labels, legend)
-    compared = comparison["methods"][:-1] if comparison and trust else []
+    classes = tables.class_rows(names, legend, counts, found)
+    links, alike = tables.class_links(
+        result.problem.backend.rows("out"), result.verdict.labels, legend
+    )
+    compared = comparison.methods[:-1] if comparison and trust else []
     graph_file = next(file for file in origin.inputs if file.role in ("edges", "features"))
     template = _environment().get_template("page.html")
     with charts.house_style():
         return template.render(
             origin=origin,
             subject=PurePath(graph_file.path or "").name,
-            run=summary,
+            result=result,
+            graph=result.problem.graph,
+            fit=result.fit,
+            counts=counts,
+            settings=describe_method(result.problem, result.recipe, result.fit.settings),
             comparison=comparison,
             multi_label=multi_label,
             tests=tests,
             trust=trust,
-            micro_f1=measure(found, names, True)["micro_f1"] if found and multi_label else None,
+            micro_f1=found and found.micro_f1,
             legend=legend,
             classes=classes,
             missed=tables.often_missed(classes),
@@ -105,7 +109,7 @@ def _page(result: Result, tests: _Tests, origin: Origin, comparison: dict[str, A
             reliability=trust and charts.reliability(trust.reliability),
             coverage=trust and charts.coverage(trust.coverage),
             convergence=charts.convergence(result.fit.convergence),
-            learning=charts.learning({m["name"]: m["learning_curve"] for m in compared}),
+            learning=charts.learning({m.name: m.learning_curve for m in compared}),
             doubtful=tables.least_certain(result, legend),
         )
 

@@ -11,7 +11,7 @@ from scipy.sparse import triu
 from scipy.spatial import KDTree
 from threadpoolctl import threadpool_limits
 
-from graphreg_cli.jobs.classify import Result
+from graphreg_cli.labelling.classification import Classification
 from graphreg_cli.report.charts import INK, as_uri
 from graphreg_cli.report.layout import ASPECT, backbone, layout, spacing
 from graphreg_cli.report.legend import GREY, MARKED, SHAPES, Legend, Mark
@@ -41,7 +41,7 @@ class Picture:
     ids: list[tuple[str, Floats]]
 
 
-def picture(result: Result, legend: Legend) -> Picture | None:
+def picture(result: Classification, legend: Legend) -> Picture | None:
     """None for a graph with no edge."""
     if not result.problem.graph.edges:
         return None

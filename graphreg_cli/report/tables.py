@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from graphreg_cli.data.graph import Graph
-from graphreg_cli.jobs.classify import Result
+from graphreg_cli.labelling.classification import Classification, Counts
 from graphreg_cli.labelling.verdict import Status
 from graphreg_cli.report.legend import Legend, Mark
 from graphreg_cli.runtime.arrays import Ints
@@ -47,9 +47,9 @@ class Matrix:
         return [(self.marks[r], self.marks[c], int(apart[r, c])) for r, c in pairs if apart[r, c]]
 
 
-def class_links(graph: Graph, labels: Ints, legend: Legend) -> tuple[Matrix, float | None]:
+def class_links(w: csr_array, labels: Ints, legend: Legend) -> tuple[Matrix, float | None]:
     """The edges by their ends' classes, and the share of those with two labels where they agree."""
-    w, labels = graph.weights, labels.astype(np.int16)
+    labels = labels.astype(np.int16)
     tails, heads = np.repeat(labels, np.diff(w.indptr)), labels[w.indices]
     labelled = np.count_nonzero((tails >= 0) & (heads >= 0))
     alike = np.count_nonzero((tails == heads) & (tails >= 0))
@@ -66,18 +66,17 @@ def confusion(found: Predictions, legend: Legend) -> Matrix:
 
 
 def class_rows(
-    names: tuple[str, ...], legend: Legend, counts: dict[str, Any], found: Predictions | None
+    names: tuple[str, ...], legend: Legend, counts: Counts, found: Predictions | None
 ) -> list[dict[str, Any]]:
-    """`counts` is that section of the summary."""
     hits = tested = np.zeros(len(names), int)
     if found:
-        hits, tested = (found.truth * found.chosen).sum(axis=0), found.truth.sum(axis=0)
+        hits, tested = found.hits, found.truth.sum(axis=0)
     return [
         {
             "name": names[c],
             "mark": legend.mark(c),
-            "nodes": counts["by_class"].get(names[c], 0),
-            "seeds": counts["seeds_by_class"].get(names[c], 0),
+            "nodes": counts.by_class.get(names[c], 0),
+            "seeds": counts.seeds_by_class.get(names[c], 0),
             "hits": int(hits[c]),
             "tested": int(tested[c]),
         }
@@ -92,16 +91,14 @@ def often_missed(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     ]
 
 
-def least_certain(result: Result, legend: Legend) -> list[dict[str, Any]]:
+def least_certain(result: Classification, legend: Legend) -> list[dict[str, Any]]:
     """Among the nodes that were reached and are not seeds."""
     verdict, scores, names = result.verdict, result.fit.scores, result.problem.seeds.names
     asked = np.flatnonzero(~np.isin(verdict.status, [Status.seed, Status.unreachable]))
     confidence = verdict.confidence.values
     rows = []
     for node in asked[np.argsort(confidence[asked], kind="stable")[:LISTED_NODES]]:
-        given = [verdict.labels[node]] if verdict.labels[node] >= 0 else []
-        if result.sets:
-            given = np.flatnonzero(result.sets.members[node]).tolist()
+        given = result.classes_of(node).tolist()
         # Without a label, both of the classes in contention are of interest.
         leaders = np.argsort(-scores[node], kind="stable")[: max(len(given) + 1, 2)]
         rivals = [c for c in leaders if c not in given and (result.fit.signed or scores[node, c])]

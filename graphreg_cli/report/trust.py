@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from graphreg_cli.auto.account import FEWEST_TO_ESTIMATE
 from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.validation.estimate import FEWEST_TO_ESTIMATE
 from graphreg_cli.validation.intervals import Interval, wilson
 from graphreg_cli.validation.quality import Predictions
 

@@ -27,9 +27,9 @@ class Leaders:
 
     @classmethod
     def of(cls, scores: Floats) -> Self:
-        ranking = cls.blank(len(scores))
-        ranking.enter(scores)
-        return ranking
+        leaders = cls.blank(len(scores))
+        leaders.enter(scores)
+        return leaders
 
     def enter(self, scores: Floats, first_class: int = 0) -> None:
         """Let more classes compete."""

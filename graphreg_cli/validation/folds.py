@@ -1,13 +1,83 @@
-"""Splitting the seeds, so that some can judge what the others predict."""
+"""The one way in which seeds are hidden, so that they can judge what the others predict."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 
-from graphreg_cli.data.graph import Graph, Seeds
-from graphreg_cli.runtime.arrays import Ints, Mask, to_arrow, to_numpy
+from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.target import Seeds
+from graphreg_cli.fitting.fit import Fit, HeldOutScores
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.options.jobs import FOLDS
+from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow, to_numpy
+
+FEWEST_HIDDEN = 6
+"""Below this, even a clean sweep by one candidate could be luck (2⁻⁵ < 0.05)."""
+ENOUGH_HIDDEN = 1000
+"""These measure an accuracy to about a point, so further folds are skipped."""
 
 
-def shuffled(graph: Graph, seeds: Seeds, random_seed: int) -> Ints:
+@dataclass(frozen=True)
+class Fold:
+    trial: Problem
+    """The problem without these seeds."""
+    hidden: Seeds
+    """In a random order."""
+    positions: Ints
+    """Where they stand among all the seeds."""
+    groups: Ints
+    """Their places in another split, for judging what is learnt from hidden seeds."""
+
+
+def hold_out(
+    problem: Problem,
+    random_seed: int,
+    count: int = FOLDS,
+    *,
+    every_fold: bool = False,
+    lone_seeds: bool = False,
+) -> list[Fold]:
+    """Deal the seeds into `count` folds, and hide each in turn.
+
+    Unless `every_fold` is wanted, there are only as many as an estimate needs, and none if the
+    seeds are too few for one. A class's only seed stays in sight, unless `lone_seeds`.
+    """
+    seeds = problem.seeds
+    order = shuffled(problem.graph, seeds, random_seed)
+    fold_of = _dealt(seeds, order, count)
+    # With no factor in common with `count`, this splits even a single fold evenly.
+    group_of = _dealt(seeds, order, count - 1)
+    if not lone_seeds:
+        fold_of[np.isin(seeds.nodes, seeds.nodes[seeds.alone])] = -1
+    if not every_fold and np.count_nonzero(fold_of >= 0) < FEWEST_HIDDEN:
+        return []
+    folds: list[Fold] = []
+    for number in np.unique(fold_of[fold_of >= 0]):
+        if every_fold or hidden_count(folds) < ENOUGH_HIDDEN:
+            hidden = order[fold_of[order] == number]
+            trial = problem.trial(seeds.subset(fold_of != number))
+            folds.append(Fold(trial, seeds.subset(hidden), hidden, group_of[hidden]))
+    return folds
+
+
+def hidden_count(folds: Sequence[Fold]) -> int:
+    return sum(len(fold.hidden) for fold in folds)
+
+
+def held_out_scores(folds: Sequence[Fold], fit: Callable[[Problem], Fit]) -> HeldOutScores:
+    """What a method makes of the hidden seeds that it reaches. There must be a fold."""
+
+    def judged(fold: Fold) -> tuple[Ints, Floats, Ints]:
+        found, nodes = fit(fold.trial), fold.hidden.nodes
+        kept = found.reached[nodes]
+        return fold.positions[kept], found.scores[nodes[kept]], fold.groups[kept]
+
+    return HeldOutScores(*map(np.concatenate, zip(*map(judged, folds), strict=True)))
+
+
+def shuffled(graph: Relation, seeds: Seeds, random_seed: int) -> Ints:
     """The seeds' positions in a random order that depends on their ids, not on any row order."""
     nodes, owner = np.unique(seeds.nodes, return_inverse=True)
     by_id = to_numpy(pc.sort_indices(graph.ids.take(to_arrow(nodes))))
@@ -16,14 +86,8 @@ def shuffled(graph: Graph, seeds: Seeds, random_seed: int) -> Ints:
     return np.lexsort((seeds.classes, turn[owner]))
 
 
-def holdable(seeds: Seeds) -> Mask:
-    """The seeds that may be hidden: a class's only seed never is."""
-    return ~np.isin(seeds.nodes, seeds.nodes[seeds.counts[seeds.classes] < 2])
-
-
-def deal(graph: Graph, seeds: Seeds, folds: int, random_seed: int) -> Ints:
+def _dealt(seeds: Seeds, order: Ints, folds: int) -> Ints:
     """Each seed's fold. Classes are dealt out in turn, like cards, so every fold has its share."""
-    order = shuffled(graph, seeds, random_seed)
     order = order[np.argsort(seeds.classes[order], kind="stable")]
     # A node with several classes goes whole into one fold, or it would give itself away.
     _, first, owner = np.unique(seeds.nodes[order], return_index=True, return_inverse=True)

@@ -2,90 +2,53 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from graphreg_cli.fitting.problem import Fit, Problem
+from graphreg_cli.fitting.fit import Fit, Selection
+from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.parameters import Parameters
-from graphreg_cli.runtime.arrays import Ints
-from graphreg_cli.solvers.leaders import Leaders
-from graphreg_cli.validation.folds import deal, holdable
-
-FOLDS = 5
-FEWEST_JUDGES = 6
-"""Below this, even a clean sweep by one candidate could be luck (2⁻⁵ < 0.05)."""
-ENOUGH_JUDGES = 1000
-"""These measure an accuracy to about a point, so further folds are skipped."""
+from graphreg_cli.validation.folds import held_out_scores, hidden_count, hold_out
 
 
 def fit_tuned(
     problem: Problem,
     parameters: Parameters,
     candidates: Mapping[str, Sequence[float]],
-    fit: Callable[[Problem, Parameters], Fit],
-    stop: Callable[[list[float], int], bool] = lambda accuracies, judges: False,
+    fit: Callable[[Parameters, Problem], Fit],
+    stop: Callable[[list[float], int], bool] = lambda accuracies, hidden: False,
 ) -> Fit:
-    """Fit with the best combination of candidates. The first wins a draw, or an empty contest.
+    """Fit with the best combination of candidates. The first wins a draw, or if none is tried.
 
-    `stop` may end the contest early, from the accuracies so far and the number of held-out seeds.
+    `stop` may end the search early, from the accuracies so far and the number of hidden seeds.
     """
-    grid: list[dict[str, Any]] = [
-        dict(zip(candidates, values, strict=True)) for values in product(*candidates.values())
-    ]
-    if {"alpha", "mu"} & candidates.keys():
-        parameters = replace(parameters, alpha=None, mu=None)  # two spellings of one parameter
+    grid = [dict(zip(candidates, values, strict=True)) for values in product(*candidates.values())]
     if len(grid) == 1:
-        return fit(problem, replace(parameters, **grid[0]))
+        return fit(_fixed(parameters, grid[0]), problem)
 
-    folds = judging_folds(problem, parameters.random_seed)
-    judges = sum(map(len, folds))
-    tried: list[dict[str, Any]] = []
+    folds = hold_out(problem, parameters.random_seed)
+    hidden, accuracies = hidden_count(folds), list[float]()
     for values in grid if folds else ():
-        choice = replace(parameters, **values)
-        right = sum(hits(problem, fold, fit(problem.trial(fold), choice)) for fold in folds)
-        tried.append(values | {"accuracy": right / judges})
-        problem.journal.progress(len(tried) / (len(grid) + 1))
-        if stop([trial["accuracy"] for trial in tried], judges):
+        scores = held_out_scores(folds, partial(fit, _fixed(parameters, values)))
+        accuracies.append(scores.hits(problem.seeds) / hidden)
+        problem.journal.progress(len(accuracies) / (len(grid) + 1))
+        if stop(accuracies, hidden):
             break
-    best = grid[int(np.argmax([trial["accuracy"] for trial in tried] or [0]))]
-
-    chosen = fit(problem, replace(parameters, **best))
+    best = grid[int(np.argmax(accuracies or [0]))]
     rule = "best accuracy on held-out seeds" if folds else "the default: too few seeds to hold out"
-    selection = {"chosen": best, "rule": rule, "held_out": judges, "tried": tried}
-    return replace(chosen, notes=chosen.notes | {"selection": selection})
+    tried = [values | {"accuracy": a} for values, a in zip(grid, accuracies, strict=False)]
+    chosen = fit(_fixed(parameters, best), problem)
+    return replace(chosen, selection=Selection(best, rule, hidden, tried))
 
 
-def settled(parameters: Parameters, fit: Fit) -> Parameters:
-    """With what was tuned fixed as the fit chose it, so that another fit holds no contest."""
-    chosen = fit.notes.get("selection", {}).get("chosen", {})
-    cleared = {"alpha": None, "mu": None} if {"alpha", "mu"} & chosen.keys() else {}
-    return replace(parameters, **(cleared | chosen))
+def as_chosen(parameters: Parameters, fit: Fit) -> Parameters:
+    """With what was tuned fixed as the fit chose it, so that another fit does not search again."""
+    return _fixed(parameters, fit.selection.chosen) if fit.selection else parameters
 
 
-def judging_folds(problem: Problem, random_seed: int) -> list[Ints]:
-    """Positions of seeds to hide, fold by fold."""
-    seeds = problem.seeds
-    fold_of = np.where(holdable(seeds), deal(problem.graph, seeds, FOLDS, random_seed), -1)
-    if np.count_nonzero(fold_of >= 0) < FEWEST_JUDGES:
-        return []
-    folds: list[Ints] = []
-    for fold in np.unique(fold_of[fold_of >= 0]):
-        if sum(map(len, folds)) < ENOUGH_JUDGES:
-            folds.append(np.flatnonzero(fold_of == fold))
-    return folds
-
-
-def judging_groups(problem: Problem, random_seed: int) -> Ints:
-    """Another split of the seeds, for judging what is learnt from the held-out ones."""
-    # With no factor in common with FOLDS, it splits even a single fold evenly.
-    return deal(problem.graph, problem.seeds, FOLDS - 1, random_seed)
-
-
-def hits(problem: Problem, hidden: Ints, fit: Fit) -> int:
-    """How many of the hidden seeds a fit labels rightly."""
-    nodes = problem.seeds.nodes[hidden]
-    ranking = Leaders.of(fit.scores[nodes])
-    right = (ranking.winner == problem.seeds.classes[hidden]) & fit.reached[nodes] & ~ranking.tied
-    return int(right.sum())
+def _fixed(parameters: Parameters, values: dict[str, Any]) -> Parameters:
+    """Every search includes α or μ, which are two spellings of one parameter."""
+    return replace(replace(parameters, alpha=None, mu=None), **values)

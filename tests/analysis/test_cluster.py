@@ -19,10 +19,11 @@ from sklearn.datasets import make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score as agreement
 
 from graphreg_cli.analysis.affinity import affinity, gently
-from graphreg_cli.analysis.cluster import Goal, partition
+from graphreg_cli.analysis.cluster import partition
 from graphreg_cli.errors import UsageError
 from graphreg_cli.methods import directed, smooth2
 from graphreg_cli.neighbours.graph import similarity_graph
+from graphreg_cli.options.jobs import ClusterOptions
 from graphreg_cli.options.similarity import Similarity
 from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal
@@ -30,7 +31,7 @@ from graphreg_cli.solvers.eigen import Eigenproblem
 
 
 def clusters_of(graph, k, gamma=None):
-    return partition(graph, Goal(k, gamma), lambda done: None).clusters
+    return partition(graph, ClusterOptions(k=k, gamma=gamma), lambda done: None).clusters
 
 
 def from_pairs(pairs, weights=None, directed=False):
@@ -118,7 +119,7 @@ def test_dangling_cliques_take_no_cluster():
 
 
 def test_a_long_path_is_cut_into_stretches():
-    found = partition(path(3000), Goal(3, max_iter=10_000), lambda done: None).clusters
+    found = partition(path(3000), ClusterOptions(k=3, max_iter=10_000), lambda done: None).clusters
     assert np.count_nonzero(np.diff(found)) == 2 and np.bincount(found).min() > 700
 
 

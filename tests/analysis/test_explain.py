@@ -16,21 +16,23 @@ from graphs import (
     path,
     planted_graph,
     random_graph,
+    run_job,
     seeds_of,
 )
 
 from graphreg_cli import backends
-from graphreg_cli.jobs.classify import Recipe, classify
+from graphreg_cli.io.writers.summary import as_json
+from graphreg_cli.jobs.classify import classify
 from graphreg_cli.jobs.explain import explain
-from graphreg_cli.options.parameters import Parameters
-from graphreg_cli.runtime.journal import Journal
 
 SEEDS = seeds_of(np.arange(9), [0, 0, 0, 0, 1, 1, 1, 2, 2])
 
 
-def accounts(graph, seeds, nodes, method, top=99, recipe=None, **values):
-    recipe = Recipe(method, Parameters(**values), **(recipe or {}))
-    return explain(graph, seeds, recipe, Journal(), [f"n{v}" for v in nodes], top).nodes
+def accounts(graph, seeds, nodes, method, top=99, **keywords):
+    ids = tuple(f"n{v}" for v in nodes)
+    return as_json(
+        run_job(explain, graph, seeds, method=method, node=ids, top=top, **keywords).nodes
+    )
 
 
 def number(name):
@@ -64,9 +66,8 @@ def test_contributions_are_entries_of_the_inverse_and_add_up(gamma, compiled, mo
 @pytest.mark.parametrize("method", ["smooth2", "directed", "poisson"])
 def test_contributions_add_up_to_the_score_of_classify_with_balance(method):
     graph = random_graph(2, edges=400)
-    recipe = Recipe(method, Parameters(tol=1e-11), balance=True)
-    scores = classify(graph, SEEDS, recipe, Journal()).fit.scores
-    for account in accounts(graph, SEEDS, [0, 25, 50], method, recipe={"balance": True}):
+    scores = run_job(classify, graph, SEEDS, method=method, tol=1e-11, balance=True).fit.scores
+    for account in accounts(graph, SEEDS, [0, 25, 50], method, balance=True):
         for side in account["classes"]:
             total = sum(part["contribution"] for part in [*side["seeds"], side["other_seeds"]])
             expected = scores[number(account["node"]), number(side["class"])]
@@ -151,7 +152,7 @@ def test_the_channels_of_one_blend_add_up_to_the_log_odds():
     [("smooth1", {}, {"mu": 10.0}), ("smooth2", {"priors": np.array([0.2, 0.3, 0.5])}, {})],
 )
 def test_an_approximate_attribution_says_so(method, recipe, values):
-    (account,) = accounts(random_graph(1), SEEDS, [20], method, recipe=recipe, **values)
+    (account,) = accounts(random_graph(1), SEEDS, [20], method, **(recipe or {}), **values)
     assert account["approximate"]
     assert account["classes"][0]["class"] == account["label"]
     assert account["classes"][0]["seeds"][0]["contribution"] is None
@@ -159,7 +160,7 @@ def test_an_approximate_attribution_says_so(method, recipe, values):
 
 def test_a_node_with_several_classes_has_each_explained():
     seeds = seeds_of([0, 0, 4], [0, 1, 2])
-    (account,) = accounts(path(5), seeds, [0], "smooth2", recipe={"multi_label": True})
+    (account,) = accounts(path(5), seeds, [0], "smooth2", multi_label=True)
     assert (account["label"], account["runner_up"]) == ("c0000|c0001", "c0002")
     assert len(account["classes"]) == 3
 

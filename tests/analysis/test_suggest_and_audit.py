@@ -6,14 +6,22 @@ from itertools import combinations
 import numpy as np
 import pytest
 from conftest import rows_of
-from graphs import edge_text, graph_of, label_text, path, planted_graph, random_graph, seeds_of
+from graphs import (
+    edge_text,
+    graph_of,
+    label_text,
+    path,
+    planted_graph,
+    problem_of,
+    random_graph,
+    run_job,
+    seeds_of,
+)
 
 from graphreg_cli import backends
 from graphreg_cli.analysis import suggest as walks
 from graphreg_cli.jobs.audit import audit
-from graphreg_cli.jobs.classify import Recipe, pose
 from graphreg_cli.jobs.suggest import suggest
-from graphreg_cli.options.parameters import Parameters
 from graphreg_cli.runtime.journal import Journal
 
 
@@ -26,11 +34,11 @@ def cliques(count, size, chained):
 
 
 def suggested(graph, seeds, count, method="smooth2"):
-    return suggest(graph, seeds, Recipe(method), Journal(), count).as_table().to_pylist()
+    return run_job(suggest, graph, seeds, method=method, n=count).table.to_pylist()
 
 
-def audited(graph, seeds, recipe):
-    return audit(graph, seeds, recipe, Journal()).as_table().to_pylist()
+def audited(graph, seeds, method, **keywords):
+    return run_job(audit, graph, seeds, method=method, **keywords).table.to_pylist()
 
 
 def caught(w, doubt, labelled, node):
@@ -46,7 +54,7 @@ def test_each_gain_is_the_doubt_that_random_walks_bring(rounds, monkeypatch):
         monkeypatch.setattr(walks, name, value)
     graph, labelled = random_graph(0, edges=300, directed=False), [0, 1]
     w, doubt = graph.weights.toarray(), np.random.default_rng(0).random(60)
-    picks = walks.choose(pose(graph, seeds_of([0, 1], [0, 1]), Journal()), doubt, 5)
+    picks = walks.choose(problem_of(graph, seeds_of([0, 1], [0, 1])), doubt, 5)
     doubt = walks.LEAST_DOUBT + (1 - walks.LEAST_DOUBT) * doubt
     discount = np.minimum(1, np.quantile(w.sum(axis=1), walks.HUBS_FROM) / w.sum(axis=1)) ** 2
     assert len(picks) == 5
@@ -104,7 +112,7 @@ def test_audit_finds_planted_mistakes_and_names_the_true_class(method, values):
     graph, truth = planted_graph(0, size=150, degree=16, within=0.9)
     given = truth[:60].copy()
     given[:3] = (given[:3] + 1) % 3
-    rows = audited(graph, seeds_of(np.arange(60), given), Recipe(method, Parameters(**values)))
+    rows = audited(graph, seeds_of(np.arange(60), given), method, **values)
     assert {row["node"]: row["likelier"] for row in rows[:3]} == {
         f"n{v}": f"c000{v}" for v in range(3)
     }
@@ -114,7 +122,7 @@ def test_audit_finds_planted_mistakes_and_names_the_true_class(method, values):
 
 def test_audit_flags_a_stray_class_and_does_not_judge_a_seed_that_stands_alone():
     seeds = seeds_of([0, 1, 2, 3, 8, 9, 10, 16], [0, 0, 0, 2, 1, 1, 1, 1])
-    first, *rest, last = audited(cliques(3, 8, chained=False), seeds, Recipe("smooth2"))
+    first, *rest, last = audited(cliques(3, 8, chained=False), seeds, "smooth2")
     assert (first["node"], first["likelier"], first["status"]) == ("n3", "c0000", "contradicted")
     assert {(row["likelier"], row["status"]) for row in rest} == {("", "supported")}
     assert (last["node"], last["status"]) == ("n16", "unjudged")
@@ -122,13 +130,13 @@ def test_audit_flags_a_stray_class_and_does_not_judge_a_seed_that_stands_alone()
 
 def test_a_nodes_own_classes_do_not_contradict_each_other():
     seeds = seeds_of([0, 0, 1, 2, 3, 8, 9], [0, 1, 0, 0, 1, 2, 2])
-    rows = audited(cliques(2, 8, chained=False), seeds, Recipe("smooth2", multi_label=True))
+    rows = audited(cliques(2, 8, chained=False), seeds, "smooth2", multi_label=True)
     assert [row["status"] for row in rows if row["node"] == "n0"] == ["supported"] * 2
 
 
 def test_one_seed_a_class_cannot_be_audited():
     journal = Journal()
-    summary = audit(path(5), seeds_of([0, 4], [0, 1]), Recipe(), journal).as_summary()
+    summary = run_job(audit, path(5), seeds_of([0, 4], [0, 1]), journal).sections
     assert summary["audit"]["unjudged"] == 2
     assert [warning.code for warning in journal.warnings] == ["nothing-judged"]
 

@@ -7,7 +7,6 @@ import json
 import re
 import subprocess
 import sys
-import typing
 import warnings
 
 import networkx as nx
@@ -60,16 +59,14 @@ def test_the_public_names():
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_keywords_are_the_commands_options(name):
     function = getattr(gr, name)
-    (shared,) = typing.get_args(typing.get_type_hints(function)["keywords"])
-    keywords = {*inspect.signature(function).parameters, *shared.__annotations__} - {"keywords"}
+    keywords = inspect.signature(function).parameters
     flags = {
         option.opts[0].lstrip("-").removeprefix("no-").replace("-", "_")
         for option in commands.commands[name].params
     }
     only_for_processes = {
         *("o", "summary", "report", "json", "escape_formulas", "q", "v"),
-        *("scheduler", "checkpoint", "workers", "device"),
-        *["labels"] * (name == "cluster"),
+        *("scheduler", "checkpoint"),
     }
     assert {key.rstrip("_") for key in keywords} == flags - only_for_processes
 
@@ -269,7 +266,7 @@ def test_bad_features_are_refused_as_in_a_file(features, message):
     ("keywords", "message"),
     [
         ({"undirceted": True}, "did you mean undirected"),
-        ({"method": "smooth2", "alpha": "0.5"}, "alpha must be float or None or 'auto'"),
+        ({"method": "smooth2", "alpha": "0.5"}, "alpha must be float or 'auto'"),
         ({"method": "smooth2", "alpha": 1}, "between 0 and 1"),
         ({"method": "smooth2", "gamma": 1}, "does not use --gamma"),
         ({"method": "best"}, "there is no method"),

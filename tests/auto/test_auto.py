@@ -5,9 +5,18 @@ import json
 import numpy as np
 import pytest
 from conftest import SAMPLES, rows_of
-from graphs import BACKENDS, edge_text, graph_of, label_text, path, planted_graph, seeds_of, solved
+from graphs import (
+    BACKENDS,
+    edge_text,
+    graph_of,
+    label_text,
+    path,
+    planted_graph,
+    seeds_of,
+    solved,
+)
 
-from graphreg_cli.data.graph import Seeds
+from graphreg_cli.data.target import Seeds
 from graphreg_cli.labelling.verdict import Status
 
 
@@ -38,7 +47,7 @@ def accuracy(verdict, truth):
 
 
 def leading(fit):
-    return max(fit.notes["relied_on"]["hypotheses"], key=lambda h: h["weight"])["name"]
+    return max(fit.reliance.hypotheses, key=lambda h: h["weight"])["name"]
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -77,7 +86,7 @@ def test_finds_a_core_from_one_seed_a_class(core, sign):
     graph = graph_of(*np.nonzero(np.random.default_rng(0).random(chance.shape) < chance))
     fit, verdict = solved(graph, first(truth, 1), "auto")
     assert accuracy(verdict, truth) > 0.95
-    assert sign in fit.notes["relied_on"]["account"]
+    assert sign in fit.reliance.account
 
 
 def test_seeds_picked_for_being_hubs_do_not_suggest_roles():
@@ -162,7 +171,7 @@ def test_balance_undoes_skewed_seed_counts():
     graph, truth = planted_graph(6, size=1500, within=0.55)
     nodes = np.r_[np.flatnonzero(truth == 0)[:150], np.flatnonzero(truth)[:20]]
     seeds = seeds_of(nodes, truth[nodes])
-    plain, balanced = (solved(graph, seeds, "auto", recipe={"balance": b})[1] for b in (0, 1))
+    plain, balanced = (solved(graph, seeds, "auto", balance=b)[1] for b in (False, True))
     assert accuracy(balanced, truth) > accuracy(plain, truth) + 0.1
     assert not balanced.confidence.calibrated
 
@@ -176,7 +185,7 @@ def test_confidence_and_validation_match_the_truth(within):
     gaps = np.bincount((confidence * 10).astype(int), confidence - right)
     assert verdict.confidence.calibrated
     assert np.abs(gaps).sum() / len(right) < 0.05
-    assert fit.notes["validation"]["accuracy"] == pytest.approx(right.mean(), abs=0.06)
+    assert fit.estimate.accuracy == pytest.approx(right.mean(), abs=0.06)
 
 
 @pytest.mark.parametrize(("each", "draws"), [(7, 40), (50, 20)])
@@ -185,7 +194,7 @@ def test_shuffled_labels_are_reported_as_chance(each, draws):
     nodes, reports = first(truth, each).nodes, []
     for draw in range(draws):
         shuffled = np.random.default_rng(draw).permutation(truth[nodes])
-        reports.append(solved(graph, seeds_of(nodes, shuffled), "auto")[0].notes["validation"])
+        reports.append(solved(graph, seeds_of(nodes, shuffled), "auto")[0].estimate.as_summary())
     assert np.mean([report["accuracy"] for report in reports]) == pytest.approx(1 / 3, abs=0.05)
     assert np.mean([report["interval"][0] > 1 / 3 for report in reports]) <= 0.2
 
@@ -193,7 +202,7 @@ def test_shuffled_labels_are_reported_as_chance(each, draws):
 def test_too_few_seeds_give_a_reason_and_no_figure():
     graph, truth = planted_graph(9)
     fit, verdict = solved(graph, first(truth, 3), "auto")
-    report = fit.notes["validation"]
+    report = fit.estimate.as_summary()
     assert (report["accuracy"], report["interval"]) == (None, None)
     assert "too few seeds" in report["reason"]
     assert not verdict.confidence.calibrated

@@ -15,10 +15,10 @@ import pytest
 from reading import read, refusal
 
 from graphreg_cli.io import source
-from graphreg_cli.io.readers.load import Inputs
 from graphreg_cli.io.readers.table_options import edge_table
 from graphreg_cli.io.tables.delimited import parse_block
 from graphreg_cli.io.tables.layout import find_layout
+from graphreg_cli.options.inputs import Inputs
 
 PLAIN = {("a", "b"): 1, ("b", "c"): 1, ("c", "a"): 1}
 WEIGHTED = {("a", "b"): 1.5, ("b", "c"): 2, ("c", "a"): 3}
@@ -231,7 +231,7 @@ def test_options_about_edges(tmp_path):
 
 def test_a_type_column_gives_the_direction(tmp_path):
     top = "Source,Target,Type\na,b,Undirected\n"
-    assert not read(tmp_path, top + "b,c,Undirected\n").loaded.graph.directed
+    assert not read(tmp_path, top + "b,c,Undirected\n").loaded.dataset.graph.directed
     assert set(read(tmp_path, top + "b,c,Directed\n").edges) == {("a", "b"), ("b", "a"), ("b", "c")}
 
 

@@ -20,7 +20,9 @@ POINTS = np.array([[0.5, 1], [2.25, -1], [4, 1], [0.5, 7]])
 def assert_holds_the_points(got, ids):
     graph, _ = similarity_graph(texts(ids), POINTS, Similarity(), Journal())
     assert got.ids == list(ids)
-    np.testing.assert_allclose(got.loaded.graph.weights.toarray(), graph.weights.toarray(), 1e-6)
+    np.testing.assert_allclose(
+        got.loaded.dataset.graph.weights.toarray(), graph.weights.toarray(), 1e-6
+    )
 
 
 def saved(save, *arrays, **options):

@@ -37,7 +37,7 @@ def test_what_networkx_writes(tmp_path, kind, write):
     packed = io.BytesIO()
     write(graph, packed)
     got = read(tmp_path, packed.getvalue())
-    assert got.ids == list(graph) and got.loaded.graph.directed == graph.is_directed()
+    assert got.ids == list(graph) and got.loaded.dataset.graph.directed == graph.is_directed()
     assert got.edges == {(u, v): w for u, v, w in graph.to_directed().edges(data="weight")}
     assert got.codes == []
 
@@ -87,7 +87,7 @@ def test_what_scipy_writes(tmp_path, form, back):
     mmwrite(packed, form([[0, 0.25, 0], [back, 0, 0], [0, 0, 0]]))
     got = read(tmp_path, packed.getvalue())
     assert got.edges == {("1", "2"): 0.25, ("2", "1"): back} and got.ids == ["1", "2", "3"]
-    assert got.loaded.graph.directed == (back == 3)
+    assert got.loaded.dataset.graph.directed == (back == 3)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from reading import read, refusal
 from graphreg_cli.data.spelling import near_matches
 from graphreg_cli.errors import InputError
 from graphreg_cli.io.readers.labels import load_priors
-from graphreg_cli.io.readers.load import Inputs
+from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import texts
 
 EDGES = "ann\tbob\nbob\t007\n007\tann\n"
@@ -93,7 +93,7 @@ def test_near_matches_in_a_large_graph():
 @pytest.mark.parametrize("names", [("Spam", "spam"), ("a b", "a\u00a0b"), ("e\u0301", "\u00e9")])
 def test_classes_that_look_alike_are_kept_apart(tmp_path, names):
     got = read(tmp_path, EDGES, labels="ann,{}\nbob,{}\n".format(*names))
-    assert got.codes == ["class-case"] and got.loaded.seeds.names == names
+    assert got.codes == ["class-case"] and got.loaded.target.seeds.names == names
 
 
 @pytest.mark.parametrize("ids", [("a b", "a\u00a0b"), ("e\u0301", "\u00e9")])

@@ -122,7 +122,7 @@ def fuzz(folder, seeds):
         options[role] = damaged(rng.choice(files[role]), rng)
         counts["tried"] += 1
         with suppress(InputError):
-            weights = read(folder, **options).loaded.graph.weights.data
+            weights = read(folder, **options).loaded.dataset.graph.weights.data
             assert np.all((weights > 0) & np.isfinite(weights)), seed
             counts["read"] += 1
     return counts

@@ -14,9 +14,10 @@ from graphreg_cli.distributed import checkpoint
 from graphreg_cli.errors import InputError
 from graphreg_cli.io import source
 from graphreg_cli.io.readers import spans
-from graphreg_cli.io.readers.load import Inputs, load
+from graphreg_cli.io.readers.load import load
 from graphreg_cli.io.writers import parts
 from graphreg_cli.io.writers.atomic import Outputs
+from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.journal import Journal
 
 HEADER = "source;target;weight\n"
@@ -24,7 +25,7 @@ EDGES = {("007", "7"): 2.0, ("7", "NA"): 1.234, ("NA", "007"): 3.0}
 
 
 def edges_of(name):
-    graph = load(Inputs(str(name)), Journal()).graph
+    graph = load(Inputs(str(name)), Journal()).dataset.graph
     ids, w = graph.ids.to_pylist(), graph.weights.tocoo()
     return {(ids[u], ids[v]): x for u, v, x in zip(w.row, w.col, w.data, strict=True)}
 

@@ -78,7 +78,7 @@ def test_the_written_graph_reads_back_the_same(graphreg, tmp_path, name, flags):
     graphreg("graph", "edges.txt", *flags, "--keep-order", "-o", name)
     again = read(tmp_path, (tmp_path / name).read_bytes())
     assert (again.ids, again.codes) == (first.ids, [])
-    assert again.loaded.graph.directed == first.loaded.graph.directed
+    assert again.loaded.dataset.graph.directed == first.loaded.dataset.graph.directed
     digits = 1e-15 if name.endswith("xlsx") else 0  # a workbook holds sixteen
     assert again.edges == pytest.approx(first.edges, rel=digits, abs=0)
 

@@ -12,6 +12,7 @@ from graphs import (
     indicator,
     planted_graph,
     random_graph,
+    run_job,
     seeds_of,
     solved,
 )
@@ -19,11 +20,9 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import connected_components
 
 from graphreg_cli.errors import NotConvergedError
-from graphreg_cli.jobs.classify import Recipe, classify
+from graphreg_cli.jobs.classify import classify
 from graphreg_cli.labelling.verdict import Status
-from graphreg_cli.options.parameters import Parameters
 from graphreg_cli.runtime.journal import Journal
-from graphreg_cli.validation.folds import deal
 
 METHODS = [
     ("smooth2", {}),
@@ -55,7 +54,7 @@ def test_poisson_solves_its_equation_in_each_component(backend):
 
 def test_balance_divides_each_column_by_its_seed_count():
     graph, seeds = random_graph(0), seeds_of(range(6), [0, 0, 0, 0, 0, 1])
-    fit, _ = solved(graph, seeds, "smooth2", recipe={"balance": True})
+    fit, _ = solved(graph, seeds, "smooth2", balance=True)
     assert fit.scores == pytest.approx(dense_scores(graph, seeds) * [3 / 5, 3], abs=1e-6)
 
 
@@ -63,9 +62,7 @@ def test_balance_divides_each_column_by_its_seed_count():
 def test_balance_rescues_classes_with_few_seeds(method, values):
     graph, truth = planted_graph(0, degree=12)
     nodes = np.r_[np.arange(0, 300, 3), np.arange(1, 15, 3), np.arange(2, 15, 3)]
-    _, verdict = solved(
-        graph, seeds_of(nodes, truth[nodes]), method, recipe={"balance": True}, **values
-    )
+    _, verdict = solved(graph, seeds_of(nodes, truth[nodes]), method, balance=True, **values)
     assert np.mean(verdict.labels == truth) > 0.8
 
 
@@ -73,16 +70,14 @@ def test_balance_rescues_classes_with_few_seeds(method, values):
 def test_priors_are_matched(method, values):
     graph, truth = planted_graph(1, degree=12)
     shares = np.array([0.6, 0.3, 0.1])
-    _, verdict = solved(
-        graph, seeds_of(range(15), truth[:15]), method, recipe={"priors": shares}, **values
-    )
+    _, verdict = solved(graph, seeds_of(range(15), truth[:15]), method, priors=shares, **values)
     labels = verdict.labels[verdict.labels >= 0]
     assert np.bincount(labels) / len(labels) == pytest.approx(shares, abs=0.01)
 
 
 def test_priors_give_the_best_assignment_with_their_counts():
     graph, seeds = random_graph(4, edges=400), seeds_of(range(3), range(3))
-    fit, verdict = solved(graph, seeds, "smooth2", recipe={"priors": np.array([0.5, 0.3, 0.2])})
+    fit, verdict = solved(graph, seeds, "smooth2", priors=np.array([0.5, 0.3, 0.2]))
     places = np.sort(verdict.labels[3:])
     _, best = linear_sum_assignment(np.log(dense_scores(graph, seeds))[3:, places], maximize=True)
     assert np.array_equal(verdict.labels[3:], places[best])
@@ -98,27 +93,20 @@ def test_gamma_auto_finds_the_informative_direction(turned, gamma):
     ends = np.r_[hubs, pages], np.r_[cited, rng.integers(300, 360, size=200)]
     graph = graph_of(*(ends[::-1] if turned else ends))
     fit, _ = solved(graph, seeds_of(pages[:30], pages[:30] % 2), "directed", gamma="auto")
-    assert fit.parameters["gamma"] == gamma
-    assert [trial["gamma"] for trial in fit.notes["selection"]["tried"]] == [0.5, 1.0, 0.0]
+    assert fit.settings.gamma == gamma
+    assert [trial["gamma"] for trial in fit.selection.tried] == [0.5, 1.0, 0.0]
 
 
 def test_held_out_seeds_do_not_vouch_for_themselves():
     graph, labels = planted_graph(0)[0], np.random.default_rng(0).integers(3, size=300)
     fit, _ = solved(graph, seeds_of(range(300), labels), "smooth2", alpha="auto")
-    assert max(trial["accuracy"] for trial in fit.notes["selection"]["tried"]) < 0.45
+    assert max(trial["accuracy"] for trial in fit.selection.tried) < 0.45
 
 
 def test_with_too_few_seeds_auto_values_are_the_defaults():
     fit, _ = solved(random_graph(0), seeds_of([0, 1], [0, 1]), "directed", mu="auto", gamma="auto")
-    assert fit.notes["selection"]["chosen"] == {"gamma": 0.5, "alpha": 0.9}
-    assert fit.notes["selection"]["tried"] == []
-
-
-def test_folds_are_stratified_and_ignore_the_order_of_rows():
-    graph, seeds = random_graph(0), seeds_of(range(30), np.arange(30) // 10)
-    folds = deal(graph, seeds, 5, 0)
-    assert np.all(np.bincount(folds * 3 + seeds.classes) == 2)
-    assert np.array_equal(deal(graph, seeds.subset(np.arange(30)[::-1]), 5, 0), folds[::-1])
+    assert fit.selection.chosen == {"gamma": 0.5, "alpha": 0.9}
+    assert fit.selection.tried == []
 
 
 def exact_poisson_lean(graph, plus, minus):
@@ -137,13 +125,15 @@ def exact_poisson_lean(graph, plus, minus):
 def poisson_on_uneven_trees(powers):
     """For each of 30 trees that is solved: whether it warned; its clear, right and wrong nodes."""
     rng, children = np.random.default_rng(powers), np.arange(1, 20)
-    seeds, recipe = seeds_of([18, 19], [0, 1]), Recipe("poisson", Parameters(max_iter=500))
+    seeds = seeds_of([18, 19], [0, 1])
     for _ in range(30):
         weights = 10.0 ** rng.uniform(-powers, powers, 19)
         graph = graph_of(children, rng.integers(children), weights, directed=False)
         journal = Journal()
         try:
-            verdict = classify(graph, seeds, recipe, journal).verdict
+            verdict = run_job(
+                classify, graph, seeds, journal, method="poisson", max_iter=500
+            ).verdict
         except NotConvergedError:
             continue
         lean = exact_poisson_lean(graph, 18, 19).astype(float)
@@ -173,15 +163,15 @@ def test_poisson_past_the_reach_of_float64_is_mostly_right_and_says_so():
 @pytest.mark.parametrize("method", ["poisson", "smooth2"])
 def test_priors_do_not_break_a_perfect_tie(method):
     star, recipe = graph_of([0] * 6, range(1, 7)), {"priors": np.array([0.5, 0.5])}
-    _, verdict = solved(star, seeds_of([1, 2], [0, 1]), method, recipe=recipe)
+    _, verdict = solved(star, seeds_of([1, 2], [0, 1]), method, **recipe)
     assert verdict.count(Status.predicted) == 0
 
 
 def test_priors_withdraw_the_estimate_of_accuracy():
     graph, truth = planted_graph(1)
     recipe = {"priors": np.array([0.8, 0.1, 0.1])}
-    fit, _ = solved(graph, seeds_of(range(60), truth[:60]), "auto", recipe=recipe)
-    assert fit.notes["validation"]["accuracy"] is None
+    fit, _ = solved(graph, seeds_of(range(60), truth[:60]), "auto", **recipe)
+    assert fit.estimate.accuracy is None
 
 
 def test_auto_does_not_read_roles_into_the_degrees_of_famous_seeds():
@@ -195,5 +185,5 @@ def test_auto_does_not_read_roles_into_the_degrees_of_famous_seeds():
     targets = first[home] + (sizes[home] * rng.random(len(sources)) ** 4).astype(int)
     hubs = (first[:, None] + [0, 1, 2]).ravel()
     fit, verdict = solved(graph_of(sources, targets), seeds_of(hubs, truth[hubs]), "auto")
-    assert "roles" not in [h["name"] for h in fit.notes["relied_on"]["hypotheses"]]
+    assert "roles" not in [h["name"] for h in fit.reliance.hypotheses]
     assert np.mean(verdict.labels == truth) > 0.7

@@ -5,14 +5,12 @@ import json
 import numpy as np
 import pytest
 from conftest import rows_of
-from graphs import edge_text, graph_of
+from graphs import edge_text, graph_of, run_job
 from sklearn.metrics import f1_score
 
-from graphreg_cli.data.graph import Seeds
-from graphreg_cli.jobs.classify import Recipe, classify
+from graphreg_cli.data.target import Seeds
+from graphreg_cli.jobs.classify import classify
 from graphreg_cli.labelling.multilabel import choose_thresholds, micro_f1
-from graphreg_cli.options.parameters import Parameters
-from graphreg_cli.runtime.journal import Journal
 
 NAMES = ("a", "b", "c", "d")
 COMMAND = "classify", "edges.tsv", "--labels", "seeds.csv", "--multi-label"
@@ -29,9 +27,8 @@ def overlapping(size=600):
 
 def run(method, known):
     graph, truth = overlapping()
-    parameters = Parameters(mu=100) if method == "smooth1" else Parameters()
-    recipe = Recipe(method, parameters, multi_label=True)
-    return classify(graph, Seeds(*np.nonzero(truth[:known]), NAMES), recipe, Journal()), truth
+    options = {"method": method, "mu": 100 if method == "smooth1" else None, "multi_label": True}
+    return run_job(classify, graph, Seeds(*np.nonzero(truth[:known]), NAMES), **options), truth
 
 
 def test_the_shared_threshold_is_the_best_one():

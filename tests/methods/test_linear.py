@@ -6,7 +6,7 @@ from graphs import BACKENDS, dense_scores, graph_of, planted_graph, random_graph
 
 from graphreg_cli.errors import NotConvergedError
 from graphreg_cli.labelling.verdict import Status
-from graphreg_cli.methods import linear
+from graphreg_cli.solvers import certified as linear
 
 SEEDS = seeds_of([0, 1, 2, 3, 4], [0, 1, 2, 0, 1])
 SETTINGS = [("smooth2", {}), *(("directed", {"gamma": g}) for g in (0.0, 0.3, 1.0))]

@@ -12,9 +12,9 @@ from smoothness_cases import fit, random_graph, signs
 
 from graphreg_cli import backends, geometry
 from graphreg_cli.backends import edges
+from graphreg_cli.backends import numba_edges as compiled_edges
 from graphreg_cli.backends.edges import ScipyEdges
-from graphreg_cli.backends.numba import edges as compiled_edges
-from graphreg_cli.backends.numba.edges import NumbaEdges
+from graphreg_cli.backends.numba_edges import NumbaEdges
 from graphreg_cli.runtime import threads
 from graphreg_cli.solvers.multilevel import nested_clusters
 from graphreg_cli.solvers.newton import Objective, minimise
@@ -268,6 +268,6 @@ def test_held_out_seeds_choose_a_mu_that_does_not_collapse(graphreg, tmp_path):
 def test_with_one_seed_a_class_the_mu_chosen_does_not_collapse():
     w, truth = three_communities()
     found = fit(w, {0: 0, 60: 1, 120: 2}, "smooth1")
-    in_use = {trial["mu"]: trial["classes_in_use"] for trial in found.notes["selection"]["tried"]}
-    assert in_use[1] < 2 and in_use[found.parameters["mu"]] > 2.7
+    in_use = {trial["mu"]: trial["classes_in_use"] for trial in found.selection.tried}
+    assert in_use[1] < 2 and in_use[found.settings.mu] > 2.7
     assert np.mean(found.scores.argmax(axis=1) == truth) > 0.9

@@ -242,9 +242,11 @@ class TestLargeTables:
         points = rng.integers(3, size=(9000, 12))
         order = rng.permutation(len(points))
         set_thread_count(1)
-        one = build(points, exact=exact)[0]
+        one = build(points, exact_neighbors=exact)[0]
         set_thread_count(3)
-        assert (build(points[order], order, exact=exact)[0] != one[order][:, order]).nnz == 0
+        assert (
+            build(points[order], order, exact_neighbors=exact)[0] != one[order][:, order]
+        ).nnz == 0
 
     def test_without_faiss_the_search_is_exact_and_a_hint_names_the_extra(self, rng, monkeypatch):
         monkeypatch.setitem(sys.modules, "faiss", None)
@@ -252,4 +254,4 @@ class TestLargeTables:
         w, account, warnings = build(points)
         assert_same(w.toarray(), brute_force(points))
         assert (account["search"], warnings) == ("exact", ["slow-search"])
-        assert build(points, exact=True)[2] == []
+        assert build(points, exact_neighbors=True)[2] == []

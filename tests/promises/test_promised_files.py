@@ -48,11 +48,7 @@ def test_a_failed_run_carries_the_summary_over(stored):
     "changes",
     [
         pytest.param({}, id="as-stored"),
-        pytest.param(
-            {"version": "0.0.1"},
-            id="other-version",
-            marks=pytest.mark.xfail(strict=True, reason="the version is still compared"),
-        ),
+        pytest.param({"version": "0.0.1"}, id="other-version"),
     ],
 )
 def test_a_checkpoint_resumes(release, stored, changes):

@@ -4,21 +4,26 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from graphs import graph_of, path, planted_graph, seeds_of
+from graphs import (
+    graph_of,
+    path,
+    planted_graph,
+    problem_of,
+    run_job,
+    seeds_of,
+)
 from pages import ORIGIN, SECTIONS, Page, page_of, result_of
 from scipy.sparse import block_diag
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from graphreg_cli.jobs import held_out
-from graphreg_cli.jobs.classify import pose
 from graphreg_cli.jobs.evaluate import evaluate
+from graphreg_cli.report import held_out
 from graphreg_cli.report.layout import backbone, layout, spacing
 from graphreg_cli.report.page import page
 from graphreg_cli.report.sample import SAMPLE, sample
 from graphreg_cli.report.trust import Trust
 from graphreg_cli.runtime.arrays import texts
-from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.validation.quality import Predictions, membership
 
 GRAPH, CLASSES = planted_graph(0, size=120, within=0.6)
@@ -28,16 +33,16 @@ SEEDS = seeds_of(range(45), CLASSES[:45])
 @pytest.mark.parametrize(
     ("method", "options"),
     [
-        ("directed", {"needs_scores": False}),
-        ("poisson", {"recipe": {"min_confidence": 0.3}}),
+        ("directed", {"scores": False}),
+        ("poisson", {"min_confidence": 0.3}),
         ("smooth1", {"mu": 10.0}),
         ("smoothp", {"mu": 1.0, "p": 1.5}),
-        ("auto", {"recipe": {"priors": np.array([0.6, 0.2, 0.2])}}),
+        ("auto", {"priors": np.array([0.6, 0.2, 0.2])}),
     ],
 )
 def test_a_methods_figures_are_those_of_evaluate(method, options):
     result = result_of(GRAPH, SEEDS, method, **options)
-    evaluation = evaluate(GRAPH, SEEDS, [result.recipe], Journal(), curve=False)
+    evaluation = run_job(evaluate, GRAPH, SEEDS, method=method, curve=False, **options)
     report = Page(page(result, ORIGIN))
     assert report.tested_and_right == (45, evaluation.predictions[method].right.sum())
     assert len(report.images["confidence"]) == 2 and len(report.images["solver"]) == 1
@@ -45,7 +50,7 @@ def test_a_methods_figures_are_those_of_evaluate(method, options):
 
 def test_a_tuned_parameter_is_held_still_and_owned_up_to():
     result = result_of(GRAPH, SEEDS, mu="auto")
-    report, tried = Page(page(result, ORIGIN)), result.fit.notes["selection"]["tried"]
+    report, tried = Page(page(result, ORIGIN)), result.fit.selection.tried
     assert report.tested_and_right == (45, round(45 * max(t["accuracy"] for t in tried)))
     assert "may flatter" in report.text("command")
 
@@ -64,13 +69,11 @@ def test_a_fold_that_does_not_converge_costs_only_the_estimate():
 
 def test_several_classes_a_node():
     seeds = seeds_of([*range(45), *range(0, 45, 3)], [*CLASSES[:45], *[3] * 15])
-    result = result_of(GRAPH, seeds, recipe={"multi_label": True})
-    evaluation = evaluate(GRAPH, seeds, [result.recipe], Journal(), curve=False)
+    result = result_of(GRAPH, seeds, multi_label=True)
+    evaluation = run_job(evaluate, GRAPH, seeds, method="smooth2", curve=False, multi_label=True)
     for subject in (result, evaluation):
         report = Page(page(subject, ORIGIN))
-        assert f"micro-F1 is {evaluation.measures['smooth2']['micro_f1']:.0%}" in report.text(
-            "trust"
-        )
+        assert f"micro-F1 is {evaluation.best.micro_f1:.0%}" in report.text("trust")
         sizes = {row[0]: int(row[2]) for row in report.rows("classes")[1:]}
         assert sizes == dict(zip(seeds.names, result.sets.members.sum(axis=0), strict=True))
         assert report.rows("confusion") == []
@@ -139,9 +142,7 @@ def test_reliability_and_coverage_by_hand():
 
 
 def sampled(graph, seeds, groups):
-    return sample(
-        pose(graph, seeds, Journal()), groups, np.bincount(groups), np.random.default_rng(0)
-    )
+    return sample(problem_of(graph, seeds), groups, np.bincount(groups), np.random.default_rng(0))
 
 
 def test_a_sample_is_connected_and_has_every_class_and_its_seeds():

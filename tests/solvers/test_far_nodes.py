@@ -18,7 +18,8 @@ from graphs import (
 
 from graphreg_cli.backends.scipy import ScipyBackend
 from graphreg_cli.labelling.verdict import Status
-from graphreg_cli.methods import linear, smooth2
+from graphreg_cli.methods import smooth2
+from graphreg_cli.solvers import certified as linear
 from graphreg_cli.solvers.diffusion import Diffusion
 
 each_backend = pytest.mark.parametrize("backend", BACKENDS)

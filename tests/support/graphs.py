@@ -1,5 +1,6 @@
 """Graphs to test on, and the papers' equations solved the slow, plain way."""
 
+from dataclasses import replace
 from decimal import Decimal, localcontext
 
 import numpy as np
@@ -8,11 +9,14 @@ import scipy.sparse as sp
 from graphreg_cli.backends.numba.backend import NumbaBackend
 from graphreg_cli.backends.scipy import ScipyBackend
 from graphreg_cli.data.build import NumberedEdges, build_graph
-from graphreg_cli.data.graph import Seeds
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.target import Seeds, Target
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.jobs.classify import Recipe
+from graphreg_cli.io.readers.load import Loaded
+from graphreg_cli.labelling.classification import fit_method
 from graphreg_cli.labelling.verdict import decide
-from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.options.declaration import build
+from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal
 
@@ -51,10 +55,25 @@ def seeds_of(nodes, classes):
     return Seeds(np.asarray(nodes), np.asarray(classes), names)
 
 
-def solved(graph, seeds, method, backend=ScipyBackend, recipe=None, needs_scores=True, **values):
+def loaded_of(graph, seeds=None, priors=None, multi_label=False, **_):
+    return Loaded(Dataset({"edges": graph}), Target(seeds or Target().seeds, multi_label, priors))
+
+
+def problem_of(graph, seeds, backend=ScipyBackend, **known):
+    loaded = loaded_of(graph, seeds, **known)
+    return Problem(loaded.dataset, loaded.target, backend(graph.weights, graph.directed), Journal())
+
+
+def run_job(job, graph, seeds, journal=None, **keywords):
+    """The keywords are the command's options."""
+    options = build(job.__annotations__["options"], keywords)
+    return job(loaded_of(graph, seeds, **keywords), options, journal or Journal())
+
+
+def solved(graph, seeds, method, backend=ScipyBackend, needs_scores=True, **keywords):
     """Returns the Fit and the Verdict."""
-    problem = Problem(graph, seeds, backend(graph.weights, graph.directed), Journal(), needs_scores)
-    fit = Recipe(method, Parameters(**values), **(recipe or {})).fit(problem)
+    problem = replace(problem_of(graph, seeds, backend, **keywords), needs_scores=needs_scores)
+    fit = fit_method(build(Recipe, keywords | {"method": method}), problem)
     return fit, decide(fit, seeds)
 
 

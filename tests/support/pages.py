@@ -3,11 +3,11 @@
 import re
 from html.parser import HTMLParser
 
+from graphs import run_job
+
 from graphreg_cli.io.reading import Reading
-from graphreg_cli.jobs.classify import Recipe, classify
-from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.jobs.classify import classify
 from graphreg_cli.report.page import Origin, page
-from graphreg_cli.runtime.journal import Journal
 
 ORIGIN = Origin(
     "graphreg", [Reading(role="edges", path="edges.tsv", checksum="sha256:0", format="text")], []
@@ -18,9 +18,8 @@ SECTIONS = [
 ]  # fmt: skip
 
 
-def result_of(graph, seeds, method="smooth2", needs_scores=True, recipe=None, **parameters):
-    recipe = Recipe(method, Parameters(**parameters), **(recipe or {}))
-    return classify(graph, seeds, recipe, Journal(), needs_scores)
+def result_of(graph, seeds, method="smooth2", **keywords):
+    return run_job(classify, graph, seeds, method=method, **keywords)
 
 
 def page_of(*arguments, **options):

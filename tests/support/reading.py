@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from graphreg_cli.errors import InputError
-from graphreg_cli.io.readers.load import Inputs, Loaded, load
+from graphreg_cli.io.readers.load import Loaded, load
+from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.journal import Journal
 
 
@@ -14,17 +15,17 @@ class Read:
 
     @property
     def ids(self):
-        return self.loaded.graph.ids.to_pylist()
+        return self.loaded.dataset.graph.ids.to_pylist()
 
     @property
     def edges(self):
         """Weights by (source, target). An undirected edge is there both ways."""
-        ids, w = self.ids, self.loaded.graph.weights.tocoo()
+        ids, w = self.ids, self.loaded.dataset.graph.weights.tocoo()
         return {(ids[u], ids[v]): x for u, v, x in zip(w.row, w.col, w.data, strict=True)}
 
     @property
     def seeds(self):
-        ids, seeds = self.ids, self.loaded.seeds
+        ids, seeds = self.ids, self.loaded.target.seeds
         pairs = zip(seeds.nodes, seeds.classes, strict=True)
         return sorted((ids[node], seeds.names[number]) for node, number in pairs)
 

@@ -1,13 +1,13 @@
 """Small seeded graphs for the tests of the geometry and of p-smoothness."""
 
 import numpy as np
+from graphs import run_job
 from scipy.sparse import csr_array
 
-from graphreg_cli.data.graph import Graph, Seeds
-from graphreg_cli.jobs.classify import Recipe, classify
-from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.data.graph import Graph
+from graphreg_cli.data.target import Seeds
+from graphreg_cli.jobs.classify import classify
 from graphreg_cli.runtime.arrays import texts
-from graphreg_cli.runtime.journal import Journal
 
 
 def random_graph(seed, size=24, directed=False, density=0.2, decades=1.0):
@@ -28,7 +28,7 @@ def signs(size, positive, negative):
 
 def fit(w, classes, method, directed=False, balance=False, **parameters):
     """A method's Fit. `classes` maps each seed to its class's number."""
-    graph = Graph(texts(map(str, range(w.shape[0]))), w, directed)
+    graph = Graph(texts(map(str, range(w.shape[0]))), w, directed=directed)
     names = tuple(map(str, range(max(classes.values()) + 1)))
     seeds = Seeds(np.array(list(classes)), np.array(list(classes.values())), names)
-    return classify(graph, seeds, Recipe(method, Parameters(**parameters), balance), Journal()).fit
+    return run_job(classify, graph, seeds, method=method, balance=balance, **parameters).fit

@@ -12,7 +12,7 @@ from graphreg_cli.backends.edges import Edges, rescaled
 from graphreg_cli.backends.numba import block_kernels, graph_kernels
 from graphreg_cli.backends.numba.adjacency import Adjacency, community_order
 from graphreg_cli.backends.numba.block_kernels import CACHE_LINE
-from graphreg_cli.backends.numba.edges import NumbaEdges
+from graphreg_cli.backends.numba_edges import NumbaEdges
 from graphreg_cli.backends.protocol import Links, Operator
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.threads import in_parallel, row_ranges

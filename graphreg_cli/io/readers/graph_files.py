@@ -15,11 +15,11 @@ from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.graph_lines import read_pajek, read_sif
 from graphreg_cli.io.readers.graph_xml import plain_xml
-from graphreg_cli.io.readers.inputs import Inputs
 from graphreg_cli.io.readers.matrices import read_matrix_market
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, Source, as_input_error, warn_about
 from graphreg_cli.io.text import SPACES, check_is_text, decoded, line_blocks, lines_after
+from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import positions, texts
 from graphreg_cli.runtime.journal import Journal
 

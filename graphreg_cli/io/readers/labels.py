@@ -8,7 +8,6 @@ import pyarrow.compute as pc
 
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
-from graphreg_cli.io.readers.inputs import Inputs
 from graphreg_cli.io.readers.table_options import label_table, side_table
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, open_source
@@ -17,6 +16,7 @@ from graphreg_cli.io.tables.numbers import is_number
 from graphreg_cli.io.tables.opening import open_table
 from graphreg_cli.io.tables.options import folded
 from graphreg_cli.io.tables.table import Table
+from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import Floats, positions, texts
 from graphreg_cli.runtime.journal import Journal
 

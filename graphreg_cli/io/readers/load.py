@@ -1,43 +1,41 @@
-"""From the files that the options name to a Graph and its Seeds."""
+"""From the files that the options name to a Dataset and a Target."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from graphreg_cli.data.build import EdgeList, NumberedEdges, build_graph, number_nodes
-from graphreg_cli.data.graph import Graph, Seeds
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.labels import Labels, match_labels
 from graphreg_cli.data.spelling import report_lookalikes
+from graphreg_cli.data.target import Target
 from graphreg_cli.io.readers.features import Features
-from graphreg_cli.io.readers.inputs import Inputs
 from graphreg_cli.io.readers.labels import load_labels, load_nodes, load_priors
 from graphreg_cli.io.readers.main_input import load_main
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import reported_under
-from graphreg_cli.runtime.arrays import Floats, to_arrow
+from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.runtime.arrays import to_arrow
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import return_spare_memory
 
-__all__ = ["Inputs", "Loaded", "load"]
-
-ShardReader = Callable[[Inputs, Journal], tuple[EdgeList | Graph, list[Reading]]]
+ShardReader = Callable[[Inputs, Journal], tuple[EdgeList | Relation, list[Reading]]]
 
 
 @dataclass(frozen=True)
 class Loaded:
-    graph: Graph
-    seeds: Seeds | None
-    readings: list[Reading]
-    construction: dict[str, Any]
-    """How a graph was built from features; otherwise empty."""
-    priors: Floats | None = None
+    dataset: Dataset
+    target: Target
     truth: Labels | None = None
+    readings: Sequence[Reading] = ()
+    construction: dict[str, Any] = field(default_factory=dict)
+    """How a graph was built from features."""
 
     def sections(self, answer: dict[str, Any]) -> dict[str, Any]:
-        """A job's sections of the summary, with what was read and how the graph was built."""
+        """A job's sections of the summary, after what was read and what was built from it."""
         built = {"construction": self.construction} if self.construction else {}
-        inputs = [reading.as_summary() for reading in self.readings]
-        return {"inputs": inputs} | answer | {"graph": answer["graph"] | built}
+        return {"inputs": self.readings, "graph": self.dataset.graph.as_summary() | built} | answer
 
 
 def load(
@@ -47,7 +45,7 @@ def load(
     read_shards: ShardReader | None = None,
 ) -> Loaded:
     labels = own_labels = nodes = priors = truth = None
-    content: EdgeList | NumberedEdges | Features | Graph
+    content: EdgeList | NumberedEdges | Features | Relation
     readings = []
     with journal.stage("read"):  # the small files first, so that a slip in one is found at once
         if inputs.labels is not None:
@@ -70,12 +68,13 @@ def load(
         del content
         return_spare_memory()
         graph, construction = (
-            (rows, {}) if isinstance(rows, Graph) else _build(rows, inputs, journal)
+            (rows, {}) if isinstance(rows, Relation) else _build(rows, inputs, journal)
         )
+        attributes = rows.points if isinstance(rows, Features) else None
         del rows
         if nodes is not None:
             graph = graph.with_isolated(nodes.filter(to_arrow(graph.find(nodes) < 0)))
-        seeds = None
+        seeds = Target().seeds
         if given := labels or own_labels:
             graph, seeds = match_labels(graph, given, journal, inputs.multi_label, fewest_classes)
         report_lookalikes(graph.ids, journal)
@@ -83,12 +82,13 @@ def load(
     if seeds and inputs.priors is not None:
         priors, reading = load_priors(inputs.priors, seeds.names, inputs)
         readings.append(reading)
-    return Loaded(graph, seeds, readings, construction, priors, truth)
+    dataset = Dataset({"edges" if attributes is None else "neighbours": graph}, attributes)
+    return Loaded(dataset, Target(seeds, inputs.multi_label, priors), truth, readings, construction)
 
 
 def _build(
     content: NumberedEdges | Features, inputs: Inputs, journal: Journal
-) -> tuple[Graph, dict[str, Any]]:
+) -> tuple[Relation, dict[str, Any]]:
     with reported_under(inputs.main):
         if isinstance(content, Features):
             from graphreg_cli.neighbours.graph import similarity_graph

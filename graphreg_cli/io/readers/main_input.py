@@ -6,11 +6,11 @@ from graphreg_cli.errors import InputError, UsageError
 from graphreg_cli.io.detect import GRAPH_FORMATS, format_of
 from graphreg_cli.io.readers.edges import edge_columns, read_edges
 from graphreg_cli.io.readers.features import Features, read_features
-from graphreg_cli.io.readers.inputs import Inputs
 from graphreg_cli.io.readers.table_options import edge_table, feature_table
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, Source, open_source
 from graphreg_cli.io.tables.opening import open_table
+from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime import COMPILED_FROM_EDGES
 from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal

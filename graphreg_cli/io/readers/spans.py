@@ -13,7 +13,6 @@ from graphreg_cli.data.convert import with_directions
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.detect import format_of
 from graphreg_cli.io.readers.edges import EdgeColumns, edge_columns, read_edges
-from graphreg_cli.io.readers.inputs import Inputs
 from graphreg_cli.io.readers.table_options import edge_table
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import Source, open_file
@@ -27,6 +26,7 @@ from graphreg_cli.io.tables.parquet import ParquetTable
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.io.tables.text import TextTable
 from graphreg_cli.io.text import line_blocks
+from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal, Notice
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from graphreg_cli.errors import UsageError
-from graphreg_cli.io.readers.inputs import Inputs
 from graphreg_cli.io.tables.options import TableOptions
+from graphreg_cli.options.inputs import Inputs
 
 _NODE_WORDS = ("node", "vertex", "id", "protein", "gene", "user")
 

@@ -2,7 +2,8 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import is_dataclass
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +28,23 @@ def summarise(sections: dict[str, Any], journal: Journal, status: str = "ok") ->
         "schema_version": SCHEMA_VERSION,
         "version": __version__,
         "status": status,
-        **sections,
-        "warnings": [asdict(notice) for notice in journal.warnings],
+        **as_json(sections),
+        "warnings": as_json(journal.warnings),
         "timings": timings | {"total": round(journal.elapsed, 4)},
     }
+
+
+def as_json(value: Any) -> Any:
+    """A typed result as plain values: what its `as_summary` gives, or else its fields."""
+    if hasattr(value, "as_summary"):
+        value = value.as_summary()
+    elif is_dataclass(value):
+        value = {name.removesuffix("_"): part for name, part in vars(value).items()}
+    if isinstance(value, dict):
+        return {key: as_json(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(as_json, value)]
+    return value.name if isinstance(value, Enum) else value
 
 
 def summarise_failure(

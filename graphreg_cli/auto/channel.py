@@ -1,0 +1,77 @@
+"""What a channel is, and what it is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from graphreg_cli.auto.prepared import PreparedGraph
+from graphreg_cli.auto.rowwise import centred, inverse_scale, row_sums, softmax
+from graphreg_cli.backends.protocol import Block
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+
+
+class SeededGraph:
+    """A prepared graph and the seeds that are in sight: all of them, or all but one fold."""
+
+    def __init__(self, graph: PreparedGraph, problem: Problem, class_sizes: Ints) -> None:
+        self.graph, self.backend, self.seeds = graph, graph.backend, problem.seeds
+        self.class_sizes = class_sizes
+        """Of all seeds, hidden or not. A fold's own counts would betray what it hides."""
+        self.nodes, given = self.seeds.rows()
+        self.given: Floats = np.sign(given).astype(graph.dtype)
+        """A row for each of `nodes`, with 1 for each of its classes."""
+        self.y = self.backend.scatter(self.nodes, self.given)
+        self.connected = problem.seeded(graph.components)
+        self.asked = self.connected.copy()
+        """The nodes that await a label, and have a path to a seed."""
+        self.asked[self.nodes] = False
+        self._asked_rows, self.results = (
+            self.backend.put(self.asked[:, None], bool),
+            dict[Any, Any](),
+        )
+
+    def standardised(self, x: Block, transform: Callable[[Floats], Floats] = np.asarray) -> Block:
+        """Rows transformed and centred, and scaled by one factor to a mean square of 1."""
+
+        def squares(rows: Floats, asked: Mask) -> Any:
+            return np.einsum("ij,ij->i", rows, rows)[asked[:, 0]].sum(dtype=np.float64)
+
+        x = self.backend.map_rows(lambda rows: centred(transform(rows)), x)
+        total = self.backend.sum_rows(squares, x, self._asked_rows)
+        mean_square = total.reshape(1) / max(1, np.count_nonzero(self.asked) * x.shape[1])
+        self.backend.combine(0, x, float(inverse_scale(mean_square)[0]), x)
+        return x
+
+    def beliefs(self, logits: Block, gain: float) -> Block:
+        """Probabilities, in which the seeds are certain. A higher gain makes the others surer."""
+        beliefs = self.backend.map_rows(lambda rows: softmax(gain * rows), logits)
+        self.backend.assign(beliefs, self.nodes, self.given / row_sums(self.given))
+        return beliefs
+
+    def class_sums(self, x: Block) -> Floats:
+        """A row a class: the sum of its seeds' rows."""
+        sums = np.zeros((len(self.seeds.names), x.shape[1]))
+        np.add.at(sums, self.seeds.classes, self.backend.gather(x, self.seeds.nodes))
+        return sums
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One kind of evidence. Work that no seed affects belongs in a `once` function of the graph."""
+
+    name: str
+    meaning: str
+    """In the user's words, to follow "it relied most on"."""
+    scores: Callable[[SeededGraph], Block]
+    """A row a node and a column a class, `standardised` so that channels' weights compare."""
+    applies_to: Callable[[Dataset], bool] = lambda dataset: bool(dataset.relations)
+    reaches: Callable[[SeededGraph], Mask] = lambda seeded: seeded.connected
+    """The nodes that it can speak about."""
+    is_base_rate: bool = False
+    """If so, `--balance` turns it off, and its weight may be negative to undo the others' bias."""
+    needs_typical_seeds: bool = False
+    """If so, it misleads when the seeds are mostly hubs."""

@@ -1,0 +1,73 @@
+"""Guess every node's class from afar, then spread the guesses as if they were seeds.
+
+The second round depends on the shape of a region, and little on where in it a seed lies.
+"""
+
+import numpy as np
+
+from graphreg_cli.auto.channel import Channel, SeededGraph
+from graphreg_cli.auto.prepared import PreparedGraph, once
+from graphreg_cli.auto.rowwise import (
+    FAINT,
+    centred,
+    faint_log,
+    inverse_scale,
+    row_sums,
+)
+from graphreg_cli.backends.protocol import Block
+from graphreg_cli.runtime.arrays import Mask
+from graphreg_cli.solvers.leaders import TIE
+
+FIRST_ALPHA, SECOND_ALPHA = 0.99, 0.9
+"""Influence travels about 1/(1-α) steps."""
+GUESS_GAIN = 2
+
+
+@once
+def _shares(seeded: SeededGraph) -> Block:
+    graph, backend = seeded.graph, seeded.backend
+    # Halfway between the papers' Y and a random walk's, in which a hub counts for less.
+    lift = graph.lift(graph.spread(graph.times_degree(seeded.y, -0.25), FIRST_ALPHA))
+    too_far = seeded.asked & (backend.get(backend.map_rows(row_sums, lift))[:, 0] < FAINT)
+    far = backend.map_rows(centred, graph.smoothed(backend.map_rows(faint_log, lift)))
+    squares = graph.component_means(backend.map_rows(lambda x: row_sums(x * x) / x.shape[1], far))
+    guesses = seeded.beliefs(graph.times_by_component(far, inverse_scale(squares)), GUESS_GAIN)
+    del lift, far
+    if too_far.any():
+        _give_nearest_class(graph, guesses, too_far)
+    backend.combine(0, guesses, 1 - SECOND_ALPHA, guesses)
+    return graph.spread(graph.times_degree(guesses, 0.5), SECOND_ALPHA)
+
+
+def _give_nearest_class(graph: PreparedGraph, guesses: Block, too_far: Mask) -> None:
+    """For the nodes beyond the propagation's range. A weak link counts as a long one."""
+    from scipy.sparse.csgraph import dijkstra
+
+    backend, nodes = graph.backend, np.flatnonzero(too_far)
+    around = np.union1d(nodes, backend.rows("both", nodes).indices)
+    lengths, inside = backend.rows("out", around)[:, around], too_far[around]
+    lengths.data = 1 / np.maximum(lengths.data / lengths.data.max(), 1e-200)
+    border = np.where(inside, -1, backend.gather(guesses, around).argmax(axis=1))
+    distances = np.full((len(nodes), guesses.shape[1]), np.inf)
+    for number in np.unique(border[~inside]):
+        starts = np.flatnonzero(border == number)
+        distances[:, number] = dijkstra(lengths, False, starts, min_only=True)[inside]
+    nearest = distances <= distances.min(axis=1, keepdims=True) * (1 + TIE)
+    backend.assign(guesses, nodes, nearest / nearest.sum(axis=1, keepdims=True))
+
+
+def _around(seeded: SeededGraph, scores: Block) -> Block:
+    logarithms = seeded.backend.map_rows(faint_log, scores)
+    return seeded.standardised(seeded.graph.neighbour_mean(logarithms))
+
+
+REGION = Channel(
+    "region",
+    "the classes that fill the wider region around a node",
+    lambda seeded: _around(seeded, _shares(seeded)),
+)
+REGION_LIFT = Channel(
+    "region_lift",
+    "the classes that are commoner in that region than elsewhere",
+    lambda seeded: _around(seeded, seeded.graph.lift(_shares(seeded))),
+)

@@ -1,0 +1,118 @@
+"""Channels, folds and blends, put together. docs/auto.md describes the method."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graphreg_cli.auto import account
+from graphreg_cli.auto.averaging import BlendAverage, average_blends
+from graphreg_cli.auto.blend import Blend
+from graphreg_cli.auto.channel import SeededGraph
+from graphreg_cli.auto.channels import CHANNELS
+from graphreg_cli.auto.evidence import Evidence, gather, hidden_examples
+from graphreg_cli.auto.favourite import favourite, mostly_hubs
+from graphreg_cli.auto.hypotheses import HYPOTHESES
+from graphreg_cli.auto.prepared import PreparedGraph
+from graphreg_cli.fitting.fit import Fit, HeldOutScores, Settings
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.memory import require_memory
+from graphreg_cli.solvers.diffusion import MAX_ITER
+from graphreg_cli.solvers.leaders import Leaders
+from graphreg_cli.validation.estimate import estimate_accuracy
+
+LOOSEST_TOL = 0.01
+MANY_OF_A_CLASS = 500
+"""With so many seeds in each class, little rests on faint scores."""
+SEEDS_PER_WEIGHT = 10
+"""The held-out seeds that it takes to fit a blend of every channel."""
+
+
+def fit(problem: Problem, parameters: Parameters) -> Fit:
+    # When some seeds are hidden, as in an evaluation, a class may be left with none.
+    names = problem.seeds.names
+    present, classes = np.unique(problem.seeds.classes, return_inverse=True)
+    seeds = replace(problem.seeds, classes=classes, names=tuple(names[c] for c in present))
+    found = _fit_seeded_classes(problem.with_seeds(seeds), parameters)
+    if len(present) == len(names):
+        return found
+
+    def widened(scores: Floats) -> Floats:
+        wide = np.zeros((len(scores), len(names)))
+        wide[:, present] = scores
+        return wide
+
+    scores, held_out = widened(found.scores), found.held_out
+    return replace(
+        found,
+        scores=scores,
+        leaders=Leaders.of(scores),
+        held_out=held_out and replace(held_out, scores=widened(held_out.scores)),
+        channels=tuple(replace(part, logits=widened(part.logits)) for part in found.channels),
+    )
+
+
+def _fit_seeded_classes(problem: Problem, parameters: Parameters) -> Fit:
+    seeds, backend, random_seed = problem.seeds, problem.backend, parameters.random_seed
+    channels = [channel for channel in CHANNELS if channel.applies_to(problem.dataset)]
+    _require_room(problem, len(channels))
+    tol, max_iter = parameters.tol or _tolerance(problem), parameters.max_iter or MAX_ITER
+    graph = PreparedGraph(problem, tol, max_iter)
+    examples = hidden_examples(problem, graph, channels, random_seed)
+    evidence, reached = gather(SeededGraph(graph, problem, seeds.counts), channels)
+
+    preferred, why = favourite(graph, evidence, seeds, reached, random_seed)
+    # Seeds that are too few to hide say nothing about the sizes of their classes.
+    average = BlendAverage((Blend.assuming(preferred, channels, balanced=True),), np.ones(1))
+    hidden, held_out = 0, None
+    if examples:
+        hidden, atypical = len(examples.seeds), mostly_hubs(graph, seeds, reached)
+        starts = [
+            start
+            for start in (Blend.assuming(h, channels, seeds.balanced) for h in HYPOTHESES)
+            if not (start.hypothesis.others and hidden < SEEDS_PER_WEIGHT * len(channels))
+            and not (atypical and any(channel.needs_typical_seeds for channel in start.channels))
+        ]
+        average, unseen = average_blends(starts, preferred, examples)
+        held_out = HeldOutScores(examples.seeds, unseen, examples.groups)
+
+    explained = evidence.each(lambda x: backend.gather(x, np.array(problem.explained, int)))
+    blended = backend.map_rows(
+        lambda *rows: average.probabilities(Evidence(explained.names, rows)), *evidence.parts
+    )
+    del evidence
+    scores = backend.get(blended)
+    scores[~reached] = 0
+    leaders = Leaders.of(scores)
+    return Fit(
+        scores,
+        leaders,
+        reached,
+        Settings(tol=tol, max_iter=max_iter),
+        graph.convergence,
+        confidence=account.confidence(leaders.best, seeds, hidden),
+        held_out=held_out,
+        estimate=estimate_accuracy(seeds, held_out),
+        reliance=account.reliance(average, channels, hidden, why),
+        channels=tuple(account.channel_parts(average, channels, explained)),
+    )
+
+
+def _tolerance(problem: Problem) -> float:
+    per_class, size = len(problem.seeds) / len(problem.seeds.names), problem.graph.size
+    tol = min(LOOSEST_TOL, size * 1e-7)  # on a small graph, precision costs nothing
+    if per_class < MANY_OF_A_CLASS:
+        # A residual spreads over all nodes, as the scores do: sparser seeds need a smaller one.
+        tol = min(tol, 0.1 * (per_class / size) ** 0.5)
+    return float(f"{tol:.1g}")
+
+
+def _require_room(problem: Problem, channels: int) -> None:
+    nodes, classes = problem.graph.size, len(problem.seeds.names)
+    matrices = 2 * channels  # one for each, and about as many again to work in
+    require_memory(
+        matrices * nodes * classes * np.dtype(problem.backend.fast_dtype).itemsize,
+        f"--method auto on {nodes:,} nodes in {classes:,} classes",
+        "use --method smooth2 with --no-scores, or fewer classes",
+    )

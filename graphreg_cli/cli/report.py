@@ -1,0 +1,72 @@
+"""--report, for the commands that can describe their run in a page."""
+
+import logging
+import os
+import shlex
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+from click.core import ParameterSource
+
+from graphreg_cli.cli.command import Flag
+from graphreg_cli.cli.console import Console
+from graphreg_cli.cli.running import interruptible
+from graphreg_cli.io.reading import Reading
+
+if TYPE_CHECKING:
+    from graphreg_cli.io.writers.atomic import Destination
+    from graphreg_cli.jobs.evaluate import Evaluation
+    from graphreg_cli.labelling.classification import Classification
+
+REPORT = Flag(
+    "--report",
+    metavar="FILE",
+    help="Also write an HTML page: the result, how far to trust it, and pictures.",
+)
+
+
+def write_report(
+    subject: "Classification | Evaluation",
+    inputs: Sequence[Reading],
+    destination: "Destination",
+    console: Console,
+) -> None:
+    command = _command()
+
+    def draw() -> str:
+        from graphreg_cli.report.page import Origin, page
+
+        return page(subject, Origin(command, inputs, console.warnings))
+
+    with console.stage("report"):
+        with _matplotlib_apart():
+            html = interruptible(draw)
+        with destination.open() as file:
+            file.write(html.encode())
+
+
+def _command() -> str:
+    """As a shell would take it, with any variables that stood for options."""
+    context = click.get_current_context()
+    variables = [
+        f"{option.envvar}={shlex.quote(os.environ[str(option.envvar)])}"
+        for option in context.command.params
+        if context.get_parameter_source(option.name or "") == ParameterSource.ENVIRONMENT
+    ]
+    return " ".join([*variables, shlex.join(["graphreg", *sys.argv[1:]])])
+
+
+@contextmanager
+def _matplotlib_apart() -> Iterator[None]:
+    """On import it lists every font into a cache in the home folder, and complains if it cannot.
+
+    The browser sets the page's text, so a passing list of matplotlib's own fonts is enough.
+    """
+    logging.getLogger("matplotlib").addHandler(logging.NullHandler())
+    with tempfile.TemporaryDirectory(prefix="graphreg-", ignore_cleanup_errors=True) as scratch:
+        os.environ.update(MPLCONFIGDIR=scratch, MPL_IGNORE_SYSTEM_FONTS="1", MPLBACKEND="svg")
+        yield

@@ -1,0 +1,69 @@
+"""The options that take a run to a Dask cluster."""
+
+from contextlib import AbstractContextManager, nullcontext
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from graphreg_cli.cli.command import Flag
+from graphreg_cli.errors import GraphregError, UsageError
+from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.options.methods import METHODS
+from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.options.running import RUNNING
+
+if TYPE_CHECKING:
+    from graphreg_cli.jobs.runner import Runner
+
+_METHODS = [method.name for method in METHODS if method.on_cluster]
+_CHOICE = f"{', '.join(_METHODS[:-1])} or {_METHODS[-1]}"
+
+SCHEDULER = (
+    Flag(
+        "--scheduler",
+        metavar="ADDRESS|local",
+        help=f"Hold the edges on a Dask cluster, or on one started here. For {_CHOICE}.",
+        heading=RUNNING,
+    ),
+    Flag(
+        "--checkpoint",
+        metavar="DIR",
+        help="With --scheduler: save the solve's progress here, and resume from it.",
+        heading=RUNNING,
+    ),
+)
+
+
+def runner_for(
+    scheduler: str | None,
+    checkpoint: str | None,
+    inputs: Inputs,
+    recipe: Recipe,
+    report: str | None,
+) -> AbstractContextManager["Runner"]:
+    """Refuses at once what a cluster cannot do. Nothing starts until the result is entered."""
+    from graphreg_cli.jobs.runner import Runner
+
+    if scheduler is None:
+        if checkpoint is not None:
+            raise UsageError("--checkpoint needs --scheduler ADDRESS, or --scheduler local")
+        return nullcontext(Runner())
+    if not scheduler.strip():
+        raise UsageError("--scheduler is empty; give an address such as tcp://HOST:8786, or local")
+    if recipe.method not in _METHODS:
+        raise UsageError(
+            f"--method {recipe.method} does not run on a cluster;"
+            f" choose --method {_CHOICE}, or drop --scheduler"
+        )
+    if inputs.features is not None:
+        raise UsageError("--features does not run on a cluster; make edges with: graphreg graph")
+    if report is not None:
+        raise UsageError("--report needs all the edges in one process; drop it, or --scheduler")
+    for path in map(Path, inputs.edge_files):
+        if str(path) == "-" or str(path.parent) == "/dev" or (path.exists() and not path.is_file()):
+            raise UsageError("workers cannot read a pipe; save the edges where all can read them")
+    if not find_spec("distributed"):
+        raise GraphregError("--scheduler needs Dask; install graphreg with its dask extra")
+    from graphreg_cli.distributed.runner import on_cluster
+
+    return on_cluster(scheduler, checkpoint, inputs, recipe)

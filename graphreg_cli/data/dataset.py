@@ -1,0 +1,34 @@
+"""All that is known about the nodes, apart from their labels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from scipy.sparse import csr_array
+
+from graphreg_cli.data.graph import Graph, Relation
+from graphreg_cli.runtime.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Dataset:
+    relations: Mapping[str, Relation]
+    """By name. They all have the same nodes."""
+    attributes: Floats | csr_array | None = None
+    """A row for each of the first nodes. Those that only the labels name come later."""
+
+    @cached_property
+    def graph(self) -> Relation:
+        """The sum of the relations, which is what a named method sees."""
+        first, *others = self.relations.values()
+        if not others:
+            return first
+        graphs = [local(relation) for relation in (first, *others)]
+        total = sum(graph.weights for graph in graphs)
+        return Graph(first.ids, total, directed=any(graph.directed for graph in graphs))
+
+
+def local(relation: Relation) -> Graph:
+    """For work that `--scheduler` does not offer."""
+    assert isinstance(relation, Graph)
+    return relation

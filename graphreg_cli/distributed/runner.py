@@ -1,0 +1,72 @@
+"""`classify`, with the edges on a cluster."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from graphreg_cli.distributed.backend import DaskBackend
+from graphreg_cli.distributed.checkpoint import Checkpoint
+from graphreg_cli.distributed.ingest import StripedGraph, ingest
+from graphreg_cli.distributed.session import Session, connected
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.io.readers.load import Loaded, load
+from graphreg_cli.io.writers.parts import Part
+from graphreg_cli.jobs.runner import Runner
+from graphreg_cli.options.inputs import FILES, Inputs
+from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.runtime.arrays import to_arrow
+from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.solvers.cg import conjugate_gradients
+
+
+@contextmanager
+def on_cluster(
+    address: str, folder: str | None, inputs: Inputs, recipe: Recipe
+) -> Iterator[Runner]:
+    checkpoint = Checkpoint(folder, _settings(inputs, recipe)) if folder else None
+    with connected(address) as session:
+        yield DaskRunner(session, checkpoint)
+
+
+class DaskRunner(Runner):
+    def __init__(self, session: Session, checkpoint: Checkpoint | None) -> None:
+        self._session, self._checkpoint = session, checkpoint
+
+    def load(self, inputs: Inputs, journal: Journal) -> Loaded:
+        loaded = load(inputs, journal, read_shards=partial(ingest, self._session))
+        if self._checkpoint:
+            self._checkpoint.bind([str(reading.checksum) for reading in loaded.readings])
+        return loaded
+
+    def problem(self, loaded: Loaded, journal: Journal) -> Problem:
+        graph = loaded.dataset.graph
+        assert isinstance(graph, StripedGraph)
+        solver = self._checkpoint.solve if self._checkpoint else conjugate_gradients
+        backend = DaskBackend(self._session, graph)
+        return Problem(loaded.dataset, loaded.target, backend, journal, solver=solver)
+
+    def map(self, write: Callable[[Part], str], parts: Iterable[Part]) -> Iterable[str]:
+        # A slice of an Arrow table would take the whole table along.
+        copies = ((path, table.take(to_arrow(np.arange(len(table))))) for path, table in parts)
+        return self._session.map(write, copies)
+
+    def as_summary(self) -> dict[str, Any]:
+        session, checkpoint = self._session, self._checkpoint
+        facts = {
+            "scheduler": session.address,
+            "workers": len(session.workers),
+            "workers_lost": session.workers_lost,
+            "checkpoint": checkpoint and {"path": checkpoint.path, "resumed": checkpoint.resumed},
+        }
+        return {"dask": facts}
+
+
+def _settings(inputs: Inputs, recipe: Recipe) -> dict[str, Any]:
+    """What the solves depend on. Files count by their content, and --max-iter may be raised."""
+    chosen = asdict(inputs) | asdict(recipe.parameters) | {"method": recipe.method}
+    ignored = (*FILES, "similarity", "max_iter", "min_confidence")
+    return {name: value for name, value in chosen.items() if name not in ignored}

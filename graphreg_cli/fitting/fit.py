@@ -1,0 +1,116 @@
+"""What a method gives back. The summary is written from these."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from graphreg_cli.data.target import Seeds
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.solvers.convergence import Convergence
+from graphreg_cli.solvers.leaders import Leaders
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The values that a fit used. None for one that its method does not have."""
+
+    gamma: float | None = None
+    p: float | None = None
+    alpha: float | None = None
+    mu: float | None = None
+    epsilon: float | None = None
+    tol: float
+    max_iter: int
+
+    def as_summary(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Confidence:
+    values: Floats
+    """In [0, 1], one a node."""
+    meaning: str
+    calibrated: bool
+
+
+@dataclass(frozen=True)
+class HeldOutScores:
+    """Scores for some of the seeds, made without their labels."""
+
+    seeds: Ints
+    """Positions among the problem's seeds."""
+    scores: Floats
+    groups: Ints
+    """A split of them, for judging a choice on seeds that had no part in it."""
+
+    def hits(self, seeds: Seeds) -> int:
+        leaders = Leaders.of(self.scores)
+        return int(np.sum((leaders.winner == seeds.classes[self.seeds]) & ~leaders.tied))
+
+
+@dataclass(frozen=True)
+class Selection:
+    """How the parameters that were left to the seeds were chosen."""
+
+    chosen: dict[str, Any]
+    rule: str
+    held_out: int
+    tried: list[dict[str, float]]
+
+
+@dataclass(frozen=True)
+class AccuracyEstimate:
+    """With no accuracy, there is a reason."""
+
+    accuracy: float | None = None
+    interval: list[float] | None = None
+    held_out: int = 0
+    reason: str | None = None
+
+    def as_summary(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value or name != "reason"}
+
+
+@dataclass(frozen=True)
+class Reliance:
+    """What a blend based its answer on: in words, by hypothesis and by channel."""
+
+    account: str
+    hypotheses: list[dict[str, Any]]
+    channels: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class ChannelPart:
+    name: str
+    meaning: str
+    logits: Floats
+    """What the channel adds: a row for each of the problem's `explained` nodes."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    scores: Floats
+    """A row a node, a column a class; no columns if they were not needed."""
+    leaders: Leaders
+    reached: Mask
+    """The nodes that some seed influences, decided from the graph."""
+    settings: Settings
+    convergence: Convergence
+    undecided: Ints = field(default_factory=lambda: np.empty(0, int))
+    """The nodes whose winner rounding error hides."""
+    signed: bool = False
+    """Whether scores may be negative, so that their differences matter and not their ratios."""
+    contributions: Callable[[int], Floats | None] = lambda node: None
+    """What each seed adds to a node's score for its class, where that score is such a sum."""
+    selection: Selection | None = None
+
+    # The rest come from a method that holds seeds out and blends channels.
+    confidence: Confidence | None = None
+    held_out: HeldOutScores | None = None
+    estimate: AccuracyEstimate | None = None
+    reliance: Reliance | None = None
+    channels: tuple[ChannelPart, ...] = ()

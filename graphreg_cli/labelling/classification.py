@@ -1,0 +1,126 @@
+"""Any method by name, with the corrections that suit them all, and the labels that result."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from graphreg_cli.fitting.fit import Fit, Settings
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.labelling.multilabel import LabelSets, decide_sets
+from graphreg_cli.labelling.priors import match_shares
+from graphreg_cli.labelling.verdict import Status, Verdict, decide
+from graphreg_cli.options.methods import method_called
+from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.runtime.arrays import Ints, texts, to_arrow
+from graphreg_cli.runtime.memory import require_memory
+
+
+@dataclass(frozen=True)
+class Counts:
+    by_class: dict[str, int]
+    """Labelled nodes, seeds included."""
+    by_status: dict[str, int]
+    seeds_by_class: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Classification:
+    problem: Problem
+    recipe: Recipe
+    fit: Fit
+    verdict: Verdict
+    sets: LabelSets | None = None
+    """In a multi-label job, all of each node's classes."""
+
+    @property
+    def is_precise(self) -> bool:
+        """Whether the scores were asked for to more digits than float32 shows."""
+        return self.fit.convergence.tol < 1e-7
+
+    @property
+    def counts(self) -> Counts:
+        seeds, verdict = self.problem.seeds, self.verdict
+        labelled = np.bincount(verdict.labels + 1, minlength=len(seeds.names) + 1)[1:]
+        if self.sets:
+            labelled = self.sets.members.sum(axis=0)
+        return Counts(
+            dict(zip(seeds.names, labelled.tolist(), strict=True)),
+            {status.name: verdict.count(status) for status in Status},
+            dict(zip(seeds.names, seeds.counts.tolist(), strict=True)),
+        )
+
+    def classes_of(self, node: int) -> Ints:
+        """None, one, or in a multi-label job several."""
+        if self.sets:
+            return np.flatnonzero(self.sets.members[node])
+        return np.flatnonzero(np.arange(len(self.problem.seeds.names)) == self.verdict.labels[node])
+
+    def as_table(self, scores: bool = True) -> pa.Table:
+        names, verdict = self.problem.seeds.names, self.verdict
+        labels = self.sets.spelt() if self.sets else (verdict.labels + 1, ["", *names])
+        columns = {
+            "node": self.problem.graph.ids,
+            "label": _named(*labels),
+            "confidence": to_arrow(verdict.confidence.values),
+            "status": _named(verdict.status, [status.name for status in Status]),
+        }
+        for number, name in enumerate(names if scores else ()):
+            columns[f"score_{name}"] = to_arrow(self.fit.scores[:, number] + 0.0)  # no -0
+        return pa.table(columns)
+
+    def as_summary(self) -> dict[str, Any]:
+        fit, confidence = self.fit, self.verdict.confidence
+        sections = {
+            "method": describe_method(self.problem, self.recipe, fit.settings),
+            "solver": fit.convergence.as_summary() | {"backend": self.problem.backend.name},
+            "confidence": {"meaning": confidence.meaning, "calibrated": confidence.calibrated},
+            "counts": self.counts,
+            "selection": fit.selection,
+            "relied_on": fit.reliance,
+            "validation": fit.estimate,
+            "multi_label": self.sets and self.sets.summary,
+        }
+        return {name: section for name, section in sections.items() if section}
+
+
+def label_nodes(recipe: Recipe, problem: Problem) -> Classification:
+    fit, parameters, sets = fit_method(recipe, problem), recipe.parameters, None
+    verdict = decide(fit, problem.seeds, parameters.min_confidence)
+    if problem.target.multi_label:
+        refit = partial(fit_method, recipe)
+        verdict, sets = decide_sets(problem, fit, verdict, refit, parameters.random_seed)
+    return Classification(weighed(recipe, problem), recipe, fit, verdict, sets)
+
+
+def fit_method(recipe: Recipe, problem: Problem) -> Fit:
+    problem, priors = weighed(recipe, problem), problem.target.priors
+    if problem.needs_scores or problem.target.multi_label or priors is not None:
+        nodes, classes = problem.graph.size, len(problem.seeds.names)
+        what = f"the scores of {nodes:,} nodes in {classes:,} classes"
+        require_memory(8 * nodes * classes, what, "use --no-scores, or fewer classes")
+        problem = replace(problem, needs_scores=True)
+    module = import_module(f"graphreg_cli.{method_called(recipe.method).module}")
+    fit: Fit = module.fit(problem, recipe.parameters)
+    fit.convergence.require()
+    return fit if priors is None else match_shares(problem.seeds, fit, priors)
+
+
+def weighed(recipe: Recipe, problem: Problem) -> Problem:
+    return problem.with_seeds(replace(problem.seeds, balanced=recipe.parameters.balance))
+
+
+def describe_method(problem: Problem, recipe: Recipe, used: Settings | None) -> dict[str, Any]:
+    """The summary's `method`."""
+    described = {"name": recipe.method} | (used.as_summary() if used else {})
+    if (priors := problem.target.priors) is not None:
+        described["priors"] = dict(zip(problem.seeds.names, priors.tolist(), strict=True))
+    shared = "balance", "min_confidence", "random_seed"
+    return described | {name: getattr(recipe.parameters, name) for name in shared}
+
+
+def _named(codes: Ints, names: list[str]) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(to_arrow(codes.astype(np.int32)), texts(names))

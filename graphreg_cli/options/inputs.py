@@ -1,0 +1,162 @@
+"""What to read, and what the user has said about it. None leaves a choice to the reader."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from functools import cached_property, partial
+from typing import Any, Literal, TypeAlias, get_args
+
+from graphreg_cli.errors import UsageError
+from graphreg_cli.options.declaration import Options, flag_of, option
+from graphreg_cli.options.shards import find_shards
+from graphreg_cli.options.similarity import Similarity
+
+File: TypeAlias = Any
+"""A path, a Python caller's data as an `InMemory`, or None."""
+Duplicates = Literal["sum", "max", "min", "mean", "once"]
+Format = Literal[
+    "text", "xlsx", "parquet", "graphml", "gml", "gexf", "pajek", "mtx", "sif", "npy", "npz"
+]
+
+_DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+
+
+def _delimiter(given: object) -> str:
+    mark = _DELIMITERS.get(str(given).lower(), str(given))
+    if len(mark) != 1 or not mark.isascii() or mark in '"\r\n':
+        remedy = "give one ASCII character, or tab, comma, semicolon, pipe or space"
+        raise UsageError(f"the delimiter {given!r:.80} cannot be used; {remedy}")
+    return mark
+
+
+def _encoding(given: str) -> str:
+    try:
+        "a".encode(given or "utf-8")
+    except (LookupError, UnicodeError, TypeError):
+        remedy = "try cp1252, latin-1 or utf-16"
+        raise UsageError(f"the encoding {given!r} is unknown; {remedy}") from None
+    return given
+
+
+def _several(given: object) -> tuple[str, ...]:
+    one = isinstance(given, str) or not isinstance(given, Iterable)
+    return (str(given),) if one else tuple(map(str, given))  # type: ignore[call-overload]
+
+
+_file = partial(option, metavar="FILE", heading="Input")
+_switch = partial(option, default=False, heading="Input")
+_reading = partial(option, heading="Reading files")
+_column = partial(_reading, metavar="COLUMN", tidy=str)
+
+
+@dataclass(frozen=True)
+class Inputs(Options):
+    edges: File = _file("The command's one argument.")
+    labels: File = _file("The seeds: a table of node and label.")
+    multi_label: bool = _switch("A node may have several classes, a row each.")
+    nodes: File = _file("More nodes, linked or not, that should get a row.")
+    undirected: bool = _switch("Each row is one undirected edge.")
+    reverse: bool = _switch("The first column is the target.")
+    unweighted: bool = _switch("Ignore the edges' weights.")
+    duplicates: Duplicates | None = _file(
+        "How repeats of an edge merge: sum, max, min, mean or once."
+        "  [default: sum if weighted, else once]",
+        metavar="RULE",
+    )
+    features: File = _file("Build the graph from this table, in place of EDGES.")
+    priors: File = _file("A table of class and share, for the labels to match.")
+    truth: File = _file("Test on these labels, not by cross-validation.")
+    similarity: Similarity = field(default_factory=Similarity)
+
+    format: Format | None = _reading(
+        f"The format of EDGES or the features: {', '.join(get_args(Format))}.  [default: detected]",
+        "NAME",
+    )
+    header: bool | None = _reading(
+        "Whether EDGES or the features start with a header.  [default: detected]"
+    )
+    delimiter: str | None = _reading(
+        "Their delimiter: a character, or tab, comma, semicolon, pipe or space.",
+        "CHAR",
+        tidy=_delimiter,
+    )
+    sheet: str | None = _reading("Their sheet in a workbook.  [default: the first]", "NAME")
+    encoding: str | None = _reading("Of all text.  [default: utf-8]", "NAME", tidy=_encoding)
+    decimal: Literal[".", ","] | None = _reading("The decimal mark in numbers.")
+    labels_header: bool | None = _reading("As --header, for the labels.")
+    labels_delimiter: str | None = _reading("As --delimiter, likewise.", "CHAR", tidy=_delimiter)
+    labels_sheet: str | None = _reading("As --sheet, likewise.", "NAME")
+    labels_encoding: str | None = _reading("As --encoding, likewise.", "NAME", tidy=_encoding)
+
+    source_column: str | None = _column(
+        "Where edges start. A COLUMN is a name, or a number from 1."
+    )
+    target_column: str | None = _column("Where edges end.")
+    weight_column: str | None = _column(
+        "The weights: a column, or an edge attribute in a graph file."
+    )
+    id_column: str | None = _column(
+        "The ids in the features (none numbers the rows), or else in the labels."
+    )
+    label_column: str | None = _column(
+        "The classes in the labels, or else in the features or the graph file."
+    )
+    ignore_column: tuple[str, ...] = _column(
+        "Leave this out of the features. May be repeated.", default=(), tidy=_several
+    )
+    node_attribute: str | None = _reading(
+        "What names a graph file's nodes: id or label, say.", "NAME"
+    )
+
+    def check(self) -> None:
+        if (self.edges is None) == (self.features is None):
+            both = ", not both" * (self.edges is not None)
+            raise UsageError(f"give an edge file (- for standard input) or --features FILE{both}")
+        if sum(path in ("-", "/dev/stdin") for path in self.paths) > 1:
+            raise UsageError("only one input can come from standard input")
+        if self.unweighted and self.weight_column:
+            raise UsageError("--unweighted and --weight-column contradict each other")
+        if self.multi_label and self.priors is not None:
+            raise UsageError("--priors shares out one class a node, so it excludes --multi-label")
+        if self.features is None:
+            _refuse(self, ["ignore_column"], "needs --features")
+            _refuse(self.similarity, Similarity.__annotations__, "needs --features")
+        else:
+            columns = ["source_column", "target_column", "weight_column", "node_attribute"]
+            _refuse(self, ["reverse", "unweighted", "duplicates", *columns], "needs an edge file")
+
+    @property
+    def main(self) -> File:
+        """The edges, or the features."""
+        return self.edges or self.features or ""
+
+    @property
+    def paths(self) -> list[str]:
+        """Every file that will be read."""
+        return self._paths(FILES) + (self.shards or [])
+
+    @cached_property
+    def shards(self) -> list[str] | None:
+        """The files of edges, if `edges` is a folder or a glob."""
+        others = self._paths(name for name in FILES if name != "edges")
+        return find_shards(self.edges, others) if isinstance(self.edges, str) else None
+
+    @property
+    def edge_files(self) -> list[str]:
+        """The shards, or the one file."""
+        return [str(self.edges)] if self.shards is None else self.shards
+
+    @property
+    def labelled(self) -> bool:
+        return self.labels is not None or self.label_column is not None
+
+    def _paths(self, names: Iterable[str]) -> list[str]:
+        return [path for name in names if isinstance(path := getattr(self, name), str)]
+
+
+FILES = tuple(declared.name for declared in fields(Inputs) if declared.type is File)
+
+
+def _refuse(group: Options, names: Iterable[str], reason: str) -> None:
+    for name in names:
+        if getattr(group, name) not in (getattr(type(group), name), ""):
+            raise UsageError(f"{flag_of(name)} {reason}")

@@ -1,0 +1,149 @@
+"""Each job's own options. It also takes those of `Inputs` and `Running`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import MISSING, Field, dataclass, field, replace
+from typing import Any, ClassVar, Self
+
+from graphreg_cli.errors import UsageError
+from graphreg_cli.options.declaration import (
+    AT_LEAST_ONE,
+    FRACTION,
+    OPEN_FRACTION,
+    Options,
+    Range,
+    build,
+    declared_in,
+    option,
+)
+from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.options.methods import METHODS, method_called
+from graphreg_cli.options.parameters import Iterative, Parameters, Recipe
+from graphreg_cli.options.running import Running
+
+FOLDS = 5
+
+
+class JobOptions(Options):
+    unread: ClassVar[tuple[str, ...]] = ("truth",)
+    """The files of `Inputs` that the job has no use for."""
+    needs_labels: ClassVar[bool] = True
+    fewest_classes: ClassVar[int] = 2
+
+    @classmethod
+    def offered(cls) -> dict[str, "Field[Any]"]:
+        every = declared_in(cls, Inputs, Running)
+        return {name: declared for name, declared in every.items() if name not in cls.unread}
+
+    @classmethod
+    def with_inputs(cls, given: Mapping[str, Any]) -> tuple[Self, Inputs]:
+        """From options by name. A slip in them shows before any file is read."""
+        options, inputs = build(cls, given), build(Inputs, given)
+        if cls.needs_labels and not inputs.labelled:
+            raise UsageError("there is nothing to learn from; give --labels FILE")
+        return options, inputs
+
+
+@dataclass(frozen=True)
+class ClassifyOptions(Recipe, JobOptions):
+    scores: bool = option("Leave out the score columns.", default=True, tidy=bool)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExplainOptions(Recipe, JobOptions):
+    node: tuple[str, ...] = option("The node to explain. Repeatable.", "ID", default=MISSING)
+    top: int = option("How many seeds to show for each class.", "N", default=3, within=AT_LEAST_ONE)
+
+
+@dataclass(frozen=True)
+class SuggestOptions(Recipe, JobOptions):
+    needs_labels, fewest_classes = False, 0
+
+    n: int = option(
+        "How many nodes.", "N", default=10, flags=("-n", "--count"), within=AT_LEAST_ONE
+    )
+
+
+@dataclass(frozen=True)
+class AuditOptions(Recipe, JobOptions):
+    n: int | None = option(
+        "How many rows.  [default: all]", "N", flags=("-n", "--count"), within=AT_LEAST_ONE
+    )
+
+
+def _method_names(given: object) -> tuple[str, ...]:
+    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    names = (method_called(name).name for names in several for name in str(names).split(","))
+    return tuple(dict.fromkeys(names))
+
+
+@dataclass(frozen=True)
+class EvaluateOptions(JobOptions):
+    unread = ()
+
+    method: tuple[str, ...] = option(
+        "The methods to compare, separated by commas.  [default: auto, smooth2, poisson, and"
+        " directed if the graph is]",
+        "NAMES",
+        default=(),
+        tidy=_method_names,
+    )
+    parameters: Parameters = field(default_factory=Parameters)
+    folds: int | None = option(
+        f"How many folds of the seeds to hide in turn.  [default: {FOLDS}]",
+        "N",
+        within=Range(lambda folds: folds >= 2, "at least 2"),
+    )
+    curve: bool = option("Skip the learning curve, and most of the time.", default=True, tidy=bool)
+
+    @classmethod
+    def with_inputs(cls, given: Mapping[str, Any]) -> tuple[Self, Inputs]:
+        if given.get("folds") is not None and given.get("truth") is not None:
+            raise UsageError("--folds is for cross-validation, which --truth replaces")
+        return super().with_inputs(given)
+
+    def check(self) -> None:
+        self.recipes(directed=True)
+
+    def recipes(self, directed: bool) -> list[Recipe]:
+        """The methods to compare, each with those of the parameters that it takes."""
+        usual = [m for m in METHODS if m.compared and (directed or not m.needs_direction)]
+        unused = {
+            m.name: self.parameters.unused_by(m)
+            for m in [*map(method_called, self.method)] or usual
+        }
+        if wasted := set.intersection(*map(set, unused.values())):
+            raise UsageError(f"none of the methods compared uses --{min(wasted)}; drop it")
+        blanks: dict[str, dict[str, Any]] = {name: dict.fromkeys(unused[name]) for name in unused}
+        return [Recipe(name, replace(self.parameters, **blanks[name])) for name in unused]
+
+
+class InspectOptions(JobOptions):
+    unread, needs_labels = ("priors", "truth"), False
+
+
+@dataclass(frozen=True)
+class GraphOptions(InspectOptions):
+    keep_order: bool = option(
+        "Add loops where needed to keep the nodes' order exactly.", default=False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterOptions(Iterative, InspectOptions):
+    fewest_classes = 0
+
+    k: int = option(
+        "How many groups.", "K", default=MISSING, flags=("-k", "--clusters"), within=AT_LEAST_ONE
+    )
+    gamma: float | None = option(
+        "Use the edges' directions: 1 groups nodes that are linked from the same nodes, 0 those"
+        " that link to the same nodes.  [default: group nodes that are linked to each other]",
+        "X",
+        within=FRACTION,
+    )
+    tol: float = option(
+        "The eigenvectors' residual, relative to the spread of their values.",
+        "X",
+        default=1e-3,
+        within=OPEN_FRACTION,
+    )

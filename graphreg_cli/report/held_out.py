@@ -1,0 +1,45 @@
+"""How one result's method does on seeds that it was not shown, at a cost bounded by its own."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graphreg_cli.fitting.fit import HeldOutScores
+from graphreg_cli.jobs.evaluate import Trial, predict
+from graphreg_cli.labelling.classification import Classification
+from graphreg_cli.solvers.leaders import Leaders
+from graphreg_cli.validation.estimate import FEWEST_TO_ESTIMATE
+from graphreg_cli.validation.folds import hold_out
+from graphreg_cli.validation.quality import Predictions, membership
+from graphreg_cli.validation.tuning import as_chosen
+
+AMPLE_WORK = 1e9
+"""Edges × classes × iterations, summed over the folds: a few seconds of a linear method."""
+
+
+def held_out(result: Classification) -> Predictions | None:
+    """None if no seed can be hidden."""
+    if result.fit.held_out and not result.sets:
+        return _already_judged(result, result.fit.held_out)
+    return _judged_afresh(result)
+
+
+def _already_judged(result: Classification, known: HeldOutScores) -> Predictions:
+    leaders, rows = Leaders.of(known.scores), np.arange(len(known.seeds))
+    answered = ~leaders.tied & (leaders.best >= result.recipe.parameters.min_confidence)
+    truth = membership(rows, result.problem.seeds.classes[known.seeds], known.scores.shape)
+    chosen = membership(rows[answered], leaders.winner[answered], known.scores.shape)
+    return Predictions(truth, chosen, leaders.best, np.zeros(len(rows)), known.groups)
+
+
+def _judged_afresh(result: Classification) -> Predictions | None:
+    problem = replace(result.problem, needs_scores=False)
+    recipe = replace(result.recipe, parameters=as_chosen(result.recipe.parameters, result.fit))
+    work = problem.graph.edges * len(problem.seeds.names) * result.fit.convergence.iterations
+    parts: list[Predictions] = []
+    for fold in hold_out(problem, recipe.parameters.random_seed):
+        answered = sum(np.count_nonzero(part.answered) for part in parts)
+        if answered >= FEWEST_TO_ESTIMATE and work * (len(parts) + 1) > AMPLE_WORK:
+            break
+        parts.append(predict(problem, recipe, Trial(fold.trial.seeds, fold.hidden)))
+    return Predictions.joined(parts) if parts else None
