@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from graphreg_cli.backends.edges import ScipyEdges
+from graphreg_cli.backends.edges import Edges
 from graphreg_cli.io.readers.load import load
 from graphreg_cli.methods.smoothp import EPSILON, MAX_ITER, TOL
 from graphreg_cli.options.inputs import Inputs
@@ -44,7 +44,7 @@ def sweeps(w, y, mu, epsilon=EPSILON):
 
 def race(w, y, mu, within, patience):
     """Newton's steps and time, then the iteration's sweeps, time and relative excess."""
-    objective = Objective(ScipyEdges(w), 1, mu, EPSILON)
+    objective = Objective(Edges(w), 1, mu, EPSILON)
     optimum = minimise(objective, y, TOL, MAX_ITER)
     optimum.convergence.require()
 

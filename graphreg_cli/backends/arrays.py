@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_array
 
-from graphreg_cli.backends.edges import Edges, ScipyEdges, rescaled
 from graphreg_cli.backends.protocol import Backend, Links, Operator, RowFunction, Term
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.threads import in_advance, in_parallel, row_ranges
@@ -15,8 +14,6 @@ from graphreg_cli.runtime.threads import in_advance, in_parallel, row_ranges
 NUMBERS_IN_CACHE = 1 << 17
 """A piece of a block is this small, so that a function's temporaries stay in the cache."""
 MOST_PARTIAL_SUMS = 32
-COMPILED_FROM_VISITS = 4_000_000
-"""Below this many entries of W, counted once a solve, numba saves less than it takes to load."""
 
 
 class NumpyArithmetic:
@@ -88,13 +85,8 @@ class ArrayBackend(NumpyArithmetic, Backend):
 
         return apply
 
-    def edges(self, solves: int) -> Edges:
-        w = rescaled(self.rows("both"))
-        if w.nnz * solves < COMPILED_FROM_VISITS:
-            return ScipyEdges(w)
-        from graphreg_cli.backends.numba_edges import NumbaEdges
-
-        return NumbaEdges(w)
+    def symmetric(self) -> tuple[csr_array, Ints | slice]:
+        return self.rows("both"), slice(None)
 
 
 def _rows_in_cache(blocks: Sequence[Floats]) -> int:

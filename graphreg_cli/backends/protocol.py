@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_array
 
-from graphreg_cli.backends.edges import Edges
 from graphreg_cli.runtime.arrays import Floats, Ints
 
 Block: TypeAlias = Any
@@ -94,8 +93,8 @@ class Backend(Arithmetic, Protocol):
     def rows(self, links: Links, nodes: Ints | None = None) -> csr_array:
         """These nodes' rows of that matrix, or all of them. Never write to it."""
 
-    def edges(self, solves: int) -> Edges:
-        """The symmetric form up to a common factor, ready for about so many non-linear solves."""
+    def symmetric(self) -> tuple[csr_array, Ints | slice]:
+        """All of the symmetric form, with the nodes in an order that suits it; and that order."""
 
     def components(self) -> Ints:
         """For each node, a number below `size` that stands for its weakly connected component."""

@@ -48,18 +48,16 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
         p=parameters.p or 1.0,
         epsilon=parameters.epsilon or EPSILON,
     )
-    columns = _column_count(problem.seeds)
-
-    def edges(fits: int) -> Edges:
-        return problem.backend.edges(solves=fits * columns)
-
-    if isinstance(mu, int | float):
-        return _solve(edges(1), problem, replace(parameters, mu=mu))
-    if folds := hold_out(problem, parameters.random_seed):
-        mus = _candidates(HELD_OUT_RATIOS, parameters)
-        return _by_held_out_seeds(edges(len(mus) * len(folds)), problem, parameters, mus)
-    mus = _candidates(FEW_SEED_RATIOS, parameters)
-    return _smoothest_uncollapsed(edges(len(mus)), problem, parameters, mus)
+    edges = Edges(*problem.backend.symmetric())
+    if isinstance(mu, float):
+        return _solve(edges, problem, replace(parameters, mu=mu))
+    if hold_out(problem, parameters.random_seed):
+        return _by_held_out_seeds(
+            edges, problem, parameters, _candidates(HELD_OUT_RATIOS, parameters)
+        )
+    return _smoothest_uncollapsed(
+        edges, problem, parameters, _candidates(FEW_SEED_RATIOS, parameters)
+    )
 
 
 def _candidates(ratios: Sequence[float], parameters: Parameters) -> list[float]:
@@ -153,14 +151,10 @@ def _mirrored(seeds: Seeds) -> bool:
     return len(seeds.names) == 2 and seeds.node_count == len(seeds)
 
 
-def _column_count(seeds: Seeds) -> int:
-    return 1 if _mirrored(seeds) else len(seeds.names)
-
-
 def _targets(seeds: Seeds, strengths: Floats, size: int) -> Iterator[Floats]:
     against = np.zeros(size)
     np.minimum.at(against, seeds.nodes, -strengths)
-    for number in range(_column_count(seeds)):
+    for number in range(1 if _mirrored(seeds) else len(seeds.names)):
         y, own = against.copy(), seeds.classes == number
         y[seeds.nodes[own]] = strengths[own]
         yield y

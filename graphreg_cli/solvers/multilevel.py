@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphreg_cli.backends.arrays import NumpyArithmetic
-from graphreg_cli.backends.edges import Edges, as_matrix
+from graphreg_cli.backends.edges import Edges
 from graphreg_cli.backends.scipy import components_of
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.solvers.cg import conjugate_gradients
@@ -36,7 +36,7 @@ class RoughSolver:
 
         `stiffness` resembles the Laplacian with these conductances.
         """
-        mass, matrix = self._mass, as_matrix(self._edges, conductance)
+        mass, matrix = self._mass, self._edges.as_matrix(conductance)
         if self._slow:
             self._clusters = nested_clusters(matrix, mass)
         clusters, transposed = self._clusters, self._clusters.T

@@ -12,9 +12,7 @@ from smoothness_cases import fit, random_graph, signs
 
 from graphreg_cli import backends, geometry
 from graphreg_cli.backends import edges
-from graphreg_cli.backends import numba_edges as compiled_edges
-from graphreg_cli.backends.edges import ScipyEdges
-from graphreg_cli.backends.numba_edges import NumbaEdges
+from graphreg_cli.backends.edges import Edges
 from graphreg_cli.runtime import threads
 from graphreg_cli.solvers.multilevel import nested_clusters
 from graphreg_cli.solvers.newton import Objective, minimise
@@ -101,7 +99,7 @@ def test_p_2_is_smooth2_at_half_the_mu():
 @pytest.mark.parametrize("p", [1, 1.5, 4])
 def test_the_gap_bounds_the_excess_of_every_iterate(p, mu):
     w = random_graph(3)
-    objective = Objective(ScipyEdges(w), p, mu, 1e-10)
+    objective = Objective(Edges(w), p, mu, 1e-10)
     final = minimise(objective, Y, 1e-12, 100)
     least = min(cost(w, Y, f, p, mu) for f in (final.f, oracle(w, Y, p, mu)))
     assert final.convergence.iterations > 2
@@ -127,7 +125,7 @@ def test_the_gap_bounds_the_excess_of_every_iterate(p, mu):
 @pytest.mark.parametrize("w", [wild_grid(), path(300), star()], ids=["wild", "path", "star"])
 def test_hard_graphs_converge(w, p, mu, epsilon):
     y = signs(w.shape[0], [0, 40, 41], [100, 255])
-    found = minimise(Objective(ScipyEdges(w), p, mu, epsilon), y, 1e-12, 60)
+    found = minimise(Objective(Edges(w), p, mu, epsilon), y, 1e-12, 60)
     assert found.convergence.converged
     # Moving along √g changes no variation, so at the minimum it cannot improve the fit.
     flat = np.sqrt(w.sum(axis=1) / w.sum())
@@ -153,7 +151,7 @@ def test_a_component_with_no_seed_is_unreached_and_scores_zero():
 
 
 def test_a_warm_start_saves_steps_and_ends_in_the_same_place():
-    objective = Objective(ScipyEdges(random_graph(1)), 1, 3, 1e-10)
+    objective = Objective(Edges(random_graph(1)), 1, 3, 1e-10)
     cold = minimise(objective, Y, 1e-12, 100)
     warm = minimise(objective, Y, 1e-12, 100, start=minimise(objective, Y, 1e-7, 100).f)
     assert warm.convergence.iterations < cold.convergence.iterations
@@ -171,20 +169,20 @@ def test_every_cluster_has_unit_energy_and_the_last_is_the_whole_graph():
 
 @pytest.fixture
 def three_threads(monkeypatch):
-    monkeypatch.setattr(compiled_edges, "EDGES_A_THREAD", 10)
+    monkeypatch.setattr(edges, "EDGES_A_THREAD", 10)
     threads.set_thread_count(3)
     yield
     threads.set_thread_count(None)
 
 
-@pytest.mark.parametrize("twin", [ScipyEdges, NumbaEdges])
-def test_edge_arithmetic_matches_dense_sums(twin, three_threads):
+def test_edge_arithmetic_matches_dense_sums(three_threads):
     w = random_graph(0)
     x, y, c, k = np.random.default_rng(0).normal(size=(4, 24))
-    on, dense, minus, plus = twin(w), w.toarray(), np.subtract.outer, np.add.outer
+    on, minus, plus = Edges(w), np.subtract.outer, np.add.outer
+    dense = w.toarray() / np.sqrt(w.data.min() * w.data.max())
     dx, conductance = on.differences(x), on.conductances(c)
-    assert_allclose(edges.as_matrix(on, dx).toarray(), dense * minus(x, x))
-    assert_allclose(edges.as_matrix(on, conductance).toarray(), dense * plus(c, c))
+    assert_allclose(on.as_matrix(dx).toarray(), dense * minus(x, x))
+    assert_allclose(on.as_matrix(conductance).toarray(), dense * plus(c, c))
     inner = np.sum(dense * minus(x, x) * minus(y, y), axis=1)
     assert_allclose(on.inner(dx, y), inner)
     assert_allclose(on.divergence(dx, c), np.sum(dense * minus(x, x) * plus(c, c), axis=1))

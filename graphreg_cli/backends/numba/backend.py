@@ -8,11 +8,9 @@ from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_array
 
 from graphreg_cli.backends.arrays import MatrixBackend, NumpyArithmetic
-from graphreg_cli.backends.edges import Edges, rescaled
 from graphreg_cli.backends.numba import block_kernels, graph_kernels
 from graphreg_cli.backends.numba.adjacency import Adjacency, community_order
 from graphreg_cli.backends.numba.block_kernels import CACHE_LINE
-from graphreg_cli.backends.numba_edges import NumbaEdges
 from graphreg_cli.backends.protocol import Links, Operator
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.threads import in_parallel, row_ranges
@@ -97,9 +95,9 @@ class NumbaBackend(NumbaArithmetic, MatrixBackend):
 
         return apply
 
-    def edges(self, solves: int) -> Edges:
+    def symmetric(self) -> tuple[csr_array, Ints]:
         """In community order. A row may hold a node twice."""
-        return NumbaEdges(rescaled(self._adjacency("both").as_matrix(self.size)), self._order)
+        return self._adjacency("both").as_matrix(self.size), self._order
 
     def components(self) -> Ints:
         return self._join([self._given], with_owner=True)
