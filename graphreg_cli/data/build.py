@@ -11,7 +11,6 @@ from graphreg_cli.errors import InputError
 from graphreg_cli.options.inputs import Duplicates
 from graphreg_cli.runtime import COMPILED_FROM_EDGES, limits
 from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow, to_numpy
-from graphreg_cli.runtime.sorting import sort_in_parallel
 
 ROWS_PER_BATCH = 1 << 16
 
@@ -133,7 +132,7 @@ def _unpacked(pairs: Ints) -> tuple[Ints, Ints]:
 
 def _sorted(pairs: Ints, weights: Floats | None) -> tuple[Ints, Floats | None]:
     if weights is None:
-        sort_in_parallel(pairs)
+        pairs.sort()
         return pairs, None
     order = pairs.argsort()
     return pairs[order], weights[order]

@@ -17,7 +17,7 @@ from graphreg_cli.backends.scipy import ScipyBackend, components_of
 from graphreg_cli.data import build
 from graphreg_cli.data.ids import hashing as numbering
 from graphreg_cli.data.ids.integers import number_integers
-from graphreg_cli.runtime import sorting, threads
+from graphreg_cli.runtime import threads
 
 
 @pytest.fixture(autouse=True)
@@ -112,13 +112,10 @@ def test_products_do_not_depend_on_the_thread_count(monkeypatch, links):
     assert len(products) == 1
 
 
-@pytest.mark.parametrize("count", [1, 2, 5])
 @pytest.mark.parametrize("size", [0, 1, 1001])
-def test_sorting(monkeypatch, count, size):
-    monkeypatch.setattr(threads, "_chosen", count)
-    monkeypatch.setattr(sorting, "FEWEST_TO_SPLIT", 10)
+def test_sorting(size):
     keys = np.random.default_rng(0).integers(50, size=size, dtype=np.uint32) << 26
-    assert np.array_equal(sorting.stable_order(keys), np.argsort(keys, kind="stable"))
+    assert np.array_equal(adjacency.stable_order(keys), np.argsort(keys, kind="stable"))
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -11,7 +11,6 @@ from scipy.sparse import csr_array
 
 from graphreg_cli.backends.numba import graph_kernels as kernels
 from graphreg_cli.runtime.arrays import Floats, Ints
-from graphreg_cli.runtime.sorting import stable_order
 from graphreg_cli.runtime.threads import in_parallel, row_ranges, thread_count
 
 ROWS_PER_PIECE = 1 << 15
@@ -141,6 +140,12 @@ def community_order(graph: Adjacency, in_degrees: Ints) -> Ints:
     # A node that few links leave, and many enter, is placed better by those that link to it.
     kernels.adopt_from_sources(graph.starts, graph.neighbours, labels)
     return stable_order(_vote(graph, labels))
+
+
+def stable_order(keys: Ints) -> Ints:
+    """An argsort of 32-bit keys. NumPy sorts integers several times faster than it orders them."""
+    packed = keys.astype(np.uint64) << np.uint64(32) | np.arange(len(keys), dtype=np.uint64)
+    return np.sort(packed).astype(np.uint32)
 
 
 def _vote(graph: Adjacency, before: Ints) -> Ints:
