@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from graphreg_cli.cli.command import command
+from graphreg_cli.cli.command import SUMMARY, TABLE, command
 from graphreg_cli.cli.console import Console
-from graphreg_cli.cli.outputs import SUMMARY, TABLE, recorded, table_paths
 from graphreg_cli.cli.report import REPORT, write_report
 from graphreg_cli.cli.running import interruptible
 from graphreg_cli.cli.scheduler import SCHEDULER, runner_for
@@ -30,33 +29,20 @@ def classify(console: Console, options: ClassifyOptions, inputs: Inputs, **flags
       graphreg classify --features points.csv --labels seeds.csv -o out.csv
       zcat links.gz | graphreg classify - --labels seeds.csv --no-scores | sort
     """
-    from graphreg_cli.io.writers.atomic import Outputs
-    from graphreg_cli.io.writers.parts import folder_paths, table_output
-    from graphreg_cli.io.writers.summary import summarise, write_json
+    from graphreg_cli.io.writers.run import writing
     from graphreg_cli.jobs.classify import classify as job
     from graphreg_cli.runtime.arrays import texts
 
-    paths = table_paths(flags["output"], flags["summary"]) | {"--report": flags["report"]}
-    paths |= folder_paths(flags["output"], flags["summary"], inputs.paths)
     place = runner_for(flags["scheduler"], flags["checkpoint"], inputs, options, flags["report"])
-
-    with Outputs(paths, inputs.paths) as outputs, recorded(outputs, console), place as runner:
-        output = table_output(outputs["-o"], flags["escape_formulas"], runner.map)
+    with writing(flags, inputs.paths, console) as writer, place as runner:
         loaded = interruptible(lambda: runner.load(inputs, console))
-        graph, names = loaded.dataset.graph, loaded.target.seeds.names
-        output.check(
-            graph.size, 4 + len(names) * options.scores, [graph.ids, texts(names)], console
-        )
+        ids, names = loaded.dataset.graph.ids, loaded.target.seeds.names
+        writer.table.check(len(ids), 4 + len(names) * options.scores, [ids, texts(names)], console)
         result = interruptible(lambda: job(loaded, options, console, runner))
-        if report := outputs.get("--report"):
+        if report := writer.outputs.get("--report"):
             write_report(result, loaded.readings, report, console)
-        with console.stage("write"):
-            output.write(result.as_table(options.scores), all_digits=result.is_precise)
-        if summary := outputs.get("--summary"):
-            sections = loaded.sections(result.as_summary()) | runner.as_summary()
-            sections["output"] = output.as_summary(graph.size)
-            write_json(summarise(sections, console), summary)
-        outputs.publish()
+        sections = loaded.sections(result.as_summary()) | runner.as_summary()
+        writer.finish(result.as_table(options.scores), result.is_precise, sections)
     written = "stdout" if flags["output"] == "-" else flags["output"]
     console.recap(_recap(result, written, console.elapsed))
 

@@ -50,6 +50,26 @@ class Command(click.Command):
 
 
 JSON = Flag("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+TABLE = (
+    Flag(
+        "-o",
+        "--output",
+        default="-",
+        metavar="FILE",
+        type=PATH,
+        help="CSV, or by its name .tsv, .gz, .parquet or .xlsx.  [default: stdout]",
+    ),
+    Flag(
+        "--escape-formulas",
+        is_flag=True,
+        help="Put ' before any id or label that a spreadsheet would run as a formula.",
+    ),
+)
+SUMMARY = Flag(
+    "--summary",
+    metavar="FILE",
+    help="A JSON account of the run.  [default: out.summary.json beside out.csv]",
+)
 _QUIET = Flag("-q", "--quiet", is_flag=True, help="Print errors only.", heading=RUNNING)
 _VERBOSE = Flag(
     "-v", "--verbose", is_flag=True, help="Print timings, and tracebacks.", heading=RUNNING

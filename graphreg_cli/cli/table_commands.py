@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from graphreg_cli.cli.command import command
+from graphreg_cli.cli.command import SUMMARY, TABLE, command
 from graphreg_cli.cli.console import Console
-from graphreg_cli.cli.outputs import SUMMARY, TABLE, recorded, table_paths
 from graphreg_cli.cli.running import Own, answered
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.jobs import AuditOptions, ClusterOptions, GraphOptions, SuggestOptions
@@ -86,28 +85,12 @@ def _write_answer(
     inputs: Inputs,
     flags: dict[str, Any],
 ) -> None:
-    import pyarrow as pa
+    from graphreg_cli.io.writers.run import writing
 
-    from graphreg_cli.io.writers.atomic import Outputs
-    from graphreg_cli.io.writers.summary import summarise, write_json
-    from graphreg_cli.io.writers.table import TableOutput
-
-    paths = {"-o": flags["output"]}
-    if "summary" in flags:
-        paths = table_paths(flags["output"], flags["summary"])
-    with Outputs(paths, inputs.paths) as outputs, recorded(outputs, console):
-        output = TableOutput(outputs["-o"], flags["escape_formulas"])
+    with writing(flags, inputs.paths, console) as writer:
         loaded, answer = answered(job, options, inputs, console)
         table = answer.table
-        words = [
-            c for column in table.columns if column.type == pa.large_string() for c in column.chunks
-        ]
-        output.check(table.num_rows, table.num_columns, words, console)
-        with console.stage("write"):
-            output.write(table, answer.all_digits)
-        if summary := outputs.get("--summary"):
-            sections = loaded.sections(answer.sections)
-            sections["output"] = output.as_summary(table.num_rows)
-            write_json(summarise(sections, console), summary)
-        outputs.publish()
+        words = [c for column in table if column.type == "large_string" for c in column.chunks]
+        writer.table.check(table.num_rows, table.num_columns, words, console)
+        writer.finish(table, answer.all_digits, loaded.sections(answer.sections))
     console.recap([answer.recap])

@@ -1,12 +1,10 @@
 """`classify`, with the edges on a cluster."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 from typing import Any
-
-import numpy as np
 
 from graphreg_cli.distributed.backend import DaskBackend
 from graphreg_cli.distributed.checkpoint import Checkpoint
@@ -14,11 +12,9 @@ from graphreg_cli.distributed.ingest import StripedGraph, ingest
 from graphreg_cli.distributed.session import Session, connected
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded, load
-from graphreg_cli.io.writers.parts import Part
 from graphreg_cli.jobs.runner import Runner
 from graphreg_cli.options.inputs import FILES, Inputs
 from graphreg_cli.options.parameters import Recipe
-from graphreg_cli.runtime.arrays import to_arrow
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.solvers.cg import conjugate_gradients
 
@@ -48,11 +44,6 @@ class DaskRunner(Runner):
         solver = self._checkpoint.solve if self._checkpoint else conjugate_gradients
         backend = DaskBackend(self._session, graph)
         return Problem(loaded.dataset, loaded.target, backend, journal, solver=solver)
-
-    def map(self, write: Callable[[Part], str], parts: Iterable[Part]) -> Iterable[str]:
-        # A slice of an Arrow table would take the whole table along.
-        copies = ((path, table.take(to_arrow(np.arange(len(table))))) for path, table in parts)
-        return self._session.map(write, copies)
 
     def as_summary(self) -> dict[str, Any]:
         session, checkpoint = self._session, self._checkpoint

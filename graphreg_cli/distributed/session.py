@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent import futures
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -96,22 +96,6 @@ class Session:
     def gather(self, wanted: list[Future]) -> list[Any]:
         """The results of tasks that Dask can repeat by itself."""
         return self.run(partial(self.fetch, wanted))
-
-    def map(self, task: Callable[[Any], Outcome], items: Iterable[Any]) -> Iterator[Outcome]:
-        """Large items go a few at a time, so that a worker holds only one."""
-
-        def attempt(batch: list[Any]) -> list[Outcome]:
-            workers = self.workers
-            sent = [self.send({workers[n % len(workers)]: item}) for n, item in enumerate(batch)]
-            return self.fetch([self.submit(task, future) for [future] in sent])
-
-        batch = []
-        for item in items:
-            batch.append(item)
-            if len(batch) >= len(self.workers):
-                yield from self.run(partial(attempt, batch))
-                batch = []
-        yield from self.run(partial(attempt, batch))
 
     def run(self, attempt: Callable[[], Outcome]) -> Outcome:
         """Repeat `attempt` until no worker is lost during it. A spoilt one is left running."""

@@ -1,11 +1,9 @@
 """Where a job runs. This is the one process; `distributed` has the cluster."""
 
-from collections.abc import Callable, Iterable
 from typing import Any
 
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded, load
-from graphreg_cli.io.writers.parts import Part
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.journal import Journal
 
@@ -16,9 +14,6 @@ class Runner:
 
     def problem(self, loaded: Loaded, journal: Journal) -> Problem:
         return Problem.in_process(loaded.dataset, loaded.target, journal)
-
-    def map(self, write: Callable[[Part], str], parts: Iterable[Part]) -> Iterable[str]:
-        return map(write, parts)
 
     def as_summary(self) -> dict[str, Any]:
         return {}

@@ -92,7 +92,7 @@ def test_parts_replace_only_parts_and_only_when_all_are_written(tmp_path, monkey
 
     def write(nodes, publish=True):
         with Outputs(parts.folder_paths(f"{folder}/", None, []), []) as outputs:
-            parts.table_output(outputs["-o"], False, map).write(pa.table({"node": list(nodes)}))
+            parts.PartsOutput(outputs["-o"]).write(pa.table({"node": list(nodes)}))
             if publish:
                 outputs.publish()
         return {path.name: path.read_text() for path in folder.iterdir()}

@@ -5,10 +5,8 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,21 +19,6 @@ from graphreg_cli.runtime.threads import row_ranges
 
 ROWS_PER_PART = 1 << 18
 _PART = re.compile(r"part-\d{5}\.csv")
-
-Part = tuple[str, pa.Table]
-MapParts = Callable[[Callable[[Part], str], Iterable[Part]], Iterable[str]]
-"""`map`, or something that does its work elsewhere."""
-
-
-def folder_paths(output: str, summary: str | None, inputs: Iterable[str]) -> dict[str, Any]:
-    """If the output is a folder, it and its summary, by option."""
-    if not output.endswith(os.sep):
-        if output not in ("", "-") and Path(output).is_dir():
-            remedy = f"name a file, or write parts into it with -o {output}{os.sep}"
-            raise UsageError(f"cannot write {output}: it is a folder; {remedy}")
-        return {}
-    folder = Folder(output, inputs)
-    return {"-o": folder, "--summary": summary or f"{folder.target}.summary.json"}
 
 
 class Folder(Destination):
@@ -73,8 +56,6 @@ class Folder(Destination):
 
     def discard(self) -> None:
         if self._draft:
-            with suppress(OSError):  # under another name, a writer still at work cannot refill it
-                self._draft = self._draft.rename(self._draft.with_suffix(".old"))
             shutil.rmtree(self._draft, ignore_errors=True)
             self._draft = None
 
@@ -82,41 +63,22 @@ class Folder(Destination):
 @dataclass(frozen=True)
 class PartsOutput(TableOutput):
     destination: Folder
-    map_parts: MapParts = map
 
     @property
     def format(self) -> str:
         return "csv"
 
     def write(self, table: pa.Table, all_digits: bool = False) -> None:
-        folder, ranges = self.destination, row_ranges(table.num_rows, ROWS_PER_PART)
-        draft = folder.draft()
-        names = [f"part-{number:05}.csv" for number in range(len(ranges))]
-        parts = ((str(draft / name), table[rows]) for name, rows in zip(names, ranges, strict=True))
-        checksums = self.map_parts(partial(_write_part, self.escape_formulas, all_digits), parts)
-        folder.parts = [
-            {"path": name, "rows": rows.stop - rows.start, "checksum": checksum}
-            for name, rows, checksum in zip(names, ranges, checksums, strict=True)
-        ]
+        folder, draft = self.destination, self.destination.draft()
+        for number, rows in enumerate(row_ranges(table.num_rows, ROWS_PER_PART)):
+            name = f"part-{number:05}.csv"
+            part = Destination(str(draft / name))
+            TableOutput(part, self.escape_formulas).write(table[rows], all_digits)
+            part.publish()
+            folder.parts.append({"path": name, "rows": len(table[rows]), "checksum": part.checksum})
         # What `sha256sum part-*.csv | sha256sum` prints.
         listing = "".join(f"{p['checksum'].split(':')[1]}  {p['path']}\n" for p in folder.parts)
         folder.checksum = f"sha256:{hashlib.sha256(listing.encode()).hexdigest()}"
 
     def as_summary(self, rows: int) -> dict[str, object]:
         return super().as_summary(rows) | {"parts": self.destination.parts}
-
-
-def table_output(
-    destination: Destination, escape_formulas: bool, map_parts: MapParts
-) -> TableOutput:
-    if isinstance(destination, Folder):
-        return PartsOutput(destination, escape_formulas, map_parts)
-    return TableOutput(destination, escape_formulas)
-
-
-def _write_part(escape_formulas: bool, all_digits: bool, part: Part) -> str:
-    path, table = part
-    destination = Destination(path)
-    TableOutput(destination, escape_formulas).write(table, all_digits)
-    destination.publish()
-    return str(destination.checksum)

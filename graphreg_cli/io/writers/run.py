@@ -1,0 +1,60 @@
+"""A run's table, summary and report, which appear together or not at all."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from graphreg_cli.errors import GraphregError, Stopped, UsageError, explain
+from graphreg_cli.io.writers.atomic import Outputs
+from graphreg_cli.io.writers.parts import Folder, PartsOutput
+from graphreg_cli.io.writers.summary import default_path, summarise, summarise_failure, write_json
+from graphreg_cli.io.writers.table import TableOutput
+from graphreg_cli.runtime.journal import Journal
+
+
+@dataclass(frozen=True)
+class RunWriter:
+    outputs: Outputs
+    table: TableOutput
+    journal: Journal
+
+    def finish(self, table: pa.Table, all_digits: bool, sections: dict[str, Any]) -> None:
+        with self.journal.stage("write"):
+            self.table.write(table, all_digits)
+        if summary := self.outputs.get("--summary"):
+            sections = sections | {"output": self.table.as_summary(table.num_rows)}
+            write_json(summarise(sections, self.journal), summary)
+        self.outputs.publish()
+
+
+@contextmanager
+def writing(flags: Mapping[str, Any], inputs: list[str], journal: Journal) -> Iterator[RunWriter]:
+    """On any failure, leave the previous output alone and say in the summary what went wrong."""
+    output, beside = flags["output"], default_path(flags["output"])
+    if output.endswith(os.sep):
+        output = Folder(output, inputs)
+        beside = f"{output.target}.summary.json"
+    elif output not in ("", "-") and Path(output).is_dir():
+        remedy = f"name a file, or write parts into it with -o {output}{os.sep}"
+        raise UsageError(f"cannot write {output}: it is a folder; {remedy}")
+    summary = flags["summary"] or beside if "summary" in flags else None
+    with Outputs(
+        {"-o": output, "--summary": summary, "--report": flags.get("report")}, inputs
+    ) as outputs:
+        kind: Any = PartsOutput if isinstance(output, Folder) else TableOutput
+        try:
+            yield RunWriter(outputs, kind(outputs["-o"], flags["escape_formulas"]), journal)
+        except BaseException as failure:
+            outputs.discard()
+            place = outputs.get("--summary")
+            # A stream may block, and after a signal nothing may.
+            if place and not (place.is_stream and isinstance(failure, Stopped)):
+                with suppress(GraphregError, OSError):  # the first failure is the one to report
+                    write_json(summarise_failure(explain(failure), journal, place), place)
+                    outputs.publish()
+            raise
