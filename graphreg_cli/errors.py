@@ -97,6 +97,12 @@ def escaped(text: str) -> str:
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def clipped(text: str, longest: int = 120) -> str:
+    """Long ids, such as URLs, tend to differ at either end."""
+    half = longest // 2
+    return text if len(text) <= longest else f"{text[: half - 1]}…{text[-half:]}"
+
+
 def shown(cell: str) -> str:
     """Text from a file, fit for a one-line message: quoted, escaped and cut short."""
-    return repr(cell if len(cell) <= 80 else f"{cell[:50]}…{cell[-25:]}")
+    return repr(clipped(cell, 80))

@@ -8,7 +8,7 @@ operators need a symmetric `w`. The inverse root of a zero degree is 0.
 import numpy as np
 from scipy.sparse import coo_array, csr_array, diags_array, sparray
 
-from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.arrays import Floats, inverse_root
 
 __all__ = [
     "authority_smoothness",
@@ -31,7 +31,7 @@ def boundary(w: sparray, f: Floats) -> csr_array:
            [-2.,  0.]])
     """
     edges = _undirected(w).tocoo()
-    x = f * _inverse_root(edges.sum(axis=1))
+    x = f * inverse_root(edges.sum(axis=1))
     change = np.sqrt(edges.data) * (x[edges.row] - x[edges.col])
     return csr_array((change, edges.coords), shape=edges.shape)
 
@@ -41,7 +41,7 @@ def coboundary(w: sparray, psi: sparray) -> Floats:
     w = _undirected(w)
     flow = w.sqrt().multiply(psi)
     net: Floats = flow.sum(axis=1) - flow.sum(axis=0)
-    return net * _inverse_root(w.sum(axis=1))
+    return net * inverse_root(w.sum(axis=1))
 
 
 def local_variation(w: sparray, f: Floats, epsilon: float = 0.0) -> Floats:
@@ -62,7 +62,7 @@ def laplacian(w: sparray, f: Floats) -> Floats:
 
 def curvature(w: sparray, f: Floats, epsilon: float = 0.0) -> Floats:
     """κf = d*(df / ‖∇f‖), the gradient of S₁. A node with no variation adds nothing."""
-    inverse = _inverse_root(local_variation(w, f, epsilon) ** 2)
+    inverse = inverse_root(local_variation(w, f, epsilon) ** 2)
     return coboundary(w, diags_array(inverse) @ boundary(w, f))
 
 
@@ -73,9 +73,9 @@ def authority_smoothness(w: sparray, f: Floats) -> float:
     """
     edges = coo_array(w, dtype=float)
     out_degrees, in_degrees = edges.sum(axis=1), edges.sum(axis=0)
-    x = f * _inverse_root(in_degrees)
+    x = f * inverse_root(in_degrees)
     # The sum over all pairs of a hub's targets is their variance, which needs no pairs.
-    means = (edges.tocsr() @ x) * _inverse_root(out_degrees) ** 2
+    means = (edges.tocsr() @ x) * inverse_root(out_degrees) ** 2
     spread = edges.data @ (x[edges.col] - means[edges.row]) ** 2
     return float(spread + np.sum(f[in_degrees == 0] ** 2))
 
@@ -92,8 +92,3 @@ def _undirected(w: sparray) -> csr_array:
             "this operator needs a symmetric matrix; for a directed graph, pass w + w.T"
         )
     return w
-
-
-def _inverse_root(values: Floats) -> Floats:
-    inverse: Floats = np.divide(1, np.sqrt(values), out=np.zeros(len(values)), where=values > 0)
-    return inverse

@@ -12,8 +12,7 @@ from scipy.sparse import csr_array
 
 from graphreg_cli.backends.protocol import Backend, Links, Operator
 from graphreg_cli.methods import directed
-from graphreg_cli.runtime.arrays import Floats, Ints
-from graphreg_cli.solvers.diffusion import inverse_root
+from graphreg_cli.runtime.arrays import Floats, Ints, inverse_root
 
 FEWEST_LINKS = 5
 HEAVY = 4

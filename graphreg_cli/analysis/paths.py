@@ -11,8 +11,7 @@ from scipy.sparse import block_array, csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
-from graphreg_cli.solvers.diffusion import inverse_root
+from graphreg_cli.runtime.arrays import Floats, Ints, inverse_root, to_arrow
 
 FIRST_LIMIT = 8.0
 """The cost of about three links. The search widens from here, so a near seed is found quickly."""

@@ -17,8 +17,8 @@ import numpy as np
 
 from graphreg_cli.analysis.order import alphabetical, tie_broken
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask
-from graphreg_cli.solvers.diffusion import Diffusion, inverse_root
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, inverse_root
+from graphreg_cli.solvers.diffusion import Diffusion
 
 ALPHA = 0.99
 """A walk gives up after about 1/(1-α) steps."""

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Mapping
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,21 +13,6 @@ from graphreg_cli.errors import UsageError
 from graphreg_cli.io.objects import Spelling
 from graphreg_cli.io.source import InMemory
 from graphreg_cli.options.inputs import FILES
-
-
-class _Shaped(Protocol):
-    """A pandas frame or Series, a NumPy array or a SciPy matrix."""
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-
-
-class _Networkx(Protocol):
-    def is_directed(self) -> bool: ...
-
-
-Edges = str | os.PathLike[str] | _Shaped | _Networkx | None
-Labels = str | os.PathLike[str] | _Shaped | Mapping[Any, Any] | None
 
 _FORMS = {
     "edges": "a DataFrame, a networkx graph or a sparse matrix",

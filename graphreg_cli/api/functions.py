@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from graphreg_cli.api.arguments import Edges, Labels
 from graphreg_cli.api.call import Call, with_keywords_of
 from graphreg_cli.api.result import Result
 from graphreg_cli.errors import UsageError
@@ -27,7 +26,7 @@ from graphreg_cli.options.jobs import (
 
 
 @with_keywords_of(ClassifyOptions)
-def classify(edges: Edges = None, labels: Labels = None, **keywords: Any) -> Result:
+def classify(edges: Any = None, labels: Any = None, **keywords: Any) -> Result:
     """Label every node, from the labels of a few.
 
     The frame has a row for each node: node, label, confidence, status and, unless `scores` is
@@ -43,7 +42,7 @@ def classify(edges: Edges = None, labels: Labels = None, **keywords: Any) -> Res
 
 
 @with_keywords_of(EvaluateOptions)
-def evaluate(edges: Edges = None, labels: Labels = None, **keywords: Any) -> Result:
+def evaluate(edges: Any = None, labels: Any = None, **keywords: Any) -> Result:
     """Compare methods on labels that they were not shown: `truth`, or else folds of the seeds.
 
     The frame has a row for each method, and last the majority baseline.
@@ -61,8 +60,8 @@ def evaluate(edges: Edges = None, labels: Labels = None, **keywords: Any) -> Res
 
 @with_keywords_of(ExplainOptions)
 def explain(
-    edges: Edges = None,
-    labels: Labels = None,
+    edges: Any = None,
+    labels: Any = None,
     *,
     node: Hashable | Iterable[Hashable],
     **keywords: Any,
@@ -87,7 +86,7 @@ def explain(
 
 
 @with_keywords_of(SuggestOptions)
-def suggest(edges: Edges = None, labels: Labels = None, **keywords: Any) -> Result:
+def suggest(edges: Any = None, labels: Any = None, **keywords: Any) -> Result:
     """Choose `n` nodes to label next, with a reason for each. There need be no labels yet."""
     call = Call(SuggestOptions, keywords, edges=edges, labels=labels)
     answer = call.run(suggest_job)
@@ -95,7 +94,7 @@ def suggest(edges: Edges = None, labels: Labels = None, **keywords: Any) -> Resu
 
 
 @with_keywords_of(AuditOptions)
-def audit(edges: Edges = None, labels: Labels = None, **keywords: Any) -> Result:
+def audit(edges: Any = None, labels: Any = None, **keywords: Any) -> Result:
     """Rank the given labels by how strongly the other seeds contradict them; keep `n`, or all."""
     call = Call(AuditOptions, keywords, edges=edges, labels=labels)
     answer = call.run(audit_job)
@@ -103,7 +102,7 @@ def audit(edges: Edges = None, labels: Labels = None, **keywords: Any) -> Result
 
 
 @with_keywords_of(ClusterOptions)
-def cluster(edges: Edges = None, **keywords: Any) -> Result:
+def cluster(edges: Any = None, **keywords: Any) -> Result:
     """Divide the nodes into `k` groups, without labels.
 
     The frame has a row for each node: node, and cluster, which is missing if it has no link.

@@ -11,9 +11,9 @@ from graphreg_cli.auto.rowwise import NOISE, reciprocal
 from graphreg_cli.backends.protocol import Block, Links, Operator
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.methods import directed, smooth2
-from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.arrays import Floats, inverse_root
 from graphreg_cli.solvers.convergence import Convergence
-from graphreg_cli.solvers.diffusion import Diffusion, class_blocks, inverse_root
+from graphreg_cli.solvers.diffusion import Diffusion, class_blocks
 
 FLOAT32_TOL = 1e-4
 """Finer solves need float64."""

@@ -55,8 +55,11 @@ class Console(Journal):
     def warn(self, code: str, message: str) -> None:
         super().warn(code, message)
         if not self.quiet:
-            with self._bar_hidden():
-                tell(message, "warning")
+            if bar := self._bar:
+                bar.stop()
+            tell(message, "warning")
+            if bar:
+                bar.start()
 
     def recap(self, lines: Iterable[str]) -> None:
         if self.verbose or (on_terminal() and not self.quiet):
@@ -85,15 +88,6 @@ class Console(Journal):
         bar, self._bar = self._bar, None
         if bar:
             bar.stop()
-
-    @contextmanager
-    def _bar_hidden(self) -> Iterator[None]:
-        bar = self._bar
-        if bar:
-            bar.stop()
-        yield
-        if bar:
-            bar.start()
 
 
 def _started_bar(doing: str) -> "Progress":

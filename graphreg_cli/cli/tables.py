@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from graphreg_cli.errors import escaped
+from graphreg_cli.errors import clipped, escaped
 
 LONGEST_CELL = 40
 
@@ -11,7 +11,7 @@ def aligned(rows: Iterable[Sequence[object]], left: int = 1) -> str:
     """The first `left` columns are set flush left, and the rest flush right."""
     from rich.cells import cell_len
 
-    cells = [[_shortened(escaped(str(cell))) for cell in row] for row in rows]
+    cells = [[clipped(escaped(str(cell)), LONGEST_CELL) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
 
     def padded(column: int, cell: str) -> str:
@@ -23,9 +23,3 @@ def aligned(rows: Iterable[Sequence[object]], left: int = 1) -> str:
 
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
-
-
-def _shortened(cell: str) -> str:
-    """Long ids, such as URLs, tend to differ at either end."""
-    half = LONGEST_CELL // 2
-    return cell if len(cell) <= LONGEST_CELL else f"{cell[: half - 1]}…{cell[-half:]}"

@@ -41,7 +41,7 @@ class DaskBackend(NumbaArithmetic, ArrayBackend):
 
     def __init__(self, session: Session, graph: StripedGraph) -> None:
         self.size, self._session, self._graph = graph.size, session, graph
-        self.directed, self._linked = graph.directed, len(graph.degrees[0])
+        self.directed, self._linked = graph.directed, graph.linked
         bounds = pairwise([*graph.stripes, self._linked])
         self._nodes = {first: slice(first, last) for first, last in bounds}
         self._placement = _Placement(-1, {}, [])
@@ -49,9 +49,8 @@ class DaskBackend(NumbaArithmetic, ArrayBackend):
             self.fast_dtype = np.float64
 
     def degrees(self, links: Links) -> Floats:
-        kinds = self._graph.degrees
-        sums = np.sum({"out": kinds[:1], "in": kinds[-1:], "both": kinds}[links], axis=0)
-        return np.pad(sums, (0, self.size - self._linked))
+        ones = np.ones(self.size)
+        return self.get(self.operator(links, ones, ones)(ones[:, None]))[:, 0]
 
     def operator(
         self, links: Links, left: Floats, right: Floats, weighted: bool = True

@@ -8,7 +8,6 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 from distributed import Future
 
@@ -21,7 +20,6 @@ from graphreg_cli.io.readers.spans import FirstShard, Span, first_shard, no_edge
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import reported_under
 from graphreg_cli.options.inputs import Inputs
-from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.runtime.journal import Journal
 
 FEWEST_STRIPES = 12
@@ -37,8 +35,8 @@ class StripedGraph(Relation):
 
     stripes: dict[int, Future]
     """By first node."""
-    degrees: tuple[Floats, ...]
-    """Out and, if directed, in."""
+    linked: int
+    """The nodes that the stripes hold."""
     stripe_entries: list[int]
     extremes: tuple[float, float]
 
@@ -150,9 +148,8 @@ def _graph(
         reason: sum(fact.cleaned[reason] for fact in facts) // (1 if directed else 2)
         for reason in facts[0].cleaned
     }
-    degrees = tuple(map(np.concatenate, zip(*(fact.degrees for fact in facts), strict=True)))
     lows, highs = zip(*(fact.extremes for fact in facts), strict=True)
     entries, extremes = [fact.entries for fact in facts], (min(lows), max(highs))
     return StripedGraph(
-        ids, stripes, degrees, entries, extremes, directed=directed, cleaned=cleaned
+        ids, stripes, len(ids), entries, extremes, directed=directed, cleaned=cleaned
     )

@@ -48,7 +48,6 @@ class Factor(NamedTuple):
 class Facts(NamedTuple):
     entries: int
     cleaned: dict[str, int]
-    degrees: list[Floats]
     extremes: tuple[float, float]
     """Bounds on the weights."""
 
@@ -65,14 +64,7 @@ def describe(stripe: Stripe) -> Facts:
     out = stripe.matrices[0]
     weights = np.ones(1) if out.values is None else out.values
     extremes = float(weights.min(initial=1)), float(weights.max(initial=1))
-    return Facts(len(out.neighbours), stripe.cleaned, [*map(_row_sums, stripe.matrices)], extremes)
-
-
-def _row_sums(matrix: Adjacency) -> Floats:
-    sums = matrix.lengths.astype(float)
-    if matrix.values is not None:
-        sums[sums > 0] = np.add.reduceat(matrix.values, matrix.starts[:-1][sums > 0])
-    return sums
+    return Facts(len(out.neighbours), stripe.cleaned, extremes)
 
 
 def multiply(

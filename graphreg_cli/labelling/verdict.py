@@ -7,7 +7,7 @@ import numpy as np
 
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.fit import Confidence, Fit
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.runtime.arrays import Ints, Mask, ratio
 from graphreg_cli.solvers.leaders import Leaders
 
 
@@ -51,17 +51,12 @@ def decide(fit: Fit, seeds: Seeds, min_confidence: float = 0.0) -> Verdict:
 
 
 def _share(leaders: Leaders) -> Confidence:
-    share = _fraction(leaders.best, leaders.total)
+    share = ratio(leaders.best, leaders.total)
     return Confidence(share, "the best class's share of the node's scores", calibrated=False)
 
 
 def _lead(leaders: Leaders, reached: Mask) -> Confidence:
     """Signed scores have no natural unit, so the typical node's lead serves as one."""
-    lead = _fraction(leaders.margin, leaders.margin + np.median(leaders.margin[reached]))
+    lead = ratio(leaders.margin, leaders.margin + np.median(leaders.margin[reached]))
     meaning = "m / (m + the median m), where m is the best score's lead over the next"
     return Confidence(lead, meaning, calibrated=False)
-
-
-def _fraction(part: Floats, whole: Floats) -> Floats:
-    fraction: Floats = np.divide(part, whole, out=np.zeros(len(part)), where=whole > 0)
-    return fraction

@@ -17,8 +17,8 @@ from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.methods.linear import alpha_candidates, propagate
 from graphreg_cli.options.parameters import Parameters
-from graphreg_cli.runtime.arrays import Floats, Ints
-from graphreg_cli.solvers.diffusion import Coupling, inverse_root
+from graphreg_cli.runtime.arrays import Floats, Ints, inverse_root
+from graphreg_cli.solvers.diffusion import Coupling
 from graphreg_cli.validation.tuning import fit_tuned
 
 GAMMAS = (0.5, 1.0, 0.0)

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from graphreg_cli import __version__
-from graphreg_cli.errors import NotConvergedError, escaped
+from graphreg_cli.errors import NotConvergedError, clipped, escaped
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.jobs.advice import review
 from graphreg_cli.jobs.evaluate import Evaluation
@@ -123,7 +123,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"n": "{:,}".format, "percent": _percent, "clipped": _clipped}
+    environment.filters |= {"n": "{:,}".format, "percent": _percent, "clipped": clipped}
     environment.globals |= {
         "VERSION": __version__,
         "SHAPES": SHAPES,
@@ -146,9 +146,3 @@ def _percent(share: float | None, digits: int = 0) -> str:
     if 1e-12 < share < least / 2:
         return f"<{least:.{digits}%}"
     return f"{min(share, 1 - least) if share < 1 - 1e-12 else 1:.{digits}%}"
-
-
-def _clipped(text: str, longest: int = 120) -> str:
-    """Long ids, such as URLs, tend to differ at either end."""
-    half = longest // 2
-    return text if len(text) <= longest else f"{text[: half - 1]}…{text[-half:]}"

@@ -17,6 +17,15 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 
 
+def ratio(above: Floats | float, below: Floats) -> Floats:
+    """0 where there is nothing to divide by."""
+    return np.asarray(np.divide(above, below, out=np.zeros(below.shape), where=below > 0))
+
+
+def inverse_root(degrees: Floats) -> Floats:
+    return ratio(1, np.sqrt(degrees))
+
+
 def row_maxima(x: Floats) -> Floats:
     """As a column. On short rows, the copy makes it several times faster than `max(axis=1)`."""
     return np.asarray(np.ascontiguousarray(x.T).max(axis=0)[:, None])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from graphreg_cli.backends.protocol import Arithmetic, Block
-from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.arrays import Floats, ratio
 from graphreg_cli.solvers.convergence import Convergence
 
 
@@ -92,18 +92,13 @@ def _descend(
     while True:
         q = system(p, out=q)
         # A finished column rests. Left running, it would chase rounding error.
-        step = _ratio(rr, on.dots(p, q)) * (rr > goal**2)
+        step = ratio(rr, on.dots(p, q)) * (rr > goal**2)
         on.combine(step, p, 1, x)
         on.combine(-step, q, 1, r)
         rr, previous = on.dots(r, r), rr
         if not go_on(np.sqrt(rr), x) or not np.any((rr > goal**2) & (step > 0)):
             return x
-        on.combine(1, r, _ratio(rr, previous) * (step > 0), p)
-
-
-def _ratio(above: Floats, below: Floats) -> Floats:
-    ratio: Floats = np.divide(above, below, out=np.zeros_like(above), where=below > 0)
-    return ratio
+        on.combine(1, r, ratio(rr, previous) * (step > 0), p)
 
 
 def _norms(on: Arithmetic, x: Block) -> Floats:

@@ -64,9 +64,3 @@ def class_blocks(nodes: int, classes: int) -> Iterator[range]:
     """Classes to solve together: enough to share each product, few enough to bound memory."""
     width = max(16, (1 << 22) // nodes)
     return (range(first, min(first + width, classes)) for first in range(0, classes, width))
-
-
-def inverse_root(degrees: Floats) -> Floats:
-    """1/√degree, and 0 where the degree is 0."""
-    scale: Floats = np.divide(1, np.sqrt(degrees), out=np.zeros(len(degrees)), where=degrees > 0)
-    return scale

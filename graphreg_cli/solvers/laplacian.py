@@ -12,11 +12,11 @@ from dataclasses import replace
 import numpy as np
 
 from graphreg_cli.backends.protocol import Backend
-from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.arrays import Floats, inverse_root
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.solvers.cg import Solution, conjugate_gradients
 from graphreg_cli.solvers.convergence import Convergence
-from graphreg_cli.solvers.diffusion import Diffusion, inverse_root
+from graphreg_cli.solvers.diffusion import Diffusion
 from graphreg_cli.solvers.marching import FINEST
 
 SLACK = 100

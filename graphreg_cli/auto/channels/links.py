@@ -7,9 +7,8 @@ from graphreg_cli.auto.channel import Channel, SeededGraph
 from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.backends.arrays import NumpyArithmetic
 from graphreg_cli.backends.protocol import Block
-from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.arrays import Floats, inverse_root
 from graphreg_cli.solvers.cg import conjugate_gradients
-from graphreg_cli.solvers.diffusion import inverse_root
 
 RIDGE = 0.3
 """The penalty, as a share of a seed's mean likeness to itself."""
