@@ -26,7 +26,7 @@ from sklearn.manifold import TSNE
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
-from graphreg_cli.analysis.affinity import affinity, gently
+from graphreg_cli.analysis.affinity import affinity, padded_to_enough_links
 from graphreg_cli.backends import backend_for
 from graphreg_cli.neighbours.distances import Space
 from graphreg_cli.report import layout as drawing
@@ -155,7 +155,7 @@ def layout():
 def eigenvectors():
     size, count = 100_000, 5
     backend = backend_for(planted(size), directed=False)
-    s = affinity(backend, None, gently)
+    s = affinity(backend, None, padded_to_enough_links)
     start = np.random.default_rng(0).standard_normal((size, 2 * count + 4))
     problem = Eigenproblem(backend, s.apply, s.lowest, np.ones(size, bool))
     leading = functools.partial(problem.leading, count, start, 1e-3, 10_000)

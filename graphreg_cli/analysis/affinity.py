@@ -49,7 +49,7 @@ def affinity(backend: Backend, gamma: float | None, raised: Raising) -> Affinity
     return Affinity(s, 0, degrees, directed.groups(backend, gamma))
 
 
-def gently(degrees: Floats, rows: csr_array) -> Floats:
+def padded_to_enough_links(degrees: Floats, rows: csr_array) -> Floats:
     """As if each node had enough links of its mean weight, and no heavy one outweighed the rest."""
     links = np.diff(rows.indptr)
     enough = max(FEWEST_LINKS, 2 / 3 * float(np.median(links[links > 0])))
@@ -59,7 +59,7 @@ def gently(degrees: Floats, rows: csr_array) -> Floats:
     return np.asarray(np.maximum(padded, 2 * heaviest))
 
 
-def firmly(degrees: Floats, rows: csr_array) -> Floats:
+def plus_mean_degree(degrees: Floats, rows: csr_array) -> Floats:
     """With the mean degree added to each.
 
     This tames dangling cliques too, but in a graph of nearest neighbours it draws the eigenvectors

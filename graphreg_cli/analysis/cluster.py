@@ -12,7 +12,12 @@ import pyarrow.compute as pc
 from scipy.sparse.csgraph import dijkstra
 from threadpoolctl import threadpool_limits
 
-from graphreg_cli.analysis.affinity import Affinity, affinity, firmly, gently
+from graphreg_cli.analysis.affinity import (
+    Affinity,
+    affinity,
+    padded_to_enough_links,
+    plus_mean_degree,
+)
 from graphreg_cli.backends import backend_for
 from graphreg_cli.backends.protocol import Backend
 from graphreg_cli.data.graph import Graph
@@ -69,7 +74,7 @@ def _divide(
 ) -> tuple[Ints, Convergence]:
     """Each node's cluster, or -1 if no link leads to one."""
     backend = backend_for(graph.weights, graph.directed)
-    s = affinity(backend, options.gamma, gently)
+    s = affinity(backend, options.gamma, padded_to_enough_links)
     groups = _sizeable(_by_size(np.where(s.degrees > 0, s.groups, -1)), options)
     support = groups >= 0
     if groups.max() + 1 >= options.k:  # then no link need be cut
@@ -99,7 +104,7 @@ def _divide(
         candidates, values, convergence = attempt(s)
         # Without a clear gap after the k-th value, small tight groups may crowd out the real ones.
         if np.ptp(values[options.k - 1 : options.k + 1]) < CLEAR_GAP * np.ptp(values):
-            more, _, later = attempt(affinity(backend, options.gamma, firmly))
+            more, _, later = attempt(affinity(backend, options.gamma, plus_mean_degree))
             candidates, convergence = candidates + more, convergence.then(later)
         best = max(candidates, key=lambda clusters: _modularity(backend, s, clusters))
     return best, convergence

@@ -34,15 +34,21 @@ class SeededGraph:
             dict[Any, Any](),
         )
 
-    def standardised(self, x: Block, transform: Callable[[Floats], Floats] = np.asarray) -> Block:
-        """Rows transformed and centred, and scaled by one factor to a mean square of 1."""
+    def standardised(
+        self, x: Block, transform: Callable[[Floats], Floats] = np.asarray, everywhere: bool = False
+    ) -> Block:
+        """Rows transformed and centred, and scaled by one factor to a mean square of 1.
+
+        The mean is over the `asked` nodes, unless the scores mean something `everywhere`.
+        """
 
         def squares(rows: Floats, asked: Mask) -> Any:
-            return np.einsum("ij,ij->i", rows, rows)[asked[:, 0]].sum(dtype=np.float64)
+            counted = np.einsum("ij,ij->i", rows, rows)[asked[:, 0] | everywhere]
+            return np.array([counted.sum(dtype=np.float64), counted.size * rows.shape[1]])
 
         x = self.backend.map_rows(lambda rows: centred(transform(rows)), x)
-        total = self.backend.sum_rows(squares, x, self._asked_rows)
-        mean_square = total.reshape(1) / max(1, np.count_nonzero(self.asked) * x.shape[1])
+        total, count = self.backend.sum_rows(squares, x, self._asked_rows)
+        mean_square = np.array([total / max(1, count)])
         self.backend.combine(0, x, float(inverse_scale(mean_square)[0]), x)
         return x
 

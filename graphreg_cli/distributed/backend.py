@@ -15,7 +15,7 @@ from distributed import Future
 from scipy.sparse import csr_array
 
 from graphreg_cli.backends.arrays import ArrayBackend
-from graphreg_cli.backends.numba.backend import NumbaArithmetic, Stage
+from graphreg_cli.backends.numba.backend import NumbaArithmetic, ScaledCopy
 from graphreg_cli.backends.protocol import Links, Operator, Term
 from graphreg_cli.distributed.ingest import StripedGraph
 from graphreg_cli.distributed.session import Session
@@ -33,7 +33,7 @@ class _Placement:
 
     epoch: int
     shares: dict[str, list[int]]
-    stages: list[Future]
+    scaled_copies: list[Future]
 
 
 class DaskBackend(NumbaArithmetic, ArrayBackend):
@@ -103,9 +103,11 @@ class DaskBackend(NumbaArithmetic, ArrayBackend):
         for factors in sent:
             last = scale if factors is sent[-1] else None
             pieces = [
-                session.submit(multiply, self._held(share), own, stage, pieces, last, on=worker)
-                for (worker, share), own, stage in zip(
-                    shares.items(), factors, placement.stages, strict=True
+                session.submit(
+                    multiply, self._held(share), own, scaled_copy, pieces, last, on=worker
+                )
+                for (worker, share), own, scaled_copy in zip(
+                    shares.items(), factors, placement.scaled_copies, strict=True
                 )
             ]
         return session.fetch(pieces)
@@ -130,8 +132,8 @@ class DaskBackend(NumbaArithmetic, ArrayBackend):
         if placement.epoch != (epoch := session.epoch):
             holders = session.holders(list(stripes.values()))
             shares = _shared_out(dict(zip(stripes, holders, strict=True)), session.workers)
-            stages = session.send({worker: Stage() for worker in shares})
-            self._placement = placement = _Placement(epoch, shares, stages)
+            scaled_copies = session.send({worker: ScaledCopy() for worker in shares})
+            self._placement = placement = _Placement(epoch, shares, scaled_copies)
         return placement
 
 

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from graphreg_cli.backends.numba import graph_kernels
 from graphreg_cli.backends.numba.adjacency import Adjacency
-from graphreg_cli.backends.numba.backend import Stage, product
+from graphreg_cli.backends.numba.backend import ScaledCopy, product
 from graphreg_cli.backends.protocol import Links
 from graphreg_cli.runtime.arrays import Floats, Ints
 
@@ -70,7 +70,7 @@ def describe(stripe: Stripe) -> Facts:
 def multiply(
     stripes: list[Stripe],
     factors: tuple[Factor, ...],
-    stage: Stage,
+    scaled_copy: ScaledCopy,
     pieces: list[Rows],
     scale: float | None,
 ) -> Rows:
@@ -81,7 +81,7 @@ def multiply(
     whole = {first: blocks for piece in pieces for first, blocks in piece.items()}
     results: dict[int, list[Floats]] = {stripe.first: [] for stripe in stripes}
     for term, (links, left, right, weighted) in enumerate(factors):
-        x = stage(right, *(whole[first][term % len(whole[first])] for first in sorted(whole)))
+        x = scaled_copy(right, *(whole[first][term % len(whole[first])] for first in sorted(whole)))
         for stripe in stripes:
             blocks, plus = results[stripe.first], None
             if scale is not None and blocks:

@@ -18,7 +18,7 @@ from graphs import (
 from sklearn.datasets import make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score as agreement
 
-from graphreg_cli.analysis.affinity import affinity, gently
+from graphreg_cli.analysis.affinity import affinity, padded_to_enough_links
 from graphreg_cli.analysis.cluster import partition
 from graphreg_cli.errors import UsageError
 from graphreg_cli.methods import directed, smooth2
@@ -78,7 +78,7 @@ def test_every_copy_of_a_repeated_eigenvalue_is_found():
 def test_well_linked_nodes_have_the_papers_similarity(gamma):
     w = np.random.default_rng(0).uniform(1, 2, (12, 12)) * (1 - np.eye(12))
     graph = graph_of(*w.nonzero(), w[w > 0])
-    s = affinity(BACKENDS[0](graph.weights, directed=True), gamma, gently)
+    s = affinity(BACKENDS[0](graph.weights, directed=True), gamma, padded_to_enough_links)
     np.testing.assert_allclose(s.apply(np.eye(12)), dense_similarity(w, gamma))
 
 

@@ -91,7 +91,7 @@ def test_parts_replace_only_parts_and_only_when_all_are_written(tmp_path, monkey
     folder = tmp_path / "out"
 
     def write(nodes, publish=True):
-        with Outputs(parts.folder_paths(f"{folder}/", None, []), []) as outputs:
+        with Outputs({"-o": parts.Folder(f"{folder}/", [])}, []) as outputs:
             parts.PartsOutput(outputs["-o"]).write(pa.table({"node": list(nodes)}))
             if publish:
                 outputs.publish()

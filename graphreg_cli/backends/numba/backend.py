@@ -58,7 +58,7 @@ class NumbaBackend(NumbaArithmetic, MatrixBackend):
         self._rank[self._order] = np.arange(self.size)
         self._counts = {"out": out_counts[self._order], "in": in_counts[self._order]}
         self._built: dict[Links, Adjacency] = {}
-        self._staged = Stage()
+        self._scaled_copy = ScaledCopy()
 
     def put(self, values: NDArray[Any], dtype: DTypeLike = np.float64) -> Floats:
         return _take_rows(np.ascontiguousarray(values, dtype), self._order)
@@ -91,7 +91,7 @@ class NumbaBackend(NumbaArithmetic, MatrixBackend):
             x: Floats, scale: float = 1.0, plus: Floats | None = None, out: Floats | None = None
         ) -> Floats:
             out = np.empty_like(x) if out is None else out
-            return product(matrix, left, self._staged(right, x), scale, plus, out)
+            return product(matrix, left, self._scaled_copy(right, x), scale, plus, out)
 
         return apply
 
@@ -130,7 +130,7 @@ class NumbaBackend(NumbaArithmetic, MatrixBackend):
         return matrix
 
 
-class Stage:
+class ScaledCopy:
     """Where a block is laid out for a product. Fresh memory would cost more than the pass."""
 
     def __init__(self) -> None:
