@@ -27,7 +27,7 @@ docs: $(VENV)/installed
 	$(BIN)/python docs/make_reference.py
 
 bench: $(VENV)/installed-bench
-	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/speed.py $(if $(BESIDE),--beside $(BESIDE))
 
 # Moves every pin to the newest release that pyproject.toml allows, for Python 3.11 and later.
 lock: | $(BIN)/pip

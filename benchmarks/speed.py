@@ -1,9 +1,10 @@
 """Time and memory of whole processes, file to file, beside the peers in the same run.
 
-    speed.py [SUITE ...] [--repeats 3] [--work FOLDER]
+    speed.py [SUITE ...] [--repeats 3] [--work FOLDER] [--beside CHECKOUT]
 
 Contenders take turns, so that a slow spell of the machine falls on all of them. A time is the
 median of the repeats, and a memory figure the largest. Graphs are made once, in the work folder.
+With --beside, the graphreg in another checkout takes a turn after each run of this one.
 """
 
 import argparse
@@ -43,6 +44,7 @@ class Bench:
     work: Path
     repeats: int
     peers: list[str]
+    beside: Path | None
 
     def graph(self, name: str) -> Path:
         folder = self.work / name
@@ -62,6 +64,18 @@ class Bench:
 
     def race(self, commands: dict[str, Command], repeats: int = 0) -> dict[str, Cost]:
         """Each command gets its output file as a last argument."""
+        twins = {name: f"{name} beside" for name in commands if commands[name][0] == GRAPHREG}
+        if self.beside:
+            own, commands = commands, {}
+            for name, command in own.items():
+                commands[name] = command
+                if name in twins:
+                    commands[twins[name]] = [
+                        sys.executable,
+                        "-c",
+                        other_main(self.beside),
+                        *command[1:],
+                    ]
         runs: dict[str, list[Cost]] = {name: [] for name in commands}
         for _ in range(repeats or self.repeats):
             for name, command in commands.items():
@@ -77,9 +91,17 @@ class Bench:
             parts = "  ".join(f"{stage} {seconds:.2f}" for stage, seconds in stages.items())
             spread = f"({times[0]:.2f} to {times[-1]:.2f})"
             print(
-                f"  {name:<18}{cost.seconds:8.3f} s {spread:<18}{cost.gigabytes:6.2f} GB  {parts}"
+                f"  {name:<22}{cost.seconds:8.3f} s {spread:<18}{cost.gigabytes:6.2f} GB  {parts}"
             )
             costs[name] = cost
+        for name, twin in twins.items() if self.beside else ():
+            ours, theirs = costs[name], costs.pop(twin)
+            files = self.output(name), self.output(twin)
+            print(
+                f"  {name} / beside: time {ours.seconds / theirs.seconds:.2f},"
+                f" memory {ours.gigabytes / theirs.gigabytes:.2f}"
+                + (f", labels equal {self.agreement(*files):.4%}" if files[0].exists() else "")
+            )
         return costs
 
     def agreement(self, one: Path, other: Path) -> float:
@@ -104,6 +126,11 @@ class Bench:
             same = self.agreement(self.output("scipy"), self.output("smooth2"))
             print(f"  labels equal to scipy's: {same:.4%}")
         return costs
+
+
+def other_main(checkout: Path) -> str:
+    path = f"import sys; sys.path.insert(0, {str(checkout.resolve())!r})"
+    return f"{path}; from graphreg_cli.cli.main import main; main()"
 
 
 def run(command: Command) -> tuple[float, float]:
@@ -238,9 +265,10 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--work", type=Path, default=HERE.parent / "out" / "bench")
     parser.add_argument("--peers", default="scipy,sknetwork", help="any of peers.py's")
+    parser.add_argument("--beside", type=Path, metavar="CHECKOUT", help="another version")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
-    bench = Bench(args.work, args.repeats, args.peers.split(","))
+    bench = Bench(args.work, args.repeats, args.peers.split(","), args.beside)
     for suite in [SUITES[name] for name in args.suites] or USUAL:
         print(suite.__doc__, flush=True)
         suite(bench)
