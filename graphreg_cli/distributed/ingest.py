@@ -16,9 +16,10 @@ from graphreg_cli.data.graph import Relation
 from graphreg_cli.distributed import shuffle
 from graphreg_cli.distributed.session import Session
 from graphreg_cli.distributed.stripes import Facts, describe
-from graphreg_cli.io.readers.spans import FirstShard, Span, first_shard, no_edges, warn_once
+from graphreg_cli.io.readers.spans import FirstShard, first_shard, no_edges, warn_once
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import reported_under
+from graphreg_cli.io.tables.parts import Span
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.journal import Journal
 
@@ -46,10 +47,10 @@ class StripedGraph(Relation):
 
 
 def ingest(session: Session, inputs: Inputs, journal: Journal) -> tuple[Relation, list[Reading]]:
-    model = first_shard(inputs, journal)
-    model = replace(model, path=_absolute(model.path))
+    pattern = first_shard(inputs, journal)
+    pattern = replace(pattern, model=replace(pattern.model, path=_absolute(pattern.model.path)))
     paths = [*map(_absolute, inputs.edge_files)]
-    shards = session.gather([session.submit(partial(shuffle.cut_shard, model, p)) for p in paths])
+    shards = session.gather([session.submit(partial(shuffle.cut_shard, pattern, p)) for p in paths])
     stamps = {path: shard.stamp for path, shard in zip(paths, shards, strict=True)}
     spans = [span for shard in shards for span in shard.spans]
     if not spans:
@@ -59,7 +60,7 @@ def ingest(session: Session, inputs: Inputs, journal: Journal) -> tuple[Relation
     count = FEWEST_STRIPES * max(1, math.ceil(lines / ROWS_PER_STRIPE / FEWEST_STRIPES))
     journal.progress(0.1)
 
-    parsed = [_parse(session, model, batch, stamps, count) for batch in batches]
+    parsed = [_parse(session, pattern, batch, stamps, count) for batch in batches]
     tables = [
         session.split(
             session.submit(shuffle.number, *(items[n] for items in parsed), on=_home(session, n)),
@@ -129,10 +130,10 @@ def _batches(spans: list[Span], lines: int) -> list[list[Span]]:
 
 
 def _parse(
-    session: Session, model: FirstShard, batch: list[Span], stamps: dict[str, Any], stripes: int
+    session: Session, pattern: FirstShard, batch: list[Span], stamps: dict[str, Any], stripes: int
 ) -> list[Future]:
     own = {span.path: stamps[span.path] for span in batch}
-    task = partial(shuffle.parse, model, batch, own, stripes)
+    task = partial(shuffle.parse, pattern, batch, own, stripes)
     return session.split(session.submit(task), stripes + 2)
 
 

@@ -16,9 +16,10 @@ from graphreg_cli.data.build import assemble_rows, number_cells, number_nodes
 from graphreg_cli.data.ids.hashing import id_buckets
 from graphreg_cli.distributed.stripes import Stripe
 from graphreg_cli.errors import InputError
-from graphreg_cli.io.readers.spans import FirstShard, Span, cut, joined, read_span
+from graphreg_cli.io.readers.spans import FirstShard, cut, joined, read_span
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import open_file
+from graphreg_cli.io.tables.parts import Span
 from graphreg_cli.options.inputs import Duplicates
 from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
 from graphreg_cli.runtime.journal import Journal, Notice

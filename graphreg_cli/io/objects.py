@@ -4,12 +4,12 @@ from collections.abc import Hashable, Iterable
 from copy import copy
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from graphreg_cli.errors import InputError
 from graphreg_cli.io.text import SPACES
+from graphreg_cli.io.typed import spelt
 from graphreg_cli.runtime.arrays import texts, to_arrow
 
 
@@ -60,11 +60,7 @@ class Spelling:
 def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value.strip(SPACES)
-    if pd.api.types.is_scalar(value) and pd.isna(value):
-        return ""
-    # One missing value turns a whole column of integers into floats.
-    whole = isinstance(value, float | np.floating) and value.is_integer()
-    return str(int(value) if whole else value).strip(SPACES)
+    return "" if pd.api.types.is_scalar(value) and pd.isna(value) else spelt(value)
 
 
 def encoded(cells: Iterable[str]) -> pa.Array:

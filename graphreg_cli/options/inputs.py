@@ -1,5 +1,6 @@
 """What to read, and what the user has said about it. None leaves a choice to the reader."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
@@ -132,13 +133,28 @@ class Inputs(Options):
     @property
     def paths(self) -> list[str]:
         """Every file that will be read."""
-        return self._paths(FILES) + (self.shards or [])
+        return self._paths(FILES) + [path for found in self.parts.values() for path in found]
 
     @cached_property
+    def parts(self) -> dict[str, list[str]]:
+        """The files of each folder or glob. The main input and the others may share a folder."""
+        found = {name: find_shards(name) for name in self._paths(FILES)}
+        real = {
+            name: {path: os.path.realpath(path) for path in ([name] if files is None else files)}
+            for name, files in found.items()
+        }
+        parts = {}
+        for name in (name for name, files in found.items() if files is not None):
+            others = ({*real[n].values()} for n in real if (n == self.main) != (name == self.main))
+            own = {*real[name].values()}
+            taken = {path for files in others if files < own for path in files}
+            parts[name] = [path for path, place in real[name].items() if place not in taken]
+        return parts
+
+    @property
     def shards(self) -> list[str] | None:
         """The files of edges, if `edges` is a folder or a glob."""
-        others = self._paths(name for name in FILES if name != "edges")
-        return find_shards(self.edges, others) if isinstance(self.edges, str) else None
+        return self.parts.get(self.edges)
 
     @property
     def edge_files(self) -> list[str]:

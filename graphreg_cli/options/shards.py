@@ -1,24 +1,31 @@
-"""Edges in many files: a folder, or a glob."""
+"""A table in many files: a folder, or a glob."""
 
 import glob
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
 from graphreg_cli.errors import InputError
+from graphreg_cli.options.lakes import current_files
 
 
-def find_shards(name: str, others: Iterable[str]) -> list[str] | None:
-    """The files that a folder or a glob stands for, less `others`. None if it is neither."""
+def find_shards(name: str) -> list[str] | None:
+    """The files that a folder or a glob stands for. None if it is neither."""
     if Path(name).is_dir():
         found = _below(name)
-    elif not os.path.lexists(name) and any(mark in name for mark in "*?["):
+    elif not os.path.lexists(name) and glob.has_magic(name):
         matches = filter(_is_data, glob.glob(name, recursive=True))  # noqa: PTH207
         found = [file for match in matches for file in _below(match)]
     else:
         return None
-    taken = {os.path.realpath(path) for path in others}
-    return sorted({path for path in found if os.path.realpath(path) not in taken})
+    places = {path: Path(os.path.abspath(path)) for path in found}  # noqa: PTH100
+    for folder in sorted({above for place in places.values() for above in place.parents}):
+        if (current := current_files(folder)) is not None:
+            places = {
+                path: place
+                for path, place in places.items()
+                if str(place) in current or not place.is_relative_to(folder)
+            }
+    return sorted(places)
 
 
 def _below(path: str) -> list[str]:
@@ -26,12 +33,13 @@ def _below(path: str) -> list[str]:
         return [path]
     try:
         entries = [str(entry) for entry in Path(path).iterdir()]
-    except OSError as error:  # to pass over it would lose its edges in silence
+    except OSError as error:  # to pass over it would lose its rows in silence
         cause = f"cannot be read: {error.strerror}"
         raise InputError(cause, "check its permissions", path) from error
     return [file for entry in filter(_is_data, entries) for file in _below(entry)]
 
 
 def _is_data(path: str) -> bool:
-    """Spark and its kin leave _SUCCESS and .crc files among the shards."""
-    return not Path(path).name.startswith((".", "_"))
+    """Spark and its kin leave _SUCCESS and .crc files among the shards. _day=1 is a partition."""
+    name = Path(path).name
+    return not name.startswith((".", "_")) or (name[0] == "_" and "=" in name)

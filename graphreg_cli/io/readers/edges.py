@@ -37,13 +37,19 @@ def edge_columns(table: Table, unweighted: bool) -> EdgeColumns:
         raise InputError("this is an adjacency matrix", "list one edge a row, or use Matrix Market")
     start = table.find("source", source, [table.find("target", target)] if target else [])
     end = table.find("target", target, [start])
-    amount = table.find("weight", weight, [start, end]) if weight or table.width > 2 else None
+    amount = (
+        table.find("weight", weight, [start, end]) if weight or len(table.positions) > 2 else None
+    )
     direction = table.find("direction", None, [start, end, amount])
     if direction is not None and any(row[direction].lower() not in _DIRECTIONS for row in sample):
         direction = None
-    free = [at for at in range(table.width) if at not in (start, end, amount)]
+    free = [at for at in table.positions if at not in (start, end, amount)]
     if header and len(free) > (start, end).count(None):
-        free.sort(key=lambda at: folded(header[at]) in ("", "id", "index", "unnamed0"))
+        free.sort(
+            key=lambda at: (
+                at not in table.beside and folded(header[at]) in ("", "id", "index", "unnamed0")
+            )
+        )
     if len(free) < (start, end).count(None) or (start is not None and start == end):
         raise InputError("an edge needs two columns of ids", "check the column options")
     by_position = start is None and end is None

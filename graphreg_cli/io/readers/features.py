@@ -12,6 +12,7 @@ from graphreg_cli.data.convert import numbered_ids
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.reading import Reading
+from graphreg_cli.io.tables.beside import counts_rows, says_more_than_order
 from graphreg_cli.io.tables.numbers import is_number
 from graphreg_cli.io.tables.options import folded
 from graphreg_cli.io.tables.table import Table
@@ -32,11 +33,17 @@ def read_features(
 ) -> tuple[Features, Reading]:
     label = table.find("label", label_column) if label_column else None
     left_out = [label, *(table.find("ignore", name) for name in ignored)]
+    if id_column == "none":
+        left_out += table.index
     table.load([at for at in range(table.width) if at == label or at not in left_out])
     if table.loaded_rows < 2:
         raise InputError("there are fewer than two rows of features", "give a row for each node")
     node = _id_column(table, id_column, left_out)
-    used = [at for at in table.columns if at not in (node, label) and not _is_spare(table, at)]
+    used = [
+        at
+        for at in table.columns
+        if at not in (node, label, *table.index) and not _is_spare(table, at)
+    ]
     if not used:
         raise InputError("there is no column of features", "check --delimiter and --id-column")
     remedy = (
@@ -63,9 +70,21 @@ def _id_column(table: Table, given: str | None, left_out: list[int | None]) -> i
     found = table.find("id", given, left_out)
     if found is not None and found not in table.columns:
         raise InputError("the id column is ignored", "check --id-column and --ignore-column")
-    free = [at for at in table.columns if at not in left_out]
-    if found is not None or len(free) < 2:
+    if found is not None:
         return found
+    index = next((at for at in table.index if at not in left_out), None)
+    if index is not None and says_more_than_order(table, index):
+        return index
+    if index is not None and counts_rows([row[index] for row in table.sample]):
+        found = _likeliest_ids(table, left_out, None)
+        return index if found is None else found
+    return _likeliest_ids(table, left_out, index)
+
+
+def _likeliest_ids(table: Table, left_out: list[int | None], index: int | None) -> int | None:
+    free = [at for at in table.columns if at not in (*left_out, *table.index)]
+    if len(free) < 2:
+        return index
     if table.header:
         for at in free:
             if re.search(
@@ -80,8 +99,8 @@ def _id_column(table: Table, given: str | None, left_out: list[int | None]) -> i
         if at == first or _are_distinct(table.cells(at)):
             return at if any(row[at] for row in table.sample) else None
     unnamed = [at for at in free if table.header and not table.header[at] and table.sample[0][at]]
-    if unnamed:
-        return unnamed[0]
+    if unnamed or index is not None:
+        return [*unnamed, index][0]
     if not (pc.all(pc.ascii_is_decimal(cells)).as_py() and _are_distinct(cells)):
         return None
     # Distinct whole numbers come first. Under a name they are a measurement, but may not be.
@@ -125,5 +144,9 @@ def _distinct_ids(table: Table, column: int | None) -> pa.Array:
     if repeats.any():
         row = int(repeats.argmax())
         cause = f"the id {shown(ids[row].as_py())} is also on line {table.line(int(first[row]))}"
-        raise table.error(repeats, cause, "give each node one row, or name another --id-column")
+        raise table.error(
+            repeats,
+            cause,
+            "give each node one row, or give another --id-column (none numbers the rows)",
+        )
     return ids

@@ -10,10 +10,10 @@ from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.table_options import label_table, side_table
 from graphreg_cli.io.reading import Reading
-from graphreg_cli.io.source import InMemory, open_source
+from graphreg_cli.io.source import InMemory
 from graphreg_cli.io.tables.header import has_known_names
 from graphreg_cli.io.tables.numbers import is_number
-from graphreg_cli.io.tables.opening import open_table
+from graphreg_cli.io.tables.opening import table_at
 from graphreg_cli.io.tables.options import folded
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.options.inputs import Inputs
@@ -25,40 +25,41 @@ def load_labels(
     path: str | InMemory, inputs: Inputs, journal: Journal, role: str = "labels"
 ) -> tuple[Labels, Reading]:
     """A label file's rows, for `match_labels`. Any such file is read with the same options."""
-    with open_source(path) as source:
-        table = open_table(source, label_table(inputs, role), journal)
+    with table_at(path, inputs.parts, label_table(inputs, role), journal) as (table, identify):
         # With features, --id-column is theirs; a label file may happen to share the name.
         theirs = inputs.features and not table.has_column(inputs.id_column)
         node, label = _label_columns(
             table, None if theirs else inputs.id_column, inputs.label_column
         )
-        return _labels(table, node, label), source.identify(table.reading(id=node, label=label))
+        return _labels(table, node, label), identify(table.reading(id=node, label=label))
 
 
 def load_nodes(path: str | InMemory, inputs: Inputs, journal: Journal) -> tuple[pa.Array, Reading]:
-    with open_source(path) as source:
-        table = open_table(source, side_table(inputs, "nodes", ("id",)), journal)
-        column = table.find("id") or 0
+    options = side_table(inputs, "nodes", ("id",))
+    with table_at(path, inputs.parts, options, journal) as (table, identify):
+        column = table.positions[0] if (found := table.find("id")) is None else found
         table.load([column])
         ids = pc.unique(table.ids(column, "node").cast(pa.large_string()))
-        return ids, source.identify(table.reading(id=column))
+        return ids, identify(table.reading(id=column))
 
 
 def load_priors(
     path: str | InMemory, class_names: Sequence[str], inputs: Inputs
 ) -> tuple[Floats, Reading]:
     """Each class's share of the nodes, from a table of counts, fractions or percentages."""
-    with open_source(path) as source:
-        table = open_table(source, side_table(inputs, "priors", ("label", "share")), Journal())
-        return _shares(table, class_names), source.identify(table.reading())
+    options = side_table(inputs, "priors", ("label", "share"))
+    with table_at(path, inputs.parts, options, Journal()) as (table, identify):
+        return _shares(table, class_names), identify(table.reading())
 
 
 def _label_columns(table: Table, node: str | None, label: str | None) -> tuple[int, int]:
     classes = table.find("label", label)
     ids = table.find("id", node, [classes])
-    free = [at for at in range(table.width) if at not in (ids, classes)]
+    free = [at for at in table.positions if at not in (ids, classes)]
     if table.header and len(free) > (ids, classes).count(None):
-        free.sort(key=lambda at: not table.header or folded(table.header[at]) in ("", "unnamed0"))
+        free.sort(
+            key=lambda at: at not in table.beside and folded(table.names[at]) in ("", "unnamed0")
+        )
     if ids == classes is not None:
         raise InputError("ids and labels are one column", "check --id-column and --label-column")
     ids = free.pop(0) if ids is None else ids
@@ -90,11 +91,13 @@ def _labels(table: Table, node: int, label: int) -> Labels:
 def _shares(table: Table, class_names: Sequence[str]) -> Floats:
     amount = table.find("share")
     name = table.find("label", None, [amount])
-    name = int(amount == 0) if name is None else name
-    amount = int(name == 0) if amount is None else amount
+    free = (at for at in table.positions if at not in (name, amount))
+    name = next(free) if name is None else name
+    amount = next(free) if amount is None else amount
     table.load([name, amount])
     names = table.ids(name, "class")
-    table.columns[amount] = pc.utf8_rtrim(table.cells(amount), "% \u00a0")
+    if pc.any(pc.ends_with(table.cells(amount), "%")).as_py():
+        table.columns[amount] = pc.utf8_rtrim(table.cells(amount), "% \u00a0")
     if table.header is None and len(names) and not is_number(table.cells(amount)[0].as_py()):
         raise InputError(
             "the first row is not understood", "head the columns class,share", line=table.line(0)

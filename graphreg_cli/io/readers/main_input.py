@@ -9,7 +9,8 @@ from graphreg_cli.io.readers.features import Features, read_features
 from graphreg_cli.io.readers.table_options import edge_table, feature_table
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, Source, open_source
-from graphreg_cli.io.tables.opening import open_table
+from graphreg_cli.io.tables.opening import open_table, table_at
+from graphreg_cli.io.tables.table import Table
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime import COMPILED_FROM_EDGES
 from graphreg_cli.runtime.arrays import texts
@@ -28,6 +29,13 @@ def load_main(
 
         edges, readings = load_shards(inputs, journal)
         return edges, None, readings
+    if inputs.main in inputs.parts:
+        with table_at(inputs.main, inputs.parts, feature_table(inputs), journal) as (
+            table,
+            identify,
+        ):
+            features, labels, reading = _feature_rows(table, inputs, seeds)
+            return features, labels, [identify(reading)]
     with open_source(inputs.main, journal.progress) as source:
         read = _edges if inputs.features is None else _features
         form = format_of(source, inputs.format)
@@ -67,16 +75,21 @@ def _load_compiler() -> None:
 def _features(
     source: Source | InMemory, form: str, inputs: Inputs, seeds: Labels | None, journal: Journal
 ) -> tuple[Content, Labels | None, Reading]:
-    label = inputs.label_column
     if form in ("npy", "npz", "matrix"):
         from graphreg_cli.io.readers.matrices import read_feature_array
 
-        if inputs.ignore_column or (label and not seeds):
+        if inputs.ignore_column or (inputs.label_column and not seeds):
             raise UsageError("an array has no named columns: give labels in --labels")
         features = read_feature_array(source, form)
         rows, width = features.points.shape
         return features, None, Reading(role="features", format=form, rows=rows, features=width)
-    table = open_table(source, feature_table(inputs), journal)
+    return _feature_rows(open_table(source, feature_table(inputs), journal), inputs, seeds)
+
+
+def _feature_rows(
+    table: Table, inputs: Inputs, seeds: Labels | None
+) -> tuple[Content, Labels | None, Reading]:
+    label = inputs.label_column
     if seeds and not table.has_column(label):
         label = None  # it names a column of the label file only
     features, reading = read_features(table, inputs.id_column, label, inputs.ignore_column)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Decimal
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -24,14 +26,27 @@ class FrameTable(Table):
         bare = options.unnamed_if_numbered and names.dtype.kind == "i" and not any(options.named)
         reading = Reading(role=options.role, format=held.format)
         super().__init__(held, replace(options, header=not bare), journal, reading)
-        self.header = None if bare else tuple(map(as_text, names))
-        self.width = len(names)
+        # The index is a column for each level. Frames of features may have tuples for ids.
+        index = self._frame.index
+        levels = [index.get_level_values(level) for level in range(index.nlevels)]
+        self._levels = [index.to_flat_index()] if options.role == "features" else levels
+        self.width = len(names) + len(self._levels)
+        self.index = tuple(range(len(names), self.width))
+        self._names = (
+            *([""] * len(names) if bare else map(as_text, names)),
+            *(as_text(level.name) for level in self._levels),
+        )
+        self.header = None if bare else self._names
         top = self._frame.iloc[:SAMPLE_ROWS].itertuples(index=False, name=None)
-        self.sample = [[*map(as_text, row)] for row in top]
-        self._check_width()
+        rows = zip(top, *(level[:SAMPLE_ROWS] for level in self._levels), strict=True)
+        self.sample = [[*map(as_text, (*row, *labels))] for row, *labels in rows]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self._names
 
     def load(self, wanted: Sequence[int]) -> None:
-        self.columns = {column: self._frame.iloc[:, column] for column in wanted}
+        self.columns = {column: self._series(column) for column in wanted}
 
     def cells(self, column: int) -> pa.ChunkedArray:
         values = self.columns[column]
@@ -41,11 +56,11 @@ class FrameTable(Table):
 
     def ids(self, column: int, role: str) -> pa.ChunkedArray:
         spelling = self._held.classes if role == "class" else self._held.ids
-        self.columns[column] = _column(spelling.of_each(self._frame.iloc[:, column]))
+        self.columns[column] = _column(spelling.of_each(self._series(column)))
         return super().ids(column, role)
 
     def classes(self, column: int) -> pa.ChunkedArray:
-        return _column(self._held.classes.of_each(self._frame.iloc[:, column]))
+        return _column(self._held.classes.of_each(self._series(column)))
 
     def row_names(self) -> pa.Array:
         ids = self._held.ids.of_each(self._frame.index)
@@ -53,11 +68,20 @@ class FrameTable(Table):
             raise self.error(missing, "the id in the index is missing", "fill it in")
         return ids
 
-    def _stored_numbers(self, column: int) -> Floats | None:
-        values = self.columns[column]
-        if isinstance(values, pd.Series) and values.dtype.kind in "biuf":
+    def stored_numbers(self, column: int) -> Floats | None:
+        values = self._series(column)
+        if values.dtype.kind in "biuf":
             return np.asarray(values.to_numpy(np.float64, na_value=np.nan))
-        return None
+        return np.array([v if isinstance(v, Real | Decimal) else np.nan for v in values], float)
+
+    def exact_up_to(self, column: int) -> float:
+        kind = self._series(column).dtype
+        return 2.0 ** (53 if kind.itemsize == 8 else 24) if kind.kind == "f" else np.inf
+
+    def _series(self, column: int) -> pd.Series:
+        if column in self.index:
+            return pd.Series(self._levels[self.index.index(column)])
+        return self._frame.iloc[:, column]
 
 
 def _column(cells: pa.Array) -> pa.ChunkedArray:

@@ -1,20 +1,26 @@
 """A Parquet file as a Table. Its numbers stay numbers until they are wanted as ids."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import parquet
 
+from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import Source, as_input_error, check_expansion
 from graphreg_cli.io.tables.layout import SAMPLE_ROWS
 from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.io.tables.table import Table
-from graphreg_cli.io.text import SPACES
-from graphreg_cli.runtime.arrays import Floats, text, to_numpy
+from graphreg_cli.io.typed import is_fractional, plain, spelt, spelt_column
+from graphreg_cli.runtime.arrays import Floats, to_arrow, to_numpy
 from graphreg_cli.runtime.journal import Journal
+
+_NO_NAME = r"^__(index_level_\d+|null_dask_index)__$"
+"""What pandas and Dask call an index that has none."""
 
 
 class ParquetTable(Table):
@@ -32,18 +38,28 @@ class ParquetTable(Table):
             self._names = self._file.schema_arrow.names
             first = next(self._file.iter_batches(SAMPLE_ROWS), None)
             columns = [self._sampled(column) for column in (first.columns if first else [])]
+            levels = (self._file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+            self.index = tuple(self._names.index(n) for n in levels if n in self._names)
+            names = [re.sub(_NO_NAME, "", name).strip() for name in self._names]
+            # pandas keeps an index of evenly spaced integers in the metadata alone.
+            self._range = None
+            if levels and isinstance(kept := levels[0], dict) and kept["name"] not in names:
+                steps = range(kept["start"], kept["stop"], kept["step"])
+                whole = len(steps) == self.row_count
+                if whole or kept["name"] is not None:
+                    self._range, self.index = steps, (len(names),)
+                    names.append(spelt(kept["name"]))
+                    columns.append([str(n) for n in steps[: len(first or ())]])
         # Repeated values take no room in the file, so it is unpacked in modest batches.
         self._packed_size = stored.size()
         self._batch_rows = 1 + (SAMPLE_ROWS << 24) // max(first.nbytes if first else 0, 1 << 12)
-        # pandas stores an unnamed index under this name.
-        self.header = tuple(n.replace("__index_level_0__", "").strip() for n in self._names)
-        self.width = len(self.header)
-        self.sample = [list(row) for row in zip(*columns, strict=True)]
-        self._check_width()
+        self.header, self.width = tuple(names), len(names)
+        self.sample = [list(row) for row in zip(*columns, strict=False)]
 
     def load(self, wanted: Sequence[int]) -> None:
         with _as_unsound():
-            names = list({self._names[column] for column in wanted})
+            stored = [column for column in wanted if column < len(self._names)]
+            names = list({self._names[column] for column in stored})
             batches, size = [], 0
             for batch in self._batches(names):
                 batch.validate(full=True)
@@ -51,8 +67,15 @@ class ParquetTable(Table):
                 size += batch.nbytes
                 check_expansion(self._packed_size, size)
             table = pa.Table.from_batches(batches) if batches else self._file.read(names)
-            self.columns = {column: table[self._names[column]] for column in wanted}
+            self.columns = {column: table[self._names[column]] for column in stored}
         del self._file
+        if (steps := self._range) is not None and len(self._names) in wanted:
+            if len(steps) != self.row_count:
+                cause = f"the index {shown(self.names[-1])} was not saved with these rows"
+                raise InputError(cause, "write the table again after reset_index()")
+            steps = steps[self._rows.start : self._rows.stop]
+            ids = to_arrow(np.arange(steps.start, steps.stop, steps.step))
+            self.columns[len(self._names)] = pa.chunked_array([ids])
 
     def line(self, row: int) -> int:
         return self._rows.start + row + 1
@@ -73,27 +96,31 @@ class ParquetTable(Table):
     def cells(self, column: int) -> pa.ChunkedArray:
         cause = f"column {self.name(column)} holds neither text nor numbers"
         with as_input_error(cause, "leave it out of the file"):
-            return _as_text(self.columns[column])
+            return pa.chunked_array(map(spelt_column, self.columns[column].chunks), pa.string())
 
-    def _stored_numbers(self, column: int) -> Floats | None:
-        values = self.columns[column]
-        kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean)
-        if values.null_count or not any(kind(values.type) for kind in kinds):
-            return None
-        return to_numpy(values.cast(pa.float64(), safe=False))
+    def stored_numbers(self, column: int) -> Floats | None:
+        pieces = [np.empty(0)]
+        for values in map(plain, self.columns[column].chunks):
+            kind = values.type
+            if not (is_fractional(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind)):
+                return None
+            if pa.types.is_decimal(kind):  # Arrow's direct cast is not correctly rounded
+                values = values.cast(pa.string())
+            numbers = values.cast(pa.float64(), safe=False)
+            pieces.append(to_numpy(pc.coalesce(numbers, to_arrow(np.array([np.nan]))[0])))
+        return np.concatenate(pieces)
+
+    def exact_up_to(self, column: int) -> float:
+        limits = {pa.float64(): 2.0**53, pa.float32(): 2.0**24}
+        return next((n for kind, n in limits.items() if kind == self.columns[column].type), np.inf)
 
     @staticmethod
     def _sampled(column: pa.Array) -> list[str]:
         try:
-            return list(_as_text(column).to_pylist())
-        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists and the like
+            return list(spelt_column(column).to_pylist())
+        except (NotImplementedError, ValueError, OverflowError):  # lists and the like
             return [""] * len(column)
 
 
 def _as_unsound() -> Any:
     return as_input_error("this is not a sound Parquet file", "write it again")
-
-
-def _as_text(column: Any) -> Any:
-    cells = pc.coalesce(column.cast(pa.string()), text("").cast(pa.string()))
-    return pc.utf8_trim(cells, SPACES)

@@ -1,7 +1,7 @@
 """What every kind of table offers: see the first rows, then read some columns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -15,7 +15,7 @@ from graphreg_cli.io.source import InMemory, Source, warn_about
 from graphreg_cli.io.tables.delimited import Row
 from graphreg_cli.io.tables.numbers import parse_numbers
 from graphreg_cli.io.tables.options import TableOptions, folded
-from graphreg_cli.runtime.arrays import Floats, Mask, to_numpy
+from graphreg_cli.runtime.arrays import Floats, Mask, to_arrow, to_numpy
 from graphreg_cli.runtime.journal import Journal
 
 
@@ -25,6 +25,12 @@ class Table(ABC):
     header: tuple[str, ...] | None
     sample: list[Row]
     width: int
+    index: tuple[int, ...] = ()
+    """The columns that are a data frame's index."""
+    beside: tuple[int, ...] = ()
+    """Those, and a partition's keys. They are numbered after the table's own."""
+    order: Sequence[int] = ()
+    """See `positions`."""
 
     def __init__(
         self, source: Source | InMemory, options: TableOptions, journal: Journal, reading: Reading
@@ -43,19 +49,34 @@ class Table(ABC):
     def line(self, row: int) -> int:
         return row + 1
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.header or ("",) * self.width
+
+    @property
+    def positions(self) -> Sequence[int]:
+        """The columns that may be used unasked, in the order in which to take them."""
+        return self.order or range(self.width)
+
     def name(self, column: int) -> str:
-        return (self.header and self.header[column]) or str(column + 1)
+        return self.names[column] or str(column + 1)
 
     def has_column(self, name: str | None) -> bool:
-        return folded(name or "") in map(folded, self.header or ())
+        return folded(name or "") in map(folded, filter(None, self.names))
 
     def find(
         self, role: str, given: str | None = None, taken: Sequence[int | None] = ()
     ) -> int | None:
         """The column that an option names or numbers, else one with a familiar name."""
-        header = self.header or ()
+        header = self.names if any(self.names) else ()
         if given is None:
-            return self.options.familiar_column(header, role, taken)
+            unused = [at for at in self.beside if at not in self.positions]
+            own = self.options.familiar_column(header, role, [*taken, *self.beside])
+            return (
+                self.options.familiar_column(header, role, [*taken, *unused])
+                if own is None
+                else own
+            )
         for spell in (str, folded):
             if spell(given) in (names := [spell(name) for name in header]) and spell(given):
                 return names.index(spell(given))
@@ -77,6 +98,15 @@ class Table(ABC):
             raise self.error(
                 is_empty(cells), f"the {role} (column {self.name(column)}) is missing", remedy
             )
+        if (limit := self.exact_up_to(column)) < np.inf:
+            stored = self.stored_numbers(column)
+            if stored is not None and (rounded := np.abs(stored) > limit).any():
+                row = int(rounded.argmax())
+                self.warn(
+                    "rounded-ids",
+                    f"the {role} {cells[row].as_py():.40} on line {self.line(row)} is stored as a"
+                    " number too long to keep all its digits; store the ids as text",
+                )
         return cells
 
     def classes(self, column: int) -> pa.ChunkedArray:
@@ -89,8 +119,7 @@ class Table(ABC):
 
     def numbers(self, columns: Sequence[int], what: str, remedy: str) -> Floats:
         """Finite numbers, one row for each of these columns."""
-        stored = [values for at in columns if (values := self._stored_numbers(at)) is not None]
-        values = np.stack(stored) if len(stored) == len(columns) else self._parsed(columns)
+        values = self._parsed(columns, [*map(self.stored_numbers, columns)])
         bad = ~np.isfinite(values)
         if not bad.any():
             return values
@@ -114,19 +143,38 @@ class Table(ABC):
         header, rows = self.header is not None, self.loaded_rows
         return replace(self.base_reading, header=header, columns=used, rows=rows)
 
-    def _stored_numbers(self, column: int) -> Floats | None:
-        """A column that the format keeps as numbers, and so needs no parsing."""
+    def stored_numbers(self, column: int) -> Floats | None:
+        """What the format keeps as numbers, which are never parsed. NaN for any other cell."""
         return None
 
-    def _parsed(self, columns: Sequence[int]) -> Floats:
-        chunks = [chunk for column in columns for chunk in self.cells(column).chunks]
-        cells, rows = pa.chunked_array(chunks, pa.string()), self.loaded_rows
-        european = self.base_reading.delimiter == "semicolon"
-        values = parse_numbers(cells, self.options.decimal, european, lambda n: self.line(n % rows))
-        return values.reshape(len(columns), rows)
+    def exact_up_to(self, column: int) -> float:
+        """The size beyond which the column's type rounds whole numbers."""
+        return np.inf
 
-    def _check_width(self) -> None:
-        if self.width < self.options.least_width:
+    def _parsed(self, columns: Sequence[int], stored: list[Floats | None]) -> Floats:
+        rows, european = self.loaded_rows, self.base_reading.delimiter == "semicolon"
+
+        def parse(which: Iterable[int], keep: Mask | None = None) -> Floats:
+            chunks = [chunk for column in which for chunk in self.cells(column).chunks]
+            cells = pa.chunked_array(chunks, pa.string())
+            places = range(len(cells)) if keep is None else np.flatnonzero(keep)
+            cells = cells if keep is None else cells.filter(to_arrow(keep))
+            mark = self.options.decimal
+            return parse_numbers(cells, mark, european, lambda n: self.line(places[n] % rows))
+
+        if all(values is None for values in stored):
+            return parse(columns).reshape(len(columns), rows)
+        values = np.stack([np.full(rows, np.nan) if found is None else found for found in stored])
+        unread = np.isnan(values)
+        if (mixed := unread.any(axis=1)).any():
+            values[unread] = parse(
+                (columns[at] for at in np.flatnonzero(mixed)), unread[mixed].ravel()
+            )
+        return values
+
+    def check_width(self) -> None:
+        asked = any(self.names[at] in self.options.named for at in self.beside)
+        if (self.width if asked else len(self.positions)) < self.options.least_width:
             needs = " and ".join(self.options.required)
             raise InputError("the table has too few columns", f"it needs {needs}")
 

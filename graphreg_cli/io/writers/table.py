@@ -91,6 +91,8 @@ def _workbook(table: pa.Table) -> bytes:
             for column, value in enumerate(values):
                 if not isinstance(value, str):
                     sheet.write_number(row, column, value)
+                elif value.startswith("<r>"):  # as one string, it would be stored as markup
+                    sheet.write_rich_string(row, column, value[0], value[1], value[2:])
                 elif value:
                     sheet.write_string(row, column, value)
         try:
