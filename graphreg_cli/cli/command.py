@@ -57,7 +57,7 @@ TABLE = (
         default="-",
         metavar="FILE",
         type=PATH,
-        help="CSV, or by its name .tsv, .gz, .parquet or .xlsx.  [default: stdout]",
+        help="CSV, or by its name .tsv, .parquet, .xlsx, .gz or .zst.  [default: stdout]",
     ),
     Flag(
         "--escape-formulas",

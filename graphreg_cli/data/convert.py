@@ -16,17 +16,6 @@ def numbered_ids(count: int, first: int = 0) -> pa.Array:
     return to_arrow(np.arange(first, first + count)).cast(pa.large_string())
 
 
-def from_networkx(graph: Any, ids: pa.Array, weight: str | None, default: Any) -> NumberedEdges:
-    """If no edge has the attribute `weight`, none has a weight."""
-    number = {node: at for at, node in enumerate(graph)}
-    rows = list(graph.edges(data=True))
-    ends = np.array([(number[u], number[v]) for u, v, _ in rows], np.int64).reshape(-1, 2)
-    weights = None
-    if weight is not None and any(weight in data for _, _, data in rows):
-        weights = np.array([_number(data.get(weight, default)) for _, _, data in rows])
-    return numbered_edges(ids, ends[:, 0], ends[:, 1], weights, graph.is_directed())
-
-
 def from_matrix(matrix: Any, ids: pa.Array, directed: bool | None = None) -> NumberedEdges:
     """Entry (u, v) is the edge u → v. Unless told, a symmetric matrix is an undirected graph."""
     entries = coo_array(matrix)
@@ -72,13 +61,6 @@ def with_directions(edges: EdgeList, undirected: Mask) -> EdgeList:
         weights=None if weights is None else np.r_[weights, weights[undirected]],
         directed=True,
     )
-
-
-def _number(value: Any) -> float:
-    try:
-        return float(value)
-    except (TypeError, ValueError, OverflowError):
-        return np.nan
 
 
 def _check_weights(ids: pa.Array, sources: Ints, targets: Ints, weights: Floats) -> None:

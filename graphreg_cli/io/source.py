@@ -11,9 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
-import pyarrow as pa
-
 from graphreg_cli.errors import GraphregError, InputError
+from graphreg_cli.io.compression import compression_of, unpacker
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.text import BYTE_ORDER_MARK
 from graphreg_cli.runtime import limits
@@ -25,15 +24,13 @@ if TYPE_CHECKING:
 BLOCK_BYTES = 4 << 20
 
 _MARK = BYTE_ORDER_MARK.encode()
-_SIGNATURES = {
-    "gzip": rb"\x1f\x8b",
-    "bzip2": rb"BZh\d(1AY&SY|\x17rE8P)",
-    "xz": rb"\xfd7zXZ",
-    "zstd": rb"\x28\xb5\x2f\xfd",
-    "lz4": rb"\x04\x22\x4d\x18",
-    "zip": rb"PK\x03\x04",
-}
 _PACKED_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst|lz4|zip)$")
+_DOCUMENTS = {
+    "content.xml": "an OpenDocument file, such as .ods",
+    "[Content_Types].xml": "an Office file other than .xlsx",
+    "Index/Document.iwa": "an Apple Numbers file",
+}
+"""Zip archives that are not read, by a file that each holds."""
 
 
 @contextmanager
@@ -46,6 +43,10 @@ def as_input_error(cause: str, remedy: str) -> Iterator[None]:
     except Exception as error:
         detail = " ".join(str(error).split())[:200] or type(error).__name__
         raise InputError(f"{cause} ({detail})", remedy) from error
+
+
+def not_read(kind: str) -> InputError:
+    return InputError(f"this looks like {kind}, which is not read", "export its data as CSV")
 
 
 def check_expansion(packed: int, unpacked: int) -> None:
@@ -87,11 +88,12 @@ class Source:
         self.size, self._taken = os.fstat(file.fileno()).st_size, 0
         self._digest = hashlib.sha256()
         self._raw = self._content = _Stream(self._take)
-        start = self._raw.peek(10)
-        self.compression = next((k for k, s in _SIGNATURES.items() if re.match(s, start)), None)
-        if self.compression:
-            with self._unpacking():
-                self._content = _Stream(self._unpacked().read)
+        self.compression = compression_of(self._raw.peek, PurePath(path.lower()).suffix)
+        with self._unpacking():
+            if self.compression == "zip":
+                self._content = _Stream(self._unzipped().read)
+            elif self.compression:
+                self._content = _Stream(unpacker(self._raw, self.compression))
 
     def peek(self, size: int) -> bytes:
         with self._unpacking():
@@ -161,18 +163,6 @@ class Source:
         cause = f"the {self.compression} data is cut short or damaged"
         return as_input_error(cause, "download or compress the file again")
 
-    def _unpacked(self) -> Any:
-        import bz2
-        import gzip
-        import lzma
-
-        if self.compression == "zip":
-            return self._unzipped()
-        if self.compression in ("zstd", "lz4"):
-            return pa.CompressedInputStream(pa.PythonFile(self._raw, "r"), self.compression)
-        openers: dict[str | None, Any] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
-        return openers[self.compression](self._raw)
-
     def _unzipped(self) -> Any:
         """The one file in an archive. A workbook or an .npz is itself a zip, and stays one."""
         import zipfile
@@ -186,6 +176,8 @@ class Source:
             self.compression, self.suffix = None, ".xlsx" if workbook else ".npz"
             return io.BytesIO(packed)
         if len(names) != 1:
+            for name in filter(_DOCUMENTS.__contains__, names):
+                raise not_read(_DOCUMENTS[name])
             raise InputError(f"the archive holds {len(names)} files", "unpack the one to be read")
         self.suffix = PurePath(names[0].lower()).suffix
         return archive.open(names[0])

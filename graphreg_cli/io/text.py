@@ -81,5 +81,10 @@ def decoded(block: bytes) -> str:
 
 
 def _not_utf8(block: bytes, at: int) -> InputError:
+    line = len(block[: at + 1].splitlines())
+    is_wide = block.startswith((b"\xff\xfe", b"\xfe\xff"))
+    if not is_wide and re.search(rb"[\x01-\x08\x0e-\x19]|\0{4}", block[max(0, at - 99) : at + 999]):
+        cause = "this is binary data: a damaged file, or one of a kind that is not read"
+        return InputError(cause, "fetch it again, or export its data as CSV", line=line)
     remedy = "save it as UTF-8, or name its encoding: --encoding cp1252 or utf-16, say"
-    return InputError("this is not UTF-8 text", remedy, line=len(block[: at + 1].splitlines()))
+    return InputError("this is not UTF-8 text", remedy, line=line)

@@ -9,6 +9,7 @@ import numpy as np
 from graphreg_cli.data.build import NumberedEdges
 from graphreg_cli.data.convert import numbered_ids
 from graphreg_cli.errors import InputError, shown
+from graphreg_cli.io.readers.graph_gml import unescaped
 from graphreg_cli.io.readers.matrices import check_node_claim
 from graphreg_cli.io.tables.delimited import is_comment
 from graphreg_cli.io.text import SPACES
@@ -37,16 +38,19 @@ def read_sif(text: str) -> NumberedEdges:
 
 
 def read_pajek(text: str, weighted: bool) -> tuple[NumberedEdges, list[str]]:
-    """The edges between vertex numbers, and each vertex's label."""
+    """The edges between vertex numbers, and each vertex's label. A weight may be NaN."""
     labels: list[str] = []
     links: list[tuple[int, int, float | None, bool]] = []
     section, matrix_row = "", 0
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate([*text.split("\n"), "*Edges"], 1):  # which ends the last section
         words = line.split()
         if not words or words[0][0] in "%#":
             continue
         try:
             if words[0].startswith("*"):
+                if section == "*matrix" and matrix_row < len(labels):
+                    cause = f"the matrix has {matrix_row} of {len(labels)} rows"
+                    raise InputError(cause, "the file may be cut short: fetch it again")
                 section, matrix_row = words[0].lower(), 0
                 if section == "*vertices" and not labels:
                     is_count = words[1:] and words[1].isdecimal() and len(words[1]) < 30
@@ -57,7 +61,8 @@ def read_pajek(text: str, weighted: bool) -> tuple[NumberedEdges, list[str]]:
                     raise InputError(f"{shown(words[0])} is not read here", "keep one network only")
             elif section == "*vertices":
                 vertex, name = _vertex(words[0], len(labels)), _VERTEX.match(line.strip())
-                labels[vertex] = (name and (name[1] or name[2])) or labels[vertex]
+                if label := name and (name[1] or name[2]):
+                    labels[vertex] = unescaped(label) if "&#" in label else label
             elif section in _LINKS:
                 matrix_row += 1
                 for u, v, weight in _links(section, words, matrix_row, len(labels)):
@@ -66,7 +71,7 @@ def read_pajek(text: str, weighted: bool) -> tuple[NumberedEdges, list[str]]:
             else:
                 raise InputError("this line belongs to no section", "start with *Vertices")
         except InputError as error:
-            error.line = number
+            error.line = min(number, text.rstrip().count("\n") + 1)
             raise
     two_way = [(v, u, amount, True) for u, v, amount, undirected in links if undirected]
     if directed := len(two_way) < len(links) or not links:
@@ -103,7 +108,7 @@ def _vertex(word: str, count: int) -> int:
 
 def _weight(word: str) -> float:
     try:
-        if 0 <= float(word) < math.inf:
+        if 0 <= float(word) < math.inf or math.isnan(float(word)):
             return float(word)
     except ValueError:
         pass

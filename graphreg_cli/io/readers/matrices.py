@@ -39,7 +39,8 @@ def read_matrix_market(text: str, weighted: bool) -> NumberedEdges:
     """Nodes are numbered from 1, as in the file."""
     from scipy.io import mmread
 
-    banner = r"\s*%%?MatrixMarket +matrix +(coordinate|array) +(real|integer|pattern) +([\w-]+)"
+    banner = r"\s*%%?MatrixMarket +matrix +(coordinate|array) +"
+    banner += r"(?:unsigned-)?(real|integer|pattern) +([\w-]+)"
     top = re.match(banner + r".*+(?:\s|%.*+)*+(\d{1,30})[ \t]+(\d{1,30}).*\n?", text, re.I | re.A)
     if top is None:
         cause = "the Matrix Market header is not that of a real, integer or pattern matrix"
@@ -62,12 +63,9 @@ def read_matrix_market(text: str, weighted: bool) -> NumberedEdges:
         refuse(negative, "has a negative weight", "weights are strengths: add --unweighted")
     entries = len(re.findall(r"^[ \t]*\S", body, re.MULTILINE))
     check_node_claim(max(rows, columns), 2 * entries, line)
-    claimed = top[0].split()[-1]
-    if not (
-        claimed.lstrip("0") == str(entries).lstrip("0")
-        if ends
-        else rows * columns <= 2 * entries + rows
-    ):
+    triangle = rows * (rows + (-1 if symmetry == "skew-symmetric" else 1)) // 2
+    claimed = top[0].split()[-1] if ends else rows * columns if symmetry == "general" else triangle
+    if str(claimed).lstrip("0") != str(entries).lstrip("0"):
         cause = f"the sizes on this line do not fit the {entries:,} entries that follow"
         raise InputError(cause, "the file may be cut short: fetch it again", line=line)
     if not rows or not columns or rows != columns:

@@ -149,6 +149,9 @@ class _Hashed(io.RawIOBase):
     def writable(self) -> bool:
         return True
 
+    def isatty(self) -> bool:
+        return self.file.isatty()
+
     def tell(self) -> int:
         return self.written
 

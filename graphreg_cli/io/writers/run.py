@@ -13,7 +13,7 @@ from graphreg_cli.errors import GraphregError, Stopped, UsageError, explain
 from graphreg_cli.io.writers.atomic import Outputs
 from graphreg_cli.io.writers.parts import Folder, PartsOutput
 from graphreg_cli.io.writers.summary import default_path, summarise, summarise_failure, write_json
-from graphreg_cli.io.writers.table import TableOutput
+from graphreg_cli.io.writers.table import TableOutput, named_format
 from graphreg_cli.runtime.journal import Journal
 
 
@@ -35,6 +35,7 @@ class RunWriter:
 @contextmanager
 def writing(flags: Mapping[str, Any], inputs: list[str], journal: Journal) -> Iterator[RunWriter]:
     """On any failure, leave the previous output alone and say in the summary what went wrong."""
+    named_format(flags["output"])  # refuse now a format that is not written
     output, beside = flags["output"], default_path(flags["output"])
     if output.endswith(os.sep):
         output = Folder(output, inputs)

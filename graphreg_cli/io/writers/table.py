@@ -1,12 +1,13 @@
 """A table of results, in the format that its file's name asks for."""
 
-import gzip
 import io
+import os
 import tempfile
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,6 +19,30 @@ from graphreg_cli.runtime.journal import Journal
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1 << 20, 1 << 14, 32_767
 
+_FORMATS = {".tsv": "tsv", ".tab": "tsv", ".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx"}
+_COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".lz4")
+_NOT_WRITTEN = """
+    json jsonl ndjson geojson yaml yml toml xml html htm md tex pdf png svg psv sql
+    graphml graphmlz gexf gml xgmml cyjs cx sif net paj mtx dot gv gdf ncol lgl
+    xls xlsm xlsb ods numbers doc docx feather arrow ipc parq orc avro db sqlite sqlite3 duckdb
+    npy npz pkl pickle h5 hdf hdf5 h5ad mat rds rda rdata dta sav
+    zip tar tgz 7z rar gzip bgz bzip2 zstd lzma br snappy deflate
+"""
+"""Suffixes that promise another format. The rest, such as .dat or a date, promise none."""
+
+
+def named_format(path: str) -> tuple[str, str]:
+    """The format that a name asks for, and the suffix of its compression, if any."""
+    name = "" if path.endswith(os.sep) else path.lower()
+    packing = next(filter(name.endswith, _COMPRESSIONS), "")
+    suffix = Path(name.removesuffix(packing)).suffix
+    if suffix[1:] in _NOT_WRITTEN.split():
+        raise UsageError(
+            f"cannot write {path}: the {suffix} format is not written; end the name in .csv, .tsv,"
+            f" .parquet or .xlsx, and to compress it add one of {', '.join(_COMPRESSIONS)}"
+        )
+    return _FORMATS.get(suffix, "csv"), packing
+
 
 @dataclass(frozen=True)
 class TableOutput:
@@ -26,8 +51,7 @@ class TableOutput:
 
     @property
     def format(self) -> str:
-        suffix = Path(self.destination.path.lower().removesuffix(".gz")).suffix
-        return suffix[1:] if suffix in (".parquet", ".xlsx", ".tsv") else "csv"
+        return named_format(self.destination.path)[0]
 
     def check(self, rows: int, columns: int, texts: list[pa.Array], journal: Journal) -> None:
         """Raise or warn, before the work, about what the table will hold."""
@@ -50,13 +74,9 @@ class TableOutput:
                 )
 
     def write(self, table: pa.Table, all_digits: bool = False) -> None:
-        with self.destination.open() as file:
-            if self.destination.path.lower().endswith(".gz"):
-                # With no name or time in it, the same table gives the same bytes.
-                with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) as packed:
-                    self._write(table, packed, all_digits)  # type: ignore[arg-type]
-            else:
-                self._write(table, file, all_digits)
+        _, packing = named_format(self.destination.path)
+        with self.destination.open() as file, _compressed(file, packing) as packed:
+            self._write(table, packed, all_digits)
 
     def as_summary(self, rows: int) -> dict[str, object]:
         path, checksum = self.destination.path, self.destination.checksum
@@ -73,6 +93,23 @@ class TableOutput:
         else:
             delimiter = "\t" if self.format == "tsv" else ","
             write_text(table, file, delimiter, all_digits, self.escape_formulas)
+
+
+def _compressed(file: BinaryIO, suffix: str) -> Any:
+    import bz2
+    import gzip
+    import lzma
+
+    match suffix:
+        case ".gz":  # with no name or time in it, the same table gives the same bytes
+            return gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0)
+        case ".bz2":
+            return bz2.open(file, "wb")
+        case ".xz":
+            return lzma.open(file, "wb", preset=1)
+        case ".zst" | ".lz4":
+            return pa.CompressedOutputStream(file, "zstd" if suffix == ".zst" else "lz4")
+    return nullcontext(file)
 
 
 def _workbook(table: pa.Table) -> bytes:

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphreg_cli.errors import escaped
 from graphreg_cli.runtime.arrays import text, texts, to_arrow, to_numpy
 from graphreg_cli.runtime.threads import in_advance, row_ranges
 
@@ -18,6 +19,7 @@ def write_text(
     table: pa.Table, file: BinaryIO, delimiter: str, all_digits: bool, escape_formulas: bool
 ) -> None:
     """Numbers get float32's seven or eight digits, or with `all_digits` those of float64."""
+    on_terminal = file.isatty()
 
     def cells(column: pa.Array) -> pa.Array:
         if pa.types.is_dictionary(column.type):
@@ -27,6 +29,8 @@ def write_text(
         if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
             return column.cast(pa.large_string())
         column = column.cast(pa.large_string())
+        if on_terminal:
+            column = texts(map(escaped, column.to_pylist()))
         return _quoted(_defused(column) if escape_formulas else column, delimiter)
 
     def lines(columns: list[pa.Array]) -> pa.Buffer:
