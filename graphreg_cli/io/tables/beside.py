@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from graphreg_cli.io.tables.table import Table
 
-
 Cells = Mapping[int, Sequence[str]]
 """Some cells of each of these columns."""
 

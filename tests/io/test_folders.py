@@ -1,0 +1,165 @@
+"""Partitions, tables of any role in parts, and the tables of data lakes."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+from pyarrow import dataset, parquet
+from reading import Read
+
+from graphreg_cli.errors import InputError
+from graphreg_cli.io.readers.load import load
+from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.runtime.journal import Journal
+
+EDGES = {("007", "a/b c"): 1.5, ("a/b c", "7"): 2.0, ("7", "007"): 3.0, ("7", "a/b c"): 3.0}
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("path.csv").write_text("a,b\nb,c\n")
+
+
+def read(edges=None, **options):
+    journal = Journal()
+    return Read(load(Inputs(edges, **options), journal), journal)
+
+
+def files(contents):
+    for name, content in contents.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, str):
+            Path(name).write_text(content)
+        else:
+            parquet.write_table(pa.table(content), name)
+
+
+def partition(table, keys, form="parquet"):
+    dataset.write_dataset(table, "t", format=form, partitioning=keys, partitioning_flavor="hive")
+
+
+def links(*names):
+    return pa.table([*zip(*((*ends, w) for ends, w in EDGES.items()), strict=True)], names=names)
+
+
+@pytest.mark.parametrize("form", ["parquet", "csv"])
+@pytest.mark.parametrize("keys", [["source"], ["target"], ["weight"], ["target", "source"]])
+@pytest.mark.parametrize("name", ["t", "t/**/part*"])
+def test_a_partition_key_is_a_column(form, keys, name):
+    partition(links("source", "target", "weight"), keys, form)
+    got = read(name)
+    assert (got.edges, got.codes) == (EDGES, [])
+
+
+@pytest.mark.parametrize("form", ["parquet", "csv"])
+def test_a_key_with_an_unfamiliar_name_is_the_end_that_is_lacking(form):
+    partition(links("payer", "payee", "weight"), ["payer"], form)
+    assert read("t").edges == read("t", source_column="payer").edges == EDGES
+
+
+@pytest.mark.parametrize("key", ["bucket=1", "day=2020-01-01", "source=web", "type=call"])
+@pytest.mark.parametrize("header", ["", "from,to\n"])
+def test_a_key_that_only_files_the_rows_changes_nothing(key, header):
+    files({f"t/{key}/0.csv": f"{header}1,2\n2,3\n"})
+    got = read("t")
+    assert (got.edges, got.codes) == ({("1", "2"): 1, ("2", "3"): 1}, [])
+
+
+def test_a_null_key_is_missing():
+    partition(pa.table({"node": [*"abc"], "label": ["01", None, "1"]}), ["label"])
+    assert read("path.csv", labels="t").seeds == [("a", "01"), ("c", "1")]
+
+
+def test_weights_that_only_later_parts_have_are_not_lost():
+    files({"t/0": {"from": [1], "to": [2]}, "t/1": {"from": [2], "to": [3], "weight": [5]}})
+    with pytest.raises(InputError, match="a column 'weight', which t/0 lacks"):
+        read("t")
+    assert len(read("t", unweighted=True).edges) == 2
+
+
+def test_every_table_may_be_in_parts():
+    files(
+        {"l/0": "", "l/1": "node,label\na,x\n", "l/2": "c,y\n", "l/_SUCCESS": ""}
+        | {"n/0": {"id": ["d"]}, "n/1": {"id": ["e"]}}
+        | {"p/0": "class,share\nx,25%\n", "p/1": "class,share\ny,75%\n"}
+    )
+    got = read("path.csv", labels="l", truth="l/*", nodes="n", priors="p")
+    assert (got.ids, got.seeds, got.codes) == ([*"abcde"], [("a", "x"), ("c", "y")], [])
+    assert got.loaded.target.priors.tolist() == [0.25, 0.75]
+    assert got.loaded.truth.ids.to_pylist() == ["a", "c"]
+    files({"l/2": "node,label\nc,y\na,y\n"})
+    with pytest.raises(InputError, match=r"line 3 of l/2: .* on line 2 of l/1"):
+        read("path.csv", labels="l")
+
+
+def test_features_in_parts_keep_their_index():
+    frame = pd.DataFrame({"x": [0.5, 1.5, 4, 8], "y": [1, 1, 2, 2]})
+    Path("f").mkdir()
+    frame[:2].to_parquet("f/b")
+    frame[2:][["y", "x"]].to_parquet("f/a")
+    got = read(features="f")
+    assert dict(zip(got.ids, got.loaded.dataset.attributes.tolist(), strict=True)) == {
+        str(node): [y, x] for node, x, y in frame.itertuples()
+    }
+
+
+def test_no_output_replaces_a_part(graphreg):
+    files({"l/0.csv": "a,x\n", "l/1.csv": "c,y\n"})
+    run = graphreg("classify", "path.csv", "--labels", "l", "-o", "l/1.csv", status=2)
+    assert "input" in run.stderr and Path("l/1.csv").read_text() == "c,y\n"
+
+
+def delta(*commits):
+    files({f"d/{name}.parquet": {"from": [name], "to": ["z"]} for name in ("old", "new", "a b")})
+    for number, actions in enumerate(commits):
+        files({f"d/_delta_log/{number:020}.json": "\n".join(map(json.dumps, actions))})
+
+
+START = [{"metaData": {"partitionColumns": []}}, {"add": {"path": "old.parquet"}}]
+OVERWRITE = [{"remove": {"path": "old.parquet"}}, {"add": {"path": "a%20b.parquet"}}]
+
+
+@pytest.mark.parametrize("name", ["d", "d/*.parquet"])
+def test_a_delta_table_is_its_current_files(name):
+    delta(START, OVERWRITE)
+    assert read(name).edges == {("a b", "z"): 1}
+
+
+def test_a_delta_log_may_start_at_a_checkpoint():
+    delta([], [{"add": {"path": "new.parquet"}}])
+    Path(f"d/_delta_log/{0:020}.json").unlink()
+    with pytest.raises(InputError, match=r"Delta table .* no start"):
+        read("d")
+    saved = {"metaData": [START[0]["metaData"], None], "add": [None, START[1]["add"]]}
+    files({f"d/_delta_log/{0:020}.checkpoint.parquet": saved})
+    assert read("d").edges == {("old", "z"): 1, ("new", "z"): 1}
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        {"add": {"path": "old.parquet", "deletionVector": {"cardinality": 1}}},
+        {"add": {"path": "gone.parquet"}},
+        {"metaData": {"configuration": {"delta.columnMapping.mode": "name"}}},
+        {"metaData": {"partitionColumns": ["source"]}},
+    ],
+)
+def test_a_delta_table_that_cannot_be_read_rightly_is_named(action):
+    delta(START, [action])
+    with pytest.raises(InputError, match="Delta table"):
+        read("d")
+
+
+def test_iceberg_is_read_only_while_all_its_files_are_current_and_hudi_never():
+    snapshot = {"snapshot-id": 1, "summary": {"total-data-files": "1"}}
+    table = {"last-updated-ms": 1, "current-snapshot-id": 1, "snapshots": [snapshot]}
+    rows = {"from": [1], "to": [2]}
+    files({"i/metadata/v1.metadata.json": json.dumps(table), "i/data/0.parquet": rows})
+    assert read("i").edges == {("1", "2"): 1}
+    files({"i/data/1.parquet": rows, "h/.hoodie/hoodie.properties": "", "h/0.parquet": rows})
+    for name, kind in ("i/data", "Iceberg"), ("h", "Hudi"):
+        with pytest.raises(InputError, match=f"{kind} table"):
+            read(name)
