@@ -12,10 +12,10 @@ from graphreg_cli.errors import InputError
 
 def current_files(folder: Path) -> set[str] | None:
     """The files that hold the table's present rows. None if the folder is no such table."""
-    versions = [*(folder / "metadata").glob("*.metadata.json")]
+    versions = [*(folder / "metadata").glob("[v0-9]*[0-9a-f].metadata.json")]
     marks = {
         "Delta": os.path.isdir(folder / "_delta_log"),  # noqa: PTH112
-        "Iceberg": bool(versions),
+        "Iceberg": any(b'"format-version"' in path.read_bytes() for path in versions),
         "Hudi": os.path.isdir(folder / ".hoodie"),  # noqa: PTH112
     }
     if (kind := next((kind for kind, found in marks.items() if found), None)) is None:

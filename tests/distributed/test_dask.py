@@ -14,7 +14,7 @@ import pyarrow as pa
 import pytest
 from clusters import Cluster, eventually
 from conftest import COMMAND, ROOT, clean_environment, rows_of
-from pyarrow import parquet
+from pyarrow import dataset, parquet
 
 SCHEMA = json.loads((ROOT / "graphreg_cli/io/writers/summary.schema.json").read_text())
 NODES = 900
@@ -194,3 +194,15 @@ def test_a_scheduler_that_dies_ends_the_run(tmp_path, job):
 )
 def test_what_a_cluster_cannot_do_is_refused(graphreg, job, options, message):
     assert message in graphreg(*job, *options.split(), status=2).stderr
+
+
+@pytest.mark.parametrize("form", ["parquet", "csv"])
+def test_workers_read_the_keys_of_partitions(graphreg, cluster, tmp_path, write, form):
+    edges = pa.table({"source": ["007", "7", "a b"], "target": ["7", "a b", "end"]})
+    keys = {"partitioning": ["source"], "partitioning_flavor": "hive"}
+    dataset.write_dataset(edges, tmp_path / "edges", format=form, **keys)
+    write("seeds-0", "007,x\n")
+    write("seeds-1", "end,y\n")
+    job = "classify", "edges", "--labels", "seeds-*", "--method", "smooth2", "--strict"
+    run = graphreg(*job, "--scheduler", cluster.address)
+    assert run.labels == {"007": "x", "7": "x", "a b": "y", "end": "y"}

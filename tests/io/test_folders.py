@@ -57,7 +57,19 @@ def test_a_partition_key_is_a_column(form, keys, name):
 @pytest.mark.parametrize("form", ["parquet", "csv"])
 def test_a_key_with_an_unfamiliar_name_is_the_end_that_is_lacking(form):
     partition(links("payer", "payee", "weight"), ["payer"], form)
-    assert read("t").edges == read("t", source_column="payer").edges == EDGES
+    guessed, told = read("t"), read("t", source_column="payer")
+    assert guessed.edges == told.edges == EDGES
+    assert (guessed.codes, told.codes) == (["doubtful-column"], [])
+    assert read("t", target_column="payer").edges == {(v, u): w for (u, v), w in EDGES.items()}
+
+
+def test_an_index_that_partitions_have_lost_is_named():
+    frame = pd.DataFrame({"x": [0.5, 1.5, 4], "y": [1, 1, 2.5], "day": [2, 1, 2]})
+    frame.to_parquet("f", partition_cols=["day"])
+    with pytest.raises(InputError, match="index was not saved"):
+        read(features="f")
+    frame.reset_index().to_parquet("g", partition_cols=["day"])
+    assert read(features="g").ids == ["1", "0", "2"]
 
 
 @pytest.mark.parametrize("key", ["bucket=1", "day=2020-01-01", "source=web", "type=call"])
@@ -155,7 +167,12 @@ def test_a_delta_table_that_cannot_be_read_rightly_is_named(action):
 
 def test_iceberg_is_read_only_while_all_its_files_are_current_and_hudi_never():
     snapshot = {"snapshot-id": 1, "summary": {"total-data-files": "1"}}
-    table = {"last-updated-ms": 1, "current-snapshot-id": 1, "snapshots": [snapshot]}
+    table = {
+        "format-version": 2,
+        "last-updated-ms": 1,
+        "current-snapshot-id": 1,
+        "snapshots": [snapshot],
+    }
     rows = {"from": [1], "to": [2]}
     files({"i/metadata/v1.metadata.json": json.dumps(table), "i/data/0.parquet": rows})
     assert read("i").edges == {("1", "2"): 1}

@@ -199,7 +199,8 @@ def test_an_index_is_an_end_of_edges_only_if_they_lack_one(read_frames, frame):
     [
         pd.DataFrame({"kind": [*"xy"]}, pd.RangeIndex(1, 3)),
         pd.DataFrame({"label": [*"xy"], "confidence": [0.5, 0.25]}, [1, 2]),
-        pd.DataFrame({"note": [*"pq"], "label": [*"xy"]}, pd.Index([1, 2], name="who")),
+        pd.DataFrame({"note": [*"pq"], "label": [*"yx"]}, pd.Index([2, 1], name="who")),
+        pd.DataFrame({"who": [2, 1], "label": [*"yx"]}, pd.RangeIndex(1, 3, name="row")),
         pd.DataFrame({"who": [1, 2], "kind": [*"xy"]}, [3, 1]),
         pd.DataFrame({"node": [1, 2]}, pd.Index([*"xy"], name="label")),
     ],

@@ -12,7 +12,7 @@ from graphreg_cli.data.convert import numbered_ids
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.reading import Reading
-from graphreg_cli.io.tables.beside import counts_rows, says_more_than_order
+from graphreg_cli.io.tables.beside import counts_rows, has_id_name, holds_integers
 from graphreg_cli.io.tables.numbers import is_number
 from graphreg_cli.io.tables.options import folded
 from graphreg_cli.io.tables.table import Table
@@ -73,12 +73,13 @@ def _id_column(table: Table, given: str | None, left_out: list[int | None]) -> i
     if found is not None:
         return found
     index = next((at for at in table.index if at not in left_out), None)
-    if index is not None and says_more_than_order(table, index):
+    if index is None:
+        return _likeliest_ids(table, left_out, None)
+    if has_id_name(table, index) or not holds_integers(table, index):
         return index
-    if index is not None and counts_rows([row[index] for row in table.sample]):
-        found = _likeliest_ids(table, left_out, None)
-        return index if found is None else found
-    return _likeliest_ids(table, left_out, index)
+    plain = not table.names[index] and counts_rows([row[index] for row in table.sample])
+    found = _likeliest_ids(table, left_out, None if plain else index)
+    return found if found is not None and (plain or _are_distinct(table.cells(found))) else index
 
 
 def _likeliest_ids(table: Table, left_out: list[int | None], index: int | None) -> int | None:

@@ -56,6 +56,15 @@ def first_shard(inputs: Inputs, journal: Journal) -> FirstShard:
     table = first_part(str(inputs.edges), inputs.edge_files, edge_table(inputs), journal)
     with reported_under(table.model.path):
         columns = edge_columns(table, inputs.unweighted)
+    ends = table.find("source", inputs.source_column), table.find("target", inputs.target_column)
+    if ends == (None, None) and columns.source >= table.model.width:
+        key = shown(table.name(columns.source))
+        header = "" if table.header else ", with --header if each file starts with one"
+        table.warn(
+            "doubtful-column",
+            f"the folders' key {key} was read as the source; --source-column {key} confirms that"
+            f" and --target-column {key} changes it{header}",
+        )
     options = replace(table.options, decimal=inputs.decimal or _decimal(table, columns))
     model = replace(table.model, options=options)
     return FirstShard(model, columns, table.reading(**vars(columns)), inputs.unweighted)

@@ -59,16 +59,25 @@ def _holds_ids(table: Table, level: int, own: list[int], ids: Cells) -> bool:
     telling = says_more_than_order(table, level)
     if len(own) < least:
         return telling or not counts_rows(cells)
-    return telling and not counts_rows(cells) and not _are_dates(cells)
+    numbering = counts_rows(cells, int(cells[:1] == ["1"])) and not has_id_name(table, level)
+    return telling and not numbering and not _are_dates(cells)
 
 
 def says_more_than_order(table: Table, level: int) -> bool:
     """An index of whole numbers with no name is what any frame has."""
-    return bool(table.names[level]) or not all(row[level].isdecimal() for row in table.sample)
+    return table.names[level] not in ("", "index") or not holds_integers(table, level)
 
 
-def counts_rows(cells: Sequence[str]) -> bool:
-    return all(cell == str(row) for row, cell in enumerate(cells))
+def holds_integers(table: Table, column: int) -> bool:
+    return all(row[column].removeprefix("-").isdecimal() for row in table.sample)
+
+
+def has_id_name(table: Table, column: int) -> bool:
+    return bool(re.search(r"(^|[\W_])(?i:id|name)$|[a-z]I[dD]$", table.names[column]))
+
+
+def counts_rows(cells: Sequence[str], start: int = 0) -> bool:
+    return all(cell == str(row) for row, cell in enumerate(cells, start))
 
 
 def _may_be_ids(cells: Sequence[str], weighs: bool) -> bool:

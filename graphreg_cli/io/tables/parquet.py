@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import parquet
 
-from graphreg_cli.errors import InputError, shown
+from graphreg_cli.errors import InputError
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import Source, as_input_error, check_expansion
 from graphreg_cli.io.tables.layout import SAMPLE_ROWS
@@ -45,11 +45,14 @@ class ParquetTable(Table):
             self._range = None
             if levels and isinstance(kept := levels[0], dict) and kept["name"] not in names:
                 steps = range(kept["start"], kept["stop"], kept["step"])
-                whole = len(steps) == self.row_count
-                if whole or kept["name"] is not None:
+                # Metadata outlives a filter, and is copied whole into each partition.
+                plain_file = rows is None and kept["name"] is None and steps.start == 0
+                if len(steps) == self.row_count or not plain_file:
                     self._range, self.index = steps, (len(names),)
                     names.append(spelt(kept["name"]))
-                    columns.append([str(n) for n in steps[: len(first or ())]])
+                    columns.append(
+                        [str(steps.start + n * steps.step) for n in range(len(first or ()))]
+                    )
         # Repeated values take no room in the file, so it is unpacked in modest batches.
         self._packed_size = stored.size()
         self._batch_rows = 1 + (SAMPLE_ROWS << 24) // max(first.nbytes if first else 0, 1 << 12)
@@ -70,11 +73,10 @@ class ParquetTable(Table):
             self.columns = {column: table[self._names[column]] for column in stored}
         del self._file
         if (steps := self._range) is not None and len(self._names) in wanted:
-            if len(steps) != self.row_count:
-                cause = f"the index {shown(self.names[-1])} was not saved with these rows"
-                raise InputError(cause, "write the table again after reset_index()")
-            steps = steps[self._rows.start : self._rows.stop]
-            ids = to_arrow(np.arange(steps.start, steps.stop, steps.step))
+            ids = to_arrow(
+                steps.start
+                + steps.step * np.arange(self.row_count)[self._rows.start : self._rows.stop]
+            )
             self.columns[len(self._names)] = pa.chunked_array([ids])
 
     def line(self, row: int) -> int:
@@ -94,6 +96,9 @@ class ParquetTable(Table):
                     return
 
     def cells(self, column: int) -> pa.ChunkedArray:
+        if column == len(self._names) and len(self._range or ()) != self.row_count:
+            cause = "the data frame's index was not saved with these rows"
+            raise InputError(cause, "write the table again after reset_index()")
         cause = f"column {self.name(column)} holds neither text nor numbers"
         with as_input_error(cause, "leave it out of the file"):
             return pa.chunked_array(map(spelt_column, self.columns[column].chunks), pa.string())
@@ -116,6 +121,8 @@ class ParquetTable(Table):
 
     @staticmethod
     def _sampled(column: pa.Array) -> list[str]:
+        if column.type in (pa.float64(), pa.float32()):  # near enough, and quick in a wide table
+            return ["" if n in (None, "nan") else n for n in column.cast(pa.string()).to_pylist()]
         try:
             return list(spelt_column(column).to_pylist())
         except (NotImplementedError, ValueError, OverflowError):  # lists and the like

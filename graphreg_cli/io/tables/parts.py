@@ -228,7 +228,12 @@ class Folder:
 
 def _open_first(source: Source, options: TableOptions, keys: list[str], journal: Journal) -> Table:
     """The file itself need not have the columns that its path may supply."""
-    lacking = [role for role in options.required if options.familiar_column(keys, role) is None]
+    given = dict(zip(options.required, options.named, strict=False))
+    lacking = [
+        role
+        for role in options.required
+        if given.get(role) not in keys and options.familiar_column(keys, role) is None
+    ]
     options = replace(options, required=(*lacking,) or options.required[:1])
     match kind := format_of(source, options.format):
         case "text":

@@ -168,7 +168,7 @@ class Table(ABC):
         unread = np.isnan(values)
         if (mixed := unread.any(axis=1)).any():
             values[unread] = parse(
-                (columns[at] for at in np.flatnonzero(mixed)), unread[mixed].ravel()
+                (columns[at] for at in np.flatnonzero(mixed).tolist()), unread[mixed].ravel()
             )
         return values
 
