@@ -178,7 +178,6 @@ def test_a_comment_shaped_like_a_row_is_reported(tmp_path):
         ("", None, "no rows"),
         ("# nothing\n", None, "no rows"),
         ("source,target\n", None, "no edges"),
-        (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\n", None, "adjacency"),
         ('{"nodes": [], "links": []}', None, "JSON"),
     ],
 )

@@ -10,15 +10,17 @@ import pyarrow.compute as pc
 from graphreg_cli.data.build import EdgeList
 from graphreg_cli.data.convert import with_directions
 from graphreg_cli.errors import InputError, shown
+from graphreg_cli.io.readers.adjacency import check_is_edge_list
+from graphreg_cli.io.readers.edge_ends import settle_ends
 from graphreg_cli.io.tables.header import ids_recur
+from graphreg_cli.io.tables.looks import Looks, may_be_dates, shape
 from graphreg_cli.io.tables.numbers import is_number
 from graphreg_cli.io.tables.options import folded
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.runtime.arrays import Floats, positions, texts
 
+_ROLES = ("source", "target", "weight")
 _DIRECTIONS = ("directed", "", "undirected", "mutual")
-_DATES = ((1900, 2100), (19000101, 21001231), (3e8, 4e9), (3e11, 4e12), (3e14, 4e15), (3e17, 4e18))
-"""Years, YYYYMMDD, and Unix time from seconds to nanoseconds."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,7 @@ class EdgeColumns:
 def edge_columns(table: Table, unweighted: bool) -> EdgeColumns:
     """Which column is which, from the options and the first rows."""
     header, sample, (source, target, weight) = table.header, table.sample, table.options.named
-    if header and len(header) > 3 and [row[0] for row in sample[:3]] == list(header[1:4]):
-        raise InputError("this is an adjacency matrix", "list one edge a row, or use Matrix Market")
+    is_list = check_is_edge_list(table)
     start = table.find("source", source, [table.find("target", target)] if target else [])
     end = table.find("target", target, [start])
     amount = (
@@ -55,14 +56,20 @@ def edge_columns(table: Table, unweighted: bool) -> EdgeColumns:
     by_position = start is None and end is None
     start = free.pop(0) if start is None else start
     end = free.pop(0) if end is None else end
-    if by_position and free:
-        _doubt_triples(table, start, end, free[0])
+    guess = start, end
+    if is_list and not _doubt_spaces(table, start, end):
+        start, end = settle_ends(table, guess, free)
+    free = [at for at in [*free, *guess] if at not in (start, end)]
 
-    if unweighted:
+    if unweighted or not is_list:
         return EdgeColumns(start, end, None, direction)
     numeric = [at for at in free if any(is_number(row[at]) for row in sample)]
-    if amount is None and header is None and 2 in numeric:
-        amount = 2
+    if header is None and 0 in numeric and Looks.of(table, 0).counts_rows:
+        numeric.remove(0)
+    numbered = header and all(name.isdecimal() for name in header if name)  # as pandas names them
+    third = max(start, end) + 1 if numbered else 2
+    if amount is None and (numbered or header is None) and third in numeric:
+        amount = third
     elif amount is None and by_position and free == numeric == [2] and _may_weigh(table, 2):
         amount, name = 2, shown(table.name(2))  # a header in another language, say
         message = f"column {name} was read as weights; --unweighted ignores it"
@@ -76,16 +83,20 @@ def edge_columns(table: Table, unweighted: bool) -> EdgeColumns:
 
 def read_edges(table: Table, columns: EdgeColumns, from_top: bool = True) -> EdgeList | None:
     """None if there are no rows. Doubts about a missing header are raised only `from_top`."""
-    table.load([at for at in vars(columns).values() if at is not None])
+    numbered = from_top and _may_be_numbered(table, columns)
+    table.load([at for at in vars(columns).values() if at is not None] + [2] * numbered)
     if not table.loaded_rows:
         return None
     sources, targets = table.ids(columns.source, "source"), table.ids(columns.target, "target")
     weights = None if columns.weight is None else _weights(table, columns.weight)
+    if numbered:
+        _doubt_row_numbers(table)
     if from_top and table.header is None:
         if weights is not None and table.options.named[2] is None:
             _doubt_dates(table, weights)
         if table.options.header is None:
             _doubt_first_row(table, sources, targets)
+            _doubt_counts(table, sources, targets)
     edges = EdgeList(sources, targets, weights)
     if columns.direction is None:
         return edges
@@ -105,8 +116,7 @@ def _weights(table: Table, column: int) -> Floats:
 
 
 def _doubt_dates(table: Table, weights: Floats) -> None:
-    low, high = weights.min(), weights.max()
-    if any(first <= low and high <= last for first, last in _DATES):
+    if may_be_dates(weights.min(), weights.max()):
         table.warn(
             "doubtful-weights",
             "column 3 was read as weights, but looks like timestamps or dates;"
@@ -132,15 +142,63 @@ def _may_weigh(table: Table, column: int) -> bool:
     return not re.search("time|date|year|id$|index|^$", name)
 
 
-def _doubt_triples(table: Table, start: int, end: int, other: int) -> None:
-    """In `ann,knows,bob` it is the third column whose cells recur as sources, not the second."""
-    sources, seconds, thirds = ({row[at] for row in table.sample} for at in (start, end, other))
-    if not sources & seconds and any(not is_number(cell) for cell in sources & thirds):
+def _doubt_spaces(table: Table, start: int, end: int) -> bool:
+    """In `ann New York`, what follows the target is the rest of its name."""
+    guessed = table.base_reading.delimiter == "space" and not table.options.delimiter
+    if not guessed or table.header or len(table.own) < 3 or any(table.options.named[:2]):
+        return False
+    sources, targets, rest = (Looks.of(table, at) for at in (start, end, 2))
+    words = all(re.fullmatch(r"[^\W\d][\w.'-]*", cell) for cell in rest.cells + targets.cells)
+    ragged = 0 < len(rest.cells) < len(table.sample)
+    if not words or "0" in rest.shape + targets.shape or sources.values & rest.values:
+        return False
+    if not ragged and (sources.values & targets.values or len(rest.values) < len(targets.values)):
+        return False
+    row = next(row for row in table.sample if row[2])
+    table.warn(
+        "doubtful-delimiter",
+        f"cells were split at each space, so {shown(' '.join(row[1:3]))} was read as"
+        f" {shown(row[1])}; put quotes around ids that hold spaces, or, if the last words are"
+        " no part of the ids, confirm that with --delimiter space",
+    )
+    return True
+
+
+def _may_be_numbered(table: Table, columns: EdgeColumns) -> bool:
+    """Whether rows such as `7,12,40` may hold a row number and two ids, and no weight."""
+    named = any(table.options.named) or any(table.find(role) is not None for role in _ROLES)
+    if named or len(table.own) != 3 or (columns.source, columns.target) != (0, 1):
+        return False
+    first, second, third = (Looks.of(table, at) for at in range(3))
+    return first.counts_rows and bool(second.integers and third.integers)
+
+
+def _doubt_row_numbers(table: Table) -> None:
+    """Only the whole table shows whether its last two columns hold the same nodes."""
+    rows, thirds = table.loaded_rows, pc.unique(table.cells(2))
+    if rows < 6 or len(thirds) <= max(3, rows**0.5 / 2):
+        return
+    seconds = pc.unique(table.cells(1))
+    both = np.sum(positions(thirds, among=seconds) >= 0)
+    fewer, more = sorted([len(seconds), len(thirds)])
+    shared = both / (fewer + more - both)
+    if shared > max(0.3, len(seconds) / rows) or (shared > 0.2 and fewer > max(100, 0.8 * more)):
         table.warn(
             "doubtful-column",
-            f"column {end + 1} was read as the target, but the sources recur in column {other + 1};"
-            f" --target-column {other + 1} reads that, and --target-column {end + 1} confirms it",
+            "column 1 was read as the source, but numbers the rows; --source-column 2"
+            " --target-column 3 leaves it out, and --source-column 1 --target-column 2 confirms it",
         )
+
+
+def _doubt_counts(table: Table, sources: pa.ChunkedArray, targets: pa.ChunkedArray) -> None:
+    """Many programs start a list with the number of its nodes and of its edges."""
+    if len(sources) > 4 and targets[0].as_py() == str(len(sources) - 1):
+        nodes = pc.count_distinct(pa.chunked_array(sources[1:].chunks + targets[1:].chunks))
+        if sources[0].as_py() == str(nodes.as_py()):
+            message = f"line {table.line(0)} was read as an edge, but counts the nodes and edges"
+            table.warn(
+                "doubtful-header", f"{message}; --header skips it, and --no-header confirms it"
+            )
 
 
 def _doubt_first_row(table: Table, sources: pa.ChunkedArray, targets: pa.ChunkedArray) -> None:
@@ -148,8 +206,8 @@ def _doubt_first_row(table: Table, sources: pa.ChunkedArray, targets: pa.Chunked
     first = [sources[0].as_py(), targets[0].as_py()]
     if len(sources) < 3 or any(map(is_number, first)) or ids_recur(first, table.sample[1:]):
         return
-    shapes = {re.sub(r"\d+", "0", cell) for row in table.sample[1:] for cell in row}
-    if any("/" in cell or re.sub(r"\d+", "0", cell) in shapes for cell in first):
+    shapes = {shape(cell) for row in table.sample[1:] for cell in row}
+    if any("/" in cell or shape(cell) in shapes for cell in first):
         return
     if not any(np.any(positions(ids[1:], among=texts(first)) >= 0) for ids in (sources, targets)):
         table.warn(

@@ -13,6 +13,7 @@ from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.tables.beside import counts_rows, has_id_name, holds_integers
+from graphreg_cli.io.tables.looks import Looks
 from graphreg_cli.io.tables.numbers import is_number
 from graphreg_cli.io.tables.options import folded
 from graphreg_cli.io.tables.table import Table
@@ -49,6 +50,10 @@ def read_features(
     remedy = (
         "correct it, or leave the column out with --ignore-column, --id-column or --label-column"
     )
+    first = Looks.of(table, used[0])
+    if node and used[0] == 0 and first.integers[:20] in ([*range(20)], [*range(1, 21)]):
+        message = f"column {shown(table.name(0))} was read as a feature, but numbers the rows"
+        table.warn("doubtful-column", f"{message}; --ignore-column leaves it out")
     points = np.ascontiguousarray(table.numbers(used, "feature", remedy).T)
     ids = _distinct_ids(table, node)
     if folded(last := ids[-1].as_py()) in ("total", "grandtotal", "sum"):

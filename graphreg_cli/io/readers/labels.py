@@ -12,6 +12,7 @@ from graphreg_cli.io.readers.table_options import label_table, side_table
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory
 from graphreg_cli.io.tables.header import has_known_names
+from graphreg_cli.io.tables.looks import Looks
 from graphreg_cli.io.tables.numbers import is_number
 from graphreg_cli.io.tables.opening import table_at
 from graphreg_cli.io.tables.options import folded
@@ -29,7 +30,7 @@ def load_labels(
         # With features, --id-column is theirs; a label file may happen to share the name.
         theirs = inputs.features and not table.has_column(inputs.id_column)
         node, label = _label_columns(
-            table, None if theirs else inputs.id_column, inputs.label_column
+            table, None if theirs else inputs.id_column, inputs.label_column, inputs.multi_label
         )
         return _labels(table, node, label), identify(table.reading(id=node, label=label))
 
@@ -52,24 +53,72 @@ def load_priors(
         return _shares(table, class_names), identify(table.reading())
 
 
-def _label_columns(table: Table, node: str | None, label: str | None) -> tuple[int, int]:
+def _label_columns(
+    table: Table, node: str | None, label: str | None, several: bool
+) -> tuple[int, int]:
     classes = table.find("label", label)
     ids = table.find("id", node, [classes])
     free = [at for at in table.positions if at not in (ids, classes)]
-    if table.header and len(free) > (ids, classes).count(None):
-        free.sort(
-            key=lambda at: at not in table.beside and folded(table.names[at]) in ("", "unnamed0")
-        )
+    unnamed = [at for at in free if table.header and folded(table.names[at]) in ("", "unnamed0")]
+    if len(free) > (ids, classes).count(None):
+        free.sort(key=lambda at: at in unnamed and at not in table.beside)
+        if ids is None and 0 in unnamed and _index_holds_ids(table, free[0], several):
+            ids = free.pop(free.index(0))
     if ids == classes is not None:
         raise InputError("ids and labels are one column", "check --id-column and --label-column")
-    ids = free.pop(0) if ids is None else ids
-    if classes is None:
-        classes = free.pop(0)
-        unexplained = [at for at in free if any(row[at] for row in table.sample)]
-        if unexplained and (not table.header or table.header[unexplained[0]]):
-            message = f"of several columns, {shown(table.name(classes))} was read as the labels"
-            table.warn("doubtful-column", f"{message}; --label-column confirms or changes that")
+    if ids is None:
+        ids = free.pop(0)
+        if len(free) > (classes is None):
+            _doubt_row_numbers(table, ids, free[0])
+    guessed = classes is None
+    classes = free.pop(0) if classes is None else classes
+    others = [at for at in free if any(row[at] for row in table.sample)]
+    name = shown(table.name(classes))
+    if not label and (better := _better_classes(table, classes, others)) is not None:
+        other = shown(table.name(better))
+        table.warn(
+            "doubtful-column",
+            f"column {name} was read as the labels, but has a class for nearly every seed;"
+            f" --label-column {other} reads that instead, and --label-column {name} confirms it",
+        )
+    elif guessed and others and others[0] not in unnamed:
+        message = f"of several columns, {name} was read as the labels"
+        table.warn("doubtful-column", f"{message}; --label-column confirms or changes that")
     return ids, classes
+
+
+def _index_holds_ids(table: Table, rival: int, may_repeat: bool) -> bool:
+    """A data frame's index holds the ids, unless a named column looks as much like them."""
+    index, other = Looks.of(table, 0), Looks.of(table, rival)
+    repeats = 4 * len(other.values) <= 3 * len(other.cells) and not (may_repeat and index.numeric)
+    return repeats or other.fractional or (other.numeric and not index.numeric)
+
+
+def _doubt_row_numbers(table: Table, ids: int, rival: int) -> None:
+    """Row numbers would pass for numbered nodes. Other ids would not be found in the graph."""
+    used, other = Looks.of(table, ids), Looks.of(table, rival)
+    numbered = len(other.integers) > 3 and other.distinct and not other.may_be_dated
+    if numbered and used.integers[:1] in ([0], [1]) and used.counts_rows:
+        name, instead = shown(table.name(ids)), shown(table.name(rival))
+        table.warn(
+            "doubtful-column",
+            f"column {name} was read as the ids, but numbers the rows;"
+            f" --id-column {instead} reads that instead, and --id-column {name} confirms it",
+        )
+
+
+def _better_classes(table: Table, classes: int, others: list[int]) -> int | None:
+    """A column that groups the seeds, where this one holds names or measurements."""
+    used = Looks.of(table, classes)
+    if len(used.cells) < 4 or len(used.values) < 0.9 * len(used.cells):
+        return None
+    for at in others:
+        other = Looks.of(table, at)
+        # graphreg's own status column tells the labelled rows from the rest, and no more.
+        groups = {row[at] for row in table.sample if row[classes] and row[at]}
+        if 2 <= len(groups) <= 0.7 * len(used.cells) and not (other.fractional or other.dated):
+            return at
+    return None
 
 
 def _labels(table: Table, node: int, label: int) -> Labels:

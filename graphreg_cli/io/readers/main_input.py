@@ -4,6 +4,7 @@ from graphreg_cli.data.build import EdgeList, NumberedEdges
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, UsageError
 from graphreg_cli.io.detect import GRAPH_FORMATS, format_of
+from graphreg_cli.io.readers.adjacency import read_named_matrix
 from graphreg_cli.io.readers.edges import edge_columns, read_edges
 from graphreg_cli.io.readers.features import Features, read_features
 from graphreg_cli.io.readers.table_options import edge_table, feature_table
@@ -59,6 +60,8 @@ def _edges(
         held = held_edges(source, weighted=not inputs.unweighted)
         return held, None, Reading(role="edges", format=form, rows=len(held.sources))
     table = open_table(source, options, journal)
+    if (matrix := read_named_matrix(table, inputs.unweighted)) is not None:
+        return matrix, None, table.reading()
     columns = edge_columns(table, inputs.unweighted)
     if (edges := read_edges(table, columns)) is None:
         raise InputError("the file holds no edges", "if its one row is an edge, add --no-header")

@@ -139,7 +139,10 @@ def _parse_awkward(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> Par
         spare = [cell for cell in cells[dialect.width :] if cell]
         if spare and not re.match(_COMMENT, spare[0]):
             cause = f"the row has {len(cells)} cells where {dialect.width} are expected"
-            remedy = "put quotes around a cell that holds the delimiter, or name the --delimiter"
+            remedy = (
+                "put quotes around a cell that holds the delimiter, give each column a name in"
+                " the header, or name the --delimiter"
+            )
             raise InputError(cause, remedy, line=line)
         numbers.append(line)
         for column, position in zip(columns, wanted, strict=True):

@@ -24,6 +24,7 @@ class FrameTable(Table):
         self._held, self._frame = held, held.content
         names = self._frame.columns
         bare = options.unnamed_if_numbered and names.dtype.kind == "i" and not any(options.named)
+        bare &= len(names) != len(self._frame) or {*names} != {*self._frame.index}  # a matrix?
         reading = Reading(role=options.role, format=held.format)
         super().__init__(held, replace(options, header=not bare), journal, reading)
         # The index is a column for each level. Frames of features may have tuples for ids.

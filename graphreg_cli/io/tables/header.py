@@ -18,16 +18,57 @@ def header_row(rows: list[Row], options: TableOptions) -> int | None:
     if options.header is False:
         return None
     width = usual(map(filled_cells, rows[len(rows) // 2 :]))
+    if _heads_a_matrix(rows[0], rows[1:]):
+        return 0
     for at in range(min(TITLE_ROWS, len(rows))):
         if _is_header_by_name(rows, at, width, options):
             return at
     first = _title_length(rows, width)
     for at, row in enumerate(rows[first : first + 3], first):
-        if _is_text_above_numbers(row, rows[at + 1 :], options):
+        below = rows[at + 1 :]
+        if _is_text_above_numbers(row, below, options) or _heads_a_matrix(row, below):
             return at
         if filled_cells(row) >= width:  # a full row that is no header starts the data
             break
-    return first if options.header else None
+    row, below = rows[first], rows[first + 1 :]
+    worded = not any(map(is_number, row)) and not ids_recur(row, below)
+    if worded and options.lists_edges and options.name_any_ends(row):
+        return first
+    if not options.header:
+        return None
+    # A row of data is never spent as the header because the line above it is short.
+    above_row_names = (
+        len(rows[0]) + 1 == width and not options.lists_edges and " " not in rows[0][0]
+    )
+    return first if worded and not above_row_names else 0
+
+
+def stated_rows(rows: list[Row], options: TableOptions) -> int | None:
+    """word2vec starts with the number of vectors and their length."""
+    top = [cell for cell in rows[0] if cell]
+    if (
+        options.role != "features"
+        or len(top) != 2
+        or not re.fullmatch(r"\d{1,15} \d{1,9}", " ".join(top))
+    ):
+        return None
+    return int(top[0]) if 2 < int(top[1]) + 1 == usual(map(filled_cells, rows[1:])) else None
+
+
+def names_rows(names: Sequence[str], row_names: Sequence[str]) -> bool:
+    """Whether columns with these names are those of a matrix whose rows start with these."""
+    enough = len(set(row_names)) == len(row_names) >= min(len(names), 4) > 1
+    return enough and all(names) and set(row_names) <= set(names)
+
+
+def _heads_a_matrix(row: Row, below: Sequence[Row]) -> bool:
+    """With or without a cell in the corner. A few numbered edges may look like one by chance."""
+    sides = [other[0] for other in below]
+    names = row if below and len(below[0]) > len(row) else row[1:]
+    by_chance = len(row) < 5 and names is not row and is_number(row[0])
+    if by_chance or len(set(names)) < len(names) or not names_rows(names, sides):
+        return False
+    return all(is_number(cell) for cell in below[0][2:] + below[1][1:2] if cell.strip("-NA"))
 
 
 def _is_header_by_name(rows: list[Row], at: int, width: int, options: TableOptions) -> bool:
@@ -42,7 +83,8 @@ def _is_header_by_name(rows: list[Row], at: int, width: int, options: TableOptio
 def _title_length(rows: list[Row], width: int) -> int:
     """How many rows at the top are too narrow for the table. A header may be one cell short."""
     least = 0 if width < 2 else max(2, width - 1)
-    return next((at for at, row in enumerate(rows[:TITLE_ROWS]) if filled_cells(row) >= least), 0)
+    widths = (filled_cells(row) + (len(row) == 2 and not row[0]) for row in rows[:TITLE_ROWS])
+    return next((at for at, cells in enumerate(widths) if cells >= least), 0)
 
 
 def filled_cells(row: Row) -> int:
@@ -79,12 +121,15 @@ def _is_text_above_numbers(row: Row, below: Sequence[Row], options: TableOptions
     if not below:
         return False
     counting = [str(n) for n in range(len(row))]
-    as_pandas_names = row == ["", *counting[:-1]] or (row == counting and options.least_width == 1)
-    if len(row) > 2 and as_pandas_names:
-        return True
-    worded = len(row) > options.least_width and all(c and not is_number(c) for c in row[1:])
-    if worded and not row[0] and all(other[0] for other in below):
-        return True  # the unnamed index of a data frame
+    if row == counting and len(row) > 1:  # pandas numbers the columns that have no names
+        words = any(not any(is_number(c) for r in below for c in r[at : at + 1]) for at in (0, 1))
+        numbered_ids = options.least_width > 1 and any(is_number(other[0]) for other in below)
+        if (len(row) > 2 and options.least_width == 1) or (words and not numbered_ids):
+            return True
+    if not row[0] and len(row) > 1 + options.lists_edges:  # the unnamed index of a data frame
+        worded = all(c and not is_number(c) for c in row[1:]) and all(r[0] for r in below)
+        if row[1:] == counting[:-1] or (worded and (len(row) > 2 or not ids_recur(row, below))):
+            return True
     numeric = [cell for at, cell in enumerate(row) if _is_numeric(below, at)]
     names = [cell for cell in numeric if not is_number(cell) and folded(cell) not in _MISSING]
     if not names or 2 * sum(map(is_number, numeric)) >= len(numeric):

@@ -8,7 +8,7 @@ from itertools import islice
 from graphreg_cli.errors import InputError
 from graphreg_cli.io.tables.delimited import Dialect, Row, is_comment, split_rows, usual
 from graphreg_cli.io.tables.delimiters import DELIMITERS, likeliest_delimiter, rival_delimiter
-from graphreg_cli.io.tables.header import filled_cells, header_row
+from graphreg_cli.io.tables.header import filled_cells, header_row, names_rows, stated_rows
 from graphreg_cli.io.tables.marked_lines import MarkedLines, Warn, is_marked
 from graphreg_cli.io.tables.numbers import is_number
 from graphreg_cli.io.tables.options import TableOptions
@@ -28,7 +28,8 @@ class Layout:
     """The lines before the first row of data."""
     header: tuple[str, ...] | None
     sample: list[Row]
-    """The first rows of data."""
+    """The first rows of data, none narrower than the table."""
+    stated_rows: int | None = None
 
 
 def find_layout(first_lines: list[str], options: TableOptions, warn: Warn) -> Layout:
@@ -39,7 +40,7 @@ def find_layout(first_lines: list[str], options: TableOptions, warn: Warn) -> La
     top = _sampled(lines[marked:]) or _sampled(lines)
     if any(line.count(mark) > 10 * limits.COLUMNS for line in top for mark in DELIMITERS):
         raise _too_wide()  # before the cost of trying each delimiter
-    delimiter = named or (likeliest_delimiter(top, options) if top else ",")
+    delimiter = named or (likeliest_delimiter(_whole_rows(top), options) if top else ",")
     if top and marked:
         lines[:marked] = MarkedLines(top, delimiter, options).without_comments(lines[:marked], warn)
 
@@ -49,7 +50,8 @@ def find_layout(first_lines: list[str], options: TableOptions, warn: Warn) -> La
     if not numbered:
         raise InputError("the file holds no rows", "check the command that wrote it")
     starts, rows = [line for line, _ in numbered], [row for _, row in numbered]
-    at = header_row(rows, options)
+    count = stated_rows(rows, options)
+    at = header_row(rows, options) if count is None else 0
     first = 0 if at is None else at + 1
     data = rows[first:]
     width = max(usual(map(len, data)), options.least_width)
@@ -61,17 +63,23 @@ def find_layout(first_lines: list[str], options: TableOptions, warn: Warn) -> La
             chosen, flag = DELIMITERS.get(delimiter, delimiter), options.flag("delimiter")
             message = f"cells were split at each {chosen}, but {DELIMITERS[rival]} fits too"
             warn("doubtful-delimiter", f"{message}; {flag} settles it")
+    elif count is not None:
+        header = ["id"]
     else:
-        header = _names(rows[at], data, width, quoted=lines[starts[at] - 1].startswith('"'))
+        header = _names(rows[at], data, width, lines[starts[at] - 1], options, warn)
         width = max(len(header), options.least_width)
         if any(filled_cells(row) == filled_cells(rows[at]) > 1 for row in rows[:at]):
             message = f"the lines above line {starts[at]} were taken for a title and skipped"
-            warn("doubtful-header", f"{message}; {options.no_header_flag} reads them")
+            remedy = (
+                f"start each with '# ', or, if no line is a header, add {options.no_header_flag}"
+            )
+            warn("doubtful-header", f"{message}; {remedy}")
     if width > limits.COLUMNS:
         raise _too_wide()
     preamble = first_lines[: starts[first] - 1] if data else first_lines
     names = tuple(_padded(header, width)) if header else None
-    return Layout(Dialect(delimiter, width), preamble, names, [_padded(row, width) for row in data])
+    sample = [_padded(row, width) for row in data]
+    return Layout(Dialect(delimiter, width), preamble, names, sample, count)
 
 
 def _too_wide() -> InputError:
@@ -92,14 +100,39 @@ def _sampled(lines: Iterable[str]) -> list[str]:
     return sample
 
 
-def _names(header: Row, data: list[Row], width: int, quoted: bool) -> Row:
+def _whole_rows(top: list[str]) -> list[str]:
+    """Without a quoted cell that runs on past the sample, whose lines are not rows."""
+    last = max((at for at, line in enumerate(top) if '"' in line), default=0)
+    opens = top[last].count('"') % 2 and re.search('(^|[,;|])"[^,;|]', top[last])
+    return top[:last] if last and opens and sum(line.count('"') for line in top) % 2 else top
+
+
+def _names(
+    header: Row, data: list[Row], width: int, line: str, options: TableOptions, warn: Warn
+) -> Row:
     """A name for each column of the data, where the header has too few."""
-    if not any(any(row[len(header) :]) for row in data):
-        return _padded(header, max(width, len(header)))  # each row ends with a delimiter
-    if quoted and len(header) + 1 == width:
-        return ["", *header]  # R gives its column of row names no heading
-    return header
+    firsts = [row[0] for row in data]
+    if len(header) + 1 == width and names_rows(header, firsts):
+        return ["", *header]
+    if not any(any(row[len(header) :]) for row in data) or all(map(is_number, header)):
+        return _padded(header, width)  # each row ends with a delimiter, or these are no names
+    if len(header) + 1 != width:
+        return header
+    # R gives its column of row names no heading. But the last column may be the one without.
+    if not line.startswith('"'):
+        ids_named = options.lists_edges or options.familiar_column(header, "id") is not None
+        if len(set(firsts)) < len(firsts) or (ids_named and not all(map(str.isdecimal, firsts))):
+            return header
+        if (
+            ids_named
+            and options.header is None
+            and all(is_number(row[1]) for row in data if row[1:])
+        ):
+            message = "the header is one name short, so column 1 was skipped as R's row names"
+            remedy = f"{options.flag('header')} confirms that; if not, name the last column"
+            warn("doubtful-header", f"{message}; {remedy}")
+    return ["", *header]
 
 
 def _padded(row: Row, width: int) -> Row:
-    return [*row[:width], *[""] * (width - len(row))]
+    return [*row, *[""] * (width - len(row))]

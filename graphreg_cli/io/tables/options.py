@@ -3,11 +3,16 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 
 def folded(name: str) -> str:
     """A column's name without letter case or punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*\)", " ", name[:200]).casefold())
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,21 @@ class TableOptions:
     @property
     def no_header_flag(self) -> str:
         return f"--no-{self.prefix}header"
+
+    @property
+    def lists_edges(self) -> bool:
+        return self.role == "edges"
+
+    def name_ends(self, source: str, target: str) -> bool:
+        """Whether two names differ only in a familiar word, as `from_bank` and `to_bank` do."""
+        one, other = _words(source), _words(target)
+        unlike = [(a, b) for a, b in zip(one, other, strict=False) if a != b]
+        if len(one) != len(other) or len(unlike) != 1:
+            return False
+        return unlike[0][0] in self.familiar["source"] and unlike[0][1] in self.familiar["target"]
+
+    def name_any_ends(self, names: Sequence[str]) -> bool:
+        return any(self.name_ends(*pair) for pair in permutations(names[:30], 2))
 
     def flag(self, name: str) -> str:
         return f"--{self.prefix}{name}"

@@ -58,6 +58,10 @@ class Table(ABC):
         """The columns that may be used unasked, in the order in which to take them."""
         return self.order or range(self.width)
 
+    @property
+    def own(self) -> list[int]:
+        return [at for at in range(self.width) if at not in self.beside]
+
     def name(self, column: int) -> str:
         return self.names[column] or str(column + 1)
 
@@ -117,9 +121,13 @@ class Table(ABC):
         """The ids that a table may have beside its columns."""
         return None
 
-    def numbers(self, columns: Sequence[int], what: str, remedy: str) -> Floats:
-        """Finite numbers, one row for each of these columns."""
+    def numbers(
+        self, columns: Sequence[int], what: str, remedy: str, blank: float | None = None
+    ) -> Floats:
+        """Finite numbers, one row for each of these columns. `blank` stands for an empty cell."""
         values = self._parsed(columns, [*map(self.stored_numbers, columns)])
+        if blank is not None and np.isnan(values).any():
+            values = np.where([is_empty(self.cells(at)) for at in columns], blank, values)
         bad = ~np.isfinite(values)
         if not bad.any():
             return values
@@ -127,7 +135,7 @@ class Table(ABC):
         column = columns[int(bad[:, row].argmax())]
         cell = self.cells(column)[row].as_py()
         fault = f"is {shown(cell)}, not a finite number" if cell else "is missing"
-        if row == 0 and self.header is None:
+        if row == 0 and self.header is None and cell:
             remedy += f"; if this row is a header, add {self.options.flag('header')}"
         raise InputError(
             f"the {what} in column {self.name(column)} {fault}", remedy, line=self.line(row)

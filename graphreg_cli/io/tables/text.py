@@ -45,7 +45,9 @@ class TextTable(Table):
         """For each block: the rows before it, the lines before it, and its rows' lines."""
 
     def load(self, wanted: Sequence[int]) -> None:
-        wanted = sorted(set(wanted))
+        kept = wanted = sorted(set(wanted))
+        if self.header and all(self.header[column].isdecimal() for column in wanted):
+            wanted = sorted({0, *wanted})  # else the edge 0,1 would pass for a copy of `,0,1`
         chunks: list[list[pa.Array]] = []
         commented: list[int] = []
         rows, before = 0, self._lines_before
@@ -63,7 +65,11 @@ class TextTable(Table):
                 chunks.append(block.columns)
             rows, before = rows + len(block.lines), before + block.line_count
         for at, column in enumerate(wanted):
-            self.columns[column] = pa.chunked_array([chunk[at] for chunk in chunks], pa.string())
+            if column in kept:
+                self.columns[column] = pa.chunked_array([part[at] for part in chunks], pa.string())
+        if (stated := self.layout.stated_rows) not in (None, rows):
+            message = f"the first line counts {stated:,} rows, but {rows:,} were read"
+            self.warn("doubtful-row", f"{message}; fetch the file again, or correct the count")
         if commented:
             message = f"line {commented[0]} looks like a row, but was skipped as a comment"
             self.warn("doubtful-comment", f"{message}; to read it, put its first cell in quotes")
