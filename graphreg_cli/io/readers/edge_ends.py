@@ -70,7 +70,11 @@ class _Rivals:
         by_place = not self.given and table.find("source") is None is table.find("target")
         for pair in self.pairs:
             faulty = [at for at in self.faults if at not in pair]
-            if faulty and all(_may_be_ids(self.looks[at]) for at in pair if at not in ends):
+            if (
+                faulty
+                and len(table.sample) > 4
+                and all(_may_be_ids(self.looks[at]) for at in pair if at not in ends)
+            ):
                 reason = f"but column {self._name(faulty[0])} {self.faults[faulty[0]]}"
                 return self._warn(ends, pair, reason)
             # In `ann,knows,bob` it is the third column that recurs as a source, not the second.
@@ -115,7 +119,7 @@ class _Rivals:
         column, (source, target) = self.looks[at], (self.looks[end] for end in self.ends)
         unlike = _form(source) != _form(target)
         rising = bool(column.integers) and column.integers == sorted(column.integers)
-        key = column.distinct and (rising or unlike)
+        key = column.distinct and (rising or unlike) and (len(column.cells) > 5 or _form(column)[2])
         return at in self.faults or key or column.few or (column.may_be_dated and unlike)
 
     def _outweighs(self, pair: Ends, dropped: list[int]) -> bool:
@@ -138,7 +142,14 @@ class _Rivals:
             and not (first.may_be_dated or first.dated)
         ):
             return False
-        return self.are_twins(pair) or _span_alike(one, other)
+        if self.are_twins(pair):
+            return True
+        # In a few rows, small counts meet small ids by chance. They also make many loops.
+        rows, loops = len(one.cells), sum(map(str.__eq__, one.cells, other.cells))
+        gone = self.looks[dropped[0]]
+        plain = gone.dated or gone.may_be_dated or gone.fractional
+        least = 0 if plain else 12 if gone.few and gone.numeric else 6
+        return rows >= least and (plain or 10 * loops < rows) and _span_alike(one, other)
 
     def _name(self, at: int) -> str:
         return shown(self.table.name(at))

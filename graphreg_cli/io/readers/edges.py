@@ -152,7 +152,9 @@ def _doubt_spaces(table: Table, start: int, end: int) -> bool:
     ragged = 0 < len(rest.cells) < len(table.sample)
     if not words or "0" in rest.shape + targets.shape or sources.values & rest.values:
         return False
-    if not ragged and (sources.values & targets.values or len(rest.values) < len(targets.values)):
+    named = all(cell.istitle() for cell in rest.cells + targets.cells)
+    varied = len(rest.values) >= len(targets.values) and (named or len(rest.values) > 3)
+    if not ragged and (sources.values & targets.values or not varied):
         return False
     row = next(row for row in table.sample if row[2])
     table.warn(
@@ -192,7 +194,11 @@ def _doubt_row_numbers(table: Table) -> None:
 
 def _doubt_counts(table: Table, sources: pa.ChunkedArray, targets: pa.ChunkedArray) -> None:
     """Many programs start a list with the number of its nodes and of its edges."""
-    if len(sources) > 4 and targets[0].as_py() == str(len(sources) - 1):
+    if (
+        len(sources) > 4
+        and not any(table.sample[0][2:])
+        and targets[0].as_py() == str(len(sources) - 1)
+    ):
         nodes = pc.count_distinct(pa.chunked_array(sources[1:].chunks + targets[1:].chunks))
         if sources[0].as_py() == str(nodes.as_py()):
             message = f"line {table.line(0)} was read as an edge, but counts the nodes and edges"
