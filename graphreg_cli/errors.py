@@ -4,6 +4,10 @@ import re
 import signal
 
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_NO_ROOM = re.compile(
+    "failed to map segment|Cannot allocate memory|can't start new thread|bad_alloc"
+)
+"""How native code says that memory has run out."""
 
 
 class GraphregError(Exception):
@@ -78,8 +82,10 @@ def explain(cause: BaseException) -> GraphregError:
             return _ending(code, code, 128 + number)
         case BrokenPipeError():
             return _ending("the reader closed the pipe", "pipe-closed", 141)
-        case MemoryError():
-            return _ending("out of memory; try --no-scores, or a larger machine", "memory", 1)
+        case _ if isinstance(cause, MemoryError) or _NO_ROOM.search(f"{cause} {cause.__context__}"):
+            return _ending(
+                "out of memory; give the job more, or fewer edges or classes", "memory", 1
+            )
         case OSError():
             return GraphregError(str(cause))
     message = f"{type(cause).__name__}: {cause}; this is a bug, and --verbose shows where"

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,14 +24,25 @@ _FORMS = {
 def as_options(arguments: Mapping[str, Any], ids: Spelling, classes: Spelling) -> dict[str, Any]:
     """The arguments as the command would have them."""
     options = dict(arguments)
-    for role in FILES:
-        if isinstance(data := options.get(role), str | os.PathLike):
-            options[role] = os.fsdecode(data)
-        elif data is not None:
-            options[role] = InMemory(role, *_content(role, data), ids.branch(), classes)
+
+    def file(role: str, data: Any) -> Any:
+        if isinstance(data, str | os.PathLike):
+            return os.fsdecode(data)
+        return InMemory(role, *_content(role, data), ids.branch(), classes)
+
+    for role in (role for role in FILES if options.get(role) is not None):
+        data = options[role]
+        several = role == "labels" and isinstance(data, list | tuple) and _are_label_tables(data)
+        options[role] = tuple(file(role, one) for one in data) if several else file(role, data)
     if _has_ids_in_index(arguments.get("features")) and arguments.get("id_column") is None:
         options["id_column"] = "none"
     return options
+
+
+def _are_label_tables(items: Sequence[Any]) -> bool:
+    """And not a class for each node, as scikit-learn would take."""
+    tables = os.PathLike | Mapping | pd.Series | pd.DataFrame
+    return any(isinstance(x, tables) or (isinstance(x, str) and os.path.lexists(x)) for x in items)
 
 
 def _content(role: str, data: Any) -> tuple[str, Any]:

@@ -61,7 +61,7 @@ class Call(Generic[Own]):
         given = as_options({**keywords, **named}, self.ids, self.classes)
         self.options, self._inputs = job.with_inputs(given)
         self._running = build(Running, given)
-        self._journal = Journal(self._running.strict)
+        self._journal = Journal(self._running.strict, self._running.allow)
 
     def run(self, job: Callable[[Loaded, Own, Journal], Answer]) -> Answer:
         """Keep to the number of threads, and then give the process its own back."""
@@ -93,5 +93,6 @@ class Call(Generic[Own]):
 
     def result(self, frame: pd.DataFrame, sections: dict[str, Any]) -> Result:
         for notice in self._journal.warnings:
-            warnings.warn(GraphregWarning(notice.message, notice.code), stacklevel=3)
+            if notice.code not in self._journal.allowed:
+                warnings.warn(GraphregWarning(notice.message, notice.code), stacklevel=3)
         return Result(frame, summarise(self._loaded.sections(sections), self._journal))

@@ -22,7 +22,7 @@ _POINTS = {"accept_sparse": "csr", "accept_large_sparse": False, "dtype": np.flo
 
 
 class GraphClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A stand-in for scikit-learn's `LabelSpreading`. In y, -1 marks an unlabelled point.
+    """A stand-in for scikit-learn's `LabelSpreading`. In y, -1, "", None or NaN is no label.
 
     The parameters are the keywords of `classify`.
     """
@@ -55,8 +55,12 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.tol, self.max_iter, self.random_seed = tol, max_iter, random_seed
 
     def fit(self, X: Any, y: Any) -> Self:
+        blank = np.zeros((), bool) if y is None else pd.isna(given := np.array(y, object))
+        if blank.any():  # scikit-learn would refuse NaN, or turn it into text among text
+            y = np.array(np.where(blank, next(iter(given[~blank]), -1), given).tolist())
         X, y = validate_data(self, X, y, ensure_min_samples=2, **_POINTS)
-        seeds = np.flatnonzero(~pd.Series(y, dtype=object).isin([-1, "-1", None]).to_numpy())
+        marked = pd.Series(y, dtype=object).isin([-1, "-1", ""]).to_numpy()
+        seeds = np.flatnonzero(~marked & ~blank.ravel())
         check_classification_targets(y[seeds].tolist())
         self.classes_, codes = np.unique(y[seeds], return_inverse=True)
         result = classify(features=X, labels=pd.Series(codes, seeds), **self.get_params())

@@ -8,11 +8,14 @@ from graphreg_cli.auto.evidence import Evidence
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.fit import ChannelPart, Confidence, Reliance
 from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.validation.estimate import shortage
 
 FEWEST_TO_CALIBRATE = 100
 
 
-def reliance(average: BlendAverage, channels: Sequence[Channel], hidden: int, why: str) -> Reliance:
+def reliance(
+    average: BlendAverage, channels: Sequence[Channel], seeds: Seeds, hidden: int, why: str
+) -> Reliance:
     """`why` is the reason for the hypothesis, if no seed was hidden."""
     weights = {channel: weight for channel in channels if (weight := average.weight(channel.name))}
     ranked = sorted(weights, key=lambda channel: -weights[channel])
@@ -20,7 +23,7 @@ def reliance(average: BlendAverage, channels: Sequence[Channel], hidden: int, wh
     if hidden:
         text = f"On {hidden:,} held-out seeds, the best account was that {claim}."
     else:
-        text = f"With too few seeds to hold out, it assumed that {claim}: {why}."
+        text = f"No seed could test it ({shortage(seeds, 0)}), so it assumed that {claim}: {why}."
     leading = [c for c in ranked if not c.is_base_rate][:2] or ranked
     return Reliance(
         f"{text} It relied most on {', and on '.join(c.meaning for c in leading)}.",
@@ -50,8 +53,8 @@ def confidence(best: Floats, seeds: Seeds, hidden: int) -> Confidence:
         meaning = "the best class's probability, if all classes were equally common"
     elif hidden < FEWEST_TO_CALIBRATE:
         meaning = (
-            "the best class's probability; too few seeds to calibrate it"
-            f" (that takes {FEWEST_TO_CALIBRATE} held out), so use it only to rank nodes"
+            f"the best class's probability, not calibrated ({shortage(seeds, hidden)}: that takes"
+            f" {FEWEST_TO_CALIBRATE} held out), so use it only to rank nodes"
         )
     else:
         meaning = "the probability that the label is right, fitted on held-out seeds"

@@ -17,7 +17,7 @@ from graphreg_cli.fitting.fit import Fit, HeldOutScores, Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.parameters import Parameters
 from graphreg_cli.runtime.arrays import Floats
-from graphreg_cli.runtime.memory import require_memory
+from graphreg_cli.runtime.memory import FEWER_SCORES, require_memory
 from graphreg_cli.solvers.diffusion import MAX_ITER
 from graphreg_cli.solvers.leaders import Leaders
 from graphreg_cli.validation.estimate import estimate_accuracy
@@ -94,7 +94,7 @@ def _fit_seeded_classes(problem: Problem, parameters: Parameters) -> Fit:
         confidence=account.confidence(leaders.best, seeds, hidden),
         held_out=held_out,
         estimate=estimate_accuracy(seeds, held_out),
-        reliance=account.reliance(average, channels, hidden, why),
+        reliance=account.reliance(average, channels, seeds, hidden, why),
         channels=tuple(account.channel_parts(average, channels, explained)),
     )
 
@@ -114,5 +114,5 @@ def _require_room(problem: Problem, channels: int) -> None:
     require_memory(
         matrices * nodes * classes * np.dtype(problem.backend.fast_dtype).itemsize,
         f"--method auto on {nodes:,} nodes in {classes:,} classes",
-        "use --method smooth2 with --no-scores, or fewer classes",
+        FEWER_SCORES,
     )

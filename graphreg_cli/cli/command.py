@@ -1,5 +1,6 @@
 """A click command from a job's declared options. Each may come from a variable too."""
 
+import os
 from collections.abc import Callable
 from dataclasses import MISSING, Field
 from inspect import cleandoc
@@ -8,10 +9,12 @@ from typing import Any
 import click
 
 from graphreg_cli.cli.running import running
+from graphreg_cli.errors import shown
 from graphreg_cli.options.declaration import alternatives, build, flag_of, option_of
 from graphreg_cli.options.inputs import File
 from graphreg_cli.options.jobs import JobOptions
 from graphreg_cli.options.running import RUNNING, Running
+from graphreg_cli.runtime.journal import Journal
 
 _OWN = "Options"
 _HEADINGS = ("Input", _OWN, "Graphs from features", "Reading files", RUNNING)
@@ -20,10 +23,36 @@ PATH = click.Path(allow_dash=True, readable=False)
 
 
 class Flag(click.Option):
-    def __init__(self, *flags: str, heading: str = _OWN, **settings: Any) -> None:
-        long = next(flag for flag in flags if flag.startswith("--")).split("/")[0]
-        super().__init__(flags, envvar="GRAPHREG_" + long[2:].upper().replace("-", "_"), **settings)
-        self.heading = heading
+    """An option that keeps every value given, so that none is dropped in silence."""
+
+    def __init__(
+        self, *flags: str, heading: str = _OWN, repeatable: bool = False, **more: Any
+    ) -> None:
+        long = next(flag for flag in flags if flag.startswith("--"))
+        self.variables = ["GRAPHREG_" + f[2:].upper().replace("-", "_") for f in long.split("/")]
+        """That of the option, and of its opposite if it has one."""
+        self.heading, self.repeatable, self.unset = heading, repeatable, more.pop("default", None)
+        super().__init__(flags, envvar=self.variables[0], multiple=not more.get("is_flag"), **more)
+
+    def value_from_envvar(self, ctx: click.Context) -> Any:
+        own, *opposite = (os.environ.get(variable) for variable in self.variables)
+        if not own and any(opposite):
+            return [not click.BOOL.convert(opposite[0], self, ctx)]
+        if own and self.multiple and (self.type is PATH or not self.repeatable):
+            return [own]  # whole, spaces and all
+        return super().value_from_envvar(ctx)
+
+    def value(self, given: Any, journal: Journal) -> Any:
+        if not self.multiple:
+            return given
+        if len(set(given)) > 1 and not self.repeatable:
+            name = "/".join([self.opts[-1], *self.secondary_opts])
+            journal.warn(
+                "repeated-option",
+                f"{name} takes one value, and was given {', '.join(shown(str(v)) for v in given)};"
+                " only the last was used",
+            )
+        return self.unset if not given else given if self.repeatable else given[-1]
 
 
 class NumberOrWord(click.ParamType):  # type: ignore[type-arg]  # generic only in newer releases
@@ -83,10 +112,15 @@ def command(job: type[JobOptions], *own: Flag) -> Callable[[Callable[..., None]]
     """
 
     def decorate(action: Callable[..., None]) -> Command:
-        def run(quiet: bool, verbose: bool, **given: Any) -> None:
+        def run(quiet: bool, verbose: bool, **typed: Any) -> None:
+            early = Journal()  # the console itself depends on some of the options
+            given = {flag.name: flag.value(typed[flag.name], early) for flag in (*flags, *own)}
             with running(build(Running, given), quiet, verbose) as console:
-                flags = {str(flag.name): given[str(flag.name)] for flag in own}
-                action(console, *job.with_inputs(given), **flags)
+                for warning in early.warnings:
+                    console.warn(warning.code, warning.message)
+                action(
+                    console, *job.with_inputs(typed | given), **{f.name: given[f.name] for f in own}
+                )
 
         flags = [_flag(declared) for name, declared in job.offered().items() if name != "edges"]
         flags.sort(key=lambda flag: not (flag.required or len(flag.opts) > 1))  # the main ones
@@ -108,18 +142,18 @@ def _flag(declared: "Field[Any]") -> Flag:
     settings: dict[str, Any] = {"metavar": rules.metavar, "required": default is MISSING}
     negated = f"--no-{flags[0][2:]}"
     if declared.type is File:
-        settings["type"] = PATH
+        settings |= {"type": PATH, "repeatable": rules.repeatable}
     elif bool in kinds and default is None:
-        flags, settings = (f"{flags[0]}/{negated}",), {"default": None}
+        flags, settings = (f"{flags[0]}/{negated}",), {}
     elif bool in kinds:
         flags = (negated,) if default else flags
         settings = {"is_flag": True, "callback": lambda context, flag, given: given != default}
     elif tuple in kinds:
-        settings["multiple"] = True
+        settings["repeatable"] = True
     elif words := words or [*rules.choices]:
         number = next((kind for kind in kinds if kind in (int, float)), None)
         settings["type"] = NumberOrWord(number, *words) if number else click.Choice(words, False)
     else:
         settings["type"] = kinds[0]
-    shown = f"  [default: {default}]" if type(default) in (int, float, str) else ""
-    return Flag(*flags, declared.name, help=rules.help + shown, heading=rules.heading, **settings)
+    usual = f"  [default: {default}]" if type(default) in (int, float, str) else ""
+    return Flag(*flags, declared.name, help=rules.help + usual, heading=rules.heading, **settings)

@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from graphreg_cli.errors import escaped
-from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.options.running import Running
+from graphreg_cli.runtime.journal import Journal, Notice
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -47,17 +48,16 @@ def on_terminal() -> bool:
 class Console(Journal):
     """A journal that also speaks: warnings as they arise, and progress on a terminal."""
 
-    def __init__(self, strict: bool = False, quiet: bool = False, verbose: bool = False) -> None:
-        super().__init__(strict)
+    def __init__(self, options: Running, quiet: bool, verbose: bool) -> None:
+        super().__init__(options.strict, options.allow)
         self.quiet, self.verbose = quiet, verbose
         self._bar: Progress | None = None
 
-    def warn(self, code: str, message: str) -> None:
-        super().warn(code, message)
+    def announce(self, warning: Notice) -> None:
         if not self.quiet:
             if bar := self._bar:
                 bar.stop()
-            tell(message, "warning")
+            tell(f"{warning.message} [{warning.code}]", "warning")
             if bar:
                 bar.start()
 

@@ -62,6 +62,8 @@ def _about_file(reading: Reading) -> Iterator[Line]:
         columns.append(f"{reading.features:,} features")
     yield "Columns", ", ".join(columns)
     yield "Rows", f"{reading.rows:,}"
+    if reading.corrected is not None:
+        yield "Corrected", f"{reading.corrected:,} of the earlier labels"
 
 
 def _about_graph(loaded: "Loaded", facts: "GraphFacts") -> Iterator[Line]:

@@ -62,7 +62,12 @@ def main() -> NoReturn:
     sys.setswitchinterval(2e-4)  # or a thread between two native calls waits 5 ms for an import
     settings = SimpleNamespace(verbose=False)
     try:
-        status = graphreg.main(prog_name="graphreg", standalone_mode=False, obj=settings) or 0
+        status = (
+            graphreg.main(
+                prog_name="graphreg", standalone_mode=False, obj=settings, windows_expand_args=False
+            )
+            or 0
+        )
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         status = error.exit_code

@@ -53,9 +53,12 @@ def _command() -> str:
     """As a shell would take it, with any variables that stood for options."""
     context = click.get_current_context()
     variables = [
-        f"{option.envvar}={shlex.quote(os.environ[str(option.envvar)])}"
+        f"{variable}={shlex.quote(os.environ[variable])}"
         for option in context.command.params
-        if context.get_parameter_source(option.name or "") == ParameterSource.ENVIRONMENT
+        if isinstance(option, Flag)
+        and context.get_parameter_source(option.name or "") == ParameterSource.ENVIRONMENT
+        for variable in option.variables
+        if variable in os.environ
     ]
     return " ".join([*variables, shlex.join(["graphreg", *sys.argv[1:]])])
 

@@ -24,8 +24,8 @@ Own = TypeVar("Own", bound=JobOptions)
 def running(options: Running, quiet: bool, verbose: bool) -> Iterator[Console]:
     if quiet and verbose:
         raise UsageError("--quiet and --verbose contradict each other; give only one")
-    _limit_threads(options.threads)
-    console = Console(options.strict, quiet, verbose)
+    _set_up_libraries(options.threads)
+    console = Console(options, quiet, verbose)
     click.get_current_context().find_root().obj.verbose = verbose
     try:
         yield console
@@ -60,12 +60,14 @@ def interruptible(work: Callable[[], Outcome]) -> Outcome:
     return outcome.result()
 
 
-def _limit_threads(threads: int | None) -> None:
+def _set_up_libraries(threads: int | None) -> None:
     from graphreg_cli.runtime.threads import set_thread_count, thread_count
 
     set_thread_count(threads)
     # Arrow, OpenMP and the BLAS read these when they load, which is still to come.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = str(thread_count())
+    # It is meant for debugging other programs, and our kernels cannot run uncompiled.
+    os.environ.pop("NUMBA_DISABLE_JIT", None)
     # An idle BLAS thread spins for 2 to this power cycles. The default takes a core from the work.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")

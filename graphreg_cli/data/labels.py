@@ -1,19 +1,20 @@
 """From rows of ids and labels to Seeds. The rules for conflicts and missing nodes live here."""
 
-from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphreg_cli.data.class_names import doubts_about
 from graphreg_cli.data.graph import Relation
-from graphreg_cli.data.spelling import near_matches, plainly
-from graphreg_cli.data.target import Seeds
+from graphreg_cli.data.spelling import near_matches
+from graphreg_cli.data.target import Seeds, Target
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime import limits
-from graphreg_cli.runtime.arrays import Ints, Mask, positions, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Ints, Mask, positions, text, texts, to_arrow, to_numpy
 from graphreg_cli.runtime.journal import Journal
 
 _EXAMPLES = 3
@@ -36,24 +37,59 @@ class Labels:
     def error(self, cause: str, remedy: str, row: int | None = None) -> InputError:
         return InputError(cause, remedy, self.path, None if row is None else self.line(row))
 
-    def warn(self, journal: Journal, code: str, message: str) -> None:
-        journal.warn(code, f"{self.path}: {message}" if self.path else message)
+    def warn(self, journal: Journal, code: str, message: str, ids: tuple[str, ...] = ()) -> None:
+        journal.warn(code, f"{self.path}: {message}" if self.path else message, ids)
+
+    def without(self, unlabelled: tuple[str, ...]) -> Self:
+        """With the classes that mean no label made empty."""
+        blank = to_arrow(positions(self.classes, among=texts(unlabelled)) >= 0)
+        return replace(
+            self, classes=pc.if_else(blank, text("").cast(self.classes.type), self.classes)
+        )
 
 
 def match_labels(
-    graph: Relation, labels: Labels, journal: Journal, multi_label: bool = False, fewest: int = 2
-) -> tuple[Relation, Seeds]:
-    """The seeds, in the order given, and the graph with a node added for each that it lacked.
-
-    There must be at least `fewest` classes.
-    """
-    rows = np.flatnonzero(to_numpy(pc.binary_length(labels.classes)) > 0)
-    if not len(rows) and not fewest:
-        return graph, Seeds(rows, rows, ())
-    if not len(rows):
+    graph: Relation, files: Sequence[Labels], journal: Journal, multi_label: bool, fewest: int = 2
+) -> tuple[Relation, Seeds, list[int]]:
+    """The graph, with a node added for each seed that it lacked; the seeds, in the order given;
+    and how many nodes' labels each file corrected. There must be at least `fewest` classes."""
+    seeds, corrected = Target().seeds, []
+    for labels in files:
+        graph, later = _match_file(graph, labels, journal, multi_label)
+        seeds, changed = _overlaid(seeds, later)
+        corrected.append(changed)
+    if fewest and not seeds:
         raise labels.error("no node has a label", "give rows of node,label")
+    if len(seeds.names) < fewest:
+        cause = f"every seed has the class {shown(seeds.names[0])}"
+        raise labels.error(cause, "label nodes of at least two classes")
+    for code, message in doubts_about(seeds, graph.size):
+        labels.warn(journal, code, message)
+    return graph, seeds, corrected
+
+
+def _overlaid(earlier: Seeds, later: Seeds) -> tuple[Seeds, int]:
+    """A node that both label takes its later classes. Also how many nodes that changes."""
+    if not earlier:
+        return later, 0
+    names = np.array([*earlier.names, *later.names], object)
+    names, number = np.unique(names, return_inverse=True)
+    before, after = number[earlier.classes], number[len(earlier.names) + later.classes]
+    kept, again = ~np.isin(earlier.nodes, later.nodes), np.isin(later.nodes, earlier.nodes)
+    pairs = (earlier.nodes * len(names) + before)[~kept], (later.nodes * len(names) + after)[again]
+    changed = len(np.unique(np.setxor1d(*pairs) // len(names)))
+    used, classes = np.unique(np.r_[before[kept], after], return_inverse=True)
+    return Seeds(np.r_[earlier.nodes[kept], later.nodes], classes, tuple(names[used])), changed
+
+
+def _match_file(
+    graph: Relation, labels: Labels, journal: Journal, multi_label: bool
+) -> tuple[Relation, Seeds]:
+    rows = np.flatnonzero(to_numpy(pc.binary_length(labels.classes)) > 0)
+    if not len(rows):
+        return graph, Seeds(rows, rows, ())
     given = labels.classes.take(to_arrow(rows))
-    names = _class_names(given, labels, graph.size, fewest)
+    names = _class_names(given, labels, graph.size)
     classes = positions(given, among=texts(names)).astype(np.int64)
     listed = labels.ids.take(to_arrow(rows)).cast(pa.large_string())
     ids = pc.unique(listed)
@@ -88,21 +124,15 @@ def match_labels(
         _report_missing(graph, ids, missing, labels, journal)
         nodes[missing] = graph.size + np.arange(missing.sum())
         graph = graph.with_isolated(ids.filter(to_arrow(missing)))
-    _report_case_twins(names, labels, journal)
     return graph, Seeds(nodes[which], classes, names)
 
 
-def _class_names(
-    given: pa.ChunkedArray, labels: Labels, nodes: int, fewest: int
-) -> tuple[str, ...]:
+def _class_names(given: pa.ChunkedArray, labels: Labels, nodes: int) -> tuple[str, ...]:
     found = pc.unique(given)
     most = min(limits.CLASSES, max(limits.FREE_CLASSES, nodes // 2))
     if len(found) > most:
         cause = f"{len(found):,} classes are more than the limit of {most:,} for {nodes:,} nodes"
         raise labels.error(cause, "check that --label-column is the column of classes")
-    if len(found) < fewest:
-        cause = f"every seed has the class {shown(found[0].as_py())}"
-        raise labels.error(cause, "label nodes of at least two classes")
     return tuple(sorted(found.to_pylist()))
 
 
@@ -121,11 +151,11 @@ def _conflict(labels: Labels, rows: Ints, which: Ints) -> InputError:
 def _report_missing(
     graph: Relation, ids: pa.Array, missing: Mask, labels: Labels, journal: Journal
 ) -> None:
-    absent = ids.filter(to_arrow(missing))[:_EXAMPLES].to_pylist()
+    absent = tuple(ids.filter(to_arrow(missing)).to_pylist())
     examples = ", ".join(
         shown(name)
         + "".join(f" (did you mean {shown(n)}?)" for n in near_matches(name, graph.ids, 1))
-        for name in absent
+        for name in absent[:_EXAMPLES]
     )
     if missing.all():
         known = ", ".join(map(shown, graph.ids[:_EXAMPLES].to_pylist()))
@@ -133,14 +163,5 @@ def _report_missing(
         raise labels.error(f"no labelled node is in the graph: {examples}", remedy)
     count = int(missing.sum())
     message = f"{count:,} of {len(ids):,} labelled nodes are not in the graph, so label no other"
-    labels.warn(journal, "missing-seeds", f"{message}: {examples}{', …' * (count > _EXAMPLES)}")
-
-
-def _report_case_twins(names: tuple[str, ...], labels: Labels, journal: Journal) -> None:
-    spellings = defaultdict(list)
-    for name in names:
-        spellings[plainly(name)].append(shown(name))
-    if twins := [" and ".join(group) for group in spellings.values() if len(group) > 1]:
-        examples = ", ".join(twins[:_EXAMPLES])
-        message = f"the classes {examples} differ only in letter case or in unseen characters"
-        labels.warn(journal, "class-case", f"{message}, and were kept apart")
+    more = ", … (the summary and inspect --json list them all)" * (count > _EXAMPLES)
+    labels.warn(journal, "missing-seeds", f"{message}: {examples}{more}", absent)

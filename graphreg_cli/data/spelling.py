@@ -6,6 +6,7 @@ import unicodedata
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphreg_cli.errors import shown
 from graphreg_cli.runtime.arrays import positions, texts
 from graphreg_cli.runtime.journal import Journal
 
@@ -38,6 +39,18 @@ def near_matches(name: str, ids: pa.Array, most: int) -> list[str]:
 
 def report_lookalikes(ids: pa.Array, journal: Journal) -> None:
     """Warn of two ids that print alike, as when one was copied from a web page or a Mac."""
+    decimals = ids.filter(pc.ends_with(ids, ".0"))
+    decimals = decimals.filter(pc.match_substring_regex(decimals, r"^-?\d+\.0$"))
+    if (
+        len(decimals)
+        and (both := positions(ids, pc.utf8_slice_codeunits(decimals, 0, -2)) >= 0).any()
+    ):
+        whole = ids[int(both.argmax())].as_py()
+        journal.warn(
+            "lookalike-ids",
+            f"{shown(whole)} and {shown(whole + '.0')} are two nodes; a column with an empty cell"
+            " is often saved as decimals, so save every column of ids as whole numbers or as text",
+        )
     unusual = ids.filter(pc.invert(pc.string_is_ascii(ids)))
     unusual = unusual.filter(pc.match_substring_regex(unusual, r"[\x{a0}\x{300}-\x{36f}]"))
     if not len(unusual):

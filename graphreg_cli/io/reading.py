@@ -22,6 +22,8 @@ class Reading:
     """The name of the column that was used for each purpose."""
     rows: int = 0
     features: int | None = None
+    corrected: int | None = None
+    """For a later file of labels: the nodes to which an earlier one gave other classes."""
 
     def as_summary(self) -> dict[str, Any]:
         always = ("path", "checksum", "compression")

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphreg_cli.errors import shown
 from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.labelling.classification import Classification
@@ -18,10 +19,38 @@ SHARE_MISSED = 0.05
 def review(result: Classification) -> None:
     problem, fit, verdict = result.problem, result.fit, result.verdict
     _check_reach(problem, fit, verdict.count(Status.unreachable))
+    _check_labelled(result)
     if problem.target.priors is not None:
         _check_shares(problem, problem.target.priors, verdict)
     else:
         _check_collapse(problem, fit, verdict)
+
+
+def _check_labelled(result: Classification) -> None:
+    graph, seeds, journal = result.problem.graph, result.problem.seeds, result.problem.journal
+    predicted, ties, uncertain = map(
+        result.verdict.count, (Status.predicted, Status.tie, Status.uncertain)
+    )
+    if ties > predicted + uncertain:
+        remedy = "label more nodes, or try another --method"
+        if graph.entries > graph.size * (graph.size - 1) / 2:
+            remedy = "most pairs are linked, so give weights that differ, or keep only strong links"
+        what = f"{ties:,} of the {ties + predicted + uncertain:,} nodes to label are ties"
+        journal.warn("mostly-ties", f"{what}, as close to one class as to another; {remedy}")
+    elif seeds.node_count == graph.size:
+        commonest = shown(seeds.names[int(seeds.counts.argmax())])
+        journal.warn(
+            "nothing-predicted",
+            "every node is a seed, so none was predicted; if a class means no label, name it"
+            f" (--unlabelled {commonest}, say), and to check the labels use audit or evaluate",
+        )
+    elif not predicted and not any(notice.code == "unreachable" for notice in journal.warnings):
+        cause = "no seed reaches the other nodes; label a node in each component"
+        if uncertain and len(result.fit.undecided):
+            cause = "rounding error hides the best classes; try another --method"
+        elif uncertain:
+            cause = "every confidence is below --min-confidence; lower it"
+        journal.warn("nothing-predicted", f"no node was predicted: {cause}")
 
 
 def _check_reach(problem: Problem, fit: Fit, unreachable: int) -> None:

@@ -136,7 +136,7 @@ def _cross_validation(problem: Problem, count: int, random_seed: int) -> list[Tr
 
 def _unshown_truth(graph: Relation, target: Target, truth: Labels, journal: Journal) -> Seeds:
     """The true labels of the graph's nodes that are not seeds."""
-    seeds, (_, known) = target.seeds, match_labels(graph, truth, journal, target.multi_label)
+    seeds, known = target.seeds, match_labels(graph, [truth], journal, target.multi_label)[1]
     known = known.subset((known.nodes < graph.size) & ~np.isin(known.nodes, seeds.nodes))
     if not len(known):
         raise truth.error("it labels only seeds", "leave --truth out, to cross-validate on them")

@@ -16,7 +16,7 @@ from graphreg_cli.labelling.verdict import Status, Verdict, decide
 from graphreg_cli.options.methods import method_called
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Ints, texts, to_arrow
-from graphreg_cli.runtime.memory import require_memory
+from graphreg_cli.runtime.memory import FEWER_SCORES, require_memory
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def fit_method(recipe: Recipe, problem: Problem) -> Fit:
     if problem.needs_scores or problem.target.multi_label or priors is not None:
         nodes, classes = problem.graph.size, len(problem.seeds.names)
         what = f"the scores of {nodes:,} nodes in {classes:,} classes"
-        require_memory(8 * nodes * classes, what, "use --no-scores, or fewer classes")
+        require_memory(8 * nodes * classes, what, FEWER_SCORES)
         problem = replace(problem, needs_scores=True)
     module = import_module(f"graphreg_cli.{method_called(recipe.method).module}")
     fit: Fit = module.fit(problem, recipe.parameters)

@@ -1,6 +1,6 @@
 """An option is a field of a dataclass. The command, the Python API and the reference follow it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields
 from types import UnionType
 from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
@@ -33,6 +33,8 @@ class Option:
     """For a number."""
     tidy: Callable[[Any], Any] | None = None
     """Turns the value as given into its usual form, before its type is checked."""
+    repeatable: bool = False
+    """For a file. Any other option is repeatable if its type is a tuple."""
     heading: str = "Options"
     """Where `--help` lists it."""
 
@@ -40,6 +42,11 @@ class Option:
 def option(help: str, metavar: str | None = None, *, default: Any = None, **more: Any) -> Any:
     """A field that users can set. Its type hint says what they may give."""
     return field(default=default, metadata={"option": Option(help, metavar, **more)})
+
+
+def several_texts(given: object) -> tuple[str, ...]:
+    one = isinstance(given, str) or not isinstance(given, Iterable)
+    return (str(given),) if one else tuple(map(str, given))  # type: ignore[call-overload]
 
 
 def option_of(declared: "Field[Any]") -> Option:

@@ -7,12 +7,12 @@ from functools import cached_property, partial
 from typing import Any, Literal, TypeAlias, get_args
 
 from graphreg_cli.errors import UsageError
-from graphreg_cli.options.declaration import Options, flag_of, option
+from graphreg_cli.options.declaration import Options, flag_of, option, several_texts
 from graphreg_cli.options.shards import find_shards
 from graphreg_cli.options.similarity import Similarity
 
 File: TypeAlias = Any
-"""A path, a Python caller's data as an `InMemory`, or None."""
+"""A path, a Python caller's data as an `InMemory`, or None. A tuple, if it is repeatable."""
 Duplicates = Literal["sum", "max", "min", "mean", "once"]
 Format = Literal[
     "text", "xlsx", "parquet", "graphml", "gml", "gexf", "pajek", "mtx", "sif", "npy", "npz"
@@ -38,11 +38,6 @@ def _encoding(given: str) -> str:
     return given
 
 
-def _several(given: object) -> tuple[str, ...]:
-    one = isinstance(given, str) or not isinstance(given, Iterable)
-    return (str(given),) if one else tuple(map(str, given))  # type: ignore[call-overload]
-
-
 _file = partial(option, metavar="FILE", heading="Input")
 _switch = partial(option, default=False, heading="Input")
 _reading = partial(option, heading="Reading files")
@@ -52,7 +47,16 @@ _column = partial(_reading, metavar="COLUMN", tidy=str)
 @dataclass(frozen=True)
 class Inputs(Options):
     edges: File = _file("The command's one argument.")
-    labels: File = _file("The seeds: a table of node and label.")
+    labels: File = _file(
+        "The seeds: a table of node and label. May be repeated; a later file corrects an earlier.",
+        repeatable=True,
+    )
+    unlabelled: tuple[str, ...] = _file(
+        "This class, such as unknown or NA, means no label. May be repeated.",
+        metavar="TEXT",
+        default=(),
+        tidy=several_texts,
+    )
     multi_label: bool = _switch("A node may have several classes, a row each.")
     nodes: File = _file("More nodes, linked or not, that should get a row.")
     undirected: bool = _switch("Each row is one undirected edge.")
@@ -102,7 +106,7 @@ class Inputs(Options):
         "The classes in the labels, or else in the features or the graph file."
     )
     ignore_column: tuple[str, ...] = _column(
-        "Leave this out of the features. May be repeated.", default=(), tidy=_several
+        "Leave this out of the features. May be repeated.", default=(), tidy=several_texts
     )
     node_attribute: str | None = _reading(
         "What names a graph file's nodes: id or label, say.", "NAME"
@@ -165,8 +169,13 @@ class Inputs(Options):
     def labelled(self) -> bool:
         return self.labels is not None or self.label_column is not None
 
+    def files(self, name: str) -> tuple[File, ...]:
+        """What was given for one of `FILES`."""
+        given = getattr(self, name)
+        return given if isinstance(given, tuple) else () if given is None else (given,)
+
     def _paths(self, names: Iterable[str]) -> list[str]:
-        return [path for name in names if isinstance(path := getattr(self, name), str)]
+        return [file for name in names for file in self.files(name) if isinstance(file, str)]
 
 
 FILES = tuple(declared.name for declared in fields(Inputs) if declared.type is File)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from graphreg_cli.options.declaration import Options, Range, option
+from graphreg_cli.options.declaration import Options, Range, option, several_texts
 
 RUNNING = "Running"
 
@@ -29,3 +29,11 @@ class Running(Options):
         heading=RUNNING,
     )
     strict: bool = option("Treat warnings as errors (exit 3).", default=False, heading=RUNNING)
+    allow: tuple[str, ...] = option(
+        "This warning is expected: record it, but do not print it, and let --strict pass it."
+        " May be repeated.",
+        "CODE",
+        default=(),
+        tidy=lambda codes: tuple(",".join(several_texts(codes)).split(",")),
+        heading=RUNNING,
+    )

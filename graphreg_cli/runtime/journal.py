@@ -14,13 +14,18 @@ class Notice:
 
     code: str
     message: str
+    ids: tuple[str, ...] = ()
+    """All the nodes concerned, where the message has room for only a few."""
+
+    def as_summary(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if value}
 
 
 class Journal:
     """Collects quietly. The console subclasses it to show things as they happen."""
 
-    def __init__(self, strict: bool = False) -> None:
-        self.strict = strict
+    def __init__(self, strict: bool = False, allowed: tuple[str, ...] = ()) -> None:
+        self.strict, self.allowed = strict, allowed
         self.warnings: list[Notice] = []
         self.timings: dict[str, float] = {}
         self._start = time.perf_counter()
@@ -29,10 +34,17 @@ class Journal:
     def elapsed(self) -> float:
         return time.perf_counter() - self._start
 
-    def warn(self, code: str, message: str) -> None:
-        self.warnings.append(Notice(code, message))
+    def warn(self, code: str, message: str, ids: tuple[str, ...] = ()) -> None:
+        self.warnings.append(Notice(code, message, ids))
+        if code in self.allowed:
+            return
         if self.strict:
-            raise InputError(message, f"--strict makes this warning ({code}) an error")
+            remedy = f"--strict makes this warning ({code}) an error, and --allow {code} accepts it"
+            raise InputError(message, remedy)
+        self.announce(self.warnings[-1])
+
+    def announce(self, warning: Notice) -> None:
+        """Tell the user of a warning that was not expected."""
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:

@@ -4,11 +4,33 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 import pyarrow as pa
 
 from graphreg_cli.errors import GraphregError
 from graphreg_cli.runtime.threads import control_groups, retire_threads
+
+FEWER_SCORES = (
+    "use fewer classes, or classify with --method smooth2 --no-scores"
+    " and with neither --priors nor --multi-label"
+)
+
+
+def require_address_space(needed: int, what: str) -> None:
+    """Under `ulimit -v`. A native library that finds no room may crash, or retry for ever."""
+    with suppress(OSError, ImportError):  # only Linux has this file
+        import resource
+
+        used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+        if limit != resource.RLIM_INFINITY and used + needed > limit:
+            error = GraphregError(
+                f"out of memory: {what} needs {(used + needed) / 1e9:.1f} GB of address space,"
+                f" and the limit is {limit / 1e9:.1f} GB; raise ulimit -v"
+            )
+            error.code = "memory"
+            raise error
 
 
 def require_memory(needed: int, what: str, remedy: str) -> None:

@@ -2,10 +2,19 @@
 
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.fit import AccuracyEstimate, HeldOutScores
+from graphreg_cli.validation.folds import ENOUGH_HIDDEN, FEWEST_HIDDEN
 from graphreg_cli.validation.intervals import from_seeds
 
 FEWEST_TO_ESTIMATE = 20
 """Below this, an interval spans most of the scale."""
+
+
+def shortage(seeds: Seeds, judged: int) -> str:
+    """Why so few hidden seeds could be judged."""
+    cut_off = min(seeds.subset(~seeds.alone).node_count, ENOUGH_HIDDEN) > 2 * max(
+        judged, FEWEST_HIDDEN
+    )
+    return "most seeds have no path to another seed" if cut_off else "too few seeds"
 
 
 def estimate_accuracy(seeds: Seeds, held_out: HeldOutScores | None) -> AccuracyEstimate:
@@ -14,8 +23,8 @@ def estimate_accuracy(seeds: Seeds, held_out: HeldOutScores | None) -> AccuracyE
     hidden = seeds.subset(held_out.seeds).node_count if held_out else 0
     if held_out is None or hidden < FEWEST_TO_ESTIMATE or lone > 0.5:
         reason = (
-            f"too few seeds: an estimate needs {FEWEST_TO_ESTIMATE} that can be held out, and most"
-            " seeds to have another of their class"
+            f"{shortage(seeds, hidden)}: an estimate needs {FEWEST_TO_ESTIMATE} that can be hidden"
+            " and reached from the others, and most seeds to have another of their class"
         )
         return AccuracyEstimate(held_out=hidden, reason=reason)
     # A class's only seed is never hidden, but would be missed. It stands for classes with no seed.

@@ -1,6 +1,7 @@
 """GraphClassifier, as scikit-learn and its users expect an estimator to behave."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 from sklearn.datasets import load_digits, load_wine, make_blobs
@@ -85,3 +86,15 @@ def test_points_that_no_seed_reaches_take_the_nearest_class_with_a_warning():
 def test_no_label_at_all_is_bad_input():
     with pytest.raises(InputError, match="no node has a label"):
         GraphClassifier().fit(np.eye(5), [-1] * 5)
+
+
+@pytest.mark.parametrize(
+    ("classes", "blank"), [(("a", "b"), ""), (("a", "b"), np.nan), ((1, 2), np.nan), ((1, 2), None)]
+)
+@pytest.mark.parametrize("container", [list, pd.Series])
+def test_an_empty_label_or_nan_means_none(classes, blank, container):
+    points = np.r_[np.arange(8), 100 + np.arange(8)][:, None] * 1.0
+    y = container([classes[0], *[blank] * 14, classes[1]])
+    model = GraphClassifier(neighbors=3).fit(points, y)
+    assert model.transduction_.tolist() == [classes[0]] * 8 + [classes[1]] * 8
+    assert model.classes_.tolist() == list(classes)

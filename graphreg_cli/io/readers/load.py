@@ -44,23 +44,23 @@ def load(
     fewest_classes: int = 2,
     read_shards: ShardReader | None = None,
 ) -> Loaded:
-    labels = own_labels = nodes = priors = truth = None
+    nodes = priors = truth = None
     content: EdgeList | NumberedEdges | Features | Relation
-    readings = []
     with journal.stage("read"):  # the small files first, so that a slip in one is found at once
-        if inputs.labels is not None:
-            labels, reading = load_labels(inputs.labels, inputs, journal)
-            readings.append(reading)
+        files = [load_labels(file, inputs, journal) for file in inputs.files("labels")]
+        labels, readings = [found for found, _ in files], list[Reading]()
         if inputs.truth is not None:
             truth, reading = load_labels(inputs.truth, inputs, journal, role="truth")
+            truth = truth.without(inputs.unlabelled)
             readings.append(reading)
         if inputs.nodes is not None:
             nodes, reading = load_nodes(inputs.nodes, inputs, journal)
             readings.append(reading)
         if read_shards:
-            content, readings[:0] = read_shards(inputs, journal)
+            content, main = read_shards(inputs, journal)
         else:
-            content, own_labels, readings[:0] = load_main(inputs, labels, journal)
+            content, own_labels, main = load_main(inputs, next(iter(labels), None), journal)
+            labels += [own_labels] if own_labels and not labels else []
 
     with journal.stage("build"):
         return_spare_memory()
@@ -74,11 +74,15 @@ def load(
         del rows
         if nodes is not None:
             graph = graph.with_isolated(nodes.filter(to_arrow(graph.find(nodes) < 0)))
-        seeds = Target().seeds
-        if given := labels or own_labels:
-            graph, seeds = match_labels(graph, given, journal, inputs.multi_label, fewest_classes)
+        seeds, corrected = Target().seeds, list[int]()
+        if given := [file.without(inputs.unlabelled) for file in labels]:
+            graph, seeds, corrected = match_labels(
+                graph, given, journal, inputs.multi_label, fewest_classes
+            )
         report_lookalikes(graph.ids, journal)
         return_spare_memory()
+    counted = (replace(r, corrected=corrected[at]) if at else r for at, (_, r) in enumerate(files))
+    readings[:0] = [*main, *counted]
     if seeds and inputs.priors is not None:
         priors, reading = load_priors(inputs.priors, seeds.names, inputs)
         readings.append(reading)
