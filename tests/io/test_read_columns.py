@@ -131,6 +131,7 @@ def test_other_doubts(tmp_path, text, told):
     [
         ("0 1 1\n1 0 0\n1 0 0\n", "matrix"),
         ("0,2.5,0,1\n0,0,3,0\n1,0,0,0\n0,0,7,0\n", "matrix"),
+        ("gene,a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\nTotal,2,1,1\n", "matrix"),
         ("1 2 3\n2 3\n3 4\n4 5 6\n5 6\n6\n", "adjacency list"),
         ("a\tb,c\nb\tc\nc\ta,b,d\nd\ta\n", "adjacency list"),
         (",a,b,c,d,e\na,0,1,1,0,0\nb,1,0,0,0,0\nc,1,0,0,0,0\nd,0,0,0,0,1\n", "4 rows and 5"),
@@ -148,6 +149,7 @@ def test_what_is_no_edge_list_is_named(tmp_path, text, cause):
         lambda frame: frame.to_csv(sep="\t", index_label="gene"),
         lambda frame: frame.to_csv(sep=" ", index_label=False),
         lambda frame: frame.replace(0, np.nan).to_csv(),
+        lambda frame: frame.to_csv().replace("\n", ",\n"),
         lambda frame: frame[::-1].to_csv(),
         lambda frame: frame.rename(columns=str).to_parquet(),
     ],
@@ -198,11 +200,16 @@ def test_headers_of_edges(tmp_path, text, options, edges):
 
 
 @pytest.mark.parametrize("forced", [None, True])
-@pytest.mark.parametrize("header", [",cell_type", ",0", '"","x"', "x", "0,1"])
+@pytest.mark.parametrize("header", [",cell_type", ",0", '"","x"', "x", "0,1", "node,"])
 def test_no_seed_is_spent_as_a_header(tmp_path, header, forced):
     labels = header + "\n" + "".join(f"{node},{label}\n" for node, label in SEEDS)
     got = read(tmp_path, RING, labels=labels, labels_header=forced)
     assert (got.seeds, got.codes) == (SEEDS, [])
+
+
+def test_a_seed_below_a_title_is_not_lost_in_silence(tmp_path):
+    got = read(tmp_path, RING, labels="My seeds\na,p\nb,q\nf,r\n", labels_header=True)
+    assert "'a' is a node" in got.said
 
 
 def test_an_index_holds_the_ids_of_a_wider_frame(tmp_path):
@@ -233,5 +240,6 @@ def test_word2vec_counts_its_vectors(tmp_path, forced):
 
 def test_features_with_row_names_or_row_numbers(tmp_path):
     assert read(tmp_path, features="x y\np 1 2\nq 3 5\nr 2 2\n").ids == ["p", "q", "r"]
+    assert read(tmp_path, features=",1,2\np,1,2\nq,3,5\nr,2,2\n", header=True).codes == []
     numbered = "X,name,size\n" + "".join(f"{n},n{n},{n % 7}\n" for n in range(1, 30))
     assert "--ignore-column" in read(tmp_path, features=numbered).said

@@ -21,15 +21,16 @@ _CONFIRM = "if each row is one edge, add --source-column 1 --target-column 2"
 
 def read_named_matrix(table: Table, unweighted: bool) -> NumberedEdges | None:
     """None unless the columns are named after the rows. An empty cell is no edge."""
-    if any(table.options.named) or len(table.sample) > table.width:
+    if any(table.options.named) or not table.header or len(table.sample) > table.width:
         return None
     side = _column_of_names(table)
-    columns = [at for at in table.own if at != side]
-    ids = heads = texts(table.names[at] for at in columns)
-    headed = len({*table.names} - {""}) == len(columns) and _is_unnamed(table)
+    names = _names(table, side)
+    columns, heads = [*names], texts(names.values())
+    headed = len({*names.values()} - {""}) == len(columns) and _is_unnamed(table)
     if side is None and not (headed and _is_square(_own_rows(table))):
         return None
     table.load(columns if side is None else [side, *columns])
+    ids = heads
     if side is not None:
         ids = pa.concat_arrays(table.ids(side, "node").cast(pa.large_string()).chunks)
     order = positions(ids, among=heads)
@@ -54,6 +55,11 @@ def check_is_edge_list(table: Table) -> bool:
         return True
     if _column_of_names(table) is not None:
         raise InputError("this is an adjacency matrix", "give it as one file, and read it whole")
+    top, below = (table.header, rows) if table.header else (rows[0], rows[1:])
+    both = {row[0] for row in below if not is_number(row[0])} & {*top} - {""}
+    if len(both) > max(2, len(top) / 2) and sum(map(is_number, below[-1])) > len(top) / 2:
+        cause = "this looks like an adjacency matrix, but its rows and its columns differ"
+        raise InputError(cause, "leave only the nodes' names, above and to the left of the weights")
     if _is_square(rows):
         remedy = "put the ids above it and to its left, or list one edge a row"
         raise InputError("this is an adjacency matrix with no names", f"{remedy}; {_CONFIRM}")
@@ -82,9 +88,15 @@ def _own_rows(table: Table) -> list[Row]:
     return [[row[at] for at in own] for row in table.sample] if table.beside else table.sample
 
 
+def _names(table: Table, side: int | None) -> dict[int, str]:
+    """Of the columns but that one, and but an empty margin."""
+    names, columns = table.names, (at for at in table.own if at != side)
+    return {at: names[at] for at in columns if names[at] or any(row[at] for row in table.sample)}
+
+
 def _column_of_names(table: Table) -> int | None:
     for side in (*table.index, 0) if table.header else ():
-        names = [table.names[at] for at in table.own if at != side]
+        names = [*_names(table, side).values()]
         # A small frame of edges is numbered both ways as well.
         numbered = side in table.index and names == ["0", "1", "2", "3"][: len(names)]
         if names_rows(names, [row[side] for row in table.sample]):

@@ -126,7 +126,9 @@ def _labels(table: Table, node: int, label: int) -> Labels:
     ids, classes = table.ids(node, "node"), table.classes(label)
     header = table.header
     known = header and has_known_names(list(header), [], table.options)
-    settled = table.options.header is not None or bool(known)
+    # Below a title, even a header that was promised may be a seed.
+    below_title = header and table.base_reading.skipped_lines
+    settled = bool(known) or (table.options.header is not None and not below_title)
     return Labels(
         ids,
         classes,

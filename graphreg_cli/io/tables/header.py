@@ -37,22 +37,16 @@ def header_row(rows: list[Row], options: TableOptions) -> int | None:
     if not options.header:
         return None
     # A row of data is never spent as the header because the line above it is short.
-    above_row_names = (
-        len(rows[0]) + 1 == width and not options.lists_edges and " " not in rows[0][0]
-    )
-    return first if worded and not above_row_names else 0
+    one_short = filled_cells(rows[0]) + 1 == width and " " not in rows[0][0]
+    return first if worded and (options.lists_edges or not one_short) else 0
 
 
 def stated_rows(rows: list[Row], options: TableOptions) -> int | None:
     """word2vec starts with the number of vectors and their length."""
-    top = [cell for cell in rows[0] if cell]
-    if (
-        options.role != "features"
-        or len(top) != 2
-        or not re.fullmatch(r"\d{1,15} \d{1,9}", " ".join(top))
-    ):
+    top = re.fullmatch(r"(\d{1,15}) (\d{1,9}) *", " ".join(rows[0]))
+    if options.role != "features" or top is None:
         return None
-    return int(top[0]) if 2 < int(top[1]) + 1 == usual(map(filled_cells, rows[1:])) else None
+    return int(top[1]) if 2 < int(top[2]) + 1 == usual(map(filled_cells, rows[1:])) else None
 
 
 def names_rows(names: Sequence[str], row_names: Sequence[str]) -> bool:
@@ -64,8 +58,9 @@ def names_rows(names: Sequence[str], row_names: Sequence[str]) -> bool:
 def _heads_a_matrix(row: Row, below: Sequence[Row]) -> bool:
     """With or without a cell in the corner. A few numbered edges may look like one by chance."""
     sides = [other[0] for other in below]
-    names = row if below and len(below[0]) > len(row) else row[1:]
-    by_chance = len(row) < 5 and names is not row and is_number(row[0])
+    corner = not below or len(below[0]) <= len(row)
+    names = [name for name in row[corner:] if name]
+    by_chance = len(names) < 4 and corner and is_number(row[0])
     if by_chance or len(set(names)) < len(names) or not names_rows(names, sides):
         return False
     return all(is_number(cell) for cell in below[0][2:] + below[1][1:2] if cell.strip("-NA"))
