@@ -80,6 +80,11 @@ def test_a_key_that_only_files_the_rows_changes_nothing(key, header):
     assert (got.edges, got.codes) == ({("1", "2"): 1, ("2", "3"): 1}, [])
 
 
+def test_ids_that_look_like_fractions_do_not_make_a_key_an_end():
+    files({"t/year=2007/0.csv": "0704.0001,0704.0002\n"})
+    assert read("t").ids == ["0704.0001", "0704.0002"]
+
+
 def test_a_null_key_is_missing():
     partition(pa.table({"node": [*"abc"], "label": ["01", None, "1"]}), ["label"])
     assert read("path.csv", labels="t").seeds == [("a", "01"), ("c", "1")]

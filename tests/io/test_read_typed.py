@@ -194,6 +194,18 @@ def test_an_index_is_an_end_of_edges_only_if_they_lack_one(read_frames, frame):
     assert (got.edges, got.codes) == ({(u, v): w for u, v, w in LINKS.to_numpy()}, [])
 
 
+def test_numbers_in_an_index_are_not_taken_for_ends_by_chance(read_frames):
+    links = pd.DataFrame({"u": [0, 0, 1, 1], "v": [5, 6, 7, 8]})
+    batch = pd.Index([0, 0, 1, 1], name="batch")
+    for index in batch, pd.MultiIndex.from_arrays([batch, range(4)], names=["batch", "row"]):
+        assert [*read_frames(edges=links.set_axis(index)).edges] == [
+            *zip("0011", "5678", strict=True)
+        ]
+    even = pd.MultiIndex.from_arrays([range(1, 3), range(2, 4)], names=["u", "v"])
+    got = read_frames(edges=pd.DataFrame({"weight": [5, 6]}, even))
+    assert got.edges == {("1", "2"): 5, ("2", "3"): 6}
+
+
 @pytest.mark.parametrize(
     "frame",
     [

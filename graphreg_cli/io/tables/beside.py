@@ -19,7 +19,9 @@ def place_beside(table: Table, beside: Cells) -> None:
     filled = [at for at in own if any(cells[at]) or table.names[at]]
     if table.sample and len(filled) < table.options.least_width:
         own = filled  # text is padded to the width that it should have
-    ids = {at: cells[at] for at in own if _may_be_ids(cells[at], _is_called(table, [at], "weight"))}
+    ids = {at: cells[at] for at in own if _may_be_ids(table, at, cells[at])}
+    if not ids and len(own) > 1 and not table.index[1:]:
+        ids = {at: cells[at] for at in own[:2]}  # such as 0704.0001
     telling = [at for at in beside if at not in table.index or says_more_than_order(table, at)]
     if table.options.role == "edges":
         first = _ends(
@@ -39,14 +41,17 @@ def _ends(table: Table, beside: Cells, ids: Cells) -> list[int]:
     one, other = ({*cells} for cells in [*ids.values(), (), ()][:2])
     shared, levels = len(one & other), [at for at in table.index if table.names[at]]
     called = [at for at in beside if _is_called(table, [at], "source", "target")]
+    grouped = levels[1:] and not any(
+        counts_rows(beside[at]) or _are_dates(beside[at]) for at in levels
+    )
     ends = [
         *(called if any(named) or not shared else ()),
-        *(levels if levels[1:] and not shared else ()),
-        *(at for at, cells in beside.items() if _recurring(cells, one) > shared),
+        *(levels if grouped and not shared else ()),
+        *(at for at, cells in beside.items() if _recurring(cells, one, len(other)) > shared),
         *(beside if len(ids) < 2 else ()),
     ]
     undated = [at for at in dict.fromkeys(ends) if not _are_dates(beside[at])]
-    return undated[: max(2 - len(ids), 1, len(levels))]
+    return undated[: max(2 - len(ids), 1, len(levels), len(called))]
 
 
 def _holds_ids(table: Table, level: int, own: list[int], ids: Cells) -> bool:
@@ -80,15 +85,15 @@ def counts_rows(cells: Sequence[str], start: int = 0) -> bool:
     return all(cell == str(row) for row, cell in enumerate(cells, start))
 
 
-def _may_be_ids(cells: Sequence[str], weighs: bool) -> bool:
-    amount = r"-?[\d.]+" if weighs else r"-?\d+\.\d+"
+def _may_be_ids(table: Table, column: int, cells: Sequence[str]) -> bool:
+    amount = r"-?[\d.]+" if _is_called(table, [column], "weight") else r"-?\d+\.\d+"
     return any(cells) and not any(re.fullmatch(amount, cell) for cell in cells)
 
 
-def _recurring(cells: Sequence[str], among: set[str]) -> int:
-    """Numbers that never repeat may count rows or parts, and would meet ids by chance."""
-    repeats = len(set(cells)) < len(cells)
-    return sum(repeats or not cell.isdecimal() for cell in among.intersection(cells))
+def _recurring(cells: Sequence[str], among: set[str], variety: int) -> int:
+    """Numbers of rows or batches meet ids by chance. Ids repeat, yet have more variety."""
+    numbers_count = variety < len(set(cells)) < len(cells)
+    return sum(numbers_count or not cell.isdecimal() for cell in among.intersection(cells))
 
 
 def _are_dates(cells: Sequence[str]) -> bool:

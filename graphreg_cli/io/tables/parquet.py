@@ -38,30 +38,31 @@ class ParquetTable(Table):
             self._names = self._file.schema_arrow.names
             first = next(self._file.iter_batches(SAMPLE_ROWS), None)
             columns = [self._sampled(column) for column in (first.columns if first else [])]
-            levels = (self._file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-            self.index = tuple(self._names.index(n) for n in levels if n in self._names)
             names = [re.sub(_NO_NAME, "", name).strip() for name in self._names]
-            # pandas keeps an index of evenly spaced integers in the metadata alone.
-            self._range = None
-            if levels and isinstance(kept := levels[0], dict) and kept["name"] not in names:
-                steps = range(kept["start"], kept["stop"], kept["step"])
-                # Metadata outlives a filter, and is copied whole into each partition.
-                plain_file = rows is None and kept["name"] is None and steps.start == 0
-                if len(steps) == self.row_count or not plain_file:
-                    self._range, self.index = steps, (len(names),)
-                    names.append(spelt(kept["name"]))
-                    columns.append(
-                        [str(steps.start + n * steps.step) for n in range(len(first or ()))]
-                    )
+            self._ranges: dict[int, range] = {}
+            for level in (self._file.schema_arrow.pandas_metadata or {}).get("index_columns", []):
+                if level in self._names:
+                    self.index += (self._names.index(level),)
+                elif isinstance(level, dict) and level["name"] not in self._names:
+                    # pandas keeps evenly spaced integers in the metadata alone. That outlives a
+                    # filter, and is copied whole into each partition, so it may not fit the rows.
+                    steps = range(level["start"], level["stop"], level["step"])
+                    idle = rows is None and level["name"] is None and steps.start == 0
+                    if len(steps) == self.row_count or not idle:
+                        self._ranges[len(names)] = steps
+                        self.index += (len(names),)
+                        names.append(spelt(level["name"]))
+                        top = range(len(first or ()))
+                        columns.append([str(steps.start + steps.step * row) for row in top])
         # Repeated values take no room in the file, so it is unpacked in modest batches.
         self._packed_size = stored.size()
         self._batch_rows = 1 + (SAMPLE_ROWS << 24) // max(first.nbytes if first else 0, 1 << 12)
         self.header, self.width = tuple(names), len(names)
-        self.sample = [list(row) for row in zip(*columns, strict=False)]
+        self.sample = [list(row) for row in zip(*columns, strict=True)]
 
     def load(self, wanted: Sequence[int]) -> None:
         with _as_unsound():
-            stored = [column for column in wanted if column < len(self._names)]
+            stored = [column for column in wanted if column not in self._ranges]
             names = list({self._names[column] for column in stored})
             batches, size = [], 0
             for batch in self._batches(names):
@@ -72,12 +73,13 @@ class ParquetTable(Table):
             table = pa.Table.from_batches(batches) if batches else self._file.read(names)
             self.columns = {column: table[self._names[column]] for column in stored}
         del self._file
-        if (steps := self._range) is not None and len(self._names) in wanted:
-            ids = to_arrow(
-                steps.start
-                + steps.step * np.arange(self.row_count)[self._rows.start : self._rows.stop]
+        for column in self._ranges.keys() & wanted:
+            steps, rows = (
+                self._ranges[column],
+                range(self.row_count)[self._rows.start : self._rows.stop],
             )
-            self.columns[len(self._names)] = pa.chunked_array([ids])
+            ids = steps.start + steps.step * np.arange(rows.start, rows.stop)
+            self.columns[column] = pa.chunked_array([to_arrow(ids)])
 
     def line(self, row: int) -> int:
         return self._rows.start + row + 1
@@ -96,7 +98,7 @@ class ParquetTable(Table):
                     return
 
     def cells(self, column: int) -> pa.ChunkedArray:
-        if column == len(self._names) and len(self._range or ()) != self.row_count:
+        if column in self._ranges and len(self._ranges[column]) != self.row_count:
             cause = "the data frame's index was not saved with these rows"
             raise InputError(cause, "write the table again after reset_index()")
         cause = f"column {self.name(column)} holds neither text nor numbers"
