@@ -114,3 +114,10 @@ class Fit:
     estimate: AccuracyEstimate | None = None
     reliance: Reliance | None = None
     channels: tuple[ChannelPart, ...] = ()
+
+    @property
+    def decided(self) -> Mask:
+        """The nodes that have a winner."""
+        decided = self.reached & ~self.leaders.tied
+        decided[self.undecided] = False
+        return decided

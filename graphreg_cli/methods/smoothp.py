@@ -27,7 +27,6 @@ from graphreg_cli.validation.tuning import fit_tuned
 
 EPSILON = 1e-10
 TOL = 1e-12
-"""Labels hang on variations of order √ε, and the gap bounds only the square of the error."""
 MAX_ITER = 500
 
 HELD_OUT_RATIOS = (0.1, 1, 0.01, 1e-3, 1e-4)
@@ -81,7 +80,8 @@ def _by_held_out_seeds(
             latest.clear()
             return _solve(edges, problem, choice)
         fold = trial.seeds.nodes.tobytes()
-        found = _solve(edges, trial, replace(choice, tol=choice.tol or TRIAL_TOL), latest.get(fold))
+        choice = replace(choice, tol=choice.tol or TRIAL_TOL)
+        found = _solve(edges, trial, choice, latest.get(fold), sharp=False)
         latest[fold] = found.scores
         return found
 
@@ -111,14 +111,19 @@ def _smoothest_uncollapsed(
 
 
 def _classes_in_use(found: Fit) -> float:
-    """k if the reached nodes are spread evenly over k classes. A tie counts towards none."""
-    won = np.bincount(found.leaders.winner[found.reached & ~found.leaders.tied]).astype(float)
+    """k if the reached nodes are spread evenly over k classes, and all are labelled."""
+    won = np.bincount(found.leaders.winner[found.decided]).astype(float)
     return float(won.sum() ** 3 / (won @ won * found.reached.sum())) if won.any() else 0.0
 
 
 def _solve(
-    edges: Edges, problem: Problem, parameters: Parameters, start: Floats | None = None
+    edges: Edges,
+    problem: Problem,
+    parameters: Parameters,
+    start: Floats | None = None,
+    sharp: bool = True,
 ) -> Fit:
+    """Unless `sharp`, the scores only serve to compare candidates, and none is doubted."""
     p, mu, epsilon = parameters.p, parameters.mu, parameters.epsilon
     assert p is not None and epsilon is not None and isinstance(mu, int | float)
     tol, max_iter = parameters.tol or TOL, parameters.max_iter or MAX_ITER
@@ -131,8 +136,11 @@ def _solve(
 
     scores = np.empty((size, classes * problem.needs_scores))
     leaders, convergence = Leaders.blank(size), Convergence("gap", 0.0, tol, 0)
+    error = 0.0
     for number, y in enumerate(_targets(seeds, strengths, size)):
-        minimum = minimise(objective, y, tol, max_iter, None if start is None else start[:, number])
+        guess = None if start is None else start[:, number]
+        minimum = minimise(objective, y, tol, max_iter, guess, sharp)
+        error = max(error, minimum.error * sharp)
         convergence = convergence.then(minimum.convergence)
         convergence.require()
         # 0 - f, because -f would turn a score of 0 into -0.
@@ -143,7 +151,9 @@ def _solve(
         problem.journal.progress((number + f.shape[1]) / classes)
 
     used = Settings(p=p, mu=mu, alpha=1 / (1 + mu), epsilon=epsilon, tol=tol, max_iter=max_iter)
-    return Fit(scores, leaders, problem.seeded(components), used, convergence, signed=True)
+    reached = problem.seeded(components)
+    undecided = leaders.in_doubt(error * reached)
+    return Fit(scores, leaders, reached, used, convergence, undecided, signed=True)
 
 
 def _mirrored(seeds: Seeds) -> bool:

@@ -5,6 +5,9 @@ from typing import Literal
 
 from graphreg_cli.errors import NotConvergedError
 
+ROUNDING = 1e-15
+"""The relative error of a short sum in float64."""
+
 
 @dataclass(frozen=True)
 class Convergence:

@@ -2,28 +2,38 @@
 
 With V = G^(1/2) U it is (I - S) V = G^(-1/2) B, which conjugate gradients solve as it stands: they
 never leave the range of I - S. Where weights differ by many powers of ten, rounding does, and a
-small residual no longer means a small error. Then one node in each component is held at 0, which
-makes the matrix definite, and the solve goes as far as float64 allows.
+small residual no longer means a small error. Then the system is solved again, with one node in each
+component held at 0, as far as float64 allows.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from graphreg_cli.backends.protocol import Backend
-from graphreg_cli.runtime.arrays import Floats, inverse_root
+from graphreg_cli.backends.scipy import components_of
+from graphreg_cli.runtime.arrays import Floats, Ints, inverse_root
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.solvers.cg import Solution, conjugate_gradients
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.diffusion import Diffusion
+from graphreg_cli.solvers.grounded import Grounded
 from graphreg_cli.solvers.marching import FINEST
 
 SLACK = 100
 """How far past the tolerance the residual may lie when it is weighed in other ways."""
 FEW = 0.002
 """The share of nodes that may be that faint merely because they lie between two classes."""
+WEAK = 1e-5
+"""An edge is weak below this share of the mean weight."""
+WEAK_IF_SMALL, SMALL = 1e-3, 20_000
+"""With no more edges than this, care costs next to nothing, so it starts sooner."""
+PATIENCE = 1000
+"""With weak links, plain conjugate gradients that take longer than this may take for ever."""
 UNEVEN = 1e7
+PAST_FLOAT64 = 1e16
 
 
 class Laplacian:
@@ -44,32 +54,57 @@ class Laplacian:
         """U, and for each node a size below which its scores are noise."""
         # Exact arithmetic would need no more steps than there are nodes.
         patience = min(self.max_iter, 2 * len(b) + 100)
-        u, imbalance, convergence = self._attempt(b, self.scale, self.tol, patience)
-        if convergence.iterations >= self.max_iter or self._sound(b, u, imbalance, convergence):
-            convergence.require()
-            return u, self._drift(imbalance), convergence
+        if self._has_weak_links:
+            patience = min(patience, PATIENCE)
+        u, imbalance, first = self._attempt(b, self.scale, self.tol, patience)
+        if first.iterations >= self.max_iter:
+            first.require()
+        sound = self._sound(b, u, imbalance, first)
+        if sound and not self._has_weak_links:
+            return u, self._drift(imbalance), first
 
-        u, imbalance, finer = self._attempt(b, self._grounded(), FINEST, self.max_iter)
-        steps = convergence.iterations + finer.iterations
-        convergence = replace(finer, tol=self.tol, iterations=steps)
-        convergence.require()
-        self._warn_if_uneven()
+        if self._has_weak_links:
+            grounded = Grounded(self.backend.rows("both"), self._ground(b), self.max_iter)
+            u, error, finer = grounded.solve(b, self.tol)
+        else:
+            u, error, finer = self._finest_attempt(b)
         u -= self._means(u)
-        largest = np.zeros(len(u))
-        np.maximum.at(largest, self.components, np.abs(u).max(axis=1))
-        largest = largest[self.components]
-        u[np.abs(u) < FINEST * largest[:, None]] = 0  # as at the middle of a path: a tie
-        return u, self._drift(imbalance) + SLACK * finer.reached * largest, convergence
+        error += self._means(error[:, None])[:, 0]
+        if not sound:
+            clear = self._has_weak_links and (error <= np.abs(u).max(axis=1)).all()
+            self._warn_if_uneven(PAST_FLOAT64 if clear else UNEVEN)
+        # As at the middle of a path: a tie.
+        u[np.abs(u) < np.minimum(error, FINEST * self._largest(u))[:, None]] = 0
+        return u, error, replace(finer, iterations=first.iterations + finer.iterations)
 
-    def _warn_if_uneven(self) -> None:
-        """Behind a very weak link, a wrong value leaves no trace in the residual."""
+    @cached_property
+    def _has_weak_links(self) -> bool:
+        """Whether some nodes hang on edges so weak that a wrong value there leaves no residual."""
+        if not self.backend.local:
+            return False
+        weights = self.backend.rows("out")
+        share = WEAK if weights.nnz > SMALL else WEAK_IF_SMALL
+        if not weights.nnz or weights.data.min() >= (weak := share * weights.data.mean()):
+            return False
+        return bool(components_of(weights >= weak).max() >= len(np.unique(self.components)))
+
+    def _finest_attempt(self, b: Floats) -> tuple[Floats, Floats, Convergence]:
+        """Faster than `Grounded`, and runs on a cluster, but the error is only estimated."""
+        scale = self.scale.copy()
+        scale[self._ground(b)] = 0
+        u, imbalance, found = self._attempt(b, scale, FINEST, self.max_iter)
+        found = replace(found, tol=self.tol)
+        found.require()
+        return u, self._drift(imbalance) + SLACK * found.reached * self._largest(u), found
+
+    def _warn_if_uneven(self, span: float) -> None:
         backend, journal = self.backend, self.journal
         sizes = backend.rows("out").data if backend.local else self.degrees[self.degrees > 0]
         said = any(notice.code == "uneven-weights" for notice in journal.warnings)
-        if not said and sizes.max() > UNEVEN * sizes.min():
+        if not said and sizes.max() > span * sizes.min():
             journal.warn(
                 "uneven-weights",
-                f"weights run from {sizes.min():.1g} to {sizes.max():.1g}, so rounding may decide"
+                f"weights run from {sizes.min():.1g} to {sizes.max():.1g}, so rounding may hide"
                 " poisson's labels behind the weakest links; --method smooth2 is exact",
             )
 
@@ -97,12 +132,16 @@ class Laplacian:
         """How far each node lies from the value that its neighbours call for."""
         return np.asarray(np.abs(imbalance).max(axis=1) * self.scale * self.scale)
 
-    def _grounded(self) -> Floats:
-        """G^(-1/2), with 0 for the heaviest node of each component."""
-        heaviest_first = np.argsort(-self.degrees, kind="stable")
-        scale = self.scale.copy()
-        scale[heaviest_first[np.unique(self.components[heaviest_first], return_index=True)[1]]] = 0
-        return scale
+    def _ground(self, b: Floats) -> Ints:
+        """Each component's heaviest source, from which rounding errors have least far to drain."""
+        heaviest_first = np.lexsort((-self.degrees, ~b.any(axis=1)))
+        return heaviest_first[np.unique(self.components[heaviest_first], return_index=True)[1]]
+
+    def _largest(self, u: Floats) -> Floats:
+        """The largest score in each node's component."""
+        largest = np.zeros(len(u))
+        np.maximum.at(largest, self.components, np.abs(u).max(axis=1))
+        return largest[self.components]
 
     def _means(self, u: Floats) -> Floats:
         groups = self.components

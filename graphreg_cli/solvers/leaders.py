@@ -53,6 +53,10 @@ class Leaders:
         for part in fields(self):
             getattr(self, part.name)[nodes] = getattr(revised, part.name)
 
+    def in_doubt(self, error: Floats) -> Ints:
+        """The rows in which so large an error in each score could hide the winner, or a tie."""
+        return np.flatnonzero(np.maximum(self.margin, self.tied * np.abs(self.best)) < 2 * error)
+
     @property
     def margin(self) -> Floats:
         return self.best - self.second

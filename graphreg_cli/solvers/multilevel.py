@@ -39,27 +39,45 @@ class RoughSolver:
         mass, matrix = self._mass, self._edges.as_matrix(conductance)
         if self._slow:
             self._clusters = nested_clusters(matrix, mass)
-        clusters, transposed = self._clusters, self._clusters.T
-        size, scale = len(mass), 1 / np.sqrt(matrix.sum(axis=1) + mass)
+        system = Multilevel(lambda x: stiffness(x) + mass * x, matrix, mass, self._clusters)
+        x, steps = system.solve(b, tol, MOST_PRODUCTS if self._slow else PRICE_OF_CLUSTERS)
+        self._slow = steps >= PRICE_OF_CLUSTERS
+        return x
 
-        def expand(unknowns: Floats) -> Floats:
-            x: Floats = scale * unknowns[:size, 0]
-            if clusters.nnz:
-                x += clusters @ unknowns[size:, 0]
-            return x
 
-        def restrict(force: Floats) -> Floats:
-            own = scale * force
-            return (np.concatenate([own, transposed @ force]) if clusters.nnz else own)[:, None]
+class Multilevel:
+    """`product` applies a matrix that resembles the conductances' Laplacian plus diag(mass)."""
 
-        def system(x: Floats, out: Floats | None = None) -> Floats:
-            x = expand(x)
-            return restrict(stiffness(x) + mass * x)
+    def __init__(
+        self,
+        product: Callable[[Floats], Floats],
+        conductance: csr_array,
+        mass: Floats,
+        clusters: csr_array,
+    ) -> None:
+        self._product, self._scale = product, 1 / np.sqrt(conductance.sum(axis=1) + mass)
+        self._clusters, self._transposed = clusters, clusters.T
 
-        budget = MOST_PRODUCTS if self._slow else PRICE_OF_CLUSTERS
-        found = conjugate_gradients(NumpyArithmetic(), system, restrict(b), tol, budget)
-        self._slow = found.convergence.iterations >= PRICE_OF_CLUSTERS
-        return expand(found.x)
+    def solve(self, b: Floats, tol: float, max_iter: int) -> tuple[Floats, int]:
+        """The solution, and the number of products that it took."""
+        found = conjugate_gradients(NumpyArithmetic(), self, self._restrict(b), tol, max_iter)
+        return self._expand(found.x), found.convergence.iterations
+
+    def __call__(self, x: Floats, out: Floats | None = None) -> Floats:
+        return self._restrict(self._product(self._expand(x)))
+
+    def _expand(self, unknowns: Floats) -> Floats:
+        size = len(self._scale)
+        x: Floats = self._scale * unknowns[:size, 0]
+        if self._clusters.nnz:
+            x += self._clusters @ unknowns[size:, 0]
+        return x
+
+    def _restrict(self, force: Floats) -> Floats:
+        own = self._scale * force
+        if self._clusters.nnz:
+            own = np.concatenate([own, self._transposed @ force])
+        return own[:, None]
 
 
 def nested_clusters(conductance: csr_array, mass: Floats) -> csr_array:

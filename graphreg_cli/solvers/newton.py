@@ -19,13 +19,14 @@ import numpy as np
 
 from graphreg_cli.backends.edges import Edges
 from graphreg_cli.runtime.arrays import Floats
-from graphreg_cli.solvers.convergence import Convergence
+from graphreg_cli.solvers.convergence import ROUNDING, Convergence
 from graphreg_cli.solvers.multilevel import RoughSolver
 
 FORCING = 0.05
 """The relative residual to which a Newton system is solved."""
 PATIENCE = 10
 """This many steps that improve neither the objective nor the gap have met rounding error."""
+SHARP_FORCING = 1e-4
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,24 @@ class Minimum:
     value: float
     """P(f). The least value is at least `value · (1 - convergence.reached)`."""
     convergence: Convergence
+    error: float
+    """No entry of f is further than this from the exact minimum's."""
 
 
 @np.errstate(over="ignore", invalid="ignore")  # an overflow ends in a gap of NaN, which is reported
 def minimise(
-    objective: Objective, y: Floats, tol: float, max_iter: int, start: Floats | None = None
+    objective: Objective,
+    y: Floats,
+    tol: float,
+    max_iter: int,
+    start: Floats | None = None,
+    sharp: bool = False,
 ) -> Minimum:
-    """Step until P(f) - dual ≤ tol · P(f). `start` is the answer to a like problem."""
+    """Step until P(f) - dual ≤ tol · P(f). `start` is the answer to a like problem.
+
+    The gap bounds only the square of the error, so it leaves small entries of f as noise. If
+    `sharp`, the steps go on until the error is that of rounding.
+    """
     root, order = np.sqrt(objective.degrees), objective.edges.order
     if start is None:
         start = y if objective.p <= 2 else np.zeros_like(y)  # a high power of y's spikes overflows
@@ -69,9 +81,12 @@ def minimise(
         gaps.append(float(np.divide(gap, at.value)) if gap else 0.0)
         idle = 0 if gaps[-1] < best_gap or at.value < best_value * (1 - 1e-14) else idle + 1
         best_gap, best_value = min(best_gap, gaps[-1]), min(best_value, at.value)
+    convergence = Convergence("gap", gaps[-1], tol, len(gaps), tuple(gaps))
+    if sharp and convergence.converged:
+        at = _sharpened(at, agreement, solver, max_iter - len(gaps))
     f = np.empty_like(y)
     f[order] = at.x * root
-    return Minimum(f, at.value, Convergence("gap", gaps[-1], tol, len(gaps), tuple(gaps)))
+    return Minimum(f, at.value, convergence, at.error)
 
 
 class _Point:
@@ -87,6 +102,34 @@ class _Point:
         """The gradient of the fitting term."""
         self.value = _dot(self.c, self.nn) / objective.p + _dot(self.pull, x - target) / 2
 
+    @cached_property
+    def downhill(self) -> Floats:
+        return -(self.objective.edges.divergence(self.dx, self.c) + self.pull)
+
+    @cached_property
+    def noise(self) -> float:
+        """The error that rounding x alone may cause. Unlike the error, no row order changes it."""
+        edges, mass = self.objective.edges, self.objective.mu * self.objective.degrees
+        stiffness = edges.divergence(edges.weights.data, self.c) + mass
+        return ROUNDING * self._shift(stiffness * np.abs(self.x) + np.abs(self.pull))
+
+    @property
+    def error(self) -> float:
+        return max(self._shift(self.downhill), self.noise)
+
+    def _shift(self, force: Floats) -> float:
+        """P curves by at least μ, so a force moves its minimum by no more than ‖force‖ / μ."""
+        return float(np.sqrt(_dot(force, force / self.objective.degrees)) / self.objective.mu)
+
+
+def _sharpened(at: _Point, agreement: Floats, solver: RoughSolver, steps: int) -> _Point:
+    best, idle = at, 0
+    while steps and idle < PATIENCE and best.error > best.noise:
+        at, agreement, _ = _step(at, agreement, solver, SHARP_FORCING)
+        steps, idle = steps - 1, 0 if at.error < best.error / 2 else idle + 1
+        best = at if at.error < best.error else best
+    return best
+
 
 def _step(
     at: _Point, agreement: Floats, solver: RoughSolver, forcing: float
@@ -101,12 +144,12 @@ def _step(
         np.divide(agreement, at.zz, out=trusted, where=agreement < at.c * at.zz)
     k = (p - 2) * trusted / at.nn
     conductance = edges.conductances(at.c)
-    downhill = -(edges.divergence(at.dx, at.c) + at.pull)
-    s = solver.solve(edges.hessian(conductance, at.dx, k), conductance, downhill, forcing)
+    s = solver.solve(edges.hessian(conductance, at.dx, k), conductance, at.downhill, forcing)
 
     ds = edges.differences(s)
     zs, ss = edges.inner(ds, at.x), edges.inner(ds, s)
-    t = _step_length(_slope_along(at, s, zs, ss))
+    slope = _slope_along(at, s, zs, ss)
+    t = 1.0 if slope(1) <= ROUNDING * at.value else _step_length(slope)
     new = _Point(objective, at.target, at.x + t * s)
 
     # The full step's flux ψ = a z + b δz, cut back to the length N^(p-1) that an optimal one has.
@@ -138,9 +181,7 @@ def _slope_along(at: _Point, s: Floats, zs: Floats, ss: Floats) -> Callable[[flo
 
 
 def _step_length(slope: Callable[[float], float]) -> float:
-    """The full step, or within 2% short of the minimum if that comes sooner."""
-    if slope(1) <= 0:
-        return 1.0
+    """Within 2% short of the minimum, which comes before the full step."""
     short, long = 0.0, 1.0
     while short < 0.98 * long and long > 1e-20:
         middle = (short + long) / 2

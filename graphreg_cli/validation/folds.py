@@ -67,11 +67,11 @@ def hidden_count(folds: Sequence[Fold]) -> int:
 
 
 def held_out_scores(folds: Sequence[Fold], fit: Callable[[Problem], Fit]) -> HeldOutScores:
-    """What a method makes of the hidden seeds that it reaches. There must be a fold."""
+    """What a method makes of the hidden seeds that it can tell about. There must be a fold."""
 
     def judged(fold: Fold) -> tuple[Ints, Floats, Ints]:
         found, nodes = fit(fold.trial), fold.hidden.nodes
-        kept = found.reached[nodes]
+        kept = found.reached[nodes] & ~np.isin(nodes, found.undecided)
         return fold.positions[kept], found.scores[nodes[kept]], fold.groups[kept]
 
     return HeldOutScores(*map(np.concatenate, zip(*map(judged, folds), strict=True)))

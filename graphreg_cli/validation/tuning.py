@@ -23,6 +23,8 @@ def fit_tuned(
 ) -> Fit:
     """Fit with the best combination of candidates. The first wins a draw, or if none is tried.
 
+    The best has the highest accuracy on held-out seeds, times the share of nodes that it labels:
+    seeds may all lie close together, and then say nothing of how far a candidate reaches.
     `stop` may end the search early, from the accuracies so far and the number of hidden seeds.
     """
     grid = [dict(zip(candidates, values, strict=True)) for values in product(*candidates.values())]
@@ -37,11 +39,24 @@ def fit_tuned(
         problem.journal.progress(len(accuracies) / (len(grid) + 1))
         if stop(accuracies, hidden):
             break
-    best = grid[int(np.argmax(accuracies or [0]))]
-    rule = "best accuracy on held-out seeds" if folds else "the default: too few seeds to hold out"
     tried = [values | {"accuracy": a} for values, a in zip(grid, accuracies, strict=False)]
-    chosen = fit(_fixed(parameters, best), problem)
-    return replace(chosen, selection=Selection(best, rule, hidden, tried))
+
+    # A share takes a fit with every seed, so it is measured only while its candidate leads.
+    merits, fits = accuracies or [0.0], dict[int, Fit]()
+    while (best := int(np.argmax(merits))) not in fits:
+        fits[best] = fit(_fixed(parameters, grid[best]), problem)
+        if tried:
+            tried[best]["labelled"] = _labelled_share(fits[best])
+            merits[best] *= tried[best]["labelled"]
+        leader = max(sorted(fits), key=merits.__getitem__)
+        fits = {leader: fits[leader]}
+    rule = "best accuracy on held-out seeds" if folds else "the default: too few seeds to hold out"
+    return replace(fits[best], selection=Selection(grid[best], rule, hidden, tried))
+
+
+def _labelled_share(fit: Fit) -> float:
+    """To the nearest percent, as a few ties are no reason to fit again."""
+    return round(float(fit.decided[fit.reached].mean()), 2)
 
 
 def as_chosen(parameters: Parameters, fit: Fit) -> Parameters:

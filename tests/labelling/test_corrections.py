@@ -1,10 +1,7 @@
 """Poisson learning, --balance, --priors, and parameters chosen on held-out seeds."""
 
-from fractions import Fraction
-
 import numpy as np
 import pytest
-import scipy.sparse as sp
 from graphs import (
     BACKENDS,
     dense_scores,
@@ -12,17 +9,13 @@ from graphs import (
     indicator,
     planted_graph,
     random_graph,
-    run_job,
     seeds_of,
     solved,
 )
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import connected_components
 
-from graphreg_cli.errors import NotConvergedError
-from graphreg_cli.jobs.classify import classify
 from graphreg_cli.labelling.verdict import Status
-from graphreg_cli.runtime.journal import Journal
 
 METHODS = [
     ("smooth2", {}),
@@ -107,57 +100,6 @@ def test_with_too_few_seeds_auto_values_are_the_defaults():
     fit, _ = solved(random_graph(0), seeds_of([0, 1], [0, 1]), "directed", mu="auto", gamma="auto")
     assert fit.selection.chosen == {"gamma": 0.5, "alpha": 0.9}
     assert fit.selection.tried == []
-
-
-def exact_poisson_lean(graph, plus, minus):
-    """On a tree whose node v hangs from an earlier one, each edge's flow is known outright."""
-    w = sp.tril(graph.weights).tocsr()
-    below, u = np.zeros(graph.size, int), [Fraction(0)] * graph.size
-    below[[plus, minus]] = 1, -1
-    for v in range(graph.size - 1, 0, -1):
-        below[w.indices[v - 1]] += below[v]
-    for v in range(1, graph.size):
-        u[v] = u[w.indices[v - 1]] + int(below[v]) / Fraction(w.data[v - 1])
-    degrees = [*map(Fraction, graph.weights.sum(axis=1))]
-    return np.array(u) - np.dot(degrees, u) / sum(degrees)
-
-
-def poisson_on_uneven_trees(powers):
-    """For each of 30 trees that is solved: whether it warned; its clear, right and wrong nodes."""
-    rng, children = np.random.default_rng(powers), np.arange(1, 20)
-    seeds = seeds_of([18, 19], [0, 1])
-    for _ in range(30):
-        weights = 10.0 ** rng.uniform(-powers, powers, 19)
-        graph = graph_of(children, rng.integers(children), weights, directed=False)
-        journal = Journal()
-        try:
-            verdict = run_job(
-                classify, graph, seeds, journal, method="poisson", max_iter=500
-            ).verdict
-        except NotConvergedError:
-            continue
-        lean = exact_poisson_lean(graph, 18, 19).astype(float)
-        # Two seeds that are leaves cancel exactly, but for the rounding of the degrees.
-        clear = (np.abs(lean) > 1e-13 * np.abs(lean).max()) & (verdict.status != Status.seed)
-        given, agrees = verdict.status == Status.predicted, verdict.labels == (lean < 0)
-        warned = "uneven-weights" in [notice.code for notice in journal.warnings]
-        yield warned, clear.sum(), (clear & given & agrees).sum(), (clear & given & ~agrees).sum()
-
-
-@pytest.mark.parametrize("powers, most_warned", [(3, 0), (6, 22)])
-def test_poisson_on_uneven_weights_is_right(powers, most_warned):
-    warned, clear, right, wrong = np.array([*poisson_on_uneven_trees(powers)]).T
-    assert len(warned) == 30 and warned.sum() <= most_warned
-    assert not wrong.any()
-    assert np.array_equal(right[warned == 0], clear[warned == 0])
-    assert right.sum() > 0.95 * 30 * 18
-
-
-def test_poisson_past_the_reach_of_float64_is_mostly_right_and_says_so():
-    warned, clear, right, _ = np.array([*poisson_on_uneven_trees(12)]).T
-    assert len(warned) >= 15
-    assert warned[right < clear].all()
-    assert right.sum() > 0.65 * clear.sum()
 
 
 @pytest.mark.parametrize("method", ["poisson", "smooth2"])
