@@ -4,18 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from scipy.sparse import csr_array
-
+from graphreg_cli.data.attributes import Attributes
 from graphreg_cli.data.graph import Graph, Relation
-from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.options.similarity import Similarity
 
 
 @dataclass(frozen=True)
 class Dataset:
     relations: Mapping[str, Relation]
     """By name. They all have the same nodes."""
-    attributes: Floats | csr_array | None = None
-    """A row for each of the first nodes. Those that only the labels name come later."""
+    attributes: Attributes | None = None
+    similarity: Similarity | None = None
+    """If there were no edges: how the one relation was built from the attributes."""
 
     @cached_property
     def graph(self) -> Relation:

@@ -4,6 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
+from graphreg_cli.data.attributes import Attributes, Column
 from graphreg_cli.data.build import EdgeList, NumberedEdges, build_graph, number_nodes
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.graph import Relation
@@ -70,7 +73,7 @@ def load(
         graph, construction = (
             (rows, {}) if isinstance(rows, Relation) else _build(rows, inputs, journal)
         )
-        attributes = rows.points if isinstance(rows, Features) else None
+        attributes = _attributes(rows) if isinstance(rows, Features) else None
         del rows
         if nodes is not None:
             graph = graph.with_isolated(nodes.filter(to_arrow(graph.find(nodes) < 0)))
@@ -86,8 +89,16 @@ def load(
     if seeds and inputs.priors is not None:
         priors, reading = load_priors(inputs.priors, seeds.names, inputs)
         readings.append(reading)
-    dataset = Dataset({"edges" if attributes is None else "neighbours": graph}, attributes)
+    dataset = Dataset({"edges": graph})
+    if attributes:
+        dataset = Dataset({"neighbours": graph}, attributes, inputs.similarity)
     return Loaded(dataset, Target(seeds, inputs.multi_label, priors), truth, readings, construction)
+
+
+def _attributes(features: Features) -> Attributes:
+    return Attributes(
+        (Column("features", "vector", features.points),), np.arange(len(features.ids))
+    )
 
 
 def _build(
@@ -95,8 +106,8 @@ def _build(
 ) -> tuple[Relation, dict[str, Any]]:
     with reported_under(inputs.main):
         if isinstance(content, Features):
-            from graphreg_cli.neighbours.graph import similarity_graph
+            from graphreg_cli.neighbours.table import table_graph
 
-            return similarity_graph(content.ids, content.points, inputs.similarity, journal)
+            return table_graph(content.ids, _attributes(content), inputs.similarity, journal)
         edges = replace(content, directed=False) if inputs.undirected else content
         return build_graph(edges, inputs.duplicates, inputs.reverse), {}

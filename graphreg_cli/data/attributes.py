@@ -1,0 +1,53 @@
+"""A table about the nodes, as typed columns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from scipy.sparse import csr_array, hstack, issparse
+
+from graphreg_cli.runtime.arrays import Floats, Ints
+
+Kind = Literal["number", "boolean", "date", "category", "text", "vector"]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    values: Any
+    """A value a row.
+
+    Numbers, booleans (0 or 1) and dates (days since 1970) are floats, and NaN where missing.
+    Categories and texts are a `large_string` array, and null where missing. Vectors are the rows
+    of a NumPy or CSR array, and a missing one is all NaN.
+    """
+
+
+@dataclass(frozen=True, eq=False)
+class Attributes:
+    columns: tuple[Column, ...]
+    """Those that are evidence: no ids, labels or ignored columns."""
+    nodes: Ints
+    """The node of each row. Other nodes have no row."""
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether every cell holds numbers, so that rows are points as they stand."""
+        return all(
+            column.kind in ("number", "vector")
+            and (issparse(column.values) or not np.isnan(column.values).any())
+            for column in self.columns
+        )
+
+    def points(self) -> Floats | csr_array:
+        """The columns of a numeric table, side by side."""
+        parts = [column.values.reshape(len(self.nodes), -1) for column in self.columns]
+        if len(parts) == 1:
+            return parts[0]
+        return (
+            hstack([*map(csr_array, parts)], "csr")
+            if any(map(issparse, parts))
+            else np.hstack(parts)
+        )
