@@ -74,7 +74,7 @@ class Multilevel:
         return x
 
     def _restrict(self, force: Floats) -> Floats:
-        own = self._scale * force
+        own: Floats = self._scale * force
         if self._clusters.nnz:
             own = np.concatenate([own, self._transposed @ force])
         return own[:, None]
