@@ -46,6 +46,14 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
 
 
+def test_every_warning_is_explained():
+    source = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("graphreg_cli/**/*.py"))
+    calls = r'(?:warn|warn_about|yield) ?\(?\s*(?:\w+,\s+)*"([a-z]+(?:-[a-z]+)*)",'
+    codes, manual = set(re.findall(calls, source)), "".join(p.read_text("utf-8") for p in PAGES)
+    assert {"collapse", "missing-seeds", "numeric-classes"} <= codes
+    assert [code for code in codes if f"`{code}`" not in manual] == []
+
+
 def is_close(shown, printed):
     """Rounding may move the last digit shown, and another CPU those past the fourth."""
     last_digit = 10.0 ** Decimal(shown).as_tuple().exponent

@@ -101,8 +101,8 @@ def add_value(values: Values, name: str, value: Any) -> None:
 
 
 def number_text(word: str) -> str | None:
-    """1.0 and 1e+05 are spelt as whole numbers, and NaN as missing. None if it is no number."""
-    if word.isdecimal():
+    """1 and 1.0 stay as written, 1e+05 gets its digits, and NaN is missing. None if no number."""
+    if word.removeprefix("-").removesuffix(".0").isdecimal():
         return word
     try:
         number = Decimal(word)
