@@ -14,7 +14,7 @@ from graphreg_cli.neighbours.distances import Nearest, Space, in_pieces
 from graphreg_cli.neighbours.points import Cloud, Points, cloud_of
 from graphreg_cli.options.similarity import Similarity
 from graphreg_cli.runtime import limits
-from graphreg_cli.runtime.arrays import Floats, Ints, to_numpy
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, to_numpy
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import require_memory
 
@@ -22,6 +22,8 @@ APPROXIMATE_FROM_POINTS = 30_000
 """Below this, the exact search takes a few seconds."""
 _LINKED_COPIES = 10
 """Links to a repeated point end at this many of its rows, so a crowd of copies is no clique."""
+_FEW_LINKS = 1_000_000
+"""Beyond this, copies may no more than double the number of links."""
 _FAINTEST = 20.0
 """The local kernel stops falling at exp(-this), so that an outlier keeps its links."""
 _TINY = np.finfo(float).tiny
@@ -142,14 +144,25 @@ def _among_rows(links: csr_array, cloud: Cloud, ids: pa.Array, kernel: _Kernel) 
     rows = rows[np.argsort(cloud.of_row[rows], kind="stable")]
     rows = rows[cloud.of_row[rows] >= 0]
     point = cloud.of_row[rows]
-    linked = np.arange(len(rows)) - np.searchsorted(point, point) < _LINKED_COPIES
-    shape = (len(ids), links.shape[0])
-    sources = csr_array((np.ones(len(rows)), (rows, point)), shape)
+    copies, place = np.bincount(point), np.arange(len(rows)) - np.searchsorted(point, point)
+    ends = np.minimum(copies, _LINKED_COPIES)
     # Under the local kernel copies share a link, so that repeating a point adds nothing to its
     # pull. The exponential kernel's weights are a formula that users rely on.
-    share = 1 / np.bincount(point[linked])[point] if kernel.rate is None else np.ones(len(rows))
-    targets = csr_array((share[linked], (rows[linked], point[linked])), shape)
-    w = sources @ links @ targets.T
+    pull = np.ones(len(ends)) if kernel.rate is None else ends
+
+    def spread(values: Floats, chosen: Mask) -> csr_array:
+        """Row × point: each point's value, at its chosen rows."""
+        cells = values[point[chosen]], (rows[chosen], point[chosen])
+        return csr_array(cells, (len(ids), len(copies)), dtype=float)
+
+    sources = spread(np.ones(len(ends)), place >= 0)
+    if copies @ (links.sign() @ ends) <= max(_FEW_LINKS, 2 * copies @ np.diff(links.indptr)):
+        w = sources @ links @ spread(pull / ends, place < _LINKED_COPIES).T
+    else:
+        # One copy takes the links of all, and the others link to it alone. A seed there would
+        # outweigh the rest, so it is the middle one: people label the first rows, or the last.
+        middle = place == copies[point] // 2
+        w = (spread(copies, middle) @ links + sources) @ spread(pull, middle).T
     w.sort_indices()
     w = w - diags_array(w.diagonal())
     return (w + w.T) / 2 if kernel.rate is None else w.maximum(w.T)

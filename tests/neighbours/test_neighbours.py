@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 from sklearn.preprocessing import scale
 
+from graphreg_cli import classify
 from graphreg_cli.errors import InputError, UsageError
 from graphreg_cli.neighbours import graph as neighbours
 from graphreg_cli.options.similarity import Similarity
@@ -33,7 +34,7 @@ def build(points, names=None, **choices):
     graph, account = neighbours.similarity_graph(ids, points, Similarity(**choices), journal)
     w = graph.weights
     assert w.has_canonical_format and (w != w.T).nnz == 0 and not w.diagonal().any()
-    assert ((w.data > 0) & (w.data <= 1)).all()
+    assert (w.data > 0).all() and (w.data <= 1 + account["duplicate_points"]).all()
     return w, account, [warning.code for warning in journal.warnings]
 
 
@@ -143,6 +144,42 @@ def test_a_crowd_of_copies_is_neither_cut_off_nor_a_clique(rng):
     w = build(points)[0]
     assert connected_components(w)[0] == 1
     assert w.nnz < 50 * len(points)
+
+
+class TestManyCopies:
+    @pytest.fixture
+    def answers(self, rng):
+        """Six yes/no columns: 64 points, in uneven numbers."""
+        return (rng.random((12_000, 6)) < 0.4).astype(float)
+
+    @pytest.mark.parametrize("choices", [{}, {"kernel": "exponential", "lambda_": 1}])
+    def test_they_have_fewer_links_than_distinct_rows(self, answers, choices):
+        w = build(answers, **choices)[0]
+        assert connected_components(w)[0] == 1 and w.nnz < 3 * len(answers)
+
+    def test_two_points_are_tied_as_strongly_as_if_every_copy_had_its_links(self, rng):
+        points, copies = rng.normal(size=(40, 3)), rng.integers(1, 800, size=40)
+        distance = cdist(points, points)
+        radius = np.sort(distance)[:, 10]
+        weight = np.exp(-4 * distance**2 / np.outer(radius, radius)) * (distance <= radius[:, None])
+        expected = copies[:, None] * weight - np.eye(40)  # no row is linked to itself
+        member = np.eye(40).repeat(copies, axis=0)
+        w = build(points.repeat(copies, axis=0))[0]
+        assert w.nnz < 3 * len(member)
+        assert_same(member.T @ w @ member, (expected + expected.T) / 2)
+
+    def test_shuffled_rows_give_the_same_graph(self, rng, answers):
+        order = rng.permutation(len(answers))
+        assert (build(answers[order], order)[0] != build(answers)[0][order][:, order]).nnz == 0
+
+    @pytest.mark.parametrize("method", ["auto", "smooth2", "poisson"])
+    def test_identical_rows_get_one_label(self, rng, answers, method):
+        noisy = answers[:600, :3].sum(axis=1) + rng.normal(size=600) / 2
+        labels = dict(enumerate(np.where(noisy > 1.5, "yes", "no")))
+        frame = classify(features=answers, labels=labels, method=method).to_frame()
+        given = frame[600:].groupby(answers[600:] @ 2 ** np.arange(6))["label"]
+        assert (given.nunique() == 1).all()
+        assert np.mean((frame["label"] == "yes") == (answers[:, :3].sum(axis=1) > 1.5)) > 0.8
 
 
 @FORMS
