@@ -18,6 +18,7 @@ _FORMS = {
     "edges": "a DataFrame, a networkx graph or a sparse matrix",
     "features": "a DataFrame, an array or a sparse matrix",
     "nodes": "a collection of ids",
+    "ids": "a sequence of ids",
 }
 
 
@@ -56,7 +57,7 @@ def _content(role: str, data: Any) -> tuple[str, Any]:
             return "matrix", data
         case "features" if isinstance(data, np.ndarray):
             return "matrix", data
-        case "nodes" if isinstance(data, Iterable):
+        case "nodes" | "ids" if isinstance(data, Iterable):
             return "frame", pd.DataFrame({"node": _objects(data)})
         case "labels" | "truth" if isinstance(data, Mapping | pd.Series):
             pairs = [(node, one) for node, label in data.items() for one in _each(label)]

@@ -1,14 +1,14 @@
 """graphreg inspect"""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from graphreg_cli.cli.command import JSON, command
 from graphreg_cli.cli.console import Console, show
 from graphreg_cli.cli.running import answered
-from graphreg_cli.errors import escaped
-from graphreg_cli.io.reading import Reading
+from graphreg_cli.errors import clipped, escaped
+from graphreg_cli.io.reading import ColumnReading, Reading
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.jobs import InspectOptions
 
@@ -62,8 +62,38 @@ def _about_file(reading: Reading) -> Iterator[Line]:
         columns.append(f"{reading.features:,} features")
     yield "Columns", ", ".join(columns)
     yield "Rows", f"{reading.rows:,}"
+    for heading, columns_read in _by_kind(reading.attributes or ()).items():
+        yield heading, ", ".join(map(_about_column, columns_read))
+    if reading.nodes_without_row is not None:
+        yield (
+            "Unmatched",
+            (
+                f"{reading.nodes_without_row:,} nodes have no row;"
+                f" {reading.rows_without_edge:,} rows have no edge"
+            ),
+        )
     if reading.corrected is not None:
         yield "Corrected", f"{reading.corrected:,} of the earlier labels"
+
+
+def _by_kind(columns: Sequence[ColumnReading]) -> dict[str, list[ColumnReading]]:
+    groups: dict[str, list[ColumnReading]] = {}
+    for column in sorted(columns, key=lambda column: not column.used):
+        groups.setdefault(column.kind.capitalize() if column.used else "Left out", []).append(
+            column
+        )
+    return groups
+
+
+def _about_column(column: ColumnReading) -> str:
+    notes = [
+        column.count and f"{column.count:,} columns",
+        column.length and f"{column.length:,} numbers",
+        column.missing and f"{column.missing:,} missing",
+        not column.used and column.kind,
+    ]
+    name = clipped(column.name) + (f" … {clipped(column.last)}" if column.last else "")
+    return f"{name} ({', '.join(str(note) for note in notes if note)})" if any(notes) else name
 
 
 def _about_graph(loaded: "Loaded", facts: "GraphFacts") -> Iterator[Line]:

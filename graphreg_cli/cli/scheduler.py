@@ -55,6 +55,10 @@ def runner_for(
             f"--method {recipe.method} does not run on a cluster;"
             f" choose --method {_CHOICE}, or drop --scheduler"
         )
+    if inputs.attributed:
+        raise UsageError(
+            "--features does not run on a cluster; drop --scheduler, and auto uses both"
+        )
     if inputs.features is not None:
         raise UsageError("--features does not run on a cluster; make edges with: graphreg graph")
     if report is not None:

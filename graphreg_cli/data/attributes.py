@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
 
-from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, to_numpy
 
 Kind = Literal["number", "boolean", "date", "category", "text", "vector"]
 
@@ -24,6 +24,15 @@ class Column:
     of a NumPy or CSR array, and a missing one is all NaN.
     """
 
+    @property
+    def missing(self) -> Mask:
+        """Which rows have no value."""
+        if self.kind in ("category", "text"):
+            return to_numpy(self.values.is_null())
+        if issparse(self.values):
+            return np.zeros(self.values.shape[0], bool)
+        return np.asarray(np.isnan(self.values.reshape(len(self.values), -1)[:, :1]).all(axis=1))
+
 
 @dataclass(frozen=True, eq=False)
 class Attributes:
@@ -36,8 +45,7 @@ class Attributes:
     def is_numeric(self) -> bool:
         """Whether every cell holds numbers, so that rows are points as they stand."""
         return all(
-            column.kind in ("number", "vector")
-            and (issparse(column.values) or not np.isnan(column.values).any())
+            column.kind in ("number", "vector") and not column.missing.any()
             for column in self.columns
         )
 

@@ -21,6 +21,7 @@ _OPENINGS = {
 # No .net or .mtx: sound ones open as above, and plain edge lists also go by those names.
 _TEXT_SUFFIXES = {".graphml", ".gexf", ".gml", ".sif"}
 _BINARY_SUFFIXES = {".parquet", ".xlsx", ".npy", ".npz"}
+_TWO_OBJECTS = rb"[^{]*+\{[^\r\n]*\}\s*\n\s*\{"
 _FOREIGN = {
     "JSON": rb'\s*(\[\s*)?\{\s*"[^"]*"\s*:|\s*\[\s*\[\s*["\d]',
     "XML or HTML": rb"\s*<(\?xml|!doctype|html|table\s)",
@@ -63,6 +64,10 @@ def format_of(source: Source | InMemory, given: str | None) -> str:
         return name
     if source.suffix in _TEXT_SUFFIXES:
         return source.suffix[1:]
+    if re.match(rb'\s*\{\s*"', opening) and (
+        source.suffix in (".jsonl", ".ndjson") or re.match(_TWO_OBJECTS, source.peek(1 << 20))
+    ):
+        return "jsonl"
     if name := _first_match(_FOREIGN, opening):
         raise not_read(name)
     if source.suffix in _BINARY_SUFFIXES:

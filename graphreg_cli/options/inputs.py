@@ -15,7 +15,18 @@ File: TypeAlias = Any
 """A path, a Python caller's data as an `InMemory`, or None. A tuple, if it is repeatable."""
 Duplicates = Literal["sum", "max", "min", "mean", "once"]
 Format = Literal[
-    "text", "xlsx", "parquet", "graphml", "gml", "gexf", "pajek", "mtx", "sif", "npy", "npz"
+    "text",
+    "xlsx",
+    "parquet",
+    "jsonl",
+    "graphml",
+    "gml",
+    "gexf",
+    "pajek",
+    "mtx",
+    "sif",
+    "npy",
+    "npz",
 ]
 
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
@@ -67,7 +78,10 @@ class Inputs(Options):
         "  [default: sum if weighted, else once]",
         metavar="RULE",
     )
-    features: File = _file("Build the graph from this table, in place of EDGES.")
+    features: File = _file(
+        "A table with a row for each node. It describes the nodes of EDGES, or stands alone."
+    )
+    ids: File = _file("The ids of the rows of .npy or .npz features, one a line.")
     priors: File = _file("A table of class and share, for the labels to match.")
     truth: File = _file("Test on these labels, not by cross-validation.")
     similarity: Similarity = field(default_factory=Similarity)
@@ -87,6 +101,9 @@ class Inputs(Options):
     sheet: str | None = _reading("Their sheet in a workbook.  [default: the first]", "NAME")
     encoding: str | None = _reading("Of all text.  [default: utf-8]", "NAME", tidy=_encoding)
     decimal: Literal[".", ","] | None = _reading("The decimal mark in numbers.")
+    features_header: bool | None = _reading("As --header, for features beside EDGES.")
+    features_delimiter: str | None = _reading("As --delimiter, likewise.", "CHAR", tidy=_delimiter)
+    features_sheet: str | None = _reading("As --sheet, likewise.", "NAME")
     labels_header: bool | None = _reading("As --header, for the labels.")
     labels_delimiter: str | None = _reading("As --delimiter, likewise.", "CHAR", tidy=_delimiter)
     labels_sheet: str | None = _reading("As --sheet, likewise.", "NAME")
@@ -108,14 +125,19 @@ class Inputs(Options):
     ignore_column: tuple[str, ...] = _column(
         "Leave this out of the features. May be repeated.", default=(), tidy=several_texts
     )
+    text_column: tuple[str, ...] = _column(
+        "Read this feature as free text. May be repeated.", default=(), tidy=several_texts
+    )
+    category_column: tuple[str, ...] = _column(
+        "Read this feature as categories. May be repeated.", default=(), tidy=several_texts
+    )
     node_attribute: str | None = _reading(
         "What names a graph file's nodes: id or label, say.", "NAME"
     )
 
     def check(self) -> None:
-        if (self.edges is None) == (self.features is None):
-            both = ", not both" * (self.edges is not None)
-            raise UsageError(f"give an edge file (- for standard input) or --features FILE{both}")
+        if self.edges is None and self.features is None:
+            raise UsageError("give an edge file (- for standard input), --features FILE, or both")
         if sum(path in ("-", "/dev/stdin") for path in self.paths) > 1:
             raise UsageError("only one input can come from standard input")
         if self.unweighted and self.weight_column:
@@ -123,9 +145,16 @@ class Inputs(Options):
         if self.multi_label and self.priors is not None:
             raise UsageError("--priors shares out one class a node, so it excludes --multi-label")
         if self.features is None:
-            _refuse(self, ["ignore_column"], "needs --features")
+            columns = ["ignore_column", "text_column", "category_column"]
+            _refuse(self, ["ids", *columns], "needs --features")
             _refuse(self.similarity, Similarity.__annotations__, "needs --features")
+        if self.attributed:
+            reason = "is for building a graph from --features, and EDGES is one already; drop it"
+            _refuse(self.similarity, Similarity.__annotations__, reason)
         else:
+            layout = ["features_header", "features_delimiter", "features_sheet"]
+            _refuse(self, layout, "needs both EDGES and --features")
+        if self.edges is None:
             columns = ["source_column", "target_column", "weight_column", "node_attribute"]
             _refuse(self, ["reverse", "unweighted", "duplicates", *columns], "needs an edge file")
 
@@ -133,6 +162,11 @@ class Inputs(Options):
     def main(self) -> File:
         """The edges, or the features."""
         return self.edges or self.features or ""
+
+    @property
+    def attributed(self) -> bool:
+        """Whether there are edges, and also a table about their nodes."""
+        return self.edges is not None and self.features is not None
 
     @property
     def paths(self) -> list[str]:

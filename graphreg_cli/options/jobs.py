@@ -40,7 +40,19 @@ class JobOptions(Options):
         options, inputs = build(cls, given), build(Inputs, given)
         if cls.needs_labels and not inputs.labelled:
             raise UsageError("there is nothing to learn from; give --labels FILE")
+        if inputs.attributed and (user := options.needs_one_graph):
+            raise UsageError(
+                f"{user} takes EDGES or --features, not both; drop one, or classify with"
+                " --method auto, which uses both"
+            )
         return options, inputs
+
+    @property
+    def needs_one_graph(self) -> str | None:
+        """What, in this job, has no use for attributes beside edges."""
+        if isinstance(self, Recipe) and self.method != "auto":
+            return f"--method {self.method}"
+        return None
 
 
 @dataclass(frozen=True)
@@ -127,10 +139,12 @@ class GraphOptions(InspectOptions):
         "Add loops where needed to keep the nodes' order exactly.", default=False
     )
 
+    needs_one_graph = "graph"
+
 
 @dataclass(frozen=True, kw_only=True)
 class ClusterOptions(Iterative, InspectOptions):
-    fewest_classes = 0
+    fewest_classes, needs_one_graph = 0, "cluster"
 
     k: int = option(
         "How many groups.", "K", default=MISSING, flags=("-k", "--clusters"), within=AT_LEAST_ONE

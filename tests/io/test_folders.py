@@ -118,7 +118,7 @@ def test_features_in_parts_keep_their_index():
     frame[:2].to_parquet("f/b")
     frame[2:][["y", "x"]].to_parquet("f/a")
     got = read(features="f")
-    assert dict(zip(got.ids, got.loaded.dataset.attributes.tolist(), strict=True)) == {
+    assert dict(zip(got.ids, got.loaded.dataset.attributes.points().tolist(), strict=True)) == {
         str(node): [y, x] for node, x, y in frame.itertuples()
     }
 

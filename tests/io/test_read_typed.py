@@ -133,7 +133,7 @@ def test_a_number_is_not_parsed_again(tmp_path, read_frames, decimal):
         assert got.edges == {("a", "b\nc"): 1.125, ("b", "c"): 2.5}
     points = pd.DataFrame({"x": [1.125, 2.125, 3.125], "y": ["1,5", "2,5", "4,5"]})
     got = read_frames(features=points, decimal=decimal, id_column="none")
-    assert got.loaded.dataset.attributes.tolist() == [[1.125, 1.5], [2.125, 2.5], [3.125, 4.5]]
+    assert got.loaded.dataset.attributes.points().tolist() == [[1.125, 1.5], [2.125, 2.5], [3.125, 4.5]]
 
 
 def test_ids_come_back_from_a_workbook(tmp_path):
@@ -162,13 +162,13 @@ def test_the_index_of_features_is_their_ids(read_frames, index, width):
     points = [row[:width] for row in ([0.5, 1.0], [1.5, 3.0], [4.0, 2.0])]
     got = read_frames(features=pd.DataFrame(points, index, [*"xy"][:width]))
     assert (got.ids, got.codes) == ([*map(str, index)], [])
-    assert got.loaded.dataset.attributes.tolist() == points
+    assert got.loaded.dataset.attributes.points().tolist() == points
 
 
 def test_a_plain_index_yields_to_a_column_of_ids(read_frames):
     frame = pd.DataFrame({"who": [*"abc"], "x": [0.5, 1.5, 4], "y": [1, 1, 2.5]}, [9, 2, 7])
     got = read_frames(features=frame)
-    assert got.ids == [*"abc"] and got.loaded.dataset.attributes.shape == (3, 2)
+    assert got.ids == [*"abc"] and got.loaded.dataset.attributes.points().shape == (3, 2)
 
 
 LINKS = pd.DataFrame({"u": [*"aabc"], "v": [*"bcca"], "weight": [1, 2, 3, 4]})

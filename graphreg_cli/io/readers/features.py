@@ -1,158 +1,207 @@
-"""A table with a row of numbers for each node."""
+"""A table with a row of attributes for each node."""
 
-import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.data.convert import numbered_ids
+from graphreg_cli.data.attributes import Column, Kind
 from graphreg_cli.data.labels import Labels
-from graphreg_cli.errors import InputError, shown
-from graphreg_cli.io.reading import Reading
-from graphreg_cli.io.tables.beside import counts_rows, has_id_name, holds_integers
+from graphreg_cli.errors import InputError, UsageError, shown
+from graphreg_cli.io.readers.columns import Unused, as_evidence, read_columns
+from graphreg_cli.io.readers.row_ids import IdSearch, distinct_ids
+from graphreg_cli.io.reading import ColumnReading, Reading
 from graphreg_cli.io.tables.looks import Looks
-from graphreg_cli.io.tables.numbers import is_number
 from graphreg_cli.io.tables.options import folded
-from graphreg_cli.io.tables.table import Table
-from graphreg_cli.runtime.arrays import positions
+from graphreg_cli.io.tables.table import Table, is_empty
+from graphreg_cli.io.tables.text import TextTable
+from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.runtime.arrays import positions, texts, to_arrow, to_numpy
+
+_LISTED_COLUMNS = 100
+"""In a wider table, the many columns of one kind are reported as one."""
 
 
 @dataclass(frozen=True)
 class Features:
     ids: pa.Array
     """Distinct, as `large_string`."""
-    points: Any
-    """A row a node, all finite: a NumPy array or a SciPy CSR array."""
+    columns: tuple[Column, ...]
     labels: Labels | None = None
+    numbered: bool = False
+    """Whether the ids only count the rows, since none were found."""
 
 
 def read_features(
-    table: Table, id_column: str | None, label_column: str | None, ignored: tuple[str, ...]
+    table: Table, inputs: Inputs, seeds: Labels | None, nodes: pa.Array | None
 ) -> tuple[Features, Reading]:
-    label = table.find("label", label_column) if label_column else None
-    left_out = [label, *(table.find("ignore", name) for name in ignored)]
-    if id_column == "none":
-        left_out += table.index
+    """`nodes` are the ids of the graph that the table describes, if there is one."""
+    # With seeds, --label-column may name a column of the label file only.
+    labelled = inputs.label_column and (not seeds or table.has_column(inputs.label_column))
+    label = table.find("label", inputs.label_column) if labelled else None
+    ignored = [table.find("ignore", name) for name in inputs.ignore_column]
+    told = _told_kinds(table, inputs, [label, *ignored])
+    left_out = [label, *ignored, *(table.index if inputs.id_column == "none" else ())]
     table.load([at for at in range(table.width) if at == label or at not in left_out])
-    if table.loaded_rows < 2:
+    if table.loaded_rows < (2 if nodes is None else 1):
         raise InputError("there are fewer than two rows of features", "give a row for each node")
-    node = _id_column(table, id_column, left_out)
+    search = IdSearch(table, [*left_out, *told], seeds.ids if seeds else None, nodes)
+    if (node := search.column(inputs.id_column)) in told:
+        raise UsageError("the --id-column cannot also be read as text or as a category")
+    ids = distinct_ids(table, node)
+    _doubt_rows(table, node, ids, seeds, nodes)
+
+    skipped = {node, label, *table.index}
     used = [
-        at
-        for at in table.columns
-        if at not in (node, label, *table.index) and not _is_spare(table, at)
+        at for at in table.columns if at in told or not (at in skipped or _is_margin(table, at))
     ]
-    if not used:
-        raise InputError("there is no column of features", "check --delimiter and --id-column")
-    remedy = (
-        "correct it, or leave the column out with --ignore-column, --id-column or --label-column"
+    read = _read(table, used, told, ids, seeds, alone=nodes is None)
+    columns = [column for column in read.values() if isinstance(column, Column)]
+    if not columns:
+        why = "".join(f"; {shown(table.name(at))} is left out as {read[at]}" for at in [*read][:3])
+        raise InputError(
+            f"there is no column of features{why}", "check --delimiter and --id-column"
+        )
+    if node and isinstance(read.get(0), Column):
+        _doubt_row_numbers(table)
+    accounts = _accounts(table, read | {at: "ignored" for at in ignored if at is not None})
+    reading = replace(table.reading(id=node, label=label), features=len(columns))
+    if nodes is None and _are_points(table, read):  # stored booleans count as numbers
+        columns = [replace(column, kind="number") for column in columns]
+    stated = isinstance(table, TextTable) and table.layout.stated_rows is not None
+    if stated and _are_points(table, read):  # word2vec's format
+        columns = [Column("features", "vector", np.column_stack([c.values for c in columns]))]
+        accounts = (account_of(columns[0]),)
+
+    labels = None
+    if label is not None:
+        classes = table.classes(label)
+        labels = Labels(pa.chunked_array([ids]), classes, table.source.name, table.line)
+    table.columns.clear()  # the labels keep the table alive, to name its lines
+    numbered = node is None and inputs.id_column is None
+    return Features(ids, (*columns,), labels, numbered), replace(reading, attributes=accounts)
+
+
+def _told_kinds(table: Table, inputs: Inputs, left_out: Sequence[int | None]) -> dict[int, Kind]:
+    told: dict[int, Kind] = {}
+    given: dict[Kind, Iterable[str]] = {
+        "text": inputs.text_column,
+        "category": inputs.category_column,
+    }
+    for kind, names in given.items():
+        for name in names:
+            at = table.find(kind, name)
+            if at is None or at in left_out or told.setdefault(at, kind) != kind:
+                raise UsageError(f"column {shown(name)} is given two uses; keep one")
+    return told
+
+
+def _read(
+    table: Table,
+    used: list[int],
+    told: dict[int, Kind],
+    ids: pa.Array,
+    seeds: Labels | None,
+    alone: bool,
+) -> dict[int, Column | Unused]:
+    suspects = [at for at in used if folded(table.names[at]) in ("label", "class")]
+    suspects = [at for at in suspects if at not in told]
+    columns = read_columns(table, [at for at in used if at not in suspects], told)
+    read: dict[int, Column | Unused] = {**columns}
+    points = alone and _are_points(table, read)
+    for at in suspects:
+        if seeds and not points and not _holds_the_labels(table.cells(at), ids, seeds):
+            columns |= read_columns(table, [at], told)
+            continue
+        read[at], name = "labels", shown(table.name(at))
+        table.warn(
+            "doubtful-column",
+            f"column {name} was not used as a feature; confirm with --label-column or"
+            f" --ignore-column, or use it with --category-column {name}",
+        )
+    if not points:
+        read |= {at: as_evidence(table, at, c, guessed=at not in told) for at, c in columns.items()}
+    return dict(sorted(read.items()))
+
+
+def _are_points(table: Table, read: dict[int, Column | Unused]) -> bool:
+    """Whether every cell is a number. The rows are then points, and all their columns count."""
+    columns = {at: column for at, column in read.items() if column != "labels"}
+    return bool(columns) and all(
+        isinstance(column, Column)
+        and (column.kind == "number" or (column.kind == "boolean" and _is_stored(table, at)))
+        and not column.missing.any()
+        for at, column in columns.items()
     )
-    first = Looks.of(table, used[0])
-    if node and used[0] == 0 and first.integers[:20] in ([*range(20)], [*range(1, 21)]):
-        message = f"column {shown(table.name(0))} was read as a feature, but numbers the rows"
-        table.warn("doubtful-column", f"{message}; --ignore-column leaves it out")
-    points = np.ascontiguousarray(table.numbers(used, "feature", remedy).T)
-    ids = _distinct_ids(table, node)
+
+
+def _is_stored(table: Table, at: int) -> bool:
+    return (values := table.stored_numbers(at)) is not None and not np.isnan(values).any()
+
+
+def _holds_the_labels(cells: pa.ChunkedArray, ids: pa.Array, seeds: Labels) -> bool:
+    rows = positions(seeds.ids, among=ids)
+    known = np.flatnonzero((rows >= 0) & ~is_empty(seeds.classes))
+    own, given = cells.take(to_arrow(rows[known])), seeds.classes.take(to_arrow(known))
+    same = to_numpy(pc.equal(own, given.cast(own.type)))[~is_empty(own)]
+    return bool(same.sum() >= 0.8 * len(same))
+
+
+def _is_margin(table: Table, at: int) -> bool:
+    """Whether a column is a data frame's index, or has neither a name nor a value."""
+    name = table.names[at]
+    if at == 0 and table.header and folded(name) in ("", "unnamed0") and name.isascii():
+        return True
+    filled = name or any(row[at] for row in table.sample)
+    return not filled and bool(is_empty(table.cells(at)).all())
+
+
+def _doubt_rows(
+    table: Table, node: int | None, ids: pa.Array, seeds: Labels | None, nodes: pa.Array | None
+) -> None:
     if folded(last := ids[-1].as_py()) in ("total", "grandtotal", "sum"):
         message = f"line {table.line(len(ids) - 1)} was read as a node called {shown(last)}"
         table.warn("doubtful-row", f"{message}; if it is a row of totals, remove it")
-    labels = None
-    if label is not None:
-        labels = Labels(
-            pa.chunked_array([ids]), table.classes(label), table.source.name, table.line
-        )
-    reading = replace(table.reading(id=node, label=label), features=len(used))
-    return Features(ids, points, labels), reading
+    known = seeds.ids if seeds and nodes is None else nodes
+    guessed = isinstance(table, TextTable) and table.options.header is None
+    if guessed and node is not None and known is not None and (heading := table.names[node]):
+        is_node = (positions(known, among=texts([heading])) >= 0).any()
+        if is_node and not (positions(ids, among=texts([heading])) >= 0).any():
+            table.warn(
+                "doubtful-header",
+                f"the first row was read as a header, but {shown(heading)} is a node;"
+                f" {table.options.no_header_flag} reads it as a row",
+            )
 
 
-def _id_column(table: Table, given: str | None, left_out: list[int | None]) -> int | None:
-    """None numbers the rows from 0."""
-    if given == "none":
-        return None
-    found = table.find("id", given, left_out)
-    if found is not None and found not in table.columns:
-        raise InputError("the id column is ignored", "check --id-column and --ignore-column")
-    if found is not None:
-        return found
-    index = next((at for at in table.index if at not in left_out), None)
-    if index is None:
-        return _likeliest_ids(table, left_out, None)
-    if has_id_name(table, index) or not holds_integers(table, index):
-        return index
-    plain = not table.names[index] and counts_rows([row[index] for row in table.sample])
-    found = _likeliest_ids(table, left_out, None if plain else index)
-    return found if found is not None and (plain or _are_distinct(table.cells(found))) else index
+def _doubt_row_numbers(table: Table) -> None:
+    if Looks.of(table, 0).integers[:20] in ([*range(20)], [*range(1, 21)]):
+        message = f"column {shown(table.name(0))} was read as a feature, but numbers the rows"
+        table.warn("doubtful-column", f"{message}; --ignore-column leaves it out")
 
 
-def _likeliest_ids(table: Table, left_out: list[int | None], index: int | None) -> int | None:
-    free = [at for at in table.columns if at not in (*left_out, *table.index)]
-    if len(free) < 2:
-        return index
-    if table.header:
-        for at in free:
-            if re.search(
-                r"(^|[\W_])(?i:id|index|name)$|[a-z]I[dD]$|^Unnamed: 0$", table.header[at]
-            ):
-                return at
-    first, cells = free[0], table.cells(free[0])
-    words = [at for at in free if all(row[at] and not is_number(row[at]) for row in table.sample)]
-    if 2 * sum(not is_number(row[first]) for row in table.sample) > len(table.sample):
-        words.insert(0, first)
-    for at in words:
-        if at == first or _are_distinct(table.cells(at)):
-            return at if any(row[at] for row in table.sample) else None
-    unnamed = [at for at in free if table.header and not table.header[at] and table.sample[0][at]]
-    if unnamed or index is not None:
-        return [*unnamed, index][0]
-    if not (pc.all(pc.ascii_is_decimal(cells)).as_py() and _are_distinct(cells)):
-        return None
-    # Distinct whole numbers come first. Under a name they are a measurement, but may not be.
-    taken = table.header is None
-    counting = taken and cells[-1].as_py() in (str(len(cells) - 1), str(len(cells)))
-    if not counting and (taken or len(cells) >= 20):
-        name = shown(table.name(first))
-        table.warn(
-            "doubtful-column",
-            f"column {name} holds distinct whole numbers and was read as"
-            f" {'the ids' if taken else 'a feature'}; settle it with --id-column {name},"
-            " or --id-column none to number the rows from 0",
-        )
-    return first if taken else None
+def account_of(column: Column) -> ColumnReading:
+    length = column.values.shape[1] if column.kind == "vector" else None
+    return ColumnReading(column.name, column.kind, missing=int(column.missing.sum()), length=length)
 
 
-def _is_spare(table: Table, at: int) -> bool:
-    """Whether a column is no feature: a data frame's index, an empty margin, or the answers."""
-    name = table.header[at] if table.header else ""
-    if folded(name) in ("label", "class"):
-        message = f"column {shown(name)} was not used as a feature"
-        table.warn("doubtful-column", f"{message}; confirm with --label-column or --ignore-column")
-        return True
-    index = (
-        at == 0 and table.header is not None and folded(name) in ("", "unnamed0") and name.isascii()
-    )
-    return index or (not name and not pc.max(pc.binary_length(table.cells(at))).as_py())
-
-
-def _are_distinct(cells: pa.ChunkedArray) -> bool:
-    return bool(pc.count_distinct(cells).as_py() == len(cells))
-
-
-def _distinct_ids(table: Table, column: int | None) -> pa.Array:
-    if column is None:
-        ids = table.row_names() or numbered_ids(table.loaded_rows)
-    else:
-        ids = pa.concat_arrays(table.ids(column, "id").cast(pa.large_string()).chunks)
-    first = positions(ids, among=ids)
-    repeats = first != np.arange(len(ids))
-    if repeats.any():
-        row = int(repeats.argmax())
-        cause = f"the id {shown(ids[row].as_py())} is also on line {table.line(int(first[row]))}"
-        raise table.error(
-            repeats,
-            cause,
-            "give each node one row, or give another --id-column (none numbers the rows)",
-        )
-    return ids
+def _accounts(table: Table, read: dict[int, Column | Unused]) -> tuple[ColumnReading, ...]:
+    each = [
+        account_of(found)
+        if isinstance(found, Column)
+        else ColumnReading(table.name(at), found, used=False)
+        for at, found in sorted(read.items())
+    ]
+    if len(each) <= _LISTED_COLUMNS:
+        return (*each,)
+    merged = []
+    for kind, group in groupby(sorted(each, key=lambda c: c.kind), lambda c: c.kind):
+        if len(same := [*group]) <= _LISTED_COLUMNS // 2 or kind == "vector":
+            merged += same
+        else:
+            missing = sum(column.missing or 0 for column in same) if same[0].used else None
+            merged.append(replace(same[0], last=same[-1].name, count=len(same), missing=missing))
+    return (*merged,)

@@ -51,6 +51,8 @@ def read_graph_file(
     naming, ids = _naming(edges.ids, graph, form, inputs.node_attribute, seeds)
     edges = numbered_edges(ids, edges.sources, edges.targets, edges.weights, edges.directed)
     own, label = None, None if seeds else inputs.label_column
+    if inputs.attributed and label not in graph.node_attributes():
+        label = None  # it is a column of the features
     if label:
         classes = _attribute(graph, label, "--label-column")
         if isinstance(source, InMemory):

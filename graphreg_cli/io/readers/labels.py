@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
+from graphreg_cli.io.readers.row_ids import distinct_ids
 from graphreg_cli.io.readers.table_options import label_table, side_table
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory
@@ -42,6 +43,20 @@ def load_nodes(path: str | InMemory, inputs: Inputs, journal: Journal) -> tuple[
         table.load([column])
         ids = pc.unique(table.ids(column, "node").cast(pa.large_string()))
         return ids, identify(table.reading(id=column))
+
+
+def load_row_ids(
+    path: str | InMemory, rows: int, inputs: Inputs, journal: Journal
+) -> tuple[pa.Array, Reading]:
+    """An id for each row of an array, in order."""
+    with table_at(path, inputs.parts, side_table(inputs, "ids", ("id",)), journal) as opened:
+        table, identify = opened
+        column = table.find("id", inputs.id_column if table.has_column(inputs.id_column) else None)
+        table.load([column := table.positions[0] if column is None else column])
+        if table.loaded_rows != rows:
+            cause = f"there are {table.loaded_rows:,} ids for {rows:,} rows of features"
+            raise InputError(cause, "give one id for each row, below the heading id")
+        return distinct_ids(table, column), identify(table.reading(id=column))
 
 
 def load_priors(

@@ -6,20 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from graphreg_cli.data.attributes import Attributes, Column
+from graphreg_cli.data.attributes import Attributes
 from graphreg_cli.data.build import EdgeList, NumberedEdges, build_graph, number_nodes
-from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.dataset import Dataset, local
 from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.join import join_rows
 from graphreg_cli.data.labels import Labels, match_labels
 from graphreg_cli.data.spelling import report_lookalikes
 from graphreg_cli.data.target import Target
+from graphreg_cli.errors import InputError
 from graphreg_cli.io.readers.features import Features
 from graphreg_cli.io.readers.labels import load_labels, load_nodes, load_priors
-from graphreg_cli.io.readers.main_input import load_main
+from graphreg_cli.io.readers.main_input import Edges, load_edges, load_features
 from graphreg_cli.io.reading import Reading
-from graphreg_cli.io.source import reported_under
+from graphreg_cli.io.source import InMemory, display_name, reported_under
 from graphreg_cli.options.inputs import Inputs
-from graphreg_cli.runtime.arrays import to_arrow
+from graphreg_cli.runtime.arrays import positions, to_arrow
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import return_spare_memory
 
@@ -48,7 +50,6 @@ def load(
     read_shards: ShardReader | None = None,
 ) -> Loaded:
     nodes = priors = truth = None
-    content: EdgeList | NumberedEdges | Features | Relation
     with journal.stage("read"):  # the small files first, so that a slip in one is found at once
         files = [load_labels(file, inputs, journal) for file in inputs.files("labels")]
         labels, readings = [found for found, _ in files], list[Reading]()
@@ -59,22 +60,25 @@ def load(
         if inputs.nodes is not None:
             nodes, reading = load_nodes(inputs.nodes, inputs, journal)
             readings.append(reading)
-        if read_shards:
-            content, main = read_shards(inputs, journal)
-        else:
-            content, own_labels, main = load_main(inputs, next(iter(labels), None), journal)
-            labels += [own_labels] if own_labels and not labels else []
+
+    first, attributes = next(iter(labels), None), None
+    construction: dict[str, Any] = {}
+    if inputs.edges is None:
+        with journal.stage("read"):
+            features, main = load_features(inputs, first, None, journal)
+        own_labels = features.labels
+        graph, attributes, construction = _linked(features, inputs, journal)
+    else:
+        graph, own_labels, main = _graph(inputs, first, journal, read_shards)
+    if inputs.attributed:
+        with journal.stage("read"):
+            features, beside = load_features(inputs, first or own_labels, graph.ids, journal)
+            own_labels = features.labels or own_labels
+            graph, attributes, beside[0] = _joined(graph, features, beside[0], inputs, journal)
+        main += beside
+    labels += [own_labels] if own_labels and not labels else []
 
     with journal.stage("build"):
-        return_spare_memory()
-        rows = number_nodes(content) if isinstance(content, EdgeList) else content
-        del content
-        return_spare_memory()
-        graph, construction = (
-            (rows, {}) if isinstance(rows, Relation) else _build(rows, inputs, journal)
-        )
-        attributes = _attributes(rows) if isinstance(rows, Features) else None
-        del rows
         if nodes is not None:
             graph = graph.with_isolated(nodes.filter(to_arrow(graph.find(nodes) < 0)))
         seeds, corrected = Target().seeds, list[int]()
@@ -89,25 +93,61 @@ def load(
     if seeds and inputs.priors is not None:
         priors, reading = load_priors(inputs.priors, seeds.names, inputs)
         readings.append(reading)
-    dataset = Dataset({"edges": graph})
-    if attributes:
+    dataset = Dataset({"edges": graph}, attributes)
+    if inputs.edges is None:
         dataset = Dataset({"neighbours": graph}, attributes, inputs.similarity)
     return Loaded(dataset, Target(seeds, inputs.multi_label, priors), truth, readings, construction)
 
 
-def _attributes(features: Features) -> Attributes:
-    return Attributes(
-        (Column("features", "vector", features.points),), np.arange(len(features.ids))
+def _graph(
+    inputs: Inputs, seeds: Labels | None, journal: Journal, read_shards: ShardReader | None
+) -> tuple[Relation, Labels | None, list[Reading]]:
+    content: Edges | Relation
+    with journal.stage("read"):
+        if read_shards:
+            (content, readings), labels = read_shards(inputs, journal), None
+        else:
+            content, labels, readings = load_edges(inputs, seeds, journal)
+    with journal.stage("build"), reported_under(inputs.edges):
+        return_spare_memory()
+        content = number_nodes(content) if isinstance(content, EdgeList) else content
+        return_spare_memory()
+        if isinstance(content, NumberedEdges):
+            content = replace(content, directed=False) if inputs.undirected else content
+            content = build_graph(content, inputs.duplicates, inputs.reverse)
+    return content, labels, readings
+
+
+def _linked(
+    features: Features, inputs: Inputs, journal: Journal
+) -> tuple[Relation, Attributes, dict[str, Any]]:
+    """The graph of a table that came without edges."""
+    attributes = Attributes(features.columns, np.arange(len(features.ids)))
+    with journal.stage("build"), reported_under(inputs.features):
+        from graphreg_cli.neighbours.table import table_graph
+
+        return_spare_memory()
+        graph, construction = table_graph(features.ids, attributes, inputs.similarity, journal)
+    return graph, attributes, construction
+
+
+def _joined(
+    graph: Relation, features: Features, reading: Reading, inputs: Inputs, journal: Journal
+) -> tuple[Relation, Attributes, Reading]:
+    with reported_under(inputs.features):
+        # A Python caller's matrix numbers its nodes as an array does its rows.
+        held = isinstance(inputs.features, InMemory)
+        if features.numbered and not (held and (positions(graph.ids, features.ids) >= 0).all()):
+            way = "name the --id-column" if reading.header is not None else "give --ids FILE"
+            remedy = f"{way}, or, if the nodes are the rows' numbers from 0, add --id-column none"
+            raise InputError("the rows have no ids to match with the graph's nodes", remedy)
+        graph, nodes = join_rows(graph, features.ids, display_name(inputs.features), journal)
+    w = local(graph).weights
+    linked = np.diff(w.indptr) > 0
+    linked[w.indices] = True
+    reading = replace(
+        reading,
+        nodes_without_row=graph.size - len(nodes),
+        rows_without_edge=int(np.count_nonzero(~linked[nodes])),
     )
-
-
-def _build(
-    content: NumberedEdges | Features, inputs: Inputs, journal: Journal
-) -> tuple[Relation, dict[str, Any]]:
-    with reported_under(inputs.main):
-        if isinstance(content, Features):
-            from graphreg_cli.neighbours.table import table_graph
-
-            return table_graph(content.ids, _attributes(content), inputs.similarity, journal)
-        edges = replace(content, directed=False) if inputs.undirected else content
-        return build_graph(edges, inputs.duplicates, inputs.reverse), {}
+    return graph, Attributes(features.columns, nodes), reading

@@ -1,12 +1,17 @@
 """The edges or the features, handed to the reader of their format."""
 
+from dataclasses import replace
+
+import pyarrow as pa
+
 from graphreg_cli.data.build import EdgeList, NumberedEdges
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, UsageError
 from graphreg_cli.io.detect import GRAPH_FORMATS, format_of
 from graphreg_cli.io.readers.adjacency import read_named_matrix
 from graphreg_cli.io.readers.edges import edge_columns, read_edges
-from graphreg_cli.io.readers.features import Features, read_features
+from graphreg_cli.io.readers.features import Features, account_of, read_features
+from graphreg_cli.io.readers.labels import load_row_ids
 from graphreg_cli.io.readers.table_options import edge_table, feature_table
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, Source, open_source
@@ -18,35 +23,49 @@ from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.threads import in_background
 
-Content = EdgeList | NumberedEdges | Features
+Edges = EdgeList | NumberedEdges
 
 
-def load_main(
+def load_edges(
     inputs: Inputs, seeds: Labels | None, journal: Journal
-) -> tuple[Content, Labels | None, list[Reading]]:
+) -> tuple[Edges, Labels | None, list[Reading]]:
     """Also the labels that the file itself holds, if they were asked for."""
     if inputs.shards is not None:
         from graphreg_cli.io.readers.spans import load_shards
 
-        edges, readings = load_shards(inputs, journal)
-        return edges, None, readings
-    if inputs.main in inputs.parts:
-        with table_at(inputs.main, inputs.parts, feature_table(inputs), journal) as (
-            table,
-            identify,
-        ):
-            features, labels, reading = _feature_rows(table, inputs, seeds)
-            return features, labels, [identify(reading)]
-    with open_source(inputs.main, journal.progress) as source:
-        read = _edges if inputs.features is None else _features
+        shards, readings = load_shards(inputs, journal)
+        return shards, None, readings
+    with open_source(inputs.edges, journal.progress) as source:
         form = format_of(source, inputs.format)
-        content, labels, reading = read(source, form, inputs, seeds, journal)
-        return content, labels, [source.identify(reading)]
+        edges, labels, reading = _edges(source, form, inputs, seeds, journal)
+        return edges, labels, [source.identify(reading)]
+
+
+def load_features(
+    inputs: Inputs, seeds: Labels | None, nodes: pa.Array | None, journal: Journal
+) -> tuple[Features, list[Reading]]:
+    """`nodes` are the ids in the edges, if there are any."""
+    options = feature_table(inputs)
+    if inputs.features in inputs.parts:
+        with table_at(inputs.features, inputs.parts, options, journal) as (table, identify):
+            features, reading = _table_rows(table, inputs, seeds, nodes)
+            return features, [identify(reading)]
+    with open_source(inputs.features, journal.progress) as source:
+        if (form := format_of(source, options.format)) not in ("npy", "npz", "matrix"):
+            table = open_table(source, options, journal)
+            features, reading = _table_rows(table, inputs, seeds, nodes)
+            return features, [source.identify(reading)]
+        features, reading = _array_rows(source, form, inputs, seeds)
+        reading = source.identify(reading)
+    if inputs.ids is None:
+        return replace(features, numbered=inputs.id_column != "none"), [reading]
+    ids, of_ids = load_row_ids(inputs.ids, len(features.ids), inputs, journal)
+    return replace(features, ids=ids, numbered=False), [reading, of_ids]
 
 
 def _edges(
     source: Source | InMemory, form: str, inputs: Inputs, seeds: Labels | None, journal: Journal
-) -> tuple[Content, Labels | None, Reading]:
+) -> tuple[Edges, Labels | None, Reading]:
     if isinstance(source, Source) and source.size > 40 * COMPILED_FROM_EDGES:
         in_background(_load_compiler)  # even with long ids, so large a file will need it
     if form in (*GRAPH_FORMATS, "networkx"):
@@ -75,25 +94,23 @@ def _load_compiler() -> None:
     number_integers([[texts(["0"])]])
 
 
-def _features(
-    source: Source | InMemory, form: str, inputs: Inputs, seeds: Labels | None, journal: Journal
-) -> tuple[Content, Labels | None, Reading]:
-    if form in ("npy", "npz", "matrix"):
-        from graphreg_cli.io.readers.matrices import read_feature_array
+def _array_rows(
+    source: Source | InMemory, form: str, inputs: Inputs, seeds: Labels | None
+) -> tuple[Features, Reading]:
+    from graphreg_cli.io.readers.matrices import read_feature_array
 
-        if inputs.ignore_column or (inputs.label_column and not seeds):
-            raise UsageError("an array has no named columns: give labels in --labels")
-        features = read_feature_array(source, form)
-        rows, width = features.points.shape
-        return features, None, Reading(role="features", format=form, rows=rows, features=width)
-    return _feature_rows(open_table(source, feature_table(inputs), journal), inputs, seeds)
+    named = inputs.ignore_column or inputs.text_column or inputs.category_column
+    if named or (inputs.label_column and not seeds):
+        raise UsageError("an array has no named columns: give labels in --labels")
+    features = read_feature_array(source, form)
+    account = account_of(features.columns[0])
+    reading = Reading(role="features", format=form, rows=len(features.ids))
+    return features, replace(reading, features=account.length, attributes=(account,))
 
 
-def _feature_rows(
-    table: Table, inputs: Inputs, seeds: Labels | None
-) -> tuple[Content, Labels | None, Reading]:
-    label = inputs.label_column
-    if seeds and not table.has_column(label):
-        label = None  # it names a column of the label file only
-    features, reading = read_features(table, inputs.id_column, label, inputs.ignore_column)
-    return features, features.labels, reading
+def _table_rows(
+    table: Table, inputs: Inputs, seeds: Labels | None, nodes: pa.Array | None
+) -> tuple[Features, Reading]:
+    if inputs.ids is not None:
+        raise UsageError("--ids is for an array; a table has its ids in a column, see --id-column")
+    return read_features(table, inputs, seeds, nodes)

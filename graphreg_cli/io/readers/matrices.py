@@ -9,8 +9,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
+from graphreg_cli.data.attributes import Column
 from graphreg_cli.data.build import NumberedEdges
 from graphreg_cli.data.convert import from_matrix, numbered_ids
 from graphreg_cli.errors import InputError, shown
@@ -100,13 +102,17 @@ def read_feature_array(source: Source | InMemory, form: str) -> Features:
         elif np.ma.is_masked(points):
             points = points.astype(np.float64).filled(np.nan)
         points = _checked(points)
-        return Features(source.ids.of_each(range(points.shape[0])), points)
+        return _as_features(source.ids.of_each(range(points.shape[0])), points)
     content = source.whole()
     unsound = as_input_error(f"this is not a sound .{form} file", "save it again")
     with unsound, warnings.catch_warnings(action="ignore"):
         points = _array(content) if form == "npy" else _archived(content)
     points = _checked(points)
-    return Features(numbered_ids(points.shape[0]), points)
+    return _as_features(numbered_ids(points.shape[0]), points)
+
+
+def _as_features(ids: pa.Array, points: Any) -> Features:
+    return Features(ids, (Column("features", "vector", points),), numbered=True)
 
 
 def _checked(points: Any) -> Any:

@@ -37,7 +37,7 @@ _NEVER_DATA = {"node", "id", "nodeid", "label", "class", "category", "weight"}
 
 
 def edge_table(inputs: Inputs) -> TableOptions:
-    if inputs.label_column and inputs.labels is None:
+    if inputs.label_column and inputs.labels is None and inputs.features is None:
         raise UsageError("an edge list holds no labels: --label-column needs --labels FILE")
     named = inputs.source_column, inputs.target_column, inputs.weight_column
     options = _main_table(inputs, "edges", ("source", "target"), named)
@@ -47,7 +47,19 @@ def edge_table(inputs: Inputs) -> TableOptions:
 def feature_table(inputs: Inputs) -> TableOptions:
     node = None if inputs.id_column == "none" else inputs.id_column
     named = node, inputs.label_column, *inputs.ignore_column
-    return _main_table(inputs, "features", ("id",), named)
+    named += inputs.text_column + inputs.category_column
+    options = _main_table(inputs, "features", ("id",), named)
+    if not inputs.attributed:
+        return options
+    return replace(
+        options,
+        header=inputs.features_header,
+        delimiter=inputs.features_delimiter,
+        likely_delimiter=inputs.delimiter,
+        sheet=inputs.features_sheet,
+        format=None,
+        prefix="features-",
+    )
 
 
 def label_table(inputs: Inputs, role: str) -> TableOptions:

@@ -1,6 +1,7 @@
 """A pandas frame as a Table, so that it meets the same rules as a file."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
@@ -74,6 +75,12 @@ class FrameTable(Table):
         if values.dtype.kind in "biuf":
             return np.asarray(values.to_numpy(np.float64, na_value=np.nan))
         return np.array([v if isinstance(v, Real | Decimal) else np.nan for v in values], float)
+
+    def typed(self, column: int) -> pa.ChunkedArray | None:
+        with suppress(pa.ArrowException, TypeError, ValueError, OverflowError):  # of mixed types
+            values = pa.array(self._series(column), from_pandas=True)
+            return values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
+        return None
 
     def exact_up_to(self, column: int) -> float:
         kind = self._series(column).dtype

@@ -34,6 +34,8 @@ def header_row(rows: list[Row], options: TableOptions) -> int | None:
     worded = not any(map(is_number, row)) and not ids_recur(row, below)
     if worded and options.lists_edges and options.name_any_ends(row):
         return first
+    if worded and options.role == "features" and row[1:] and len({*row}) == len(row):
+        return first  # where no column is numbers, only the words' absence below tells
     if not options.header:
         return None
     # A row of data is never spent as the header because the line above it is short.

@@ -17,6 +17,8 @@ _NUMBER = re.compile(
     rf"[-+{_MINUS}]?((\d+([.,{_GAPS}]\d{{3}})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf|infinity|nan)",
     re.IGNORECASE | re.ASCII,
 )
+NUMBER = f"(?i)^({_NUMBER.pattern})$"
+"""For Arrow."""
 
 
 def is_number(cell: str) -> bool:
@@ -38,8 +40,8 @@ def parse_numbers(
             return to_numpy(cells.cast(pa.float64()))
         if not pc.any(pc.match_substring(cells, ".")).as_py():
             return to_numpy(pc.replace_substring(cells, ",", ".").cast(pa.float64()))
-    mark = decimal or _decimal_mark(cells, european, line)
-    valid = _matching(cells, _pattern(mark))
+    mark = decimal or decimal_mark(cells, european, line)
+    valid = matching(cells, _pattern(mark))
     bare = pc.replace_substring_regex(cells.filter(to_arrow(valid)), f"[^-0-9eE{_MINUS}{mark}]", "")
     bare = pc.replace_substring(pc.replace_substring(bare, mark, "."), _MINUS, "-")
     values = np.full(len(cells), np.nan)
@@ -53,13 +55,13 @@ def _pattern(mark: str) -> str:
     return rf"^[-+{_MINUS}]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
 
 
-def _decimal_mark(cells: pa.ChunkedArray, european: bool, line: Callable[[int], int]) -> str:
+def decimal_mark(cells: pa.ChunkedArray, european: bool, line: Callable[[int], int]) -> str:
     """The mark that more cells call for. A cell such as 1,234 fits both and has no say."""
-    point, comma = (_matching(cells, _pattern(mark)) for mark in ".,")
+    point, comma = (matching(cells, _pattern(mark)) for mark in ".,")
     for_point, for_comma = np.sum(point & ~comma), np.sum(comma & ~point)
     if for_point or for_comma:
         return "." if for_point > for_comma else ","
-    unusual = point & _matching(cells, r"\." if european else ",")
+    unusual = point & matching(cells, r"\." if european else ",")
     if unusual.any():
         row = int(unusual.argmax())
         cause = f"{cells[row].as_py()!r} may have a decimal mark or a thousands separator"
@@ -68,5 +70,5 @@ def _decimal_mark(cells: pa.ChunkedArray, european: bool, line: Callable[[int], 
     return "," if european else "."
 
 
-def _matching(cells: pa.ChunkedArray, pattern: str) -> Mask:
+def matching(cells: pa.ChunkedArray, pattern: str) -> Mask:
     return to_numpy(pc.match_substring_regex(cells, pattern))

@@ -46,11 +46,16 @@ def open_table(source: Source | InMemory, options: TableOptions, journal: Journa
             from graphreg_cli.io.tables.parquet import ParquetTable
 
             return _with_index(ParquetTable(source, options, journal))
+        case "jsonl":
+            from graphreg_cli.io.tables.json_lines import JsonLinesTable
+
+            return _with_index(JsonLinesTable(source, options, journal))
         case "xlsx":
             from graphreg_cli.io.tables.workbook import SheetTable
 
             return SheetTable(source, options, journal)
-    raise InputError(f"this is a {form} file", "give a table here: delimited text, xlsx or Parquet")
+    remedy = "give a table here: delimited text, xlsx, Parquet or JSON Lines"
+    raise InputError(f"this is a {form} file", remedy)
 
 
 def _with_index(table: Table) -> Table:

@@ -40,7 +40,10 @@ class ParquetTable(Table):
             columns = [self._sampled(column) for column in (first.columns if first else [])]
             names = [re.sub(_NO_NAME, "", name).strip() for name in self._names]
             self._ranges: dict[int, range] = {}
-            for level in (self._file.schema_arrow.pandas_metadata or {}).get("index_columns", []):
+            pandas = self._file.schema_arrow.pandas_metadata or {}
+            noted = pandas.get("columns", [])
+            self._categories = {c["name"] for c in noted if c["pandas_type"] == "categorical"}
+            for level in pandas.get("index_columns", []):
                 if level in self._names:
                     self.index += (self._names.index(level),)
                 elif isinstance(level, dict) and level["name"] not in self._names:
@@ -102,7 +105,7 @@ class ParquetTable(Table):
             cause = "the data frame's index was not saved with these rows"
             raise InputError(cause, "write the table again after reset_index()")
         cause = f"column {self.name(column)} holds neither text nor numbers"
-        with as_input_error(cause, "leave it out of the file"):
+        with as_input_error(cause, "leave it out of the file, or give --ignore-column"):
             return pa.chunked_array(map(spelt_column, self.columns[column].chunks), pa.string())
 
     def stored_numbers(self, column: int) -> Floats | None:
@@ -116,6 +119,11 @@ class ParquetTable(Table):
             numbers = values.cast(pa.float64(), safe=False)
             pieces.append(to_numpy(pc.coalesce(numbers, to_arrow(np.array([np.nan]))[0])))
         return np.concatenate(pieces)
+
+    def typed(self, column: int) -> pa.ChunkedArray:
+        values = self.columns[column]
+        # Parquet keeps a dictionary only for text. pandas notes the others.
+        return values.dictionary_encode() if self.names[column] in self._categories else values
 
     def exact_up_to(self, column: int) -> float:
         limits = {pa.float64(): 2.0**53, pa.float32(): 2.0**24}

@@ -136,6 +136,14 @@ class PartsTable(Table):
             pieces.append(np.full(part.loaded_rows, np.nan) if stored is None else stored)
         return None if np.isnan(values := np.concatenate(pieces)).all() else values
 
+    def typed(self, column: int) -> pa.ChunkedArray | None:
+        held = [(part, places[column]) for part, places in self._loaded]
+        stored = [part.typed(at) if isinstance(at, int) else None for part, at in held]
+        typed = [values for values in stored if values is not None]
+        if len(typed) < len(stored) or len({values.type for values in typed}) != 1:
+            return None
+        return pa.chunked_array([chunk for part in typed for chunk in part.chunks], typed[0].type)
+
     def exact_up_to(self, column: int) -> float:
         held = ((part, places[column]) for part, places in self._loaded)
         return min((p.exact_up_to(at) for p, at in held if isinstance(at, int)), default=np.inf)

@@ -155,6 +155,10 @@ class Table(ABC):
         """What the format keeps as numbers, which are never parsed. NaN for any other cell."""
         return None
 
+    def typed(self, column: int) -> pa.ChunkedArray | None:
+        """The column as it is stored, where the format gives it one type."""
+        return None
+
     def exact_up_to(self, column: int) -> float:
         """The size beyond which the column's type rounds whole numbers."""
         return np.inf

@@ -1,0 +1,174 @@
+"""The numbers, dates and vectors in a table's cells. NaN stands for a cell that holds none."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphreg_cli.errors import shown
+from graphreg_cli.io.tables.numbers import NUMBER, decimal_mark, matching, parse_numbers
+from graphreg_cli.io.tables.table import Table
+from graphreg_cli.runtime.arrays import Floats, Mask, text, texts, to_arrow, to_numpy
+
+_NO_VALUE = r"NA N/A NaN NaT null None nil <NA> \N ? - -- . #N/A #DIV/0! #VALUE! #NUM!"
+_MISSING = texts(
+    {"", *(spell(mark) for mark in _NO_VALUE.split() for spell in (str, str.lower, str.upper))}
+).cast(pa.string())
+_UNIT = r"^(-?)[$€£¥₹][ \x{a0}]?|[ \x{a0}\x{202f}]?[$€£¥₹%]$"
+"""What a spreadsheet writes around an amount."""
+_PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DATE = (
+    rf"^([A-Z][a-z]+, )?(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/ ]{_MONTH}[-/ ](\d\d){{1,2}}"
+    rf"|\d\d?[-/]\d\d?[-/](\d\d){{1,2}}|\d\d?\.\d\d?\.\d{{4}}|\d\d\.\d\d\.\d\d"
+    rf"|{_MONTH} \d\d?,? \d{{4}})(,?[ T]\d\d?:\d\d[-+:.\dA-Z ]*)?$"
+)
+VECTOR = r"^\[\s*[-+.\d][-+.\deE,\s]*\]$"
+
+
+def are_missing(cells: pa.ChunkedArray) -> Mask:
+    """Among numbers, dates or booleans. As a category, NA may be North America."""
+    return to_numpy(pc.is_in(cells, value_set=_MISSING))
+
+
+def mostly(cells: pa.ChunkedArray, fitting: Mask) -> bool:
+    """Whether the cells that do not fit are strays: few, or a few words beside many values."""
+    strays = ~fitting & ~are_missing(cells)
+    fit, unfit = int(fitting.sum()), int(strays.sum())
+    if unfit < fit and unfit <= max(3, fit // 20):
+        return True
+    values, words = (len(pc.unique(cells.filter(to_arrow(rows)))) for rows in (fitting, strays))
+    return values >= 10 * words > 0
+
+
+def read_numbers(table: Table, columns: Sequence[int]) -> dict[int, Floats]:
+    """Those of the columns that hold numbers. They share one decimal mark."""
+    european = table.base_reading.delimiter == "semicolon"
+    usual = table.options.decimal or ("," if european else ".")
+    stored, written, parsed = {}, {}, {}
+    for at in columns:
+        if (values := table.stored_numbers(at)) is not None and not np.isnan(values).any():
+            stored[at] = values
+            continue
+        cells = table.cells(at)
+        unread = cells if values is None else _blanked(cells, ~np.isnan(values), "")
+        if (plain := _cast(unread, usual)) is not None:
+            parsed[at] = plain
+        elif mostly(cells, matching(_bare(cells), NUMBER)):
+            unread = _bare(unread)
+        else:
+            continue
+        written[at] = unread
+        if values is not None:
+            stored[at] = values
+
+    mark, awkward = usual, [cells for at, cells in written.items() if at not in parsed]
+    if not table.options.decimal and any(_calls_for_a_vote(cells, usual) for cells in awkward):
+        every = pa.chunked_array([chunk for cells in written.values() for chunk in cells.chunks])
+        mark = decimal_mark(every, european, lambda n: table.line(n % table.loaded_rows))
+    for at, cells in written.items():
+        values = parsed[at] if at in parsed and mark == usual else parse_numbers(cells, mark)
+        stored[at] = np.where(np.isnan(stored[at]), values, stored[at]) if at in stored else values
+    return stored
+
+
+def _cast(cells: pa.ChunkedArray, mark: str) -> Floats | None:
+    """Most columns of numbers need no more than this."""
+    if mark == ",":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    with suppress(pa.ArrowInvalid):
+        return to_numpy(cells.cast(pa.float64()))
+    with suppress(pa.ArrowInvalid):
+        return to_numpy(_blanked(cells, are_missing(cells), "nan").cast(pa.float64()))
+    return None
+
+
+def _blanked(cells: pa.ChunkedArray, rows: Mask, blank: str) -> pa.ChunkedArray:
+    return pc.if_else(to_arrow(rows), text(blank).cast(pa.string()), cells)
+
+
+def _bare(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.replace_substring_regex(cells, _UNIT, r"\1")
+
+
+def _calls_for_a_vote(cells: pa.ChunkedArray, usual: str) -> bool:
+    return usual == "," or bool((matching(cells, NUMBER) & ~matching(cells, _PLAIN)).any())
+
+
+def read_dates(table: Table, at: int, cells: pa.ChunkedArray) -> Floats:
+    """As days since 1970. One format serves the whole column."""
+    import pandas as pd
+
+    cells = _blanked(cells, ~(dated := matching(cells, DATE)), "")
+    for years, century in (("[0-4]", 20), ("[5-9]", 19)):
+        short = rf"^(\d\d?[-/. ]\w+[-/. ])({years}\d)\b"
+        cells = pc.replace_substring_regex(cells, short, rf"\1{century}\2")
+    first = cells[int(dated.argmax())].as_py()
+    if re.match(r"\d{4}", first):
+        forms = ["ISO8601"]
+    else:
+        with warnings.catch_warnings(action="ignore"):
+            # May is its own abbreviation, and would hide how the other months are written.
+            guess, example = pd.tseries.api.guess_datetime_format, first.replace("May", "Jun")
+            guessed = [guess(example, dayfirst) or "mixed" for dayfirst in (False, True)]
+        forms = [*dict.fromkeys(guessed[:1] if re.search(_MONTH, first) else guessed)]
+        forms = forms[-1:] if re.match(r"\d+\.", first) else forms
+        forms += [form.replace("%b", "%B") for form in forms if "%b" in form]
+    written, epoch = cells.to_pandas(), pd.Timestamp(0, tz="UTC")
+    times = (pd.to_datetime(written, format=form, errors="coerce", utc=True) for form in forms)
+    days = [((time - epoch) / pd.Timedelta(days=1)).to_numpy(float) for time in times]
+    unread = [int(np.isnan(values).sum()) for values in days]
+    if unread[1:] == unread[:1] and not np.array_equal(days[0], days[1], equal_nan=True):
+        table.warn(
+            "doubtful-column",
+            f"the dates in column {shown(table.name(at))}, such as {shown(first)}, were read with"
+            " the month first, but the day first fits too; write them as 2024-03-01",
+        )
+    return np.asarray(days[int(np.argmin(unread))])
+
+
+def stored_days(values: pa.ChunkedArray) -> Floats:
+    """From dates or timestamps."""
+    times = values if pa.types.is_timestamp(values.type) else values.cast(pa.timestamp("s"))
+    in_a_day = 86_400 * 1000 ** ("s", "ms", "us", "ns").index(times.type.unit)
+    return np.asarray(floats(times.cast(pa.int64())) / in_a_day)
+
+
+def floats(values: pa.ChunkedArray) -> Floats:
+    nan = to_arrow(np.array([np.nan]))[0]
+    return to_numpy(pc.coalesce(values.cast(pa.float64(), safe=False), nan))
+
+
+def written_lists(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """From cells such as [0.5, 1], which is how a list is saved in CSV."""
+    cells = cells.cast(pa.large_string())
+    bare = pc.utf8_trim(pc.replace_substring(cells, ",", " "), "[] \t\r\n")
+    bare = pc.if_else(to_arrow(matching(cells, VECTOR)), bare, pa.nulls(1, cells.type)[0])
+    with suppress(pa.ArrowInvalid):
+        return pc.ascii_split_whitespace(bare).cast(pa.large_list(pa.float64()))
+    return None
+
+
+def read_vectors(table: Table, at: int, lists: pa.ChunkedArray) -> Floats:
+    """A row for each list of numbers. An empty list is a missing one."""
+    lengths = np.nan_to_num(floats(pc.list_value_length(lists))).astype(int)
+    present, name = lengths > 0, shown(table.name(at))
+    width = int(lengths[present.argmax()])
+    if (odd := present & (lengths != width)).any():
+        cause = f"column {name} has a list of {lengths[odd][0]:,} numbers after one of {width:,}"
+        remedy = f"give every list the same length, or add --ignore-column {name}"
+        raise table.error(odd, cause, remedy)
+    vectors = floats(pc.list_flatten(lists)).reshape(int(present.sum()), width)
+    if not present.all():
+        given, vectors = vectors, np.full((len(lists), width), np.nan)
+        vectors[present] = given
+    if (bad := ~np.isfinite(vectors).all(axis=1) & ~np.isnan(vectors).all(axis=1)).any():
+        cause = f"a list in column {name} holds a value that is not a finite number"
+        raise table.error(np.asarray(bad), cause, "correct it, or leave the whole cell empty")
+    return vectors
