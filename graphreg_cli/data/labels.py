@@ -31,8 +31,10 @@ class Labels:
     line: Callable[[int], int | None] = lambda row: None
     may_have_header: bool = False
     """The first row was taken for data only because it did not look like a header."""
-    guessed_heading: str | None = None
-    """What stood above the ids, in a row that was taken for a header though it was unfamiliar."""
+    heading: str | None = None
+    """What stood above the ids."""
+    guessed_header: bool = False
+    """That row was taken for a header though it was unfamiliar."""
 
     def error(self, cause: str, remedy: str, row: int | None = None) -> InputError:
         return InputError(cause, remedy, self.path, None if row is None else self.line(row))
@@ -113,7 +115,11 @@ def _match_file(
             f"line {labels.line(0)} was read as a seed, but its node is not in the graph and its"
             " class never recurs; --labels-header skips it, and --no-labels-header confirms it",
         )
-    if (heading := labels.guessed_heading) and graph.find(texts([heading]))[0] >= 0:
+    if (
+        labels.guessed_header
+        and (heading := labels.heading)
+        and graph.find(texts([heading]))[0] >= 0
+    ):
         labels.warn(
             journal,
             "doubtful-header",

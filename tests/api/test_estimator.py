@@ -98,3 +98,20 @@ def test_an_empty_label_or_nan_means_none(classes, blank, container):
     model = GraphClassifier(neighbors=3).fit(points, y)
     assert model.transduction_.tolist() == [classes[0]] * 8 + [classes[1]] * 8
     assert model.classes_.tolist() == list(classes)
+
+
+def test_a_frame_may_hold_categories_text_and_empty_cells():
+    rng = np.random.default_rng(0)
+    truth = np.array(["billing", "login"])[rng.integers(2, size=200)]
+    words = {"billing": ["invoice", "refund", "charge"], "login": ["password", "locked", "code"]}
+    frame = pd.DataFrame(index=rng.permutation(200))
+    frame["body"] = [f"my {' '.join(rng.choice(words[t], 3))} please" for t in truth]
+    frame["desk"] = pd.Categorical(np.where(truth == "login", 1, rng.integers(2, 4, 200)))
+    frame["age"] = np.where(rng.random(200) < 0.2, np.nan, rng.normal(40, 9, 200))
+    old, new = frame[:150], frame[150:]
+    model = GraphClassifier().fit(old, few_of(truth[:150], 8))
+    assert np.mean(model.transduction_ == truth[:150]) > 0.95
+    assert np.array_equal(model.predict(old), model.transduction_)
+    assert model.score(new, truth[150:]) > 0.95
+    with pytest.raises(ValueError, match="feature names"):
+        model.predict(new[["age", "desk", "body"]])

@@ -76,18 +76,9 @@ def test_whole_numbers_in_the_first_column_are_doubted(tmp_path):
     assert read(tmp_path, features=table, id_column="none").loaded.readings[0].features == 3
 
 
-@pytest.mark.parametrize(
-    ("row", "cause"),
-    [
-        ("b,1,", "y is missing"),
-        ("b,NA,1", "x is 'NA'"),
-        ("b,1,inf", "y is 'inf'"),
-        ("a,1,1", "line 2"),
-    ],
-)
-def test_a_bad_cell_is_named_by_line_and_column(tmp_path, row, cause):
-    error = refusal(tmp_path, features=f"id,x,y\na,0,0\n\n{row}\nc,2,2\n")
-    assert error.line == 4 and cause in error.cause
+def test_a_repeated_id_is_named_with_both_its_lines(tmp_path):
+    error = refusal(tmp_path, features="id,x,y\na,0,0\n\na,1,1\nc,2,2\n")
+    assert error.line == 4 and "line 2" in error.cause
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,11 @@ def test_a_number_is_not_parsed_again(tmp_path, read_frames, decimal):
         assert got.edges == {("a", "b\nc"): 1.125, ("b", "c"): 2.5}
     points = pd.DataFrame({"x": [1.125, 2.125, 3.125], "y": ["1,5", "2,5", "4,5"]})
     got = read_frames(features=points, decimal=decimal, id_column="none")
-    assert got.loaded.dataset.attributes.points().tolist() == [[1.125, 1.5], [2.125, 2.5], [3.125, 4.5]]
+    assert got.loaded.dataset.attributes.points().tolist() == [
+        [1.125, 1.5],
+        [2.125, 2.5],
+        [3.125, 4.5],
+    ]
 
 
 def test_ids_come_back_from_a_workbook(tmp_path):

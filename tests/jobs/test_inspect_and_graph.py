@@ -45,7 +45,9 @@ def test_inspect_for_people(graphreg, write):
     "arguments",
     [
         [],
-        ["e", "--features", "f"],
+        ["e", "--features", "f", "--neighbors", "3"],
+        ["e", "--text-column", "a"],
+        ["--features", "f", "--features-sheet", "a"],
         ["-", "--labels", "-"],
         ["e", "--neighbors", "3"],
         ["--features", "f", "--reverse"],

@@ -48,7 +48,7 @@ def read_features(
     table.load([at for at in range(table.width) if at == label or at not in left_out])
     if table.loaded_rows < (2 if nodes is None else 1):
         raise InputError("there are fewer than two rows of features", "give a row for each node")
-    search = IdSearch(table, [*left_out, *told], seeds.ids if seeds else None, nodes)
+    search = IdSearch(table, [*left_out, *told], seeds, nodes)
     if (node := search.column(inputs.id_column)) in told:
         raise UsageError("the --id-column cannot also be read as text or as a category")
     ids = distinct_ids(table, node)

@@ -150,7 +150,8 @@ def _labels(table: Table, node: int, label: int) -> Labels:
         table.source.name,
         table.line,
         may_have_header=not settled and header is None,
-        guessed_heading=header[node] if header and not settled else None,
+        heading=header[node] if header else None,
+        guessed_header=not settled,
     )
 
 

@@ -2,13 +2,14 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.data.convert import numbered_ids
+from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.cell_values import DATE
 from graphreg_cli.io.readers.columns import SENTENCE_WORDS, word_counts
@@ -26,8 +27,7 @@ _ID_NAME = r"(^|[\W_])(?i:id|index|name)$|[a-z]I[dD]$|^Unnamed: 0$"
 class IdSearch:
     table: Table
     left_out: list[int | None]
-    seeds: pa.ChunkedArray | None
-    """The ids in the labels."""
+    seeds: Labels | None
     nodes: pa.Array | None
     """The ids in the graph, if the table stands beside one."""
 
@@ -63,6 +63,9 @@ class IdSearch:
         table, free = self.table, self._free
         if len(free) < 2:
             return index
+        shared = self.seeds and self.seeds.heading
+        for at in (at for at in free if table.names[at] and table.names[at] == shared):
+            return at  # the labels call their ids by the same name
         for at in free if table.header else ():
             if re.search(_ID_NAME, table.names[at]) and self._fits_its_name(at):
                 return at
@@ -97,8 +100,8 @@ class IdSearch:
             name = shown(table.name(first))
             table.warn(
                 "doubtful-column",
-                f"column {name} holds distinct whole numbers and was read as"
-                f" {'the ids' if taken else 'a feature'}; settle it with --id-column {name},"
+                f"column {name} holds distinct whole numbers and was{' not' * (not taken)} read as"
+                f" the ids; settle it with --id-column {name},"
                 " or --id-column none to number the rows from 0",
             )
         return first if taken else None
@@ -114,7 +117,7 @@ class IdSearch:
         table, cells = self.table, Looks.of(self.table, at).cells
         if not cells or all(re.match(r"\[\s*[-.\d]", cell) for cell in cells):
             return False
-        known = self.seeds if self.nodes is None else self.nodes
+        known = self.seeds.ids if self.seeds and self.nodes is None else self.nodes
         if known is not None and self._found(at, pc.unique(known), numbers=False):
             return True
         if 4 * pc.count_distinct(table.cells(at)).as_py() < 3 * table.loaded_rows:
@@ -130,16 +133,21 @@ class IdSearch:
 
     def _checked_against(self, nodes: pa.Array, found: int | None) -> int | None:
         """Beside a graph, the ids should be the column that names the most nodes."""
-        table = self.table
-        if found is not None and folded(table.names[found]) in ("", "unnamed0") and table.header:
-            found = found if not counts_rows([row[found] for row in table.sample]) else None
+        table, most = self.table, min(len(nodes), self.table.loaded_rows)
+        counting = found is not None and Looks.of(table, found).counts_rows
         matched = 0 if found is None else self._found(found, nodes)
-        if matched == min(len(nodes), table.loaded_rows):
+        if found is not None and counting and folded(table.names[found]) in ("", "unnamed0"):
+            # Row numbers meet numbered nodes by chance, so any other column comes first.
+            other = replace(self, left_out=[*self.left_out, found]).column(None)
+            return found if other is None and matched == len(nodes) else other
+        if matched == most:
             return found
-        rivals = [at for at in self._free[:100] if at != found and self._may_be_ids(at)]
+        # Likewise a column of amounts, which is a rival only to no ids or to row numbers.
+        numbers = found is None or counting
+        rivals = [at for at in self._free[:100] if at != found and self._may_be_ids(at, numbers)]
         counts = {at: self._found(at, nodes) for at in rivals if self._are_distinct(at)}
         best = max(counts, key=counts.__getitem__, default=None)
-        if best is None or counts[best] <= max(matched, min(len(nodes), table.loaded_rows) // 2):
+        if best is None or counts[best] <= max(matched, most // 2):
             return found
         name = shown(table.name(best))
         if not matched and not Looks.of(table, best).integers:
@@ -155,9 +163,10 @@ class IdSearch:
         )
         return found
 
-    def _may_be_ids(self, at: int) -> bool:
+    def _may_be_ids(self, at: int, numbers: bool) -> bool:
         looks = Looks.of(self.table, at)
-        return 0 < len(looks.values) == len(self.table.sample) and not looks.fractional
+        plausible = not looks.numeric or (numbers and not looks.fractional)
+        return plausible and len(looks.values) == len(self.table.sample)
 
     def _found(self, at: int, known: pa.Array, numbers: bool = True) -> int:
         """How many of the column's cells are among these ids."""
