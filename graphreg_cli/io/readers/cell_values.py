@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,7 @@ from graphreg_cli.errors import shown
 from graphreg_cli.io.tables.numbers import NUMBER, decimal_mark, matching, parse_numbers
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.runtime.arrays import Floats, Mask, text, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.threads import in_parallel
 
 _NO_VALUE = r"NA N/A NaN NaT null None nil <NA> \N ? - -- . #N/A #DIV/0! #VALUE! #NUM!"
 _MISSING = texts(
@@ -51,20 +53,21 @@ def read_numbers(table: Table, columns: Sequence[int]) -> dict[int, Floats]:
     usual = table.options.decimal or ("," if european else ".")
     stored, written, parsed = {}, {}, {}
     for at in columns:
-        if (values := table.stored_numbers(at)) is not None and not np.isnan(values).any():
-            stored[at] = values
+        if (values := table.stored_numbers(at)) is None:
+            written[at] = table.cells(at)
             continue
-        cells = table.cells(at)
-        unread = cells if values is None else _blanked(cells, ~np.isnan(values), "")
-        if (plain := _cast(unread, usual)) is not None:
+        stored[at] = values
+        if np.isnan(values).any():
+            written[at] = _blanked(table.cells(at), ~np.isnan(values), "")
+    casts = in_parallel(partial(_cast, mark=usual), written.values())
+    for at, plain in zip([*written], casts, strict=True):
+        if plain is not None:
             parsed[at] = plain
-        elif mostly(cells, matching(_bare(cells), NUMBER)):
-            unread = _bare(unread)
+        elif mostly(cells := table.cells(at), matching(_bare(cells), NUMBER)):
+            written[at] = _bare(written[at])
         else:
-            continue
-        written[at] = unread
-        if values is not None:
-            stored[at] = values
+            del written[at]
+            stored.pop(at, None)
 
     mark, awkward = usual, [cells for at, cells in written.items() if at not in parsed]
     if not table.options.decimal and any(_calls_for_a_vote(cells, usual) for cells in awkward):

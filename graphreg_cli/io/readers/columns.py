@@ -22,10 +22,9 @@ Unused = Literal["empty", "constant", "id", "labels", "ignored"]
 """Why a column is no evidence."""
 
 SENTENCE_WORDS = 4
-_WORD = (
-    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[^\s,;|\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+"
-)
-"""In a script without spaces, each character counts."""
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+_WORD = rf"[{_UNSPACED}]{{1,3}}|[^\s,;|{_UNSPACED}]+"
+"""In a script without spaces, a few characters count as a word."""
 _BOOLEANS = (("false", "true"), ("no", "yes"), ("f", "t"), ("n", "y"))
 _CODE_NAME = r"(^|[\W_])(?i:id|key|zip|(zip|post|postal)[\W_]?code)$|[a-z]I[dD]$"
 _EXAMPLES = 3
@@ -48,7 +47,8 @@ def read_columns(
         if not np.isfinite(values := found[at].values).all():
             odd = np.isinf(values)
             if at in guessed:
-                odd |= np.isnan(values) & ~are_missing(table.cells(at))
+                unread = np.isnan(values)
+                odd[unread] = ~are_missing(table.cells(at).filter(to_arrow(unread)))
             if odd.any():
                 strays.append((at, np.flatnonzero(odd)))
                 found[at] = replace(found[at], values=np.where(odd, np.nan, values))

@@ -129,7 +129,8 @@ class IdSearch:
         others = [other for other in self._free if other != at]
         others = [other for other in others if folded(table.names[other]) not in ("label", "class")]
         numeric = (all(is_number(row[other] or "0") for row in table.sample) for other in others)
-        return bool(others) and words.mean() < SENTENCE_WORDS and all(numeric)
+        named = words.mean() < SENTENCE_WORDS or has_id_name(table, at)
+        return bool(others and named) and all(numeric)
 
     def _checked_against(self, nodes: pa.Array, found: int | None) -> int | None:
         """Beside a graph, the ids should be the column that names the most nodes."""
