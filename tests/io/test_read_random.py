@@ -92,11 +92,21 @@ def sound_files():
     binary = [saved(book.save), saved(lambda file: pq.write_table(table, file))]
     graphs = [GRAPHML, GEXF, GML, PAJEK, MTX + "3 3 2\n1 2 1.5\n3 1 2\n"]
     arrays = [saved(np.save, POINTS), saved(sparse.save_npz, sparse.csr_array(POINTS))]
+    mixed = [
+        b'id,x,on,day,say,v\na,$1,yes,1/2/20,"so, it goes",[1 2]\nb,,no,13/2/20,and on,[3 4]\n',
+        b'{"id": 1, "x": [1, 2], "y": {"z": "2020-01-02"}}\n{"id": 2, "x": [3, 1], "on": true}\n',
+    ]
     return {
         "edges": [*tables, *binary, *map(str.encode, graphs)],
         "labels": [b"node,label\na,x\nb,y\n", b'# c\n"a";1\r\nb;2\r\nc;\r\n', *binary],
         "nodes": [b"id\na\nz\n", *binary],
-        "features": [b"id,x,y\na,1,2\nb,3,4\nc,5,0\n", b"1,5;2\n3;4\n0;1\n", *arrays, *binary],
+        "features": [
+            b"id,x,y\na,1,2\nb,3,4\nc,5,0\n",
+            b"1,5;2\n3;4\n0;1\n",
+            *arrays,
+            *binary,
+            *mixed,
+        ],
     }
 
 

@@ -105,35 +105,39 @@ def _calls_for_a_vote(cells: pa.ChunkedArray, usual: str) -> bool:
 
 
 def read_dates(table: Table, at: int, cells: pa.ChunkedArray) -> Floats:
-    """As days since 1970. One format serves the whole column."""
+    """As days since 1970. The column as a whole settles whether the day or the month is first."""
     import pandas as pd
 
     cells = _blanked(cells, ~(dated := matching(cells, DATE)), "")
     for years, century in (("[0-4]", 20), ("[5-9]", 19)):
         short = rf"^(\d\d?[-/. ]\w+[-/. ])({years}\d)\b"
         cells = pc.replace_substring_regex(cells, short, rf"\1{century}\2")
-    first = cells[int(dated.argmax())].as_py()
-    if re.match(r"\d{4}", first):
-        forms = ["ISO8601"]
-    else:
-        with warnings.catch_warnings(action="ignore"):
-            # May is its own abbreviation, and would hide how the other months are written.
-            guess, example = pd.tseries.api.guess_datetime_format, first.replace("May", "Jun")
-            guessed = [guess(example, dayfirst) or "mixed" for dayfirst in (False, True)]
-        forms = [*dict.fromkeys(guessed[:1] if re.search(_MONTH, first) else guessed)]
-        forms = forms[-1:] if re.match(r"\d+\.", first) else forms
-        forms += [form.replace("%b", "%B") for form in forms if "%b" in form]
-    written, epoch = cells.to_pandas(), pd.Timestamp(0, tz="UTC")
-    times = (pd.to_datetime(written, format=form, errors="coerce", utc=True) for form in forms)
-    days = [((time - epoch) / pd.Timedelta(days=1)).to_numpy(float) for time in times]
-    unread = [int(np.isnan(values).sum()) for values in days]
-    if unread[1:] == unread[:1] and not np.array_equal(days[0], days[1], equal_nan=True):
+    written, first = cells.to_pandas(), cells[int(dated.argmax())].as_py()
+
+    def days(some: pd.Series, form: str, dayfirst: bool) -> Floats:
+        times = pd.to_datetime(some, format=form, dayfirst=dayfirst, errors="coerce", utc=True)
+        return np.array((times - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1), float)
+
+    day_first, month_first = (
+        int(matching(cells, f"^{before}(1[3-9]|2\\d|3[01])[-/.]").sum())
+        for before in ("", r"\d\d?[-/.]")
+    )
+    dayfirst = day_first > month_first or (not month_first and bool(re.match(r"\d\d?\.", first)))
+    with warnings.catch_warnings(action="ignore"):
+        form = pd.tseries.api.guess_datetime_format(first, dayfirst) or "mixed"
+        if np.isnan(days(written[dated][:20], "mixed", dayfirst)).all():
+            return np.full(len(cells), np.nan)  # codes such as 40-47-84
+        values = days(written, "ISO8601" if re.match(r"\d{4}", first) else form, dayfirst)
+        # One format is far quicker, but a column may have some dates with a time and some without.
+        rest = dated & np.isnan(values)
+        values[rest] = days(written[rest], "mixed", dayfirst)
+    if re.match(r"\d\d?[-/]\d", first) and not day_first + month_first:
         table.warn(
             "doubtful-column",
             f"the dates in column {shown(table.name(at))}, such as {shown(first)}, were read with"
             " the month first, but the day first fits too; write them as 2024-03-01",
         )
-    return np.asarray(days[int(np.argmin(unread))])
+    return values
 
 
 def stored_days(values: pa.ChunkedArray) -> Floats:
@@ -144,8 +148,8 @@ def stored_days(values: pa.ChunkedArray) -> Floats:
 
 
 def floats(values: pa.ChunkedArray) -> Floats:
-    nan = to_arrow(np.array([np.nan]))[0]
-    return to_numpy(pc.coalesce(values.cast(pa.float64(), safe=False), nan))
+    nan = to_arrow(np.array([np.nan], np.float32 if values.type == pa.float32() else float))[0]
+    return to_numpy(pc.coalesce(values.cast(nan.type, safe=False), nan))
 
 
 def written_lists(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
@@ -169,7 +173,7 @@ def read_vectors(table: Table, at: int, lists: pa.ChunkedArray) -> Floats:
         raise table.error(odd, cause, remedy)
     vectors = floats(pc.list_flatten(lists)).reshape(int(present.sum()), width)
     if not present.all():
-        given, vectors = vectors, np.full((len(lists), width), np.nan)
+        given, vectors = vectors, np.full((len(lists), width), np.nan, vectors.dtype)
         vectors[present] = given
     if (bad := ~np.isfinite(vectors).all(axis=1) & ~np.isnan(vectors).all(axis=1)).any():
         cause = f"a list in column {name} holds a value that is not a finite number"

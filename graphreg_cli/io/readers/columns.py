@@ -117,7 +117,8 @@ def _declared(table: Table, at: int) -> Column | None:
         lists = values.cast(pa.large_list(pa.large_string()))
         joined = pc.binary_join(lists, texts([" "])[0])
         return Column(name, "text", pa.concat_arrays(joined.chunks))
-    if types.is_nested(kind.value_type):
+    inner = kind.value_type
+    if not (is_fractional(inner) or types.is_integer(inner) or types.is_null(inner)):
         return None
     return Column(name, "vector", cell_values.read_vectors(table, at, values))
 
@@ -134,7 +135,9 @@ def _written(table: Table, at: int) -> Column:
         truth = positions(pc.utf8_lower(cells), among=texts(pair))
         return Column(name, "boolean", np.where(missing, np.nan, truth))
     if matching(some, DATE).any() and mostly(cells, matching(cells, DATE)):
-        return Column(name, "date", cell_values.read_dates(table, at, cells))
+        days = cell_values.read_dates(table, at, cells)
+        if mostly(cells, ~np.isnan(days)):
+            return Column(name, "date", days)
     listed = matching(some, VECTOR).any() and (matching(distinct, rf"{VECTOR}|^\[\]$")).all()
     if listed and (lists := cell_values.written_lists(cells)) is not None:
         return Column(name, "vector", cell_values.read_vectors(table, at, lists))
