@@ -144,6 +144,7 @@ def test_every_format_gives_the_same_columns(tmp_path, form):
         (["May 2, 1970", "February 1, 1970"], "date", [121, 31]),
         (["02/01/1970", "13/01/1970 12:00"], "date", [1, 12.5]),
         (["1970-01-02 12:00:00 UTC", "1970-01-03 00:00:00 UTC"], "date", [1.5, 2]),
+        (["9999-12-31", "1970-01-02"], "date", [days(datetime.date.max), 1]),
         (["40-47-84", "20-00-00"], "category", ["40-47-84", "20-00-00"]),
         (["0", "1", "2", "3+"], "category", ["0", "1", "2", "3+"]),
         (["00501", "10001"], "category", ["00501", "10001"]),
@@ -295,9 +296,16 @@ def test_a_header_is_found_above_words_alone(tmp_path):
     table = as_csv({"account": IDS, "colour": ["red", "blue"] * 15})
     got = Read(tmp_path, table)
     assert (got.ids, got.kinds, got.codes) == (IDS, {"colour": "category"}, [])
-    bare = "n0,green\n" + table.split("\n", 2)[2]
-    assert "--no-features-header" in Read(tmp_path, bare).said
-    assert Read(tmp_path, bare, features_header=False).ids == IDS
+    assert Read(tmp_path, "n0,green\n" + table.split("\n", 2)[2]).ids == IDS
+    bare, edges = "ann,green\nbob,red\ncy,red\ndee,blue\n", "from,to\nann,bob\ncy,dee\n"
+    assert "--no-features-header" in Read(tmp_path, bare, edges).said
+    assert len(Read(tmp_path, bare, edges, features_header=False).ids) == 4
+    alone = Read(tmp_path, as_csv({"body": COLUMNS["note"]}), edges=None)
+    assert alone.values["body"].to_pylist() == COLUMNS["note"]
+
+
+def test_a_note_below_the_table_is_doubted(tmp_path):
+    assert Read(tmp_path, as_csv(COLUMNS) + "Source: our books\n").codes == ["doubtful-row"]
 
 
 def test_a_column_called_class_is_a_feature_unless_it_holds_the_answers(tmp_path):

@@ -116,7 +116,8 @@ def read_dates(table: Table, at: int, cells: pa.ChunkedArray) -> Floats:
 
     def days(some: pd.Series, form: str, dayfirst: bool) -> Floats:
         times = pd.to_datetime(some, format=form, dayfirst=dayfirst, errors="coerce", utc=True)
-        return np.array((times - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1), float)
+        since = times.dt.tz_convert(None).to_numpy("datetime64[ms]") - np.datetime64(0, "ms")
+        return np.array(since / np.timedelta64(1, "D"))
 
     day_first, month_first = (
         int(matching(cells, f"^{before}(1[3-9]|2\\d|3[01])[-/.]").sum())

@@ -162,9 +162,12 @@ def _is_margin(table: Table, at: int) -> bool:
 def _doubt_rows(
     table: Table, node: int | None, ids: pa.Array, seeds: Labels | None, nodes: pa.Array | None
 ) -> None:
-    if folded(last := ids[-1].as_py()) in ("total", "grandtotal", "sum"):
+    last = ids[-1].as_py()
+    at_end = (table.cells(at)[-1].as_py() for at in table.columns if at != node)
+    note = isinstance(table, TextTable) and " " in last and " " not in ids[0].as_py()
+    if folded(last) in ("total", "grandtotal", "sum") or (note and not any(at_end)):
         message = f"line {table.line(len(ids) - 1)} was read as a node called {shown(last)}"
-        table.warn("doubtful-row", f"{message}; if it is a row of totals, remove it")
+        table.warn("doubtful-row", f"{message}; if it is a row of totals or a note, remove it")
     known = seeds.ids if seeds and nodes is None else nodes
     guessed = isinstance(table, TextTable) and table.options.header is None
     if guessed and node is not None and known is not None and (heading := table.names[node]):

@@ -34,8 +34,8 @@ def header_row(rows: list[Row], options: TableOptions) -> int | None:
     worded = not any(map(is_number, row)) and not ids_recur(row, below)
     if worded and options.lists_edges and options.name_any_ends(row):
         return first
-    if worded and options.role == "features" and row[1:] and len({*row}) == len(row):
-        return first  # where no column is numbers, only the words' absence below tells
+    if worded and options.role == "features" and _heads_words(row, below):
+        return first
     if not options.header:
         return None
     # A row of data is never spent as the header because the line above it is short.
@@ -55,6 +55,13 @@ def names_rows(names: Sequence[str], row_names: Sequence[str]) -> bool:
     """Whether columns with these names are those of a matrix whose rows start with these."""
     enough = len(set(row_names)) == len(row_names) >= min(len(names), 4) > 1
     return enough and all(names) and set(row_names) <= set(names)
+
+
+def _heads_words(row: Row, below: Sequence[Row]) -> bool:
+    """Where no column is numbers: a header has no sentence, and does not start as u1 above u2."""
+    stem = re.fullmatch(r"(\D*)\d.*", row[0])
+    series = stem and all(re.match(re.escape(stem[1]) + r"\d", other[0]) for other in below)
+    return not series and len({*row}) == len(row) and all(len(cell.split()) < 6 for cell in row)
 
 
 def _heads_a_matrix(row: Row, below: Sequence[Row]) -> bool:
