@@ -116,11 +116,10 @@ def command(job: type[JobOptions], *own: Flag) -> Callable[[Callable[..., None]]
             early = Journal()  # the console itself depends on some of the options
             given = {flag.name: flag.value(typed[flag.name], early) for flag in (*flags, *own)}
             with running(build(Running, given), quiet, verbose) as console:
+                options = job.with_inputs(typed | given)
                 for warning in early.warnings:
                     console.warn(warning.code, warning.message)
-                action(
-                    console, *job.with_inputs(typed | given), **{f.name: given[f.name] for f in own}
-                )
+                action(console, *options, **{flag.name: given[flag.name] for flag in own})
 
         flags = [_flag(declared) for name, declared in job.offered().items() if name != "edges"]
         flags.sort(key=lambda flag: not (flag.required or len(flag.opts) > 1))  # the main ones

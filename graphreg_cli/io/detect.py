@@ -30,6 +30,9 @@ _FOREIGN = {
     "a UCINET graph": rb"dl[\s,]+(n|format)\s*=|\*node (data|properties)",
     "a LEDA graph": _COMMENTS + rb"LEDA\.GRAPH",
     "a DIMACS graph": rb"(c\b[^\n]*\n)*+p (edge|col|sp|max|min) +\d+ +\d+",
+    "an LGL graph": rb"(# \S+\s+([^#\s]\S*( [-+.\de]+)?\r?\n)+){5}",
+    "a multi-line adjacency list": _COMMENTS + rb"\S+ \d+\r?\n(?:\S+ \d+\r?\n)*+\S+ \{",
+    "a list of Python tuples": rb"\[?\([^()\n]+,[^()\n]+\)(,\s*|\r?\n)\(",
     "a Git LFS pointer": rb"version https://git-lfs",
     "an old or encrypted Excel file": rb"\xd0\xcf\x11\xe0",
     "a pickle": rb"\x80[\x02-\x05]",
@@ -44,6 +47,8 @@ _FOREIGN = {
     "a Stata or SPSS file": rb"<stata_dta>|[qrs][\x01\x02]\x01\0|\$FL[23]@",
     "a PDF": rb"%PDF-\d",
 }
+_FOREIGN_SUFFIXES = {".lgl", ".tgf", ".tlp", ".g6", ".s6", ".arff", ".ttl", ".sql", ".yaml", ".yml"}
+"""Text with no signature, some of which would pass for a table."""
 _ARCHIVES = {
     "a tar archive": rb".{257}ustar(\0|  \0)",
     "a 7z archive": rb"7z\xbc\xaf",
@@ -70,6 +75,8 @@ def format_of(source: Source | InMemory, given: str | None) -> str:
         return "jsonl"
     if name := _first_match(_FOREIGN, opening):
         raise not_read(name)
+    if source.suffix in _FOREIGN_SUFFIXES:
+        raise not_read(f"a {source.suffix} file")
     if source.suffix in _BINARY_SUFFIXES:
         return source.suffix[1:]
     if name := _first_match(_ARCHIVES, opening):

@@ -295,7 +295,8 @@ def test_warnings_are_raised_at_the_callers_line_and_are_in_the_summary():
         summary = gr.classify(BARBELL, labels).summary
     (warning,) = caught
     assert (warning.category, warning.filename) == (gr.GraphregWarning, __file__)
-    assert summary["warnings"] == [{"code": "missing-seeds", "message": str(warning.message)}]
+    recorded = {"code": "missing-seeds", "message": str(warning.message), "ids": ["elsewhere"]}
+    assert summary["warnings"] == [recorded]
     assert warning.message.code == "missing-seeds"
     with pytest.raises(gr.InputError, match="missing-seeds"):
         gr.classify(BARBELL, labels, strict=True)
@@ -307,7 +308,7 @@ def test_arguments_and_results_are_left_alone():
     before = copy.deepcopy((untidy, frame, labels))
     for data in ({"edges": untidy}, {"edges": untidy, "unweighted": True}, {"features": untidy}):
         gr.classify(labels=labels, method="smooth2", threads=threads + 1, **data)
-    result = gr.classify(frame, labels, method="smooth2")
+    result = gr.classify(frame, labels, method="smooth2", allow="mostly-ties")
     for part in ("data", "indices", "indptr"):
         assert np.array_equal(getattr(untidy, part), getattr(before[0], part))
     assert frame.equals(before[1]) and labels.equals(before[2]) and thread_count() == threads

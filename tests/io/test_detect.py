@@ -49,6 +49,9 @@ KINDS = {
     "Graphviz": b"/* Created by igraph */\ngraph {\n 0 -- 1;\n}\n",
     "GDF": b"nodedef> name VARCHAR,label VARCHAR\na,b\n",
     "DIMACS": b"c note\np edge 2 1\ne 1 2\n",
+    "LGL": b"".join(b"# n%d\nn7 1.5\nn8\n" % n for n in range(5)),
+    "adjacency list": b"# GMT\nlone 0\na 1\nb {'weight': 2}\nb 0\n",
+    "tuples": b"(1, 2)\n(2, 3)\n",
     "binary data": random.Random(0).randbytes(5000),
 }
 
@@ -57,6 +60,11 @@ KINDS = {
 def test_another_kind_of_file_is_named(tmp_path, kind):
     assert kind in refusal(tmp_path, KINDS[kind]).cause
     assert kind in refusal(tmp_path, "a,b\n", labels=KINDS[kind]).cause
+
+
+def test_text_with_no_signature_is_named_by_its_suffix(tmp_path):
+    assert ".tgf" in refusal(tmp_path, "1 a\n2 b\n#\n1 2\n", name="graph.tgf").cause
+    assert read(tmp_path, "(0, 0)\t(0, 1)\n(0, 1)\t(1, 1)\n").ids[0] == "(0, 0)"
 
 
 def test_a_false_name_does_not_hide_the_kind(tmp_path):

@@ -65,6 +65,9 @@ def test_names_settle_the_ends(tmp_path, header, row, ids):
         ("", "T{n},{u},{v},x"),
         ("", "{big}\t{u}\t{v}\tx"),
         ("p,cost,q", "{u},0.{day},{v}"),
+        ("day,caller,callee", "2024-01-0{day},{u},{v}"),
+        ("deal,payer,payee,n", "T{big},{u},{v},0.5"),
+        ("", "170000000{day} {u} {v}"),
     ],
 )
 def test_cells_settle_the_ends_and_say_so(tmp_path, header, row, ids):
@@ -73,6 +76,27 @@ def test_cells_settle_the_ends_and_say_so(tmp_path, header, row, ids):
     assert (set(got.edges), got.codes) == (edges, ["doubtful-column"])
     confirmed = read(tmp_path, text, unweighted=True, **advice(got.said)[0])
     assert (set(confirmed.edges), confirmed.codes) == (edges, [])
+
+
+@pytest.mark.parametrize("ids", [str, "u{}".format])
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("step,type,amount,payer,payee", "1,{kind},0.5,{u},{v}"),
+        ("p,p_name,q,q_name", "{u},Mr {u},{v},Mr {v}"),
+        ("", "7 {u} {v} 1"),
+    ],
+)
+def test_a_better_pair_is_always_offered(tmp_path, header, row, ids):
+    text, edges = table(header, row, ids, [(n % 30, n * n % 31) for n in range(90)])
+    text = text.replace("Mr u", "Mr ")
+    options = {"unweighted": True, "header": bool(header)}
+    offers = advice(read(tmp_path, text, **options).said)
+    assert edges in [set(read(tmp_path, text, **options | offer).edges) for offer in offers]
+
+
+def test_a_column_that_was_passed_over_is_not_offered_as_weights(tmp_path):
+    assert read(tmp_path, table("X,p,q", "{n},u{u},u{v}")[0]).codes == ["doubtful-column"]
 
 
 def test_a_doubtful_end_with_no_sure_rival_is_only_reported(tmp_path):
@@ -98,6 +122,8 @@ def test_row_numbers_beside_sorted_ids_show_in_the_whole_file(tmp_path, unweight
         ("", "{u},{v},{day}", [(n, n // 2) for n in range(2, 40)]),
         ("staff,boss,team,desk", "{u},{v},t{day},{day}", [(n, n // 2) for n in range(2, 40)]),
         ("", "{u},{v},{day},{day}", [(1, n) for n in range(2, 40)]),
+        ("", "{u},{v},{kind},{kind}{day}", [(1, n) for n in range(2, 40)]),
+        ("", "{u},{v},1{n},1{day}", [(1, n) for n in range(2, 40)]),
         ("", "{u} {v} {day}", [(n, n + 1) for n in range(40)]),
         ("p,q,valid_from,valid_to", "{u},{v},2024-01-0{day},2024-02-0{day}", PAIRS),
         ("", "{u} {v} {kind}", PAIRS),
@@ -118,6 +144,8 @@ def test_sound_ends_are_not_doubted(tmp_path, header, row, pairs):
         ("a b\nb New York\nc New Port\n", "--delimiter"),
         (",x,y,z\na,0,1,0\nb,1,0,0\n", "matrix"),
         ("1 2 3 4\n2 1 3 5\n3 4 5 1\n4 5 1 2\n5 1 2 3\n", "adjacency list"),
+        ("1 2 3 4 5 6 7 8 9\n2 3 1 5 6 4 8 9 7\n", "transpose"),
+        ("target,weight\n1,1.5\n2,2\n", "--source-column"),
         ("4 5\n1 2\n2 3\n3 4\n4 1\n1 3\n", "counts the nodes"),
         ("from to\n1 5 6\n2 6 7\n3 7 5\n", "row names"),
     ],
@@ -183,6 +211,9 @@ def test_a_square_frame_of_edges_is_no_matrix():
     [
         (",0,1\n0,0,1\n1,1,2\n,0,1\n0,2,0\n", {}, {("0", "1"): 1, ("1", "2"): 1, ("2", "0"): 1}),
         (",0,1,2\n0,a,b,4\n1,b,c,5\n", {}, {("a", "b"): 4, ("b", "c"): 5}),
+        ("_c0,_c1\na,b\nb,c\n", {}, {("a", "b"): 1, ("b", "c"): 1}),
+        ("a1,a2\nb1,b2\n", {}, {("a1", "a2"): 1, ("b1", "b2"): 1}),
+        ('"","V1","V2","V3"\n"1",5,6,4\n"2",6,7,5\n', {}, {("5", "6"): 4, ("6", "7"): 5}),
         ("0,1\na,b\nb,c\n", {}, {("a", "b"): 1, ("b", "c"): 1}),
         ("from\tto\n1\ta\tb\n2\tb\tc\n", {}, {("a", "b"): 1, ("b", "c"): 1}),
         ("Report\nwho,whom\na,b\n", {"header": True}, {("a", "b"): 1}),
@@ -193,7 +224,7 @@ def test_a_square_frame_of_edges_is_no_matrix():
             {("1", "2"): 1, ("a\n" * 499 + "a", "1"): 1},
         ),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_headers_of_edges(tmp_path, text, options, edges):
     assert read(tmp_path, text, **options).edges == edges
@@ -214,6 +245,30 @@ def test_a_seed_below_a_title_is_not_lost_in_silence(tmp_path):
 
 def test_an_index_holds_the_ids_of_a_wider_frame(tmp_path):
     assert read(tmp_path, RING, labels=",label,age\na,0,9\nb,0,8\ne,1,7\nf,1,6\n").seeds == SEEDS
+
+
+def test_an_empty_margin_is_no_index(tmp_path):
+    assert read(tmp_path, "1,2\n", labels=",member,party\n,1,0\n,2,1\n").seeds[1] == ("2", "1")
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame({"p": [5, 7, 5], "q": [7, 9, 9]}).set_index(["p", "q"]),
+        pd.DataFrame({"target": [7, 9, 9], "weight": 1.0}, index=[5, 7, 5]),
+    ],
+)
+def test_ends_in_the_index(tmp_path, frame):
+    got = read(tmp_path, frame.to_parquet())
+    assert (got.edges, got.codes) == ({("5", "7"): 1, ("7", "9"): 1, ("5", "9"): 1}, [])
+
+
+def test_an_empty_part_does_not_make_its_header_an_edge(tmp_path):
+    (tmp_path / "parts").mkdir()
+    for number, rows in enumerate(["", "1,2\n2,3\n", "3,1\n"]):
+        (tmp_path / f"parts/part-{number}.csv").write_text(f"fan,star\n{rows}")
+    summary = graphreg_cli.classify(tmp_path / "parts", {"1": "x", "2": "y"}, allow="mostly-ties")
+    assert summary.to_frame()["node"].tolist() == ["1", "2", "3"]
 
 
 def test_display_names_are_doubtful_classes(tmp_path):

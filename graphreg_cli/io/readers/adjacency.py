@@ -51,7 +51,7 @@ def read_named_matrix(table: Table, unweighted: bool) -> NumberedEdges | None:
 def check_is_edge_list(table: Table) -> bool:
     """Refuse what is surely something else. False, with a warning, for what probably is."""
     rows = _own_rows(table)
-    if any(table.options.named[:2]) or len(rows) < 2 or not _is_unnamed(table):
+    if any(table.options.named[:2]) or len(rows) < 2 or not table.own or not _is_unnamed(table):
         return True
     if _column_of_names(table) is not None:
         raise InputError("this is an adjacency matrix", "give it as one file, and read it whole")
@@ -69,6 +69,8 @@ def check_is_edge_list(table: Table) -> bool:
         raise InputError(cause, "list one edge a row, as networkx's write_edgelist does")
     if max(lengths, default=0) > (2 if is_number(rows[0][0]) else 1):
         kind, remedy = "an adjacency list", "list one edge a row"
+    elif len(rows) == 2 < len(table.own) / 4 and all(map(str.isdecimal, rows[0] + rows[1])):
+        kind, remedy = "a row of sources above a row of targets", "transpose it"
     elif _is_grid(table):
         kind = "a matrix"
         remedy = "name its rows as its columns, list one edge a row, or give it as --features"

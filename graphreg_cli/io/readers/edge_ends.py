@@ -14,6 +14,7 @@ from graphreg_cli.io.tables.table import Table
 Ends = tuple[int, int]
 
 _COLUMNS_WEIGHED = 24
+_MORE_THAN_CATEGORIES = 20
 
 
 def settle_ends(table: Table, ends: Ends, free: list[int]) -> Ends:
@@ -33,11 +34,11 @@ def settle_ends(table: Table, ends: Ends, free: list[int]) -> Ends:
     if rivals.are_twins(ends) and not (lettered and any(ends[1] in p for p in rivals.named)):
         return ends
     # Row numbers meet small ids by chance, and then only the names can tell.
-    if _are_linked(source, target) and not (source.counts_rows and rivals.named):
-        return ends
-    if better := rivals.better():
-        return better
-    rivals.doubt(free)
+    if not _are_linked(source, target) or (source.counts_rows and rivals.named):
+        if better := rivals.better():
+            return better
+        rivals.doubt()
+    rivals.doubt_weights()
     return ends
 
 
@@ -48,6 +49,11 @@ class _Rivals:
         self.table, self.looks, self.ends, self.given = table, looks, ends, given
         self.guessed = [at for at in ends if at not in given]
         self.faults = {at: fault for at in self.guessed if (fault := _fault(looks[at]))}
+        source, target = (looks[at] for at in ends)
+        if source.few and source.grouped and target.counts_rows:
+            self.faults.pop(ends[1], None)  # a hub, whose neighbours were numbered in turn
+        if ends[1] in self.guessed and _renames(source, target):
+            self.faults.setdefault(ends[1], "is only another name for the source")
         fit = [at for at in looks if at in given or self._is_fit(at)]
         pairs = [self._in_order(*p) for p in combinations(fit, 2) if given <= {*p} != {*ends}]
         self.named = [pair for pair in pairs if self._are_named(*pair)]
@@ -65,28 +71,33 @@ class _Rivals:
                 return pair
         return None
 
-    def doubt(self, free: list[int]) -> None:
+    def doubt(self) -> None:
         table, ends = self.table, self.ends
         by_place = not self.given and table.find("source") is None is table.find("target")
-        for pair in self.pairs:
-            faulty = [at for at in self.faults if at not in pair]
-            if (
-                faulty
-                and len(table.sample) > 4
-                and all(_may_be_ids(self.looks[at]) for at in pair if at not in ends)
-            ):
+        for pair in sorted(self.pairs, key=lambda pair: not self._recur(pair)):
+            one, other = (self.looks[at] for at in pair)
+            dropped = [at for at in ends if at not in pair]
+            faulty = [at for at in dropped if at in self.faults]
+            ids = all(_may_be_ids(self.looks[at]) for at in pair if at not in ends)
+            if faulty and len(table.sample) > 4 and (ids or _share_numbers(one, other)):
                 reason = f"but column {self._name(faulty[0])} {self.faults[faulty[0]]}"
                 return self._warn(ends, pair, reason)
             # In `ann,knows,bob` it is the third column that recurs as a source, not the second.
-            triple = by_place and [*pair] == [ends[0], *free[:1]]
-            if (triple or pair in self.named) and _share_words(*(self.looks[at] for at in pair)):
+            # Two further columns may only describe the ends, as `city` and `new_city` do.
+            many = min(len(one.values), len(other.values)) > _MORE_THAN_CATEGORIES
+            suspect = many and any(map(self._is_suspect, dropped))
+            words = pair in self.named or (by_place and (suspect or not dropped[1:]))
+            numbers = by_place and _is_layer(*(self.looks[at] for at in ends))
+            if (words and _share_words(one, other)) or (numbers and _share_numbers(one, other)):
                 return self._warn(ends, pair, "but ids recur between two other columns")
-        for at, flag in zip(ends, ("--source-column", "--target-column"), strict=True):
+        return None
+
+    def doubt_weights(self) -> None:
+        for at, flag in zip(self.ends, ("--source-column", "--target-column"), strict=True):
             if at in self.guessed and self._is_weight(at):
                 message = f"column {self._name(at)} was read as ids, but looks like weights"
                 remedy = f"an edge needs two columns of ids, and {flag} confirms this one"
-                table.warn("doubtful-column", f"{message}; {remedy}")
-        return None
+                self.table.warn("doubtful-column", f"{message}; {remedy}")
 
     def are_twins(self, pair: Ends) -> bool:
         """Named as a pair: `from_bank` and `to_bank`, or `Interactor A` and `Interactor B`."""
@@ -98,6 +109,10 @@ class _Rivals:
 
     def _are_named(self, source: int, target: int) -> bool:
         return self.table.options.name_ends(self.looks[source].name, self.looks[target].name)
+
+    def _recur(self, pair: Ends) -> bool:
+        one, other = (self.looks[at] for at in pair)
+        return pair in self.named or _share_words(one, other) or _share_numbers(one, other)
 
     def _in_order(self, a: int, b: int) -> Ends:
         source, target = self.ends
@@ -119,6 +134,7 @@ class _Rivals:
         column, (source, target) = self.looks[at], (self.looks[end] for end in self.ends)
         unlike = _form(source) != _form(target)
         rising = bool(column.integers) and column.integers == sorted(column.integers)
+        unlike |= "0" in column.shape and source.shape != target.shape
         key = column.distinct and (rising or unlike) and (len(column.cells) > 5 or _form(column)[2])
         return at in self.faults or key or column.few or (column.may_be_dated and unlike)
 
@@ -144,12 +160,10 @@ class _Rivals:
             return False
         if self.are_twins(pair):
             return True
-        # In a few rows, small counts meet small ids by chance. They also make many loops.
-        rows, loops = len(one.cells), sum(map(str.__eq__, one.cells, other.cells))
         gone = self.looks[dropped[0]]
-        plain = gone.dated or gone.may_be_dated or gone.fractional
-        least = 0 if plain else 12 if gone.few and gone.numeric else 6
-        return rows >= least and (plain or 10 * loops < rows) and _span_alike(one, other)
+        if gone.dated or gone.may_be_dated or gone.fractional:
+            return _span_alike(one, other)
+        return _share_numbers(one, other, least_rows=12 if gone.few and gone.numeric else 6)
 
     def _name(self, at: int) -> str:
         return shown(self.table.name(at))
@@ -175,6 +189,22 @@ def _fault(column: Looks) -> str | None:
     return "holds only a few values" if column.few and not column.grouped else None
 
 
+def _renames(source: Looks, target: Looks) -> bool:
+    """Whether sources recur, and each always with a target of its own, as an id and a name do."""
+    pairs = _pair_count(source, target)
+    return 3 < pairs == len(source.values) == len(target.values) < 0.9 * len(source.cells)
+
+
+def _is_layer(source: Looks, target: Looks) -> bool:
+    """Whether a few sources only sort the rows into groups. A hub would list each target once."""
+    repeats = _pair_count(source, target) < 0.8 * len(source.cells)
+    return source.few and (repeats or not source.grouped)
+
+
+def _pair_count(source: Looks, target: Looks) -> int:
+    return len({*zip(source.cells, target.cells, strict=False)})
+
+
 def _form(column: Looks) -> tuple[bool, bool, bool]:
     """Alike for ids of one kind: numbers or not, like dates or not, as long as a hash or not."""
     return column.numeric, column.may_be_dated, all(len(cell) > 24 for cell in column.cells)
@@ -195,11 +225,19 @@ def _are_linked(source: Looks, target: Looks) -> bool:
         # A tree, a path or a ring may well list its nodes in order.
         tree = all(up <= node for node, up in zip(source.integers, target.integers, strict=False))
         return tree or overlap(source.values, target.values) > 0.7
-    return not (source.numeric and (target.few or source.may_be_dated != target.may_be_dated))
+    few = target.few or _is_layer(source, target)
+    return not (source.numeric and (few or source.may_be_dated != target.may_be_dated))
 
 
 def _share_words(one: Looks, other: Looks) -> bool:
     return not (one.numeric or other.numeric) and bool(one.values & other.values)
+
+
+def _share_numbers(one: Looks, other: Looks, least_rows: int = 6) -> bool:
+    """In a few rows, small counts meet small ids by chance. They also make many loops."""
+    rows, loops = len(one.cells), sum(map(str.__eq__, one.cells, other.cells))
+    varied = not (one.few or other.few)
+    return varied and rows >= least_rows and 10 * loops < rows and _span_alike(one, other)
 
 
 def _span_alike(one: Looks, other: Looks) -> bool:

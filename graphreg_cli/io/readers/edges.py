@@ -12,8 +12,8 @@ from graphreg_cli.data.convert import with_directions
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.adjacency import check_is_edge_list
 from graphreg_cli.io.readers.edge_ends import settle_ends
-from graphreg_cli.io.tables.header import ids_recur
-from graphreg_cli.io.tables.looks import Looks, may_be_dates, shape
+from graphreg_cli.io.tables.header import ids_recur, only_counts
+from graphreg_cli.io.tables.looks import Looks, may_be_dates, overlap, shape
 from graphreg_cli.io.tables.numbers import is_number
 from graphreg_cli.io.tables.options import folded
 from graphreg_cli.io.tables.table import Table
@@ -59,14 +59,17 @@ def edge_columns(table: Table, unweighted: bool) -> EdgeColumns:
     guess = start, end
     if is_list and not _doubt_spaces(table, start, end):
         start, end = settle_ends(table, guess, free)
-    free = [at for at in [*free, *guess] if at not in (start, end)]
+    # Of the columns that were passed over, only measurements may be the weights.
+    free = [*free, *(at for at in guess if Looks.of(table, at).fractional)]
+    free = [at for at in free if at not in (start, end)]
 
     if unweighted or not is_list:
         return EdgeColumns(start, end, None, direction)
     numeric = [at for at in free if any(is_number(row[at]) for row in sample)]
     if header is None and 0 in numeric and Looks.of(table, 0).counts_rows:
         numeric.remove(0)
-    numbered = header and all(name.isdecimal() for name in header if name)  # as pandas names them
+    names = [name for name in header or () if name]
+    numbered = header and (all(map(str.isdecimal, names)) or only_counts(names))
     third = max(start, end) + 1 if numbered else 2
     if amount is None and (numbered or header is None) and third in numeric:
         amount = third
@@ -152,6 +155,8 @@ def _doubt_spaces(table: Table, start: int, end: int) -> bool:
     ragged = 0 < len(rest.cells) < len(table.sample)
     if not words or "0" in rest.shape + targets.shape or sources.values & rest.values:
         return False
+    if overlap(targets.values, rest.values) > 0.2:
+        return False  # two columns of ids
     named = all(cell.istitle() for cell in rest.cells + targets.cells)
     varied = len(rest.values) >= len(targets.values) and (named or len(rest.values) > 3)
     if not ragged and (sources.values & targets.values or not varied):

@@ -106,7 +106,8 @@ def _index_holds_ids(table: Table, rival: int, may_repeat: bool) -> bool:
     """A data frame's index holds the ids, unless a named column looks as much like them."""
     index, other = Looks.of(table, 0), Looks.of(table, rival)
     repeats = 4 * len(other.values) <= 3 * len(other.cells) and not (may_repeat and index.numeric)
-    return repeats or other.fractional or (other.numeric and not index.numeric)
+    fits = repeats or other.fractional or (other.numeric and not index.numeric)
+    return fits and bool(index.cells)  # else it is a sheet's margin
 
 
 def _doubt_row_numbers(table: Table, ids: int, rival: int) -> None:

@@ -24,9 +24,9 @@ def place_beside(table: Table, beside: Cells) -> None:
         ids = {at: cells[at] for at in own[:2]}  # such as 0704.0001
     telling = [at for at in beside if at not in table.index or says_more_than_order(table, at)]
     if table.options.role == "edges":
-        first = _ends(
-            table, {at: beside[at] for at in beside if at in telling or table.index[1:]}, ids
-        )
+        needed = [at for at in beside if len(ids) < 2 and not counts_rows(beside[at])]
+        usable = beside if table.index[1:] else [*telling, *needed]
+        first = _ends(table, {at: beside[at] for at in beside if at in usable}, ids)
         last = [at for at in beside if _is_called(table, [at], "weight", "direction")]
     else:
         first, last = [at for at in table.index if _holds_ids(table, at, own, ids)], telling

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from graphreg_cli.io.tables.delimited import Row, usual
-from graphreg_cli.io.tables.numbers import is_number
+from graphreg_cli.io.tables.numbers import is_date, is_number
 from graphreg_cli.io.tables.options import TableOptions, folded
 
 TITLE_ROWS = 20
@@ -62,6 +62,12 @@ def _heads_words(row: Row, below: Sequence[Row]) -> bool:
     stem = re.fullmatch(r"(\D*)\d.*", row[0])
     series = stem and all(re.match(re.escape(stem[1]) + r"\d", other[0]) for other in below)
     return not series and len({*row}) == len(row) and all(len(cell.split()) < 6 for cell in row)
+
+
+def only_counts(names: Sequence[str]) -> bool:
+    """Whether these are what a program calls columns with no names: 0, 1 or V1, V2 or _c0, _c1."""
+    stem = re.sub(r"\d+$", "", names[0]) if names else ""
+    return any([*names] == [f"{stem}{n + start}" for n in range(len(names))] for start in (0, 1))
 
 
 def _heads_a_matrix(row: Row, below: Sequence[Row]) -> bool:
@@ -126,17 +132,22 @@ def _is_text_above_numbers(row: Row, below: Sequence[Row], options: TableOptions
         return False
     counting = [str(n) for n in range(len(row))]
     if row == counting and len(row) > 1:  # pandas numbers the columns that have no names
-        words = any(not any(is_number(c) for r in below for c in r[at : at + 1]) for at in (0, 1))
+        worded = any(not any(is_number(c) for r in below for c in r[at : at + 1]) for at in (0, 1))
         numbered_ids = options.least_width > 1 and any(is_number(other[0]) for other in below)
-        if (len(row) > 2 and options.least_width == 1) or (words and not numbered_ids):
+        if (len(row) > 2 and options.least_width == 1) or (worded and not numbered_ids):
+            return True
+    if row[1:] and only_counts(row) and not is_number(row[0]):
+        ids_alike = any(re.fullmatch(r"\D+\d+", cell) for other in below for cell in other[:2])
+        if not ids_recur(row, below) and (row[0].startswith("_") or not ids_alike):
             return True
     if not row[0] and len(row) > 1 + options.lists_edges:  # the unnamed index of a data frame
         worded = all(c and not is_number(c) for c in row[1:]) and all(r[0] for r in below)
         if row[1:] == counting[:-1] or (worded and (len(row) > 2 or not ids_recur(row, below))):
             return True
     numeric = [cell for at, cell in enumerate(row) if _is_numeric(below, at)]
-    names = [cell for cell in numeric if not is_number(cell) and folded(cell) not in _MISSING]
-    if not names or 2 * sum(map(is_number, numeric)) >= len(numeric):
+    words = [cell for cell in numeric if not (is_number(cell) or is_date(cell))]
+    names = [cell for cell in words if folded(cell) not in _MISSING]
+    if not names or 2 * len(words) <= len(numeric):
         return False
     return options.familiar_column(names, "weight") is not None or not ids_recur(row, below)
 
@@ -144,5 +155,5 @@ def _is_text_above_numbers(row: Row, below: Sequence[Row], options: TableOptions
 def _is_numeric(rows: Sequence[Row], at: int) -> bool:
     """A stray bad cell is for the reader to report; it does not unmake the header."""
     cells = [row[at] for row in rows if at < len(row) and row[at]]
-    numbers = sum(map(is_number, cells))
+    numbers = sum(is_number(cell) or (at < 2 and is_date(cell)) for cell in cells)
     return numbers > 0 and (numbers == len(cells) or (at > 1 and 2 * numbers >= len(cells)))

@@ -8,14 +8,11 @@ from functools import cached_property
 from itertools import groupby, pairwise
 from typing import Any
 
-from graphreg_cli.io.tables.numbers import is_number
+from graphreg_cli.io.tables.numbers import is_date, is_number
 from graphreg_cli.io.tables.table import Table
 
 _DATES = ((1900, 2100), (19000101, 21001231), (3e8, 4e9), (3e11, 4e12), (3e14, 4e15), (3e17, 4e18))
 """Years, YYYYMMDD, and Unix time from seconds to nanoseconds."""
-_WRITTEN_DATE = (
-    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\w{1,3}\3(\d\d){1,2})([ T].*)?|.*\d:\d\d:\d\d.*"
-)
 
 
 def may_be_dates(low: float, high: float) -> bool:
@@ -91,7 +88,7 @@ class Looks:
         """Dates or times for certain. A bare number may be an id, unless the name says not."""
         if self.may_be_dated:
             return bool(re.search("time|date|year", self.name.lower()))
-        return bool(self.cells) and all(re.fullmatch(_WRITTEN_DATE, c[:40]) for c in self.cells)
+        return bool(self.cells) and all(map(is_date, self.cells))
 
     @cached_property
     def may_be_dated(self) -> bool:

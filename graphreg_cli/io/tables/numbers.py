@@ -19,10 +19,18 @@ _NUMBER = re.compile(
 )
 NUMBER = f"(?i)^({_NUMBER.pattern})$"
 """For Arrow."""
+_DATE = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\w{1,3}\3(\d\d){1,2})([ T].*)?|.*\d:\d\d:\d\d.*"
+)
 
 
 def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
+
+
+def is_date(cell: str) -> bool:
+    """Or a time of day."""
+    return bool(_DATE.fullmatch(cell[:40]))
 
 
 def parse_numbers(

@@ -92,6 +92,7 @@ class PartsTable(Table):
         self.model, self.parts = model, parts
         self.width, self.index = model.width + len(model.keys), like.index
         self.header, self.sample = model.header and self.names, like.sample
+        self.beside = (*like.index, *range(model.width, self.width))
         self._loaded: list[tuple[Table, dict[int, int | str]]] = []
         self._starts = [0]
 
@@ -183,26 +184,37 @@ def first_part(
     """The table that this folder or glob holds, with no parts to load yet."""
     fixed = takewhile(lambda step: not glob.has_magic(step), Path(name).parts)
     root = os.path.abspath(name if os.path.lexists(name) else Path(*fixed))  # noqa: PTH100
+    if (first := _first_with_rows(paths, root, options, journal)) is None:
+        raise no_rows(name, options.role)
+    path = first.source.name
+    keys = {key: value for key, value in _keys(path, root).items() if key not in first.names}
+    layout = first.layout if isinstance(first, TextTable) else None
+    model = Model(path, options, layout, first.header, first.width, (*keys,), root)
+    table = PartsTable(model, first, [], journal)
+    table.sample = [[*row, *keys.values()] for row in first.sample]
+    beside = {at: [row[at] for row in first.sample] for at in first.index}
+    every = [_keys(other, root) for other in paths[:1000] if keys]
+    for at, key in enumerate(keys, first.width):
+        beside[at] = [*{found.get(key, "") for found in every}]
+    place_beside(table, beside)
+    table.check_width()
+    return table
+
+
+def _first_with_rows(
+    paths: Sequence[str], root: str, options: TableOptions, journal: Journal
+) -> Table | None:
+    """A lone line may be an unfamiliar header, which Spark writes even to an empty part."""
+    lone = None
     for path in paths:
         with open_file(path) as source:
             if not source.peek(1):
                 continue
-            keys = _keys(path, root)
-            first = _open_first(source, options, [*keys], journal)
-        if first.sample:
-            keys = {key: value for key, value in keys.items() if key not in first.names}
-            layout = first.layout if isinstance(first, TextTable) else None
-            model = Model(path, options, layout, first.header, first.width, (*keys,), root)
-            table = PartsTable(model, first, [], journal)
-            table.sample = [[*row, *keys.values()] for row in first.sample]
-            beside = {at: [row[at] for row in first.sample] for at in first.index}
-            every = [_keys(other, root) for other in paths[:1000] if keys]
-            for at, key in enumerate(keys, first.width):
-                beside[at] = [*{found.get(key, "") for found in every}]
-            place_beside(table, beside)
-            table.check_width()
+            table = _open_first(source, options, [*_keys(path, root)], journal)
+        if len(table.sample) > (table.header is None):
             return table
-    raise no_rows(name, options.role)
+        lone = lone or (table if table.sample else None)
+    return lone
 
 
 def no_rows(name: str, role: str) -> InputError:
