@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
+from graphreg_cli.auto.attribution import Effects, Source
 from graphreg_cli.auto.averaging import BlendAverage
 from graphreg_cli.auto.channel import Channel
 from graphreg_cli.auto.evidence import Evidence
 from graphreg_cli.data.target import Seeds
-from graphreg_cli.fitting.fit import ChannelPart, Confidence, Reliance
+from graphreg_cli.fitting.fit import ChannelPart, ColumnPart, Confidence, Reliance
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.validation.estimate import shortage
 
 FEWEST_TO_CALIBRATE = 100
+MOST_SOURCES = 200
 
 
 def reliance(
@@ -46,6 +50,20 @@ def channel_parts(
     if matrices := [share * blend.matrix for share, blend in blends if blend.matrix is not None]:
         meaning = "each class's own rule for degrees and for the classes around it"
         yield ChannelPart("class_rules", meaning, rows.traits @ sum(matrices))
+
+
+def column_parts(average: BlendAverage, effects: Effects) -> Iterator[ColumnPart]:
+    """The columns and words that count most for each explained node, over all channels."""
+    parts: dict[Source, Floats] = {}
+    for at, by_channel in enumerate(effects):
+        totals: dict[Source, Floats] = {}
+        for name, (sources, rows) in by_channel.items():
+            for source, row in zip(sources, average.weight(name) * rows, strict=True):
+                totals[source] = totals.get(source, 0) + row
+        for source in sorted(totals, key=lambda source: -np.ptp(totals[source]))[:MOST_SOURCES]:
+            row = totals[source]
+            parts.setdefault(source, np.zeros((len(effects), len(row))))[at] = row
+    return (ColumnPart(*source, logits) for source, logits in parts.items() if logits.any())
 
 
 def confidence(best: Floats, seeds: Seeds, hidden: int) -> Confidence:

@@ -8,6 +8,7 @@ import numpy as np
 
 from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.auto.rowwise import centred, inverse_scale, row_sums, softmax
+from graphreg_cli.auto.views import View
 from graphreg_cli.backends.protocol import Block
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.fitting.problem import Problem
@@ -65,6 +66,21 @@ class SeededGraph:
         return sums
 
 
+def has_real_edges(dataset: Dataset) -> bool:
+    """In the neighbour graph of a table, degree and direction mean nothing."""
+    return dataset.similarity is None
+
+
+@dataclass(frozen=True)
+class Model:
+    """What a channel has learnt about attributes."""
+
+    predict: Callable[[Floats], Floats]
+    """Scores for some rows of its view."""
+    sparse: Floats | None = None
+    """Feature × class: what the table's sparse features add to those."""
+
+
 @dataclass(frozen=True)
 class Channel:
     """One kind of evidence. Work that no seed affects belongs in a `once` function of the graph."""
@@ -81,3 +97,7 @@ class Channel:
     """If so, `--balance` turns it off, and its weight may be negative to undo the others' bias."""
     needs_typical_seeds: bool = False
     """If so, it misleads when the seeds are mostly hubs."""
+    view: View | None = None
+    """Whose attributes it looks at."""
+    model: Callable[[SeededGraph], Model | None] = lambda seeded: None
+    """With the view, this lets `explain` say which columns counted."""

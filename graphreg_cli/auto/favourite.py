@@ -5,10 +5,11 @@ Linked nodes usually share a class, so it takes clear signs to prefer anything e
 
 import numpy as np
 
+from graphreg_cli.auto.channel import has_real_edges
 from graphreg_cli.auto.channels.mixing import MIXING
 from graphreg_cli.auto.channels.region import REGION_LIFT
 from graphreg_cli.auto.evidence import Evidence
-from graphreg_cli.auto.hypotheses import COMMUNITIES, PATTERNS, ROLES, Hypothesis
+from graphreg_cli.auto.hypotheses import COMMUNITIES, LINKS_AND_ATTRIBUTES, OWN_ATTRIBUTES, PATTERNS, ROLES, Hypothesis
 from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.auto.rowwise import NOISE
 from graphreg_cli.backends.protocol import Block
@@ -28,6 +29,7 @@ FEW_CROSSING = 0.1
 DEGREE_RATIO = 3
 """Degrees within this factor of each other, as in a neighbour or complete graph, mark no roles."""
 DRAWS = 2000
+USUAL = "that is the usual case, and nothing speaks against it"
 
 
 def mostly_hubs(graph: PreparedGraph, seeds: Seeds, reached: Mask) -> bool:
@@ -41,7 +43,21 @@ def favourite(
     graph: PreparedGraph, evidence: Evidence, seeds: Seeds, reached: Mask, random_seed: int
 ) -> tuple[Hypothesis, str]:
     """The hypothesis, and the reason for it."""
-    usual = COMMUNITIES, "that is the usual case, and nothing speaks against it"
+    dataset, found, why = graph.dataset, COMMUNITIES, USUAL
+    if has_real_edges(dataset):
+        found, why = _by_links(graph, evidence, seeds, reached, random_seed)
+    # Points in one unit, such as pixels, lie on shapes that their neighbour graph follows best.
+    if dataset.attributes is None or dataset.as_given:
+        return found, why
+    if found is COMMUNITIES:
+        return LINKS_AND_ATTRIBUTES, why
+    return OWN_ATTRIBUTES, "linked nodes do not seem to share a class"
+
+
+def _by_links(
+    graph: PreparedGraph, evidence: Evidence, seeds: Seeds, reached: Mask, random_seed: int
+) -> tuple[Hypothesis, str]:
+    usual = COMMUNITIES, USUAL
     if np.count_nonzero(reached) < FEWEST_NODES or len(seeds) > MOST_SEEDS:
         return usual
     by_region, by_mixing = (

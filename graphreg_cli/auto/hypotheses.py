@@ -1,4 +1,4 @@
-"""The few kinds of graph that `auto` knows, each as a sensible weighting of the channels."""
+"""The few kinds of data that `auto` knows, each as a sensible weighting of the channels."""
 
 from dataclasses import dataclass, field, replace
 
@@ -36,6 +36,33 @@ ROLES = Hypothesis(
     leeway=0.1,
 )
 
+LINKS_AND_ATTRIBUTES = Hypothesis(
+    "links_and_attributes",
+    "linked nodes share a class, and attributes show it too",
+    {"groups": 0.5, "smoothed": 0.35, "smoothed_groups": 0.3, "around": 0.2, "alike": 0.1}
+    | {"rules": 0.15, "region": 0.2, "region_lift": 0.15, "links": 0.15, "share": 0.7},
+    leeway=0.25,
+)
+NEIGHBOURS = Hypothesis(
+    "neighbours",
+    "a node's class shows in who its neighbours are, and what they are like",
+    {"links": 0.6, "around": 0.4, "region": 0.3, "region_lift": 0.2, "vote": 0.3}
+    | {"columns": 0.2, "rules": 0.1, "share": 0.7},
+    leeway=0.25,
+)
+OWN_ATTRIBUTES = Hypothesis(
+    "attributes",
+    "a node's own attributes add up to its class",
+    {"columns": 0.9, "alike": 0.5, "rules": 0.2, "share": 0.7},
+    leeway=0.25,
+)
+THRESHOLDS = Hypothesis(
+    "thresholds",
+    "a few of a node's own attributes decide its class",
+    {"rules": 0.9, "alike": 0.65, "share": 0.7},
+    leeway=0.25,
+)
+
 MIXTURE = Hypothesis(
     "mixture", "several kinds of evidence count together", {"share": 0.7}, leeway=0.3, others=0.1
 )
@@ -45,4 +72,9 @@ CLASS_RULES = replace(
     claim="each class has its own rule for degrees and for the classes around it",
     trait_leeway=0.15,
 )
-HYPOTHESES = COMMUNITIES, PATTERNS, ROLES, MIXTURE, CLASS_RULES
+HYPOTHESES = (
+    *(COMMUNITIES, PATTERNS, ROLES),
+    *(LINKS_AND_ATTRIBUTES, NEIGHBOURS, OWN_ATTRIBUTES, THRESHOLDS),
+    *(MIXTURE, CLASS_RULES),
+)
+"""One applies where all the channels that it lists do."""

@@ -1,10 +1,13 @@
 """Channels, folds and blends, put together. docs/auto.md describes the method."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from graphreg_cli.auto import account
+from graphreg_cli.auto.attribution import column_effects
 from graphreg_cli.auto.averaging import BlendAverage, average_blends
 from graphreg_cli.auto.blend import Blend
 from graphreg_cli.auto.channel import SeededGraph
@@ -25,7 +28,7 @@ from graphreg_cli.validation.estimate import estimate_accuracy
 LOOSEST_TOL = 0.01
 MANY_OF_A_CLASS = 500
 """With so many seeds in each class, little rests on faint scores."""
-SEEDS_PER_WEIGHT = 10
+FEWEST_FOR_ALL_CHANNELS = 100
 """The held-out seeds that it takes to fit a blend of every channel."""
 
 
@@ -34,7 +37,9 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
     names = problem.seeds.names
     present, classes = np.unique(problem.seeds.classes, return_inverse=True)
     seeds = replace(problem.seeds, classes=classes, names=tuple(names[c] for c in present))
-    found = _fit_seeded_classes(problem.with_seeds(seeds), parameters)
+    with threadpool_limits(1) if problem.dataset.attributes else nullcontext():
+        # The back end shares out the rows. Dense algebra's own threads would vary the rounding.
+        found = _fit_seeded_classes(problem.with_seeds(seeds), parameters)
     if len(present) == len(names):
         return found
 
@@ -50,6 +55,7 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
         leaders=Leaders.of(scores),
         held_out=held_out and replace(held_out, scores=widened(held_out.scores)),
         channels=tuple(replace(part, logits=widened(part.logits)) for part in found.channels),
+        columns=tuple(replace(part, logits=widened(part.logits)) for part in found.columns),
     )
 
 
@@ -60,18 +66,23 @@ def _fit_seeded_classes(problem: Problem, parameters: Parameters) -> Fit:
     tol, max_iter = parameters.tol or _tolerance(problem), parameters.max_iter or MAX_ITER
     graph = PreparedGraph(problem, tol, max_iter)
     examples = hidden_examples(problem, graph, channels, random_seed)
-    evidence, reached = gather(SeededGraph(graph, problem, seeds.counts), channels)
+    seeded = SeededGraph(graph, problem, seeds.counts)
+    evidence, reached = gather(seeded, channels)
+    columns = column_effects(seeded, channels, evidence, problem.explained)
+    connected = seeded.connected
+    del seeded
 
-    preferred, why = favourite(graph, evidence, seeds, reached, random_seed)
+    preferred, why = favourite(graph, evidence, seeds, connected, random_seed)
     # Seeds that are too few to hide say nothing about the sizes of their classes.
     average = BlendAverage((Blend.assuming(preferred, channels, balanced=True),), np.ones(1))
     hidden, held_out = 0, None
     if examples:
-        hidden, atypical = len(examples.seeds), mostly_hubs(graph, seeds, reached)
+        hidden, atypical = len(examples.seeds), mostly_hubs(graph, seeds, connected)
         starts = [
             start
             for start in (Blend.assuming(h, channels, seeds.balanced) for h in HYPOTHESES)
-            if not (start.hypothesis.others and hidden < SEEDS_PER_WEIGHT * len(channels))
+            if start.hypothesis.weights.keys() <= start.weights.keys()
+            and not (start.hypothesis.others and hidden < FEWEST_FOR_ALL_CHANNELS)
             and not (atypical and any(channel.needs_typical_seeds for channel in start.channels))
         ]
         average, unseen = average_blends(starts, preferred, examples)
@@ -96,6 +107,7 @@ def _fit_seeded_classes(problem: Problem, parameters: Parameters) -> Fit:
         estimate=estimate_accuracy(seeds, held_out),
         reliance=account.reliance(average, channels, seeds, hidden, why),
         channels=tuple(account.channel_parts(average, channels, explained)),
+        columns=tuple(account.column_parts(average, columns)),
     )
 
 

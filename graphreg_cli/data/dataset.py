@@ -16,6 +16,14 @@ class Dataset:
     attributes: Attributes | None = None
     similarity: Similarity | None = None
     """If there were no edges: how the one relation was built from the attributes."""
+    rescaled: bool = False
+    """Whether that relation was built again, from scaled columns."""
+
+    @property
+    def as_given(self) -> bool:
+        """Whether the graph links the rows of a table of numbers, as they stand."""
+        built = self.attributes and self.similarity and not self.rescaled
+        return bool(built and self.attributes and self.attributes.is_numeric)
 
     @cached_property
     def graph(self) -> Relation:

@@ -88,6 +88,7 @@ class Classification:
 
 
 def label_nodes(recipe: Recipe, problem: Problem) -> Classification:
+    problem = scaled(recipe, problem)
     fit, parameters, sets = fit_method(recipe, problem), recipe.parameters, None
     verdict = decide(fit, problem.seeds, parameters.min_confidence)
     if problem.target.multi_label:
@@ -97,7 +98,7 @@ def label_nodes(recipe: Recipe, problem: Problem) -> Classification:
 
 
 def fit_method(recipe: Recipe, problem: Problem) -> Fit:
-    problem, priors = weighed(recipe, problem), problem.target.priors
+    problem, priors = weighed(recipe, scaled(recipe, problem)), problem.target.priors
     if problem.needs_scores or problem.target.multi_label or priors is not None:
         nodes, classes = problem.graph.size, len(problem.seeds.names)
         what = f"the scores of {nodes:,} nodes in {classes:,} classes"
@@ -109,6 +110,14 @@ def fit_method(recipe: Recipe, problem: Problem) -> Fit:
     return fit if priors is None else match_shares(problem.seeds, fit, priors)
 
 
+def scaled(recipe: Recipe, problem: Problem) -> Problem:
+    if not (method_called(recipe.method).chooses_scaling and problem.dataset.as_given):
+        return problem
+    from graphreg_cli.auto.scaling import best_scaled
+
+    return best_scaled(problem)
+
+
 def weighed(recipe: Recipe, problem: Problem) -> Problem:
     return problem.with_seeds(replace(problem.seeds, balanced=recipe.parameters.balance))
 
@@ -118,6 +127,8 @@ def describe_method(problem: Problem, recipe: Recipe, used: Settings | None) -> 
     described = {"name": recipe.method} | (used.as_summary() if used else {})
     if (priors := problem.target.priors) is not None:
         described["priors"] = dict(zip(problem.seeds.names, priors.tolist(), strict=True))
+    if problem.dataset.similarity and method_called(recipe.method).chooses_scaling:
+        described["scaled"] = not problem.dataset.as_given
     shared = "balance", "min_confidence", "random_seed"
     return described | {name: getattr(recipe.parameters, name) for name in shared}
 

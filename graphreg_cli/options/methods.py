@@ -18,11 +18,13 @@ class Method:
     compared: bool = True
     """Whether it is quick enough for `evaluate` to try unasked."""
     needs_direction: bool = False
+    chooses_scaling: bool = False
+    """Whether it may build the neighbour graph of a table again, from scaled columns."""
 
 
 _SPREAD = "alpha", "mu"
 METHODS = (
-    Method("auto", "auto.method"),
+    Method("auto", "auto.method", chooses_scaling=True),
     Method(
         "directed", "methods.directed", (*_SPREAD, "gamma"), on_cluster=True, needs_direction=True
     ),

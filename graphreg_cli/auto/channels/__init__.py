@@ -1,6 +1,6 @@
 """The kinds of evidence that `auto` weighs. A new one is a file, and a row here."""
 
-from graphreg_cli.auto.channels import degree, links, mixing, near, region, share, siblings
+from graphreg_cli.auto.channels import alike, columns, degree, groups, links, mixing, near, region, rules, share, siblings
 
 CHANNELS = (
     region.REGION,
@@ -12,5 +12,12 @@ CHANNELS = (
     mixing.MIXING,
     links.LINKS,
     degree.DEGREE,
+    columns.COLUMNS,
+    alike.ALIKE,
+    rules.RULES,
+    columns.AROUND,
+    columns.SMOOTHED,
+    groups.GROUPS,
+    groups.SMOOTHED_GROUPS,
     share.SHARE,
 )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphreg_cli.auto.channel import Channel, SeededGraph
+from graphreg_cli.auto.channel import Channel, SeededGraph, has_real_edges
 from graphreg_cli.auto.prepared import PreparedGraph, once
 from graphreg_cli.auto.rowwise import (
     FAINT,
@@ -34,4 +34,4 @@ def _scores(seeded: SeededGraph) -> Block:
     return seeded.standardised(traits, closeness)
 
 
-DEGREE = Channel("degree", "how many links a node has", _scores, needs_typical_seeds=True)
+DEGREE = Channel("degree", "how many links a node has", _scores, has_real_edges, needs_typical_seeds=True)

@@ -1,14 +1,12 @@
 """A ridge regression from each node's list of neighbours to its class."""
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, hstack
+from scipy.sparse import diags_array, hstack
 
 from graphreg_cli.auto.channel import Channel, SeededGraph
-from graphreg_cli.auto.prepared import PreparedGraph
-from graphreg_cli.backends.arrays import NumpyArithmetic
+from graphreg_cli.auto.regression import sparse_ridge
 from graphreg_cli.backends.protocol import Block
-from graphreg_cli.runtime.arrays import Floats, inverse_root
-from graphreg_cli.solvers.cg import conjugate_gradients
+from graphreg_cli.runtime.arrays import inverse_root
 
 RIDGE = 0.3
 """The penalty, as a share of a seed's mean likeness to itself."""
@@ -28,7 +26,8 @@ def predictions(seeded: SeededGraph) -> Block:
     lists = hstack([backend.rows(side, nodes).sign() for side in graph.sides], format="csr")
     rows = diags_array(scale[nodes]) @ lists
     used = np.unique(rows.indices)
-    coefficients = _regress(graph, rows[:, used], y - y.mean(axis=0)).astype(graph.dtype)
+    penalty = RIDGE * float(np.square(rows.data).sum()) / len(y)
+    coefficients = sparse_ridge(graph, rows[:, used], y, penalty, graph.tol).astype(graph.dtype)
 
     sums, (side_of, neighbours) = backend.zeros(seeded.y), np.divmod(used, backend.size)
     for number, side in enumerate(graph.sides):
@@ -36,19 +35,6 @@ def predictions(seeded: SeededGraph) -> Block:
         backend.combine(1, graph.neighbour_sum(votes, side), 1, sums)
     intercept = (y - scale[nodes, None] * backend.gather(sums, nodes)).mean(0).astype(graph.dtype)
     return backend.map_rows(lambda x, by: x * by + intercept, sums, graph.column(scale))
-
-
-def _regress(graph: PreparedGraph, rows: csr_array, y: Floats) -> Floats:
-    """Solved in the dual, which has one unknown a seed. Centring stands for the intercept."""
-    penalty = RIDGE * float(np.square(rows.data).sum()) / len(y) or 1.0
-
-    def system(x: Floats, out: Floats | None = None) -> Floats:
-        product = rows @ (rows.T @ (x - x.mean(axis=0)))
-        return np.asarray(product - product.mean(axis=0) + penalty * x)
-
-    dual = conjugate_gradients(NumpyArithmetic(), system, y, graph.tol, graph.max_iter)
-    graph.record(dual.convergence)
-    return np.asarray(rows.T @ dual.x)
 
 
 LINKS = Channel(

@@ -1,6 +1,6 @@
 """Hub and authority propagation. On an undirected graph they are one and the same."""
 
-from graphreg_cli.auto.channel import Channel, SeededGraph
+from graphreg_cli.auto.channel import Channel, SeededGraph, has_real_edges
 from graphreg_cli.auto.prepared import once
 from graphreg_cli.auto.rowwise import (
     FAINT,
@@ -25,9 +25,11 @@ HUB = Channel(
     "hub",
     "the seeds that link to the same nodes",
     lambda seeded: _propagated(seeded, seeded.graph.sides[0]),
+    has_real_edges,
 )
 AUTHORITY = Channel(
     "authority",
     "the seeds that are linked from the same nodes",
     lambda seeded: _propagated(seeded, seeded.graph.sides[-1]),
+    has_real_edges,
 )

@@ -1,0 +1,114 @@
+"""What the channels that learn from attributes have in common."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphreg_cli.auto.channel import Channel, Model, SeededGraph
+from graphreg_cli.auto.prepared import once
+from graphreg_cli.auto.relevance import relevance
+from graphreg_cli.auto.rowwise import NOISE
+from graphreg_cli.auto.views import View, by_node, features, own, rows_of_nodes, table_of
+from graphreg_cli.backends.protocol import Block
+from graphreg_cli.encoding.table import MOST_PLAIN
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.validation.folds import shuffled
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The seeds as examples, in an order that the order of the input does not affect."""
+
+    nodes: Ints
+    rows: Floats
+    """In one view."""
+    y: Floats
+    """A column a class."""
+    weights: Floats
+    """How much each of the view's features should count, from 0 to 1."""
+    plain: int
+
+    def leading(self, most_plain: int = MOST_PLAIN, least: float = 0.0) -> Ints:
+        """The plain features that count most, and all the components."""
+        weights = self.weights[: self.plain]
+        kept = np.argsort(-weights, kind="stable")[:most_plain]
+        kept = kept[weights[kept] >= least * weights.max(initial=0)]
+        return np.asarray(np.r_[kept, self.plain : len(self.weights)])
+
+    def focus(self) -> Callable[[Floats], Floats]:
+        """It gives rows' leading features, weighted."""
+        kept = self.leading()
+        weights = self.weights[kept]
+        return lambda rows: np.asarray(rows.take(kept, axis=1) * weights)
+
+
+@once
+def lesson(seeded: SeededGraph, view: View) -> Lesson | None:
+    """None if the seeds that have attributes are all of one class."""
+    graph, table, seen = seeded.graph, table_of(seeded.graph), features(seeded.graph, view)
+    seeds = seeded.seeds.subset(shuffled(graph.dataset.graph, seeded.seeds, 0))
+    if view is own:
+        seeds = seeds.subset(rows_of_nodes(graph)[seeds.nodes] >= 0)
+    if np.count_nonzero(seeds.counts) < 2 or not seen.block.shape[1]:
+        return None
+    rows, weights = graph.backend.gather(seen.block, seeds.nodes), np.ones(seen.block.shape[1], "f")
+    y = np.eye(len(seeds.names))[seeds.classes]
+    if seen.plain:
+        shares = relevance(rows[:, : seen.plain], y, table.groups, table.related)
+        weights[: seen.plain] = np.sqrt(shares)[table.groups]
+    return Lesson(seeds.nodes, rows, y, weights, seen.plain)
+
+
+def ridge(x: Floats, y: Floats, penalty: float) -> tuple[Floats, Floats]:
+    """Coefficients, and an intercept that makes the mean prediction 0.
+
+    `penalty` is in units of a row's mean squared length.
+    """
+    mean = x.mean(axis=0, dtype=float)
+    x = x - mean
+    gram = x.T @ x
+    gram += (penalty * np.trace(gram) / len(x) + NOISE) * np.eye(len(gram))
+    coefficients = np.linalg.solve(gram, x.T @ y)
+    return coefficients.astype(np.float32), (-mean @ coefficients).astype(np.float32)
+
+
+Learner = Callable[[SeededGraph, Lesson], Model]
+
+
+def learnt(name: str, meaning: str, view: View, learner: Learner) -> Channel:
+    """The channel of a model that is fitted to the seeds' attributes, in one view."""
+
+    @once
+    def model(seeded: SeededGraph) -> Model | None:
+        examples = lesson(seeded, view)
+        return examples and learner(seeded, examples)
+
+    @once
+    def scores(seeded: SeededGraph) -> Block:
+        found = model(seeded)
+        return predicted(seeded, view, found) if found else seeded.backend.zeros(seeded.y)
+
+    return Channel(
+        name,
+        meaning,
+        scores,
+        applies_to=lambda dataset: dataset.attributes is not None,
+        reaches=_described,
+        view=view,
+        model=model,
+    )
+
+
+def predicted(seeded: SeededGraph, view: View, model: Model) -> Block:
+    graph, backend = seeded.graph, seeded.backend
+    scores = backend.map_rows(model.predict, features(graph, view).block)
+    if model.sparse is not None:
+        backend.combine(1, by_node(graph, table_of(graph).sparse @ model.sparse), 1, scores)
+    if view is own and not (described := rows_of_nodes(graph) >= 0).all():
+        backend.assign(scores, np.flatnonzero(~described), 0)
+    return seeded.standardised(scores, everywhere=True)
+
+
+def _described(seeded: SeededGraph) -> Mask:
+    return np.asarray((rows_of_nodes(seeded.graph) >= 0) & bool(lesson(seeded, own)))

@@ -1,0 +1,24 @@
+"""Ridge regression on very many sparse features."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphreg_cli.auto.prepared import PreparedGraph
+from graphreg_cli.backends.arrays import NumpyArithmetic
+from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.solvers.cg import conjugate_gradients
+
+
+def sparse_ridge(
+    graph: PreparedGraph, rows: csr_array, y: Floats, penalty: float, tol: float
+) -> Floats:
+    """The coefficients, from the dual: one unknown a seed. Centring stands for the intercept."""
+    columns, penalty = rows.T, penalty or 1.0
+
+    def system(x: Floats, out: Floats | None = None) -> Floats:
+        product = rows @ (columns @ (x - x.mean(axis=0)))
+        return np.asarray(product - product.mean(axis=0) + penalty * x)
+
+    dual = conjugate_gradients(NumpyArithmetic(), system, y - y.mean(axis=0), tol, graph.max_iter)
+    graph.record(dual.convergence)
+    return np.asarray(columns @ dual.x)
