@@ -57,7 +57,11 @@ def _losses(
     rows = whole - np.hstack([taken[:, : seen.plain].toarray(), reduced])
     raw = model.predict(seen.finish(rows.astype(np.float32)))
     if model.sparse is not None:
-        raw = raw + others @ table.sparse @ model.sparse - taken[:, len(table.groups) :] @ model.sparse
+        raw = (
+            raw
+            + others @ table.sparse @ model.sparse
+            - taken[:, len(table.groups) :] @ model.sparse
+        )
     raw = centred(raw)
     scale = np.linalg.norm(scores) / max(float(np.linalg.norm(raw[0])), NOISE**2)
     return [source for sources, _ in found for source in sources], scale * (raw[0] - raw[1:])
@@ -95,5 +99,5 @@ def _terms(
         present = np.flatnonzero(np.diff(split.indptr))
         split = split[present]
         placed = split.data, split.indices + span.features.start, split.indptr
-        sources = [Source(span.column, names[at], of_neighbours) for at in present]
+        sources = [Source(span.column, names[at], of_neighbours) for at in present.tolist()]
         yield sources, csr_array(placed, (len(present), len(row)))

@@ -9,7 +9,14 @@ from graphreg_cli.auto.channel import has_real_edges
 from graphreg_cli.auto.channels.mixing import MIXING
 from graphreg_cli.auto.channels.region import REGION_LIFT
 from graphreg_cli.auto.evidence import Evidence
-from graphreg_cli.auto.hypotheses import COMMUNITIES, LINKS_AND_ATTRIBUTES, OWN_ATTRIBUTES, PATTERNS, ROLES, Hypothesis
+from graphreg_cli.auto.hypotheses import (
+    COMMUNITIES,
+    LINKS_AND_ATTRIBUTES,
+    OWN_ATTRIBUTES,
+    PATTERNS,
+    ROLES,
+    Hypothesis,
+)
 from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.auto.rowwise import NOISE
 from graphreg_cli.backends.protocol import Block

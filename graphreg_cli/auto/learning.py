@@ -82,7 +82,7 @@ def learnt(name: str, meaning: str, view: View, learner: Learner) -> Channel:
     @once
     def model(seeded: SeededGraph) -> Model | None:
         examples = lesson(seeded, view)
-        return examples and learner(seeded, examples)
+        return learner(seeded, examples) if examples else None
 
     @once
     def scores(seeded: SeededGraph) -> Block:

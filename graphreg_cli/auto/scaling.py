@@ -28,7 +28,11 @@ _scaled: WeakKeyDictionary[Attributes, Dataset] = WeakKeyDictionary()
 
 def best_scaled(problem: Problem) -> Problem:
     """The problem itself, unless the graph of the scaled columns suits its seeds better."""
-    dataset, attributes, similarity = problem.dataset, problem.dataset.attributes, problem.dataset.similarity
+    dataset, attributes, similarity = (
+        problem.dataset,
+        problem.dataset.attributes,
+        problem.dataset.similarity,
+    )
     if not (attributes and similarity and dataset.as_given and _is_left_open(similarity)):
         return problem
     if issparse(given := attributes.points()):
@@ -38,7 +42,9 @@ def best_scaled(problem: Problem) -> Problem:
     points, seeds = encoded(attributes).points(), seeds.subset(~seeds.alone)
     gain = -HEAD_START - SLIGHT_GAIN * len(seeds) if share_a_unit(given) else HEAD_START
     if len(seeds):
-        gain += _merit(points[seeds.nodes], seeds.classes) - _merit(given[seeds.nodes], seeds.classes)
+        gain += _merit(points[seeds.nodes], seeds.classes) - _merit(
+            given[seeds.nodes], seeds.classes
+        )
     if gain <= 0:
         return problem
     if attributes not in _scaled:

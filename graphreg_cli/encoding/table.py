@@ -71,7 +71,7 @@ class Encoded:
 
     @cached_property
     def related(self) -> Mask:
-        """Which groups vary with some other. One that shows the class usually does; noise, never."""
+        """Which groups vary with another. Those that show the class usually do; noise does not."""
         if not self.reduced_from:
             return np.ones(self.groups.max(initial=-1) + 1, bool)
         leading = self.components.scores[:, :16]

@@ -92,6 +92,16 @@ class ChannelPart:
 
 
 @dataclass(frozen=True)
+class ColumnPart:
+    column: str
+    term: str | None
+    """One word or category of it."""
+    of_neighbours: bool
+    logits: Floats
+    """What it adds, through all channels: a row for each of the problem's `explained` nodes."""
+
+
+@dataclass(frozen=True)
 class Fit:
     scores: Floats
     """A row a node, a column a class; no columns if they were not needed."""
@@ -114,6 +124,7 @@ class Fit:
     estimate: AccuracyEstimate | None = None
     reliance: Reliance | None = None
     channels: tuple[ChannelPart, ...] = ()
+    columns: tuple[ColumnPart, ...] = ()
 
     @property
     def decided(self) -> Mask:

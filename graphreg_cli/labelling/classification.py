@@ -127,8 +127,8 @@ def describe_method(problem: Problem, recipe: Recipe, used: Settings | None) -> 
     described = {"name": recipe.method} | (used.as_summary() if used else {})
     if (priors := problem.target.priors) is not None:
         described["priors"] = dict(zip(problem.seeds.names, priors.tolist(), strict=True))
-    if problem.dataset.similarity and method_called(recipe.method).chooses_scaling:
-        described["scaled"] = not problem.dataset.as_given
+    if problem.dataset.rescaled:
+        described["rescaled"] = True
     shared = "balance", "min_confidence", "random_seed"
     return described | {name: getattr(recipe.parameters, name) for name in shared}
 

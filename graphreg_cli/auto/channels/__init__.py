@@ -1,6 +1,18 @@
 """The kinds of evidence that `auto` weighs. A new one is a file, and a row here."""
 
-from graphreg_cli.auto.channels import alike, columns, degree, groups, links, mixing, near, region, rules, share, siblings
+from graphreg_cli.auto.channels import (
+    alike,
+    columns,
+    degree,
+    groups,
+    links,
+    mixing,
+    near,
+    region,
+    rules,
+    share,
+    siblings,
+)
 
 CHANNELS = (
     region.REGION,

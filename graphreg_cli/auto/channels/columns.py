@@ -46,5 +46,8 @@ AROUND = learnt(
     "around", "the attributes of a node's neighbours", around, partial(_leading_features, 1.0)
 )
 SMOOTHED = learnt(
-    "smoothed", "the attributes that are usual near a node", smoothed, partial(_leading_features, 2.0)
+    "smoothed",
+    "the attributes that are usual near a node",
+    smoothed,
+    partial(_leading_features, 2.0),
 )

@@ -34,4 +34,6 @@ def _scores(seeded: SeededGraph) -> Block:
     return seeded.standardised(traits, closeness)
 
 
-DEGREE = Channel("degree", "how many links a node has", _scores, has_real_edges, needs_typical_seeds=True)
+DEGREE = Channel(
+    "degree", "how many links a node has", _scores, has_real_edges, needs_typical_seeds=True
+)

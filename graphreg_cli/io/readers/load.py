@@ -9,6 +9,7 @@ import numpy as np
 from graphreg_cli.data.attributes import Attributes
 from graphreg_cli.data.build import EdgeList, NumberedEdges, build_graph, number_nodes
 from graphreg_cli.data.dataset import Dataset, local
+from graphreg_cli.data.giveaway import report_giveaways
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.join import join_rows
 from graphreg_cli.data.labels import Labels, match_labels
@@ -96,6 +97,8 @@ def load(
     dataset = Dataset({"edges": graph}, attributes)
     if inputs.edges is None:
         dataset = Dataset({"neighbours": graph}, attributes, inputs.similarity)
+    if not inputs.multi_label:
+        report_giveaways(dataset, seeds, journal)
     return Loaded(dataset, Target(seeds, inputs.multi_label, priors), truth, readings, construction)
 
 

@@ -1,0 +1,66 @@
+"""Find a column that holds the answer, such as one that was filled in after the label."""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from graphreg_cli.data.attributes import Column
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.target import Seeds
+from graphreg_cli.errors import shown
+from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow, to_numpy
+from graphreg_cli.runtime.journal import Journal
+
+FEWEST_EXPECTED = 12
+"""Chance must predict so many changes of class, or a column could show none by luck."""
+MOST_CHANGES = 0.1
+"""As a share of that. A column that is wrong for one seed in fifty shows about this many."""
+
+
+def report_giveaways(dataset: Dataset, seeds: Seeds, journal: Journal) -> None:
+    """Sort the seeds by each column, and count how often the class changes from one to the next."""
+    if not dataset.attributes:
+        return
+    # Seeds with equal values come in a random order, which the order of the rows does not affect.
+    nodes, classes = seeds.nodes, seeds.classes
+    by_id = to_numpy(pc.sort_indices(dataset.graph.ids.take(to_arrow(nodes))))
+    order = np.random.default_rng(0).permutation(by_id)
+    rows = np.full(dataset.graph.size, -1)
+    rows[dataset.attributes.nodes] = np.arange(len(dataset.attributes.nodes))
+    order = order[rows[nodes[order]] >= 0]
+    columns = [column for column in dataset.attributes.columns if column.kind != "vector"]
+    # Points often fall into clusters that one coordinate tells apart, and that is no fault.
+    measured = not dataset.as_given
+    found = [
+        shown(column.name)
+        for column in columns
+        if _gives_away(column, rows[nodes[order]], classes[order], measured)
+    ]
+    if found and len(found) <= max(1, len(columns) // 2):
+        journal.warn(
+            "giveaway-column",
+            f"the class of nearly every seed can be read off {' and off '.join(found[:3])} alone;"
+            " if such a column is filled in only once the class is known, the result is not to be"
+            f" trusted: add --ignore-column {found[0]}",
+        )
+
+
+def _gives_away(column: Column, rows: Ints, classes: Ints, measured: bool) -> bool:
+    values: Floats
+    if column.kind in ("category", "text"):
+        cells = pc.fill_null(column.values.take(to_arrow(rows)), "")
+        values, measured = to_numpy(pc.rank(cells, tiebreaker="dense")), False
+    else:
+        values = np.nan_to_num(column.values[rows], nan=np.inf)
+    order = np.argsort(values, kind="stable")
+    values, changes = values[order], np.diff(classes[order]) != 0
+    shares = np.bincount(classes) / max(1, len(classes))
+
+    def rare(count: int, pairs: int) -> bool:
+        expected = pairs * (1 - shares @ shares)
+        enough = 2 * pairs >= len(classes) and expected >= FEWEST_EXPECTED
+        return bool(enough and count <= MOST_CHANGES * expected)
+
+    equal = values[1:] == values[:-1]
+    borders = np.count_nonzero(shares) - 1
+    in_ranges = measured and rare(int(changes.sum()) - int(borders), len(changes) - int(borders))
+    return in_ranges or rare(int(changes[equal].sum()), int(equal.sum()))
