@@ -87,7 +87,11 @@ def _are_whole(values: Floats) -> bool:
 
 def _has_leading_zeros(table: Table, at: int) -> bool:
     """As 00501 has. An hour or a month such as 07 is still a number."""
-    return any(re.fullmatch(r"0\d{3,}", row[at]) for row in table.sample if row[at][:1] == "0")
+    stored = table.typed(at)
+    if stored is not None and (pa.types.is_integer(stored.type) or is_fractional(stored.type)):
+        return False
+    cells = table.cells(at)
+    return bool(matching(cells.filter(pc.starts_with(cells, "0")), r"^0\d{3,}$").any())
 
 
 def _words(table: Table, at: int, kind: Kind) -> Column:
