@@ -1,22 +1,19 @@
 """The walk-throughs in docs/architecture.md do what the page says."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
 import pytest
 from click.testing import CliRunner
 from conftest import ROOT
-from graphs import graph_of, planted_graph, problem_of, seeds_of, solved
+from graphs import planted_graph, seeds_of, solved
 
 from graphreg_cli.api.call import Call
 from graphreg_cli.auto import method
-from graphreg_cli.auto.channel import Channel
 from graphreg_cli.cli.command import command
 from graphreg_cli.errors import UsageError
 from graphreg_cli.options import declaration
 from graphreg_cli.options.jobs import SuggestOptions
-from graphreg_cli.options.parameters import Parameters
 
 PAGE = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
 CHANNEL, OPTION = re.findall(r"```python\n(.*?)```", PAGE, re.S)
@@ -29,25 +26,6 @@ def test_a_channel_is_one_file_and_one_row(monkeypatch):
     graph, truth = planted_graph(0)
     fit, _ = solved(graph, seeds_of(range(200), truth[:200]), "auto")
     assert {c["name"]: c["meaning"] for c in fit.reliance.channels}["two_steps"].endswith("away")
-
-
-def test_a_channel_may_need_attributes_and_reach_nodes_without_links(monkeypatch):
-    own = Channel(
-        "own",
-        "a node's own attributes",
-        lambda seeded: seeded.standardised(
-            seeded.backend.put(seeded.graph.dataset.attributes), everywhere=True
-        ),
-        applies_to=lambda dataset: dataset.attributes is not None,
-        reaches=lambda seeded: np.ones(seeded.backend.size, bool),
-    )
-    monkeypatch.setattr(method, "CHANNELS", (*method.CHANNELS, own))
-    truth = np.arange(300) % 3
-    problem = problem_of(graph_of([0], [1], size=300), seeds_of(range(150), truth[:150]))
-    assert not method.fit(problem, Parameters()).reached[150:].any()
-    described = replace(problem, dataset=replace(problem.dataset, attributes=np.eye(3)[truth]))
-    fit = method.fit(described, Parameters())
-    assert fit.reached.all() and np.array_equal(fit.leaders.winner, truth)
 
 
 def test_an_option_is_one_line():

@@ -19,13 +19,15 @@ from sklearn.linear_model import Ridge
 from graphreg_cli.auto import blend
 from graphreg_cli.auto.averaging import average_blends
 from graphreg_cli.auto.channel import SeededGraph
-from graphreg_cli.auto.channels import CHANNELS, links
+from graphreg_cli.auto.channels import CHANNELS as ALL_CHANNELS
+from graphreg_cli.auto.channels import links
 from graphreg_cli.auto.evidence import Evidence, Examples, gather, hidden_examples
 from graphreg_cli.auto.hypotheses import COMMUNITIES, HYPOTHESES, ROLES, Hypothesis
 from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.validation.folds import hold_out
 
 SEEDS = seeds_of(np.arange(12), np.arange(12) % 3)
+CHANNELS = [channel for channel in ALL_CHANNELS if not channel.view]
 STARTS = [blend.Blend.assuming(hypothesis, CHANNELS, balanced=False) for hypothesis in HYPOTHESES]
 NAMES = tuple(channel.name for channel in CHANNELS)
 

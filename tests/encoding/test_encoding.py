@@ -1,0 +1,79 @@
+"""Columns as numbers."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+import scipy.sparse as sp
+from tables import attributes_of, mixed_columns
+
+from graphreg_cli.encoding.components import RANK, Components
+from graphreg_cli.encoding.numbers import share_a_unit, squashed
+from graphreg_cli.encoding.table import Encoded
+from graphreg_cli.encoding.words import Words
+
+RNG = np.random.default_rng(0)
+NORMAL = RNG.normal(size=1000)
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1e-3, 1e300])
+def test_a_number_is_the_same_in_any_unit(unit):
+    assert squashed((NORMAL + 50) * unit) == pytest.approx(squashed(NORMAL), abs=1e-9)
+
+
+def test_one_huge_value_does_not_flatten_the_rest():
+    scores = squashed(np.r_[NORMAL, 1e12])
+    assert scores[-1] == 4 and scores[:-1].std() > 0.4
+    assert np.array_equal(np.argsort(scores[:-1]), np.argsort(NORMAL))
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([0, 0, 0, 1, np.nan], [-0.5, -0.5, -0.5, 1.5, 0]),
+        ([7, 7, np.nan], [0, 0, 0]),
+        ([np.nan], [0]),
+        ([1, 2, 3, np.nan], [-(1.5**0.5), 0, 1.5**0.5, 0]),
+    ],
+)
+def test_small_columns_worked_by_hand(values, expected):
+    assert squashed(np.array(values, float)) == pytest.approx(expected)
+
+
+def test_pixels_share_a_unit_and_measurements_do_not():
+    pixels = np.c_[RNG.integers(17, size=(200, 20)), np.zeros(200)].astype(float)
+    assert share_a_unit(pixels) and not share_a_unit(np.c_[pixels, 1000 * NORMAL[:200]])
+
+
+def test_forms_of_a_word_are_alike_and_codes_are_not():
+    texts = ["refund", "Refunded!", "sku1234", "sku1235", "login", None, "", "?"] * 2
+    x = Words.of(pa.array(texts)).weights()
+    likeness = (x @ x.T).toarray()
+    assert likeness[0, 1] > 0.4 and likeness[2, 3] == likeness[0, 4] == 0
+    assert likeness.diagonal()[:8] == pytest.approx([1, 1, 1, 1, 1, 0, 0, 0])
+
+
+@pytest.mark.parametrize("texts", [["? !", None], ["ab cd", "ef gh"]])
+def test_text_with_no_repeated_word_gives_no_features(texts):
+    table = Encoded.of(attributes_of(note=texts))
+    assert table.sparse.shape == (2, 0) and not table.points().any()
+
+
+def test_text_and_large_sets_of_categories_stay_sparse():
+    columns = mixed_columns(np.arange(400) % 3) | {"shop": [f"s{v % 100}" for v in range(400)]}
+    table = Encoded.of(attributes_of(**columns))
+    assert table.groups.tolist() == [0, 1, 2, 3, 3, 3]  # amount, its gaps, noise, three kinds
+    assert table.sparse.shape == (400, 55 + 100) and table.sparse.nnz <= 400 * 7
+
+
+def test_components_span_a_table_of_low_rank_in_any_order_of_rows():
+    x = (RNG.normal(size=(500, 10)) @ RNG.normal(size=(10, 300))).astype(np.float32)
+    nothing, order = sp.csr_array((500, 0), dtype=np.float32), RNG.permutation(500)
+    found = Components.of(x, nothing)
+    assert found.scores.shape == (500, RANK)
+    assert found.scores @ found.directions.T == pytest.approx(x - x.mean(axis=0), abs=1e-3)
+    assert np.array_equal(Components.of(x[order], nothing).directions, found.directions)
+
+
+def test_noise_is_related_to_nothing():
+    columns = {"a": NORMAL, "b": NORMAL + RNG.normal(size=1000), "noise": RNG.normal(size=1000)}
+    assert Encoded.of(attributes_of(**columns)).related.tolist() == [True, True, False]
