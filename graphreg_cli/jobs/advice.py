@@ -37,6 +37,10 @@ def _check_labelled(result: Classification) -> None:
             remedy = "most pairs are linked, so give weights that differ, or keep only strong links"
         what = f"{ties:,} of the {ties + predicted + uncertain:,} nodes to label are ties"
         journal.warn("mostly-ties", f"{what}, as close to one class as to another; {remedy}")
+    elif predicted and 2 * (hidden := len(result.fit.undecided)) > ties + predicted + uncertain:
+        remedy = "lower --mu" if result.fit.settings.p else "try another --method"
+        what = f"{hidden:,} of the {ties + predicted + uncertain:,} nodes to label are uncertain"
+        journal.warn("mostly-ties", f"{what}, as rounding error hides their best class; {remedy}")
     elif seeds.node_count == graph.size:
         commonest = shown(seeds.names[int(seeds.counts.argmax())])
         journal.warn(

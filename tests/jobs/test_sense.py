@@ -49,6 +49,12 @@ def test_ties_are_blamed_on_their_cause():
     assert said(nx.path_graph(7), {0: "a", 6: "b"}) == {}  # one tie, in the middle
 
 
+def test_labels_that_rounding_hides_are_not_left_out_in_silence():
+    path, ends = nx.path_graph(2000), {0: "a", 1999: "b"}
+    assert "lower --mu" in said(path, ends, method="smooth1", mu=1000)["mostly-ties"]
+    assert said(path, ends, method="smooth1", mu=1) == {}
+
+
 def test_nothing_predicted_names_the_threshold():
     assert "--min-confidence" in said(BARBELL, ENDS, min_confidence=1.0)["nothing-predicted"]
 
