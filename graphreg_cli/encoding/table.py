@@ -43,7 +43,10 @@ class Encoded:
 
     @classmethod
     def of(cls, attributes: Attributes) -> Self:
-        size, parts = len(attributes.nodes), [*chain(*in_parallel(encode, attributes.columns))]
+        # Only NumPy's work goes to threads: two that import scikit-learn at once may fail.
+        plain = all(isinstance(column.values, np.ndarray) for column in attributes.columns)
+        each = (in_parallel if plain else map)(encode, attributes.columns)
+        size, parts = len(attributes.nodes), [*chain(*each)]
         dense = [part for part in parts if not issparse(part.features)]
         sparse = [part for part in parts if issparse(part.features)]
         ends = np.cumsum([0, *(part.features.shape[1] for part in dense + sparse)]).tolist()

@@ -79,7 +79,7 @@ def test_sparse_points_give_what_dense_ones_do(metric):
 def test_points_that_no_seed_reaches_take_the_nearest_class_with_a_warning():
     points, blob = make_blobs(90, centers=[[0, 0], [50, 0], [80, 0]], random_state=0)
     with pytest.warns(GraphregWarning, match="30 of 90 nodes are unreachable"):
-        model = GraphClassifier().fit(points, np.where(blob == 2, -1, few_of(blob)))
+        model = GraphClassifier("smooth2").fit(points, np.where(blob == 2, -1, few_of(blob)))
     assert np.array_equal(model.transduction_, blob.clip(max=1))
 
 
