@@ -2,6 +2,7 @@
 
 import re
 import signal
+import sys
 
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _NO_ROOM = re.compile(
@@ -82,7 +83,7 @@ def explain(cause: BaseException) -> GraphregError:
             return _ending(code, code, 128 + number)
         case BrokenPipeError():
             return _ending("the reader closed the pipe", "pipe-closed", 141)
-        case _ if isinstance(cause, MemoryError) or _NO_ROOM.search(f"{cause} {cause.__context__}"):
+        case _ if _is_lack_of_room(cause):
             return _ending(
                 "out of memory; give the job more, or fewer edges or classes", "memory", 1
             )
@@ -90,6 +91,16 @@ def explain(cause: BaseException) -> GraphregError:
             return GraphregError(str(cause))
     message = f"{type(cause).__name__}: {cause}; this is a bug, and --verbose shows where"
     return _ending(message, "internal", 1)
+
+
+def _is_lack_of_room(cause: BaseException) -> bool:
+    if isinstance(cause, SystemError) and sys.platform != "win32":
+        import resource
+
+        # Under `ulimit -v`, a library that cannot allocate may fail without saying why.
+        return resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
+    said = f"{cause} {cause.__context__}"
+    return isinstance(cause, MemoryError) or bool(_NO_ROOM.search(said))
 
 
 def _ending(message: str, code: str, exit_status: int) -> GraphregError:

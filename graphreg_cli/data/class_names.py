@@ -43,7 +43,8 @@ def doubts_about(seeds: Seeds, nodes: int) -> Iterator[tuple[str, str]]:
 
 def _are_measurements(seeds: Seeds) -> bool:
     """Numbers that name classes are few, or shared by several seeds, or count up from 0 or 1."""
-    numbers = np.array([float(n.replace(",", ".")) for n in seeds.names if _NUMBER.fullmatch(n)])
+    bare = (name.strip("$€£% ") for name in seeds.names)
+    numbers = np.array([float(n.replace(",", ".")) for n in bare if _NUMBER.fullmatch(n)])
     if len(numbers) < max(3, 0.75 * len(seeds.names)):
         return False
     unshared, many = 2 * len(seeds.names) > len(seeds), len(numbers) >= MANY_CLASSES

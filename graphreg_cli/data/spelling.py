@@ -2,6 +2,7 @@
 
 import difflib
 import unicodedata
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -39,18 +40,7 @@ def near_matches(name: str, ids: pa.Array, most: int) -> list[str]:
 
 def report_lookalikes(ids: pa.Array, journal: Journal) -> None:
     """Warn of two ids that print alike, as when one was copied from a web page or a Mac."""
-    decimals = ids.filter(pc.ends_with(ids, ".0"))
-    decimals = decimals.filter(pc.match_substring_regex(decimals, r"^-?\d+\.0$"))
-    if (
-        len(decimals)
-        and (both := positions(ids, pc.utf8_slice_codeunits(decimals, 0, -2)) >= 0).any()
-    ):
-        whole = ids[int(both.argmax())].as_py()
-        journal.warn(
-            "lookalike-ids",
-            f"{shown(whole)} and {shown(whole + '.0')} are two nodes; a column with an empty cell"
-            " is often saved as decimals, so save every column of ids as whole numbers or as text",
-        )
+    _report_numbers(ids, journal)
     unusual = ids.filter(pc.invert(pc.string_is_ascii(ids)))
     unusual = unusual.filter(pc.match_substring_regex(unusual, r"[\x{a0}\x{300}-\x{36f}]"))
     if not len(unusual):
@@ -63,3 +53,22 @@ def report_lookalikes(ids: pa.Array, journal: Journal) -> None:
         plain = ids[int(twins.argmax())].as_py()
         message = f"the ids {plain[:80]!a} and {changed[plain][:80]!a} look alike"
         journal.warn("lookalike-ids", f"{message}, and were kept apart; spell them one way")
+
+
+def _report_numbers(ids: pa.Array, journal: Journal) -> None:
+    """Ids that were saved as floats: 1.0 by pandas, 1e+05 by R, 1.2E+11 by Excel."""
+    marked = ids.filter(pc.or_(pc.ends_with(ids, ".0"), pc.match_substring(ids, "+")))
+    decimals = marked.filter(pc.match_substring_regex(marked, r"^-?\d+\.0$"))
+    powers = marked.filter(pc.match_substring_regex(marked, r"^\d(\.\d{1,20})?[eE]\+\d\d$"))
+    written = pa.concat_arrays([decimals, powers])
+    if not len(written):
+        return
+    digits = texts(f"{Decimal(power):f}" for power in powers.to_pylist()).cast(ids.type)
+    whole = pa.concat_arrays([pc.utf8_slice_codeunits(decimals, 0, -2), digits])
+    remedy = "save every column of ids as whole numbers or as text"
+    if (both := positions(whole, among=ids) >= 0).any():
+        one, other = (shown(form[int(both.argmax())].as_py()) for form in (whole, written))
+        journal.warn("lookalike-ids", f"{one} and {other} are two nodes; {remedy}")
+    elif len(cut := powers.filter(pc.match_substring_regex(powers, r"\.\d+E\+[1-9]"))):
+        message = f"the id {shown(cut[0].as_py())} looks like a long number that has lost digits"
+        journal.warn("rounded-ids", f"{message}; {remedy}")

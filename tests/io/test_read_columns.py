@@ -1,5 +1,6 @@
 """Which columns and which lines of a table are used, where no familiar name says so."""
 
+import io
 import random
 import re
 import shlex
@@ -146,6 +147,7 @@ def test_sound_ends_are_not_doubted(tmp_path, header, row, pairs):
         ("1 2 3 4\n2 1 3 5\n3 4 5 1\n4 5 1 2\n5 1 2 3\n", "adjacency list"),
         ("1 2 3 4 5 6 7 8 9\n2 3 1 5 6 4 8 9 7\n", "transpose"),
         ("target,weight\n1,1.5\n2,2\n", "--source-column"),
+        ("source,target\na,b;c\nb,c\nc,a;b\n", "adjacency list"),
         ("4 5\n1 2\n2 3\n3 4\n4 1\n1 3\n", "counts the nodes"),
         ("from to\n1 5 6\n2 6 7\n3 7 5\n", "row names"),
     ],
@@ -161,6 +163,7 @@ def test_other_doubts(tmp_path, text, told):
         ("0,2.5,0,1\n0,0,3,0\n1,0,0,0\n0,0,7,0\n", "matrix"),
         ("gene,a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\nTotal,2,1,1\n", "matrix"),
         ("1 2 3\n2 3\n3 4\n4 5 6\n5 6\n6\n", "adjacency list"),
+        ("1: 2 3\n2: 3\n3: 4 5\n4: 5\n", "adjacency list"),
         ("a\tb,c\nb\tc\nc\ta,b,d\nd\ta\n", "adjacency list"),
         (",a,b,c,d,e\na,0,1,1,0,0\nb,1,0,0,0,0\nc,1,0,0,0,0\nd,0,0,0,0,1\n", "4 rows and 5"),
     ],
@@ -261,6 +264,13 @@ def test_an_empty_margin_is_no_index(tmp_path):
 def test_ends_in_the_index(tmp_path, frame):
     got = read(tmp_path, frame.to_parquet())
     assert (got.edges, got.codes) == ({("5", "7"): 1, ("7", "9"): 1, ("5", "9"): 1}, [])
+
+
+def test_a_cell_that_spans_rows_counts_in_each(tmp_path):
+    frame = pd.DataFrame({"source": [5, 5, 5, 7], "target": [6, 7, 8, 8], "weight": [1, 2, 3, 4]})
+    frame.set_index(["source", "target"]).to_excel(packed := io.BytesIO())
+    got = read(tmp_path, packed.getvalue())
+    assert got.edges == {("5", "6"): 1, ("5", "7"): 2, ("5", "8"): 3, ("7", "8"): 4}
 
 
 def test_an_empty_part_does_not_make_its_header_an_edge(tmp_path):

@@ -44,6 +44,12 @@ def test_other_formats_are_refused(name):
         named_format(name)
 
 
+@pytest.mark.parametrize("name", ["o.parquet/", "o.csv.gz/"])
+def test_a_folder_of_csv_does_not_take_the_name_of_another_format(name):
+    with pytest.raises(UsageError, match="plain CSV"):
+        named_format(name)
+
+
 @pytest.mark.parametrize("command", ["classify --labels absent.csv --summary s", "graph"])
 def test_the_refusal_comes_before_any_work(graphreg, tmp_path, command):
     run = graphreg(*command.split(), "absent.csv", "-o", "out.feather", status=2)

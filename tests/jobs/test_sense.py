@@ -63,6 +63,7 @@ def test_nothing_predicted_names_the_threshold():
     ("classes", "doubted"),
     [
         (["2.31", "-0.42", "-1.87"], True),
+        (["12.5%", "13.1%", "$80.20"], True),
         (["2,31", "0,42", "1e-3", "NA"], True),
         ([str(v * v // 2 + 100) for v in range(30)] + ["100"], True),
         (["1.0", "2.0", "3.0"], False),
@@ -77,9 +78,10 @@ def test_measurements_are_told_from_numbered_classes(classes, doubted):
 
 def test_a_number_spelt_two_ways(write):
     edges, seeds = write("e.csv", "1,2.0\n2,3.0\n3,1.0\n"), write("s.csv", "1,x\n2,y\n3,y\n")
-    assert "'2' and '2.0' are two nodes" in said(edges, seeds).get("lookalike-ids", "").replace(
-        "1", "2"
-    )
+    assert "'2' and '2.0' are two nodes" in said(edges, seeds)["lookalike-ids"]
+    from_r, from_excel = write("r.csv", "1,1e+05\n100000,2\n"), write("x.csv", "1,1.2E+11\n1,2\n")
+    assert "'100000' and '1e+05'" in said(from_r, {"1": "x", "2": "y"})["lookalike-ids"]
+    assert "'1.2E+11'" in said(from_excel, {"1": "x", "2": "y"})["rounded-ids"]
     assert "'1' and '1.0'" in said(BARBELL, {0: "1", 1: "1.0", 5: "2"})["class-case"]
     assert said(write("v.csv", "v1,v1.0\nv1.0,1.0\n1.0,2\n"), {"v1": "x", "2": "y"}) == {}
 

@@ -45,6 +45,8 @@ used = int(open("/proc/self/statm").read().split()[0]) * {resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + (300 << 20),) * 2)
 """
     assert python(limited + KERNEL).stderr.endswith("raise ulimit -v\n")
+    blame = "from graphreg_cli.errors import explain; print(explain(SystemError()).code)"
+    assert (python(limited + blame).stdout, python(blame).stdout) == ("memory\n", "internal\n")
 
 
 @pytest.mark.parametrize(

@@ -51,8 +51,11 @@ def read_named_matrix(table: Table, unweighted: bool) -> NumberedEdges | None:
 def check_is_edge_list(table: Table) -> bool:
     """Refuse what is surely something else. False, with a warning, for what probably is."""
     rows = _own_rows(table)
-    if any(table.options.named[:2]) or len(rows) < 2 or not table.own or not _is_unnamed(table):
+    if any(table.options.named[:2]) or len(rows) < 2 or not table.own:
         return True
+    if not _is_unnamed(table):
+        listed = len(table.own) == 2 and max(_neighbour_counts(rows), default=0) > 1
+        return not listed or _doubt(table, "an adjacency list", "list one edge a row")
     if _column_of_names(table) is not None:
         raise InputError("this is an adjacency matrix", "give it as one file, and read it whole")
     top, below = (table.header, rows) if table.header else (rows[0], rows[1:])
@@ -68,14 +71,16 @@ def check_is_edge_list(table: Table) -> bool:
         cause = "this is an adjacency list, with all of a node's neighbours on one line"
         raise InputError(cause, "list one edge a row, as networkx's write_edgelist does")
     if max(lengths, default=0) > (2 if is_number(rows[0][0]) else 1):
-        kind, remedy = "an adjacency list", "list one edge a row"
-    elif len(rows) == 2 < len(table.own) / 4 and all(map(str.isdecimal, rows[0] + rows[1])):
-        kind, remedy = "a row of sources above a row of targets", "transpose it"
-    elif _is_grid(table):
-        kind = "a matrix"
+        return _doubt(table, "an adjacency list", "list one edge a row")
+    if len(rows) == 2 < len(table.own) / 4 and all(map(str.isdecimal, rows[0] + rows[1])):
+        return _doubt(table, "a row of sources above a row of targets", "transpose it")
+    if _is_grid(table):
         remedy = "name its rows as its columns, list one edge a row, or give it as --features"
-    else:
-        return True
+        return _doubt(table, "a matrix", remedy)
+    return True
+
+
+def _doubt(table: Table, kind: str, remedy: str) -> bool:
     message = f"two columns were read as edges, but this looks like {kind}"
     table.warn("doubtful-column", f"{message}: {remedy}; {_CONFIRM}")
     return False
@@ -151,6 +156,7 @@ def _neighbour_counts(rows: list[Row]) -> set[int]:
     # The top of a long file does not show the lines of most neighbours.
     shapes = {shape(node) for node in nodes if re.search(r"\d", node)}
     alike = len(lengths) > 3 and all(shape(part) in shapes for part in later)
+    alike |= all(row[0].endswith(":") for row in rows)
     return lengths if alike or known >= (0.5 if len(lengths) > 2 else 0.9) else set()
 
 

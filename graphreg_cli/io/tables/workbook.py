@@ -8,10 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
+from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.cell.text import Text
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.xml.constants import SHARED_STRINGS
@@ -28,6 +29,7 @@ from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.runtime.journal import Journal
 
 _EXCEL_ROWS = 1 << 20
+_MERGED_DOWN = rb'mergeCell ref="([A-Z]+)(\d+):\1(\d{1,7})"'
 _ESCAPE = re.compile(r"_x(005F|00[01][0-9A-F]|FFF[EF])_")
 """How a workbook stores a character that XML cannot hold, and the _ of text that looks so."""
 
@@ -81,7 +83,7 @@ class SheetTable(TextTable):
     def _as_text(self, book: "_Book", title: str) -> bytes:
         unsaved, text, line = book.unsaved_formulas(title), io.StringIO(), 1
         plain, quoting = csv.writer(text), csv.writer(text, quoting=csv.QUOTE_ALL)
-        for row in book.rows(title):
+        for row in book.unmerged_rows(title):
             cells = [*map(book.spelt, row)]
             for at, cell in enumerate(row):
                 if unsaved and (address := getattr(cell, "coordinate", "")) in unsaved:
@@ -123,6 +125,19 @@ class _Book(ExcelReader):  # type: ignore[misc]
     def rows(self, title: str) -> Iterator[Sequence[Any]]:
         self.wb[title].reset_dimensions()  # the size that a sheet claims is often wrong
         return islice(self.wb[title].iter_rows(), _EXCEL_ROWS)
+
+    def unmerged_rows(self, title: str) -> Iterator[Sequence[Any]]:
+        """A cell that spans rows counts in each, as when pandas writes a grouped frame."""
+        spans = re.findall(_MERGED_DOWN, self.archive.read(self.wb[title]._worksheet_path))
+        last_rows = {(column + top).decode(): int(last) for column, top, last in spans}
+        above: Sequence[Any] = ()
+        for number, row in enumerate(self.rows(title), 1):
+            if last_rows and any(cell.value is not None for cell in row):
+                above = row = [
+                    upper if last_rows.get(getattr(upper, "coordinate", ""), 0) >= number else cell
+                    for upper, cell in zip_longest(above, row, fillvalue=EMPTY_CELL)
+                ]
+            yield row
 
     def spelt(self, cell: Any) -> str:
         value = None if cell.data_type == "e" else cell.value

@@ -23,7 +23,8 @@ _FORMATS = {".tsv": "tsv", ".tab": "tsv", ".parquet": "parquet", ".pq": "parquet
 _COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".lz4")
 _NOT_WRITTEN = """
     json jsonl ndjson geojson yaml yml toml xml html htm md tex pdf png svg psv sql
-    graphml graphmlz gexf gml xgmml cyjs cx sif net paj mtx dot gv gdf ncol lgl
+    graphml graphmlz gexf gml xgmml cyjs cx sif net paj mtx dot gv gdf ncol lgl tgf tlp adjlist
+    rdf ttl nt owl dbf arff mdb accdb bson msgpack sas7bdat xpt
     xls xlsm xlsb ods numbers doc docx feather arrow ipc parq orc avro db sqlite sqlite3 duckdb
     npy npz pkl pickle h5 hdf hdf5 h5ad mat rds rda rdata dta sav
     zip tar tgz 7z rar gzip bgz bzip2 zstd lzma br snappy deflate
@@ -33,9 +34,11 @@ _NOT_WRITTEN = """
 
 def named_format(path: str) -> tuple[str, str]:
     """The format that a name asks for, and the suffix of its compression, if any."""
-    name = "" if path.endswith(os.sep) else path.lower()
+    name = path.rstrip(os.sep).lower()
     packing = next(filter(name.endswith, _COMPRESSIONS), "")
     suffix = Path(name.removesuffix(packing)).suffix
+    if path.endswith(os.sep) and (packing or suffix in _FORMATS):
+        raise UsageError(f"cannot write {path}: a folder gets plain CSV; drop the / or the suffix")
     if suffix[1:] in _NOT_WRITTEN.split():
         raise UsageError(
             f"cannot write {path}: the {suffix} format is not written; end the name in .csv, .tsv,"
