@@ -100,6 +100,13 @@ def test_a_column_that_was_passed_over_is_not_offered_as_weights(tmp_path):
     assert read(tmp_path, table("X,p,q", "{n},u{u},u{v}")[0]).codes == ["doubtful-column"]
 
 
+def test_a_gap_or_a_run_in_the_true_ends_does_not_hand_their_part_to_others(tmp_path):
+    layout = "txn_id,date,from_account,to_account", "{n},2024-01-0{day},{u},{v}"
+    text, edges = table(*layout, pairs=[(n, n * n) for n in range(20, 26)])
+    assert set(read(tmp_path, text).edges) == edges
+    assert "from_account) is missing" in refusal(tmp_path, text.replace(",22,", ",,")).cause
+
+
 def test_a_doubtful_end_with_no_sure_rival_is_only_reported(tmp_path):
     text, _ = table("order,buyer,item,cost", "10{n},u{u},p{v},0.5")
     got = read(tmp_path, text)

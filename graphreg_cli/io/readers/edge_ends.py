@@ -57,7 +57,8 @@ class _Rivals:
         fit = [at for at in looks if at in given or self._is_fit(at)]
         pairs = [self._in_order(*p) for p in combinations(fit, 2) if given <= {*p} != {*ends}]
         self.named = [pair for pair in pairs if self._are_named(*pair)]
-        self.pairs = self.named + [pair for pair in pairs if self.faults.keys().isdisjoint(pair)]
+        unfit = {*self.faults, *(at for at in fit if at not in given and looks[at].counts_rows)}
+        self.pairs = self.named + [pair for pair in pairs if unfit.isdisjoint(pair)]
 
     def better(self) -> Ends | None:
         for pair in self.pairs:
@@ -125,9 +126,10 @@ class _Rivals:
         return column.numeric and self.table.options.familiar_column([column.name], "weight") == 0
 
     def _is_fit(self, at: int) -> bool:
+        """A stray empty cell is for the reader to report; it does not make another column right."""
         column = self.looks[at]
-        unlike_ids = column.dated or column.fractional or column.counts_rows or self._is_weight(at)
-        return len(column.cells) == len(self.table.sample) and not unlike_ids
+        unlike_ids = column.dated or column.fractional or self._is_weight(at)
+        return len(column.cells) >= 0.7 * len(self.table.sample) and not unlike_ids
 
     def _is_suspect(self, at: int) -> bool:
         """Sound ids often look like this too, so it counts only against a well-matched pair."""
