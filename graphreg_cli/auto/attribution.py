@@ -4,10 +4,11 @@ A number or a category is replaced by the table's mean, and a word is left out.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from graphreg_cli.auto.channel import Channel, Model, SeededGraph
 from graphreg_cli.auto.evidence import Evidence
@@ -16,7 +17,7 @@ from graphreg_cli.auto.rowwise import NOISE, centred
 from graphreg_cli.auto.views import View, features, rows_of_nodes, table_of
 from graphreg_cli.encoding.table import Encoded
 from graphreg_cli.encoding.words import Words
-from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.arrays import Floats, Ints
 
 
 class Source(NamedTuple):
@@ -34,24 +35,33 @@ def column_effects(
     seeded: SeededGraph, channels: Sequence[Channel], evidence: Evidence, nodes: Sequence[int]
 ) -> Effects:
     def effects(node: int) -> Iterator[tuple[str, tuple[list[Source], Floats]]]:
+        taken = cache(partial(_taken, seeded.graph, node))  # several channels share a view
         for channel in channels:
             if channel.view and (model := channel.model(seeded)):
                 scores = seeded.backend.gather(evidence[channel.name], np.array([node]))[0]
-                yield channel.name, _losses(seeded.graph, channel.view, model, node, scores)
+                sources, others, rows = taken(channel.view)
+                losses = _losses(seeded.graph, channel.view, model, scores, others, rows)
+                yield channel.name, (sources, losses)
 
     return [dict(effects(node)) for node in nodes]
 
 
-def _losses(
-    graph: PreparedGraph, view: View, model: Model, node: int, scores: Floats
-) -> tuple[list[Source], Floats]:
-    table, seen = table_of(graph), features(graph, view)
-    others = _shares_of_rows(graph, view, node)
+def _taken(graph: PreparedGraph, node: int, view: View) -> tuple[list[Source], Floats, csr_array]:
+    """The sources in a node's view; each row's share of it; and each source's features."""
+    table, others = table_of(graph), _shares_of_rows(graph, view, node)
     own = others * (np.arange(len(others)) == rows_of_nodes(graph)[node])
     found = [*_terms(table, own, False), *_terms(table, others - own, True)]
     # The first row takes nothing away.
-    width = len(table.groups) + table.sparse.shape[1]
-    taken = vstack([csr_array((1, width)), *(amounts for _, amounts in found)], "csr")
+    sources, places, amounts = zip((None, np.zeros(0, int), np.zeros(0)), *found, strict=True)
+    cells = np.concatenate(amounts), np.concatenate(places), np.cumsum([0, *map(len, places)])
+    shape = len(places), len(table.groups) + table.sparse.shape[1]
+    return [*sources[1:]], others, csr_array(cells, shape, np.float32)
+
+
+def _losses(
+    graph: PreparedGraph, view: View, model: Model, scores: Floats, others: Floats, taken: csr_array
+) -> Floats:
+    table, seen = table_of(graph), features(graph, view)
     whole = np.r_[others @ table.plain[:, : seen.plain], others @ table.components.scores]
     reduced = taken[:, table.reduced_from :] @ table.components.directions
     rows = whole - np.hstack([taken[:, : seen.plain].toarray(), reduced])
@@ -64,7 +74,7 @@ def _losses(
         )
     raw = centred(raw)
     scale = np.linalg.norm(scores) / max(float(np.linalg.norm(raw[0])), NOISE**2)
-    return [source for sources, _ in found for source in sources], scale * (raw[0] - raw[1:])
+    return np.asarray(scale * (raw[0] - raw[1:]))
 
 
 def _shares_of_rows(graph: PreparedGraph, view: View, node: int) -> Floats:
@@ -82,22 +92,21 @@ def _shares_of_rows(graph: PreparedGraph, view: View, node: int) -> Floats:
 
 def _terms(
     table: Encoded, shares: Floats, of_neighbours: bool
-) -> Iterator[tuple[list[Source], csr_array]]:
-    """Splits a weighted sum of the table's rows into a row of features for each source."""
+) -> Iterator[tuple[Source, Ints, Floats]]:
+    """Splits a weighted sum of the table's rows into each source's features and their amounts."""
     if not shares.any():
         return
     row = np.r_[shares @ table.plain, shares @ table.sparse]
     for span in table.spans:
-        amounts, terms = row[span.features], span.terms
-        names: Sequence[str | None] = [None]
-        split = csr_array(amounts[None])
+        amounts, terms, start = row[span.features], span.terms, span.features.start
         if isinstance(terms, Words):
-            names, split = terms.names, csr_array(terms.shares(shares) * amounts)
-        elif terms and amounts.max() > 0:  # a category: the node's, or one common around it
-            names = [terms[int(amounts.argmax())]]
-        split.eliminate_zeros()
-        present = np.flatnonzero(np.diff(split.indptr))
-        split = split[present]
-        placed = split.data, split.indices + span.features.start, split.indptr
-        sources = [Source(span.column, names[at], of_neighbours) for at in present.tolist()]
-        yield sources, csr_array(placed, (len(present), len(row)))
+            split = csr_array(terms.shares(shares) * amounts)
+            split.eliminate_zeros()
+            for word in np.flatnonzero(np.diff(split.indptr)).tolist():
+                own = slice(*split.indptr[word : word + 2])
+                source = Source(span.column, terms.names[word], of_neighbours)
+                yield source, start + split.indices[own], split.data[own]
+        elif len(present := np.flatnonzero(amounts)):
+            # A category is the node's, or one common around it.
+            term = terms[int(amounts.argmax())] if terms and amounts.max() > 0 else None
+            yield Source(span.column, term, of_neighbours), start + present, amounts[present]

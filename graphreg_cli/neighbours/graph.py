@@ -150,7 +150,7 @@ def _among_rows(links: csr_array, cloud: Cloud, ids: pa.Array, kernel: _Kernel) 
     # pull. The exponential kernel's weights are a formula that users rely on.
     pull = np.ones(len(ends)) if kernel.rate is None else ends
 
-    def spread(values: Floats, chosen: Mask) -> csr_array:
+    def spread(values: Floats | Ints, chosen: Mask) -> csr_array:
         """Row × point: each point's value, at its chosen rows."""
         cells = values[point[chosen]], (rows[chosen], point[chosen])
         return csr_array(cells, (len(ids), len(copies)), dtype=float)
