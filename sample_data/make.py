@@ -20,6 +20,16 @@ PACKAGES = {
 }
 """The name to import, and the name to install."""
 SEEDS_PER_CLASS = 5
+TOPICS = {
+    "school": ["pupils", "timetables", "exams", "parents", "lessons"],
+    "clinic": ["patients", "appointments", "prescriptions", "nurses", "scans"],
+    "shop": ["stock", "refunds", "deliveries", "discounts", "tills"],
+}
+NOTES = [
+    "Asked how to keep track of {} and {}",
+    "Wants a weekly list of {}, and later of {}",
+    "Called about {}; we also spoke of {}",
+]
 
 
 def source_files(package):
@@ -110,8 +120,42 @@ def make_spirals(folder):
     write_labels(folder, labels, ["a79", "b79"])
 
 
+def make_customers(folder, size=600):
+    """Made up. A customer mostly refers its own kind, and its row gives only hints."""
+    rng = np.random.default_rng(0)
+    kinds = rng.choice([*TOPICS], size, p=[0.3, 0.3, 0.4])
+    labels = {f"c{row:03}": str(kind) for row, kind in enumerate(kinds)}
+
+    def cells(kind):
+        rank = [*TOPICS].index(kind)
+        topics = [kind if rng.random() < 0.6 else rng.choice([*TOPICS]) for _ in range(2)]
+        row = [
+            1 + round(rng.lognormal(3 - 0.6 * rank, 0.8)),
+            f"{rng.lognormal(6, 1):.2f}",
+            rng.choice(["basic", "plus", "team"], p=np.roll([0.2, 0.2, 0.6], rank)),
+            np.datetime64("2021-01-01") + rng.integers(1400),
+            rng.random() < (0.7 if kind == "school" else 0.3),
+            rng.choice(NOTES).format(*(rng.choice(TOPICS[topic]) for topic in topics)),
+        ]
+        return ["" if rng.random() < 0.08 else cell for cell in row]
+
+    header = ["id", "staff", "spend", "plan", "joined", "pays_yearly", "note"]
+    write(folder / "features.csv", [header, *([id, *cells(kind)] for id, kind in labels.items())])
+    linked = [*labels][: -size // 10]
+    alike = {kind: [id for id in linked if labels[id] == kind] for kind in TOPICS}
+    referrals = {
+        (id, str(rng.choice(alike[labels[id]] if rng.random() < 0.7 else linked)))
+        for id in linked * 2
+    }
+    write(
+        folder / "edges.csv", [("source", "target"), *sorted(p for p in referrals if p[0] != p[1])]
+    )
+    write_labels(folder, labels, sorted(rng.choice([*labels], size // 10, replace=False)))
+
+
 if __name__ == "__main__":
     make_imports(HERE)
     make_digits(HERE / "digits")
     make_spirals(HERE / "spirals")
+    make_customers(HERE / "customers")
     print("Made from", ", ".join(f"{name} {version(name)}" for name in PACKAGES.values()))
