@@ -4,8 +4,9 @@
     python benchmarks/loop.py DATA --audit [--only cora]
     python benchmarks/loop.py FOLDER --time [--method auto]
 
-DATA holds a folder for each data set, with labels.csv and either features.csv or edges.tsv, and a
-SOURCE.txt that says "Directed: no" for an undirected graph. FOLDER holds edges.tsv and seeds.csv.
+DATA holds a folder for each data set, with labels.csv; a table (features.csv or nodes.csv),
+edges.tsv or both, perhaps compressed; and a SOURCE.txt that says "Directed: no" for an undirected
+graph. FOLDER holds edges.tsv and seeds.csv.
 """
 
 import argparse
@@ -19,7 +20,6 @@ from pathlib import Path
 import numpy as np
 
 from graphreg_cli.data.dataset import Dataset
-from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.target import Seeds, Target
 from graphreg_cli.io.readers.load import Loaded, load
 from graphreg_cli.jobs.audit import audit
@@ -33,35 +33,35 @@ ROUNDS, BATCH = 3, 10
 SEEDS, WRONG = 600, 30
 
 
-def read(folder: Path) -> tuple[Graph, Seeds]:
-    """The graph, and the true labels of its nodes."""
-    if (features := folder / "features.csv").exists():
-        source = {"features": str(features)}
-    else:
+def read(folder: Path) -> tuple[Dataset, Seeds]:
+    """The data, and the true labels of its nodes."""
+    tables = [*folder.glob("features.csv*"), *folder.glob("nodes.csv*")]
+    source = {"features": str(tables[0])} if tables else {}
+    for path in folder.glob("edges.tsv*"):
         undirected = "Directed: no" in (folder / "SOURCE.txt").read_text()
-        source = {"edges": str(folder / "edges.tsv"), "undirected": undirected}
+        source |= {"edges": str(path), "undirected": undirected}
     loaded = load(Inputs(labels=str(folder / "labels.csv"), **source), Journal())
-    return loaded.dataset.graph, loaded.target.seeds
+    return loaded.dataset, loaded.target.seeds
 
 
-def found_in(table, graph: Graph, truth: Seeds) -> np.ndarray:
+def found_in(table, data: Dataset, truth: Seeds) -> np.ndarray:
     """Which of the true labels are those of the table's nodes."""
-    return np.isin(truth.nodes, graph.find(table["node"].combine_chunks()))
+    return np.isin(truth.nodes, data.graph.find(table["node"].combine_chunks()))
 
 
-def given(graph: Graph, seeds: Seeds) -> Loaded:
-    return Loaded(Dataset({"edges": graph}), Target(seeds))
+def given(data: Dataset, seeds: Seeds) -> Loaded:
+    return Loaded(data, Target(seeds))
 
 
-def accuracy(graph: Graph, truth: Seeds, known: np.ndarray, method: str) -> float:
+def accuracy(data: Dataset, truth: Seeds, known: np.ndarray, method: str) -> float:
     """On every node that is not a seed. One that is left unlabelled counts as wrong."""
     labels = classify(
-        given(graph, truth.subset(known)), ClassifyOptions(method), Journal()
+        given(data, truth.subset(known)), ClassifyOptions(method), Journal()
     ).verdict.labels
     return 100 * np.mean(labels[truth.nodes[~known]] == truth.classes[~known])
 
 
-def suggest_trial(graph: Graph, truth: Seeds, method: str, draw: int) -> list[float]:
+def suggest_trial(data: Dataset, truth: Seeds, method: str, draw: int) -> list[float]:
     """From one seed a class: the accuracy after random labels, and after as many suggested ones."""
     order = np.random.default_rng(draw).permutation(len(truth))
     known = np.zeros(len(truth), bool)
@@ -70,23 +70,24 @@ def suggest_trial(graph: Graph, truth: Seeds, method: str, draw: int) -> list[fl
     at_random[order[~known[order]][-ROUNDS * BATCH :]] = True
     for _ in range(ROUNDS):
         table = suggest(
-            given(graph, truth.subset(known)), SuggestOptions(method, n=BATCH), Journal()
+            given(data, truth.subset(known)), SuggestOptions(method, n=BATCH), Journal()
         ).table
-        known |= found_in(table, graph, truth)
-    before, after = (accuracy(graph, truth, labels, method) for labels in (at_random, known))
+        known |= found_in(table, data, truth)
+    before, after = (accuracy(data, truth, labels, method) for labels in (at_random, known))
     return [before, after, after - before]
 
 
-def audit_trial(graph: Graph, truth: Seeds, method: str, draw: int) -> list[float]:
+def audit_trial(data: Dataset, truth: Seeds, method: str, draw: int) -> list[float]:
     """The planted labels' share of the top rows, and the share of those with the true class."""
     rng = np.random.default_rng(draw)
     seeds = truth.subset(rng.permutation(len(truth))[:SEEDS])
     true, classes = seeds.classes[:WRONG].copy(), len(truth.names)
     seeds.classes[:WRONG] = (true + rng.integers(1, classes, WRONG)) % classes
     planted = {
-        graph.ids[node].as_py(): truth.names[c] for node, c in zip(seeds.nodes, true, strict=False)
+        data.graph.ids[node].as_py(): truth.names[c]
+        for node, c in zip(seeds.nodes, true, strict=False)
     }
-    rows = audit(given(graph, seeds), AuditOptions(method, n=WRONG), Journal()).table.to_pylist()
+    rows = audit(given(data, seeds), AuditOptions(method, n=WRONG), Journal()).table.to_pylist()
     mended = [planted[row["node"]] == row["likelier"] for row in rows if row["node"] in planted]
     return [100 * len(mended) / WRONG, 100 * np.mean(mended or [0])]
 
@@ -96,8 +97,8 @@ def quality(folders: list[Path], trial, columns: list[str], method: str, draws: 
     print(f"| | {' | '.join(columns)} |\n|{'---|' * (1 + len(columns))}")
     means = []
     for folder in folders:
-        graph, truth = read(folder)
-        figures = np.array([trial(graph, truth, method, draw) for draw in range(draws)])
+        data, truth = read(folder)
+        figures = np.array([trial(data, truth, method, draw) for draw in range(draws)])
         errors = figures.std(axis=0) / np.sqrt(max(1, draws - 1))
         means.append(figures.mean(axis=0))
         cells = map("{:.1f} ± {:.1f} ({:.1f})".format, means[-1], errors, figures.min(axis=0))

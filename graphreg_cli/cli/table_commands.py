@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 def suggest(console: Console, options: SuggestOptions, inputs: Inputs, **flags: Any) -> None:
     """Choose the nodes to label next. It needs no labels to start.
 
-    The result has a row for each, in the order chosen: node, predicted, confidence, gain, reason.
+    The result has a row for each, in the order chosen: node, predicted, confidence, gain, reason,
+    an empty label, and its cells in the features. Fill in the labels, and give the file as a
+    further --labels.
 
     Examples:
       graphreg suggest edges.tsv --labels seeds.csv -n 10

@@ -35,6 +35,8 @@ class Labels:
     """What stood above the ids."""
     guessed_header: bool = False
     """That row was taken for a header though it was unfamiliar."""
+    further: bool = False
+    """Whether they add to the labels in the features or the graph file, or else replace those."""
 
     def error(self, cause: str, remedy: str, row: int | None = None) -> InputError:
         return InputError(cause, remedy, self.path, None if row is None else self.line(row))

@@ -10,6 +10,7 @@ from graphreg_cli.analysis.suggest import Pick, choose
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.answer import TableAnswer
+from graphreg_cli.jobs.content import content
 from graphreg_cli.labelling.classification import Classification, describe_method, label_nodes
 from graphreg_cli.labelling.verdict import Status
 from graphreg_cli.options.jobs import SuggestOptions
@@ -44,21 +45,27 @@ def suggest(loaded: Loaded, options: SuggestOptions, journal: Journal) -> TableA
         "confidence": to_arrow(confidence[nodes].round(3)),
         "gain": to_arrow(np.array([float(f"{pick.gain:.3g}") for pick in picks])),
         "reason": texts(_reasons(problem, result, picks)),
+        "label": texts([""] * len(picks)),
     }
+    if attributes := problem.dataset.attributes:
+        columns |= content(attributes, nodes, taken=columns)
     sections = {
         "method": describe_method(problem, options, result.fit.settings) if result else None,
         "suggest": {"asked": count, "suggested": len(picks), "seeds": seeds.node_count},
     }
-    recap = f"Suggested {len(picks):,} nodes; label them, and run this again"
+    recap = f"Suggested {len(picks):,} nodes; fill in the label column, and add it as --labels FILE"
     return TableAnswer(pa.table(columns), recap, sections)
 
 
 def _reasons(problem: Problem, result: Classification | None, picks: list[Pick]) -> Iterator[str]:
     components = problem.backend.components()
     sizes, seeded = np.bincount(components)[components], problem.seeded(components)
+    bare = not problem.dataset.attributes
     for pick in picks:
-        if sizes[pick.node] == 1:
-            yield "it has no links and so can get a label in no other way"
+        if sizes[pick.node] == 1 and result and result.fit.reached[pick.node]:
+            yield "it has no links, so only the features speak for it"
+        elif sizes[pick.node] == 1:
+            yield "it has no links" + " and so can get a label in no other way" * bare
         elif not seeded[pick.node]:
             yield f"its component of {sizes[pick.node]} nodes has no seed"
         elif result is None:

@@ -1,6 +1,7 @@
 """The small tables: labels, lists of nodes, and class shares."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -28,12 +29,19 @@ def load_labels(
 ) -> tuple[Labels, Reading]:
     """A label file's rows, for `match_labels`. Any such file is read with the same options."""
     with table_at(path, inputs.parts, label_table(inputs, role), journal) as (table, identify):
-        # With features, --id-column is theirs; a label file may happen to share the name.
-        theirs = inputs.features and not table.has_column(inputs.id_column)
-        node, label = _label_columns(
-            table, None if theirs else inputs.id_column, inputs.label_column, inputs.multi_label
-        )
-        return _labels(table, node, label), identify(table.reading(id=node, label=label))
+        # The options may name columns of the features, and a label file may happen to share a
+        # name. What `suggest` wrote is understood whatever the other files call theirs.
+        suggested = all(map(table.has_column, ("node", "predicted", "gain", "label")))
+        node, label = inputs.id_column, inputs.label_column
+        if (suggested or inputs.features) and not table.has_column(node):
+            node = None
+        theirs = inputs.features and label and not label.isdecimal() and table.has_column("label")
+        if (suggested or theirs) and not table.has_column(label):
+            label = "label"
+        further = folded(label or "") == "label" and (suggested or label != inputs.label_column)
+        ids, classes = _label_columns(table, node, label, inputs.multi_label)
+        labels = replace(_labels(table, ids, classes), further=further)
+        return labels, identify(table.reading(id=ids, label=classes))
 
 
 def load_nodes(path: str | InMemory, inputs: Inputs, journal: Journal) -> tuple[pa.Array, Reading]:

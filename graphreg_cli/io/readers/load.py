@@ -21,6 +21,7 @@ from graphreg_cli.io.readers.labels import load_labels, load_nodes, load_priors
 from graphreg_cli.io.readers.main_input import Edges, load_edges, load_features
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, display_name, reported_under
+from graphreg_cli.io.tables.options import folded
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import positions, to_arrow
 from graphreg_cli.runtime.journal import Journal
@@ -62,7 +63,9 @@ def load(
             nodes, reading = load_nodes(inputs.nodes, inputs, journal)
             readings.append(reading)
 
-    first, attributes = next(iter(labels), None), None
+    # A --label-column that no file of labels has must be in the features or the graph file.
+    shared = folded(inputs.label_column or "label") == "label"
+    first, attributes = next((f for f in labels if shared or not f.further), None), None
     construction: dict[str, Any] = {}
     if inputs.edges is None:
         with journal.stage("read"):
@@ -77,7 +80,8 @@ def load(
             own_labels = features.labels or own_labels
             graph, attributes, beside[0] = _joined(graph, features, beside[0], inputs, journal)
         main += beside
-    labels += [own_labels] if own_labels and not labels else []
+    if own_labels and all(file.further for file in labels):
+        labels.insert(0, own_labels)
 
     with journal.stage("build"):
         if nodes is not None:
@@ -89,7 +93,8 @@ def load(
             )
         report_lookalikes(graph.ids, journal)
         return_spare_memory()
-    counted = (replace(r, corrected=corrected[at]) if at else r for at, (_, r) in enumerate(files))
+    numbered = enumerate(files, len(labels) - len(files))
+    counted = (replace(r, corrected=corrected[at]) if at else r for at, (_, r) in numbered)
     readings[:0] = [*main, *counted]
     if seeds and inputs.priors is not None:
         priors, reading = load_priors(inputs.priors, seeds.names, inputs)

@@ -31,7 +31,7 @@ def write_text(
         column = column.cast(pa.large_string())
         if on_terminal:
             column = texts(map(escaped, column.to_pylist()))
-        return _quoted(_defused(column) if escape_formulas else column, delimiter)
+        return _quoted(defused(column) if escape_formulas else column, delimiter)
 
     def lines(columns: list[pa.Array]) -> pa.Buffer:
         *leading, last = map(cells, columns)
@@ -65,7 +65,7 @@ def _quoted(column: pa.Array, delimiter: str) -> pa.Array:
     return pc.if_else(needed, _joined(text('"'), doubled, text('"')), column)
 
 
-def _defused(column: pa.Array) -> pa.Array:
+def defused(column: pa.Array) -> pa.Array:
     """A leading apostrophe makes a spreadsheet take a cell as text."""
     risky = pc.and_not(*(pc.match_substring_regex(column, form) for form in (_FORMULA, _NUMBER)))
     return pc.if_else(risky, _joined(text("'"), column), column)

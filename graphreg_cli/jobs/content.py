@@ -1,0 +1,52 @@
+"""Some rows of the table of attributes, as text for a person to read."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+
+from graphreg_cli.data.attributes import Attributes, Column
+from graphreg_cli.errors import clipped, escaped
+from graphreg_cli.io.tables.options import folded
+from graphreg_cli.io.writers.text import defused
+from graphreg_cli.runtime.arrays import Ints, texts, to_arrow
+
+MOST_COLUMNS = 30
+LONGEST_CELL = 2000
+
+
+def content(attributes: Attributes, nodes: Ints, taken: Collection[str]) -> dict[str, pa.Array]:
+    """By names that are not `taken`. Nothing reads these cells back, so all are made harmless."""
+    readable = [column for column in attributes.columns if column.kind != "vector"]
+    # Of a wide table, the words tell a reader more than the numbers do.
+    kept = np.argsort([column.kind == "number" for column in readable], kind="stable")
+    rows = np.full(1 + max(attributes.nodes.max(initial=0), nodes.max(initial=0)), -1)
+    rows[attributes.nodes] = np.arange(len(attributes.nodes))
+    names, columns = {*map(folded, taken)}, {}
+    for column in (readable[at] for at in np.sort(kept[:MOST_COLUMNS])):
+        name, *cells = map(_one_line, [column.name, *_cells(column, rows[nodes])])
+        while folded(name) in names:
+            name = f"table_{name}"
+        names.add(folded(name))
+        columns[defused(texts([name]))[0].as_py()] = defused(texts(cells))
+    return columns
+
+
+def _cells(column: Column, rows: Ints) -> list[str]:
+    """Empty for a missing value, and for a row of -1."""
+    if isinstance(column.values, np.ndarray):
+        cells = ["" if np.isnan(x) else _spelt(x, column.kind) for x in column.values[rows]]
+    else:
+        cells = column.values.take(to_arrow(rows.clip(0))).to_pylist()
+    return [cell if cell and row >= 0 else "" for cell, row in zip(cells, rows, strict=True)]
+
+
+def _spelt(value: float, kind: str) -> str:
+    if kind == "date":
+        moment = np.datetime64(round(value * 86_400), "s")
+        return str(moment).removesuffix("T00:00:00").replace("T", " ")
+    return str(bool(value)) if kind == "boolean" else str(value).removesuffix(".0")
+
+
+def _one_line(cell: str) -> str:
+    return clipped(escaped(" ".join(cell.split())), LONGEST_CELL)
