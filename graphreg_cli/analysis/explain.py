@@ -6,6 +6,7 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
+from graphreg_cli.analysis.columns import ColumnLead, by_column
 from graphreg_cli.analysis.order import alphabetical, tie_broken
 from graphreg_cli.analysis.paths import Paths
 from graphreg_cli.fitting.fit import Fit
@@ -66,11 +67,15 @@ class Explainer:
     def __init__(self, problem: Problem, fit: Fit) -> None:
         self.problem, self.fit = problem, fit
         self.places = alphabetical(problem.graph.ids.take(to_arrow(problem.seeds.nodes)))
+        self.has_path = problem.seeded(problem.backend.components())
         self._paths = cache(partial(Paths, problem))
 
     def attribute(self, node: int) -> Attribution:
-        """For a node that some seed reaches."""
+        """For a node that has scores."""
         fit, used = self.fit, self.fit.settings
+        if not self.has_path[node]:
+            nothing = np.zeros(len(self.problem.seeds))
+            return Attribution(fit.scores[node], nothing, self._paths(ALPHAS[0], None))
         if (parts := fit.contributions(node)) is None:
             return self._by_stand_in(node)
         paths, totals = self._paths(used.alpha or ALPHAS[0], used.gamma), self._totals(parts)
@@ -116,6 +121,10 @@ class Explainer:
             for c in self.fit.channels
         ]
         return sorted(leads, key=lambda channel: -abs(channel.lead))
+
+    def by_column(self, node: int, best: int, second: int, top: int) -> list[ColumnLead]:
+        row = self.problem.explained.index(node)
+        return by_column(self.fit.columns, [row], [best], [second], top)
 
     def _by_stand_in(self, node: int) -> Attribution:
         """A linear method's shares: of the first that agrees on the best class, if one does."""

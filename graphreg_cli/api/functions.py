@@ -45,16 +45,16 @@ def classify(edges: Any = None, labels: Any = None, **keywords: Any) -> Result:
 def evaluate(edges: Any = None, labels: Any = None, **keywords: Any) -> Result:
     """Compare methods on labels that they were not shown: `truth`, or else folds of the seeds.
 
-    The frame has a row for each method, and last the majority baseline.
+    The frame has a row for each method, and last the majority baseline. Given edges and
+    features, the rows "edges alone", "attributes alone" and "both" come first.
     """
     call = Call(EvaluateOptions, keywords, edges=edges, labels=labels)
     answer = call.run(evaluate_job)
     columns = ["accuracy", "low", "high", "macro_f1", "micro_f1", "coverage", "auc"]
-    rows = [
-        (m.accuracy, *m.interval, m.macro_f1, m.micro_f1, m.coverage, m.auc) for m in answer.methods
-    ]
+    methods = [*(answer.sources.measures if answer.sources else ()), *answer.methods]
+    rows = [(m.accuracy, *m.interval, m.macro_f1, m.micro_f1, m.coverage, m.auc) for m in methods]
     frame = pd.DataFrame(rows, columns=columns, dtype=float)
-    frame.insert(0, "method", [method.name for method in answer.methods])
+    frame.insert(0, "method", [method.name for method in methods])
     return call.result(frame, answer.as_summary())
 
 
@@ -69,7 +69,8 @@ def explain(
     """Say which seeds, through which nodes, gave a node its label.
 
     `node` is one id, or a list of them. The frame has a row for each of the `top` seeds of the
-    node's class, and of the runner-up; `summary["nodes"]` has the whole account.
+    node's class, and of the runner-up; `summary["nodes"]` has the whole account. Given features,
+    `columns` names the columns and words that counted for the one class against the other.
     """
     one = isinstance(node, str | bytes | tuple | frozenset) or not isinstance(node, Iterable)
     wanted = (node,) if one else tuple(node)  # type: ignore[arg-type]

@@ -31,6 +31,7 @@ def classify(console: Console, options: ClassifyOptions, inputs: Inputs, **flags
     """
     from graphreg_cli.io.writers.run import writing
     from graphreg_cli.jobs.classify import classify as job
+    from graphreg_cli.report.columns import to_explain
     from graphreg_cli.runtime.arrays import texts
 
     place = runner_for(flags["scheduler"], flags["checkpoint"], inputs, options, flags["report"])
@@ -38,8 +39,10 @@ def classify(console: Console, options: ClassifyOptions, inputs: Inputs, **flags
         loaded = interruptible(lambda: runner.load(inputs, console))
         ids, names = loaded.dataset.graph.ids, loaded.target.seeds.names
         writer.table.check(len(ids), 4 + len(names) * options.scores, [ids, texts(names)], console)
-        result = interruptible(lambda: job(loaded, options, console, runner))
-        if report := writer.outputs.get("--report"):
+        report = writer.outputs.get("--report")
+        explained = to_explain(loaded.dataset, loaded.target.seeds) if report else ()
+        result = interruptible(lambda: job(loaded, options, console, runner, explained))
+        if report:
             write_report(result, loaded.readings, report, console)
         sections = loaded.sections(result.as_summary()) | runner.as_summary()
         writer.finish(result.as_table(options.scores), result.is_precise, sections)

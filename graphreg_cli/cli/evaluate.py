@@ -26,6 +26,7 @@ def evaluate(
     """Compare methods on labels that they were not shown.
 
     By default each fifth of the seeds is hidden in turn. A node left unlabelled counts as wrong.
+    Given EDGES and --features, it also tests each alone, and says whether each is worth keeping.
 
     Examples:
       graphreg evaluate edges.tsv --labels seeds.csv
@@ -52,7 +53,11 @@ def _sections(evaluation: "Evaluation") -> Iterator[str]:
         yield f"Tested on {seeds}, hidden in {design.folds} folds"
     else:
         yield f"Tested on {design.tested:,} true labels, with {design.seeds:,} seeds"
-    yield aligned(_comparison(evaluation.methods, design.multi_label))
+    if sources := evaluation.sources:
+        yield aligned(_comparison("auto, from", sources.measures, design.multi_label))
+        yield "\n".join(sources.verdicts)
+    note = "Of the methods, only auto uses the attributes\n" * bool(sources)
+    yield note + aligned(_comparison("method", evaluation.methods, design.multi_label))
     yield f"By class, for {best.name}\n" + aligned(_by_class(best))
     if best.confusion:
         yield _confusion(best.confusion, evaluation.names)
@@ -61,11 +66,11 @@ def _sections(evaluation: "Evaluation") -> Iterator[str]:
         yield _outlook(best, design.tested)
 
 
-def _comparison(methods: "list[Measures]", multi_label: bool) -> Iterator[list[str]]:
+def _comparison(title: str, methods: "list[Measures]", multi_label: bool) -> Iterator[list[str]]:
     first = (
         ["exact match", "95% interval", "micro-F1"] if multi_label else ["accuracy", "95% interval"]
     )
-    yield ["method", *first, "macro-F1", "coverage", *["AUC"] * (methods[0].auc is not None)]
+    yield [title, *first, "macro-F1", "coverage", *["AUC"] * (methods[0].auc is not None)]
     for m in methods:
         shares = map(percent, [*[m.micro_f1] * multi_label, m.macro_f1, m.coverage])
         auc = [] if m.auc is None else [f"{m.auc:.3f}"]

@@ -1,7 +1,6 @@
 """graphreg explain"""
 
 import json
-import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -22,7 +21,7 @@ LONGEST_PATH = 9
 
 @command(ExplainOptions, JSON)
 def explain(console: Console, options: ExplainOptions, inputs: Inputs, as_json: bool) -> None:
-    """Show which seeds, through which nodes, gave a node its label.
+    """Show which seeds, paths, columns and words gave a node its label.
 
     Give it the options that you gave classify.
 
@@ -53,8 +52,15 @@ def _sections(account: "NodeAccount") -> Iterator[str]:
         lines.append(f"Why: {account.reason}.")
     if account.approximate:
         lines.append(f"Approximate: {account.approximate}.")
+    if account.classes and not account.paths:
+        lines.append("It has no path to a seed, so its scores rest on the features.")
+    if account.paths == "alike rows":
+        lines.append("There are no edges: a path leads through rows that are alike.")
     yield "\n".join(map(escaped, lines))
-    yield from map(_seeds, account.classes)
+    if account.columns:
+        yield _columns(account)
+    if account.paths:
+        yield from map(_seeds, account.classes)
     if account.channels:
         yield _channels(account)
 
@@ -86,8 +92,19 @@ def _path(seed: "SeedShare") -> str:
 
 
 def _channels(account: "NodeAccount") -> str:
-    best, channels = account.classes[0].class_, account.channels
-    heading = f"Channels: their parts in the log-odds of {best} against {account.runner_up}"
-    table = aligned([channel.name, f"{channel.lead:+.2f}"] for channel in channels)
-    lines = (f"{a}  {b.meaning}" for a, b in zip(table.split("\n"), channels, strict=True))
-    return escaped(heading) + "\n" + textwrap.indent("\n".join(lines), "  ")
+    rows = [(channel.name, channel.lead, channel.meaning) for channel in account.channels]
+    return _leads("Channels: their parts in", account, rows)
+
+
+def _columns(account: "NodeAccount") -> str:
+    from graphreg_cli.analysis.columns import listed
+
+    rows = [(column.title, column.lead, column.listed_terms) for column in listed(account.columns)]
+    return _leads("Columns: what each adds to", account, rows)
+
+
+def _leads(opening: str, account: "NodeAccount", rows: list[tuple[str, float, str]]) -> str:
+    heading = f"{opening} the log-odds of {account.classes[0].class_} against {account.runner_up}"
+    table = aligned([name, f"{lead:+.2f}"] for name, lead, _ in rows).split("\n")
+    lines = (f"  {cells}  {row[2]}".rstrip() for cells, row in zip(table, rows, strict=True))
+    return "\n".join(map(escaped, [heading, *lines]))

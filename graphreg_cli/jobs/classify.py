@@ -11,10 +11,15 @@ from graphreg_cli.runtime.journal import Journal
 
 
 def classify(
-    loaded: Loaded, options: ClassifyOptions, journal: Journal, runner: Runner | None = None
+    loaded: Loaded,
+    options: ClassifyOptions,
+    journal: Journal,
+    runner: Runner | None = None,
+    explained: tuple[int, ...] = (),
 ) -> Classification:
     with journal.stage("solve"):
         problem = (runner or Runner()).problem(loaded, journal)
-        result = label_nodes(options, replace(problem, needs_scores=options.scores))
+        problem = replace(problem, needs_scores=options.scores, explained=explained)
+        result = label_nodes(options, problem)
         review(result)
     return result

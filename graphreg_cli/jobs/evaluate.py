@@ -12,6 +12,7 @@ from graphreg_cli.data.target import Seeds, Target
 from graphreg_cli.errors import InputError, NotConvergedError, shown
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded
+from graphreg_cli.jobs.sources import Worth, attributes_alone, edges_alone
 from graphreg_cli.labelling.classification import label_nodes
 from graphreg_cli.options.jobs import FOLDS, EvaluateOptions
 from graphreg_cli.options.parameters import Recipe
@@ -56,8 +57,22 @@ class Design:
 
 
 @dataclass(frozen=True)
+class Sources:
+    """How `auto` does with the edges alone, the attributes alone, and both."""
+
+    measures: list[Measures]
+    edges: Worth
+    attributes: Worth
+
+    @property
+    def verdicts(self) -> list[str]:
+        return [self.edges.in_words("graph", "table"), self.attributes.in_words("table", "graph")]
+
+
+@dataclass(frozen=True)
 class Evaluation:
-    problem: Problem
+    problems: dict[str, Problem]
+    """By method. Beside edges, only `auto` is given attributes."""
     names: tuple[str, ...]
     """The seeds' classes, then any that only the truth has."""
     design: Design
@@ -65,6 +80,7 @@ class Evaluation:
     predictions: dict[str, Predictions]
     methods: list[Measures]
     """The baseline is last."""
+    sources: Sources | None = None
 
     @property
     def best(self) -> Measures:
@@ -73,7 +89,8 @@ class Evaluation:
         return max(self.methods[:-1], key=lambda m: m.micro_f1 if multi_label else m.accuracy)
 
     def as_summary(self) -> dict[str, Any]:
-        return {"evaluation": self.design, "classes": self.names, "methods": self.methods}
+        sections = {"evaluation": self.design, "classes": self.names, "methods": self.methods}
+        return sections | ({"sources": self.sources} if self.sources else {})
 
 
 def evaluate(loaded: Loaded, options: EvaluateOptions, journal: Journal) -> Evaluation:
@@ -104,7 +121,9 @@ def evaluate(loaded: Loaded, options: EvaluateOptions, journal: Journal) -> Eval
             for share in CURVE * options.curve
         ]
 
-        predictors = {name: partial(predict, problem, recipe) for name, recipe in recipes.items()}
+        both = bool(loaded.dataset.attributes and not loaded.dataset.similarity)
+        problems = {n: edges_alone(problem) if both and n != "auto" else problem for n in recipes}
+        predictors = {name: partial(predict, problems[name], recipes[name]) for name in recipes}
         predictors[BASELINE] = partial(_majority, target.seeds.counts)
         names, predictions, methods = trials[0].tested.names, {}, list[Measures]()
         for number, (name, predictor) in enumerate(predictors.items()):
@@ -124,7 +143,29 @@ def evaluate(loaded: Loaded, options: EvaluateOptions, journal: Journal) -> Eval
                 replace(measures, learning_curve=[*{p.seeds: p for p in points}.values()])
             )
             journal.progress((number + 1) / len(recipes))
-    return Evaluation(problem, names, design, recipes, predictions, methods)
+        sources = None
+        if both and "auto" in predictions:
+            try:
+                sources = _sources(problem, recipes["auto"], trials, design, predictions["auto"])
+            except NotConvergedError as error:
+                journal.warn("method-left-out", f"edges and attributes alone are left out: {error}")
+    return Evaluation(problems, names, design, recipes, predictions, methods, sources)
+
+
+def _sources(
+    problem: Problem, recipe: Recipe, trials: list[Trial], design: Design, both: Predictions
+) -> Sources:
+    edges, attributes = (
+        Predictions.joined([predict(alone, recipe, trial) for trial in trials])
+        for alone in (edges_alone(problem), attributes_alone(problem, design.random_seed))
+    )
+    found = {"edges alone": edges, "attributes alone": attributes, "both": both}
+    names, on_seeds = trials[0].tested.names, design.folds is not None
+    return Sources(
+        [measure(name, found[name], names, design.multi_label, design.interval) for name in found],
+        Worth.of(both, attributes, on_seeds),
+        Worth.of(both, edges, on_seeds),
+    )
 
 
 def _cross_validation(problem: Problem, count: int, random_seed: int) -> list[Trial]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 
+from graphreg_cli.analysis.columns import ColumnLead, listed
 from graphreg_cli.analysis.explain import ChannelLead, ClassShares, Explainer
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.spelling import near_matches
@@ -31,6 +32,9 @@ class NodeAccount:
     approximate: str | None = None
     classes: Sequence[ClassShares] = ()
     channels: Sequence[ChannelLead] = ()
+    columns: Sequence[ColumnLead] = ()
+    paths: Literal["edges", "alike rows"] | None = None
+    """What the seeds' paths run along. None if the node has no path to a seed."""
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,24 @@ class Explanation:
         columns = dict.fromkeys(["node", "label", "status", "class"], text) | {"score": number}
         columns |= {"seed": text, "share": number, "contribution": number, "path": text}
         rows = (dict(zip(columns, row, strict=False)) for node in self.nodes for row in _rows(node))
-        return pa.Table.from_pylist([*rows], pa.schema(columns))
+        table = pa.Table.from_pylist([*rows], pa.schema(columns))
+        if not self.result.fit.columns:
+            return table
+        counted = (_counted(node) for node in self.nodes for _ in _rows(node))
+        return table.append_column("columns", texts(counted))
 
     def as_summary(self) -> dict[str, Any]:
         result = self.result
         method = describe_method(result.problem, result.recipe, result.fit.settings)
         return {"method": method, "nodes": self.nodes}
+
+
+def _counted(account: NodeAccount) -> str:
+    """Such as `note +1.20 (exams +0.90, pupils +0.30); staff -0.40`."""
+    return "; ".join(
+        f"{c.title} {c.lead:+.2f}" + f" ({c.listed_terms})" * bool(c.terms)
+        for c in listed(account.columns)
+    )
 
 
 def _rows(account: NodeAccount) -> Iterator[tuple[Any, ...]]:
@@ -105,6 +121,7 @@ def _account(result: Classification, explainer: Explainer, node: int, top: int) 
     if not result.fit.signed:  # a class that has no score is no runner-up
         rivals = rivals[found.scores[rivals] > 0]
     classes = np.r_[leaders, rivals]
+    paths: Any = "alike rows" if result.problem.dataset.similarity else "edges"
     return NodeAccount(
         name,
         (result.sets.separator if result.sets else "").join(names[c] for c in own) or None,
@@ -115,6 +132,8 @@ def _account(result: Classification, explainer: Explainer, node: int, top: int) 
         found.caveat,
         [explainer.by_class(node, found, number, top) for number in classes],
         explainer.by_channel(node, leaders[0], rivals[0]) if len(rivals) else [],
+        explainer.by_column(node, leaders[0], rivals[0], top) if len(rivals) else [],
+        paths if explainer.has_path[node] else None,
     )
 
 
@@ -142,6 +161,8 @@ def _why_unreachable(result: Classification, node: int) -> Iterator[str]:
     if not problem.seeded(components)[node]:
         size = np.count_nonzero(components == components[node])
         yield "it has no links" if size == 1 else f"its component of {size:,} nodes has no seed"
+        if problem.dataset.attributes and node not in problem.dataset.attributes.nodes:
+            yield "the features have no row for it"
         yield "label it" if size == 1 else "label one of them"
         return
     gamma = result.fit.settings.gamma

@@ -63,7 +63,12 @@ class ClassifyOptions(Recipe, JobOptions):
 @dataclass(frozen=True, kw_only=True)
 class ExplainOptions(Recipe, JobOptions):
     node: tuple[str, ...] = option("The node to explain. Repeatable.", "ID", default=MISSING)
-    top: int = option("How many seeds to show for each class.", "N", default=3, within=AT_LEAST_ONE)
+    top: int = option(
+        "How many seeds to show for a class, and words for a column.",
+        "N",
+        default=3,
+        within=AT_LEAST_ONE,
+    )
 
 
 @dataclass(frozen=True)
@@ -115,6 +120,10 @@ class EvaluateOptions(JobOptions):
 
     def check(self) -> None:
         self.recipes(directed=True)
+
+    @property
+    def needs_one_graph(self) -> str | None:
+        return f"--method {self.method[0]}" if self.method and "auto" not in self.method else None
 
     def recipes(self, directed: bool) -> list[Recipe]:
         """The methods to compare, each with those of the parameters that it takes."""

@@ -15,6 +15,7 @@ from graphreg_cli.jobs.advice import review
 from graphreg_cli.jobs.evaluate import Evaluation
 from graphreg_cli.labelling.classification import Classification, describe_method, label_nodes
 from graphreg_cli.report import charts, tables
+from graphreg_cli.report.columns import counted, to_explain
 from graphreg_cli.report.held_out import held_out
 from graphreg_cli.report.legend import SHAPES, Legend
 from graphreg_cli.report.picture import LONGEST_TAG, picture
@@ -62,7 +63,10 @@ def _classification_page(result: Classification, origin: Origin) -> str:
 
 def _evaluation_page(evaluation: Evaluation, origin: Origin) -> str:
     """The comparison, and then the answer that its winner gives from all the seeds."""
-    problem, best = replace(evaluation.problem, journal=Journal()), evaluation.best.name
+    best = evaluation.best.name
+    problem = evaluation.problems[best]
+    explained = to_explain(problem.dataset, problem.seeds)
+    problem = replace(problem, journal=Journal(), explained=explained)
     result = label_nodes(evaluation.recipes[best], problem)
     review(result)
     origin = replace(origin, warnings=[*origin.warnings, *problem.journal.warnings])
@@ -101,6 +105,7 @@ def _page(
             micro_f1=found and found.micro_f1,
             legend=legend,
             classes=classes,
+            counted=counted(result),
             missed=tables.often_missed(classes),
             picture=picture(result, legend),
             links=links,

@@ -1,0 +1,59 @@
+"""Edges and attributes apart, to learn what each adds to the other."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+from scipy.sparse import csr_array
+
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.graph import Graph
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.options.similarity import Similarity
+from graphreg_cli.runtime.arrays import to_arrow
+from graphreg_cli.validation.intervals import difference
+from graphreg_cli.validation.quality import Predictions
+
+
+def edges_alone(problem: Problem) -> Problem:
+    return replace(problem, dataset=replace(problem.dataset, attributes=None))
+
+
+def attributes_alone(problem: Problem, random_seed: int) -> Problem:
+    """As if there had been no edge file. Nodes keep their numbers, so the same trials serve."""
+    from graphreg_cli.neighbours.table import table_graph
+
+    ids, attributes = problem.graph.ids, problem.dataset.attributes
+    assert attributes
+    nodes, similarity = attributes.nodes, Similarity(random_seed=random_seed)
+    rows, _ = table_graph(ids.take(to_arrow(nodes)), attributes, similarity, problem.journal)
+    w = rows.weights.tocoo()
+    weights = csr_array((w.data, (nodes[w.row], nodes[w.col])), shape=(len(ids), len(ids)))
+    dataset = Dataset({"neighbours": Graph(ids, weights, directed=False)}, attributes, similarity)
+    return Problem.in_process(dataset, problem.target, problem.journal)
+
+
+@dataclass(frozen=True)
+class Worth:
+    """What one source adds to the accuracy of the other alone."""
+
+    gain: float
+    interval: list[float]
+    verdict: Literal["helps", "harms", "unclear"]
+
+    @classmethod
+    def of(cls, both: Predictions, other: Predictions, on_seeds: bool) -> Self:
+        gain, (low, high) = difference(both.right, other.right, on_seeds)
+        return cls(gain, [low, high], "helps" if low > 0 else "harms" if high < 0 else "unclear")
+
+    def in_words(self, source: str, other: str) -> str:
+        low, high = (100 * end for end in self.interval)
+        verdict = {
+            "helps": f"The {source} is worth keeping",
+            "harms": f"The {source} does harm here",
+            "unclear": f"These tests do not show that the {source} is worth keeping",
+        }[self.verdict]
+        noise = ", which is within the noise" * (self.verdict == "unclear")
+        return (
+            f"{verdict}: adding it to the {other} changes the accuracy by"
+            f" {100 * self.gain:+.1f} points ({low:+.1f} to {high:+.1f}){noise}."
+        )
