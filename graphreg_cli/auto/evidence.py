@@ -12,13 +12,17 @@ from graphreg_cli.auto.channels.mixing import profiles
 from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.backends.protocol import Block
 from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.options.jobs import FOLDS
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
-from graphreg_cli.validation.folds import FEWEST_HIDDEN, Fold, hold_out
+from graphreg_cli.validation.folds import FEWEST_HIDDEN, Fold, has_rare_class, hold_out
 
 MOST_PROFILED = 50
 """With more classes than this, a class-to-class matrix has too many entries to learn."""
 MOST_EXAMPLES = 3000
 """A blend has few weights, so more seeds of one fold would only cost time."""
+FINE_FOLDS, MOST_ENTRIES_FOR_FINE_FOLDS = 9, 2_000_000
+"""With a rare class, which of its seeds are hidden together sways the blend. Smaller folds sway it
+less, but each costs a pass over the graph."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,9 @@ def hidden_examples(
     problem: Problem, graph: PreparedGraph, channels: Sequence[Channel], random_seed: int
 ) -> Examples | None:
     """None if too few seeds can be hidden and still be reached."""
-    seeds, folds = problem.seeds, hold_out(problem, random_seed)
+    seeds = problem.seeds
+    fine = has_rare_class(seeds) and problem.graph.entries < MOST_ENTRIES_FOR_FINE_FOLDS
+    folds = hold_out(problem, random_seed, FINE_FOLDS if fine else FOLDS)
 
     def examples(number: int, fold: Fold) -> list[Block]:
         evidence, reached = gather(SeededGraph(graph, fold.trial, seeds.counts), channels)

@@ -13,7 +13,7 @@ from graphreg_cli.auto.views import View, by_node, features, own, rows_of_nodes,
 from graphreg_cli.backends.protocol import Block
 from graphreg_cli.encoding.table import MOST_PLAIN
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
-from graphreg_cli.validation.folds import shuffled
+from graphreg_cli.validation.folds import lots
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,10 @@ class Lesson:
 def lesson(seeded: SeededGraph, view: View) -> Lesson | None:
     """None if the seeds that have attributes are all of one class."""
     graph, table, seen = seeded.graph, table_of(seeded.graph), features(seeded.graph, view)
-    seeds = seeded.seeds.subset(shuffled(graph.dataset.graph, seeded.seeds, 0))
+    order = np.lexsort((seeded.seeds.classes, _lots(seeded)))
     if view is own:
-        seeds = seeds.subset(rows_of_nodes(graph)[seeds.nodes] >= 0)
+        order = order[rows_of_nodes(graph)[seeded.seeds.nodes[order]] >= 0]
+    seeds = seeded.seeds.subset(order)
     if np.count_nonzero(seeds.counts) < 2 or not seen.block.shape[1]:
         return None
     rows, weights = graph.backend.gather(seen.block, seeds.nodes), np.ones(seen.block.shape[1], "f")
@@ -58,6 +59,11 @@ def lesson(seeded: SeededGraph, view: View) -> Lesson | None:
         shares = relevance(rows[:, : seen.plain], y, table.groups, table.related)
         weights[: seen.plain] = np.sqrt(shares)[table.groups]
     return Lesson(seeds.nodes, rows, y, weights, seen.plain)
+
+
+@once
+def _lots(seeded: SeededGraph) -> Ints:
+    return lots(seeded.graph.dataset.graph, seeded.seeds.nodes, 0)
 
 
 def ridge(x: Floats, y: Floats, penalty: float) -> tuple[Floats, Floats]:

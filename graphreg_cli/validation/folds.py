@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 
 import numpy as np
 import pyarrow.compute as pc
@@ -17,6 +18,12 @@ FEWEST_HIDDEN = 6
 """Below this, even a clean sweep by one candidate could be luck (2⁻⁵ < 0.05)."""
 ENOUGH_HIDDEN = 1000
 """These measure an accuracy to about a point, so further folds are skipped."""
+ENOUGH_OF_THE_REST = 400
+"""But not before so many are of other classes than the largest: a rare class needs every seed."""
+GROUPS = FOLDS - 1
+"""With no factor in common with the number of folds, groups split even a single fold evenly."""
+LARGE_CLASS = 100
+"""Chance alone gives each fold a fair share of so many seeds."""
 
 
 @dataclass(frozen=True)
@@ -45,21 +52,37 @@ def hold_out(
     seeds are too few for one. A class's only seed stays in sight, unless `lone_seeds`.
     """
     seeds = problem.seeds
-    order = shuffled(problem.graph, seeds, random_seed)
-    fold_of = _dealt(seeds, order, count)
-    # With no factor in common with `count`, this splits even a single fold evenly.
-    group_of = _dealt(seeds, order, count - 1)
+    # A large class is split by lot, so that one seed more or less moves no other. Small ones, and
+    # nodes with several classes, are dealt.
+    large = (seeds.counts[seeds.classes] >= LARGE_CLASS) & (seeds.node_count == len(seeds))
+    by_lot, small = np.flatnonzero(large), np.flatnonzero(~large)
+    drawn = lots(problem.graph, seeds.nodes[by_lot], random_seed)
+    turns = shuffled(problem.graph, seeds.subset(small), random_seed)
+    order = np.r_[small[turns], by_lot[np.argsort(drawn)]]
+    fold_of, group_of = np.empty((2, len(seeds)), int)
+    for split, parts in ((fold_of, count), (group_of, GROUPS)):
+        split[small], split[by_lot] = _dealt(seeds.subset(small), turns, parts), drawn % parts
     if not lone_seeds:
         fold_of[np.isin(seeds.nodes, seeds.nodes[seeds.alone])] = -1
     if not every_fold and np.count_nonzero(fold_of >= 0) < FEWEST_HIDDEN:
         return []
     folds: list[Fold] = []
     for number in np.unique(fold_of[fold_of >= 0]):
-        if every_fold or hidden_count(folds) < ENOUGH_HIDDEN:
+        if every_fold or not _are_enough(folds):
             hidden = order[fold_of[order] == number]
             trial = problem.trial(seeds.subset(fold_of != number))
             folds.append(Fold(trial, seeds.subset(hidden), hidden, group_of[hidden]))
     return folds
+
+
+def has_rare_class(seeds: Seeds) -> bool:
+    """Whether the seeds are many, and yet those outside the largest class are few."""
+    return len(seeds) >= ENOUGH_HIDDEN and len(seeds) - int(seeds.counts.max()) < ENOUGH_OF_THE_REST
+
+
+def _are_enough(folds: Sequence[Fold]) -> bool:
+    counts = np.sum([fold.hidden.counts for fold in folds] or [[0]], axis=0)
+    return bool(counts.sum() >= max(ENOUGH_HIDDEN, counts.max() + ENOUGH_OF_THE_REST))
 
 
 def hidden_count(folds: Sequence[Fold]) -> int:
@@ -84,6 +107,13 @@ def shuffled(graph: Relation, seeds: Seeds, random_seed: int) -> Ints:
     turn = np.empty(len(nodes), int)
     turn[by_id] = np.random.default_rng(random_seed).permutation(len(nodes))
     return np.lexsort((seeds.classes, turn[owner]))
+
+
+def lots(graph: Relation, nodes: Ints, random_seed: int) -> Ints:
+    """A random number for each node, which depends on its id alone."""
+    ids = graph.ids.take(to_arrow(nodes)).to_pylist()
+    digests = (blake2b(f"{random_seed} {node}".encode(), digest_size=8).digest() for node in ids)
+    return np.frombuffer(b"".join(digests), "<u8").astype(np.int64) & (2**62 - 1)
 
 
 def _dealt(seeds: Seeds, order: Ints, folds: int) -> Ints:

@@ -49,3 +49,25 @@ def test_a_lone_seed_counts_as_a_miss():
     seeds = seeds_of(np.arange(40), [0, 1] * 15 + list(range(2, 12)))
     flawless = HeldOutScores(np.arange(30), np.eye(12)[seeds.classes[:30]], np.zeros(30, int))
     assert estimate_accuracy(seeds, flawless).accuracy == 30 / 40
+
+
+def test_one_seed_less_in_a_large_class_moves_no_other_seed():
+    graph, classes = random_graph(0, size=400, edges=800), [0] * 300 + [1] * 20
+
+    def places(kept):
+        folds = hold_out(problem_of(graph, seeds_of(range(320), classes).subset(kept)), 0)
+        assert [fold.hidden.counts[1] for fold in folds] == [4] * 5
+        assert all(40 < fold.hidden.counts[0] < 80 for fold in folds)
+        return {
+            (node, number, group)
+            for number, fold in enumerate(folds)
+            for node, group in zip(fold.hidden.nodes, fold.groups, strict=True)
+        }
+
+    assert places(np.arange(1, 320)) < places(np.arange(320)[::-1])
+
+
+@pytest.mark.parametrize(("rare", "folds"), [(3000, 1), (200, 5)])
+def test_every_seed_of_a_rare_class_is_hidden(rare, folds):
+    seeds = seeds_of(range(6000), (np.arange(6000) < rare).astype(int))
+    assert len(hold_out(problem_of(random_graph(0, size=6000), seeds), 0)) == folds
