@@ -2,10 +2,13 @@
 
     python benchmarks/accuracy.py DATA [--only cora,webkb] [--draws 3] [-- more graphreg options]
     python benchmarks/accuracy.py DATA --multi-label
+    python benchmarks/accuracy.py DATA --useless
 
 DATA holds a folder for each data set, with labels.csv and either features.csv or edges.tsv, and a
 SOURCE.txt that says "Directed: no" for an undirected graph. DATA/peers.csv has the peers' accuracy
-on draws 0 to 2. With --multi-label, DATA is one such folder. The table goes to standard output.
+on draws 0 to 2. A data set with attributes has nodes.csv.gz and perhaps edges.tsv.gz instead;
+--useless measures what columns of noise and shuffled edges cost on those.
+With --multi-label, DATA is one such folder. The table goes to standard output.
 """
 
 import argparse
@@ -31,8 +34,12 @@ def load(folder: Path) -> tuple[pd.Index, pd.DataFrame, list[str]]:
     labels = pd.read_csv(folder / "labels.csv", **TEXT)
     if (features := folder / "features.csv").exists():
         return pd.Index(pd.read_csv(features, **TEXT)["id"]), labels, ["--features", str(features)]
-    edges = read_edges(folder)
     undirected = "Directed: no" in (folder / "SOURCE.txt").read_text()
+    if (table := folder / "nodes.csv.gz").exists():
+        links = [str(folder / "edges.tsv.gz"), *["--undirected"] * undirected]
+        source = [*links * Path(links[0]).exists(), "--features", str(table)]
+        return pd.Index(pd.read_csv(table, **TEXT)["id"]), labels, source
+    edges = read_edges(folder)
     source = [str(folder / "edges.tsv"), *["--undirected"] * undirected]
     return pd.Index(pd.concat([edges[0], edges[1]]).unique()), labels, source
 
@@ -92,7 +99,7 @@ def board(data: Path, only: list[str] | None, draws: range, options: list[str]) 
         runs += [
             {"data": folder.name, "seeds": budget}
             | judge(truth, draw_seeds(truth, budget, draw), source, options)
-            for budget in BUDGETS
+            for budget in BUDGETS[(folder / "nodes.csv.gz").exists() :]
             for draw in draws
         ]
     table = pd.DataFrame(runs).groupby(["data", "seeds"], sort=False).mean()
@@ -105,6 +112,34 @@ def board(data: Path, only: list[str] | None, draws: range, options: list[str]) 
     compared = table.filter(["graphreg", "best peer", "lead"])
     print(compared.groupby("seeds", sort=False).agg(["mean", "min"]).round(1), end="\n\n")
     print(compared.mean().round(1).to_string())
+
+
+def useless(data: Path, draws: range, scratch: Path) -> None:
+    """The points lost at 10% seeds, against the same run without the useless input."""
+    rng, runs = np.random.default_rng(0), []
+    noisy, noise_only, shuffled = (str(scratch / f"{name}.csv") for name in "abc")
+    for folder in sorted(path.parent for path in data.glob("*/nodes.csv.gz")):
+        nodes, labels, (*links, option, table) = load(folder)
+        truth = labels.set_index("node")["label"].reindex(nodes).dropna()
+        noise = pd.DataFrame(rng.normal(size=(len(nodes), 50)), nodes).add_prefix("noise")
+        noise.to_csv(noise_only)
+        pd.read_csv(table, index_col="id", **TEXT).join(noise).to_csv(noisy)
+        pairs = {"noise added": ([*links, option, table], [*links, option, noisy])}
+        if links:
+            other = pd.Series(rng.permutation(nodes), nodes)
+            ends = pd.read_csv(links[0], sep="\t", names=["source", "target"], **TEXT)
+            ends.apply(lambda end, other=other: end.map(other)).to_csv(shuffled, index=False)
+            pairs["noise alone"] = links, [*links, option, noise_only]
+            pairs["shuffled edges"] = [option, table], [shuffled, *links[1:], option, table]
+        for draw in draws:
+            seeds = draw_seeds(truth, "10%", draw)
+            given, rest = seeds.rename_axis("node").reset_index(), truth.drop(seeds.index)
+            for name, pair in pairs.items():
+                found = (classify(source, given)[0]["label"].reindex(rest.index) for source in pair)
+                without, burdened = (100 * np.mean(labels == rest) for labels in found)
+                runs.append({"data": folder.name, name: without - burdened})
+    losses = pd.DataFrame(runs).groupby("data").mean()
+    print(losses.round(1), losses.mean().round(2).to_string(), sep="\n\n")
 
 
 def multi_label(folder: Path, draws: range) -> None:
@@ -161,10 +196,14 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=3)
     parser.add_argument("--first-draw", type=int, default=0)
     parser.add_argument("--multi-label", action="store_true")
+    parser.add_argument("--useless", action="store_true")
     args = parser.parse_intermixed_args()
     draws = range(args.first_draw, args.first_draw + args.draws)
     if args.multi_label:
         multi_label(args.data, draws)
+    elif args.useless:
+        with tempfile.TemporaryDirectory() as scratch:
+            useless(args.data, draws, Path(scratch))
     else:
         board(args.data, args.only, draws, args.options)
 

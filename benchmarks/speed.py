@@ -206,6 +206,31 @@ def smooth1_large(bench: Bench) -> None:
     bench.race({"smooth1": bench.ours(bench.graph("int"), *options)}, repeats=1)
 
 
+def attributes(bench: Bench) -> None:
+    """auto on the 1M-node graph: alone, with 32 numeric columns, and with 100,000 seeds, once"""
+    import numpy as np
+    import pandas as pd
+
+    folder = bench.graph("int")
+    table, many = folder / "features.csv", folder / "many-seeds.csv"
+    if not many.exists():
+        truth, rng = pd.read_csv(folder / "labels.csv"), np.random.default_rng(0)
+        classes = pd.factorize(truth["label"])[0]
+        points = rng.normal(size=(len(truth), 32)) + rng.normal(0, 0.3, (10, 32))[classes]
+        pd.DataFrame(points.round(4), truth["node"]).add_prefix("x").to_csv(table)
+        truth.sample(100_000, random_state=0).to_csv(many, index=False)
+    alone, described = bench.ours(folder, "--no-scores"), ["--no-scores", "--features", table]
+    both = bench.ours(folder, *described)
+    more = [many if part == folder / "seeds.csv" else part for part in both]
+    bench.race({"warm-up": both}, repeats=1)
+    costs = bench.race({"edges": alone, "both": both, "100000 seeds": more}, repeats=1)
+    ratio("both / edges", costs["both"].seconds / costs["edges"].seconds)
+    ratio("100,000 seeds / 10,000", costs["100000 seeds"].seconds / costs["both"].seconds)
+    for name in costs:
+        right = bench.agreement(folder / "labels.csv", bench.output(name))
+        print(f"  accuracy with {name}: {right:.2%}")
+
+
 def huge(bench: Bench) -> None:
     """Ten times the nodes and edges, once"""
     commands = {name: bench.ours(bench.graph(name), *LEAN) for name in ("int", "huge")}
@@ -256,7 +281,7 @@ def product(bench: Bench) -> None:
 
 
 USUAL = [integers, text, threads, start, smooth1, product]
-SUITES = {suite.__name__: suite for suite in [*USUAL, smooth1_large, huge, classes]}
+SUITES = {suite.__name__: suite for suite in [*USUAL, attributes, smooth1_large, huge, classes]}
 
 
 def main() -> None:
