@@ -9,6 +9,8 @@ from scipy.sparse import issparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     check_array,
@@ -87,6 +89,8 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             vote = KNeighborsRegressor(
                 min(count, reached.sum()), weights="distance", metric=self.metric
             )
+            if self.summary_["method"].get("rescaled"):
+                vote = make_pipeline(StandardScaler(), vote)
             self._vote, self._sparse = vote.fit(X[reached], rows[reached]), issparse(X)
             # Every point must have a class here, so one that no seed reaches is treated as new.
             if not reached.all():

@@ -18,8 +18,12 @@ from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 class SeededGraph:
     """A prepared graph and the seeds that are in sight: all of them, or all but one fold."""
 
-    def __init__(self, graph: PreparedGraph, problem: Problem, class_sizes: Ints) -> None:
+    def __init__(
+        self, graph: PreparedGraph, problem: Problem, class_sizes: Ints, hidden: Ints | None = None
+    ) -> None:
         self.graph, self.backend, self.seeds = graph, graph.backend, problem.seeds
+        self.hidden = hidden
+        """In a fold, the only nodes whose scores are read."""
         self.class_sizes = class_sizes
         """Of all seeds, hidden or not. A fold's own counts would betray what it hides."""
         self.nodes, given = self.seeds.rows()

@@ -87,9 +87,9 @@ def hidden_examples(
     folds = hold_out(problem, random_seed, FINE_FOLDS if fine else FOLDS)
 
     def examples(number: int, fold: Fold) -> list[Block]:
-        evidence, reached = gather(SeededGraph(graph, fold.trial, seeds.counts), channels)
-        problem.journal.progress((number + 1) / (len(folds) + 1))
         nodes = fold.hidden.nodes
+        evidence, reached = gather(SeededGraph(graph, fold.trial, seeds.counts, nodes), channels)
+        problem.journal.progress((number + 1) / (len(folds) + 1))
         kept = np.isin(nodes, nodes[reached[nodes]][:MOST_EXAMPLES])
         rows = [graph.backend.gather(part, nodes[kept]) for part in evidence.parts]
         return [fold.positions[kept], fold.groups[kept], *rows]

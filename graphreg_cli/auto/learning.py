@@ -6,14 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphreg_cli.auto.channel import Channel, Model, SeededGraph
-from graphreg_cli.auto.prepared import once
+from graphreg_cli.auto.prepared import PreparedGraph, once
 from graphreg_cli.auto.relevance import relevance
-from graphreg_cli.auto.rowwise import NOISE
+from graphreg_cli.auto.rowwise import NOISE, centred, inverse_scale, row_sums
 from graphreg_cli.auto.views import View, by_node, features, own, rows_of_nodes, table_of
 from graphreg_cli.backends.protocol import Block
 from graphreg_cli.encoding.table import MOST_PLAIN
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.validation.folds import lots
+
+SAMPLE = 3000
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,11 @@ def ridge(x: Floats, y: Floats, penalty: float) -> tuple[Floats, Floats]:
 Learner = Callable[[SeededGraph, Lesson], Model]
 
 
-def learnt(name: str, meaning: str, view: View, learner: Learner) -> Channel:
-    """The channel of a model that is fitted to the seeds' attributes, in one view."""
+def learnt(name: str, meaning: str, view: View, learner: Learner, costly: bool = False) -> Channel:
+    """The channel of a model that is fitted to the seeds' attributes, in one view.
+
+    If its predictions are `costly`, a fold makes only those that it needs.
+    """
 
     @once
     def model(seeded: SeededGraph) -> Model | None:
@@ -92,8 +97,11 @@ def learnt(name: str, meaning: str, view: View, learner: Learner) -> Channel:
 
     @once
     def scores(seeded: SeededGraph) -> Block:
-        found = model(seeded)
-        return predicted(seeded, view, found) if found else seeded.backend.zeros(seeded.y)
+        if not (found := model(seeded)):
+            return seeded.backend.zeros(seeded.y)
+        if costly and seeded.hidden is not None and seeded.backend.size > 2 * SAMPLE:
+            return _for_the_hidden(seeded, found, np.unique(seeded.hidden))
+        return predicted(seeded, view, found)
 
     return Channel(
         name,
@@ -114,6 +122,23 @@ def predicted(seeded: SeededGraph, view: View, model: Model) -> Block:
     if view is own and not (described := rows_of_nodes(graph) >= 0).all():
         backend.assign(scores, np.flatnonzero(~described), 0)
     return seeded.standardised(scores, everywhere=True)
+
+
+def _for_the_hidden(seeded: SeededGraph, model: Model, nodes: Ints) -> Block:
+    """What `predicted` gives these nodes from their own rows, with its scale from a sample."""
+    graph, backend, rows = seeded.graph, seeded.backend, rows_of_nodes(seeded.graph)
+    nodes = nodes[rows[nodes] >= 0]
+    usual = np.mean(centred(model.predict(_sample(graph))) ** 2) * np.mean(rows >= 0)
+    scores = centred(model.predict(backend.gather(features(graph, own).block, nodes)))
+    return backend.scatter(nodes, (scores * inverse_scale(np.array([usual]))).astype(graph.dtype))
+
+
+@once
+def _sample(graph: PreparedGraph) -> Floats:
+    """Rows in their own view, picked by their contents and so not by their order."""
+    x, nodes = features(graph, own).block, np.flatnonzero(rows_of_nodes(graph) >= 0)
+    keys = graph.backend.get(graph.backend.map_rows(row_sums, x))[nodes, 0]
+    return graph.backend.gather(x, nodes[np.argsort(keys)[:: -(-len(nodes) // SAMPLE)]])
 
 
 def _described(seeded: SeededGraph) -> Mask:

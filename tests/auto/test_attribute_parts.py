@@ -67,7 +67,7 @@ def test_a_column_counts_if_the_classes_differ_in_its_mean_or_its_spread():
     x[:, 0] += classes
     x[:, 1] *= 0.4 + classes
     weights = relevance.relevance(x, np.eye(2)[classes], np.arange(50), np.ones(50, bool))
-    assert weights[:2].min() > 0.5 and weights[2:].max() < 0.05
+    assert weights[:2].min() > 0.5 and weights[2:].mean() < 0.02
 
 
 def test_columns_is_a_ridge_regression_on_every_feature(monkeypatch):
@@ -131,3 +131,14 @@ def test_so_do_the_effects_of_the_neighbours_columns(channel):
     )
     assert Source("amount", None, of_neighbours=True) in sources
     assert (Source("amount", None, of_neighbours=False) in sources) == (channel is columns.SMOOTHED)
+
+
+@pytest.mark.parametrize("channel", [alike.ALIKE, rules.RULES])
+def test_a_fold_that_predicts_only_its_hidden_nodes_gives_them_the_same_scores(channel):
+    truth, hidden = np.arange(9000) % 3, np.array([8999, 100, 4000])
+    table = attributes_of(range(7000), **mixed_columns(truth[:7000]))
+    whole, fold = (seeded_of(table, graph_of([0], [1], size=9000)) for _ in range(2))
+    fold.hidden = hidden
+    found = channel.scores(fold)
+    assert found[hidden] == pytest.approx(channel.scores(whole)[hidden], rel=0.03)
+    assert np.count_nonzero(found.any(axis=1)) == 2

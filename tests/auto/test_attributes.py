@@ -99,6 +99,12 @@ def test_the_seeds_can_overrule_the_look_of_the_units():
     assert "rescaled" not in found.summary["method"]
 
 
+def test_the_estimator_scales_new_points_as_it_did_the_fitted_ones():
+    x, y = load_wine(return_X_y=True)
+    given = np.where(np.arange(len(y)) % 8, -1, y)
+    assert graphreg_cli.GraphClassifier().fit(x[::2], given[::2]).score(x[1::2], y[1::2]) > 0.9
+
+
 def test_a_distance_that_the_user_chose_is_kept():
     x, y = load_wine(return_X_y=True)
     seeds = pd.Series(y).groupby(y).head(5)

@@ -34,4 +34,6 @@ def _learn(seeded: SeededGraph, lesson: Lesson) -> Model:
     return Model(lambda rows: likeness(focus(rows)) @ coefficients + intercept)
 
 
-ALIKE = learnt("alike", "the seeds whose attributes are most like a node's own", own, _learn)
+ALIKE = learnt(
+    "alike", "the seeds whose attributes are most like a node's own", own, _learn, costly=True
+)

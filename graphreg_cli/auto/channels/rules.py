@@ -13,8 +13,8 @@ MOST_PLAIN, MOST_COMPONENTS, LEAST_WEIGHT = 48, 16, 0.1
 """Which features the trees may use."""
 MOST_TRIED = 12
 """A split tries half of those, up to this many."""
-MOST_DRAWN = 5000
-"""The seeds that one tree sees."""
+MOST_DRAWN, MOST_LEAVES = 5000, 200
+"""The seeds that one tree sees, and its size unless the classes are many. These bound its cost."""
 
 
 def _learn(seeded: SeededGraph, lesson: Lesson) -> Model:
@@ -26,10 +26,14 @@ def _learn(seeded: SeededGraph, lesson: Lesson) -> Model:
     kept = kept[kept < lesson.plain + MOST_COMPONENTS]
     x, y, tried = lesson.rows.take(kept, axis=1), lesson.y, min(MOST_TRIED, (len(kept) + 1) // 2)
 
+    most_leaves = max(MOST_LEAVES, 8 * y.shape[1])
+
     def grown(number: int) -> DecisionTreeRegressor:
         drawn = np.random.default_rng(number).integers(len(y), size=min(len(y), MOST_DRAWN))
         drawn, times = np.unique(drawn, return_counts=True)
-        tree = DecisionTreeRegressor(max_features=tried, random_state=number)
+        tree = DecisionTreeRegressor(
+            max_features=tried, max_leaf_nodes=most_leaves, random_state=number
+        )
         return tree.fit(x[drawn], y[drawn], times, check_input=False)
 
     trees = [tree.tree_ for tree in in_parallel(grown, range(TREES))]
@@ -44,4 +48,6 @@ def _learn(seeded: SeededGraph, lesson: Lesson) -> Model:
     return Model(predict)
 
 
-RULES = learnt("rules", "thresholds and combinations of a node's own attributes", own, _learn)
+RULES = learnt(
+    "rules", "thresholds and combinations of a node's own attributes", own, _learn, costly=True
+)
