@@ -81,7 +81,7 @@ def ridge(x: Floats, y: Floats, penalty: float) -> tuple[Floats, Floats]:
     return coefficients.astype(np.float32), (-mean @ coefficients).astype(np.float32)
 
 
-Learner = Callable[[SeededGraph, Lesson], Model]
+Learner = Callable[[SeededGraph, Lesson], Model | None]
 
 
 def learnt(name: str, meaning: str, view: View, learner: Learner, costly: bool = False) -> Channel:

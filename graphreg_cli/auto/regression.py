@@ -1,4 +1,4 @@
-"""Ridge regression on very many sparse features."""
+"""Ridge regression on very many features, which may be sparse."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,7 +10,7 @@ from graphreg_cli.solvers.cg import conjugate_gradients
 
 
 def sparse_ridge(
-    graph: PreparedGraph, rows: csr_array, y: Floats, penalty: float, tol: float
+    graph: PreparedGraph, rows: csr_array | Floats, y: Floats, penalty: float, tol: float
 ) -> Floats:
     """The coefficients, from the dual: one unknown a seed. Centring stands for the intercept."""
     columns, penalty = rows.T, penalty or 1.0

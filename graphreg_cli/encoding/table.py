@@ -87,8 +87,8 @@ class Encoded:
 
     def points(self) -> Floats:
         """A row for each of the table's, near to those that are like it."""
-        weights = np.where(self.related, 1, UNRELATED_WEIGHT)[self.groups]
-        plain = (self.plain * weights)[:, : self.reduced_from]
+        weights = np.where(self.related, 1, UNRELATED_WEIGHT)[self.groups[: self.reduced_from]]
+        plain = self.plain[:, : self.reduced_from] * weights
         points = np.hstack([plain, self.components.levelled(self.components.scores)])
         return points if points.size else np.zeros((len(points), 1))
 

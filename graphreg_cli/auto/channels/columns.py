@@ -24,7 +24,9 @@ def _every_feature(seeded: SeededGraph, lesson: Lesson) -> Model:
     sparse = table.sparse[rows_of_nodes(graph)[lesson.nodes]]
     spread = np.square(sparse.data).sum() / len(dense) - np.square(sparse.mean(axis=0)).sum()
     penalty = PLAIN_RIDGE * dense.var(axis=0).sum() + SPARSE_RIDGE * max(spread, 0)
-    rows = hstack([csr_array(dense), sparse], "csr", float)
+    rows = (
+        hstack([csr_array(dense), sparse], "csr", float) if sparse.shape[1] else dense.astype(float)
+    )
     found = sparse_ridge(graph, rows, lesson.y, float(penalty) + NOISE, max(TOL, graph.tol))
     intercept = -(rows @ found).mean(axis=0)
     found[:plain] *= lesson.weights[:plain, None]

@@ -9,6 +9,8 @@ from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.runtime.threads import in_parallel
 
 TREES = 40
+MOST_CLASSES = 50
+"""With more, a forest is slow, large and far behind the other channels."""
 MOST_PLAIN, MOST_COMPONENTS, LEAST_WEIGHT = 48, 16, 0.1
 """Which features the trees may use."""
 MOST_TRIED = 12
@@ -17,9 +19,11 @@ MOST_DRAWN, MOST_LEAVES = 5000, 200
 """The seeds that one tree sees, and its size unless the classes are many. These bound its cost."""
 
 
-def _learn(seeded: SeededGraph, lesson: Lesson) -> Model:
+def _learn(seeded: SeededGraph, lesson: Lesson) -> Model | None:
     """The trees are grown one by one, since scikit-learn's forest spends longer on checking its
     input, at every call, than small trees take to grow."""
+    if lesson.y.shape[1] > MOST_CLASSES:
+        return None
     from sklearn.tree import DecisionTreeRegressor
 
     kept = lesson.leading(MOST_PLAIN, LEAST_WEIGHT)
