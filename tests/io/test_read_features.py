@@ -65,6 +65,13 @@ def test_a_column_of_labels_never_becomes_a_feature(tmp_path):
     assert got.codes == ["doubtful-column"]
 
 
+def test_a_last_row_that_is_cut_short_is_doubted_unless_others_are_short_too(tmp_path):
+    whole = "id,x,y\na,1,5\nb,2,\nc,4,6\nd,3,7\n"
+    assert read(tmp_path, features=whole[:-3]).codes == ["doubtful-row"]
+    assert read(tmp_path, features=whole[:-2]).codes == []
+    assert read(tmp_path, features=whole[:-3].replace("2,\n", "2\n")).codes == []
+
+
 def test_a_row_of_totals_is_doubted(tmp_path):
     assert read(tmp_path, features="id,x\na,1\nb,2\nTotal,3\n").codes == ["doubtful-row"]
 

@@ -52,7 +52,7 @@ def read_features(
     if (node := search.column(inputs.id_column)) in told:
         raise UsageError("the --id-column cannot also be read as text or as a category")
     ids = distinct_ids(table, node)
-    _doubt_rows(table, node, ids, seeds, nodes)
+    _doubt_rows(table, node, label, ids, seeds, nodes)
 
     skipped = {node, label, *table.index}
     used = [
@@ -160,14 +160,24 @@ def _is_margin(table: Table, at: int) -> bool:
 
 
 def _doubt_rows(
-    table: Table, node: int | None, ids: pa.Array, seeds: Labels | None, nodes: pa.Array | None
+    table: Table,
+    node: int | None,
+    label: int | None,
+    ids: pa.Array,
+    seeds: Labels | None,
+    nodes: pa.Array | None,
 ) -> None:
     last = ids[-1].as_py()
-    at_end = (table.cells(at)[-1].as_py() for at in table.columns if at != node)
+    written = table.columns if isinstance(table, TextTable) else ()
+    at_end = [table.cells(at)[-1].as_py() for at in written if at not in (node, label)]
+    cut = isinstance(table, TextTable) and table.first_short == table.line(len(ids) - 1)
     note = isinstance(table, TextTable) and " " in last and " " not in ids[0].as_py()
     if folded(last) in ("total", "grandtotal", "sum") or (note and not any(at_end)):
         message = f"line {table.line(len(ids) - 1)} was read as a node called {shown(last)}"
         table.warn("doubtful-row", f"{message}; if it is a row of totals or a note, remove it")
+    elif cut and not all(at_end):
+        message = f"only the last row, line {table.line(len(ids) - 1)}, has too few cells"
+        table.warn("doubtful-row", f"{message}; if the file was cut short, fetch it again")
     known = seeds.ids if seeds and nodes is None else nodes
     guessed = isinstance(table, TextTable) and table.options.header is None
     if guessed and node is not None and known is not None and (heading := table.names[node]):

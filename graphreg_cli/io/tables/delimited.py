@@ -49,6 +49,8 @@ class ParsedBlock:
     line_count: int
     commented: Sequence[int] = ()
     """The lines of comments that have as many cells as a row."""
+    short: Sequence[int] = ()
+    """The lines of rows that were padded."""
 
     def rows_equal_to(self, row: Row) -> Mask:
         equal = np.ones(len(self.lines), bool)
@@ -127,7 +129,7 @@ def _single_spaced(block: bytes) -> bytes:
 def _parse_awkward(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> ParsedBlock:
     lines = text_lines(block)
     numbers: list[int] = []
-    commented = []
+    commented, short = [], []
     columns: list[list[str]] = [[] for _ in wanted]
     for line, cells in split_rows(lines, dialect.delimiter):
         if is_comment(lines[line - 1]):
@@ -145,10 +147,11 @@ def _parse_awkward(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> Par
             )
             raise InputError(cause, remedy, line=line)
         numbers.append(line)
+        short += [line] * (len(cells) < dialect.width)
         for column, position in zip(columns, wanted, strict=True):
             column.append(cells[position] if position < len(cells) else "")
     arrays = [texts(column).cast(pa.string()) for column in columns]
-    return ParsedBlock(arrays, np.array(numbers, np.int64), len(lines), commented)
+    return ParsedBlock(arrays, np.array(numbers, np.int64), len(lines), commented, short)
 
 
 def is_comment(line: str) -> bool:

@@ -43,6 +43,8 @@ class TextTable(Table):
         self.layout, self._blocks, self._lines_before = layout, blocks, lines_before
         self._places: list[tuple[int, int, range | Ints]] = []
         """For each block: the rows before it, the lines before it, and its rows' lines."""
+        self.first_short: int | None = None
+        """The line of the first row that has too few cells."""
 
     def load(self, wanted: Sequence[int]) -> None:
         kept = wanted = sorted(set(wanted))
@@ -59,6 +61,8 @@ class TextTable(Table):
             if block is None:
                 break
             commented += [before + line for line in block.commented[:1]]
+            if block.short and self.first_short is None:
+                self.first_short = before + block.short[0]
             block = self._without_headers(block, wanted, before)
             if len(block.lines):
                 self._places.append((rows, before, block.lines))
