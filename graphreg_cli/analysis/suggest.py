@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphreg_cli.analysis.order import alphabetical, tie_broken
+from graphreg_cli.analysis.order import STEP, alphabetical, tie_broken
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, inverse_root
 from graphreg_cli.solvers.diffusion import Diffusion
@@ -27,6 +27,8 @@ LEAST_DOUBT = 0.1
 """A method can be sure and wrong, about a whole cluster that has no seed."""
 HUBS_FROM = 0.85
 """The quantile of degree above which a node's gain is discounted."""
+FAINTEST = 0.01
+"""Degrees are raised to this share of the median, so a walk from an outlier soon gives up."""
 SHORTLIST = 16
 ROOM_TO_EXPLORE = 3
 FEWEST_ROUNDS, MOST_ROUNDS = 2, 10
@@ -68,7 +70,10 @@ class _Walks:
         self.backend, self.weights, self.doubt = problem.backend, problem.backend.rows("out"), doubt
         self.places = alphabetical(problem.graph.ids)
         self.components = self.backend.components()
-        self.degrees = self.backend.degrees("both")
+        degrees = self.backend.degrees("both")
+        # An outlier's faint links would make its term the only one that the solver attends to.
+        least = FAINTEST * np.median(degrees[degrees > 0]) if degrees.any() else 0
+        self.degrees = np.where(degrees > 0, np.maximum(degrees, least), 0)
         self.typical = _typicality(self.degrees)
         self.free: Mask = np.ones(problem.graph.size, bool)
         self.free[problem.seeds.nodes] = False
@@ -98,9 +103,9 @@ class _Walks:
         return picks
 
     def heart_of_largest(self, among: Mask) -> Pick:
-        """The best-linked node of the largest of some components."""
-        sizes = np.bincount(self.components)[self.components] * among
-        nodes = np.flatnonzero(sizes == sizes.max())
+        """The best-linked node of the one among some components that holds the most doubt."""
+        sizes = np.bincount(self.components, self.doubt)[self.components] * among
+        nodes = np.flatnonzero(sizes >= (1 - STEP) * sizes.max())
         best = nodes[tie_broken(self.degrees[nodes], self.places[nodes]).argmax()]
         return Pick(int(best), float(sizes[best]))
 

@@ -22,6 +22,7 @@ from graphreg_cli import backends
 from graphreg_cli.analysis import suggest as walks
 from graphreg_cli.jobs.audit import audit
 from graphreg_cli.jobs.suggest import suggest
+from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal
 
 
@@ -72,6 +73,22 @@ def test_with_no_labels_each_community_gets_one(chained, compiled, monkeypatch):
         monkeypatch.setattr(backends, "COMPILED_FROM_EDGES", 0)
     rows = suggested(cliques(6, 20, chained), None, 6)
     assert sorted(int(row["node"][1:]) // 20 for row in rows) == list(range(6))
+
+
+def test_an_outliers_faint_links_change_no_pick():
+    graph = random_graph(0, edges=300, directed=False)
+    w, seeds = graph.weights.tocoo(), seeds_of([0, 1], [0, 1])
+    upper = w.row < w.col
+    tails, heads, weights = np.r_[w.row[upper], 0], np.r_[w.col[upper], 60], w.data[upper]
+    wider = graph_of(tails, heads, np.r_[weights, 1e-12], directed=False)
+    before, after = (walks.choose(problem_of(g, seeds), np.ones(g.size), 3) for g in (graph, wider))
+    assert [pick.gain for pick in after] == pytest.approx([pick.gain for pick in before], rel=0.1)
+
+
+def test_of_the_nodes_without_links_the_most_doubtful_gets_a_place():
+    graph = planted_graph(0)[0].with_isolated(texts(["x", "y", "z"]))
+    doubt = np.r_[np.full(600, 0.5), 0.6, 0.9, 0.7]
+    assert walks.choose(problem_of(graph, seeds_of([0, 1], [0, 1])), doubt, 3)[-1].node == 601
 
 
 def test_even_a_small_seedless_component_gets_a_place():
