@@ -10,6 +10,7 @@ from graphreg_cli.runtime import limits
 
 BYTE_ORDER_MARK = "\ufeff"
 """`Source` drops it from the start of a file. Where `cat` leaves one further on, it is a space."""
+NOT_UTF8 = "this is not UTF-8 text"
 SPACES = " \t\r\n\u00a0" + BYTE_ORDER_MARK
 """Dropped from around a cell."""
 
@@ -87,4 +88,4 @@ def _not_utf8(block: bytes, at: int) -> InputError:
         cause = "this is binary data: a damaged file, or one of a kind that is not read"
         return InputError(cause, "fetch it again, or export its data as CSV", line=line)
     remedy = "save it as UTF-8, or name its encoding: --encoding cp1252 or utf-16, say"
-    return InputError("this is not UTF-8 text", remedy, line=line)
+    return InputError(NOT_UTF8, remedy, line=line)
