@@ -26,12 +26,21 @@ __all__ = [
     "cluster",
     "evaluate",
     "explain",
+    "rank",
     "suggest",
 ]
 
 if TYPE_CHECKING:
     from graphreg_cli.api.estimator import GraphClassifier
-    from graphreg_cli.api.functions import audit, classify, cluster, evaluate, explain, suggest
+    from graphreg_cli.api.functions import (
+        audit,
+        classify,
+        cluster,
+        evaluate,
+        explain,
+        rank,
+        suggest,
+    )
     from graphreg_cli.api.result import Result
 else:
     # The command imports this package too, and must not wait for pandas or scikit-learn.

@@ -18,6 +18,8 @@ _FORMS = {
     "edges": "a DataFrame, a networkx graph or a sparse matrix",
     "features": "a DataFrame, an array or a sparse matrix",
     "nodes": "a collection of ids",
+    "seeds": "a collection of ids, or a mapping from id to weight",
+    "negatives": "a collection of ids",
     "ids": "a sequence of ids",
 }
 
@@ -57,7 +59,9 @@ def _content(role: str, data: Any) -> tuple[str, Any]:
             return "matrix", data
         case "features" if isinstance(data, np.ndarray):
             return "matrix", data
-        case "nodes" | "ids" if isinstance(data, Iterable):
+        case "seeds" if isinstance(data, Mapping):
+            return "frame", _pairs([*data.items()], "node", "weight")
+        case "nodes" | "ids" | "seeds" | "negatives" if isinstance(data, Iterable):
             return "frame", pd.DataFrame({"node": _objects(data)})
         case "labels" | "truth" if isinstance(data, Mapping | pd.Series):
             pairs = [(node, one) for node, label in data.items() for one in _each(label)]

@@ -14,6 +14,7 @@ from graphreg_cli.jobs.classify import classify as classify_job
 from graphreg_cli.jobs.cluster import cluster as cluster_job
 from graphreg_cli.jobs.evaluate import evaluate as evaluate_job
 from graphreg_cli.jobs.explain import explain as explain_job
+from graphreg_cli.jobs.rank import rank as rank_job
 from graphreg_cli.jobs.suggest import suggest as suggest_job
 from graphreg_cli.options.jobs import (
     AuditOptions,
@@ -21,6 +22,7 @@ from graphreg_cli.options.jobs import (
     ClusterOptions,
     EvaluateOptions,
     ExplainOptions,
+    RankOptions,
     SuggestOptions,
 )
 
@@ -39,6 +41,19 @@ def classify(edges: Any = None, labels: Any = None, **keywords: Any) -> Result:
         classes = call.classes.restore(answer.sets.names)
         frame["label"] = [[classes[c] for c in row.nonzero()[0]] for row in answer.sets.members]
     return call.result(frame, answer.as_summary())
+
+
+@with_keywords_of(RankOptions)
+def rank(edges: Any = None, seeds: Any = None, **keywords: Any) -> Result:
+    """Find more nodes like the seeds: a collection of ids, or a mapping from id to weight.
+
+    The frame has a row for each node, the best first: node, rank, score and status. Only
+    candidates have a rank, and `n` keeps only so many of them.
+    """
+    call = Call(RankOptions, keywords, edges=edges, seeds=seeds)
+    answer = call.run(rank_job)
+    frame = call.frame(answer.as_table(call.options.n))
+    return call.result(frame.astype({"rank": "Int64"}), answer.as_summary())
 
 
 @with_keywords_of(EvaluateOptions)

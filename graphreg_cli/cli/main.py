@@ -16,6 +16,7 @@ from graphreg_cli.cli.console import tell
 from graphreg_cli.cli.evaluate import evaluate
 from graphreg_cli.cli.explain import explain as explain_command
 from graphreg_cli.cli.inspect import inspect
+from graphreg_cli.cli.rank import rank
 from graphreg_cli.cli.table_commands import audit, cluster, graph, suggest
 from graphreg_cli.errors import GraphregError, Stopped, UsageError, explain
 
@@ -24,6 +25,7 @@ Examples:
   graphreg classify edges.tsv --labels seeds.csv -o out.csv
   graphreg classify edges.tsv --labels seeds.csv --method directed --gamma 0.5
   graphreg classify --features points.csv --labels seeds.csv -o out.csv
+  graphreg rank edges.tsv --seeds known.txt -n 100
 
 Any option can come from a variable, such as GRAPHREG_THREADS=4.
 """
@@ -50,7 +52,7 @@ def graphreg() -> None:
     """Label every node of a graph, or every row of a table, from a few labelled ones."""
 
 
-for command in (classify, evaluate, explain_command, suggest, audit, cluster, inspect, graph):
+for command in (classify, rank, evaluate, explain_command, suggest, audit, cluster, inspect, graph):
     graphreg.add_command(command)
 
 

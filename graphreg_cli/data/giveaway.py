@@ -44,6 +44,17 @@ def report_giveaways(dataset: Dataset, seeds: Seeds, journal: Journal) -> None:
         )
 
 
+def against_others(dataset: Dataset, members: Seeds) -> Seeds:
+    """A ranking's seeds as one class, and about as many other rows of the table as a second."""
+    if not dataset.attributes:
+        return members
+    others = np.setdiff1d(dataset.attributes.nodes, members.nodes)
+    others = others[to_numpy(pc.sort_indices(dataset.graph.ids.take(to_arrow(others))))]
+    others = others[:: max(1, len(others) // len(members))]
+    classes = np.repeat([0, 1], [len(members), len(others)])
+    return Seeds(np.r_[members.nodes, others], classes, ("seed", "other"))
+
+
 def _gives_away(column: Column, rows: Ints, classes: Ints, measured: bool) -> bool:
     values: Floats
     if column.kind in ("category", "text"):

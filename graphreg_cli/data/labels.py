@@ -117,6 +117,12 @@ def _match_file(
             f"line {labels.line(0)} was read as a seed, but its node is not in the graph and its"
             " class never recurs; --labels-header skips it, and --no-labels-header confirms it",
         )
+    doubt_heading(graph, labels, journal)
+    graph, nodes = with_missing(graph, ids, nodes, labels, journal)
+    return graph, Seeds(nodes[which], classes, names)
+
+
+def doubt_heading(graph: Relation, labels: Labels, journal: Journal) -> None:
     if (
         labels.guessed_header
         and (heading := labels.heading)
@@ -128,11 +134,22 @@ def _match_file(
             f"the first row was read as a header, but {shown(heading)} is a node;"
             " --no-labels-header reads it as a seed, and --labels-header confirms it",
         )
-    if missing.any():
-        _report_missing(graph, ids, missing, labels, journal)
+
+
+def with_missing(
+    graph: Relation,
+    ids: pa.Array,
+    nodes: Ints,
+    labels: Labels,
+    journal: Journal,
+    kind: str = "labelled",
+) -> tuple[Relation, Ints]:
+    """The graph with a new node for each id that was not found, and the nodes of all the ids."""
+    if (missing := nodes < 0).any():
+        _report_missing(graph, ids, missing, labels, journal, kind)
         nodes[missing] = graph.size + np.arange(missing.sum())
         graph = graph.with_isolated(ids.filter(to_arrow(missing)))
-    return graph, Seeds(nodes[which], classes, names)
+    return graph, nodes
 
 
 def _class_names(given: pa.ChunkedArray, labels: Labels, nodes: int) -> tuple[str, ...]:
@@ -157,7 +174,7 @@ def _conflict(labels: Labels, rows: Ints, which: Ints) -> InputError:
 
 
 def _report_missing(
-    graph: Relation, ids: pa.Array, missing: Mask, labels: Labels, journal: Journal
+    graph: Relation, ids: pa.Array, missing: Mask, labels: Labels, journal: Journal, kind: str
 ) -> None:
     absent = tuple(ids.filter(to_arrow(missing)).to_pylist())
     examples = ", ".join(
@@ -168,8 +185,8 @@ def _report_missing(
     if missing.all():
         known = ", ".join(map(shown, graph.ids[:_EXAMPLES].to_pylist()))
         remedy = f"spell ids as the graph does ({known}), or name the --id-column"
-        raise labels.error(f"no labelled node is in the graph: {examples}", remedy)
+        raise labels.error(f"no {kind} node is in the graph: {examples}", remedy)
     count = int(missing.sum())
-    message = f"{count:,} of {len(ids):,} labelled nodes are not in the graph, so label no other"
+    message = f"{count:,} of {len(ids):,} {kind} nodes are not in the graph, so label no other"
     more = ", … (the summary and inspect --json list them all)" * (count > _EXAMPLES)
     labels.warn(journal, "missing-seeds", f"{message}: {examples}{more}", absent)

@@ -19,6 +19,8 @@ class Seeds:
     """The classes, sorted. A subset keeps them all, so a class may have no seed."""
     balanced: bool = False
     """Whether every class weighs the same in all, however many seeds it has."""
+    weights: Floats | None = None
+    """How much each counts, if a ranking's list says so."""
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -37,11 +39,15 @@ class Seeds:
         return np.asarray(self.counts[self.classes] == 1)
 
     def subset(self, keep: Mask | Ints) -> Self:
-        return replace(self, nodes=self.nodes[keep], classes=self.classes[keep])
+        weights = None if self.weights is None else self.weights[keep]
+        return replace(self, nodes=self.nodes[keep], classes=self.classes[keep], weights=weights)
 
     @property
     def strengths(self) -> Floats:
-        """Each seed's entry in Y: 1, or 1 on average if balanced."""
+        """Each seed's entry in Y: 1, or 1 on average if balanced or weighted."""
+        if self.weights is not None:
+            shares = self.weights / self.weights.max()
+            return np.asarray(shares / shares.mean())
         if not self.balanced:
             return np.ones(len(self))
         counts = self.counts
@@ -64,3 +70,5 @@ class Target:
     """Whether a node has a set of classes, and not just one."""
     priors: Floats | None = None
     """Each class's share of all nodes."""
+    negatives: Ints = field(default_factory=lambda: np.empty(0, int))
+    """For a ranking: the nodes that are known not to belong with the seeds."""

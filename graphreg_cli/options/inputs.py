@@ -62,6 +62,8 @@ class Inputs(Options):
         "The seeds: a table of node and label. May be repeated; a later file corrects an earlier.",
         repeatable=True,
     )
+    seeds: File = _file("To rank: the ids of nodes that belong, each perhaps with a weight.")
+    negatives: File = _file("With --seeds: the ids of nodes that are known not to belong.")
     unlabelled: tuple[str, ...] = _file(
         "This class, such as unknown or NA, means no label. May be repeated.",
         metavar="TEXT",
@@ -104,7 +106,7 @@ class Inputs(Options):
     features_header: bool | None = _reading("As --header, for features beside EDGES.")
     features_delimiter: str | None = _reading("As --delimiter, likewise.", "CHAR", tidy=_delimiter)
     features_sheet: str | None = _reading("As --sheet, likewise.", "NAME")
-    labels_header: bool | None = _reading("As --header, for the labels.")
+    labels_header: bool | None = _reading("As --header, for the labels, seeds or negatives.")
     labels_delimiter: str | None = _reading("As --delimiter, likewise.", "CHAR", tidy=_delimiter)
     labels_sheet: str | None = _reading("As --sheet, likewise.", "NAME")
     labels_encoding: str | None = _reading("As --encoding, likewise.", "NAME", tidy=_encoding)
@@ -144,6 +146,10 @@ class Inputs(Options):
             raise UsageError("--unweighted and --weight-column contradict each other")
         if self.multi_label and self.priors is not None:
             raise UsageError("--priors shares out one class a node, so it excludes --multi-label")
+        if self.seeds is None:
+            _refuse(self, ["negatives"], "needs --seeds")
+        else:
+            _refuse(self, FOR_CLASSES, "is for classes, and --seeds lists one set; drop one")
         if self.features is None:
             columns = ["ignore_column", "text_column", "category_column"]
             _refuse(self, ["ids", *columns], "needs --features")
@@ -213,9 +219,11 @@ class Inputs(Options):
 
 
 FILES = tuple(declared.name for declared in fields(Inputs) if declared.type is File)
+FOR_CLASSES = ("labels", "label_column", "unlabelled", "multi_label", "priors", "truth")
+FOR_RANKING = ("seeds", "negatives")
 
 
 def _refuse(group: Options, names: Iterable[str], reason: str) -> None:
     for name in names:
-        if getattr(group, name) not in (getattr(type(group), name), ""):
+        if getattr(group, name) not in (getattr(type(group), name), "", ()):
             raise UsageError(f"{flag_of(name)} {reason}")

@@ -13,9 +13,10 @@ from graphreg_cli.options.declaration import (
     Range,
     build,
     declared_in,
+    flag_of,
     option,
 )
-from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.options.inputs import FOR_CLASSES, FOR_RANKING, Inputs
 from graphreg_cli.options.methods import METHODS, method_called
 from graphreg_cli.options.parameters import Iterative, Parameters, Recipe
 from graphreg_cli.options.running import Running
@@ -24,8 +25,8 @@ FOLDS = 5
 
 
 class JobOptions(Options):
-    unread: ClassVar[tuple[str, ...]] = ("truth",)
-    """The files of `Inputs` that the job has no use for."""
+    unread: ClassVar[tuple[str, ...]] = ("truth", *FOR_RANKING)
+    """The options that the job has no use for."""
     needs_labels: ClassVar[bool] = True
     fewest_classes: ClassVar[int] = 2
 
@@ -38,8 +39,11 @@ class JobOptions(Options):
     def with_inputs(cls, given: Mapping[str, Any]) -> tuple[Self, Inputs]:
         """From options by name. A slip in them shows before any file is read."""
         options, inputs = build(cls, given), build(Inputs, given)
-        if cls.needs_labels and not inputs.labelled:
-            raise UsageError("there is nothing to learn from; give --labels FILE")
+        if inputs.seeds is not None:
+            _refuse_for_ranking(given.get("method") or (), build(Parameters, given))
+        elif cls.needs_labels and not inputs.labelled:
+            flag = "--seeds" if "labels" in cls.unread else "--labels"
+            raise UsageError(f"there is nothing to learn from; give {flag} FILE")
         if inputs.attributed and (user := options.needs_one_graph):
             raise UsageError(
                 f"{user} takes EDGES or --features, not both; drop one, or classify with"
@@ -53,6 +57,28 @@ class JobOptions(Options):
         if isinstance(self, Recipe) and self.method != "auto":
             return f"--method {self.method}"
         return None
+
+
+def _refuse_for_ranking(methods: object, parameters: Parameters) -> None:
+    for name in (name for name in _method_names(methods) if not method_called(name).ranks):
+        able = ", ".join(method.name for method in METHODS if method.ranks)
+        raise UsageError(
+            f"--method {name} cannot rank, as most nodes would tie; choose from {able}"
+        )
+    for name, value in vars(parameters).items():
+        if value == "auto":
+            raise UsageError(f"--{name} auto chooses between classes; with --seeds, give a number")
+        if value and name in RankOptions.unread:
+            raise UsageError(f"{flag_of(name)} is for classes, and --seeds lists one set; drop it")
+
+
+@dataclass(frozen=True)
+class RankOptions(Recipe, JobOptions):
+    unread = (*FOR_CLASSES, "balance", "min_confidence")
+
+    n: int | None = option(
+        "Keep only the best N candidates.", "N", flags=("-n", "--count"), within=AT_LEAST_ONE
+    )
 
 
 @dataclass(frozen=True)
@@ -95,7 +121,7 @@ def _method_names(given: object) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class EvaluateOptions(JobOptions):
-    unread = ()
+    unread = FOR_RANKING
 
     method: tuple[str, ...] = option(
         "The methods to compare, separated by commas.  [default: auto, smooth2, poisson, and"
@@ -139,7 +165,7 @@ class EvaluateOptions(JobOptions):
 
 
 class InspectOptions(JobOptions):
-    unread, needs_labels = ("priors", "truth"), False
+    unread, needs_labels = ("priors", *JobOptions.unread), False
 
 
 @dataclass(frozen=True)

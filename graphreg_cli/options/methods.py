@@ -18,6 +18,8 @@ class Method:
     compared: bool = True
     """Whether it is quick enough for `evaluate` to try unasked."""
     needs_direction: bool = False
+    ranks: bool = True
+    """Whether its scores for one class put the nodes in order. p-smoothness forms plateaus."""
     chooses_scaling: bool = False
     """Whether it may build the neighbour graph of a table again, from scaled columns."""
 
@@ -35,8 +37,16 @@ METHODS = (
         (*_SPREAD, "epsilon"),
         aliases=("1-smoothness",),
         compared=False,
+        ranks=False,
     ),
-    Method("smoothp", "methods.smoothp", (*_SPREAD, "epsilon", "p"), needs=("p",), compared=False),
+    Method(
+        "smoothp",
+        "methods.smoothp",
+        (*_SPREAD, "epsilon", "p"),
+        needs=("p",),
+        compared=False,
+        ranks=False,
+    ),
     Method("poisson", "methods.poisson", on_cluster=True),
 )
 DEFAULT_METHOD = "auto"

@@ -9,20 +9,22 @@ import numpy as np
 from graphreg_cli.data.attributes import Attributes
 from graphreg_cli.data.build import EdgeList, NumberedEdges, build_graph, number_nodes
 from graphreg_cli.data.dataset import Dataset, local
-from graphreg_cli.data.giveaway import report_giveaways
+from graphreg_cli.data.giveaway import against_others, report_giveaways
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.join import join_rows
 from graphreg_cli.data.labels import Labels, match_labels
+from graphreg_cli.data.members import match_members
 from graphreg_cli.data.spelling import report_lookalikes
 from graphreg_cli.data.target import Target
 from graphreg_cli.errors import InputError
 from graphreg_cli.io.readers.features import Features
 from graphreg_cli.io.readers.labels import load_labels, load_nodes, load_priors
 from graphreg_cli.io.readers.main_input import Edges, load_edges, load_features
+from graphreg_cli.io.readers.members import load_members
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, display_name, reported_under
 from graphreg_cli.io.tables.options import folded
-from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.options.inputs import FOR_RANKING, Inputs
 from graphreg_cli.runtime.arrays import positions, to_arrow
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import return_spare_memory
@@ -55,6 +57,10 @@ def load(
     with journal.stage("read"):  # the small files first, so that a slip in one is found at once
         files = [load_labels(file, inputs, journal) for file in inputs.files("labels")]
         labels, readings = [found for found, _ in files], list[Reading]()
+        lists = {}
+        for role in filter(inputs.files, FOR_RANKING):
+            lists[role], reading = load_members(getattr(inputs, role), role, inputs, journal)
+            readings.append(reading)
         if inputs.truth is not None:
             truth, reading = load_labels(inputs.truth, inputs, journal, role="truth")
             truth = truth.without(inputs.unlabelled)
@@ -65,7 +71,10 @@ def load(
 
     # A --label-column that no file of labels has must be in the features or the graph file.
     shared = folded(inputs.label_column or "label") == "label"
-    first, attributes = next((f for f in labels if shared or not f.further), None), None
+    first, attributes = (
+        next((f for f in labels if shared or not f.further), lists.get("seeds")),
+        None,
+    )
     construction: dict[str, Any] = {}
     if inputs.edges is None:
         with journal.stage("read"):
@@ -91,6 +100,9 @@ def load(
             graph, seeds, corrected = match_labels(
                 graph, given, journal, inputs.multi_label, fewest_classes
             )
+        target = Target(seeds, inputs.multi_label)
+        if lists:
+            graph, target = match_members(graph, lists["seeds"], lists.get("negatives"), journal)
         report_lookalikes(graph.ids, journal)
         return_spare_memory()
     numbered = enumerate(files, len(labels) - len(files))
@@ -103,8 +115,10 @@ def load(
     if inputs.edges is None:
         dataset = Dataset({"neighbours": graph}, attributes, inputs.similarity)
     if not inputs.multi_label:
-        report_giveaways(dataset, seeds, journal)
-    return Loaded(dataset, Target(seeds, inputs.multi_label, priors), truth, readings, construction)
+        report_giveaways(
+            dataset, against_others(dataset, target.seeds) if lists else seeds, journal
+        )
+    return Loaded(dataset, replace(target, priors=priors), truth, readings, construction)
 
 
 def _graph(

@@ -129,9 +129,9 @@ def _workbook(table: pa.Table) -> bytes:
         batches = (zip(*b.to_pydict().values(), strict=True) for b in table.to_batches(10_000))
         for row, values in enumerate(line for batch in (header, *batches) for line in batch):
             for column, value in enumerate(values):
-                if not isinstance(value, str):
+                if isinstance(value, int | float):
                     sheet.write_number(row, column, value)
-                elif value.startswith("<r>"):  # as one string, it would be stored as markup
+                elif value and value.startswith("<r>"):  # whole, it would be stored as markup
                     sheet.write_rich_string(row, column, value[0], value[1], value[2:])
                 elif value:
                     sheet.write_string(row, column, value)

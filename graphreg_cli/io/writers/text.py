@@ -27,7 +27,7 @@ def write_text(
         if pa.types.is_floating(column.type) and not all_digits:
             return _rounded(column)
         if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
-            return column.cast(pa.large_string())
+            return pc.coalesce(column.cast(pa.large_string()), text(""))
         column = column.cast(pa.large_string())
         if on_terminal:
             column = texts(map(escaped, column.to_pylist()))

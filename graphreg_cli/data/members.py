@@ -1,0 +1,61 @@
+"""From lists of nodes that belong, and of nodes that do not, to the target of a ranking."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.labels import Labels, doubt_heading, with_missing
+from graphreg_cli.data.target import Seeds, Target
+from graphreg_cli.errors import shown
+from graphreg_cli.runtime.arrays import Floats, Ints, positions, to_arrow
+from graphreg_cli.runtime.journal import Journal
+
+
+@dataclass(frozen=True)
+class Members(Labels):
+    """A list as a file gives it. Its classes are empty."""
+
+    weights: Floats | None = None
+
+
+def match_members(
+    graph: Relation, seeds: Members, negatives: Members | None, journal: Journal
+) -> tuple[Relation, Target]:
+    """The graph gains a node for each id that it lacked."""
+    graph, nodes, rows = _matched(graph, seeds, journal)
+    weights = None if seeds.weights is None else seeds.weights[rows]
+    excluded: Ints = np.empty(0, int)
+    if negatives:
+        graph, excluded, rows = _matched(graph, negatives, journal)
+        if (both := np.isin(excluded, nodes)).any():
+            row = int(rows[both.argmax()])
+            cause = f"the node {shown(negatives.ids[row].as_py())} is also a seed"
+            raise negatives.error(cause, "keep it in one list only", row)
+    members = Seeds(nodes, np.zeros(len(nodes), int), ("seed",), weights=weights)
+    return graph, Target(members, negatives=excluded)
+
+
+def _matched(graph: Relation, members: Members, journal: Journal) -> tuple[Relation, Ints, Ints]:
+    """The graph, the list's distinct nodes, and the first row of each."""
+    listed = members.ids.cast(pa.large_string())
+    ids = pc.unique(listed)
+    which = positions(listed, among=ids)
+    rows = np.unique(which, return_index=True)[1]
+    if (weights := members.weights) is not None and (
+        clash := weights != weights[rows[which]]
+    ).any():
+        row = int(clash.argmax())
+        raise members.error(
+            f"the node {shown(listed[row].as_py())} has two weights", "keep one", row
+        )
+    nodes = graph.find(ids)
+    if members.may_have_header and nodes[0] < 0 and len(rows) > 1:
+        rows, nodes = rows[1:], nodes[1:]
+    doubt_heading(graph, members, journal)
+    graph, nodes = with_missing(
+        graph, listed.take(to_arrow(rows)).combine_chunks(), nodes, members, journal, "listed"
+    )
+    return graph, nodes, rows

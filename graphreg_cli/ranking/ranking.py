@@ -1,0 +1,124 @@
+"""From any way of scoring to each node's rank and status."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphreg_cli.auto.channel import has_real_edges
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.labelling.classification import describe_method
+from graphreg_cli.options.jobs import FOLDS
+from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.ranking.blended import DECIMALS, blended, fold_count
+from graphreg_cli.ranking.plain import plain
+from graphreg_cli.ranking.recovery import Recovery, places
+from graphreg_cli.ranking.scoring import Scoring, Search
+from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow, to_numpy
+
+Standing = IntEnum("Standing", "seed candidate unreachable negative", start=0)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    problem: Problem
+    recipe: Recipe
+    search: Search
+    scoring: Scoring
+
+    @cached_property
+    def status(self) -> Ints:
+        reached = self.scoring.reached & self.search.known
+        status = np.where(reached, Standing.candidate, Standing.unreachable).astype(np.int8)
+        status[self.problem.seeds.nodes] = Standing.seed
+        status[self.problem.target.negatives] = Standing.negative
+        return status
+
+    @cached_property
+    def scores(self) -> Floats:
+        """A blend says nothing of the other nodes, so they go above or below the candidates."""
+        scores, asked = self.scoring.scores, self.status == Standing.candidate
+        if not self.scoring.channels:
+            return scores + 0.0  # no -0
+        low, high = np.floor(scores[asked].min(initial=0)), np.ceil(scores[asked].max(initial=0))
+        beyond = np.array([high + 1, 0, low - 1, low - 2])[self.status]
+        return np.asarray(np.where(asked, scores, beyond).round(DECIMALS) + 0.0)
+
+    @cached_property
+    def order(self) -> Ints:
+        """All nodes, the best first. Ids settle a tie."""
+        keys = to_arrow(-self.scores), to_arrow(self.status), self.problem.graph.ids
+        table = pa.table(dict(zip("abc", keys, strict=True)))
+        return to_numpy(pc.sort_indices(table, [(key, "ascending") for key in "abc"])).astype(int)
+
+    @cached_property
+    def candidates(self) -> Ints:
+        """The best first."""
+        return np.compress(self.status[self.order] == Standing.candidate, self.order)
+
+    @cached_property
+    def ranks(self) -> Ints:
+        """0 for a node that has none."""
+        ranks = np.zeros(len(self.status), int)
+        ranks[self.candidates] = np.arange(1, len(self.candidates) + 1)
+        return ranks
+
+    @cached_property
+    def places_by_degree(self) -> Floats | None:
+        if not has_real_edges(self.problem.dataset):
+            return None
+        degrees = self.problem.backend.degrees("both")
+        return places(degrees[self.search.hidden], degrees[self.candidates])
+
+    @cached_property
+    def recovery(self) -> Recovery:
+        return Recovery.of(self.scoring.places, self.places_by_degree, len(self.candidates))
+
+    @property
+    def counts(self) -> dict[str, int]:
+        counts = np.bincount(self.status, minlength=len(Standing)).tolist()
+        return {standing.name: counts[standing] for standing in Standing}
+
+    @property
+    def reliance(self) -> str:
+        leading = sorted(self.scoring.channels, key=lambda channel: -abs(channel.weight))[:2]
+        if not leading:
+            return ""
+        return f"It judged a node mostly by {', and by '.join(c.meaning for c in leading)}."
+
+    def as_table(self, count: int | None = None) -> pa.Table:
+        nodes = self.candidates[:count] if count else self.order
+        ranks, names = self.ranks[nodes], texts(standing.name for standing in Standing)
+        columns = {
+            "node": self.problem.graph.ids.take(to_arrow(nodes)),
+            "rank": pc.if_else(
+                to_arrow(ranks > 0), to_arrow(ranks), pa.nulls(len(nodes), pa.int64())
+            ),
+            "score": to_arrow(self.scores[nodes]),
+            "status": pa.DictionaryArray.from_arrays(to_arrow(self.status[nodes]), names),
+        }
+        return pa.table(columns)
+
+    def as_summary(self) -> dict[str, Any]:
+        scoring = self.scoring
+        return {
+            "method": describe_method(self.problem, self.recipe, scoring.settings),
+            "solver": scoring.convergence.as_summary() | {"backend": self.problem.backend.name},
+            "ranking": {
+                "by_status": self.counts,
+                "channels": scoring.channels,
+                "recovery": self.recovery,
+            },
+        }
+
+
+def rank_nodes(recipe: Recipe, problem: Problem, folds: int | None = None) -> Ranking:
+    is_blend = recipe.method == "auto"
+    folds = folds or (fold_count(problem.graph.size) if is_blend else FOLDS)
+    search = Search.of(problem, recipe.parameters.random_seed, folds)
+    scoring = blended(search, recipe.parameters) if is_blend else plain(search, recipe)
+    return Ranking(problem, recipe, search, scoring)

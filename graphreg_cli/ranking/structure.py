@@ -1,0 +1,149 @@
+"""The channels that judge a node by its links."""
+
+from functools import partial
+
+import numpy as np
+
+from graphreg_cli.auto.channels.degree import degree_traits
+from graphreg_cli.auto.prepared import PreparedGraph, once
+from graphreg_cli.auto.rowwise import row_sums
+from graphreg_cli.backends.protocol import Block, Links, Operator
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.ranking.discriminant import discriminant
+from graphreg_cli.ranking.trials import Channel, Trials
+from graphreg_cli.runtime.arrays import Floats, inverse_root, ratio
+from graphreg_cli.solvers.cg import conjugate_gradients
+from graphreg_cli.validation.folds import lots
+
+ALPHA = 0.9
+FLOOR = 0.1
+"""Under this share of the average, being still farther from the seeds says little."""
+LINK_RIDGE = 20.0
+"""As a multiple of a node's likeness to itself."""
+LARGE = 200_000
+"""Nodes. A few dozen axes say too little of a larger graph to repay finding them."""
+FINE, COARSE, NODES_PER_AXIS = 60, 16, 10
+SMOOTHINGS, STEPS = 6, 4
+SLACK = 0.3
+"""The share of the mean degree that is added to each, so that no axis is spent on a twig."""
+
+
+@once
+def _near(trials: Trials) -> Block:
+    """The propagation's lift over chance, averaged around a node so that one link counts less."""
+    graph = trials.graph
+    spread = graph.spread(graph.times_degree(trials.y, -0.25), ALPHA)
+    total = graph.column_sums(graph.times_degree(spread, 1))
+    scale = ratio(graph.degrees("both").sum() / FLOOR, total).astype(graph.dtype)
+    return graph.neighbour_mean(graph.backend.map_rows(lambda x: np.log1p(x * scale), spread))
+
+
+@once
+def _likeness(graph: PreparedGraph) -> Operator:
+    """The cosines between nodes' lists of neighbours, in-links and out-links apart."""
+    backend, scale = graph.backend, inverse_root(graph.total_links)
+    ones = np.ones(backend.size)
+
+    def through(side: Links, back: Links) -> tuple[float, Operator, Operator]:
+        return (
+            1,
+            backend.operator(side, scale, ones, False),
+            backend.operator(back, ones, scale, False),
+        )
+
+    return backend.sum_of_products([*map(through, graph.sides, graph.sides[::-1])])
+
+
+def _links(trials: Trials) -> Block:
+    """Ridge regression of the seeds against all other nodes, solved for its dual."""
+    graph, backend, likeness = trials.graph, trials.backend, _likeness(trials.graph)
+    linked = graph.total_links > 0
+    b = backend.map_rows(np.subtract, trials.y, graph.column(linked / max(1, linked.sum())))
+
+    def system(x: Block, out: Block | None = None) -> Block:
+        return likeness(x, 1 / LINK_RIDGE, plus=x, out=out)
+
+    dual = conjugate_gradients(backend, system, b, graph.tol, graph.max_iter, dtype=graph.dtype)
+    graph.record(dual.convergence)
+    return backend.map_rows(lambda b, r, x: b - r - x, b, dual.residual, dual.x)
+
+
+@once
+def _axes(graph: PreparedGraph) -> Block:
+    """Nearly the leading eigenvectors of the graph, the smoothest first, by subspace iteration.
+
+    Converged ones would be no better, and would turn at will where two eigenvalues are close.
+    """
+    backend, degrees = graph.backend, graph.backend.degrees("both")
+    scale = inverse_root(degrees + SLACK * degrees[degrees > 0].mean())
+    step = backend.operator("both", scale, scale)
+    count = min(FINE, max(1, int(np.count_nonzero(degrees)) // NODES_PER_AXIS))
+    # The start depends on each node's id alone: its lot gives a bit for every axis.
+    bits = lots(graph.dataset.graph, np.arange(backend.size), 0)[:, None] >> np.arange(count) & 1
+    x = backend.put((bits - 0.5) * (degrees > 0)[:, None])
+
+    def turned(x: Block, other: Block, unit: bool) -> Block:
+        values, vectors = np.linalg.eigh(-backend.sum_rows(lambda a, b: a.T @ b, x, other))
+        if unit:
+            vectors = vectors * inverse_root(-values * (values < 1e-12 * values[0]))
+        return backend.map_rows(lambda rows: rows @ vectors, x)
+
+    for _ in range(SMOOTHINGS):
+        for _ in range(STEPS):
+            x = step(x, 4, plus=x)  # a little of x damps the axes that swing from node to node
+        x = turned(x, x, unit=True)
+    return turned(x, step(x), unit=False)
+
+
+def _community(count: int, trials: Trials) -> Block:
+    def directions(rows: Floats) -> Floats:
+        rows = rows[:, : max(1, rows.shape[1] * count // FINE)]
+        return np.asarray(rows * inverse_root(row_sums(rows * rows)))
+
+    return discriminant(trials, trials.backend.map_rows(directions, _axes(trials.graph)))
+
+
+def _has_axes(dataset: Dataset) -> bool:
+    graph = dataset.graph
+    return graph.edges > 0 and 4 * NODES_PER_AXIS <= graph.size <= LARGE
+
+
+def _role(trials: Trials) -> Block:
+    traits = degree_traits(trials.graph)
+    means = trials.mean_of_seeds(traits).astype(traits.dtype)
+
+    def closeness(x: Floats) -> Floats:
+        squared = row_sums(x * x) - x @ (2 * means) + (means * means).sum(axis=0)
+        return np.asarray(-np.log(np.maximum(squared, 0) / x.shape[1] + 0.3))
+
+    return trials.backend.map_rows(closeness, traits)
+
+
+def _degree(trials: Trials) -> Block:
+    return trials.graph.column(np.log(np.maximum(trials.graph.total_links, 0.5)))
+
+
+def _near_hub(trials: Trials) -> Block:
+    """A hub dilutes what it has from seeds, so near them its many links may need making up for."""
+    near, degree = trials.standardised(_near(trials)), trials.standardised(_degree(trials))
+    return trials.backend.map_rows(lambda near, degree: np.tanh(near / 2) * degree, near, degree)
+
+
+STRUCTURE = (
+    Channel("near", "the seeds a few links away", _near, 0.65, lambda dataset: True),
+    Channel("links", "the neighbours that it shares with seeds", _links, 1.1),
+    Channel(
+        "region", "the seeds in its part of the graph", partial(_community, COARSE), 0.35, _has_axes
+    ),
+    Channel("community", "the seeds in its community", partial(_community, FINE), 0.3, _has_axes),
+    Channel("role", "how like the seeds' its numbers of links are", _role, 0.05),
+    Channel("degree", "how many links it has", _degree, 0.2, either_way=True),
+    Channel("near_hub", "being both near seeds and well linked", _near_hub, 0),
+    Channel(
+        "company",
+        "how many links its neighbours have",
+        lambda trials: trials.graph.neighbour_mean(_degree(trials)),
+        0,
+        either_way=True,
+    ),
+)

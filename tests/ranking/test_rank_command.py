@@ -1,0 +1,199 @@
+"""`graphreg rank`, through real processes and files, and the Python function."""
+
+import json
+import random
+from importlib.resources import files
+
+import jsonschema
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import SAMPLES
+
+import graphreg_cli
+from graphreg_cli import InputError, UsageError
+
+EDGES = SAMPLES / "edges.tsv"
+KNOWN = ["pandas.core.frame", "pandas.io.sql", "pandas.core.sorting", "pandas.plotting"]
+TWO_TRIANGLES = "a,b\nb,c\nc,a\nc,d\nd,e\ne,f\nf,d\nx,y\n"
+
+
+def lines(ids):
+    return "".join(f"{node}\n" for node in ids)
+
+
+def statuses(result):
+    return result.to_frame().groupby("status")["node"].apply(sorted).to_dict()
+
+
+def test_every_node_has_a_row_and_only_candidates_a_rank(graphreg, write):
+    given = "--seeds", write("s.txt", "a\n"), "--negatives", write("n.txt", "f\n")
+    run = graphreg("rank", "-", "--undirected", *given, stdin=TWO_TRIANGLES)
+    assert run.stdout.startswith("node,rank,score,status\n") and run.stderr == ""
+    assert [(node, row["rank"], row["status"]) for node, row in run.rows.items()] == [
+        ("a", "", "seed"),
+        *((node, str(rank), "candidate") for rank, node in enumerate([*run.rows][1:5], 1)),
+        ("x", "", "unreachable"),
+        ("y", "", "unreachable"),
+        ("f", "", "negative"),
+    ]
+    assert {*[*run.rows][1:3]} == {"b", "c"}
+    scores = [float(row["score"]) for row in run.rows.values()]
+    assert np.isfinite(scores).all() and scores == sorted(scores, reverse=True)
+
+
+def test_the_top_is_like_the_seeds_and_the_summary_says_how_good(graphreg, write, tmp_path):
+    seeds = write("s.txt", lines(KNOWN))
+    run = graphreg("rank", EDGES, "--seeds", seeds, "-n", 50, "-o", "out.csv", "-v")
+    out = pd.read_csv(tmp_path / "out.csv")
+    assert out["rank"].tolist() == [*range(1, 51)] and not out["node"].isin(KNOWN).any()
+    assert out["node"].str.startswith("pandas").all()
+    summary = json.loads((tmp_path / "out.summary.json").read_text())
+    schema = files("graphreg_cli.io.writers").joinpath("summary.schema.json").read_text()
+    jsonschema.validate(summary, json.loads(schema))
+    found = summary["ranking"]["recovery"]["found"]
+    assert (
+        f"{found} of 4 hidden seeds came back in the top 100; chance would find 0.2" in run.stderr
+    )
+
+
+def test_shuffled_rows_and_other_threads_give_the_same_bytes(graphreg, write):
+    rows = EDGES.read_text().splitlines()[1:]
+    random.Random(0).shuffle(rows)
+    first = graphreg("rank", EDGES, "--seeds", write("s.txt", lines(KNOWN)), "--threads", 1)
+    again = graphreg("rank", "-", "--seeds", write("t.txt", lines(KNOWN[::-1])), stdin=lines(rows))
+    assert first.stdout == again.stdout
+
+
+@pytest.mark.parametrize("name", ["out.xlsx", "out.parquet"])
+def test_a_missing_rank_is_an_empty_cell(graphreg, write, tmp_path, name):
+    graphreg("rank", write("e.csv", TWO_TRIANGLES), "--seeds", write("s.txt", "a\n"), "-o", name)
+    out = (pd.read_excel if name.endswith("xlsx") else pd.read_parquet)(tmp_path / name)
+    assert out["rank"].fillna(0).tolist() == [0, 1, 2, 3, 4, 5, 0, 0]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "listed",
+    [
+        "a\nb\n",
+        "a\r\n\r\nb\r\na",
+        "node\na\nb\n",
+        "account_id\na\nb\n",
+        "Gene\na\nb\n",
+        "# confirmed\na\nb\n",
+        "a,2\nb,2\n",
+        "account,amount\na,0.5\nb,0.5\n",
+        "node,label\na,bad\nb,bad\n",
+        "note,id\nseen twice,a\nreported,b\n",
+        ",account\n0,a\n1,b\n",
+    ],
+)
+def test_a_list_is_read_with_or_without_a_header(write, listed):
+    edges = write("e.csv", TWO_TRIANGLES)
+    expected = graphreg_cli.rank(edges, ["a", "b"]).to_frame()
+    assert graphreg_cli.rank(edges, write("s.txt", listed)).to_frame().equals(expected)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "ids",
+    [["Jon Snow", "Arya Stark"], ["Jon Snow", "Bran"], ["007", "7.0"], ["0", "1"], ["NA", "user"]],
+)
+def test_ids_in_a_list_come_back_exactly(write, ids):
+    edges = write("e.csv", "source,target\n" + lines(f"{node},hub" for node in ids))
+    assert statuses(graphreg_cli.rank(edges, write("s.txt", lines(ids))))["seed"] == sorted(ids)
+
+
+@pytest.mark.parametrize(("weights", "winner"), [("1\ne,9", "d"), ("9\ne,1", "b")])
+def test_a_heavier_seed_draws_the_ranking(write, weights, winner):
+    path = write("e.csv", "a,b\nb,c\nc,d\nd,e\n")
+    frame = graphreg_cli.rank(path, write("s.csv", f"a,{weights}\n"), undirected=True).to_frame()
+    assert frame["node"][frame["node"].isin(["b", "d"])].iloc[0] == winner
+
+
+@pytest.mark.parametrize(
+    ("listed", "fault"),
+    [
+        ("", "no rows"),
+        ("node\n", "s.txt"),
+        ("A\nq\n", "no listed node is in the graph: 'A' (did you mean 'a'?)"),
+        ("a,1\nb,0\n", "line 2: the weight is not positive"),
+        ("a,1\nb,2\nc,much\n", "line 3: the weight in column 2 is 'much'"),
+        ("a,1\nb,2\na,3\n", "line 3: the node 'a' has two weights"),
+        ("a\nf\n", "line 1: the node 'f' is also a seed"),
+    ],
+)
+def test_a_bad_list_is_exit_3(graphreg, write, listed, fault):
+    given = "--seeds", write("s.txt", listed), "--negatives", write("n.txt", "f\n")
+    run = graphreg("rank", write("e.csv", TWO_TRIANGLES), *given, status=3)
+    assert fault in run.stderr and run.stderr.count("\n") == 1 and not run.stdout
+
+
+@pytest.mark.parametrize(
+    ("listed", "code"),
+    [
+        ("q\na\n", "missing-seeds"),
+        ("node,label\na,bad\nb,good\n", "doubtful-column"),
+        ("node,label\na,1\nb,0\n", "doubtful-column"),
+        ("a,bad\nb,bad\nc,good\nd,good\n", "doubtful-column"),
+        ("node,age,debt\na,1,2\nb,3,4\n", "doubtful-column"),
+    ],
+)
+def test_a_doubtful_list_draws_a_warning(write, listed, code):
+    with pytest.warns(graphreg_cli.GraphregWarning) as caught:
+        graphreg_cli.rank(write("e.csv", TWO_TRIANGLES), write("s.txt", listed))
+    assert [warning.message.code for warning in caught] == [code]
+
+
+@pytest.mark.parametrize("method", ["auto", "smooth2", "directed", "poisson"])
+@pytest.mark.filterwarnings("ignore:the graph is undirected")
+def test_every_method_ranks_the_seeds_own_clique_first(method):
+    frame = graphreg_cli.rank(nx.barbell_graph(6, 2), [0], method=method, n=5).to_frame()
+    assert sorted(frame["node"]) == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("method", ["auto", "smooth2", "poisson"])
+@pytest.mark.parametrize("seeds", [["alone"], [0, 1], [0, 1, 2, 3, "alone"]])
+def test_with_nothing_to_rank_it_warns(method, seeds):
+    graph = nx.Graph({0: [1], 2: [3], "alone": []})
+    with pytest.warns(graphreg_cli.GraphregWarning, match="none has a rank"):
+        result = graphreg_cli.rank(graph, seeds, method=method)
+    assert np.isfinite(result.to_frame()["score"]).all()
+    assert result.summary["ranking"]["recovery"]["found"] is None
+
+
+@pytest.mark.parametrize("edges", [None, SAMPLES / "customers/edges.csv"])
+def test_attributes_rank_rows_that_have_no_edge(edges):
+    folder = SAMPLES / "customers"
+    truth = pd.read_csv(folder / "labels.csv", dtype=str)
+    schools = truth["node"][truth["label"] == "school"]
+    result = graphreg_cli.rank(edges, schools[:30], features=folder / "features.csv")
+    frame = result.to_frame().query("status == 'candidate'")
+    assert len(frame) == 570 and frame["node"][:80].isin(schools).mean() > 2 * len(schools) / 600
+    assert (result.summary["ranking"]["recovery"]["by_degree"] is None) == (edges is None)
+
+
+def test_a_column_that_marks_the_seeds_draws_a_warning():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"id": range(400), "a": rng.random(400), "b": rng.random(400)})
+    table["blocked"] = np.where(table["id"] < 40, "yes", "no")
+    with pytest.warns(graphreg_cli.GraphregWarning, match="--ignore-column 'blocked'"):
+        graphreg_cli.rank(seeds=range(40), features=table)
+
+
+def test_python_takes_weights_and_refuses_what_is_for_classes():
+    graph = nx.path_graph(5)
+    frame = graphreg_cli.rank(graph, {0: 1, 4: 9}, negatives={2}, n=1).to_frame()
+    assert frame.values[0, [0, 1, 3]].tolist() == [3, 1, "candidate"]
+    with pytest.raises(InputError, match="no rows"):
+        graphreg_cli.rank(graph, [])
+    for keywords, fault in [
+        ({}, "give --seeds"),
+        ({"seeds": [0], "balance": True}, "no keyword"),
+        ({"seeds": [0], "method": "smooth2", "alpha": "auto"}, "give a number"),
+        ({"seeds": [0], "method": "smooth1"}, "cannot rank"),
+    ]:
+        with pytest.raises(UsageError, match=fault):
+            graphreg_cli.rank(graph, **keywords)
