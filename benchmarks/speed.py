@@ -200,6 +200,18 @@ def smooth1(bench: Bench) -> None:
     ratio("smooth1 / smooth2", costs["smooth1"].seconds / costs["smooth2"].seconds)
 
 
+def rank(bench: Bench) -> None:
+    """rank on the 1M-node graph, from 1,000 seeds of one class"""
+    folder, known = bench.graph("int"), bench.work / "known.txt"
+    rows = (row.split(",") for row in (folder / "labels.csv").read_text().splitlines())
+    known.write_text("".join([f"{node}\n" for node, label in rows if label == "c0"][::100][:1000]))
+    ours = [GRAPHREG, "rank", folder / "edges.tsv", "--seeds", known, "--quiet", "-o"]
+    peer = [sys.executable, HERE / "pagerank.py", folder / "edges.tsv", known]
+    bench.race({"warm-up": ours}, repeats=1)
+    costs = bench.race({"rank": ours, "pagerank": peer})
+    ratio("rank / pagerank, time", costs["rank"].seconds / costs["pagerank"].seconds)
+
+
 def smooth1_large(bench: Bench) -> None:
     """smooth1 on the 1M-node graph, once"""
     options = "--method", "smooth1", "--mu", 10, "--no-scores"
@@ -280,7 +292,7 @@ def product(bench: Bench) -> None:
     ratio("scipy's product / ours", plain / seconds)
 
 
-USUAL = [integers, text, threads, start, smooth1, product]
+USUAL = [integers, text, rank, threads, start, smooth1, product]
 SUITES = {suite.__name__: suite for suite in [*USUAL, attributes, smooth1_large, huge, classes]}
 
 

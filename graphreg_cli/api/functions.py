@@ -13,7 +13,9 @@ from graphreg_cli.jobs.audit import audit as audit_job
 from graphreg_cli.jobs.classify import classify as classify_job
 from graphreg_cli.jobs.cluster import cluster as cluster_job
 from graphreg_cli.jobs.evaluate import evaluate as evaluate_job
+from graphreg_cli.jobs.evaluate_ranking import evaluate_ranking
 from graphreg_cli.jobs.explain import explain as explain_job
+from graphreg_cli.jobs.explain_ranking import explain_ranking
 from graphreg_cli.jobs.rank import rank as rank_job
 from graphreg_cli.jobs.suggest import suggest as suggest_job
 from graphreg_cli.options.jobs import (
@@ -62,8 +64,17 @@ def evaluate(edges: Any = None, labels: Any = None, **keywords: Any) -> Result:
 
     The frame has a row for each method, and last the majority baseline. Given edges and
     features, the rows "edges alone", "attributes alone" and "both" come first.
+    With `seeds` in place of labels it compares rankings, beside degree and chance.
     """
     call = Call(EvaluateOptions, keywords, edges=edges, labels=labels)
+    if keywords.get("seeds") is not None:
+        ranked = call.run(evaluate_ranking)
+        finds = [
+            (m.name, m.found, m.recall, *(m.interval or [m.recall] * 2), m.median_rank)
+            for m in ranked.methods
+        ]
+        names = ["method", "found", "recall", "low", "high", "median_rank"]
+        return call.result(pd.DataFrame(finds, columns=names), ranked.as_summary())
     answer = call.run(evaluate_job)
     columns = ["accuracy", "low", "high", "macro_f1", "micro_f1", "coverage", "auc"]
     methods = [*(answer.sources.measures if answer.sources else ()), *answer.methods]
@@ -86,6 +97,7 @@ def explain(
     `node` is one id, or a list of them. The frame has a row for each of the `top` seeds of the
     node's class, and of the runner-up; `summary["nodes"]` has the whole account. Given features,
     `columns` names the columns and words that counted for the one class against the other.
+    With `seeds` in place of labels it explains the node's rank.
     """
     one = isinstance(node, str | bytes | tuple | frozenset) or not isinstance(node, Iterable)
     wanted = (node,) if one else tuple(node)  # type: ignore[arg-type]
@@ -97,7 +109,8 @@ def explain(
         """Only once the graph is read, so that 1.0 finds a node that it calls 1."""
         return replace(options, node=tuple(call.ids.of_each(wanted).to_pylist()))
 
-    answer = call.run(lambda loaded, options, journal: explain_job(loaded, spelt(options), journal))
+    job: Any = explain_job if keywords.get("seeds") is None else explain_ranking
+    answer = call.run(lambda loaded, options, journal: job(loaded, spelt(options), journal))
     return call.result(call.frame(answer.as_table(), "label", "class"), answer.as_summary())
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from graphreg_cli.cli.command import JSON, command
 from graphreg_cli.cli.console import Console, show
@@ -14,6 +14,7 @@ from graphreg_cli.options.jobs import EvaluateOptions
 
 if TYPE_CHECKING:
     from graphreg_cli.jobs.evaluate import Evaluation
+    from graphreg_cli.jobs.evaluate_ranking import RankingEvaluation
     from graphreg_cli.validation.quality import Measures
 
 WIDEST_CONFUSION = 15
@@ -27,22 +28,26 @@ def evaluate(
 
     By default each fifth of the seeds is hidden in turn. A node left unlabelled counts as wrong.
     Given EDGES and --features, it also tests each alone, and says whether each is worth keeping.
+    With --seeds it compares ways of ranking, by how many hidden seeds come back near the top.
 
     Examples:
       graphreg evaluate edges.tsv --labels seeds.csv
       graphreg evaluate edges.tsv --labels seeds.csv --truth labels.csv --json
       graphreg evaluate edges.tsv --labels seeds.csv --method directed,smooth2 --alpha 0.5
+      graphreg evaluate edges.tsv --seeds known.txt
     """
     from graphreg_cli.io.writers.atomic import STANDARD_STREAM, Outputs
     from graphreg_cli.io.writers.summary import summarise
     from graphreg_cli.jobs.evaluate import evaluate as job
+    from graphreg_cli.jobs.evaluate_ranking import evaluate_ranking
 
+    way: Any = (job, _sections) if inputs.seeds is None else (evaluate_ranking, _ranking_sections)
     with Outputs({"stdout": STANDARD_STREAM, "--report": report}, inputs.paths) as outputs:
-        loaded, evaluation = answered(job, options, inputs, console)
+        loaded, evaluation = answered(way[0], options, inputs, console)
         if page := outputs.get("--report"):
             write_report(evaluation, loaded.readings, page, console)
         summary = summarise(loaded.sections(evaluation.as_summary()), console)
-        show(json.dumps(summary, indent=2) if as_json else "\n\n".join(_sections(evaluation)))
+        show(json.dumps(summary, indent=2) if as_json else "\n\n".join(way[1](evaluation)))
         outputs.publish()
 
 
@@ -64,6 +69,20 @@ def _sections(evaluation: "Evaluation") -> Iterator[str]:
     if len(best.learning_curve) > 1:
         yield "Accuracy by number of seeds\n" + aligned(_curves(evaluation.methods[:-1]))
         yield _outlook(best, design.tested)
+
+
+def _ranking_sections(evaluation: "RankingEvaluation") -> Iterator[str]:
+    design = evaluation.design
+    yield "Ranked {tested:,} seeds, hidden in {folds} folds, among {candidates:,} nodes".format(
+        **design
+    )
+    rows = [["method", f"in the top {design['top']:,}", "share", "95% interval", "median rank"]]
+    for m in evaluation.methods:
+        interval = "{:.1%} to {:.1%}".format(*m.interval) if m.interval else "-"
+        rows.append(
+            [m.name, f"{round(m.found, 1):,}", percent(m.recall), interval, f"{m.median_rank:,.0f}"]
+        )
+    yield aligned(rows)
 
 
 def _comparison(title: str, methods: "list[Measures]", multi_label: bool) -> Iterator[list[str]]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from graphreg_cli.cli.command import JSON, command
 from graphreg_cli.cli.console import Console, show
@@ -15,28 +15,32 @@ from graphreg_cli.options.jobs import ExplainOptions
 if TYPE_CHECKING:
     from graphreg_cli.analysis.explain import ClassShares, SeedShare
     from graphreg_cli.jobs.explain import NodeAccount
+    from graphreg_cli.jobs.explain_ranking import RankAccount
 
 LONGEST_PATH = 9
 
 
 @command(ExplainOptions, JSON)
 def explain(console: Console, options: ExplainOptions, inputs: Inputs, as_json: bool) -> None:
-    """Show which seeds, paths, columns and words gave a node its label.
+    """Show which seeds, paths, columns and words gave a node its label, or its rank.
 
-    Give it the options that you gave classify.
+    Give it the options that you gave classify or rank.
 
     Examples:
       graphreg explain edges.tsv --labels seeds.csv --node scipy.stats
       graphreg explain edges.tsv --labels seeds.csv --method smooth2 --node a --node b --json
+      graphreg explain edges.tsv --seeds known.txt --node a
     """
     from graphreg_cli.io.writers.summary import summarise
     from graphreg_cli.jobs.explain import explain as job
+    from graphreg_cli.jobs.explain_ranking import explain_ranking
 
-    loaded, explanation = answered(job, options, inputs, console)
+    way: Any = (job, _sections) if inputs.seeds is None else (explain_ranking, _ranking_sections)
+    loaded, explanation = answered(way[0], options, inputs, console)
     if as_json:
         show(json.dumps(summarise(loaded.sections(explanation.as_summary()), console), indent=2))
     else:
-        show("\n\n\n".join("\n\n".join(_sections(account)) for account in explanation.nodes))
+        show("\n\n\n".join("\n\n".join(way[1](account)) for account in explanation.nodes))
 
 
 def _sections(account: "NodeAccount") -> Iterator[str]:
@@ -65,8 +69,23 @@ def _sections(account: "NodeAccount") -> Iterator[str]:
         yield _channels(account)
 
 
-def _seeds(side: "ClassShares") -> str:
-    heading = escaped(f"{side.class_}: score {side.score:.4g}")
+def _ranking_sections(account: "RankAccount") -> Iterator[str]:
+    from graphreg_cli.analysis.columns import listed
+
+    standing = (
+        f"rank {account.rank:,}, score {account.score:.4g}" if account.rank else account.status.name
+    )
+    yield escaped(f"{account.node}: {standing}") + f"\nWhy: {account.reason}."
+    if channels := [(c.name, c.lead, c.meaning) for c in account.channels]:
+        yield _listing("Channels: what each adds to the score", channels)
+    if account.nearest and account.nearest.seeds:
+        yield _seeds(account.nearest, "The seeds that spread most to it")
+    if columns := [(c.title, c.lead, c.listed_terms) for c in listed(account.columns)]:
+        yield _listing("Columns: + where it is unusual in the same way as the seeds", columns)
+
+
+def _seeds(side: "ClassShares", heading: str = "") -> str:
+    heading = heading or escaped(f"{side.class_}: score {side.score:.4g}")
     if not side.seeds:
         return f"{heading}, and no seed of this class adds to it"
     rows = [["seed", "share"], *([seed.node, percent(seed.share)] for seed in side.seeds)]
@@ -105,6 +124,10 @@ def _columns(account: "NodeAccount") -> str:
 
 def _leads(opening: str, account: "NodeAccount", rows: list[tuple[str, float, str]]) -> str:
     heading = f"{opening} the log-odds of {account.classes[0].class_} against {account.runner_up}"
+    return _listing(heading, rows)
+
+
+def _listing(heading: str, rows: list[tuple[str, float, str]]) -> str:
     table = aligned([name, f"{lead:+.2f}"] for name, lead, _ in rows).split("\n")
     lines = (f"  {cells}  {row[2]}".rstrip() for cells, row in zip(table, rows, strict=True))
     return "\n".join(map(escaped, [heading, *lines]))

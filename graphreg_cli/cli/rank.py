@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphreg_cli.cli.command import SUMMARY, TABLE, command
 from graphreg_cli.cli.console import Console
+from graphreg_cli.cli.report import REPORT, write_report
 from graphreg_cli.cli.running import answered
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.jobs import RankOptions
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from graphreg_cli.ranking.ranking import Ranking
 
 
-@command(RankOptions, *TABLE, SUMMARY)
+@command(RankOptions, *TABLE, SUMMARY, REPORT)
 def rank(console: Console, options: RankOptions, inputs: Inputs, **flags: Any) -> None:
     """Find more nodes like the seeds, from one seed up. It needs no counter-examples.
 
@@ -34,6 +35,8 @@ def rank(console: Console, options: RankOptions, inputs: Inputs, **flags: Any) -
         writer.table.check(
             table.num_rows, table.num_columns, [table["node"].combine_chunks()], console
         )
+        if report := writer.outputs.get("--report"):
+            write_report(ranking, loaded.readings, report, console)
         writer.finish(table, False, loaded.sections(ranking.as_summary()))
     written = "stdout" if flags["output"] == "-" else flags["output"]
     console.recap(_recap(ranking, written, console.elapsed))

@@ -20,7 +20,9 @@ from graphreg_cli.io.reading import Reading
 if TYPE_CHECKING:
     from graphreg_cli.io.writers.atomic import Destination
     from graphreg_cli.jobs.evaluate import Evaluation
+    from graphreg_cli.jobs.evaluate_ranking import RankingEvaluation
     from graphreg_cli.labelling.classification import Classification
+    from graphreg_cli.ranking.ranking import Ranking
 
 REPORT = Flag(
     "--report",
@@ -30,7 +32,7 @@ REPORT = Flag(
 
 
 def write_report(
-    subject: "Classification | Evaluation",
+    subject: "Classification | Evaluation | Ranking | RankingEvaluation",
     inputs: Sequence[Reading],
     destination: "Destination",
     console: Console,

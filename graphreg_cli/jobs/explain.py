@@ -80,7 +80,7 @@ def _rows(account: NodeAccount) -> Iterator[tuple[Any, ...]]:
 
 
 def explain(loaded: Loaded, options: ExplainOptions, journal: Journal) -> Explanation:
-    nodes = _find(loaded.dataset.graph, options.node)
+    nodes = find_nodes(loaded.dataset.graph, options.node)
     with journal.stage("solve"):
         problem = Problem.in_process(loaded.dataset, loaded.target, journal)
         result = label_nodes(options, replace(problem, explained=nodes))
@@ -95,7 +95,7 @@ def route(path: list[str], directions: list[str]) -> str:
     return " ".join([path[0], *(f"{arrow} {node}" for arrow, node in steps)])
 
 
-def _find(graph: Relation, ids: Sequence[str]) -> tuple[int, ...]:
+def find_nodes(graph: Relation, ids: Sequence[str]) -> tuple[int, ...]:
     # Spaces around a cell are dropped, and bytes that are not text can match no id.
     typed = [name.encode(errors="replace").decode() for name in ids]
     names = list(dict.fromkeys(typed))

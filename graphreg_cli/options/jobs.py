@@ -74,7 +74,7 @@ def _refuse_for_ranking(methods: object, parameters: Parameters) -> None:
 
 @dataclass(frozen=True)
 class RankOptions(Recipe, JobOptions):
-    unread = (*FOR_CLASSES, "balance", "min_confidence")
+    unread = (*FOR_CLASSES, "balance", "min_confidence", "p", "epsilon")
 
     n: int | None = option(
         "Keep only the best N candidates.", "N", flags=("-n", "--count"), within=AT_LEAST_ONE
@@ -88,6 +88,8 @@ class ClassifyOptions(Recipe, JobOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class ExplainOptions(Recipe, JobOptions):
+    unread = ("truth",)
+
     node: tuple[str, ...] = option("The node to explain. Repeatable.", "ID", default=MISSING)
     top: int = option(
         "How many seeds to show for a class, and words for a column.",
@@ -121,7 +123,7 @@ def _method_names(given: object) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class EvaluateOptions(JobOptions):
-    unread = FOR_RANKING
+    unread = ()
 
     method: tuple[str, ...] = option(
         "The methods to compare, separated by commas.  [default: auto, smooth2, poisson, and"

@@ -136,7 +136,7 @@ STRUCTURE = (
         "region", "the seeds in its part of the graph", partial(_community, COARSE), 0.35, _has_axes
     ),
     Channel("community", "the seeds in its community", partial(_community, FINE), 0.3, _has_axes),
-    Channel("role", "how like the seeds' its numbers of links are", _role, 0.05),
+    Channel("role", "having about as many links as the seeds", _role, 0.05),
     Channel("degree", "how many links it has", _degree, 0.2, either_way=True),
     Channel("near_hub", "being both near seeds and well linked", _near_hub, 0),
     Channel(

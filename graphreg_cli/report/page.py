@@ -13,8 +13,10 @@ from graphreg_cli.errors import NotConvergedError, clipped, escaped
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.jobs.advice import review
 from graphreg_cli.jobs.evaluate import Evaluation
+from graphreg_cli.jobs.evaluate_ranking import RankingEvaluation
 from graphreg_cli.labelling.classification import Classification, describe_method, label_nodes
-from graphreg_cli.report import charts, tables
+from graphreg_cli.ranking.ranking import Ranking
+from graphreg_cli.report import charts, queue, tables
 from graphreg_cli.report.columns import counted, to_explain
 from graphreg_cli.report.held_out import held_out
 from graphreg_cli.report.legend import SHAPES, Legend
@@ -34,6 +36,11 @@ class Origin:
     inputs: Sequence[Reading]
     warnings: Sequence[Notice]
 
+    @property
+    def subject(self) -> str:
+        graph_file = next(file for file in self.inputs if file.role in ("edges", "features"))
+        return PurePath(graph_file.path or "").name
+
 
 @dataclass(frozen=True)
 class _Tests:
@@ -45,10 +52,42 @@ class _Tests:
     converged: bool = True
 
 
-def page(subject: Classification | Evaluation, origin: Origin) -> str:
+def page(subject: Classification | Evaluation | Ranking | RankingEvaluation, origin: Origin) -> str:
+    if isinstance(subject, Ranking):
+        test = subject.recovery
+        finds = {
+            subject.recipe.method: test.found,
+            "degree": test.by_degree,
+            "chance": test.by_chance,
+        }
+        return _ranking_page(subject, finds, test.top, origin)
+    if isinstance(subject, RankingEvaluation):
+        finds = {method.name: method.found for method in subject.methods}
+        return _ranking_page(subject.best, finds, subject.design["top"], origin)
     if isinstance(subject, Evaluation):
         return _evaluation_page(subject, origin)
     return _classification_page(subject, origin)
+
+
+def _ranking_page(
+    result: Ranking, finds: dict[str, float | None], top: int | None, origin: Origin
+) -> str:
+    listed, template = queue.candidates(result), _environment().get_template("ranking.html")
+    with charts.house_style():
+        return template.render(
+            origin=origin,
+            subject=origin.subject,
+            result=result,
+            graph=result.problem.graph,
+            fit=None,
+            account=result.reliance,
+            settings=result.as_summary()["method"],
+            finds=finds,
+            top=top,
+            listed=listed,
+            picture=queue.queue_picture(result, listed),
+            marks=queue.MARKS,
+        )
 
 
 def _classification_page(result: Classification, origin: Origin) -> str:
@@ -87,15 +126,15 @@ def _page(
         result.problem.backend.rows("out"), result.verdict.labels, legend
     )
     compared = comparison.methods[:-1] if comparison and trust else []
-    graph_file = next(file for file in origin.inputs if file.role in ("edges", "features"))
     template = _environment().get_template("page.html")
     with charts.house_style():
         return template.render(
             origin=origin,
-            subject=PurePath(graph_file.path or "").name,
+            subject=origin.subject,
             result=result,
             graph=result.problem.graph,
             fit=result.fit,
+            account=result.fit.reliance.account if result.fit.reliance else "",
             counts=counts,
             settings=describe_method(result.problem, result.recipe, result.fit.settings),
             comparison=comparison,

@@ -1,6 +1,6 @@
 """The graph, coloured by class, with the seeds marked."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,16 +11,17 @@ from scipy.sparse import triu
 from scipy.spatial import KDTree
 from threadpoolctl import threadpool_limits
 
+from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.labelling.classification import Classification
 from graphreg_cli.report.charts import INK, as_uri
 from graphreg_cli.report.layout import ASPECT, backbone, layout, spacing
 from graphreg_cli.report.legend import GREY, MARKED, SHAPES, Legend, Mark
-from graphreg_cli.report.sample import sample
+from graphreg_cli.report.sample import Sample, sample
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 
 INCHES = 9
 FEW_NODES, FEW_EDGES = 40, 1500
-"""Below these, every node has its id beside it, and every edge is drawn."""
+"""Up to these, every node has its id beside it, and every edge is drawn."""
 NEARBY = 12
 """A class is named where it holds most of so many nodes that lie together."""
 LONGEST_TAG = 16
@@ -52,10 +53,22 @@ def picture(result: Classification, legend: Legend) -> Picture | None:
     if legend.has_others:
         quotas[MARKED] = min(quotas[MARKED], quotas[:MARKED].sum() // 10)
     part = sample(result.problem, slots, quotas, rng)
+    return drawn(result.problem, part, slots[part.nodes], legend, rng)
+
+
+def drawn(
+    problem: Problem,
+    part: Sample,
+    slots: Ints,
+    legend: Legend,
+    rng: np.random.Generator,
+    arrange: Callable[[Floats], Floats] = np.asarray,
+) -> Picture:
+    """`slots` has the mark of each of the part's nodes."""
     with threadpool_limits(1):  # the layout magnifies rounding, which varies with the threads
         edges = backbone(part.weights)
-        points = layout(edges, rng)
-    slots, is_seed = slots[part.nodes], np.isin(part.nodes, result.problem.seeds.nodes)
+        points = arrange(layout(edges, rng))
+    is_seed = np.isin(part.nodes, problem.seeds.nodes)
     pairs = np.column_stack(
         triu(part.weights if part.weights.nnz < 2 * FEW_EDGES else edges).coords
     )
@@ -83,7 +96,7 @@ def picture(result: Classification, legend: Legend) -> Picture | None:
         max(0.7 * larger, diameter / 9),
     )
     places = 0.5 + (points - centre) / span * [1, -1]
-    named = part.nodes.tolist() if len(points) < FEW_NODES else []
+    named = part.nodes.tolist() if len(points) <= FEW_NODES else []
     return Picture(
         as_uri(figure),
         len(points),
@@ -93,7 +106,7 @@ def picture(result: Classification, legend: Legend) -> Picture | None:
         part.unlinked,
         np.unique(slots).tolist(),
         [(mark, places[node]) for mark, node in _tagged(points, slots, is_seed, legend)],
-        [(result.problem.graph.ids[node].as_py(), places[i]) for i, node in enumerate(named)],
+        [(problem.graph.ids[node].as_py(), places[i]) for i, node in enumerate(named)],
     )
 
 

@@ -53,9 +53,13 @@ def sample(problem: Problem, groups: Ints, quotas: Ints, rng: np.random.Generato
         _, firsts = np.unique(components[candidates], return_index=True)
         start = _paths(links, candidates[firsts], landmarks)
         nodes = _grown(links, start, groups, quotas, rng)
-    among = w[nodes][:, nodes]
-    among.data = np.maximum(among.data / among.data.max(), FAINTEST)
-    return Sample(nodes, among + among.T, unlinked)
+    return Sample(nodes, among(w, nodes), unlinked)
+
+
+def among(w: csr_array, nodes: Ints) -> csr_array:
+    part = w[nodes][:, nodes]
+    part.data = np.maximum(part.data / part.data.max(), FAINTEST)
+    return part + part.T
 
 
 def _landmarks(nodes: Ints, seeds: Ints, groups: Ints, rng: np.random.Generator) -> Ints:

@@ -21,7 +21,7 @@ from graphreg_cli.cli.main import graphreg as commands
 from graphreg_cli.runtime.threads import thread_count
 
 EDGES, SEEDS = SAMPLES / "edges.tsv", SAMPLES / "seeds.csv"
-FUNCTIONS = ["audit", "classify", "cluster", "evaluate", "explain", "suggest"]
+FUNCTIONS = ["audit", "classify", "cluster", "evaluate", "explain", "rank", "suggest"]
 BARBELL = nx.barbell_graph(4, 0)
 ENDS, SIDES = {0: "left", 7: "right"}, ["left"] * 4 + ["right"] * 4
 

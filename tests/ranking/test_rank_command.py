@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import SAMPLES
+from pages import Page
 
 import graphreg_cli
 from graphreg_cli import InputError, UsageError
@@ -187,7 +188,7 @@ def test_python_takes_weights_and_refuses_what_is_for_classes():
     graph = nx.path_graph(5)
     frame = graphreg_cli.rank(graph, {0: 1, 4: 9}, negatives={2}, n=1).to_frame()
     assert frame.values[0, [0, 1, 3]].tolist() == [3, 1, "candidate"]
-    with pytest.raises(InputError, match="no rows"):
+    with pytest.raises(InputError, match="the list is empty"):
         graphreg_cli.rank(graph, [])
     for keywords, fault in [
         ({}, "give --seeds"),
@@ -197,3 +198,65 @@ def test_python_takes_weights_and_refuses_what_is_for_classes():
     ]:
         with pytest.raises(UsageError, match=fault):
             graphreg_cli.rank(graph, **keywords)
+
+
+def test_evaluate_compares_rankings_beside_degree_and_chance(graphreg, write, tmp_path):
+    seeds = write("s.txt", lines(KNOWN))
+    run = graphreg("evaluate", EDGES, "--seeds", seeds, "--json", "--report", "page.html")
+    methods = {method["name"]: method for method in run.json["methods"]}
+    assert {*methods} == {"auto", "smooth2", "directed", "poisson", "degree", "chance"}
+    alone = graphreg_cli.rank(EDGES, KNOWN, method="smooth2").summary["ranking"]["recovery"]
+    assert methods["smooth2"]["found"] == alone["found"]
+    assert methods["degree"]["found"] == alone["by_degree"]
+    assert methods["auto"]["median_rank"] < methods["chance"]["median_rank"] / 3
+    rows = Page((tmp_path / "page.html").read_text()).rows("trust")[1:]
+    assert [row[0] for row in rows] == graphreg_cli.evaluate(EDGES, seeds=KNOWN).to_frame()[
+        "method"
+    ].tolist()
+    assert "median rank" in graphreg("evaluate", EDGES, "--seeds", seeds, "--method", "auto").stdout
+    graphreg("evaluate", EDGES, "--seeds", write("one.txt", KNOWN[0]), status=3)
+    graphreg("evaluate", EDGES, "--seeds", seeds, "--labels", SAMPLES / "seeds.csv", status=2)
+
+
+def test_explain_accounts_for_the_score_that_rank_gave(graphreg, write):
+    folder = SAMPLES / "customers"
+    known = pd.read_csv(folder / "seeds.csv").query("label == 'school'")["node"].tolist()
+    given = (
+        folder / "edges.csv",
+        "--features",
+        folder / "features.csv",
+        "--seeds",
+        write("s.txt", lines(known)),
+    )
+    best, row = next(iter(graphreg("rank", *given, "-n", 1).rows.items()))
+    account, seed = graphreg("explain", *given, "--node", best, "--node", known[0], "--json").json[
+        "nodes"
+    ]
+    assert (account["rank"], seed["rank"], seed["status"]) == (1, None, "seed")
+    total = sum(channel["lead"] for channel in account["channels"])
+    assert total == pytest.approx(float(row["score"]), abs=1e-4)
+    assert account["columns"][0]["lead"] > 0
+    assert graphreg("explain", *given, "--node", best).stdout.startswith(f"{best}: rank 1, score")
+
+
+def test_explain_gives_the_path_from_the_nearest_seed():
+    frame = graphreg_cli.explain(
+        nx.path_graph(7), seeds=[0, 6], node=2, method="smooth2"
+    ).to_frame()
+    assert frame["path"].tolist() == ["0 -- 1 -- 2", "6 -- 5 -- 4 -- 3 -- 2"]
+    assert frame["share"].sum() == pytest.approx(1) and frame["seed"].tolist() == [0, 6]
+
+
+def test_the_page_leads_with_the_candidates_and_names_them_in_the_picture(
+    graphreg, write, tmp_path
+):
+    edges = write("e.csv", "a,<i>b\n<i>b,c\nc,d\n")
+    run = graphreg("rank", edges, "--seeds", write("s.txt", "a\n"), "-n", 9, "--report", "p.html")
+    page = Page((tmp_path / "p.html").read_text())
+    assert page.sections[:2] == ["candidates", "picture"]
+    rows = page.rows("candidates")[1:]
+    assert [row[1] for row in rows] == [*run.rows]
+    ties = {"<i>b": "a", "c": "a through <i>b", "d": "none within two links"}
+    assert {row[1]: row[3] for row in rows} == ties
+    assert all(f"{row['rank']}. {node}" in page.text("picture") for node, row in run.rows.items())
+    assert "could not be tested" in page.text("header") and "i" not in page.tags
