@@ -155,10 +155,9 @@ def evaluate(loaded: Loaded, options: EvaluateOptions, journal: Journal) -> Eval
 def _sources(
     problem: Problem, recipe: Recipe, trials: list[Trial], design: Design, both: Predictions
 ) -> Sources:
-    edges, attributes = (
-        Predictions.joined([predict(alone, recipe, trial) for trial in trials])
-        for alone in (edges_alone(problem), attributes_alone(problem, design.random_seed))
-    )
+    table, numbers = attributes_alone(problem, design.random_seed)
+    edges = Predictions.joined([predict(edges_alone(problem), recipe, t) for t in trials])
+    attributes = Predictions.joined([predict(table, recipe, t, numbers) for t in trials])
     found = {"edges alone": edges, "attributes alone": attributes, "both": both}
     names, on_seeds = trials[0].tested.names, design.folds is not None
     return Sources(
@@ -208,9 +207,14 @@ def _point(trials: list[Trial], parts: list[Predictions]) -> CurvePoint:
     return CurvePoint(seeds, float(Predictions.joined(parts).right.mean()))
 
 
-def predict(problem: Problem, recipe: Recipe, trial: Trial) -> Predictions:
-    result = label_nodes(recipe, replace(problem.with_seeds(trial.shown), journal=Journal()))
-    nodes, truth = classes_by_node(trial.tested)
+def predict(
+    problem: Problem, recipe: Recipe, trial: Trial, numbers: Ints | None = None
+) -> Predictions:
+    """`numbers` are the problem's for the trial's nodes, if they differ."""
+    seeds, (nodes, truth) = trial.shown, classes_by_node(trial.tested)
+    if numbers is not None:
+        seeds, nodes = replace(seeds, nodes=numbers[seeds.nodes]), numbers[nodes]
+    result = label_nodes(recipe, replace(problem.with_seeds(seeds), journal=Journal()))
     classes: Ints
     if result.sets:
         rows, classes = np.nonzero(result.sets.members[nodes])

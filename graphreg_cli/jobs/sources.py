@@ -3,13 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-from scipy.sparse import csr_array
+import numpy as np
 
 from graphreg_cli.data.dataset import Dataset
-from graphreg_cli.data.graph import Graph
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.similarity import Similarity
-from graphreg_cli.runtime.arrays import to_arrow
+from graphreg_cli.runtime.arrays import Ints, to_arrow
 from graphreg_cli.validation.intervals import difference
 from graphreg_cli.validation.quality import Predictions
 
@@ -18,18 +17,20 @@ def edges_alone(problem: Problem) -> Problem:
     return replace(problem, dataset=replace(problem.dataset, attributes=None))
 
 
-def attributes_alone(problem: Problem, random_seed: int) -> Problem:
-    """As if there had been no edge file. Nodes keep their numbers, so the same trials serve."""
+def attributes_alone(problem: Problem, random_seed: int) -> tuple[Problem, Ints]:
+    """As if there had been no edge file, and each node's number in it: the rows come first."""
     from graphreg_cli.neighbours.table import table_graph
 
     ids, attributes = problem.graph.ids, problem.dataset.attributes
     assert attributes
-    nodes, similarity = attributes.nodes, Similarity(random_seed=random_seed)
-    rows, _ = table_graph(ids.take(to_arrow(nodes)), attributes, similarity, problem.journal)
-    w = rows.weights.tocoo()
-    weights = csr_array((w.data, (nodes[w.row], nodes[w.col])), shape=(len(ids), len(ids)))
-    dataset = Dataset({"neighbours": Graph(ids, weights, directed=False)}, attributes, similarity)
-    return Problem.in_process(dataset, problem.target, problem.journal)
+    rows, similarity = attributes.nodes, Similarity(random_seed=random_seed)
+    others = np.setdiff1d(np.arange(len(ids)), rows)
+    attributes = replace(attributes, nodes=np.arange(len(rows)))
+    graph, _ = table_graph(ids.take(to_arrow(rows)), attributes, similarity, problem.journal)
+    relations = {"neighbours": graph.with_isolated(ids.take(to_arrow(others)))}
+    dataset, numbers = Dataset(relations, attributes, similarity), np.argsort(np.r_[rows, others])
+    seeds = replace(problem.seeds, nodes=numbers[problem.seeds.nodes])
+    return Problem.in_process(dataset, problem.target, problem.journal).with_seeds(seeds), numbers
 
 
 @dataclass(frozen=True)

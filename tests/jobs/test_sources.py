@@ -41,6 +41,18 @@ def test_each_source_scores_what_classify_would_with_it_alone():
     assert edges["gain"] == pytest.approx(measured["both"] - measured["attributes alone"])
 
 
+def test_numbers_alone_are_scaled_as_classify_would_whatever_the_nodes_order():
+    rng, kind = np.random.default_rng(0), np.arange(150) % 2
+    ids = np.array([f"n{row}" for row in range(150)])
+    x = kind[:, None] * [1, 1, 0] + rng.normal(size=(150, 3)) * [0.6, 0.6, 1000]
+    table, truth = pd.DataFrame(x, ids, [*"abc"]), pd.Series(kind, ids)
+    edges = pd.DataFrame({"source": rng.permutation(ids), "target": rng.permutation(ids)})
+    result = gr.evaluate(edges, truth[:40], features=table, truth=truth, curve=False, method="auto")
+    alone = gr.classify(features=table, labels=truth[:40]).to_frame()["label"]
+    measured = result.summary["sources"]["measures"][1]["accuracy"]
+    assert measured == pytest.approx(np.mean(alone[40:] == kind[40:]))
+
+
 def test_shuffled_edges_are_not_called_worth_keeping(graphreg, tmp_path):
     edges = pd.read_csv(EDGES)
     edges["target"] = np.random.default_rng(0).permutation(edges["target"])
