@@ -12,6 +12,7 @@ from graphreg_cli.auto.averaging import BlendAverage, average_blends
 from graphreg_cli.auto.blend import Blend
 from graphreg_cli.auto.channel import SeededGraph
 from graphreg_cli.auto.channels import CHANNELS
+from graphreg_cli.auto.copies import stand_ins
 from graphreg_cli.auto.evidence import Evidence, gather, hidden_examples
 from graphreg_cli.auto.favourite import favourite, mostly_hubs
 from graphreg_cli.auto.hypotheses import HYPOTHESES
@@ -68,7 +69,9 @@ def _fit_seeded_classes(problem: Problem, parameters: Parameters) -> Fit:
     examples = hidden_examples(problem, graph, channels, random_seed)
     seeded = SeededGraph(graph, problem, seeds.counts)
     evidence, reached = gather(seeded, channels)
-    columns = column_effects(seeded, channels, evidence, problem.explained)
+    stand_in = stand_ins(problem)
+    asked = stand_in[[*problem.explained]]
+    columns = column_effects(seeded, channels, evidence, asked.tolist())
     connected = seeded.connected
     del seeded
 
@@ -88,12 +91,14 @@ def _fit_seeded_classes(problem: Problem, parameters: Parameters) -> Fit:
         average, unseen = average_blends(starts, preferred, examples)
         held_out = HeldOutScores(examples.seeds, unseen, examples.groups)
 
-    explained = evidence.each(lambda x: backend.gather(x, np.array(problem.explained, int)))
+    explained = evidence.each(lambda x: backend.gather(x, asked))
     blended = backend.map_rows(
         lambda *rows: average.probabilities(Evidence(explained.names, rows)), *evidence.parts
     )
     del evidence
     scores = backend.get(blended)
+    copies = np.flatnonzero(stand_in != np.arange(len(stand_in)))
+    scores[copies] = scores[stand_in[copies]]
     scores[~reached] = 0
     leaders = Leaders.of(scores)
     return Fit(

@@ -21,6 +21,8 @@ class Relation(ABC):
     """If not, W is symmetric."""
     cleaned: dict[str, int] = field(default_factory=dict, kw_only=True)
     """How many rows of the input were merged or dropped, by reason."""
+    points: Ints | None = field(default=None, kw_only=True)
+    """If it was built from a table: a number for each row, which identical rows share."""
 
     @property
     @abstractmethod

@@ -70,7 +70,7 @@ def similarity_graph(
         "search": "exact" if recall is None else "approximate",
         "recall": recall,
     }
-    return Graph(ids, weights, directed=False), account
+    return Graph(ids, weights, directed=False, points=cloud.of_row), account
 
 
 def _require_room(size: int, k: int, similarity: Similarity) -> None:

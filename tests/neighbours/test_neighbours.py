@@ -172,7 +172,14 @@ class TestManyCopies:
         order = rng.permutation(len(answers))
         assert (build(answers[order], order)[0] != build(answers)[0][order][:, order]).nnz == 0
 
-    @pytest.mark.parametrize("method", ["auto", "smooth2", "poisson"])
+    @pytest.mark.parametrize("rows", [2000, 12_000])
+    def test_auto_gives_identical_rows_the_same_scores(self, answers, rows):
+        labels = {row: f"c{answers[row, 0]}" for row in range(0, rows, rows // 40)}
+        frame = classify(features=answers[:rows], labels=labels).to_frame()
+        frame["point"] = answers[:rows] @ 2 ** np.arange(6)
+        assert frame.drop(labels).groupby("point")["confidence"].nunique().max() == 1
+
+    @pytest.mark.parametrize("method", ["smooth2", "poisson"])
     def test_identical_rows_get_one_label(self, rng, answers, method):
         noisy = answers[:600, :3].sum(axis=1) + rng.normal(size=600) / 2
         labels = dict(enumerate(np.where(noisy > 1.5, "yes", "no")))
