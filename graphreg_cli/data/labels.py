@@ -63,10 +63,14 @@ def match_labels(
         seeds, changed = _overlaid(seeds, later)
         corrected.append(changed)
     if fewest and not seeds:
-        raise labels.error("no node has a label", "give rows of node,label")
+        raise labels.error(
+            "no node has a label", "give rows of node,label, or use graphreg rank --seeds"
+        )
     if len(seeds.names) < fewest:
         cause = f"every seed has the class {shown(seeds.names[0])}"
-        raise labels.error(cause, "label nodes of at least two classes")
+        raise labels.error(
+            cause, "label nodes of at least two classes, or use graphreg rank --seeds"
+        )
     for code, message in doubts_about(seeds, graph.size):
         labels.warn(journal, code, message)
     return graph, seeds, corrected

@@ -37,3 +37,12 @@ def fit_weights(
 
     start = np.r_[usual / 3, -np.log(OTHERS_PER_SEED) - 1]
     return minimise(loss, start, np.r_[np.where(either_way, -np.inf, 0), -np.inf], TOL)[:-1]
+
+
+def with_one_more(weights: Floats, hidden: Floats, strengths: Floats, others: Floats) -> Floats:
+    """The weights as they are, and one for the last column: 0, unless it clearly adds to them."""
+    length = float(np.linalg.norm(weights)) or 1.0
+    seeds, rest = (np.c_[x[:, :-1] @ weights / length, x[:, -1]] for x in (hidden, others))
+    blend, added = fit_weights(seeds, strengths, rest, np.array([length, 0]), np.zeros(2, bool))
+    doubt = 1 / np.sqrt(STIFFNESS + len(hidden))
+    return np.asarray(np.r_[weights, max(0, added - doubt) * length / max(blend, length / 2)])

@@ -12,7 +12,7 @@ from graphreg_cli.fitting.fit import Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.parameters import Parameters
 from graphreg_cli.ranking.attributes import ATTRIBUTES
-from graphreg_cli.ranking.blend import fit_weights
+from graphreg_cli.ranking.blend import fit_weights, with_one_more
 from graphreg_cli.ranking.recovery import places
 from graphreg_cli.ranking.scoring import ChannelWeight, Scoring, Search
 from graphreg_cli.ranking.structure import LARGE, STRUCTURE
@@ -41,9 +41,12 @@ def blended(search: Search, parameters: Parameters) -> Scoring:
 def _blended(search: Search, parameters: Parameters) -> Scoring:
     problem, backend, folds = search.problem, search.problem.backend, search.folds
     graph = PreparedGraph(problem, parameters.tol or TOL, parameters.max_iter or MAX_ITER)
-    trials = Trials(graph, problem.seeds, folds, search.pool)
+    # The negatives stay among the others, so that listing them changes no other channel.
+    unseeded = search.pool.copy()
+    unseeded[negatives := problem.target.negatives[search.known[problem.target.negatives]]] = True
+    trials = Trials(graph, problem.seeds, folds, unseeded)
     channels = [c for c in (*STRUCTURE, *ATTRIBUTES) if c.applies_to(problem.dataset)]
-    if len(negatives := problem.target.negatives[search.known[problem.target.negatives]]):
+    if len(negatives):
         channels.append(_unlike(negatives, tuple(channels)))
     blocks = []
     for done, channel in enumerate(channels):
@@ -53,15 +56,20 @@ def _blended(search: Search, parameters: Parameters) -> Scoring:
     def seen(nodes: Ints, trial: int = 0) -> Floats:
         return np.column_stack([backend.gather(x, nodes)[:, trial % x.shape[1]] for x in blocks])
 
-    others, usual = seen(_sample(search)), np.array([c.usual_weight for c in channels])
+    sample, usual = _sample(search, unseeded), np.array([c.usual_weight for c in channels])
+    others, either_way = seen(sample), np.array([channel.either_way for channel in channels])
     hidden = [seen(fold.hidden.nodes, trial) for trial, fold in enumerate(folds, 1)]
 
     def fitted(without: int | None) -> Floats:
         kept = [at for at in range(len(folds)) if at % GROUPS != without]
         rows = np.vstack([others[:0], *(hidden[at] for at in kept)])
         strengths = problem.seeds.strengths[[seed for at in kept for seed in folds[at].positions]]
-        either_way = np.array([channel.either_way for channel in channels])
-        return fit_weights(rows, strengths, others, usual, either_way)
+        own = slice(-1 if len(negatives) else None)
+        weights = fit_weights(rows[:, own], strengths, others[:, own], usual[own], either_way[own])
+        if not len(negatives):
+            return weights
+        rest = others[search.pool[sample]]
+        return with_one_more(weights, rows, strengths, rest)
 
     weights, *tested = map(fitted, [None, *range(GROUPS)])
     by_trial = np.column_stack([weights, *(tested[at % GROUPS] for at in range(len(folds)))])
@@ -95,7 +103,7 @@ def _sum(trials: Trials, blocks: list[Block], weights: Floats) -> Block:
 
 
 def _unlike(negatives: Ints, channels: tuple[Channel, ...]) -> Channel:
-    """It starts with no weight, so it counts only as far as it helps hidden seeds to come back."""
+    """The usual blend with the negatives as its seeds, upside down."""
 
     def scores(trials: Trials) -> Block:
         seeds = Seeds(negatives, np.zeros(len(negatives), int), ("negative",))
@@ -107,12 +115,12 @@ def _unlike(negatives: Ints, channels: tuple[Channel, ...]) -> Channel:
     return Channel("negatives", "how unlike the negatives it is", scores, 0)
 
 
-def _sample(search: Search) -> Ints:
+def _sample(search: Search, pool: Mask) -> Ints:
     """Of the pool, evenly by id. The seeds are taken out last, so they move nothing."""
     nodes = np.flatnonzero(search.known)
     by_id = to_numpy(pc.sort_indices(search.problem.graph.ids.take(to_arrow(nodes))))
     nodes = nodes[by_id[:: 1 + len(nodes) // MOST_OTHERS]]
-    return np.compress(search.pool[nodes], nodes)
+    return np.compress(pool[nodes], nodes)
 
 
 def _reached(graph: PreparedGraph, problem: Problem) -> Mask:

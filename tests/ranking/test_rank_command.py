@@ -137,6 +137,7 @@ def test_a_bad_list_is_exit_3(graphreg, write, listed, fault):
     [
         ("q\na\n", "missing-seeds"),
         ("node,label\na,bad\nb,good\n", "doubtful-column"),
+        pytest.param("node,label\n" + "a,bad\n" * 9000 + "b,good\n", "doubtful-column", id="late"),
         ("node,label\na,1\nb,0\n", "doubtful-column"),
         ("a,bad\nb,bad\nc,good\nd,good\n", "doubtful-column"),
         ("node,age,debt\na,1,2\nb,3,4\n", "doubtful-column"),

@@ -143,6 +143,12 @@ def test_negatives_do_no_harm(count, hard):
     assert precision(after, MEMBERS) > precision(before, MEMBERS, after.candidates) - 0.005
 
 
+def test_many_negatives_help():
+    before = ranked(PLANTED, MEMBERS[:40])
+    after = ranked(PLANTED, MEMBERS[:40], negatives=np.flatnonzero(CLASSES != 0)[::2])
+    assert precision(after, MEMBERS) > precision(before, MEMBERS, after.candidates) + 0.005
+
+
 def test_one_seed_less_or_other_folds_leave_the_top_in_place():
     def top(nodes, **parameters):
         queue = ranked(PLANTED, nodes, **parameters).candidates

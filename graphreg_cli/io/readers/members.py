@@ -37,11 +37,14 @@ def load_members(
         node = table.find("id", None if theirs else inputs.id_column)
         node = columns[0] if node is None else node
         beside = [at for at in columns if at != node]
-        beside = [at for at in beside if not _has_classes(table, at, alone=len(beside) == 1)]
+        classes = _class_column(table, node, beside)
+        beside = [at for at in beside if at != classes]
         weight = _weight_column(table, beside) if role == "seeds" else None
-        table.load([node] if weight is None else [node, weight])
+        table.load([at for at in (node, weight, classes) if at is not None])
         if not table.loaded_rows:
             raise InputError("the list is empty", "give one id a line")
+        if classes is not None:
+            _doubt_classes(table, classes)
         ids, weights = table.ids(node, "node"), None
         if weight is not None:
             weights = table.numbers([weight], "weight", "give each seed a positive number")[0]
@@ -78,17 +81,24 @@ def _is_numeric(table: Table, at: int) -> bool:
     return 2 * sum(map(is_number, cells)) > len(cells)
 
 
-def _has_classes(table: Table, at: int, alone: bool) -> bool:
+def _class_column(table: Table, node: int, beside: list[int]) -> int | None:
+    """One that is named so, or else the only other column if it holds words."""
+    if (named := table.find("label", None, [node])) is not None or len(beside) != 1:
+        return named
+    cells = Looks.of(table, beside[0])
+    worded = not cells.dated and not _is_numeric(table, beside[0])
+    return beside[0] if worded and table.find("weight") is None else None
+
+
+def _doubt_classes(table: Table, at: int) -> None:
     """A file of labels is easily given as a list, and then every class would be sought at once."""
-    looks, named = Looks.of(table, at), table.find("label") == at
-    grouping = alone and not looks.dated and 2 * len(looks.values) <= len(looks.cells)
-    if len(looks.values) > 1 and (named or (grouping and not _is_numeric(table, at))):
+    count = len(pc.unique(table.cells(at)))
+    if count > 1 and (table.find("label") == at or 2 * count <= table.loaded_rows):
         table.warn(
             "doubtful-column",
-            f"column {shown(table.name(at))} holds several classes, but every row was taken for"
-            f" one of the {table.options.role}; keep only the rows that are meant, and the ids",
+            f"column {shown(table.name(at))} holds {count:,} classes, but every row was taken for"
+            f" one of the {table.options.role}; keep only the rows that are meant, or only the ids",
         )
-    return named
 
 
 def _weight_column(table: Table, beside: list[int]) -> int | None:
