@@ -10,7 +10,6 @@ from graphreg_cli.runtime import limits
 
 BYTE_ORDER_MARK = "\ufeff"
 """`Source` drops it from the start of a file. Where `cat` leaves one further on, it is a space."""
-NOT_UTF8 = "this is not UTF-8 text"
 SPACES = " \t\r\n\u00a0" + BYTE_ORDER_MARK
 """Dropped from around a cell."""
 
@@ -87,5 +86,9 @@ def _not_utf8(block: bytes, at: int) -> InputError:
     if not is_wide and re.search(rb"[\x01-\x08\x0e-\x19]|\0{4}", block[max(0, at - 99) : at + 999]):
         cause = "this is binary data: a damaged file, or one of a kind that is not read"
         return InputError(cause, "fetch it again, or export its data as CSV", line=line)
-    remedy = "save it as UTF-8, or name its encoding: --encoding cp1252 or utf-16, say"
-    return InputError(NOT_UTF8, remedy, line=line)
+    # --encoding for a label file alone would garble the ids of a graph that is in UTF-8.
+    remedy = (
+        "save it as UTF-8, or name its encoding: --encoding cp1252 or utf-16, say, for all the"
+        " files, or --labels-encoding for a file of labels alone"
+    )
+    return InputError("this is not UTF-8 text", remedy, line=line)

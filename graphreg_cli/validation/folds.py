@@ -81,7 +81,7 @@ def has_rare_class(seeds: Seeds) -> bool:
 
 
 def _are_enough(folds: Sequence[Fold]) -> bool:
-    counts = np.sum([fold.hidden.counts for fold in folds] or [[0]], axis=0)
+    counts = sum((fold.hidden.counts for fold in folds), np.zeros(1, int))
     return bool(counts.sum() >= max(ENOUGH_HIDDEN, counts.max() + ENOUGH_OF_THE_REST))
 
 

@@ -100,16 +100,6 @@ def test_a_workbook_goes_back_filled_or_not(graphreg, tickets, tmp_path):
         )
 
 
-def test_a_spreadsheets_encoding_matters_only_in_ids_and_labels(graphreg, write):
-    write("edges.csv", "source,target\na,b\nb,c\n")
-    start = ",".join(OWN) + ",note\r\na,,0,1,why,x,café\r\nc,,0,1,why,"
-    job = "classify", "edges.csv", "--labels", "next.csv", "--method", "smooth2"
-    write("next.csv", f"{start}y,\r\n".encode("cp1252"))
-    assert graphreg(*job).labels == {"a": "x", "b": "", "c": "y"}
-    write("next.csv", f"{start}é,\r\n".encode("cp1252"))
-    assert "not UTF-8" in graphreg(*job, status=3).stderr
-
-
 def test_other_files_columns_do_not_apply_to_it(graphreg, write, tmp_path):
     write("edges.csv", "source,target\na,b\nb,c\nc,d\n")
     write("seeds.csv", "name,group\na,x\nd,y\n")

@@ -1,9 +1,7 @@
 """The small tables: labels, lists of nodes, and class shares."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +19,6 @@ from graphreg_cli.io.tables.numbers import is_number
 from graphreg_cli.io.tables.opening import table_at
 from graphreg_cli.io.tables.options import folded
 from graphreg_cli.io.tables.table import Table
-from graphreg_cli.io.text import NOT_UTF8
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import Floats, positions, texts
 from graphreg_cli.runtime.journal import Journal
@@ -31,26 +28,6 @@ def load_labels(
     path: str | InMemory, inputs: Inputs, journal: Journal, role: str = "labels"
 ) -> tuple[Labels, Reading]:
     """A label file's rows, for `match_labels`. Any such file is read with the same options."""
-    try:
-        return _load_labels(path, inputs, journal, role)
-    except InputError as error:
-        # A spreadsheet may save the cells that `suggest` shows in its own encoding. Which one it
-        # was does not matter if the ids and labels are ASCII.
-        if error.cause == NOT_UTF8 and isinstance(path, str) and Path(path).is_file():
-            with suppress(InputError):
-                lenient = replace(inputs, labels_encoding="latin-1")
-                labels, reading = _load_labels(path, lenient, Journal(), role)
-                plain = (
-                    pc.all(pc.string_is_ascii(x)).as_py() for x in (labels.ids, labels.classes)
-                )
-                if labels.further and all(plain):
-                    return labels, reading
-        raise
-
-
-def _load_labels(
-    path: str | InMemory, inputs: Inputs, journal: Journal, role: str
-) -> tuple[Labels, Reading]:
     with table_at(path, inputs.parts, label_table(inputs, role), journal) as (table, identify):
         # The options may name columns of the features, and a label file may happen to share a
         # name. What `suggest` wrote is understood whatever the other files call theirs.
