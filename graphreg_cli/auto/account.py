@@ -7,9 +7,9 @@ import numpy as np
 from graphreg_cli.auto.attribution import Effects, Source
 from graphreg_cli.auto.averaging import BlendAverage
 from graphreg_cli.auto.channel import Channel
-from graphreg_cli.auto.evidence import Evidence
+from graphreg_cli.auto.evidence import Evidence, Examples
 from graphreg_cli.data.target import Seeds
-from graphreg_cli.fitting.fit import ChannelPart, ColumnPart, Confidence, Reliance
+from graphreg_cli.fitting.fit import ChannelPart, ColumnPart, Confidence, Looks, Reliance
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.validation.estimate import shortage
 
@@ -66,13 +66,29 @@ def column_parts(average: BlendAverage, effects: Effects) -> Iterator[ColumnPart
     return (ColumnPart(*source, logits) for source, logits in parts.items() if logits.any())
 
 
-def confidence(best: Floats, seeds: Seeds, hidden: int) -> Confidence:
+def looks(average: BlendAverage, examples: Examples) -> tuple[Looks, Looks] | None:
+    """Both come from the same folds and the same blends, so only the nodes themselves differ."""
+    if examples.unlabelled is None:
+        return None
+    own, others = (
+        Looks(average.probabilities(rows), rows.links)
+        for rows in (examples.evidence, examples.unlabelled)
+    )
+    return own, others
+
+
+def confidence(best: Floats, seeds: Seeds, hidden: int, typical: bool | None) -> Confidence:
     if seeds.balanced:
         meaning = "the best class's probability, if all classes were equally common"
     elif hidden < FEWEST_TO_CALIBRATE:
         meaning = (
             f"the best class's probability, not calibrated ({shortage(seeds, hidden)}: that takes"
             f" {FEWEST_TO_CALIBRATE} held out), so use it only to rank nodes"
+        )
+    elif typical is False:
+        meaning = (
+            "the best class's probability, not calibrated (the seeds are not typical of the other"
+            " nodes), so use it only to rank nodes"
         )
     else:
         meaning = "the probability that the label is right, fitted on held-out seeds"

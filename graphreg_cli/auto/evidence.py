@@ -15,6 +15,7 @@ from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.jobs import FOLDS
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.validation.folds import FEWEST_HIDDEN, Fold, has_rare_class, hold_out
+from graphreg_cli.validation.likeness import unlabelled_sample
 
 MOST_PROFILED = 50
 """With more classes than this, a class-to-class matrix has too many entries to learn."""
@@ -44,6 +45,11 @@ class Evidence:
         return np.stack([self[name] for name in names], dtype=np.float64)
 
     @property
+    def links(self) -> Floats:
+        """The traits that no seed affects: each node's degrees, and its neighbours'."""
+        return np.asarray(self.parts[len(self.names)], np.float64)
+
+    @property
     def traits(self) -> Floats:
         """Node × trait: its degrees, and the classes that it links to and is linked from."""
         return np.hstack(self.parts[len(self.names) :], dtype=np.float64)
@@ -60,6 +66,8 @@ class Examples:
     groups: Ints
     """A blend that judges one group is fitted on the others."""
     evidence: Evidence
+    unlabelled: Evidence | None = None
+    """About some nodes that are not seeds, from the same folds."""
 
     def take(self, kept: Mask) -> "Examples":
         rows, importance = self.evidence.each(lambda x: x[kept]), self.importance[kept]
@@ -85,18 +93,22 @@ def hidden_examples(
     seeds = problem.seeds
     fine = has_rare_class(seeds) and problem.graph.entries < MOST_ENTRIES_FOR_FINE_FOLDS
     folds = hold_out(problem, random_seed, FINE_FOLDS if fine else FOLDS)
+    sample = unlabelled_sample(problem, random_seed)
 
     def examples(number: int, fold: Fold) -> list[Block]:
         nodes = fold.hidden.nodes
         evidence, reached = gather(SeededGraph(graph, fold.trial, seeds.counts, nodes), channels)
         problem.journal.progress((number + 1) / (len(folds) + 1))
         kept = np.isin(nodes, nodes[reached[nodes]][:MOST_EXAMPLES])
-        rows = [graph.backend.gather(part, nodes[kept]) for part in evidence.parts]
-        return [fold.positions[kept], fold.groups[kept], *rows]
+        others = sample[number :: len(folds)]
+        asked = np.r_[nodes[kept], others[reached[others]]]
+        rows = [graph.backend.gather(part, asked) for part in evidence.parts]
+        return [fold.positions[kept], fold.groups[kept], np.arange(len(asked)) < kept.sum(), *rows]
 
     found = [examples(*numbered) for numbered in enumerate(folds)]
     if sum(len(positions) for positions, *_ in found) < FEWEST_HIDDEN:
         return None
-    hidden, groups, *parts = map(np.concatenate, zip(*found, strict=True))
+    hidden, groups, is_seed, *parts = map(np.concatenate, zip(*found, strict=True))
     evidence = Evidence(tuple(channel.name for channel in channels), parts)
-    return Examples(hidden, seeds.classes[hidden], seeds.strengths[hidden], groups, evidence)
+    own, others = evidence.each(lambda x: x[is_seed]), evidence.each(lambda x: x[~is_seed])
+    return Examples(hidden, seeds.classes[hidden], seeds.strengths[hidden], groups, own, others)

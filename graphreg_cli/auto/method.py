@@ -89,7 +89,9 @@ def _fit_seeded_classes(problem: Problem, parameters: Parameters) -> Fit:
             and not (atypical and any(channel.needs_typical_seeds for channel in start.channels))
         ]
         average, unseen = average_blends(starts, preferred, examples)
-        held_out = HeldOutScores(examples.seeds, unseen, examples.groups)
+        held_out = HeldOutScores(
+            examples.seeds, unseen, examples.groups, account.looks(average, examples)
+        )
 
     explained = evidence.each(lambda x: backend.gather(x, asked))
     blended = backend.map_rows(
@@ -100,16 +102,16 @@ def _fit_seeded_classes(problem: Problem, parameters: Parameters) -> Fit:
     copies = np.flatnonzero(stand_in != np.arange(len(stand_in)))
     scores[copies] = scores[stand_in[copies]]
     scores[~reached] = 0
-    leaders = Leaders.of(scores)
+    leaders, estimate = Leaders.of(scores), estimate_accuracy(seeds, held_out)
     return Fit(
         scores,
         leaders,
         reached,
         Settings(tol=tol, max_iter=max_iter),
         graph.convergence,
-        confidence=account.confidence(leaders.best, seeds, hidden),
+        confidence=account.confidence(leaders.best, seeds, hidden, estimate.typical),
         held_out=held_out,
-        estimate=estimate_accuracy(seeds, held_out),
+        estimate=estimate,
         reliance=account.reliance(average, channels, seeds, hidden, why),
         channels=tuple(account.channel_parts(average, channels, explained)),
         columns=tuple(account.column_parts(average, columns)),

@@ -62,7 +62,12 @@ def _recap(result: "Classification", output: str, seconds: float) -> Iterator[st
         yield fit.reliance.account
     if fit.estimate and fit.estimate.interval:
         low, high = fit.estimate.interval
-        yield f"Accuracy on held-out seeds: {fit.estimate.accuracy:.0%} ({low:.0%} to {high:.0%})"
+        tested = "held-out seeds" + ", weighted by --priors" * (
+            result.problem.target.priors is not None
+        )
+        yield f"Accuracy on {tested}: {fit.estimate.accuracy:.0%} ({low:.0%} to {high:.0%})"
+        if fit.estimate.advice:
+            yield fit.estimate.advice
     elif fit.estimate:
         yield f"Accuracy: unknown ({fit.estimate.reason})"
     yield "Status: " + ", ".join(

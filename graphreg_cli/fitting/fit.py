@@ -37,6 +37,16 @@ class Confidence:
 
 
 @dataclass(frozen=True)
+class Looks:
+    """What is seen of some nodes without their labels. A row a node."""
+
+    probabilities: Floats
+    """A column for each class that has a seed."""
+    links: Floats
+    """Measures of how well linked they are."""
+
+
+@dataclass(frozen=True)
 class HeldOutScores:
     """Scores for some of the seeds, made without their labels."""
 
@@ -45,10 +55,15 @@ class HeldOutScores:
     scores: Floats
     groups: Ints
     """A split of them, for judging a choice on seeds that had no part in it."""
+    looks: tuple[Looks, Looks] | None = None
+    """Of these seeds, and of some unlabelled nodes in the same folds."""
+
+    def right(self, seeds: Seeds) -> Mask:
+        leaders = Leaders.of(self.scores)
+        return np.asarray((leaders.winner == seeds.classes[self.seeds]) & ~leaders.tied)
 
     def hits(self, seeds: Seeds) -> int:
-        leaders = Leaders.of(self.scores)
-        return int(np.sum((leaders.winner == seeds.classes[self.seeds]) & ~leaders.tied))
+        return int(self.right(seeds).sum())
 
 
 @dataclass(frozen=True)
@@ -69,9 +84,15 @@ class AccuracyEstimate:
     interval: list[float] | None = None
     held_out: int = 0
     reason: str | None = None
+    typical: bool | None = None
+    """Whether the seeds look like the other nodes. None if that could not be tested."""
+    overrepresented: tuple[str, ...] = ()
+    """The classes that the seeds look more like than the other nodes do."""
+    advice: str | None = None
 
     def as_summary(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value or name != "reason"}
+        optional = "reason", "overrepresented", "advice"
+        return {name: value for name, value in vars(self).items() if value or name not in optional}
 
 
 @dataclass(frozen=True)

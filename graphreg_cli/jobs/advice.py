@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from graphreg_cli.data.target import Seeds
 from graphreg_cli.errors import shown
 from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.labelling.classification import Classification
 from graphreg_cli.labelling.verdict import Status, Verdict
 from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.validation.quality import LOPSIDED
 
 MANY = 0.1
 """The share of unreachable nodes that draws a warning."""
@@ -99,6 +101,8 @@ def _check_collapse(problem: Problem, fit: Fit, verdict: Verdict) -> None:
     winner = int(won.argmax())
     if won.sum() < FEWEST_FOR_A_COLLAPSE or won[winner] < NEARLY_ALL * won.sum():
         return
+    if _is_rightly_common(seeds, fit, winner, int(won.sum() - won[winner]) / int(won[winner])):
+        return
     remedies = ["--balance", "--priors"]
     if fit.settings.mu:
         remedies.insert(0, "a larger --mu")
@@ -108,3 +112,14 @@ def _check_collapse(problem: Problem, fit: Fit, verdict: Verdict) -> None:
         f" which has {seeds.counts[winner]:,} of the {len(seeds):,} seeds;"
         f" if that is wrong, try {', '.join(remedies)} or another --method",
     )
+
+
+def _is_rightly_common(seeds: Seeds, fit: Fit, winner: int, odds: float) -> bool:
+    """Whether the other classes are rare, and not swamped. `odds` are theirs, as predicted."""
+    share, estimate = seeds.counts[winner] / len(seeds), fit.estimate
+    if share < LOPSIDED or (estimate and seeds.names[winner] in estimate.overrepresented):
+        return False
+    if estimate and estimate.typical:  # few nodes may be likelier rare than not, but some are
+        return odds > 0
+    # Their odds must not have shrunk as far as even odds do in a collapse.
+    return bool(odds > (1 - share) / share * (1 - NEARLY_ALL) / NEARLY_ALL)

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from graphreg_cli.data.target import Seeds
-from graphreg_cli.fitting.fit import AccuracyEstimate, Fit
-from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.fitting.fit import Fit
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.solvers.leaders import Leaders
+from graphreg_cli.validation.estimate import estimate_accuracy
 
 SWEEPS = 100
 
@@ -18,26 +19,36 @@ def match_shares(seeds: Seeds, fit: Fit, shares: Floats) -> Fit:
     The shares are those of all labelled nodes, seeds included. Of all labellings with these shares,
     the result has the largest sum of log-scores (of scores, if signed).
     """
-    free = fit.reached.copy()
-    free[seeds.nodes] = free[fit.undecided] = False
-    wanted = np.maximum(shares * (free.sum() + len(seeds)) - seeds.counts, 0)
+    free, wanted = still_wanted(seeds, fit, shares)
     if fit.leaders.tied[free].all():  # nothing tells these nodes apart
         return fit
     with np.errstate(divide="ignore"):
         merit = fit.scores[free] if fit.signed else np.log(fit.scores[free])
     offsets = _offsets(merit, np.round(wanted * free.sum() / wanted.sum()).astype(int))
 
-    if fit.signed:
-        scores = fit.scores + offsets * fit.reached[:, None]
-    else:
-        scores = fit.scores * np.exp(offsets - offsets.max())
-        # Each row keeps its sum, so that probabilities stay probabilities.
-        total = scores.sum(axis=1)
-        scores[total > 0] *= (fit.scores.sum(axis=1)[total > 0] / total[total > 0])[:, None]
-    reason = "--priors changed the labels afterwards; graphreg evaluate --priors measures them"
-    estimate = fit.estimate and AccuracyEstimate(reason=reason)
+    scores, held_out = _tilted(fit.scores, offsets, fit.signed), fit.held_out
+    scores[~fit.reached] = fit.scores[~fit.reached]
+    held_out = held_out and replace(held_out, scores=_tilted(held_out.scores, offsets, fit.signed))
+    estimate = fit.estimate and estimate_accuracy(seeds, held_out, wanted / wanted.sum())
     tilted = replace(fit, scores=scores, leaders=Leaders.of(scores))
-    return replace(tilted, confidence=None, held_out=None, estimate=estimate)
+    return replace(tilted, confidence=None, held_out=held_out, estimate=estimate)
+
+
+def still_wanted(seeds: Seeds, fit: Fit, shares: Floats) -> tuple[Mask, Floats]:
+    """The nodes that can change class, and how many of them each class should get."""
+    free = fit.reached.copy()
+    free[seeds.nodes] = free[fit.undecided] = False
+    return free, np.maximum(shares * (free.sum() + len(seeds)) - seeds.counts, 0)
+
+
+def _tilted(scores: Floats, offsets: Floats, signed: bool) -> Floats:
+    if signed:
+        return scores + offsets
+    tilted: Floats = scores * np.exp(offsets - offsets.max())
+    # Each row keeps its sum, so that probabilities stay probabilities.
+    total = tilted.sum(axis=1)
+    tilted[total > 0] *= (scores.sum(axis=1)[total > 0] / total[total > 0])[:, None]
+    return tilted
 
 
 def _offsets(merit: Floats, wanted: Ints) -> Floats:

@@ -1,9 +1,16 @@
 """How often a method is right, from the seeds that were hidden from it."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from graphreg_cli.data.target import Seeds
-from graphreg_cli.fitting.fit import AccuracyEstimate, HeldOutScores
+from graphreg_cli.errors import shown
+from graphreg_cli.fitting.fit import AccuracyEstimate, HeldOutScores, Looks
+from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.validation.folds import ENOUGH_HIDDEN, FEWEST_HIDDEN
-from graphreg_cli.validation.intervals import from_seeds
+from graphreg_cli.validation.intervals import effective_count, from_seeds
+from graphreg_cli.validation.likeness import FEWEST_COMPARED, differences
 
 FEWEST_TO_ESTIMATE = 20
 """Below this, an interval spans most of the scale."""
@@ -17,8 +24,20 @@ def shortage(seeds: Seeds, judged: int) -> str:
     return "most seeds have no path to another seed" if cut_off else "too few seeds"
 
 
-def estimate_accuracy(seeds: Seeds, held_out: HeldOutScores | None) -> AccuracyEstimate:
-    """The share of held-out nodes whose best class is one of their own, with a 95% interval."""
+def reweighted(classes: Ints, shares: Floats) -> tuple[Floats, float]:
+    """Weights that give the tested classes these shares, and the share of the untested ones."""
+    counts = np.bincount(classes, minlength=len(shares))
+    # A class with no share keeps a trace, so that the weights have a sum.
+    return np.maximum(shares, 1e-12)[classes] / counts[classes], float(shares[counts == 0].sum())
+
+
+def estimate_accuracy(
+    seeds: Seeds, held_out: HeldOutScores | None, shares: Floats | None = None
+) -> AccuracyEstimate:
+    """The share of held-out nodes whose best class is one of their own, with a 95% interval.
+
+    If the classes' `shares` of the other nodes are known, each class counts by its share.
+    """
     lone = float(seeds.alone.mean())
     hidden = seeds.subset(held_out.seeds).node_count if held_out else 0
     if held_out is None or hidden < FEWEST_TO_ESTIMATE or lone > 0.5:
@@ -27,6 +46,43 @@ def estimate_accuracy(seeds: Seeds, held_out: HeldOutScores | None) -> AccuracyE
             " and reached from the others, and most seeds to have another of their class"
         )
         return AccuracyEstimate(held_out=hidden, reason=reason)
-    # A class's only seed is never hidden, but would be missed. It stands for classes with no seed.
-    accuracy = (1 - lone) * held_out.hits(seeds) / hidden
-    return AccuracyEstimate(accuracy, from_seeds(accuracy, hidden), hidden)
+    if shares is None:
+        # A class's only seed is never hidden, but would be missed. It stands for unseeded classes.
+        weights, worth = np.ones(len(held_out.seeds)), hidden
+        accuracy = (1 - lone) * held_out.hits(seeds) / hidden
+    else:
+        weights, untested = reweighted(seeds.classes[held_out.seeds], shares)
+        worth = effective_count(weights)
+        accuracy = max(0, 1 - untested) * float(np.average(held_out.right(seeds), weights=weights))
+    estimate = AccuracyEstimate(accuracy, from_seeds(accuracy, worth), hidden)
+    if held_out.looks is None or len(held_out.looks[1].links) < FEWEST_COMPARED:
+        return estimate
+    return _compared(estimate, seeds, held_out.looks, weights, shares is not None)
+
+
+def _compared(
+    estimate: AccuracyEstimate,
+    seeds: Seeds,
+    looks: tuple[Looks, Looks],
+    weights: Floats,
+    has_priors: bool,
+) -> AccuracyEstimate:
+    """The estimate, and whether it holds for the other nodes."""
+    signs, links_differ = differences(*looks, weights)
+    if not (signs.any() or links_differ):
+        return replace(estimate, typical=True)
+    present = np.flatnonzero(seeds.counts)
+    more, fewer = (tuple(seeds.names[c] for c in present[signs == sign]) for sign in (1, -1))
+    sign = "they differ in their numbers of links"
+    if names := more or fewer:
+        sign = (
+            f"{'more' if more else 'fewer'} of them look like {' or '.join(map(shown, names[:3]))}"
+        )
+    remedy = "Give each class's share of all nodes with --priors"
+    if has_priors:
+        sign, remedy = f"even when weighted by --priors, {sign}", "Check the shares"
+    advice = (
+        f"The seeds are not typical of the other nodes: {sign}. So the accuracy on those nodes may"
+        f" be far from that on the seeds. {remedy}, or label a random sample."
+    )
+    return replace(estimate, typical=False, overrepresented=more, advice=advice)

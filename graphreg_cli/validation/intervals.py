@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from graphreg_cli.runtime.arrays import Mask
+from graphreg_cli.runtime.arrays import Floats, Mask
 
 Z95 = 1.96
 
@@ -21,6 +21,11 @@ def wilson(share: float, trials: int) -> list[float]:
 def from_seeds(share: float, seeds: int) -> list[float]:
     """Neighbouring seeds vote for each other, so they tend to be right or wrong in pairs."""
     return wilson(share, max(1, seeds // 2))
+
+
+def effective_count(weights: Floats) -> int:
+    """How many tests of equal weight would be as precise as these (Kish)."""
+    return max(1, round(float(weights.sum() ** 2 / (weights @ weights))))
 
 
 def difference(one: Mask, other: Mask, on_seeds: bool) -> tuple[float, list[float]]:

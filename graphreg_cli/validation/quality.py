@@ -11,6 +11,9 @@ from graphreg_cli.data.target import Seeds
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.validation.intervals import Interval
 
+LOPSIDED = 0.75
+"""Where one class has this share, the others are rare, and accuracy says little about them."""
+
 
 @dataclass(frozen=True)
 class Predictions:

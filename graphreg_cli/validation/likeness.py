@@ -1,0 +1,53 @@
+"""Whether the seeds look like a random sample of the nodes, and so speak for the rest."""
+
+from statistics import NormalDist
+
+import numpy as np
+import pyarrow.compute as pc
+
+from graphreg_cli.fitting.fit import Looks
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow, to_numpy
+from graphreg_cli.validation.intervals import effective_count
+
+MOST_COMPARED, COMPARED_FOR_A_SEED = 4000, 20
+MOST_SORTED = 200_000
+FEWEST_COMPARED = 50
+FALSE_ALARMS = 5e-4
+"""How often a random sample may be called untypical."""
+FAINT = 0.01
+"""Added under the logarithm, so that all faint probabilities count alike."""
+SLIGHT = 0.25
+"""In standard deviations. A smaller difference in links does no harm, however certain it is."""
+
+
+def unlabelled_sample(problem: Problem, random_seed: int) -> Ints:
+    """Some nodes that are not seeds, in a random order.
+
+    They are drawn by id, so that the order of rows has no say, unless they are too many to sort.
+    """
+    rng, free = np.random.default_rng(random_seed), np.ones(problem.graph.size, bool)
+    free[problem.seeds.nodes] = False
+    nodes = np.flatnonzero(free)
+    nodes = rng.choice(nodes, min(len(nodes), MOST_SORTED), replace=False)
+    nodes = nodes[to_numpy(pc.sort_indices(problem.graph.ids.take(to_arrow(nodes))))]
+    return rng.permutation(nodes)[: min(MOST_COMPARED, COMPARED_FOR_A_SEED * len(problem.seeds))]
+
+
+def differences(seeds: Looks, others: Looks, weights: Floats) -> tuple[Ints, bool]:
+    """Where the seeds differ from other nodes by more than chance allows.
+
+    For each class: 1 if they look more like it, -1 if less, or else 0. Then, whether their links
+    differ. Given the seeds in sight, a hidden seed of a random sample is just another node.
+    """
+    own, rest = (np.c_[np.log(x.probabilities + FAINT), x.links] for x in (seeds, others))
+    shares = np.r_[weights / weights.sum() * len(own), np.ones(len(rest))]
+    both = np.r_[own, rest]
+    both -= np.average(both, axis=0, weights=shares)
+    spread = np.sqrt(np.average(both**2, axis=0, weights=shares))
+    gaps = (np.average(own, axis=0, weights=weights) - rest.mean(axis=0)) / np.maximum(spread, 1e-3)
+    noise = np.sqrt(1 / effective_count(weights) + 1 / len(rest))
+    least = noise * NormalDist().inv_cdf(1 - FALSE_ALARMS / 2 / len(gaps))
+    by_class, by_links = np.split(gaps, [seeds.probabilities.shape[1]])
+    signs = np.sign(by_class).astype(int) * (np.abs(by_class) > least)
+    return signs, bool(np.any(np.abs(by_links) > max(least, SLIGHT)))
