@@ -53,8 +53,8 @@ def cross_check(problem: Problem, recipe: Recipe) -> Support:
     lone_seeds = bool(np.count_nonzero(seeds.counts > 1) > 1)
     folds = hold_out(problem, random_seed, count, every_fold=True, lone_seeds=lone_seeds)
 
-    support, judged = np.zeros((len(seeds), len(seeds.names))), np.zeros(len(seeds), bool)
-    used = None
+    support: Floats = np.zeros((len(seeds), len(seeds.names)))
+    judged, used = np.zeros(len(seeds), bool), None
     for done, fold in enumerate(folds, 1):
         found, nodes = fit_method(recipe, fold.trial), fold.hidden.nodes
         support[fold.positions], judged[fold.positions] = (

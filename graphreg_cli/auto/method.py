@@ -90,7 +90,7 @@ def _fit_seeded_classes(problem: Problem, parameters: Parameters) -> Fit:
         ]
         average, unseen = average_blends(starts, preferred, examples)
         held_out = HeldOutScores(
-            examples.seeds, unseen, examples.groups, account.looks(average, examples)
+            examples.seeds, unseen, examples.groups, looks=account.looks(average, examples)
         )
 
     explained = evidence.each(lambda x: backend.gather(x, asked))

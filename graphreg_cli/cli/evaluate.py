@@ -9,13 +9,14 @@ from graphreg_cli.cli.console import Console, show
 from graphreg_cli.cli.report import REPORT, write_report
 from graphreg_cli.cli.running import answered
 from graphreg_cli.cli.tables import aligned, percent
+from graphreg_cli.errors import shown
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.jobs import EvaluateOptions
 
 if TYPE_CHECKING:
     from graphreg_cli.jobs.evaluate import Evaluation
     from graphreg_cli.jobs.evaluate_ranking import RankingEvaluation
-    from graphreg_cli.validation.quality import Measures
+    from graphreg_cli.validation.quality import ClassMeasures, Measures
 
 WIDEST_CONFUSION = 15
 
@@ -63,7 +64,9 @@ def _sections(evaluation: "Evaluation") -> Iterator[str]:
         yield "\n".join(sources.verdicts)
     note = "Of the methods, only auto uses the attributes\n" * bool(sources)
     yield note + aligned(_comparison("method", evaluation.methods, design.multi_label))
-    yield f"By class, for {best.name}\n" + aligned(_by_class(best))
+    if evaluation.dominant:
+        yield _rare_class(evaluation, evaluation.dominant)
+    yield f"By class, for {best.name}\n" + aligned(_by_class("class", best.per_class))
     if best.confusion:
         yield _confusion(best.confusion, evaluation.names)
     if len(best.learning_curve) > 1:
@@ -96,10 +99,19 @@ def _comparison(title: str, methods: "list[Measures]", multi_label: bool) -> Ite
         yield [m.name, percent(m.accuracy), "{:.1%} to {:.1%}".format(*m.interval), *shares, *auc]
 
 
-def _by_class(method: "Measures") -> Iterator[list[str]]:
-    yield ["class", "precision", "recall", "F1", "tested"]
-    for name, of in method.per_class.items():
-        yield [name, *map(percent, (of.precision, of.recall, of.f1)), f"{of.support:,}"]
+def _rare_class(evaluation: "Evaluation", dominant: str) -> str:
+    classes = evaluation.best.per_class
+    rare = max((name for name in classes if name != dominant), key=lambda n: classes[n].support)
+    rows = {method.name: method.per_class[rare] for method in evaluation.methods}
+    opening = f"Most nodes are {shown(dominant)}, so accuracy says little. For {shown(rare)}"
+    return f"{opening}\n{aligned(_by_class('method', rows))}"
+
+
+def _by_class(title: str, rows: "dict[str, ClassMeasures]") -> Iterator[list[str]]:
+    yield [title, "precision", "recall", "F1", "tested", "average precision"]
+    for name, of in rows.items():
+        shares = map(percent, (of.precision, of.recall, of.f1))
+        yield [name, *shares, f"{of.support:,}", percent(of.average_precision)]
 
 
 def _confusion(matrix: list[list[int]], names: tuple[str, ...]) -> str:

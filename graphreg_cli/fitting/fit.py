@@ -55,7 +55,7 @@ class HeldOutScores:
     scores: Floats
     groups: Ints
     """A split of them, for judging a choice on seeds that had no part in it."""
-    looks: tuple[Looks, Looks] | None = None
+    looks: tuple[Looks, Looks] | None = field(default=None, kw_only=True)
     """Of these seeds, and of some unlabelled nodes in the same folds."""
 
     def right(self, seeds: Seeds) -> Mask:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import attrgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -83,10 +84,16 @@ class Evaluation:
     sources: Sources | None = None
 
     @property
+    def dominant(self) -> str | None:
+        """The class that most tested nodes have, if the others are rare beside it."""
+        common = None if self.design.multi_label else self.predictions[BASELINE].dominant
+        return None if common is None else self.names[common]
+
+    @property
     def best(self) -> Measures:
-        """The baseline aside."""
-        multi_label = self.design.multi_label
-        return max(self.methods[:-1], key=lambda m: m.micro_f1 if multi_label else m.accuracy)
+        """The baseline aside. By accuracy, a method that ignores a rare class could win."""
+        by = "micro_f1" if self.design.multi_label else "macro_f1" if self.dominant else "accuracy"
+        return max(self.methods[:-1], key=attrgetter(by))
 
     def as_summary(self) -> dict[str, Any]:
         sections = {"evaluation": self.design, "classes": self.names, "methods": self.methods}
@@ -221,9 +228,9 @@ def predict(
     else:
         rows = np.flatnonzero(result.verdict.labels[nodes] >= 0)
         classes = result.verdict.labels[nodes[rows]]
-    lead = np.diff(result.fit.scores[nodes, :2]).sum(axis=1)  # 0 if there are no scores
     chosen, confidence = membership(rows, classes, truth.shape), result.verdict.confidence
-    return Predictions(truth, chosen, confidence.values[nodes], lead, np.zeros(len(nodes), int))
+    scores = result.fit.scores[nodes]
+    return Predictions(truth, chosen, confidence.values[nodes], scores, np.zeros(len(nodes), int))
 
 
 def _majority(counts: Ints, trial: Trial) -> Predictions:
@@ -231,4 +238,5 @@ def _majority(counts: Ints, trial: Trial) -> Predictions:
     nodes, truth = classes_by_node(trial.tested)
     zeros = np.zeros(len(nodes), int)
     chosen = membership(np.arange(len(nodes)), zeros + counts.argmax(), truth.shape)
-    return Predictions(truth, chosen, zeros + counts.max() / counts.sum(), zeros + 0.0, zeros)
+    scores = np.zeros((len(nodes), len(counts)), np.float32)
+    return Predictions(truth, chosen, zeros + counts.max() / counts.sum(), scores, zeros)

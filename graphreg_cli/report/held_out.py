@@ -29,11 +29,11 @@ def _already_judged(result: Classification, known: HeldOutScores) -> Predictions
     answered = ~leaders.tied & (leaders.best >= result.recipe.parameters.min_confidence)
     truth = membership(rows, result.problem.seeds.classes[known.seeds], known.scores.shape)
     chosen = membership(rows[answered], leaders.winner[answered], known.scores.shape)
-    return Predictions(truth, chosen, leaders.best, np.zeros(len(rows)), known.groups)
+    return Predictions(truth, chosen, leaders.best, known.scores, known.groups)
 
 
 def _judged_afresh(result: Classification) -> Predictions | None:
-    problem = replace(result.problem, needs_scores=False, explained=())
+    problem = replace(result.problem, explained=())
     recipe = replace(result.recipe, parameters=as_chosen(result.recipe.parameters, result.fit))
     work = problem.graph.edges * len(problem.seeds.names) * result.fit.convergence.iterations
     parts: list[Predictions] = []

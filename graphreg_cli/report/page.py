@@ -15,6 +15,7 @@ from graphreg_cli.jobs.advice import review
 from graphreg_cli.jobs.evaluate import Evaluation
 from graphreg_cli.jobs.evaluate_ranking import RankingEvaluation
 from graphreg_cli.labelling.classification import Classification, describe_method, label_nodes
+from graphreg_cli.labelling.priors import still_wanted
 from graphreg_cli.ranking.ranking import Ranking
 from graphreg_cli.report import charts, queue, tables
 from graphreg_cli.report.columns import counted, to_explain
@@ -23,7 +24,7 @@ from graphreg_cli.report.legend import SHAPES, Legend
 from graphreg_cli.report.picture import LONGEST_TAG, picture
 from graphreg_cli.report.trust import Trust
 from graphreg_cli.runtime.journal import Journal, Notice
-from graphreg_cli.validation.estimate import FEWEST_TO_ESTIMATE
+from graphreg_cli.validation.estimate import FEWEST_TO_ESTIMATE, reweighted
 from graphreg_cli.validation.intervals import from_seeds
 from graphreg_cli.validation.quality import Predictions
 
@@ -94,10 +95,22 @@ def _classification_page(result: Classification, origin: Origin) -> str:
     seeds = result.problem.seeds
     lone = 0.0 if result.sets else float(seeds.alone.mean())
     try:
-        tests = _Tests(seeds.names, held_out(result), lone)
+        tests = _as_common(_Tests(seeds.names, held_out(result), lone), result)
     except NotConvergedError:  # the answer itself did converge, so it still gets its page
         tests = _Tests(seeds.names, None, lone, converged=False)
     return _page(result, tests, origin, comparison=None)
+
+
+def _as_common(tests: _Tests, result: Classification) -> _Tests:
+    """With `--priors`, each class's tests count by its share of the nodes, not of the seeds."""
+    problem, found = result.problem, tests.found
+    if found is None or problem.target.priors is None:
+        return tests
+    _, wanted = still_wanted(problem.seeds, result.fit, problem.target.priors)
+    if not wanted.any():
+        return tests
+    weights, untested = reweighted(found.truth.indices, wanted / wanted.sum())
+    return replace(tests, found=replace(found, weights=weights), lone=untested)
 
 
 def _evaluation_page(evaluation: Evaluation, origin: Origin) -> str:
@@ -118,7 +131,7 @@ def _page(
     counts, names, multi_label = result.counts, tests.names, result.sets is not None
     legend = Legend.of(names, np.array([counts.by_class.get(name, 0) for name in names]))
     interval = comparison.design.interval if comparison else from_seeds
-    trust = Trust.of(tests.found, tests.lone, interval) if tests.found else None
+    trust = Trust.of(tests.found, tests.lone, interval, multi_label) if tests.found else None
     # An evaluation was asked for its counts, so it shows them however few they are.
     found = tests.found if trust or comparison else None
     classes = tables.class_rows(names, legend, counts, found)
@@ -126,6 +139,7 @@ def _page(
         result.problem.backend.rows("out"), result.verdict.labels, legend
     )
     compared = comparison.methods[:-1] if comparison and trust else []
+    by_truth, estimate = bool(comparison and not comparison.design.folds), result.fit.estimate
     template = _environment().get_template("page.html")
     with charts.house_style():
         return template.render(
@@ -138,9 +152,11 @@ def _page(
             counts=counts,
             settings=describe_method(result.problem, result.recipe, result.fit.settings),
             comparison=comparison,
+            by_truth=by_truth,
             multi_label=multi_label,
             tests=tests,
             trust=trust,
+            advice=None if by_truth or not estimate else estimate.advice,
             micro_f1=found and found.micro_f1,
             legend=legend,
             classes=classes,

@@ -11,7 +11,7 @@ from graphreg_cli.labelling.verdict import Status
 from graphreg_cli.report.legend import Legend, Mark
 from graphreg_cli.runtime.arrays import Ints
 from graphreg_cli.validation.intervals import wilson
-from graphreg_cli.validation.quality import Predictions
+from graphreg_cli.validation.quality import Predictions, by_class
 
 LISTED_CLASSES = 1000
 LISTED_NODES = 15
@@ -71,6 +71,7 @@ def class_rows(
     hits = tested = np.zeros(len(names), int)
     if found:
         hits, tested = found.hits, found.truth.sum(axis=0)
+    measures = by_class(found, names) if found else {}
     return [
         {
             "name": names[c],
@@ -79,6 +80,7 @@ def class_rows(
             "seeds": counts.seeds_by_class.get(names[c], 0),
             "hits": int(hits[c]),
             "tested": int(tested[c]),
+            "measures": measures.get(names[c]),
         }
         for c in legend.order[:LISTED_CLASSES]
     ]

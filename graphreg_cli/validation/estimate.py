@@ -46,6 +46,7 @@ def estimate_accuracy(
             " and reached from the others, and most seeds to have another of their class"
         )
         return AccuracyEstimate(held_out=hidden, reason=reason)
+    weights: Floats
     if shares is None:
         # A class's only seed is never hidden, but would be missed. It stands for unseeded classes.
         weights, worth = np.ones(len(held_out.seeds)), hidden

@@ -22,10 +22,12 @@ class Predictions:
     truth: csr_array
     chosen: csr_array
     confidence: Floats
-    lead: Floats
-    """The second class's score less the first's."""
+    scores: Floats
+    """A column for each class that has a seed; none if the scores were not kept."""
     trial: Ints
     """Which fit each row came from. Scores of different fits need not share a scale."""
+    weights: Floats | None = None
+    """How many of the other nodes each row stands for, if not all for as many."""
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -33,8 +35,8 @@ class Predictions:
             vstack([part.truth for part in parts], format="csr"),
             vstack([part.chosen for part in parts], format="csr"),
             np.concatenate([part.confidence for part in parts]),
-            np.concatenate([part.lead for part in parts]),
-            np.repeat(np.arange(len(parts)), [len(part.lead) for part in parts]),
+            np.concatenate([part.scores for part in parts]),
+            np.repeat(np.arange(len(parts)), [len(part.trial) for part in parts]),
         )
 
     @property
@@ -50,6 +52,16 @@ class Predictions:
     def hits(self) -> Ints:
         """By class."""
         return np.asarray((self.truth * self.chosen).sum(axis=0))
+
+    @property
+    def worth(self) -> Floats:
+        return np.ones(len(self.trial)) if self.weights is None else self.weights
+
+    @property
+    def dominant(self) -> int | None:
+        """The class beside which all others are rare, if there is one."""
+        sizes = self.truth.T @ self.worth
+        return int(sizes.argmax()) if sizes.sum() > sizes.max() >= LOPSIDED * sizes.sum() else None
 
     @property
     def micro_f1(self) -> float:
@@ -76,6 +88,7 @@ class ClassMeasures:
     recall: float | None
     f1: float
     support: int
+    average_precision: float | None
 
 
 @dataclass(frozen=True)
@@ -101,29 +114,51 @@ class Measures:
 def measure(
     method: str, found: Predictions, names: Sequence[str], multi_label: bool, interval: Interval
 ) -> Measures:
-    hits, support, given = found.hits, found.truth.sum(axis=0), found.chosen.sum(axis=0)
-    f1 = 2 * hits / np.maximum(support + given, 1)
-    accuracy = float(found.right.mean())
-    per_class = {
-        name: ClassMeasures(
-            float(hits[c] / given[c]) if given[c] else None,
-            float(hits[c] / support[c]) if support[c] else None,
-            float(f1[c]),
-            int(support[c]),
-        )
-        for c, name in enumerate(names)
-    }
+    accuracy, per_class = float(found.right.mean()), by_class(found, names)
+    in_use = [of.f1 for of in per_class.values() if of.support or of.precision is not None]
     return Measures(
         method,
         accuracy,
-        interval(accuracy, len(found.lead)),
-        macro_f1=float(f1[support + given > 0].mean()),
+        interval(accuracy, len(found.trial)),
+        macro_f1=float(np.mean(in_use)),
         micro_f1=found.micro_f1,
         auc=_auc(found) if len(names) == 2 and not multi_label else None,
         coverage=float(found.answered.mean()),
         per_class=per_class,
         confusion=None if multi_label else _confusion(found),
     )
+
+
+def by_class(found: Predictions, names: Sequence[str]) -> dict[str, ClassMeasures]:
+    worth, members = found.worth, found.truth.tocsc()
+    hits, present, given = (
+        x.T @ worth for x in (found.truth * found.chosen, found.truth, found.chosen)
+    )
+
+    def of(c: int) -> ClassMeasures:
+        rows = members.indices[slice(*members.indptr[c : c + 2])]
+        ranked = len(rows) and c < found.scores.shape[1]
+        return ClassMeasures(
+            float(hits[c] / given[c]) if given[c] else None,
+            float(hits[c] / present[c]) if len(rows) else None,
+            float(2 * hits[c] / (present[c] + given[c] or 1)),
+            len(rows),
+            _average_precision(found.scores[:, c], rows, worth) if ranked else None,
+        )
+
+    return {name: of(c) for c, name in enumerate(names)}
+
+
+def _average_precision(scores: Floats, members: Ints, worth: Floats) -> float:
+    """The mean, over a class's members, of its share of the rows that score at least as high."""
+    members = members[np.argsort(scores[members])]
+    cuts = scores[members]
+
+    def at_least(rows: Ints | slice) -> Floats:
+        passed = np.bincount(np.searchsorted(cuts, scores[rows], "right"), worth[rows])
+        return np.cumsum(passed[::-1], dtype=float)[::-1][1:]
+
+    return float(np.average(at_least(members) / at_least(slice(None)), weights=worth[members]))
 
 
 def _confusion(found: Predictions) -> list[list[int]]:
@@ -135,11 +170,14 @@ def _confusion(found: Predictions) -> list[list[int]]:
 
 def _auc(found: Predictions) -> float | None:
     """How often a node of the second class outscores one of the first, in the same trial."""
-    positive = found.truth.indices == 1
+    positive, lead = found.truth.indices == 1, np.diff(found.scores[:, :2]).sum(axis=1)
+    if (common := found.dominant) is not None:
+        # The common class's many seeds would drown the rare one's score in the difference.
+        lead = -found.scores[:, 0] if common else found.scores[:, 1]
     wins = pairs = 0
     for trial in np.unique(found.trial):
         own = found.trial == trial
-        negatives, positives = np.sort(found.lead[own & ~positive]), found.lead[own & positive]
+        negatives, positives = np.sort(lead[own & ~positive]), lead[own & positive]
         wins += int(np.searchsorted(negatives, positives, "left").sum())
         wins += int(np.searchsorted(negatives, positives, "right").sum())
         pairs += 2 * len(negatives) * len(positives)

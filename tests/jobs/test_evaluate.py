@@ -40,8 +40,14 @@ def test_measures_match_scikit_learn(graphreg, planted, classes):
         metrics.f1_score(true, given, labels=names, average="macro")
     )
     expected = metrics.precision_recall_fscore_support(true, given, labels=names)
+    ranked = [
+        metrics.average_precision_score(
+            np.array(true) == name, [float(rows[n][f"score_{name}"]) for n in tested]
+        )
+        for name in names
+    ]
     assert [list(of.values()) for of in method["per_class"].values()] == pytest.approx(
-        np.transpose(expected)
+        np.transpose([*expected, ranked]), abs=1e-4
     )
     assert (
         method["confusion"]

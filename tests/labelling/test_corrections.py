@@ -109,11 +109,11 @@ def test_priors_do_not_break_a_perfect_tie(method):
     assert verdict.count(Status.predicted) == 0
 
 
-def test_priors_withdraw_the_estimate_of_accuracy():
+def test_priors_that_are_wrong_are_doubted():
     graph, truth = planted_graph(1)
     recipe = {"priors": np.array([0.8, 0.1, 0.1])}
     fit, _ = solved(graph, seeds_of(range(60), truth[:60]), "auto", **recipe)
-    assert fit.estimate.accuracy is None
+    assert "even when weighted by --priors" in fit.estimate.advice
 
 
 def test_auto_does_not_read_roles_into_the_degrees_of_famous_seeds():

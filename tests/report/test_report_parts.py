@@ -37,7 +37,7 @@ SEEDS = seeds_of(range(45), CLASSES[:45])
         ("poisson", {"min_confidence": 0.3}),
         ("smooth1", {"mu": 10.0}),
         ("smoothp", {"mu": 1.0, "p": 1.5}),
-        ("auto", {"priors": np.array([0.6, 0.2, 0.2])}),
+        ("smooth2", {"priors": np.array([0.6, 0.2, 0.2])}),
     ],
 )
 def test_a_methods_figures_are_those_of_evaluate(method, options):
@@ -133,7 +133,7 @@ def test_reliability_and_coverage_by_hand():
     chosen = np.r_[[0] * 20, [1] * 10, 0, [1] * 9]
     rows, zeros = np.arange(50), np.zeros(50, int)
     truth, given = membership(rows, zeros, (50, 2)), membership(rows[:40], chosen, (50, 2))
-    trust = Trust.of(Predictions(truth, given, confidence, zeros, zeros))
+    trust = Trust.of(Predictions(truth, given, confidence, np.empty((50, 0)), zeros))
     assert (trust.tested, trust.answered, trust.accuracy) == (50, 40, 21 / 40)
     assert trust.coverage.x == pytest.approx([0.2, 0.6, 0.8])
     assert trust.coverage.accuracy == pytest.approx([1, 20 / 30, 21 / 40])
