@@ -4,13 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.fit import Fit, Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.labelling.classification import fit_method
 from graphreg_cli.options.parameters import Recipe
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, ratio
 from graphreg_cli.solvers.leaders import TIE, Leaders
 from graphreg_cli.validation.folds import hold_out
+from graphreg_cli.validation.quality import classes_by_node
 from graphreg_cli.validation.tuning import as_chosen
 
 FEWEST_FOLDS, MOST_FOLDS = 3, 10
@@ -18,6 +20,10 @@ EDGE_BUDGET = 2_000_000
 """Edges times folds. Each fold costs a fit, so a large graph gets fewer."""
 FAINT = 0.1
 """Scores that sum to this share of the typical seed's are only half believed."""
+RARE = 0.4
+"""A class is rare if its mean support is below this part of an even share."""
+FEWEST_FOR_A_RATE = 20
+"""A class with fewer seeds has no base rate to speak of, and may be a slip itself."""
 
 
 @dataclass(frozen=True)
@@ -68,11 +74,31 @@ def cross_check(problem: Problem, recipe: Recipe) -> Support:
         del found
         problem.journal.progress(done / len(folds))
 
+    support = against_base_rates(support, seeds, judged)
     given = support[np.arange(len(seeds)), seeds.classes]
-    _, first, owner = np.unique(seeds.nodes, return_index=True, return_inverse=True)
-    support[first[owner], seeds.classes] = -1  # a node's own classes are not rivals
-    rivals = Leaders.of(support[first].round(9)).rows(owner)
+    nodes, own = classes_by_node(seeds)
+    support[own[np.searchsorted(nodes, seeds.nodes)].nonzero()] = -1  # these are not its rivals
+    rivals = Leaders.of(support.round(9))
     return Support(judged, given, rivals.winner, np.maximum(rivals.best, 0), len(folds), used)
+
+
+def against_base_rates(support: Floats, seeds: Seeds, judged: Mask) -> Floats:
+    """Without this, every label of a rare class would look wrong, and none of a common one.
+
+    Where a seed's class or a rival is rare, both supports are divided by their usual level. That
+    alone would accuse many right labels on faint evidence, so the rival must then lead by a margin:
+    the square root of the ratio of those levels.
+    """
+    if not judged.any():
+        return support
+    usual = np.maximum(support[judged].mean(axis=0), 1e-9)
+    known = seeds.counts >= FEWEST_FOR_A_RATE
+    rare = usual < RARE / len(usual)
+    ratios = usual[:, None] / usual
+    pairs = (rare[:, None] | rare) & known[:, None] & known
+    factors = np.where(pairs, ratios / np.sqrt(np.maximum(ratios, 1 / ratios)), 1)
+    weighed = support * factors[seeds.classes]
+    return np.asarray(weighed * ratio(support.sum(axis=1), weighed.sum(axis=1))[:, None])
 
 
 def _support(fit: Fit, nodes: Ints) -> Floats:

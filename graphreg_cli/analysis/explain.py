@@ -131,13 +131,15 @@ class Explainer:
         scores, tried = self.fit.scores[node], []
         for name, coupling, gamma in self._stand_ins:
             parts = contributions(self.problem, coupling(), ALPHAS[0], node)
-            caveat = f"this score is not a sum over seeds, so the shares are those of {name}"
-            tried.append((parts, gamma, caveat))
             totals = self._totals(parts)
-            if 0 < totals[scores.argmax()] >= (1 - 1e-6) * totals.max():
+            if self.fit.channels:  # a blend does not favour a class for its number of seeds alone
+                totals /= np.maximum(self.problem.seeds.counts, 1)
+            tried.append((name, parts, gamma))
+            if agrees := 0 < totals[scores.argmax()] >= (1 - 1e-6) * totals.max():
                 break
-        else:
-            parts, gamma, caveat = tried[0]
+        name, parts, gamma = tried[-1 if agrees else 0]
+        caveat = f"this score is not a sum over seeds, so the shares are those of {name}"
+        if not (agrees or self.fit.channels):  # a blend's channels say what does explain it
             caveat += (
                 ", which favours another class here: nearness to seeds does not explain this label"
             )

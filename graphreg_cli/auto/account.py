@@ -8,6 +8,7 @@ from graphreg_cli.auto.attribution import Effects, Source
 from graphreg_cli.auto.averaging import BlendAverage
 from graphreg_cli.auto.channel import Channel
 from graphreg_cli.auto.evidence import Evidence, Examples
+from graphreg_cli.auto.rowwise import centred
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.fit import ChannelPart, ColumnPart, Confidence, Looks, Reliance
 from graphreg_cli.runtime.arrays import Floats
@@ -42,7 +43,7 @@ def reliance(
 def channel_parts(
     average: BlendAverage, channels: Sequence[Channel], rows: Evidence
 ) -> Iterator[ChannelPart]:
-    """Each channel's part in some nodes' logits, averaged over the blends."""
+    """Each channel's part in some nodes' logits. Together they give the nodes' scores."""
     for channel in channels:
         if weight := average.weight(channel.name):
             yield ChannelPart(channel.name, channel.meaning, weight * rows[channel.name])
@@ -50,6 +51,12 @@ def channel_parts(
     if matrices := [share * blend.matrix for share, blend in blends if blend.matrix is not None]:
         meaning = "each class's own rule for degrees and for the classes around it"
         yield ChannelPart("class_rules", meaning, rows.traits @ sum(matrices))
+    if len(average.blends) > 1:
+        # The score is a mean of probabilities, and the parts above add up to a mean of logits.
+        mean = np.einsum("h,hij->ij", average.shares, [b.logits(rows) for b in average.blends])
+        given = np.log(np.maximum(average.probabilities(rows), np.finfo(float).tiny))
+        meaning = "the averaging of several blends of the evidence"
+        yield ChannelPart("averaging", meaning, centred(given - mean))
 
 
 def column_parts(average: BlendAverage, effects: Effects) -> Iterator[ColumnPart]:

@@ -52,9 +52,9 @@ def _sections(account: "NodeAccount") -> Iterator[str]:
     if account.runner_up and account.status != Status.tie:
         facts.append(f"runner-up {account.runner_up}")
     lines = [f"{account.node}: {account.label or 'no label'} ({', '.join(facts)})"]
-    if account.status != Status.predicted:
+    if account.status != Status.predicted or account.channels:
         lines.append(f"Why: {account.reason}.")
-    if account.approximate:
+    if account.approximate and not account.channels:
         lines.append(f"Approximate: {account.approximate}.")
     if account.classes and not account.paths:
         lines.append("It has no path to a seed, so its scores rest on the features.")
@@ -63,10 +63,13 @@ def _sections(account: "NodeAccount") -> Iterator[str]:
     yield "\n".join(map(escaped, lines))
     if account.columns:
         yield _columns(account)
-    if account.paths:
-        yield from map(_seeds, account.classes)
     if account.channels:
         yield _channels(account)
+    if account.paths:
+        for side in account.classes:
+            yield _seeds(side, f"The closest seeds of {side.class_}" * bool(account.channels))
+    if account.channels and account.approximate:
+        yield f"Approximate: {account.approximate}."
 
 
 def _ranking_sections(account: "RankAccount") -> Iterator[str]:
@@ -85,9 +88,10 @@ def _ranking_sections(account: "RankAccount") -> Iterator[str]:
 
 
 def _seeds(side: "ClassShares", heading: str = "") -> str:
-    heading = heading or escaped(f"{side.class_}: score {side.score:.4g}")
+    none = ": none is within reach" if heading else ", and no seed of this class adds to it"
+    heading = escaped(heading or f"{side.class_}: score {side.score:.4g}")
     if not side.seeds:
-        return f"{heading}, and no seed of this class adds to it"
+        return heading + none
     rows = [["seed", "share"], *([seed.node, percent(seed.share)] for seed in side.seeds)]
     paths = ["strongest path", *map(_path, side.seeds)]
     if count := side.other_seeds.count:
@@ -112,7 +116,11 @@ def _path(seed: "SeedShare") -> str:
 
 def _channels(account: "NodeAccount") -> str:
     rows = [(channel.name, channel.lead, channel.meaning) for channel in account.channels]
-    return _leads("Channels: their parts in", account, rows)
+    best, second = account.classes[0], account.classes[-1]
+    scores = f"which gives {best.class_} {best.score:.4g} and {second.class_} {second.score:.4g}"
+    rows.append(("total", sum(channel.lead for channel in account.channels), scores))
+    table = _leads("Channels: their parts in", account, rows)
+    return f"{table}\n  (each +0.7 doubles the odds, and each -0.7 halves them)"
 
 
 def _columns(account: "NodeAccount") -> str:
@@ -128,6 +136,6 @@ def _leads(opening: str, account: "NodeAccount", rows: list[tuple[str, float, st
 
 
 def _listing(heading: str, rows: list[tuple[str, float, str]]) -> str:
-    table = aligned([name, f"{lead:+.2f}"] for name, lead, _ in rows).split("\n")
+    table = aligned([name, f"{lead:+z.2f}"] for name, lead, _ in rows).split("\n")
     lines = (f"  {cells}  {row[2]}".rstrip() for cells, row in zip(table, rows, strict=True))
     return "\n".join(map(escaped, [heading, *lines]))

@@ -20,6 +20,9 @@ from graphreg_cli.options.jobs import ExplainOptions
 from graphreg_cli.runtime.arrays import Floats, Ints, texts
 from graphreg_cli.runtime.journal import Journal
 
+MINOR = 0.2
+"""Evidence with less than this share of the strongest one's weight is left to the table."""
+
 
 @dataclass(frozen=True)
 class NodeAccount:
@@ -121,6 +124,7 @@ def _account(result: Classification, explainer: Explainer, node: int, top: int) 
     if not result.fit.signed:  # a class that has no score is no runner-up
         rivals = rivals[found.scores[rivals] > 0]
     classes = np.r_[leaders, rivals]
+    channels = explainer.by_channel(node, leaders[0], rivals[0]) if len(rivals) else []
     paths: Any = "alike rows" if result.problem.dataset.similarity else "edges"
     return NodeAccount(
         name,
@@ -128,10 +132,10 @@ def _account(result: Classification, explainer: Explainer, node: int, top: int) 
         names[rivals[0]] if len(rivals) else None,
         float(result.verdict.confidence.values[node]),
         status,
-        _why(result, node, status, [names[c] for c in classes]),
+        _why(result, node, status, [names[c] for c in classes], channels),
         found.caveat,
         [explainer.by_class(node, found, number, top) for number in classes],
-        explainer.by_channel(node, leaders[0], rivals[0]) if len(rivals) else [],
+        channels,
         explainer.by_column(node, leaders[0], rivals[0], top) if len(rivals) else [],
         paths if explainer.has_path[node] else None,
     )
@@ -143,13 +147,23 @@ def _ranked(scores: Floats, classes: Ints) -> Ints:
     return classes[np.argsort(-relative.round(9), kind="stable")]
 
 
-def _why(result: Classification, node: int, status: Status, names: list[str]) -> str:
+def _weighed(names: list[str], channels: list[ChannelLead]) -> Iterator[str]:
+    """The evidence that counted most for the best class, and for the runner-up."""
+    for name, sign in ((names[0], 1), (names[-1], -1)):
+        leads = [c for c in channels if sign * c.lead >= MINOR * abs(channels[0].lead) > 0]
+        if leads:
+            yield f"for {name}, what counts most is {', and '.join(c.meaning for c in leads[:2])}"
+
+
+def _why(
+    result: Classification, node: int, status: Status, names: list[str], channels: list[ChannelLead]
+) -> str:
     if status == Status.seed:
         return "it is a seed, and keeps its label; audit shows whether the other seeds agree"
     if status == Status.tie:
         return f"{' and '.join(names)} have equal scores; one more seed nearby would decide"
     if status == Status.predicted:
-        return f"{names[0]} has the best score"
+        return "; ".join([f"{names[0]} has the best score", *_weighed(names, channels)])
     if node in result.fit.undecided:
         return "rounding error hides which class has the best score"
     return f"{names[0]} has the best score, but its confidence is below --min-confidence"

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from graphreg_cli.data.target import Seeds
-from graphreg_cli.fitting.fit import Fit
+from graphreg_cli.fitting.fit import ChannelPart, Fit
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.solvers.leaders import Leaders
 from graphreg_cli.validation.estimate import estimate_accuracy
@@ -31,6 +31,10 @@ def match_shares(seeds: Seeds, fit: Fit, shares: Floats) -> Fit:
     held_out = held_out and replace(held_out, scores=_tilted(held_out.scores, offsets, fit.signed))
     estimate = fit.estimate and estimate_accuracy(seeds, held_out, wanted / wanted.sum())
     tilted = replace(fit, scores=scores, leaders=Leaders.of(scores))
+    if fit.channels:
+        logits = np.broadcast_to(offsets, fit.channels[0].logits.shape)
+        tilt = ChannelPart("priors", "the classes' shares that --priors asks for", logits)
+        tilted = replace(tilted, channels=(*fit.channels, tilt))
     return replace(tilted, confidence=None, held_out=held_out, estimate=estimate)
 
 

@@ -50,4 +50,6 @@ def differences(seeds: Looks, others: Looks, weights: Floats) -> tuple[Ints, boo
     least = noise * NormalDist().inv_cdf(1 - FALSE_ALARMS / 2 / len(gaps))
     by_class, by_links = np.split(gaps, [seeds.probabilities.shape[1]])
     signs = np.sign(by_class).astype(int) * (np.abs(by_class) > least)
+    if len(signs) == 2:  # less like one class is more like the other
+        signs = np.sign(signs - signs[::-1])
     return signs, bool(np.any(np.abs(by_links) > max(least, SLIGHT)))

@@ -9,9 +9,12 @@ from graphs import edge_text, graph_of, label_text, problem_of, run_job, seeds_o
 from pages import Page
 from sklearn import metrics
 
-from graphreg_cli.fitting.fit import Looks
+from graphreg_cli.fitting.fit import AccuracyEstimate, Looks
+from graphreg_cli.jobs.advice import _is_rightly_common
+from graphreg_cli.jobs.audit import audit
 from graphreg_cli.jobs.classify import classify
 from graphreg_cli.jobs.evaluate import Trial, evaluate, predict
+from graphreg_cli.jobs.explain import explain
 from graphreg_cli.options.parameters import Parameters, Recipe
 from graphreg_cli.report.trust import Trust
 from graphreg_cli.runtime.journal import Journal
@@ -40,7 +43,7 @@ def sample(rare, common):
     return seeds_of(nodes, TRUTH[nodes])
 
 
-GRAPH, FAIR, EVEN = rings(2), sample(36, 864), sample(60, 60)
+GRAPH, FAIR, EVEN = rings(2), sample(36, 864), sample(40, 160)
 
 
 def codes(seeds, method, graph=GRAPH):
@@ -69,7 +72,9 @@ def test_a_fair_sample_passes_strict_and_stays_calibrated(run):
 def test_a_swamped_class_is_still_a_collapse():
     assert codes(FAIR, "smooth2", rings(0)) == ["collapse"]
     # The predictions mirror these seeds, but the seeds do not mirror the graph.
-    assert codes(sample(100, 4), "auto", rings(1)) == ["collapse"]
+    fit = replace(solved(GRAPH, FAIR, "smooth2")[0], estimate=None)
+    skewed = replace(fit, estimate=AccuracyEstimate(typical=False, overrepresented=("c0001",)))
+    assert _is_rightly_common(FAIR, fit, 1, 0.02) and not _is_rightly_common(FAIR, skewed, 1, 0.02)
 
 
 def test_skewed_seeds_draw_advice_and_no_warning(run, tmp_path):
@@ -167,3 +172,27 @@ def test_the_pages_verdict_goes_by_the_rare_class(counts, grade):
     """Found, missed, false alarms, and the rest."""
     found = predictions(np.repeat([1, 1, 0, 0], counts), np.repeat([1, 0, 1, 0], counts))
     assert Trust.of(found, interval=from_seeds).grade == grade
+
+
+@pytest.mark.parametrize("method", ["smooth2", "poisson"])
+def test_audit_does_not_blame_the_rare_class(method):
+    planted = np.setdiff1d(np.arange(RARE), FAIR.nodes)[::8]
+    seeds = seeds_of([*FAIR.nodes, *planted], [*FAIR.classes, *[1] * len(planted)])
+    rows = run_job(audit, GRAPH, seeds, method=method).table.to_pylist()
+    accused = [row for row in rows if row["status"] == "contradicted"]
+    assert sum(row["label"] == "c0000" for row in accused) <= 3
+    assert sum(int(row["node"][1:]) in planted for row in rows[:30]) >= len(planted) / 2
+    assert all(row["suspicion"] >= 0.5 for row in accused)
+
+
+@pytest.mark.parametrize("priors", [None, SHARES])
+def test_explain_adds_up_to_the_score_that_was_given(priors):
+    fit, _ = solved(GRAPH, EVEN, "auto", priors=priors)
+    nodes = np.setdiff1d(np.arange(RARE), EVEN.nodes)[:10]
+    found = run_job(explain, GRAPH, EVEN, node=[f"n{v}" for v in nodes], priors=priors)
+    assert len(fit.reliance.hypotheses) > 1
+    for node, account in zip(nodes, found.nodes, strict=True):
+        odds = np.log(fit.scores[node].max() / fit.scores[node].min())
+        assert sum(channel.lead for channel in account.channels) == pytest.approx(odds, abs=1e-4)
+        assert account.channels[0].meaning in account.reason
+        assert "does not explain" not in account.approximate
