@@ -96,11 +96,11 @@ def hidden_examples(
     sample = unlabelled_sample(problem, random_seed)
 
     def examples(number: int, fold: Fold) -> list[Block]:
-        nodes = fold.hidden.nodes
-        evidence, reached = gather(SeededGraph(graph, fold.trial, seeds.counts, nodes), channels)
+        nodes, others = fold.hidden.nodes, sample[number :: len(folds)]
+        seeded = SeededGraph(graph, fold.trial, seeds.counts, np.r_[nodes, others])
+        evidence, reached = gather(seeded, channels)
         problem.journal.progress((number + 1) / (len(folds) + 1))
         kept = np.isin(nodes, nodes[reached[nodes]][:MOST_EXAMPLES])
-        others = sample[number :: len(folds)]
         asked = np.r_[nodes[kept], others[reached[others]]]
         rows = [graph.backend.gather(part, asked) for part in evidence.parts]
         return [fold.positions[kept], fold.groups[kept], np.arange(len(asked)) < kept.sum(), *rows]

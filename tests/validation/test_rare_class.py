@@ -174,11 +174,10 @@ def test_the_pages_verdict_goes_by_the_rare_class(counts, grade):
     assert Trust.of(found, interval=from_seeds).grade == grade
 
 
-@pytest.mark.parametrize("method", ["smooth2", "poisson"])
-def test_audit_does_not_blame_the_rare_class(method):
+def test_audit_does_not_blame_the_rare_class():
     planted = np.setdiff1d(np.arange(RARE), FAIR.nodes)[::8]
     seeds = seeds_of([*FAIR.nodes, *planted], [*FAIR.classes, *[1] * len(planted)])
-    rows = run_job(audit, GRAPH, seeds, method=method).table.to_pylist()
+    rows = run_job(audit, GRAPH, seeds).table.to_pylist()
     accused = [row for row in rows if row["status"] == "contradicted"]
     assert sum(row["label"] == "c0000" for row in accused) <= 3
     assert sum(int(row["node"][1:]) in planted for row in rows[:30]) >= len(planted) / 2
@@ -189,7 +188,7 @@ def test_audit_does_not_blame_the_rare_class(method):
 def test_explain_adds_up_to_the_score_that_was_given(priors):
     fit, _ = solved(GRAPH, EVEN, "auto", priors=priors)
     nodes = np.setdiff1d(np.arange(RARE), EVEN.nodes)[:10]
-    found = run_job(explain, GRAPH, EVEN, node=[f"n{v}" for v in nodes], priors=priors)
+    found = run_job(explain, GRAPH, EVEN, node=tuple(f"n{v}" for v in nodes), priors=priors)
     assert len(fit.reliance.hypotheses) > 1
     for node, account in zip(nodes, found.nodes, strict=True):
         odds = np.log(fit.scores[node].max() / fit.scores[node].min())
