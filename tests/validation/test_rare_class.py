@@ -186,9 +186,10 @@ def test_audit_does_not_blame_the_rare_class():
 
 @pytest.mark.parametrize("priors", [None, SHARES])
 def test_explain_adds_up_to_the_score_that_was_given(priors):
-    fit, _ = solved(GRAPH, EVEN, "auto", priors=priors)
-    nodes = np.setdiff1d(np.arange(RARE), EVEN.nodes)[:10]
-    found = run_job(explain, GRAPH, EVEN, node=tuple(f"n{v}" for v in nodes), priors=priors)
+    seeds = sample(4, 16)
+    fit, _ = solved(GRAPH, seeds, "auto", priors=priors)
+    nodes = np.setdiff1d(np.arange(RARE), seeds.nodes)[:10]
+    found = run_job(explain, GRAPH, seeds, node=tuple(f"n{v}" for v in nodes), priors=priors)
     assert len(fit.reliance.hypotheses) > 1
     for node, account in zip(nodes, found.nodes, strict=True):
         odds = np.log(fit.scores[node].max() / fit.scores[node].min())
