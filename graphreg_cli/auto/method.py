@@ -21,7 +21,7 @@ from graphreg_cli.fitting.fit import Fit, HeldOutScores, Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.parameters import Parameters
 from graphreg_cli.runtime.arrays import Floats
-from graphreg_cli.runtime.memory import FEWER_SCORES, require_memory
+from graphreg_cli.runtime.memory import FEWER_SCORES, require_memory, return_spare_memory
 from graphreg_cli.solvers.diffusion import MAX_ITER
 from graphreg_cli.solvers.leaders import Leaders
 from graphreg_cli.validation.estimate import estimate_accuracy
@@ -67,6 +67,7 @@ def _fit_seeded_classes(problem: Problem, parameters: Parameters) -> Fit:
     tol, max_iter = parameters.tol or _tolerance(problem), parameters.max_iter or MAX_ITER
     graph = PreparedGraph(problem, tol, max_iter)
     examples = hidden_examples(problem, graph, channels, random_seed)
+    return_spare_memory()
     seeded = SeededGraph(graph, problem, seeds.counts)
     evidence, reached = gather(seeded, channels)
     stand_in = stand_ins(problem)

@@ -27,15 +27,14 @@ def around(graph: PreparedGraph, x: Block) -> Block:
 def smoothed(graph: PreparedGraph, x: Block) -> Block:
     """The first steps of `smooth2`'s iteration, with each feature in place of Y.
 
-    They start from a third of a step, since a whole one would swing to and fro on a tree.
+    The first is only two thirds of a step, since a whole one would swing to and fro on a tree.
     """
-    backend = graph.backend
-    kept = backend.map_rows(np.multiply, x, graph.column(np.where(graph.total_links, 1 - ALPHA, 1)))
-    z = graph.neighbour_mean(x)
-    backend.combine(1 / 3, x, 2 / 3, z)
-    for _ in range(STEPS - 1):
-        z = graph.neighbour_mean(z)
-        backend.combine(1, kept, ALPHA, z)
+    backend, z = graph.backend, x
+    for step in range(STEPS):
+        moved, z = ALPHA if step else 2 / 3, graph.neighbour_mean(z)
+        backend.combine(1 - moved, x, moved, z)
+    lone = np.flatnonzero(graph.total_links == 0)
+    backend.assign(z, lone, backend.gather(x, lone))
     return z
 
 

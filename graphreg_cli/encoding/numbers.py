@@ -6,6 +6,8 @@ from graphreg_cli.runtime.arrays import Floats
 
 ALIKE_SPREADS = 4
 """Columns share a unit if none varies more than this many times as much as the median one."""
+MOST_MEASURED = 100_000
+"""So many evenly spaced values give a column's mean and spread."""
 
 
 def share_a_unit(points: Floats) -> bool:
@@ -34,5 +36,7 @@ def squashed(values: Floats) -> Floats:
     def tamed(x: Floats) -> Floats:
         return np.asarray(np.arcsinh((x / size - middle) / width))
 
-    scores = tamed(known)
-    return np.asarray(np.nan_to_num((tamed(values) - scores.mean()) / scores.std()).clip(-4, 4))
+    scores = tamed(known[:: 1 + len(known) // MOST_MEASURED])
+    return np.asarray(
+        np.nan_to_num((tamed(values) - scores.mean()) / (scores.std() or 1)).clip(-4, 4)
+    )

@@ -56,12 +56,15 @@ def hold_out(
     # nodes with several classes, are dealt.
     large = (seeds.counts[seeds.classes] >= LARGE_CLASS) & (seeds.node_count == len(seeds))
     by_lot, small = np.flatnonzero(large), np.flatnonzero(~large)
-    drawn = lots(problem.graph, seeds.nodes[by_lot], random_seed)
+    drawn = lots(problem.graph, seeds.nodes, random_seed)
     turns = shuffled(problem.graph, seeds.subset(small), random_seed)
-    order = np.r_[small[turns], by_lot[np.argsort(drawn)]]
+    order = np.argsort(drawn) if large.any() else turns
     fold_of, group_of = np.empty((2, len(seeds)), int)
     for split, parts in ((fold_of, count), (group_of, GROUPS)):
-        split[small], split[by_lot] = _dealt(seeds.subset(small), turns, parts), drawn % parts
+        split[small], split[by_lot] = (
+            _dealt(seeds.subset(small), turns, parts),
+            drawn[by_lot] % parts,
+        )
     if not lone_seeds:
         fold_of[np.isin(seeds.nodes, seeds.nodes[seeds.alone])] = -1
     if not every_fold and np.count_nonzero(fold_of >= 0) < FEWEST_HIDDEN:

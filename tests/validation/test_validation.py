@@ -67,6 +67,12 @@ def test_one_seed_less_in_a_large_class_moves_no_other_seed():
     assert places(np.arange(1, 320)) < places(np.arange(320)[::-1])
 
 
+def test_the_first_seeds_of_a_fold_are_a_fair_sample_of_it():
+    seeds = seeds_of(range(6000), (np.arange(6000) < 90).astype(int))
+    fold = hold_out(problem_of(random_graph(0, size=6000), seeds), 0)[0]
+    assert fold.hidden.counts[1] == 18 and 3 < fold.hidden.classes[:600].sum() < 15
+
+
 @pytest.mark.parametrize(("rare", "folds"), [(3000, 1), (200, 5)])
 def test_every_seed_of_a_rare_class_is_hidden(rare, folds):
     seeds = seeds_of(range(6000), (np.arange(6000) < rare).astype(int))

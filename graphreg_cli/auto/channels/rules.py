@@ -15,7 +15,7 @@ MOST_PLAIN, MOST_COMPONENTS, LEAST_WEIGHT = 48, 16, 0.1
 """Which features the trees may use."""
 MOST_TRIED = 12
 """A split tries half of those, up to this many."""
-MOST_DRAWN, MOST_LEAVES = 5000, 200
+MOST_DRAWN, MOST_LEAVES = 3000, 200
 """The seeds that one tree sees, and its size unless the classes are many. These bound its cost."""
 
 
