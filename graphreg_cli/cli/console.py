@@ -52,6 +52,7 @@ class Console(Journal):
         super().__init__(options.strict, options.allow)
         self.quiet, self.verbose = quiet, verbose
         self._bar: Progress | None = None
+        self._untold: dict[str, float] = {}
 
     def announce(self, warning: Notice) -> None:
         if not self.quiet:
@@ -67,7 +68,7 @@ class Console(Journal):
                 tell(line)
 
     @contextmanager
-    def stage(self, name: str) -> Iterator[None]:
+    def stage(self, name: str, goes_on: bool = False) -> Iterator[None]:
         # A bar would be drawn over by rows that go to the same terminal.
         if on_terminal() and not self.quiet and not (name == "write" and os.isatty(1)):
             self._bar = _started_bar(_DOING.get(name, name))
@@ -76,8 +77,11 @@ class Console(Journal):
                 yield
         finally:
             self.close()
-        if self.verbose:
-            tell(f"{name}: {self.timings[name]:.2f} s")
+        self._untold[name] = self.timings[name]
+        if self.verbose and not goes_on:
+            for step, seconds in self._untold.items():
+                tell(f"{step}: {seconds:.2f} s")
+            self._untold.clear()
 
     def progress(self, done: float) -> None:
         if bar := self._bar:

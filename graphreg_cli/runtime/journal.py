@@ -47,8 +47,11 @@ class Journal:
         """Tell the user of a warning that was not expected."""
 
     @contextmanager
-    def stage(self, name: str) -> Iterator[None]:
-        """Time one of the run's steps, such as `read` or `solve`. Stages do not nest."""
+    def stage(self, name: str, goes_on: bool = False) -> Iterator[None]:
+        """Time one of the run's steps, such as `read` or `solve`. Stages do not nest.
+
+        If the step `goes_on` later, its time is not yet shown.
+        """
         start = time.perf_counter()
         try:
             yield

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from conftest import SAMPLES
 from graphs import planted_graph
 from sklearn.datasets import load_digits, load_wine
 from tables import mixed_columns
@@ -111,6 +112,19 @@ def test_a_distance_that_the_user_chose_is_kept():
     for keywords in ({"metric": "cosine"}, {"method": "smooth2"}):
         found = graphreg_cli.classify(features=x, labels=seeds, **keywords)
         assert "rescaled" not in found.summary["method"]
+
+
+def test_each_stage_is_timed_once_although_two_files_are_read(graphreg):
+    folder = SAMPLES / "customers"
+    files = (
+        folder / "edges.csv",
+        "--features",
+        folder / "features.csv",
+        "--labels",
+        folder / "seeds.csv",
+    )
+    said = graphreg("classify", *files, "--verbose", "--strict").stderr.splitlines()
+    assert [line.split(":")[0] for line in said[:4]] == ["read", "build", "solve", "write"]
 
 
 def test_a_node_may_have_several_classes():

@@ -54,7 +54,8 @@ def load(
     read_shards: ShardReader | None = None,
 ) -> Loaded:
     nodes = priors = truth = None
-    with journal.stage("read"):  # the small files first, so that a slip in one is found at once
+    with journal.stage("read", goes_on=True):
+        # The small files first, so that a slip in one is found at once.
         files = [load_labels(file, inputs, journal) for file in inputs.files("labels")]
         labels, readings = [found for found, _ in files], list[Reading]()
         lists = {}
@@ -77,14 +78,14 @@ def load(
     )
     construction: dict[str, Any] = {}
     if inputs.edges is None:
-        with journal.stage("read"):
+        with journal.stage("read", goes_on=True):
             features, main = load_features(inputs, first, None, journal)
         own_labels = features.labels
         graph, attributes, construction = _linked(features, inputs, journal)
     else:
         graph, own_labels, main = _graph(inputs, first, journal, read_shards)
     if inputs.attributed:
-        with journal.stage("read"):
+        with journal.stage("read", goes_on=True):
             features, beside = load_features(inputs, first or own_labels, graph.ids, journal)
             own_labels = features.labels or own_labels
             graph, attributes, beside[0] = _joined(graph, features, beside[0], inputs, journal)
@@ -125,12 +126,12 @@ def _graph(
     inputs: Inputs, seeds: Labels | None, journal: Journal, read_shards: ShardReader | None
 ) -> tuple[Relation, Labels | None, list[Reading]]:
     content: Edges | Relation
-    with journal.stage("read"):
+    with journal.stage("read", goes_on=True):
         if read_shards:
             (content, readings), labels = read_shards(inputs, journal), None
         else:
             content, labels, readings = load_edges(inputs, seeds, journal)
-    with journal.stage("build"), reported_under(inputs.edges):
+    with journal.stage("build", goes_on=True), reported_under(inputs.edges):
         return_spare_memory()
         content = number_nodes(content) if isinstance(content, EdgeList) else content
         return_spare_memory()
@@ -145,7 +146,7 @@ def _linked(
 ) -> tuple[Relation, Attributes, dict[str, Any]]:
     """The graph of a table that came without edges."""
     attributes = Attributes(features.columns, np.arange(len(features.ids)))
-    with journal.stage("build"), reported_under(inputs.features):
+    with journal.stage("build", goes_on=True), reported_under(inputs.features):
         from graphreg_cli.neighbours.table import table_graph
 
         return_spare_memory()
