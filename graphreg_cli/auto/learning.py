@@ -16,6 +16,7 @@ from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.validation.folds import lots
 
 SAMPLE = 3000
+MANY_NODES = 500_000
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,10 @@ class Lesson:
 
     def focus(self) -> Callable[[Floats], Floats]:
         """It gives rows' leading features, weighted."""
-        kept = self.leading()
+        kept = np.sort(self.leading())
         weights = self.weights[kept]
+        if len(kept) == len(self.weights):
+            return lambda rows: np.asarray(rows * weights)
         return lambda rows: np.asarray(rows.take(kept, axis=1) * weights)
 
 
@@ -66,6 +69,11 @@ def lesson(seeded: SeededGraph, view: View) -> Lesson | None:
 @once
 def _lots(seeded: SeededGraph) -> Ints:
     return lots(seeded.graph.dataset.graph, seeded.seeds.nodes, 0)
+
+
+def afforded(seeded: SeededGraph, size: int) -> int:
+    """The size of a costly model. Half, where its predictions would take much of the run."""
+    return size // 2 if seeded.backend.size > MANY_NODES else size
 
 
 def ridge(x: Floats, y: Floats, penalty: float) -> tuple[Floats, Floats]:

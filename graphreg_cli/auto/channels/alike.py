@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphreg_cli.auto.channel import Model, SeededGraph
-from graphreg_cli.auto.learning import Lesson, learnt, ridge
+from graphreg_cli.auto.learning import Lesson, afforded, learnt, ridge
 from graphreg_cli.auto.rowwise import NOISE, row_sums
 from graphreg_cli.auto.views import own
 from graphreg_cli.runtime.arrays import Floats
@@ -17,7 +17,7 @@ def _learn(seeded: SeededGraph, lesson: Lesson) -> Model:
     focus = lesson.focus()
     x = focus(lesson.rows)
     turn = (lesson.y.cumsum(axis=0) * lesson.y).sum(axis=1)  # so that every class has its share
-    landmarks = x[np.argsort(turn, kind="stable")[:MOST_LANDMARKS]]
+    landmarks = x[np.argsort(turn, kind="stable")[: afforded(seeded, MOST_LANDMARKS)]]
     rate = 1 / (2 * x.var(axis=0).sum() + NOISE)
     doubled, offsets = 2 * rate * landmarks.T, rate * row_sums(landmarks * landmarks).T
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphreg_cli.auto.channel import Model, SeededGraph
-from graphreg_cli.auto.learning import Lesson, learnt
+from graphreg_cli.auto.learning import Lesson, afforded, learnt
 from graphreg_cli.auto.views import own
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.runtime.threads import in_parallel
@@ -40,8 +40,8 @@ def _learn(seeded: SeededGraph, lesson: Lesson) -> Model | None:
         )
         return tree.fit(x[drawn], y[drawn], times, check_input=False)
 
-    trees = [tree.tree_ for tree in in_parallel(grown, range(TREES))]
-    leaves = [tree.value[:, :, 0].astype(np.float32) / TREES for tree in trees]
+    trees = [tree.tree_ for tree in in_parallel(grown, range(afforded(seeded, TREES)))]
+    leaves = [tree.value[:, :, 0].astype(np.float32) / len(trees) for tree in trees]
     share = y.mean(axis=0).astype(np.float32)
 
     def predict(rows: Floats) -> Floats:
