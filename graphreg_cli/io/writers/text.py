@@ -1,5 +1,7 @@
 """A table as delimited text, quoted only where needed (Arrow's writer quotes every string)."""
 
+from collections.abc import Iterator
+from itertools import groupby
 from typing import BinaryIO
 
 import numpy as np
@@ -11,6 +13,8 @@ from graphreg_cli.runtime.arrays import text, texts, to_arrow, to_numpy
 from graphreg_cli.runtime.threads import in_advance, row_ranges
 
 CELLS_PER_PIECE = 1 << 18
+COMPILED_FROM_NUMBERS = 2_000_000
+"""Below this, Arrow has spelt them by the time numba has loaded."""
 _FORMULA = r"^[=+\-@\t\r]"
 _NUMBER = r"^[+-]?[0-9]*\.?[0-9]+$"
 
@@ -20,21 +24,28 @@ def write_text(
 ) -> None:
     """Numbers get float32's seven or eight digits, or with `all_digits` those of float64."""
     on_terminal = file.isatty()
+    numbers = table.num_rows * sum(map(_is_float, table.columns))
+    compiled = numbers >= COMPILED_FROM_NUMBERS and not all_digits
 
     def cells(column: pa.Array) -> pa.Array:
         if pa.types.is_dictionary(column.type):
             return cells(column.dictionary).take(column.indices)
-        if pa.types.is_floating(column.type) and not all_digits:
+        if _is_float(column) and not all_digits:
             return _rounded(column)
-        if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+        if _is_float(column) or pa.types.is_integer(column.type):
             return pc.coalesce(column.cast(pa.large_string()), text(""))
         column = column.cast(pa.large_string())
         if on_terminal:
             column = texts(map(escaped, column.to_pylist()))
         return _quoted(defused(column) if escape_formulas else column, delimiter)
 
+    def fields(columns: list[pa.Array]) -> Iterator[pa.Array]:
+        for floats, [*run] in groupby(columns, _is_float):
+            spelt = _spelt_together(run, delimiter) if floats and compiled else None
+            yield from map(cells, run) if spelt is None else [spelt]
+
     def lines(columns: list[pa.Array]) -> pa.Buffer:
-        *leading, last = map(cells, columns)
+        *leading, last = fields(columns)
         joined = _joined(*leading, _joined(last, text("\n")), by=delimiter)
         end = np.frombuffer(joined.buffers()[1], np.int64)[len(joined)]
         return joined.buffers()[2][: int(end)]
@@ -46,6 +57,16 @@ def write_text(
     pieces = row_ranges(table.num_rows, max(1, CELLS_PER_PIECE // table.num_columns))
     for data in in_advance(piece, pieces):
         file.write(data)
+
+
+def _is_float(column: pa.Array | pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_floating(column.type))
+
+
+def _spelt_together(columns: list[pa.Array], delimiter: str) -> pa.Array | None:
+    from graphreg_cli.io.writers.decimals import spell_rows
+
+    return spell_rows(np.array([*map(to_numpy, columns)]).T, delimiter)
 
 
 def _rounded(column: pa.Array) -> pa.Array:
