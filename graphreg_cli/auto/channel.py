@@ -24,6 +24,8 @@ class SeededGraph:
         self.graph, self.backend, self.seeds = graph, graph.backend, problem.seeds
         self.hidden = hidden
         """In a fold, the only nodes whose scores are read."""
+        self.is_explained = bool(problem.explained) and hidden is None
+        """If so, the channels' models are needed after their scores."""
         self.class_sizes = class_sizes
         """Of all seeds, hidden or not. A fold's own counts would betray what it hides."""
         self.nodes, given = self.seeds.rows()

@@ -78,11 +78,13 @@ def gather(seeded: SeededGraph, channels: Sequence[Channel]) -> tuple[Evidence, 
     """The evidence about every node, and the nodes that some channel reaches."""
     graph, parts = seeded.graph, [channel.scores(seeded) for channel in channels]
     parts.append(degree_traits(graph))
-    if len(seeded.seeds.names) <= MOST_PROFILED:
-        parts += [
-            graph.standard_scores(graph.backend.map_rows(np.sqrt, p)) for p in profiles(seeded)
-        ]
+    mixes = [*profiles(seeded)] if len(seeded.seeds.names) <= MOST_PROFILED else []
     reached = np.any([channel.reaches(seeded) for channel in channels], axis=0)
+    # Memory is at its peak here, so each working block goes as soon as it can.
+    if not seeded.is_explained:
+        seeded.results.clear()
+    while mixes:
+        parts.append(graph.standard_scores(graph.backend.map_rows(np.sqrt, mixes.pop(0))))
     return Evidence(tuple(channel.name for channel in channels), parts), reached
 
 
