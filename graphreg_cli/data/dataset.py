@@ -33,7 +33,8 @@ class Dataset:
             return first
         graphs = [local(relation) for relation in (first, *others)]
         total = sum(graph.weights for graph in graphs)
-        return Graph(first.ids, total, directed=any(graph.directed for graph in graphs))
+        directed = any(graph.directed for graph in graphs)
+        return Graph(first.ids, total, directed=directed, kinds=first.kinds)
 
 
 def local(relation: Relation) -> Graph:

@@ -23,6 +23,9 @@ class Relation(ABC):
     """How many rows of the input were merged or dropped, by reason."""
     points: Ints | None = field(default=None, kw_only=True)
     """If it was built from a table: a number for each row, which identical rows share."""
+    kinds: dict[str, int] = field(default_factory=dict, kw_only=True)
+    """How many nodes there are of each other kind, such as devices. They come first, one kind
+    after another, with ids such as `device_id:17`. They pass evidence on, and get no row."""
 
     @property
     @abstractmethod
@@ -32,6 +35,11 @@ class Relation(ABC):
     @property
     def size(self) -> int:
         return len(self.ids)
+
+    @property
+    def via(self) -> int:
+        """How many nodes are of other kinds. So it is the number of the first that gets a row."""
+        return sum(self.kinds.values())
 
     @property
     def edges(self) -> int:
