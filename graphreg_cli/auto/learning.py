@@ -12,7 +12,7 @@ from graphreg_cli.auto.rowwise import NOISE, centred, inverse_scale, row_sums
 from graphreg_cli.auto.views import View, by_node, features, own, rows_of_nodes, table_of
 from graphreg_cli.backends.protocol import Block
 from graphreg_cli.encoding.table import MOST_PLAIN
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, evenly_by
 from graphreg_cli.validation.folds import lots
 
 SAMPLE = 3000
@@ -146,7 +146,7 @@ def _sample(graph: PreparedGraph) -> Floats:
     """Rows in their own view, picked by their contents and so not by their order."""
     x, nodes = features(graph, own).block, np.flatnonzero(rows_of_nodes(graph) >= 0)
     keys = graph.backend.get(graph.backend.map_rows(row_sums, x))[nodes, 0]
-    return graph.backend.gather(x, nodes[np.argsort(keys)[:: -(-len(nodes) // SAMPLE)]])
+    return graph.backend.gather(x, nodes[evenly_by(keys, SAMPLE)])
 
 
 def _described(seeded: SeededGraph) -> Mask:

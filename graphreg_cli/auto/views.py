@@ -57,9 +57,7 @@ def table_of(graph: PreparedGraph) -> Encoded:
 def rows_of_nodes(graph: PreparedGraph) -> Ints:
     """Each node's row in the table, or -1."""
     assert graph.dataset.attributes
-    rows, nodes = np.full(graph.backend.size, -1), graph.dataset.attributes.nodes
-    rows[nodes] = np.arange(len(nodes))
-    return rows
+    return graph.dataset.attributes.rows_of(np.arange(graph.backend.size))
 
 
 def by_node(graph: PreparedGraph, rows: Floats) -> Block:

@@ -49,6 +49,12 @@ class Attributes:
             for column in self.columns
         )
 
+    def rows_of(self, nodes: Ints) -> Ints:
+        """Each node's row, or -1."""
+        rows = np.full(self.nodes.max(initial=0) + 2, -1)
+        rows[self.nodes] = np.arange(len(self.nodes))
+        return rows.take(nodes, mode="clip")
+
     def points(self) -> Floats | csr_array:
         """The columns of a numeric table, side by side."""
         parts = [column.values.reshape(len(self.nodes), -1) for column in self.columns]

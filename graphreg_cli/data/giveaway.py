@@ -21,20 +21,13 @@ def report_giveaways(dataset: Dataset, seeds: Seeds, journal: Journal) -> None:
     if not dataset.attributes:
         return
     # Seeds with equal values come in a random order, which the order of the rows does not affect.
-    nodes, classes = seeds.nodes, seeds.classes
-    by_id = to_numpy(pc.sort_indices(dataset.graph.ids.take(to_arrow(nodes))))
-    order = np.random.default_rng(0).permutation(by_id)
-    rows = np.full(dataset.graph.size, -1)
-    rows[dataset.attributes.nodes] = np.arange(len(dataset.attributes.nodes))
-    order = order[rows[nodes[order]] >= 0]
+    order = np.random.default_rng(0).permutation(dataset.graph.id_order(seeds.nodes))
+    rows = dataset.attributes.rows_of(seeds.nodes[order])
+    rows, classes = rows[rows >= 0], seeds.classes[order[rows >= 0]]
     columns = [column for column in dataset.attributes.columns if column.kind != "vector"]
     # Points often fall into clusters that one coordinate tells apart, and that is no fault.
     measured = not dataset.as_given
-    found = [
-        shown(column.name)
-        for column in columns
-        if _gives_away(column, rows[nodes[order]], classes[order], measured)
-    ]
+    found = [shown(c.name) for c in columns if _gives_away(c, rows, classes, measured)]
     if found and len(found) <= max(1, len(columns) // 2):
         journal.warn(
             "giveaway-column",
@@ -49,8 +42,7 @@ def against_others(dataset: Dataset, members: Seeds) -> Seeds:
     if not dataset.attributes:
         return members
     others = np.setdiff1d(dataset.attributes.nodes, members.nodes)
-    others = others[to_numpy(pc.sort_indices(dataset.graph.ids.take(to_arrow(others))))]
-    others = others[:: max(1, len(others) // len(members))]
+    others = others[dataset.graph.id_order(others)][:: max(1, len(others) // len(members))]
     classes = np.repeat([0, 1], [len(members), len(others)])
     return Seeds(np.r_[members.nodes, others], classes, ("seed", "other"))
 

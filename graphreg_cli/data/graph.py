@@ -6,9 +6,10 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from graphreg_cli.runtime.arrays import Ints, positions
+from graphreg_cli.runtime.arrays import Ints, positions, to_arrow, to_numpy
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,10 @@ class Relation(ABC):
         nodes = np.full(len(ids), -1)
         nodes[wanted[present]] = present
         return nodes
+
+    def id_order(self, nodes: Ints) -> Ints:
+        """The positions that sort these nodes by id, so that the order of the input has no say."""
+        return to_numpy(pc.sort_indices(self.ids.take(to_arrow(nodes))))
 
     def with_isolated(self, ids: pa.Array) -> Self:
         """This graph with more nodes at the end, linked to nothing."""

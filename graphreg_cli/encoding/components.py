@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 from threadpoolctl import threadpool_limits
 
-from graphreg_cli.runtime.arrays import Floats, ratio
+from graphreg_cli.runtime.arrays import Floats, evenly_by, ratio
 
 RANK = 96
 MOST_ROWS = 20_000
@@ -25,7 +25,7 @@ class Components:
 
     @classmethod
     def of(cls, dense: Floats, sparse: csr_array) -> Self:
-        size, split, width = *dense.shape, dense.shape[1] + sparse.shape[1]
+        split, width = dense.shape[1], dense.shape[1] + sparse.shape[1]
         if not width:
             return cls(np.zeros((0, 0), np.float32), dense, 0.0)
         from sklearn.utils.extmath import randomized_svd
@@ -34,9 +34,7 @@ class Components:
             return np.asarray(dense @ directions[:split] + sparse @ directions[split:])
 
         with threadpool_limits(1):  # rounding varies with the threads
-            # Sorted by their contents, the rows give one sample however the file lists them.
-            order = np.argsort(times(np.random.default_rng(0).random(width, np.float32)))
-            rows = order[:: -(-size // MOST_ROWS)]
+            rows = evenly_by(times(np.random.default_rng(0).random(width, np.float32)), MOST_ROWS)
             sample = dense[rows]
             if sparse.shape[1]:
                 sample = hstack([csr_array(sample), sparse[rows]], "csr")

@@ -20,11 +20,10 @@ def content(attributes: Attributes, nodes: Ints, taken: Collection[str]) -> dict
     readable = [column for column in attributes.columns if column.kind != "vector"]
     # Of a wide table, the words tell a reader more than the numbers do.
     kept = np.argsort([column.kind == "number" for column in readable], kind="stable")
-    rows = np.full(1 + max(attributes.nodes.max(initial=0), nodes.max(initial=0)), -1)
-    rows[attributes.nodes] = np.arange(len(attributes.nodes))
+    rows = attributes.rows_of(nodes)
     names, columns = {*map(folded, taken)}, {}
     for column in (readable[at] for at in np.sort(kept[:MOST_COLUMNS])):
-        name, *cells = map(_one_line, [column.name, *_cells(column, rows[nodes])])
+        name, *cells = map(_one_line, [column.name, *_cells(column, rows)])
         while folded(name) in names:
             name = f"table_{name}"
         names.add(folded(name))

@@ -1,6 +1,6 @@
 """Say why some nodes have their labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -50,8 +50,7 @@ class Explanation:
         text, number = pa.large_string(), pa.float64()
         columns = dict.fromkeys(["node", "label", "status", "class"], text) | {"score": number}
         columns |= {"seed": text, "share": number, "contribution": number, "path": text}
-        rows = (dict(zip(columns, row, strict=False)) for node in self.nodes for row in _rows(node))
-        table = pa.Table.from_pylist([*rows], pa.schema(columns))
+        table = padded_table(columns, (row for node in self.nodes for row in _rows(node)))
         if not self.result.fit.columns:
             return table
         counted = (_counted(node) for node in self.nodes for _ in _rows(node))
@@ -61,6 +60,12 @@ class Explanation:
         result = self.result
         method = describe_method(result.problem, result.recipe, result.fit.settings)
         return {"method": method, "nodes": self.nodes}
+
+
+def padded_table(columns: dict[str, pa.DataType], rows: Iterable[tuple[Any, ...]]) -> pa.Table:
+    """A short row ends in nulls."""
+    named = [dict(zip(columns, row, strict=False)) for row in rows]
+    return pa.Table.from_pylist(named, pa.schema(columns))
 
 
 def _counted(account: NodeAccount) -> str:

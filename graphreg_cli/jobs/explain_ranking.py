@@ -14,7 +14,7 @@ from graphreg_cli.encoding.words import Words
 from graphreg_cli.fitting.fit import ColumnPart
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded
-from graphreg_cli.jobs.explain import find_nodes, route
+from graphreg_cli.jobs.explain import find_nodes, padded_table, route
 from graphreg_cli.jobs.rank import rank
 from graphreg_cli.labelling.classification import fit_method
 from graphreg_cli.options.jobs import ExplainOptions
@@ -54,8 +54,7 @@ class RankExplanation:
         text, number = pa.large_string(), pa.float64()
         columns = {"node": text, "rank": pa.int64(), "score": number, "status": text}
         columns |= {"reason": text, "seed": text, "share": number, "path": text}
-        rows = (dict(zip(columns, row, strict=False)) for node in self.nodes for row in _rows(node))
-        return pa.Table.from_pylist([*rows], pa.schema(columns))
+        return padded_table(columns, (row for node in self.nodes for row in _rows(node)))
 
     def as_summary(self) -> dict[str, Any]:
         return self.ranking.as_summary() | {"nodes": self.nodes}

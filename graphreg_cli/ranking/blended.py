@@ -1,7 +1,6 @@
 """The default ranking: channels, weighed by how well they bring hidden seeds back."""
 
 import numpy as np
-import pyarrow.compute as pc
 from threadpoolctl import threadpool_limits
 
 from graphreg_cli.auto.prepared import PreparedGraph
@@ -17,7 +16,7 @@ from graphreg_cli.ranking.recovery import places
 from graphreg_cli.ranking.scoring import ChannelWeight, Scoring, Search
 from graphreg_cli.ranking.structure import LARGE, STRUCTURE
 from graphreg_cli.ranking.trials import Channel, Trials
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.solvers.diffusion import MAX_ITER
 
 TOL = 0.01
@@ -118,8 +117,7 @@ def _unlike(negatives: Ints, channels: tuple[Channel, ...]) -> Channel:
 def _sample(search: Search, pool: Mask) -> Ints:
     """Of the pool, evenly by id. The seeds are taken out last, so they move nothing."""
     nodes = np.flatnonzero(search.known)
-    by_id = to_numpy(pc.sort_indices(search.problem.graph.ids.take(to_arrow(nodes))))
-    nodes = nodes[by_id[:: 1 + len(nodes) // MOST_OTHERS]]
+    nodes = nodes[search.problem.graph.id_order(nodes)[:: 1 + len(nodes) // MOST_OTHERS]]
     return np.compress(pool[nodes], nodes)
 
 

@@ -31,6 +31,11 @@ def row_maxima(x: Floats) -> Floats:
     return np.asarray(np.ascontiguousarray(x.T).max(axis=0)[:, None])
 
 
+def evenly_by(keys: Floats, most: int) -> Ints:
+    """Positions spread over the sorted keys: the same sample, in whatever order the keys come."""
+    return np.argsort(keys)[:: -(-len(keys) // most)]
+
+
 def to_arrow(values: NDArray[Any]) -> pa.Array:
     """A vector of numbers or booleans as an Arrow array."""
     if values.dtype == bool:

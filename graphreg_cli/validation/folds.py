@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from hashlib import blake2b
 
 import numpy as np
-import pyarrow.compute as pc
 
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.fit import Fit, HeldOutScores
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.jobs import FOLDS
-from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
 
 FEWEST_HIDDEN = 6
 """Below this, even a clean sweep by one candidate could be luck (2⁻⁵ < 0.05)."""
@@ -106,9 +105,8 @@ def held_out_scores(folds: Sequence[Fold], fit: Callable[[Problem], Fit]) -> Hel
 def shuffled(graph: Relation, seeds: Seeds, random_seed: int) -> Ints:
     """The seeds' positions in a random order that depends on their ids, not on any row order."""
     nodes, owner = np.unique(seeds.nodes, return_inverse=True)
-    by_id = to_numpy(pc.sort_indices(graph.ids.take(to_arrow(nodes))))
     turn = np.empty(len(nodes), int)
-    turn[by_id] = np.random.default_rng(random_seed).permutation(len(nodes))
+    turn[graph.id_order(nodes)] = np.random.default_rng(random_seed).permutation(len(nodes))
     return np.lexsort((seeds.classes, turn[owner]))
 
 

@@ -3,11 +3,10 @@
 from statistics import NormalDist
 
 import numpy as np
-import pyarrow.compute as pc
 
 from graphreg_cli.fitting.fit import Looks
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.validation.intervals import effective_count
 
 MOST_COMPARED, COMPARED_FOR_A_SEED = 4000, 20
@@ -30,7 +29,7 @@ def unlabelled_sample(problem: Problem, random_seed: int) -> Ints:
     free[problem.seeds.nodes] = False
     nodes = np.flatnonzero(free)
     nodes = rng.choice(nodes, min(len(nodes), MOST_SORTED), replace=False)
-    nodes = nodes[to_numpy(pc.sort_indices(problem.graph.ids.take(to_arrow(nodes))))]
+    nodes = nodes[problem.graph.id_order(nodes)]
     return rng.permutation(nodes)[: min(MOST_COMPARED, COMPARED_FOR_A_SEED * len(problem.seeds))]
 
 
