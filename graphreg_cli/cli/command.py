@@ -13,7 +13,7 @@ from graphreg_cli.errors import shown
 from graphreg_cli.options.declaration import alternatives, build, flag_of, option_of
 from graphreg_cli.options.inputs import File
 from graphreg_cli.options.jobs import JobOptions
-from graphreg_cli.options.running import RUNNING, Running
+from graphreg_cli.options.running import OUTPUT_FORMATS, RUNNING, Running
 from graphreg_cli.runtime.journal import Journal
 
 _OWN = "Options"
@@ -86,7 +86,13 @@ TABLE = (
         default="-",
         metavar="FILE",
         type=PATH,
-        help="CSV, or by its name .tsv, .parquet, .xlsx, .gz or .zst.  [default: stdout]",
+        help="CSV, or the format that its suffix names, perhaps with .gz.  [default: stdout]",
+    ),
+    Flag(
+        "--output-format",
+        metavar="NAME",
+        type=click.Choice(OUTPUT_FORMATS, False),
+        help=f"For stdout, or a name with no suffix: {', '.join(OUTPUT_FORMATS)}.",
     ),
     Flag(
         "--escape-formulas",

@@ -37,7 +37,7 @@ def rank(console: Console, options: RankOptions, inputs: Inputs, **flags: Any) -
         )
         if report := writer.outputs.get("--report"):
             write_report(ranking, loaded.readings, report, console)
-        writer.finish(table, False, loaded.sections(ranking.as_summary()))
+        writer.finish(table, False, loaded.sections(ranking.as_summary()), loaded.dataset)
     written = "stdout" if flags["output"] == "-" else flags["output"]
     console.recap(_recap(ranking, written, console.elapsed))
 

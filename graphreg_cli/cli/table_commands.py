@@ -94,5 +94,5 @@ def _write_answer(
         table = answer.table
         words = [c for column in table if column.type == "large_string" for c in column.chunks]
         writer.table.check(table.num_rows, table.num_columns, words, console)
-        writer.finish(table, answer.all_digits, loaded.sections(answer.sections))
+        writer.finish(table, answer.all_digits, loaded.sections(answer.sections), loaded.dataset)
     console.recap([answer.recap])

@@ -1,6 +1,7 @@
 """Which format an input has. Content comes before the name, as a pipe has no name."""
 
 import re
+from pathlib import PurePath
 
 from graphreg_cli.errors import InputError
 from graphreg_cli.io.compression import SIGNATURES
@@ -70,7 +71,9 @@ def format_of(source: Source | InMemory, given: str | None) -> str:
     if source.suffix in _TEXT_SUFFIXES:
         return source.suffix[1:]
     if re.match(rb'\s*\{\s*"', opening) and (
-        source.suffix in (".jsonl", ".ndjson") or re.match(_TWO_OBJECTS, source.peek(1 << 20))
+        source.suffix in (".jsonl", ".ndjson")
+        or PurePath(source.path).name.startswith("part-")  # Spark's, which may hold one row
+        or re.match(_TWO_OBJECTS, source.peek(1 << 20))
     ):
         return "jsonl"
     if name := _first_match(_FOREIGN, opening):

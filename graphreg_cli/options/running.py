@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from graphreg_cli.options.declaration import Options, Range, option, several_texts
 
 RUNNING = "Running"
+OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx", "graphml", "gexf")
 
 
 @dataclass(frozen=True, kw_only=True)

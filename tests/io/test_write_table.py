@@ -38,7 +38,7 @@ def test_compression_follows_the_name(tmp_path):
     assert default_path("out.csv.zst") == "out.summary.json"
 
 
-@pytest.mark.parametrize("name", ["o.json", "o.JSONL.gz", "o.sif", "o.xls", "o.csv.zip"])
+@pytest.mark.parametrize("name", ["o.json", "o.JSON.gz", "o.sif", "o.xls", "o.csv.zip"])
 def test_other_formats_are_refused(name):
     with pytest.raises(UsageError, match="is not written"):
         named_format(name)

@@ -96,7 +96,7 @@ def cut(first: FirstShard, source: Source) -> list[Span]:
     """A whole shard in short spans, which takes one pass over it and no parsing."""
     if not (model := first.model).has_rows(source):
         return []
-    if model.layout is None:
+    if model.format == "parquet":
         count = ParquetTable(source, model.options, Journal(), range(0)).row_count
         bounds = pairwise([*range(0, count, PARQUET_ROWS), count])
         return [Span(source.path, start, stop, start, stop - start) for start, stop in bounds]

@@ -7,7 +7,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, chain, takewhile
+from itertools import accumulate, chain, islice, takewhile
 from pathlib import Path
 from typing import Self
 from urllib.parse import unquote
@@ -22,6 +22,7 @@ from graphreg_cli.io.source import Source, as_input_error, open_file, reported_u
 from graphreg_cli.io.tables.beside import place_beside
 from graphreg_cli.io.tables.delimited import split_rows
 from graphreg_cli.io.tables.header import TITLE_ROWS, filled_cells, has_known_names
+from graphreg_cli.io.tables.json_lines import JsonLinesTable
 from graphreg_cli.io.tables.layout import Layout
 from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.io.tables.parquet import ParquetTable
@@ -49,8 +50,9 @@ class Model:
 
     path: str
     options: TableOptions
+    format: str
     layout: Layout | None
-    """None for Parquet."""
+    """For delimited text."""
     header: tuple[str, ...] | None
     width: int
     keys: tuple[str, ...]
@@ -61,16 +63,21 @@ class Model:
     def has_rows(self, source: Source) -> bool:
         if not source.peek(1):
             return False
-        kind, usual = format_of(source, self.options.format), "text" if self.layout else "parquet"
-        if kind != usual:
-            raise self.unlike(f"this is a {kind} file, and not {usual}")
+        if (kind := format_of(source, self.options.format)) != self.format:
+            raise self.unlike(f"this is a {kind} file, and not {self.format}")
         return True
 
     def open(self, source: Source, span: Span, journal: Journal) -> Table:
-        if self.layout is None:
+        if self.format == "parquet":
             return ParquetTable(source, self.options, journal, range(span.start, span.stop))
         blocks = line_blocks(source.utf8_between(self.options.encoding, span.start, span.stop))
         skip = span.lines_before
+        if self.layout is None:
+            part = JsonLinesTable(source, self.options, journal, blocks, skip)
+            added = [name for name in part.names if name not in (*(self.header or ()), *self.keys)]
+            if added and self.options.role == "features":  # where every column counts
+                raise self.unlike(f"the key {shown(added[0])} is present, and not absent")
+            return part
         if span.start == 0:
             top, most = next(blocks, b""), len(self.layout.preamble) + TITLE_ROWS
             lines = top[: 1 << 21].splitlines(keepends=True)[:most]
@@ -156,9 +163,10 @@ class PartsTable(Table):
             return column
         if name in part.names:
             return part.names.index(name)
-        if name not in (keys := _keys(part.source.name, self.model.root)):
+        keys = _keys(part.source.name, self.model.root)
+        if name not in keys and self.model.format != "jsonl":  # where a null may be left out
             raise self.model.unlike(f"there is no column {shown(name)}")
-        return keys[name]
+        return keys.get(name, "")
 
 
 class _LineOfPart(int):
@@ -189,7 +197,8 @@ def first_part(
     path = first.source.name
     keys = {key: value for key, value in _keys(path, root).items() if key not in first.names}
     layout = first.layout if isinstance(first, TextTable) else None
-    model = Model(path, options, layout, first.header, first.width, (*keys,), root)
+    form = first.base_reading.format
+    model = Model(path, options, form, layout, first.header, first.width, (*keys,), root)
     table = PartsTable(model, first, [], journal)
     table.sample = [[*row, *keys.values()] for row in first.sample]
     beside = {at: [row[at] for row in first.sample] for at in first.index}
@@ -260,7 +269,11 @@ def _open_first(source: Source, options: TableOptions, keys: list[str], journal:
             return open_text(source, options, journal, source.utf8(options.encoding))
         case "parquet":
             return ParquetTable(source, options, journal, range(0))
-    raise InputError(f"this is a {kind} file", "shards are delimited text or Parquet")
+        case "jsonl":
+            blocks = line_blocks(source.utf8(options.encoding))
+            top = islice(blocks, 1 if options.lists_edges else None)
+            return JsonLinesTable(source, options, journal, top)
+    raise InputError(f"this is a {kind} file", "shards are delimited text, JSON Lines or Parquet")
 
 
 def _keys(path: str, root: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""A table of results as a folder of CSV files, each with a header."""
+"""A table of results as a folder of files: CSV, each with a header, or JSON Lines."""
 
 import hashlib
 import os
@@ -18,18 +18,17 @@ from graphreg_cli.io.writers.table import TableOutput
 from graphreg_cli.runtime.threads import row_ranges
 
 ROWS_PER_PART = 1 << 18
-_PART = re.compile(r"part-\d{5}\.csv")
 
 
 class Folder(Destination):
     """Parts are drafted in a hidden folder, and moved in together. Other files are left alone."""
 
-    def __init__(self, path: str, inputs: Iterable[str]) -> None:
+    def __init__(self, path: str, inputs: Iterable[str], form: str = "csv") -> None:
         super().__init__(path)
-        self.is_stream = False
+        self.is_stream, self._part = False, re.compile(rf"part-\d{{5}}\.{form}")
         self.parts: list[dict[str, Any]] = []
         for given in (Path(os.path.realpath(name)) for name in inputs):
-            if given.parent == self.target and _PART.fullmatch(given.name):
+            if given.parent == self.target and self._part.fullmatch(given.name):
                 raise UsageError(f"{path} holds the input {given.name}; name another folder")
 
     def _probe(self) -> None:
@@ -50,7 +49,7 @@ class Folder(Destination):
             for name in names:
                 (self._draft / name).replace(self.target / name)
             for old in list(self.target.iterdir()):
-                if _PART.fullmatch(old.name) and old.name not in names:
+                if self._part.fullmatch(old.name) and old.name not in names:
                     old.unlink()
         self.discard()
 
@@ -64,14 +63,10 @@ class Folder(Destination):
 class PartsOutput(TableOutput):
     destination: Folder
 
-    @property
-    def format(self) -> str:
-        return "csv"
-
-    def write(self, table: pa.Table, all_digits: bool = False) -> None:
+    def write(self, table: pa.Table, all_digits: bool = False, dataset: object = None) -> None:
         folder, draft = self.destination, self.destination.draft()
         for number, rows in enumerate(row_ranges(table.num_rows, ROWS_PER_PART)):
-            name = f"part-{number:05}.csv"
+            name = f"part-{number:05}.{self.format}"
             part = Destination(str(draft / name))
             TableOutput(part, self.escape_formulas).write(table[rows], all_digits)
             part.publish()

@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.errors import GraphregError, Stopped, UsageError, explain
 from graphreg_cli.io.writers.atomic import Outputs
 from graphreg_cli.io.writers.parts import Folder, PartsOutput
@@ -23,9 +24,15 @@ class RunWriter:
     table: TableOutput
     journal: Journal
 
-    def finish(self, table: pa.Table, all_digits: bool, sections: dict[str, Any]) -> None:
+    def finish(
+        self,
+        table: pa.Table,
+        all_digits: bool,
+        sections: dict[str, Any],
+        dataset: Dataset | None = None,
+    ) -> None:
         with self.journal.stage("write"):
-            self.table.write(table, all_digits)
+            self.table.write(table, all_digits, dataset)
         if summary := self.outputs.get("--summary"):
             sections = sections | {"output": self.table.as_summary(table.num_rows)}
             write_json(summarise(sections, self.journal), summary)
@@ -35,10 +42,10 @@ class RunWriter:
 @contextmanager
 def writing(flags: Mapping[str, Any], inputs: list[str], journal: Journal) -> Iterator[RunWriter]:
     """On any failure, leave the previous output alone and say in the summary what went wrong."""
-    named_format(flags["output"])  # refuse now a format that is not written
+    form = named_format(flags["output"], flags["output_format"])
     output, beside = flags["output"], default_path(flags["output"])
     if output.endswith(os.sep):
-        output = Folder(output, inputs)
+        output = Folder(output, inputs, form)
         beside = f"{output.target}.summary.json"
     elif output not in ("", "-") and Path(output).is_dir():
         remedy = f"name a file, or write parts into it with -o {output}{os.sep}"
@@ -49,7 +56,7 @@ def writing(flags: Mapping[str, Any], inputs: list[str], journal: Journal) -> It
     ) as outputs:
         kind: Any = PartsOutput if isinstance(output, Folder) else TableOutput
         try:
-            yield RunWriter(outputs, kind(outputs["-o"], flags["escape_formulas"]), journal)
+            yield RunWriter(outputs, kind(outputs["-o"], flags["escape_formulas"], form), journal)
         except BaseException as failure:
             outputs.discard()
             place = outputs.get("--summary")

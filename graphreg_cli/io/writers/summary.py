@@ -10,7 +10,7 @@ from typing import Any
 from graphreg_cli import __version__
 from graphreg_cli.errors import GraphregError, NotConvergedError
 from graphreg_cli.io.writers.atomic import Destination
-from graphreg_cli.io.writers.table import named_format
+from graphreg_cli.io.writers.table import packing_of
 from graphreg_cli.runtime.journal import Journal
 
 SCHEMA_VERSION = 1
@@ -20,8 +20,7 @@ def default_path(output: str) -> str | None:
     """`out.summary.json` beside `out.csv`. A stream has no place beside it."""
     if Destination(output).is_stream or not Path(output).name:
         return None
-    _, packing = named_format(output)
-    return str(Path(output.removesuffix(packing)).with_suffix(".summary.json"))
+    return str(Path(output.removesuffix(packing_of(output))).with_suffix(".summary.json"))
 
 
 def summarise(sections: dict[str, Any], journal: Journal, status: str = "ok") -> dict[str, Any]:

@@ -12,18 +12,23 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.errors import UsageError
 from graphreg_cli.io.writers.atomic import Destination
+from graphreg_cli.io.writers.graph_xml import SYNTAXES, check_fits_xml, write_graph
+from graphreg_cli.io.writers.json_lines import write_json_lines
 from graphreg_cli.io.writers.text import write_text
+from graphreg_cli.options.running import OUTPUT_FORMATS
 from graphreg_cli.runtime.journal import Journal
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1 << 20, 1 << 14, 32_767
 
-_FORMATS = {".tsv": "tsv", ".tab": "tsv", ".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx"}
+_FORMATS = {f".{name}": name for name in OUTPUT_FORMATS}
+_FORMATS |= {".tab": "tsv", ".pq": "parquet", ".ndjson": "jsonl"}
 _COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".lz4")
 _NOT_WRITTEN = """
-    json jsonl ndjson geojson yaml yml toml xml html htm md tex pdf png svg psv sql
-    graphml graphmlz gexf gml xgmml cyjs cx sif net paj mtx dot gv gdf ncol lgl tgf tlp adjlist
+    json geojson yaml yml toml xml html htm md tex pdf png svg psv sql
+    graphmlz gml xgmml cyjs cx sif net paj mtx dot gv gdf ncol lgl tgf tlp adjlist
     rdf ttl nt owl dbf arff mdb accdb bson msgpack sas7bdat xpt
     xls xlsm xlsb ods numbers doc docx feather arrow ipc parq orc avro db sqlite sqlite3 duckdb
     npy npz pkl pickle h5 hdf hdf5 h5ad mat rds rda rdata dta sav
@@ -32,29 +37,42 @@ _NOT_WRITTEN = """
 """Suffixes that promise another format. The rest, such as .dat or a date, promise none."""
 
 
-def named_format(path: str) -> tuple[str, str]:
-    """The format that a name asks for, and the suffix of its compression, if any."""
-    name = path.rstrip(os.sep).lower()
-    packing = next(filter(name.endswith, _COMPRESSIONS), "")
-    suffix = Path(name.removesuffix(packing)).suffix
-    if path.endswith(os.sep) and (packing or suffix in _FORMATS):
-        raise UsageError(f"cannot write {path}: a folder gets plain CSV; drop the / or the suffix")
-    if suffix[1:] in _NOT_WRITTEN.split():
+def packing_of(path: str) -> str:
+    """The suffix of the compression that a name asks for, if any."""
+    return next(filter(path.rstrip(os.sep).lower().endswith, _COMPRESSIONS), "")
+
+
+def named_format(path: str, given: str | None = None) -> str:
+    """The format that a name asks for. `given` is --output-format."""
+    packing = packing_of(path)
+    suffix = Path(path.rstrip(os.sep).lower().removesuffix(packing)).suffix
+    form = given or _FORMATS.get(suffix, "csv")
+    if _FORMATS.get(suffix, form) != form:
+        raise UsageError(f"-o {path} and --output-format {given} contradict each other; drop one")
+    if path.endswith(os.sep) and (packing or form not in ("csv", "jsonl")):
+        raise UsageError(f"cannot write {path}: a folder gets plain CSV or JSON Lines; drop the /")
+    if suffix[1:] in _NOT_WRITTEN.split() and (suffix, form) != (".json", "jsonl"):
         raise UsageError(
-            f"cannot write {path}: the {suffix} format is not written; end the name in .csv, .tsv,"
-            f" .parquet or .xlsx, and to compress it add one of {', '.join(_COMPRESSIONS)}"
+            f"cannot write {path}: the {suffix} format is not written; end the name in one of"
+            f" .{', .'.join(OUTPUT_FORMATS)}, and to compress it add one of"
+            f" {', '.join(_COMPRESSIONS)}"
         )
-    return _FORMATS.get(suffix, "csv"), packing
+    return form
 
 
 @dataclass(frozen=True)
 class TableOutput:
     destination: Destination
     escape_formulas: bool = False
+    given_format: str | None = None
 
     @property
     def format(self) -> str:
-        return named_format(self.destination.path)[0]
+        return named_format(self.destination.path, self.given_format)
+
+    @property
+    def is_graph(self) -> bool:
+        return self.format in SYNTAXES
 
     def check(self, rows: int, columns: int, texts: list[pa.Array], journal: Journal) -> None:
         """Raise or warn, before the work, about what the table will hold."""
@@ -67,7 +85,9 @@ class TableOutput:
                     f" {SHEET_CELL:,} characters a cell, and this result needs {rows:,},"
                     f" {columns:,} and {longest:,}; write a .csv or .parquet file"
                 )
-        elif self.format != "parquet" and not self.escape_formulas:
+        elif self.is_graph:
+            check_fits_xml(user_text)
+        elif self.format in ("csv", "tsv") and not self.escape_formulas:
             formulas = user_text.filter(pc.starts_with(user_text, "="))
             if len(formulas):
                 journal.warn(
@@ -76,10 +96,16 @@ class TableOutput:
                     f" ({len(formulas):,} such cells); use --escape-formulas or -o out.xlsx",
                 )
 
-    def write(self, table: pa.Table, all_digits: bool = False) -> None:
-        _, packing = named_format(self.destination.path)
+    def write(
+        self, table: pa.Table, all_digits: bool = False, dataset: Dataset | None = None
+    ) -> None:
+        packing = packing_of(self.destination.path)
         with self.destination.open() as file, _compressed(file, packing) as packed:
-            self._write(table, packed, all_digits)
+            if self.is_graph:
+                assert dataset is not None
+                write_graph(table, dataset, packed, self.format, all_digits)
+            else:
+                self._write(table, packed, all_digits)
 
     def as_summary(self, rows: int) -> dict[str, object]:
         path, checksum = self.destination.path, self.destination.checksum
@@ -93,6 +119,8 @@ class TableOutput:
             pq.write_table(table, file, store_schema=False)
         elif self.format == "xlsx":
             file.write(_workbook(table))
+        elif self.format == "jsonl":
+            write_json_lines(table, file, all_digits)
         else:
             delimiter = "\t" if self.format == "tsv" else ","
             write_text(table, file, delimiter, all_digits, self.escape_formulas)

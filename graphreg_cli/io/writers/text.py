@@ -1,6 +1,6 @@
 """A table as delimited text, quoted only where needed (Arrow's writer quotes every string)."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import BinaryIO
 
@@ -30,10 +30,8 @@ def write_text(
     def cells(column: pa.Array) -> pa.Array:
         if pa.types.is_dictionary(column.type):
             return cells(column.dictionary).take(column.indices)
-        if _is_float(column) and not all_digits:
-            return _rounded(column)
-        if _is_float(column) or pa.types.is_integer(column.type):
-            return pc.coalesce(column.cast(pa.large_string()), text(""))
+        if is_number(column):
+            return pc.coalesce(digits(column, all_digits), text(""))
         column = column.cast(pa.large_string())
         if on_terminal:
             column = texts(map(escaped, column.to_pylist()))
@@ -41,22 +39,48 @@ def write_text(
 
     def fields(columns: list[pa.Array]) -> Iterator[pa.Array]:
         for floats, [*run] in groupby(columns, _is_float):
-            spelt = _spelt_together(run, delimiter) if floats and compiled else None
+            together = floats and compiled and not any(column.null_count for column in run)
+            spelt = _spelt_together(run, delimiter) if together else None
             yield from map(cells, run) if spelt is None else [spelt]
 
-    def lines(columns: list[pa.Array]) -> pa.Buffer:
+    def lines(columns: list[pa.Array]) -> pa.Array:
         *leading, last = fields(columns)
-        joined = _joined(*leading, _joined(last, text("\n")), by=delimiter)
-        end = np.frombuffer(joined.buffers()[1], np.int64)[len(joined)]
-        return joined.buffers()[2][: int(end)]
+        return joined(*leading, joined(last, "\n"), by=delimiter)
 
-    def piece(rows: slice) -> pa.Buffer:
-        return lines([column.combine_chunks() for column in table[rows].columns])
+    file.write(_bytes(lines([texts([name]) for name in table.column_names])))
+    write_rows(table, file, lines)
 
-    file.write(lines([texts([name]) for name in table.column_names]))
-    pieces = row_ranges(table.num_rows, max(1, CELLS_PER_PIECE // table.num_columns))
-    for data in in_advance(piece, pieces):
-        file.write(data)
+
+def write_rows(
+    table: pa.Table, file: BinaryIO, lines: Callable[[list[pa.Array]], pa.Array]
+) -> None:
+    """`lines` turns some rows of each column into a line for each."""
+    write_pieces(
+        lambda rows: lines([column.combine_chunks() for column in table[rows].columns]),
+        row_ranges(table.num_rows, max(1, CELLS_PER_PIECE // table.num_columns)),
+        file,
+    )
+
+
+def write_pieces(lines: Callable[[slice], pa.Array], pieces: list[slice], file: BinaryIO) -> None:
+    for some in in_advance(lines, pieces):
+        file.write(_bytes(some))
+
+
+def _bytes(lines: pa.Array) -> pa.Buffer | bytes:
+    if not len(lines):
+        return b""
+    return lines.buffers()[2][: int(np.frombuffer(lines.buffers()[1], np.int64)[len(lines)])]
+
+
+def is_number(column: pa.Array | pa.ChunkedArray) -> bool:
+    return _is_float(column) or pa.types.is_integer(column.type)
+
+
+def digits(column: pa.Array, all_digits: bool) -> pa.Array:
+    """Numbers as text. A missing one stays missing."""
+    rounded = _is_float(column) and not all_digits
+    return _rounded(column) if rounded else column.cast(pa.large_string())
 
 
 def _is_float(column: pa.Array | pa.ChunkedArray) -> bool:
@@ -71,7 +95,8 @@ def _spelt_together(columns: list[pa.Array], delimiter: str) -> pa.Array | None:
 
 def _rounded(column: pa.Array) -> pa.Array:
     short = column.cast(pa.float32()).cast(pa.large_string())
-    size, limits = np.abs(to_numpy(column)), np.finfo(np.float32)
+    known = pc.coalesce(column, to_arrow(np.zeros(1))[0]) if column.null_count else column
+    size, limits = np.abs(to_numpy(known)), np.finfo(np.float32)
     beyond = (size > float(limits.max)) | ((size < float(limits.tiny)) & (size > 0))
     if not beyond.any():
         return short
@@ -83,14 +108,15 @@ def _quoted(column: pa.Array, delimiter: str) -> pa.Array:
     if not pc.any(needed).as_py():
         return column
     doubled = pc.replace_substring(column, '"', '""')
-    return pc.if_else(needed, _joined(text('"'), doubled, text('"')), column)
+    return pc.if_else(needed, joined('"', doubled, '"'), column)
 
 
 def defused(column: pa.Array) -> pa.Array:
     """A leading apostrophe makes a spreadsheet take a cell as text."""
     risky = pc.and_not(*(pc.match_substring_regex(column, form) for form in (_FORMULA, _NUMBER)))
-    return pc.if_else(risky, _joined(text("'"), column), column)
+    return pc.if_else(risky, joined("'", column), column)
 
 
-def _joined(*parts: pa.Array | pa.Scalar, by: str = "") -> pa.Array:
-    return pc.binary_join_element_wise(*parts, text(by))
+def joined(*parts: pa.Array | str, by: str = "") -> pa.Array:
+    """Row by row. The result is missing where any part is."""
+    return pc.binary_join_element_wise(*(text(p) if type(p) is str else p for p in (*parts, by)))
