@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from graphreg_cli.errors import UsageError
+from graphreg_cli.errors import UsageError, escaped
 from graphreg_cli.io.objects import Spelling
 from graphreg_cli.io.source import InMemory
 from graphreg_cli.options.inputs import FILES
+from graphreg_cli.options.relations import distinct
 
 _FORMS = {
-    "edges": "a DataFrame, a networkx graph or a sparse matrix",
+    "edges": "a DataFrame, a networkx graph or a sparse matrix, or a list or a dict of those",
     "features": "a DataFrame, an array or a sparse matrix",
     "nodes": "a collection of ids",
     "seeds": "a collection of ids, or a mapping from id to weight",
@@ -28,13 +29,21 @@ def as_options(arguments: Mapping[str, Any], ids: Spelling, classes: Spelling) -
     """The arguments as the command would have them."""
     options = dict(arguments)
 
-    def file(role: str, data: Any) -> Any:
+    def file(role: str, data: Any, name: str = "") -> Any:
         if isinstance(data, str | os.PathLike):
             return os.fsdecode(data)
-        return InMemory(role, *_content(role, data), ids.branch(), classes)
+        return InMemory(name or role, *_content(role, data), ids.branch(), classes)
 
     for role in (role for role in FILES if options.get(role) is not None):
         data = options[role]
+        if role == "edges" and isinstance(data, Mapping) and data:
+            names = distinct([escaped(str(name)) for name in data])
+            given = zip(names, data.values(), strict=True)
+            options[role] = {name: file(role, one, name) for name, one in given}
+            continue
+        if role == "edges" and isinstance(data, list | tuple) and data:
+            options[role] = tuple(file(role, one, f"edges {n}") for n, one in enumerate(data, 1))
+            continue
         several = role == "labels" and isinstance(data, list | tuple) and _are_label_tables(data)
         options[role] = tuple(file(role, one) for one in data) if several else file(role, data)
     if _has_ids_in_index(arguments.get("features")) and arguments.get("id_column") is None:

@@ -76,9 +76,9 @@ class Call(Generic[Own]):
 
     def frame(self, table: pa.Table, *class_columns: str) -> pd.DataFrame:
         """The table, with the caller's own objects for its ids and in those columns."""
-        frame, main = table.to_pandas(), self._inputs.main
+        frame, main = table.to_pandas(), self._inputs.files("edges") or [self._inputs.main]
         # A file's ids all stay text, although the labels may name some by a number.
-        ids = main.ids if isinstance(main, InMemory) else Spelling("id")
+        ids = next((held.ids for held in main if isinstance(held, InMemory)), Spelling("id"))
         spellings = dict.fromkeys(("node", "seed"), ids) | dict.fromkeys(
             class_columns, self.classes
         )

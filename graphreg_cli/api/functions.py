@@ -41,7 +41,8 @@ def classify(edges: Any = None, labels: Any = None, **keywords: Any) -> Result:
     frame = call.frame(answer.as_table(call.options.scores), "label")
     if answer.sets:
         classes = call.classes.restore(answer.sets.names)
-        frame["label"] = [[classes[c] for c in row.nonzero()[0]] for row in answer.sets.members]
+        members = answer.sets.members[answer.problem.graph.via :]
+        frame["label"] = [[classes[c] for c in row.nonzero()[0]] for row in members]
     return call.result(frame, answer.as_summary())
 
 

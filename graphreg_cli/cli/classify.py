@@ -45,7 +45,7 @@ def classify(console: Console, options: ClassifyOptions, inputs: Inputs, **flags
     place = runner_for(flags["scheduler"], flags["checkpoint"], inputs, options, flags["report"])
     with writing(flags, inputs.paths, console) as writer, place as runner:
         loaded = interruptible(lambda: runner.load(inputs, console))
-        ids, names = loaded.dataset.graph.ids, loaded.target.seeds.names
+        ids, names = loaded.dataset.graph.row_ids, loaded.target.seeds.names
         writer.table.check(len(ids), 4 + len(names) * options.scores, [ids, texts(names)], console)
         report = writer.outputs.get("--report")
         explained = to_explain(loaded.dataset, loaded.target.seeds) if report else ()

@@ -129,11 +129,12 @@ def command(job: type[JobOptions], *own: Flag) -> Callable[[Callable[..., None]]
 
         flags = [_flag(declared) for name, declared in job.offered().items() if name != "edges"]
         flags.sort(key=lambda flag: not (flag.required or len(flag.opts) > 1))  # the main ones
+        edges = click.Argument(["edges"], False, type=PATH, nargs=-1)
         help, _, examples = cleandoc(action.__doc__ or "").partition("Examples:")
         return Command(
             action.__name__,
             callback=run,
-            params=[click.Argument(["edges"], False, type=PATH), *flags, *own, _QUIET, _VERBOSE],
+            params=[edges, *flags, *own, _QUIET, _VERBOSE],
             help=help,
             epilog=f"\b\nExamples:{examples}",
         )

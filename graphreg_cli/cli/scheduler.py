@@ -61,6 +61,16 @@ def runner_for(
         )
     if inputs.features is not None:
         raise UsageError("--features does not run on a cluster; make edges with: graphreg graph")
+    for what, given in {
+        "more than one EDGES": inputs.several,
+        "--via": inputs.via,
+        "--relation-column": inputs.relation_column,
+        "--signed relation": inputs.signed == "relation",
+    }.items():
+        if given:
+            raise UsageError(
+                f"{what} does not run on a cluster, which holds one relation; drop --scheduler"
+            )
     if report is not None:
         raise UsageError("--report needs all the edges in one process; drop it, or --scheduler")
     for path in map(Path, inputs.edge_files):

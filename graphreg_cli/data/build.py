@@ -23,7 +23,7 @@ class EdgeList:
     """Ids as `string` or `large_string`, none null or empty."""
     targets: pa.ChunkedArray
     weights: Floats | None = None
-    """Finite and not negative."""
+    """Finite. They may be negative until a graph is built."""
     directed: bool = True
 
 
@@ -40,11 +40,21 @@ class NumberedEdges:
 
 def number_nodes(edges: EdgeList) -> NumberedEdges:
     """Number the ids in order of first appearance."""
-    table = pa.table([edges.sources, edges.targets.cast(edges.sources.type)], ["source", "target"])
-    batches = [batch.columns for batch in table.to_batches(ROWS_PER_BATCH)]
-    ids, numbers = number_cells(batches or [[texts([])]])
+    ids, (numbers,) = number_columns([[edges.sources, edges.targets]])
     check_size(len(ids))
     return NumberedEdges(ids, numbers[0::2], numbers[1::2], edges.weights, edges.directed)
+
+
+def number_columns(tables: list[list[pa.ChunkedArray]]) -> tuple[pa.Array, list[Ints]]:
+    """The distinct ids in all these tables, and the numbers of each one's cells, row by row."""
+    batches = []
+    for columns in tables:
+        alike = [column.cast(columns[0].type) for column in columns]
+        table = pa.table(alike, [""] * len(alike))
+        batches += [batch.columns for batch in table.to_batches(ROWS_PER_BATCH) if len(batch)]
+    ids, numbers = number_cells(batches or [[texts([])]])
+    sizes = [len(columns) * len(columns[0]) for columns in tables]
+    return ids, np.split(numbers, np.cumsum(sizes)[:-1]) if tables else []
 
 
 def number_cells(batches: list[list[pa.Array]]) -> tuple[pa.Array, Ints]:

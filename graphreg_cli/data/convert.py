@@ -11,6 +11,12 @@ from graphreg_cli.data.build import EdgeList, NumberedEdges, check_size
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, positions, texts, to_arrow
 
+IF_SIGNED = (
+    "add --signed size to drop the sign, --signed relation to keep such edges apart,"
+    " or --unweighted"
+)
+"""The remedy for a negative weight."""
+
 
 def numbered_ids(count: int, first: int = 0) -> pa.Array:
     return to_arrow(np.arange(first, first + count)).cast(pa.large_string())
@@ -63,11 +69,20 @@ def with_directions(edges: EdgeList, undirected: Mask) -> EdgeList:
     )
 
 
+def check_signs(edges: NumberedEdges) -> None:
+    if edges.weights is not None and (negative := edges.weights < 0).any():
+        at = int(negative.argmax())
+        cause = _weight_of(edges.ids, edges.sources[at], edges.targets[at])
+        raise InputError(f"{cause} is negative ({edges.weights[at]:g})", IF_SIGNED)
+
+
 def _check_weights(ids: pa.Array, sources: Ints, targets: Ints, weights: Floats) -> None:
-    bad = ~(np.isfinite(weights) & (weights >= 0))
-    if bad.any():
-        at = int(bad.argmax())
-        u, v = (shown(ids[int(ends[at])].as_py()) for ends in (sources, targets))
-        fault = f"is negative ({weights[at]:g})" if weights[at] < 0 else "is not a finite number"
-        cause = f"the weight of the edge from {u} to {v} {fault}"
-        raise InputError(cause, "weights are strengths: correct it, or add --unweighted")
+    if (bad := ~np.isfinite(weights)).any():
+        cause = _weight_of(ids, sources[bad.argmax()], targets[bad.argmax()])
+        remedy = "weights are strengths: correct it, or add --unweighted"
+        raise InputError(f"{cause} is not a finite number", remedy)
+
+
+def _weight_of(ids: pa.Array, source: int, target: int) -> str:
+    u, v = (shown(ids[int(end)].as_py()) for end in (source, target))
+    return f"the weight of the edge from {u} to {v}"

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +27,8 @@ class Relation(ABC):
     kinds: dict[str, int] = field(default_factory=dict, kw_only=True)
     """How many nodes there are of each other kind, such as devices. They come first, one kind
     after another, with ids such as `device_id:17`. They pass evidence on, and get no row."""
+    opposed: bool = field(default=False, kw_only=True)
+    """Whether these are the edges that had negative weights, which join foes."""
 
     @property
     @abstractmethod
@@ -43,19 +45,25 @@ class Relation(ABC):
         return sum(self.kinds.values())
 
     @property
+    def row_ids(self) -> pa.Array:
+        """Of the nodes that get a row."""
+        return self.ids[self.via :]
+
+    @property
     def edges(self) -> int:
         return self.entries if self.directed else self.entries // 2
 
-    def as_summary(self) -> dict[str, int | bool]:
-        return {"nodes": self.size, "edges": self.edges, "directed": self.directed, **self.cleaned}
+    def as_summary(self) -> dict[str, Any]:
+        links = {"edges": self.edges, "directed": self.directed, **self.cleaned}
+        return {"nodes": self.size - self.via} | links
 
     def find(self, ids: pa.Array) -> Ints:
-        """The node of each of these distinct ids, or -1."""
+        """The node of each of these distinct ids, or -1. It is never one of another kind."""
         # Hashing the few wanted ids is far cheaper than hashing all of the graph's.
-        wanted = positions(self.ids, among=ids)
+        wanted = positions(self.row_ids, among=ids)
         present = np.flatnonzero(wanted >= 0)
         nodes = np.full(len(ids), -1)
-        nodes[wanted[present]] = present
+        nodes[wanted[present]] = present + self.via
         return nodes
 
     def id_order(self, nodes: Ints) -> Ints:

@@ -14,7 +14,7 @@ def join_rows(graph: Relation, ids: pa.Array, name: str, journal: Journal) -> tu
     """The graph, with a node added for each row that it lacked, and each row's node."""
     nodes = graph.find(ids)
     extra, bare = nodes < 0, np.ones(graph.size, bool)
-    bare[nodes[~extra]] = False
+    bare[nodes[~extra]] = bare[: graph.via] = False
     new = ids.filter(to_arrow(extra))
     if extra.any() and bare.any():
         _doubt(new, graph.ids.filter(to_arrow(bare)), len(ids) - len(new), name, journal)

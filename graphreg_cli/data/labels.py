@@ -71,7 +71,7 @@ def match_labels(
         raise labels.error(
             cause, "label nodes of at least two classes, or use graphreg rank --seeds"
         )
-    for code, message in doubts_about(seeds, graph.size):
+    for code, message in doubts_about(seeds, len(graph.row_ids)):
         labels.warn(journal, code, message)
     return graph, seeds, corrected
 
@@ -97,7 +97,7 @@ def _match_file(
     if not len(rows):
         return graph, Seeds(rows, rows, ())
     given = labels.classes.take(to_arrow(rows))
-    names = _class_names(given, labels, graph.size)
+    names = _class_names(given, labels, len(graph.row_ids))
     classes = positions(given, among=texts(names)).astype(np.int64)
     listed = labels.ids.take(to_arrow(rows)).cast(pa.large_string())
     ids = pc.unique(listed)
@@ -183,11 +183,11 @@ def _report_missing(
     absent = tuple(ids.filter(to_arrow(missing)).to_pylist())
     examples = ", ".join(
         shown(name)
-        + "".join(f" (did you mean {shown(n)}?)" for n in near_matches(name, graph.ids, 1))
+        + "".join(f" (did you mean {shown(n)}?)" for n in near_matches(name, graph.row_ids, 1))
         for name in absent[:_EXAMPLES]
     )
     if missing.all():
-        known = ", ".join(map(shown, graph.ids[:_EXAMPLES].to_pylist()))
+        known = ", ".join(map(shown, graph.row_ids[:_EXAMPLES].to_pylist()))
         remedy = f"spell ids as the graph does ({known}), or name the --id-column"
         raise labels.error(f"no {kind} node is in the graph: {examples}", remedy)
     count = int(missing.sum())

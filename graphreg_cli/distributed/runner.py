@@ -60,4 +60,5 @@ def _settings(inputs: Inputs, recipe: Recipe) -> dict[str, Any]:
     """What the solves depend on. Files count by their content, and --max-iter may be raised."""
     chosen = asdict(inputs) | asdict(recipe.parameters) | {"method": recipe.method}
     ignored = (*FILES, "similarity", "max_iter", "min_confidence")
+    ignored += ("via", "relation_column", "signed")  # none changes a run that works without it
     return {name: value for name, value in chosen.items() if name not in ignored}

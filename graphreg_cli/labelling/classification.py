@@ -12,7 +12,7 @@ from graphreg_cli.fitting.fit import Fit, Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.labelling.multilabel import LabelSets, decide_sets
 from graphreg_cli.labelling.priors import match_shares
-from graphreg_cli.labelling.verdict import Status, Verdict, decide
+from graphreg_cli.labelling.verdict import SHOWN, Verdict, decide
 from graphreg_cli.options.methods import method_called
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Ints, texts, to_arrow
@@ -49,7 +49,7 @@ class Classification:
             labelled = self.sets.members.sum(axis=0)
         return Counts(
             dict(zip(seeds.names, labelled.tolist(), strict=True)),
-            {status.name: verdict.count(status) for status in Status},
+            {status.name: verdict.count(status) for status in SHOWN},
             dict(zip(seeds.names, seeds.counts.tolist(), strict=True)),
         )
 
@@ -61,15 +61,16 @@ class Classification:
 
     def as_table(self, scores: bool = True) -> pa.Table:
         names, verdict = self.problem.seeds.names, self.verdict
-        labels = self.sets.spelt() if self.sets else (verdict.labels + 1, ["", *names])
+        codes, labels = self.sets.spelt() if self.sets else (verdict.labels + 1, ["", *names])
+        rows = slice(self.problem.graph.via, None)
         columns = {
-            "node": self.problem.graph.ids,
-            "label": _named(*labels),
-            "confidence": to_arrow(verdict.confidence.values),
-            "status": _named(verdict.status, [status.name for status in Status]),
+            "node": self.problem.graph.row_ids,
+            "label": _named(codes[rows], labels),
+            "confidence": to_arrow(verdict.confidence.values[rows]),
+            "status": _named(verdict.status[rows], [status.name for status in SHOWN]),
         }
         for number, name in enumerate(names if scores else ()):
-            columns[f"score_{name}"] = to_arrow(self.fit.scores[:, number] + 0.0)  # no -0
+            columns[f"score_{name}"] = to_arrow(self.fit.scores[rows, number] + 0.0)  # no -0
         return pa.table(columns)
 
     def as_summary(self) -> dict[str, Any]:
@@ -90,7 +91,7 @@ class Classification:
 def label_nodes(recipe: Recipe, problem: Problem) -> Classification:
     problem = scaled(recipe, problem)
     fit, parameters, sets = fit_method(recipe, problem), recipe.parameters, None
-    verdict = decide(fit, problem.seeds, parameters.min_confidence)
+    verdict = decide(fit, problem.seeds, parameters.min_confidence, problem.graph.via)
     if problem.target.multi_label:
         refit = partial(fit_method, recipe)
         verdict, sets = decide_sets(problem, fit, verdict, refit, parameters.random_seed)
@@ -107,10 +108,14 @@ def fit_method(recipe: Recipe, problem: Problem) -> Fit:
     module = import_module(f"graphreg_cli.{method_called(recipe.method).module}")
     fit: Fit = module.fit(problem, recipe.parameters)
     fit.convergence.require()
-    return fit if priors is None else match_shares(problem.seeds, fit, priors)
+    return fit if priors is None else match_shares(problem.seeds, fit, priors, problem.graph.via)
 
 
 def scaled(recipe: Recipe, problem: Problem) -> Problem:
+    """The problem with the graph that this method works on."""
+    if recipe.method != "auto" and (friendly := problem.dataset.friendly) is not problem.dataset:
+        own = Problem.in_process(friendly, problem.target, problem.journal)
+        return replace(problem, dataset=friendly, backend=own.backend)
     if not (method_called(recipe.method).chooses_scaling and problem.dataset.as_given):
         return problem
     from graphreg_cli.auto.scaling import best_scaled

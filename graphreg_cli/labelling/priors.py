@@ -13,13 +13,13 @@ from graphreg_cli.validation.estimate import estimate_accuracy
 SWEEPS = 100
 
 
-def match_shares(seeds: Seeds, fit: Fit, shares: Floats) -> Fit:
+def match_shares(seeds: Seeds, fit: Fit, shares: Floats, via: int = 0) -> Fit:
     """Scale each class's scores (shift them, if signed) so that it wins its share of the nodes.
 
     The shares are those of all labelled nodes, seeds included. Of all labellings with these shares,
     the result has the largest sum of log-scores (of scores, if signed).
     """
-    free, wanted = still_wanted(seeds, fit, shares)
+    free, wanted = still_wanted(seeds, fit, shares, via)
     if fit.leaders.tied[free].all():  # nothing tells these nodes apart
         return fit
     with np.errstate(divide="ignore"):
@@ -38,10 +38,10 @@ def match_shares(seeds: Seeds, fit: Fit, shares: Floats) -> Fit:
     return replace(tilted, confidence=None, held_out=held_out, estimate=estimate)
 
 
-def still_wanted(seeds: Seeds, fit: Fit, shares: Floats) -> tuple[Mask, Floats]:
+def still_wanted(seeds: Seeds, fit: Fit, shares: Floats, via: int) -> tuple[Mask, Floats]:
     """The nodes that can change class, and how many of them each class should get."""
     free = fit.reached.copy()
-    free[seeds.nodes] = free[fit.undecided] = False
+    free[seeds.nodes] = free[fit.undecided] = free[:via] = False
     return free, np.maximum(shares * (free.sum() + len(seeds)) - seeds.counts, 0)
 
 

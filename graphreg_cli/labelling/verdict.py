@@ -17,6 +17,11 @@ class Status(IntEnum):
     unreachable = 2
     tie = 3
     uncertain = 4
+    via = 5
+    """A node of another kind. It has no label, and no result shows or counts it."""
+
+
+SHOWN = tuple(status for status in Status if status != Status.via)
 
 
 @dataclass(frozen=True)
@@ -30,9 +35,12 @@ class Verdict:
         return int(np.count_nonzero(self.status == status))
 
 
-def decide(fit: Fit, seeds: Seeds, min_confidence: float = 0.0) -> Verdict:
+def decide(fit: Fit, seeds: Seeds, min_confidence: float = 0.0, via: int = 0) -> Verdict:
+    """The first `via` nodes are of other kinds."""
     leaders = fit.leaders
-    confidence = fit.confidence or (_lead(leaders, fit.reached) if fit.signed else _share(leaders))
+    confidence = fit.confidence or (
+        _lead(leaders, fit.reached, via) if fit.signed else _share(leaders)
+    )
 
     # Later lines override earlier ones.
     status = np.full(len(fit.reached), Status.predicted, np.int8)
@@ -41,6 +49,7 @@ def decide(fit: Fit, seeds: Seeds, min_confidence: float = 0.0) -> Verdict:
     status[fit.undecided] = Status.uncertain
     status[~fit.reached] = Status.unreachable
     status[seeds.nodes] = Status.seed
+    status[:via] = Status.via
 
     labels = np.where(status == Status.predicted, leaders.winner, -1)
     labels[seeds.nodes] = seeds.classes
@@ -55,8 +64,8 @@ def _share(leaders: Leaders) -> Confidence:
     return Confidence(share, "the best class's share of the node's scores", calibrated=False)
 
 
-def _lead(leaders: Leaders, reached: Mask) -> Confidence:
+def _lead(leaders: Leaders, reached: Mask, via: int) -> Confidence:
     """Signed scores have no natural unit, so the typical node's lead serves as one."""
-    lead = ratio(leaders.margin, leaders.margin + np.median(leaders.margin[reached]))
+    lead = ratio(leaders.margin, leaders.margin + np.median(leaders.margin[via:][reached[via:]]))
     meaning = "m / (m + the median m), where m is the best score's lead over the next"
     return Confidence(lead, meaning, calibrated=False)

@@ -26,7 +26,7 @@ GAMMAS = (0.5, 1.0, 0.0)
 
 
 def fit(problem: Problem, parameters: Parameters) -> Fit:
-    if not problem.graph.directed:
+    if not (problem.graph.directed or problem.graph.via):
         problem.journal.warn(
             "undirected-input",
             "the graph is undirected, where --method directed skips every other node of a path;"

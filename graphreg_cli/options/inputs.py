@@ -1,6 +1,7 @@
 """What to read, and what the user has said about it. None leaves a choice to the reader."""
 
 import os
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
@@ -8,11 +9,13 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from graphreg_cli.errors import UsageError
 from graphreg_cli.options.declaration import Options, flag_of, option, several_texts
+from graphreg_cli.options.relations import relation_names
 from graphreg_cli.options.shards import find_shards
 from graphreg_cli.options.similarity import Similarity
 
 File: TypeAlias = Any
-"""A path, a Python caller's data as an `InMemory`, or None. A tuple, if it is repeatable."""
+"""A path, a Python caller's data as an `InMemory`, or None. A tuple, if it is repeatable.
+The edges may also be a dict, by the names of their relations."""
 Duplicates = Literal["sum", "max", "min", "mean", "once"]
 Format = Literal[
     "text",
@@ -57,7 +60,7 @@ _column = partial(_reading, metavar="COLUMN", tidy=str)
 
 @dataclass(frozen=True)
 class Inputs(Options):
-    edges: File = _file("The command's one argument.")
+    edges: File = _file("The command's arguments, a relation each.", repeatable=True)
     labels: File = _file(
         "The seeds: a table of node and label. May be repeated; a later file corrects an earlier.",
         repeatable=True,
@@ -75,6 +78,20 @@ class Inputs(Options):
     undirected: bool = _switch("Each row is one undirected edge.")
     reverse: bool = _switch("The first column is the target.")
     unweighted: bool = _switch("Ignore the edges' weights.")
+    signed: Literal["size", "relation"] | None = _file(
+        "Accept negative weights: take their size, or make them a relation of their own.",
+        metavar="size|relation",
+    )
+    via: tuple[str, ...] = _file(
+        "This column holds another kind of node, such as devices, which pass evidence on and get"
+        " no row. May be repeated.",
+        metavar="COLUMN",
+        default=(),
+        tidy=several_texts,
+    )
+    relation_column: str | None = _column(
+        "This column says which relation each edge belongs to.", heading="Input"
+    )
     duplicates: Duplicates | None = _file(
         "How repeats of an edge merge: sum, max, min, mean or once."
         "  [default: sum if weighted, else once]",
@@ -138,12 +155,19 @@ class Inputs(Options):
     )
 
     def check(self) -> None:
+        if isinstance(self.edges, tuple) and len(self.edges) < 2:
+            object.__setattr__(self, "edges", self.edges[0] if self.edges else None)
         if self.edges is None and self.features is None:
             raise UsageError("give an edge file (- for standard input), --features FILE, or both")
         if sum(path in ("-", "/dev/stdin") for path in self.paths) > 1:
             raise UsageError("only one input can come from standard input")
         if self.unweighted and self.weight_column:
             raise UsageError("--unweighted and --weight-column contradict each other")
+        if self.unweighted and self.signed:
+            raise UsageError("--unweighted and --signed contradict each other")
+        if self.several and (number := next(filter(str.isdecimal, self.via), None)):
+            example = shlex.quote(f"{[*self.relations][-1]}:{number}")
+            raise UsageError(f"--via {number} could be in any file; say which, as --via {example}")
         if self.multi_label and self.priors is not None:
             raise UsageError("--priors shares out one class a node, so it excludes --multi-label")
         if self.seeds is None:
@@ -162,12 +186,32 @@ class Inputs(Options):
             _refuse(self, layout, "needs both EDGES and --features")
         if self.edges is None:
             columns = ["source_column", "target_column", "weight_column", "node_attribute"]
+            columns += ["via", "relation_column", "signed"]
             _refuse(self, ["reverse", "unweighted", "duplicates", *columns], "needs an edge file")
 
     @property
     def main(self) -> File:
-        """The edges, or the features."""
-        return self.edges or self.features or ""
+        """The first of the edges, or the features."""
+        return (*self.files("edges"), self.features or "")[0]
+
+    @cached_property
+    def relations(self) -> dict[str, File]:
+        """Each input of edges, by the name of its relation."""
+        if isinstance(self.edges, dict):
+            return self.edges
+        files = self.files("edges")
+        names = relation_names([file if isinstance(file, str) else file.name for file in files])
+        return dict(zip(names, files, strict=True))
+
+    @property
+    def several(self) -> bool:
+        """Whether there is more than one input of edges."""
+        return len(self.files("edges")) > 1
+
+    @property
+    def related(self) -> bool:
+        """Whether the edges are more than one plain table or graph."""
+        return bool(self.several or self.via or self.relation_column)
 
     @property
     def attributed(self) -> bool:
@@ -187,9 +231,9 @@ class Inputs(Options):
             name: {path: os.path.realpath(path) for path in ([name] if files is None else files)}
             for name, files in found.items()
         }
-        parts = {}
+        parts, main = {}, self.files("edges") or [self.main]
         for name in (name for name, files in found.items() if files is not None):
-            others = ({*real[n].values()} for n in real if (n == self.main) != (name == self.main))
+            others = ({*real[n].values()} for n in real if (n in main) != (name in main))
             own = {*real[name].values()}
             taken = {path for files in others if files < own for path in files}
             parts[name] = [path for path, place in real[name].items() if place not in taken]
@@ -197,13 +241,13 @@ class Inputs(Options):
 
     @property
     def shards(self) -> list[str] | None:
-        """The files of edges, if `edges` is a folder or a glob."""
-        return self.parts.get(self.edges)
+        """The files of edges, if the first of them is a folder or a glob."""
+        return self.parts.get(self.main)
 
     @property
     def edge_files(self) -> list[str]:
         """The shards, or the one file."""
-        return [str(self.edges)] if self.shards is None else self.shards
+        return [str(self.main)] if self.shards is None else self.shards
 
     @property
     def labelled(self) -> bool:
@@ -212,6 +256,7 @@ class Inputs(Options):
     def files(self, name: str) -> tuple[File, ...]:
         """What was given for one of `FILES`."""
         given = getattr(self, name)
+        given = (*given.values(),) if isinstance(given, dict) else given
         return given if isinstance(given, tuple) else () if given is None else (given,)
 
     def _paths(self, names: Iterable[str]) -> list[str]:

@@ -20,7 +20,8 @@ from graphreg_cli.ranking.recovery import Recovery, places
 from graphreg_cli.ranking.scoring import Scoring, Search
 from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow, to_numpy
 
-Standing = IntEnum("Standing", "seed candidate unreachable negative", start=0)
+Standing = IntEnum("Standing", "seed candidate unreachable negative via", start=0)
+SHOWN = tuple(standing for standing in Standing if standing != Standing.via)
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Ranking:
         status = np.where(reached, Standing.candidate, Standing.unreachable).astype(np.int8)
         status[self.problem.seeds.nodes] = Standing.seed
         status[self.problem.target.negatives] = Standing.negative
+        status[: self.problem.graph.via] = Standing.via
         return status
 
     @cached_property
@@ -45,15 +47,16 @@ class Ranking:
         if not self.scoring.channels:
             return scores + 0.0  # no -0
         low, high = np.floor(scores[asked].min(initial=0)), np.ceil(scores[asked].max(initial=0))
-        beyond = np.array([high + 1, 0, low - 1, low - 2])[self.status]
+        beyond = np.array([high + 1, 0, low - 1, low - 2, low - 3])[self.status]
         return np.asarray(np.where(asked, scores, beyond).round(DECIMALS) + 0.0)
 
     @cached_property
     def order(self) -> Ints:
-        """All nodes, the best first. Ids settle a tie."""
+        """All nodes that get a row, the best first. Ids settle a tie."""
         keys = to_arrow(-self.scores), to_arrow(self.status), self.problem.graph.ids
         table = pa.table(dict(zip("abc", keys, strict=True)))
-        return to_numpy(pc.sort_indices(table, [(key, "ascending") for key in "abc"])).astype(int)
+        via, rising = self.problem.graph.via, [(key, "ascending") for key in "abc"]
+        return np.asarray(to_numpy(pc.sort_indices(table[via:], rising)).astype(int) + via)
 
     @cached_property
     def candidates(self) -> Ints:
@@ -81,7 +84,7 @@ class Ranking:
     @property
     def counts(self) -> dict[str, int]:
         counts = np.bincount(self.status, minlength=len(Standing)).tolist()
-        return {standing.name: counts[standing] for standing in Standing}
+        return {standing.name: counts[standing] for standing in SHOWN}
 
     @property
     def reliance(self) -> str:
@@ -92,7 +95,7 @@ class Ranking:
 
     def as_table(self, count: int | None = None) -> pa.Table:
         nodes = self.candidates[:count] if count else self.order
-        ranks, names = self.ranks[nodes], texts(standing.name for standing in Standing)
+        ranks, names = self.ranks[nodes], texts(standing.name for standing in SHOWN)
         columns = {
             "node": self.problem.graph.ids.take(to_arrow(nodes)),
             "rank": pc.if_else(

@@ -32,6 +32,7 @@ class Search:
             known[attributes.nodes] = True
         pool = known.copy()
         pool[problem.seeds.nodes] = pool[problem.target.negatives] = False
+        pool[: problem.graph.via] = False
         if (useful := known[problem.seeds.nodes]).any():
             problem = problem.with_seeds(problem.seeds.subset(useful))
         hidden = hold_out(problem, random_seed, folds, every_fold=True) if useful.any() else []

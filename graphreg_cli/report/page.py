@@ -106,7 +106,7 @@ def _as_common(tests: _Tests, result: Classification) -> _Tests:
     problem, found = result.problem, tests.found
     if found is None or problem.target.priors is None:
         return tests
-    _, wanted = still_wanted(problem.seeds, result.fit, problem.target.priors)
+    _, wanted = still_wanted(problem.seeds, result.fit, problem.target.priors, problem.graph.via)
     if not wanted.any():
         return tests
     weights, untested = reweighted(found.truth.indices, wanted / wanted.sum())

@@ -16,5 +16,7 @@ EXPANSION_FREE_BYTES = 128 << 20
 """A file that is unpacked in memory may grow by that ratio, or to this size."""
 NODES = 2**31 - 1
 """Nodes are numbered in 32 bits. Edges are counted in 64."""
+RELATIONS = 100
+"""Each takes memory for every node, and time to weigh."""
 NEIGHBOUR_LINKS = 15_000**2
 """Points times neighbours in a feature graph, so `--neighbors all` takes 15,000 points."""

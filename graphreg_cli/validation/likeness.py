@@ -26,7 +26,7 @@ def unlabelled_sample(problem: Problem, random_seed: int) -> Ints:
     They are drawn by id, so that the order of rows has no say, unless they are too many to sort.
     """
     rng, free = np.random.default_rng(random_seed), np.ones(problem.graph.size, bool)
-    free[problem.seeds.nodes] = False
+    free[problem.seeds.nodes] = free[: problem.graph.via] = False
     nodes = np.flatnonzero(free)
     nodes = rng.choice(nodes, min(len(nodes), MOST_SORTED), replace=False)
     nodes = nodes[problem.graph.id_order(nodes)]

@@ -13,6 +13,7 @@ from graphreg_cli.io.tables.table import Table
 
 Ends = tuple[int, int]
 
+ID_NAME = r"(^|[\W_])(?i:id)$|[a-z]I[dD]$"
 _COLUMNS_WEIGHED = 24
 _MORE_THAN_CATEGORIES = 20
 
@@ -79,7 +80,7 @@ class _Rivals:
             one, other = (self.looks[at] for at in pair)
             dropped = [at for at in ends if at not in pair]
             faulty = [at for at in dropped if at in self.faults]
-            ids = all(_may_be_ids(self.looks[at]) for at in pair if at not in ends)
+            ids = all(may_be_ids(self.looks[at]) for at in pair if at not in ends)
             if faulty and len(table.sample) > 4 and (ids or _share_numbers(one, other)):
                 reason = f"but column {self._name(faulty[0])} {self.faults[faulty[0]]}"
                 return self._warn(ends, pair, reason)
@@ -212,10 +213,10 @@ def _form(column: Looks) -> tuple[bool, bool, bool]:
     return column.numeric, column.may_be_dated, all(len(cell) > 24 for cell in column.cells)
 
 
-def _may_be_ids(column: Looks) -> bool:
+def may_be_ids(column: Looks) -> bool:
     """Unlike a count, a category or a remark."""
     coded = "0" in column.shape and " " not in column.shape
-    named = re.search(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$", column.name)
+    named = re.search(ID_NAME, column.name)
     return not column.few and bool(named or (not column.numeric and (coded or not column.distinct)))
 
 

@@ -1,6 +1,7 @@
 """A table with a row for each edge."""
 
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,16 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.data.build import EdgeList
-from graphreg_cli.data.convert import with_directions
+from graphreg_cli.data.convert import IF_SIGNED, with_directions
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.adjacency import check_is_edge_list
-from graphreg_cli.io.readers.edge_ends import settle_ends
+from graphreg_cli.io.readers.edge_ends import Ends, settle_ends
 from graphreg_cli.io.tables.header import ids_recur, only_counts
 from graphreg_cli.io.tables.looks import Looks, may_be_dates, overlap, shape
 from graphreg_cli.io.tables.numbers import is_number
 from graphreg_cli.io.tables.options import folded
 from graphreg_cli.io.tables.table import Table
-from graphreg_cli.runtime.arrays import Floats, positions, texts
+from graphreg_cli.runtime.arrays import Floats, Mask, positions, texts
 
 _ROLES = ("source", "target", "weight")
 _DIRECTIONS = ("directed", "", "undirected", "mutual")
@@ -31,20 +32,35 @@ class EdgeColumns:
     direction: int | None
     """Gephi's Type column."""
 
+    @property
+    def used(self) -> list[int]:
+        return [at for at in vars(self).values() if at is not None]
 
-def edge_columns(table: Table, unweighted: bool) -> EdgeColumns:
-    """Which column is which, from the options and the first rows."""
+
+def edge_columns(
+    table: Table, unweighted: bool, taken: Sequence[int] = (), ends: Ends | None = None
+) -> EdgeColumns:
+    """Which column is which, from the options and the first rows.
+
+    Those that are `taken` have another use, and the `ends` may be known already.
+    """
     header, sample, (source, target, weight) = table.header, table.sample, table.options.named
-    is_list = check_is_edge_list(table)
-    start = table.find("source", source, [table.find("target", target)] if target else [])
-    end = table.find("target", target, [start])
-    amount = (
-        table.find("weight", weight, [start, end]) if weight or len(table.positions) > 2 else None
-    )
-    direction = table.find("direction", None, [start, end, amount])
+    is_list = bool(ends or taken) or check_is_edge_list(table)
+    start: int | None
+    end: int | None
+    if ends:
+        start, end = ends
+    else:
+        start = table.find(
+            "source", source, [*taken, table.find("target", target) if target else None]
+        )
+        end = table.find("target", target, [*taken, start])
+    weighed = weight or len(table.positions) > 2
+    amount = table.find("weight", weight, [*taken, start, end]) if weighed else None
+    direction = table.find("direction", None, [*taken, start, end, amount])
     if direction is not None and any(row[direction].lower() not in _DIRECTIONS for row in sample):
         direction = None
-    free = [at for at in table.positions if at not in (start, end, amount)]
+    free = [at for at in table.positions if at not in (*taken, start, end, amount)]
     if header and len(free) > (start, end).count(None):
         free.sort(
             key=lambda at: (
@@ -57,7 +73,7 @@ def edge_columns(table: Table, unweighted: bool) -> EdgeColumns:
     start = free.pop(0) if start is None else start
     end = free.pop(0) if end is None else end
     guess = start, end
-    if is_list and not _doubt_spaces(table, start, end):
+    if is_list and not ends and not _doubt_spaces(table, start, end):
         start, end = settle_ends(table, guess, free)
     # Of the columns that were passed over, only measurements may be the weights.
     free = [*free, *(at for at in guess if Looks.of(table, at).fractional)]
@@ -87,35 +103,49 @@ def edge_columns(table: Table, unweighted: bool) -> EdgeColumns:
 def read_edges(table: Table, columns: EdgeColumns, from_top: bool = True) -> EdgeList | None:
     """None if there are no rows. Doubts about a missing header are raised only `from_top`."""
     numbered = from_top and _may_be_numbered(table, columns)
-    table.load([at for at in vars(columns).values() if at is not None] + [2] * numbered)
+    table.load([*columns.used, *[2] * numbered])
     if not table.loaded_rows:
         return None
-    sources, targets = table.ids(columns.source, "source"), table.ids(columns.target, "target")
-    weights = None if columns.weight is None else _weights(table, columns.weight)
+    edges = loaded_edges(table, columns, from_top=from_top)
     if numbered:
         _doubt_row_numbers(table)
+    return with_directions(edges, undirected_rows(table, columns))
+
+
+def loaded_edges(
+    table: Table, columns: EdgeColumns, via: Collection[int] = (), from_top: bool = True
+) -> EdgeList:
+    """A row for each of the table's. The cells of the `via` columns may be empty."""
+    sources, targets = (
+        (table.ids_or_empty if at in via else table.ids)(at, role)
+        for at, role in ((columns.source, "source"), (columns.target, "target"))
+    )
+    weights = None if columns.weight is None else _weights(table, columns.weight)
     if from_top and table.header is None:
         if weights is not None and table.options.named[2] is None:
             _doubt_dates(table, weights)
         if table.options.header is None:
             _doubt_first_row(table, sources, targets)
             _doubt_counts(table, sources, targets)
-    edges = EdgeList(sources, targets, weights)
+    return EdgeList(sources, targets, weights)
+
+
+def undirected_rows(table: Table, columns: EdgeColumns) -> Mask:
     if columns.direction is None:
-        return edges
+        return np.zeros(table.loaded_rows, bool)
     kinds = positions(pc.ascii_lower(table.cells(columns.direction)), among=texts(_DIRECTIONS))
     if (kinds < 0).any():
         cause = f"the edge's {table.name(columns.direction)} is neither Directed nor Undirected"
         raise table.error(kinds < 0, cause, "correct it, or rename the column")
-    return with_directions(edges, undirected=kinds >= 2)
+    return kinds >= 2
 
 
 def _weights(table: Table, column: int) -> Floats:
     weights: Floats = table.numbers([column], "weight", "correct it, or add --unweighted")[0]
-    if (negative := weights < 0).any():
+    if not table.options.signed and (negative := weights < 0).any():
         cause = f"the weight {weights[negative.argmax()]:g} is negative"
-        raise table.error(negative, cause, "weights are strengths: remove it, or add --unweighted")
-    return weights
+        raise table.error(negative, cause, IF_SIGNED)
+    return np.abs(weights) if table.options.signed == "size" else weights
 
 
 def _doubt_dates(table: Table, weights: Floats) -> None:

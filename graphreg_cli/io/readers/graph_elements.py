@@ -49,11 +49,13 @@ class Elements:
         default = self.node_defaults.get(name, "")
         return [values.get(name, default) for values in self.nodes.values()]
 
-    def weight_attribute(self, wanted: str) -> str | None:
+    def edge_attributes(self) -> list[str]:
         names = {*self.edge_defaults, *(name for edge in self.edges for name in edge.values)}
-        if wanted in names:
+        return sorted(map(str, names))
+
+    def weight_attribute(self, wanted: str) -> str | None:
+        if wanted in (choices := self.edge_attributes()):
             return wanted
-        choices = sorted(map(str, names))
         if wanted == "weight":
             usual = (name for like in self.weight_names for name in choices if name.lower() == like)
             return next(usual, None)

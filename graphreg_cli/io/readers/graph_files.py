@@ -1,6 +1,9 @@
 """Files that describe a graph, with their own direction flag and their own list of nodes."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +11,10 @@ import pyarrow as pa
 from graphreg_cli.data.build import NumberedEdges
 from graphreg_cli.data.convert import numbered_edges
 from graphreg_cli.data.labels import Labels
-from graphreg_cli.errors import InputError, shown
+from graphreg_cli.data.relations import Links
+from graphreg_cli.errors import InputError, escaped, shown
+from graphreg_cli.io.readers.edge_options import ColumnOptions
+from graphreg_cli.io.readers.edge_tables import relations_among
 from graphreg_cli.io.readers.graph_elements import Elements, held_elements
 from graphreg_cli.io.readers.graph_gml import read_gml
 from graphreg_cli.io.readers.graph_lines import read_pajek, read_sif
@@ -17,30 +23,46 @@ from graphreg_cli.io.readers.matrices import read_matrix_market
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, Source, as_input_error, warn_about
 from graphreg_cli.io.text import check_is_text, decoded, line_blocks, lines_after
-from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import positions, texts
 from graphreg_cli.runtime.journal import Journal
 
 
 def read_graph_file(
-    source: Source | InMemory, form: str, inputs: Inputs, seeds: Labels | None, journal: Journal
-) -> tuple[NumberedEdges, Labels | None, Reading]:
+    source: Source | InMemory,
+    form: str,
+    name: str,
+    options: ColumnOptions,
+    seeds: Labels | None,
+    journal: Journal,
+) -> tuple[list[Links], Labels | None, Reading]:
     """`seeds` show whether the user calls the nodes by id or by name."""
-    graph, weighted = Elements(), not inputs.unweighted
-    weight = (inputs.weight_column or "weight") if weighted else None
+    inputs, graph, ids = options.inputs, Elements(), None
+    weighted, signed, given, parting = (
+        not inputs.unweighted,
+        bool(inputs.signed),
+        inputs.weight_column,
+        None,
+    )
     if isinstance(source, InMemory) or form in ("graphml", "gexf", "gml"):
         graph, ids = _elements(source, form, inputs.encoding)
+    if inputs.related:
+        given, parting = (
+            options.one(name, f"{use}_column", graph.edge_attributes())
+            for use in ("weight", "relation")
+        )
+    weight = (given or "weight") if weighted else None
+    if ids is not None or isinstance(source, InMemory):
         weight = weight and graph.weight_attribute(weight)
         edges = graph.numbered(ids, weight)
     elif weight not in (None, "weight"):
         raise InputError(f"a {form} file has no named attributes", "leave out --weight-column")
     elif form == "pajek":
-        edges, labels = read_pajek(_text(source, inputs.encoding), weighted)
+        edges, labels = read_pajek(_text(source, inputs.encoding), weighted, signed)
         graph = Elements({vertex: {"label": label} for vertex, label in enumerate(labels)})
     elif form == "sif":
         edges = read_sif(_text(source, inputs.encoding))
     else:
-        edges = read_matrix_market(_text(source, inputs.encoding), weighted)
+        edges = read_matrix_market(_text(source, inputs.encoding), weighted, signed)
     if not len(edges.ids):
         raise InputError("the graph has no nodes", "check the program that wrote it")
 
@@ -51,16 +73,42 @@ def read_graph_file(
     naming, ids = _naming(edges.ids, graph, form, inputs.node_attribute, seeds)
     edges = numbered_edges(ids, edges.sources, edges.targets, edges.weights, edges.directed)
     own, label = None, None if seeds else inputs.label_column
-    if inputs.attributed and label not in graph.node_attributes():
-        label = None  # it is a column of the features
+    if (inputs.attributed or inputs.several) and label not in graph.node_attributes():
+        label = None  # it is in another file
     if label:
         classes = _attribute(graph, label, "--label-column")
         if isinstance(source, InMemory):
             classes = source.classes.of_each(graph.node_values(label))
         own = Labels(pa.chunked_array([ids]), pa.chunked_array([classes]), source.name)
     used = {"id": naming, "weight": None if edges.weights is None else weight, "label": label}
-    columns = {purpose: name for purpose, name in used.items() if name}
-    return edges, own, Reading(role="edges", format=form, columns=columns, rows=len(edges.sources))
+    columns = {use: column for use, column in (used | {"relation": parting}).items() if column}
+    links = [Links(name, edges)]
+    if parting:
+        links = [
+            Links(escaped(f"{name} ({value})" if inputs.several else value), part)
+            for value, part in _parted(graph, parting, ids, weight)
+        ]
+    return links, own, Reading(role="edges", format=form, columns=columns, rows=len(edges.sources))
+
+
+def _parted(
+    graph: Elements, attribute: str, ids: pa.Array, weight: str | None
+) -> Iterator[tuple[str, NumberedEdges]]:
+    """The edges that have each value of the attribute."""
+    default = graph.edge_defaults.get(attribute, "")
+    with as_input_error(f"the attribute {shown(attribute)} is not text", "correct it"):
+        values = [graph.spell(edge.values.get(attribute, default)) for edge in graph.edges]
+    if not values or not all(values):
+        raise InputError(f"not every edge has a {shown(attribute)}", "give each its relation")
+    for value, rows in relations_among(texts(values), attribute):
+        edges = replace(graph, edges=[*compress(graph.edges, rows)]).numbered(ids, weight)
+        yield (
+            value,
+            replace(
+                edges,
+                weights=None if edges.weights is None else np.nan_to_num(edges.weights, nan=1),
+            ),
+        )
 
 
 def _text(source: Source, encoding: str | None) -> str:

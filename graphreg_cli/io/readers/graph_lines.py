@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from graphreg_cli.data.build import NumberedEdges
-from graphreg_cli.data.convert import numbered_ids
+from graphreg_cli.data.convert import IF_SIGNED, numbered_ids
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.graph_gml import unescaped
 from graphreg_cli.io.readers.matrices import check_node_claim
@@ -37,7 +37,7 @@ def read_sif(text: str) -> NumberedEdges:
     return NumberedEdges(texts(nodes), ends[:, 0], ends[:, 1], None, directed=True)
 
 
-def read_pajek(text: str, weighted: bool) -> tuple[NumberedEdges, list[str]]:
+def read_pajek(text: str, weighted: bool, signed: bool) -> tuple[NumberedEdges, list[str]]:
     """The edges between vertex numbers, and each vertex's label. A weight may be NaN."""
     labels: list[str] = []
     links: list[tuple[int, int, float | None, bool]] = []
@@ -66,7 +66,7 @@ def read_pajek(text: str, weighted: bool) -> tuple[NumberedEdges, list[str]]:
             elif section in _LINKS:
                 matrix_row += 1
                 for u, v, weight in _links(section, words, matrix_row, len(labels)):
-                    amount = _weight(weight) if weighted and weight else None
+                    amount = _weight(weight, signed) if weighted and weight else None
                     links.append((u, v, amount, section.startswith("*edges")))
             else:
                 raise InputError("this line belongs to no section", "start with *Vertices")
@@ -106,11 +106,14 @@ def _vertex(word: str, count: int) -> int:
     return int(word) - 1
 
 
-def _weight(word: str) -> float:
+def _weight(word: str, signed: bool) -> float:
     try:
-        if 0 <= float(word) < math.inf or math.isnan(float(word)):
-            return float(word)
+        weight = float(word)
     except ValueError:
-        pass
-    cause = f"the weight {shown(word)} is negative or not a finite number"
-    raise InputError(cause, "correct it, or add --unweighted")
+        weight = math.inf
+    if math.isinf(weight):
+        cause = f"the weight {shown(word)} is not a finite number"
+        raise InputError(cause, "correct it, or add --unweighted")
+    if weight < 0 and not signed:
+        raise InputError(f"the weight {shown(word)} is negative", IF_SIGNED)
+    return weight

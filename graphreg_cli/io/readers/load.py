@@ -1,13 +1,12 @@
 """From the files that the options name to a Dataset and a Target."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from graphreg_cli.data.attributes import Attributes
-from graphreg_cli.data.build import EdgeList, NumberedEdges, build_graph, number_nodes
 from graphreg_cli.data.dataset import Dataset, local
 from graphreg_cli.data.giveaway import against_others, report_giveaways
 from graphreg_cli.data.graph import Relation
@@ -19,8 +18,9 @@ from graphreg_cli.data.target import Target
 from graphreg_cli.errors import InputError
 from graphreg_cli.io.readers.features import Features
 from graphreg_cli.io.readers.labels import load_labels, load_nodes, load_priors
-from graphreg_cli.io.readers.main_input import Edges, load_edges, load_features
+from graphreg_cli.io.readers.main_input import load_features
 from graphreg_cli.io.readers.members import load_members
+from graphreg_cli.io.readers.relations import ShardReader, load_relations
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, display_name, reported_under
 from graphreg_cli.io.tables.options import folded
@@ -28,8 +28,6 @@ from graphreg_cli.options.inputs import FOR_RANKING, Inputs
 from graphreg_cli.runtime.arrays import positions, to_arrow
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import return_spare_memory
-
-ShardReader = Callable[[Inputs, Journal], tuple[EdgeList | Relation, list[Reading]]]
 
 
 @dataclass(frozen=True)
@@ -40,11 +38,14 @@ class Loaded:
     readings: Sequence[Reading] = ()
     construction: dict[str, Any] = field(default_factory=dict)
     """How a graph was built from features."""
+    hints: Sequence[str] = ()
+    """Advice on how the edges might be read better. It is no warning."""
 
     def sections(self, answer: dict[str, Any]) -> dict[str, Any]:
         """A job's sections of the summary, after what was read and what was built from it."""
         built = {"construction": self.construction} if self.construction else {}
-        return {"inputs": self.readings, "graph": self.dataset.graph.as_summary() | built} | answer
+        read = {"inputs": self.readings, "graph": self.dataset.as_summary() | built}
+        return read | ({"hints": self.hints} if self.hints else {}) | answer
 
 
 def load(
@@ -76,19 +77,24 @@ def load(
         next((f for f in labels if shared or not f.further), lists.get("seeds")),
         None,
     )
-    construction: dict[str, Any] = {}
+    construction, hints = dict[str, Any](), list[str]()
     if inputs.edges is None:
         with journal.stage("read", goes_on=True):
             features, main = load_features(inputs, first, None, journal)
         own_labels = features.labels
         graph, attributes, construction = _linked(features, inputs, journal)
+        relations = {"neighbours": graph}
     else:
-        graph, own_labels, main = _graph(inputs, first, journal, read_shards)
+        read = load_relations(inputs, first, journal, read_shards)
+        relations, own_labels, main, hints = read.relations, read.labels, read.readings, read.hints
+        graph = next(iter(relations.values()))  # it gathers the nodes that other files add
     if inputs.attributed:
         with journal.stage("read", goes_on=True):
-            features, beside = load_features(inputs, first or own_labels, graph.ids, journal)
+            features, beside = load_features(inputs, first or own_labels, graph.row_ids, journal)
             own_labels = features.labels or own_labels
-            graph, attributes, beside[0] = _joined(graph, features, beside[0], inputs, journal)
+            graph, attributes, beside[0] = _joined(
+                [*relations.values()], features, beside[0], inputs, journal
+            )
         main += beside
     if own_labels and all(file.further for file in labels):
         labels.insert(0, own_labels)
@@ -112,33 +118,17 @@ def load(
     if seeds and inputs.priors is not None:
         priors, reading = load_priors(inputs.priors, seeds.names, inputs)
         readings.append(reading)
-    dataset = Dataset({"edges": graph}, attributes)
-    if inputs.edges is None:
-        dataset = Dataset({"neighbours": graph}, attributes, inputs.similarity)
+    for name, relation in relations.items():
+        if relation.size < graph.size:
+            relations[name] = replace(
+                relation.with_isolated(graph.ids[relation.size :]), ids=graph.ids
+            )
+    dataset = Dataset(relations, attributes, inputs.similarity if inputs.edges is None else None)
     if not inputs.multi_label:
         report_giveaways(
             dataset, against_others(dataset, target.seeds) if lists else seeds, journal
         )
-    return Loaded(dataset, replace(target, priors=priors), truth, readings, construction)
-
-
-def _graph(
-    inputs: Inputs, seeds: Labels | None, journal: Journal, read_shards: ShardReader | None
-) -> tuple[Relation, Labels | None, list[Reading]]:
-    content: Edges | Relation
-    with journal.stage("read", goes_on=True):
-        if read_shards:
-            (content, readings), labels = read_shards(inputs, journal), None
-        else:
-            content, labels, readings = load_edges(inputs, seeds, journal)
-    with journal.stage("build", goes_on=True), reported_under(inputs.edges):
-        return_spare_memory()
-        content = number_nodes(content) if isinstance(content, EdgeList) else content
-        return_spare_memory()
-        if isinstance(content, NumberedEdges):
-            content = replace(content, directed=False) if inputs.undirected else content
-            content = build_graph(content, inputs.duplicates, inputs.reverse)
-    return content, labels, readings
+    return Loaded(dataset, replace(target, priors=priors), truth, readings, construction, hints)
 
 
 def _linked(
@@ -155,22 +145,27 @@ def _linked(
 
 
 def _joined(
-    graph: Relation, features: Features, reading: Reading, inputs: Inputs, journal: Journal
+    relations: Sequence[Relation],
+    features: Features,
+    reading: Reading,
+    inputs: Inputs,
+    journal: Journal,
 ) -> tuple[Relation, Attributes, Reading]:
+    graph = relations[0]
     with reported_under(inputs.features):
         # A Python caller's matrix numbers its nodes as an array does its rows.
         held = isinstance(inputs.features, InMemory)
-        if features.numbered and not (held and (positions(graph.ids, features.ids) >= 0).all()):
+        if features.numbered and not (held and (positions(graph.row_ids, features.ids) >= 0).all()):
             way = "name the --id-column" if reading.header is not None else "give --ids FILE"
             remedy = f"{way}, or, if the nodes are the rows' numbers from 0, add --id-column none"
             raise InputError("the rows have no ids to match with the graph's nodes", remedy)
         graph, nodes = join_rows(graph, features.ids, display_name(inputs.features), journal)
-    w = local(graph).weights
-    linked = np.diff(w.indptr) > 0
-    linked[w.indices] = True
+    linked = np.zeros(graph.size, bool)
+    for w in (local(relation).weights for relation in relations):
+        linked[np.flatnonzero(np.diff(w.indptr))] = linked[w.indices] = True
     reading = replace(
         reading,
-        nodes_without_row=graph.size - len(nodes),
+        nodes_without_row=len(graph.row_ids) - len(nodes),
         rows_without_edge=int(np.count_nonzero(~linked[nodes])),
     )
     return graph, Attributes(features.columns, nodes), reading

@@ -1,44 +1,21 @@
-"""The edges or the features, handed to the reader of their format."""
+"""The features, handed to the reader of their format."""
 
 from dataclasses import replace
 
 import pyarrow as pa
 
-from graphreg_cli.data.build import EdgeList, NumberedEdges
 from graphreg_cli.data.labels import Labels
-from graphreg_cli.errors import InputError, UsageError
-from graphreg_cli.io.detect import GRAPH_FORMATS, format_of
-from graphreg_cli.io.readers.adjacency import read_named_matrix
-from graphreg_cli.io.readers.edges import edge_columns, read_edges
+from graphreg_cli.errors import UsageError
+from graphreg_cli.io.detect import format_of
 from graphreg_cli.io.readers.features import Features, account_of, read_features
 from graphreg_cli.io.readers.labels import load_row_ids
-from graphreg_cli.io.readers.table_options import edge_table, feature_table
+from graphreg_cli.io.readers.table_options import feature_table
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, Source, open_source
 from graphreg_cli.io.tables.opening import open_table, table_at
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.options.inputs import Inputs
-from graphreg_cli.runtime import COMPILED_FROM_EDGES
-from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal
-from graphreg_cli.runtime.threads import in_background
-
-Edges = EdgeList | NumberedEdges
-
-
-def load_edges(
-    inputs: Inputs, seeds: Labels | None, journal: Journal
-) -> tuple[Edges, Labels | None, list[Reading]]:
-    """Also the labels that the file itself holds, if they were asked for."""
-    if inputs.shards is not None:
-        from graphreg_cli.io.readers.spans import load_shards
-
-        shards, readings = load_shards(inputs, journal)
-        return shards, None, readings
-    with open_source(inputs.edges, journal.progress) as source:
-        form = format_of(source, inputs.format)
-        edges, labels, reading = _edges(source, form, inputs, seeds, journal)
-        return edges, labels, [source.identify(reading)]
 
 
 def load_features(
@@ -61,37 +38,6 @@ def load_features(
         return replace(features, numbered=inputs.id_column != "none"), [reading]
     ids, of_ids = load_row_ids(inputs.ids, len(features.ids), inputs, journal)
     return replace(features, ids=ids, numbered=False), [reading, of_ids]
-
-
-def _edges(
-    source: Source | InMemory, form: str, inputs: Inputs, seeds: Labels | None, journal: Journal
-) -> tuple[Edges, Labels | None, Reading]:
-    if isinstance(source, Source) and source.size > 40 * COMPILED_FROM_EDGES:
-        in_background(_load_compiler)  # even with long ids, so large a file will need it
-    if form in (*GRAPH_FORMATS, "networkx"):
-        from graphreg_cli.io.readers.graph_files import read_graph_file
-
-        return read_graph_file(source, form, inputs, seeds, journal)
-    options = edge_table(inputs)
-    if isinstance(source, InMemory) and form == "matrix":
-        from graphreg_cli.io.readers.matrices import held_edges
-
-        held = held_edges(source, weighted=not inputs.unweighted)
-        return held, None, Reading(role="edges", format=form, rows=len(held.sources))
-    table = open_table(source, options, journal)
-    if (matrix := read_named_matrix(table, inputs.unweighted)) is not None:
-        return matrix, None, table.reading()
-    columns = edge_columns(table, inputs.unweighted)
-    if (edges := read_edges(table, columns)) is None:
-        raise InputError("the file holds no edges", "if its one row is an edge, add --no-header")
-    return edges, None, table.reading(**vars(columns))
-
-
-def _load_compiler() -> None:
-    """Do the half second of loading that the first compiled kernel would otherwise wait for."""
-    from graphreg_cli.data.ids.integers import number_integers
-
-    number_integers([[texts(["0"])]])
 
 
 def _array_rows(

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from graphreg_cli.data.attributes import Column
 from graphreg_cli.data.build import NumberedEdges
-from graphreg_cli.data.convert import from_matrix, numbered_ids
+from graphreg_cli.data.convert import IF_SIGNED, from_matrix, numbered_ids
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.features import Features
 from graphreg_cli.io.source import InMemory, Source, as_input_error
@@ -37,7 +37,7 @@ def check_node_claim(claimed: int, mentioned: int, line: int | None = None) -> N
         raise InputError(cause, remedy, line=line)
 
 
-def read_matrix_market(text: str, weighted: bool) -> NumberedEdges:
+def read_matrix_market(text: str, weighted: bool, signed: bool) -> NumberedEdges:
     """Nodes are numbered from 1, as in the file."""
     from scipy.io import mmread
 
@@ -60,9 +60,9 @@ def read_matrix_market(text: str, weighted: bool) -> NumberedEdges:
 
     # SciPy's parser reads 1,5 as 1, and names no line for a negative value.
     refuse(rf"^(?![ \t]*+(?:{entry})?[ \t]*+$).+", f"is not a {field} entry", "correct the line")
-    if weighted:
+    if weighted and not signed:
         negative = r"^(?:[ \t]*+\d++[ \t]++\d++)?[ \t]*+-[0.]*+[1-9].*"
-        refuse(negative, "has a negative weight", "weights are strengths: add --unweighted")
+        refuse(negative, "has a negative weight", IF_SIGNED)
     entries = len(re.findall(r"^[ \t]*\S", body, re.MULTILINE))
     check_node_claim(max(rows, columns), 2 * entries, line)
     triangle = rows * (rows + (-1 if symmetry == "skew-symmetric" else 1)) // 2

@@ -53,7 +53,7 @@ def load_shards(inputs: Inputs, journal: Journal) -> tuple[EdgeList, list[Readin
 
 
 def first_shard(inputs: Inputs, journal: Journal) -> FirstShard:
-    table = first_part(str(inputs.edges), inputs.edge_files, edge_table(inputs), journal)
+    table = first_part(str(inputs.main), inputs.edge_files, edge_table(inputs), journal)
     with reported_under(table.model.path):
         columns = edge_columns(table, inputs.unweighted)
     ends = table.find("source", inputs.source_column), table.find("target", inputs.target_column)
@@ -71,7 +71,7 @@ def first_shard(inputs: Inputs, journal: Journal) -> FirstShard:
 
 
 def no_edges(inputs: Inputs) -> InputError:
-    return no_rows(str(inputs.edges), "edges")
+    return no_rows(str(inputs.main), "edges")
 
 
 def warn_once(notices: Iterable[Notice], journal: Journal) -> None:

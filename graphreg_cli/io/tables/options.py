@@ -11,7 +11,7 @@ def folded(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-def _words(name: str) -> list[str]:
+def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*\)", " ", name[:200]).casefold())
 
 
@@ -37,6 +37,8 @@ class TableOptions:
     format: str | None = None
     sheet: str | None = None
     decimal: str | None = None
+    signed: str | None = None
+    """What to do with negative weights, which are otherwise refused."""
     prefix: str = ""
     """What starts the names of the options for this table, such as `labels-`."""
 
@@ -54,7 +56,7 @@ class TableOptions:
 
     def name_ends(self, source: str, target: str) -> bool:
         """Whether two names differ only in a familiar word, as `from_bank` and `to_bank` do."""
-        one, other = _words(source), _words(target)
+        one, other = words_of(source), words_of(target)
         unlike = [(a, b) for a, b in zip(one, other, strict=False) if a != b]
         if len(one) != len(other) or len(unlike) != 1:
             return False

@@ -102,6 +102,10 @@ class Table(ABC):
             raise self.error(
                 is_empty(cells), f"the {role} (column {self.name(column)}) is missing", remedy
             )
+        return self.ids_or_empty(column, role)
+
+    def ids_or_empty(self, column: int, role: str) -> pa.ChunkedArray:
+        cells = self.cells(column)
         if (limit := self.exact_up_to(column)) < np.inf:
             stored = self.stored_numbers(column)
             if stored is not None and (rounded := np.abs(stored) > limit).any():
