@@ -153,9 +153,28 @@ def make_customers(folder, size=600):
     write_labels(folder, labels, sorted(rng.choice([*labels], size // 10, replace=False)))
 
 
+def make_payments(folder, size=500, rings=6, ring=10):
+    """Made up. The accounts of a ring pay each other, and share a few devices."""
+    rng = np.random.default_rng(0)
+    gangs = rng.permutation(size)[: rings * ring].reshape(rings, ring)
+    labels = {account: "fraud" if account in gangs else "honest" for account in range(size)}
+    inside = [rng.choice(gang, (2 * ring, 2)) for gang in gangs]
+    pairs = rng.permutation(np.vstack([rng.integers(size, size=(3 * size, 2)), *inside]))
+    amounts = rng.lognormal(3.5, 1, len(pairs)) * rng.choice([1, -1], len(pairs), p=[0.97, 0.03])
+    rows = [
+        (a, b, f"{amount:.2f}") for (a, b), amount in zip(pairs, amounts, strict=True) if a != b
+    ]
+    write(folder / "payments.csv", [("payer", "payee", "amount"), *rows])
+    shared = [np.c_[gang, rng.choice(rng.integers(size, size=2), ring)] for gang in gangs]
+    logins = np.vstack([np.c_[np.arange(size), rng.integers(size, size=size)], *shared])
+    write(folder / "logins.csv", [("account_id", "device_id"), *rng.permutation(logins)])
+    write_labels(folder, labels, sorted(rng.choice(size, size // 4, replace=False)))
+
+
 if __name__ == "__main__":
     make_imports(HERE)
     make_digits(HERE / "digits")
     make_spirals(HERE / "spirals")
     make_customers(HERE / "customers")
+    make_payments(HERE / "payments")
     print("Made from", ", ".join(f"{name} {version(name)}" for name in PACKAGES.values()))

@@ -43,7 +43,7 @@ SAMPLE = 20_000
 @dataclass(frozen=True)
 class Partition:
     clusters: Ints
-    """Each node's, numbered from 0 by falling size; -1 for a node with no link."""
+    """Each node's, numbered from 0 by falling size; -1 if it has no link, or gets no row."""
     strays: int
     """The nodes of tiny components, which were put in the largest cluster for want of evidence."""
     convergence: Convergence
@@ -56,15 +56,15 @@ def partition(
         raise UsageError("the graph has no edges, so there is nothing to cluster by")
     # In the order of their ids, shuffled rows are the same matrix, down to the last rounding.
     order = to_numpy(pc.sort_indices(graph.ids)).astype(np.intp)
-    weights = graph.weights[order][:, order]
+    own, weights = order >= graph.via, graph.weights[order][:, order]
     weights.sort_indices()
     graph = replace(graph, ids=graph.ids.take(to_arrow(order)), weights=weights)
     clusters, convergence = _divide(graph, options, progress)
 
     linked = np.diff(weights.indptr) > 0
     linked[weights.indices] = True
-    clusters = _by_size(clusters)
-    strays = linked & (clusters < 0)
+    clusters = _by_size(np.where(own, clusters, -1))
+    strays = own & linked & (clusters < 0)
     clusters[strays] = 0
     return Partition(clusters[np.argsort(order)], int(strays.sum()), convergence)
 

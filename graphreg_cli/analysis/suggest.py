@@ -45,7 +45,7 @@ class Pick:
 def choose(problem: Problem, doubt: Floats, count: int) -> list[Pick]:
     """Up to `count` unlabelled nodes, each the best given those before it."""
     walks = _Walks(problem, LEAST_DOUBT + (1 - LEAST_DOUBT) * doubt)
-    count = min(count, int(walks.free.sum()))
+    count = min(count, int(np.sum(walks.free & walks.own)))
     rounds = int(np.clip(EDGE_BUDGET // max(1, problem.graph.edges), FEWEST_ROUNDS, MOST_ROUNDS))
     picks: list[Pick] = []
     for left in range(rounds, 0, -1):
@@ -53,7 +53,7 @@ def choose(problem: Problem, doubt: Floats, count: int) -> list[Pick]:
             picks += walks.pick(quota)
             problem.journal.progress(len(picks) / count)
     # A component with no seed may hold a class that nobody has seen, which no gain can foretell.
-    seedless = ~problem.seeded(walks.components)
+    seedless = walks.own & ~problem.seeded(walks.components)
     if count >= ROOM_TO_EXPLORE and seedless.any() and not any(seedless[p.node] for p in picks):
         picks[-1] = walks.heart_of_largest(seedless)
     return picks
@@ -67,7 +67,10 @@ def _typicality(degrees: Floats) -> Floats:
 
 class _Walks:
     def __init__(self, problem: Problem, doubt: Floats) -> None:
-        self.backend, self.weights, self.doubt = problem.backend, problem.backend.rows("out"), doubt
+        self.backend, self.weights = problem.backend, problem.backend.rows("out")
+        self.own: Mask = np.arange(problem.graph.size) >= problem.graph.via
+        """Walks only pass through the nodes of other kinds."""
+        self.doubt = doubt * self.own
         self.places = alphabetical(problem.graph.ids)
         self.components = self.backend.components()
         degrees = self.backend.degrees("both")
@@ -125,11 +128,12 @@ class _Walks:
 
     def _peaks(self, estimates: Floats, count: int) -> Ints:
         """The best free nodes that beat all their neighbours, and then the best of the others."""
-        keys = tie_broken(estimates * self.free, self.places)
+        free = self.free & self.own
+        keys = tie_broken(estimates * free, self.places)
         w, beaten = self.weights, np.zeros(len(keys), bool)
         sources = np.arange(len(keys), dtype=w.indices.dtype).repeat(np.diff(w.indptr))
         beaten[np.where(keys[sources] < keys[w.indices], sources, w.indices)] = True
-        peaks, others = (np.flatnonzero(self.free & kind) for kind in (~beaten, beaten))
+        peaks, others = (np.flatnonzero(free & kind) for kind in (~beaten, beaten))
         if len(peaks) < count:
             peaks = np.r_[peaks, others[np.argsort(-keys[others])[: count - len(peaks)]]]
         return peaks[np.argsort(-keys[peaks])[:count]]

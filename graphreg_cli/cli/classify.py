@@ -61,7 +61,7 @@ def classify(console: Console, options: ClassifyOptions, inputs: Inputs, **flags
 def _recap(result: "Classification", output: str, seconds: float) -> Iterator[str]:
     graph, fit, used = result.problem.graph, result.fit, result.fit.settings
     kind, classes = "directed" if graph.directed else "undirected", len(result.problem.seeds.names)
-    yield f"{graph.size:,} nodes, {graph.edges:,} {kind} edges, {classes:,} classes"
+    yield f"{graph.row_count:,} nodes, {graph.edges:,} {kind} edges, {classes:,} classes"
     shown = {"mu": used.mu} if used.epsilon else {"alpha": used.alpha}
     shown |= {"gamma": used.gamma, "p": used.p}
     settings = [f"{name} {value:g}" for name, value in shown.items() if value is not None]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from graphreg_cli.runtime.arrays import Ints, positions, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Ints, positions, text, to_arrow, to_numpy
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,28 @@ class Relation(ABC):
         return self.ids[self.via :]
 
     @property
+    def row_count(self) -> int:
+        return self.size - self.via
+
+    @property
+    def distinct_ids(self) -> pa.Array:
+        """To write out. An account may itself be called `device_id:17`; then devices give way."""
+        others = self.ids[: self.via]
+        while self.via and pc.any(pc.is_in(others, value_set=self.row_ids)).as_py():
+            others = pc.binary_join_element_wise(text(""), others, text("_"))
+        return pa.concat_arrays([others, self.row_ids])
+
+    @property
+    def kinds_in_words(self) -> str:
+        return ", ".join(f"{count:,} of {kind}" for kind, count in self.kinds.items())
+
+    @property
     def edges(self) -> int:
         return self.entries if self.directed else self.entries // 2
 
     def as_summary(self) -> dict[str, Any]:
         links = {"edges": self.edges, "directed": self.directed, **self.cleaned}
-        return {"nodes": self.size - self.via} | links
+        return {"nodes": self.row_count} | links
 
     def find(self, ids: pa.Array) -> Ints:
         """The node of each of these distinct ids, or -1. It is never one of another kind."""
@@ -65,6 +81,10 @@ class Relation(ABC):
         nodes = np.full(len(ids), -1)
         nodes[wanted[present]] = present + self.via
         return nodes
+
+    def group_sizes(self, groups: Ints) -> Ints:
+        """Of each group, such as a component, counting the nodes that get a row."""
+        return np.bincount(groups[self.via :], minlength=groups.max() + 1)
 
     def id_order(self, nodes: Ints) -> Ints:
         """The positions that sort these nodes by id, so that the order of the input has no say."""

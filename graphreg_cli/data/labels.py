@@ -71,7 +71,7 @@ def match_labels(
         raise labels.error(
             cause, "label nodes of at least two classes, or use graphreg rank --seeds"
         )
-    for code, message in doubts_about(seeds, len(graph.row_ids)):
+    for code, message in doubts_about(seeds, graph.row_count):
         labels.warn(journal, code, message)
     return graph, seeds, corrected
 
@@ -97,7 +97,7 @@ def _match_file(
     if not len(rows):
         return graph, Seeds(rows, rows, ())
     given = labels.classes.take(to_arrow(rows))
-    names = _class_names(given, labels, len(graph.row_ids))
+    names = _class_names(given, labels, graph.row_count)
     classes = positions(given, among=texts(names)).astype(np.int64)
     listed = labels.ids.take(to_arrow(rows)).cast(pa.large_string())
     ids = pc.unique(listed)

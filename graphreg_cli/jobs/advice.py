@@ -43,7 +43,7 @@ def _check_labelled(result: Classification) -> None:
         remedy = "lower --mu" if result.fit.settings.p else "try another --method"
         what = f"{hidden:,} of the {ties + predicted + uncertain:,} nodes to label are uncertain"
         journal.warn("mostly-ties", f"{what}, as rounding error hides their best class; {remedy}")
-    elif seeds.node_count == graph.size:
+    elif seeds.node_count == graph.row_count:
         commonest = shown(seeds.names[int(seeds.counts.argmax())])
         journal.warn(
             "nothing-predicted",
@@ -60,14 +60,14 @@ def _check_labelled(result: Classification) -> None:
 
 
 def _check_reach(problem: Problem, fit: Fit, unreachable: int) -> None:
-    size, backend = problem.graph.size, problem.backend
+    size, via, backend = problem.graph.row_count, problem.graph.via, problem.backend
     if unreachable < MANY * size:
         return
     options = {"--method smooth2": backend.components()}
     if fit.settings.gamma in (0, 1):
         options = {"--gamma 0.5": backend.siblings("out", "in")} | options
     gains = {
-        option: np.count_nonzero(problem.seeded(groups) & ~fit.reached)
+        option: np.count_nonzero((problem.seeded(groups) & ~fit.reached)[via:])
         for option, groups in options.items()
     }
     remedies = [f"{option} would reach {gain:,}" for option, gain in gains.items() if gain]

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from graphreg_cli.analysis.cluster import partition
 from graphreg_cli.data.dataset import local
+from graphreg_cli.errors import UsageError
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.answer import TableAnswer
 from graphreg_cli.options.jobs import ClusterOptions
@@ -16,7 +17,7 @@ from graphreg_cli.solvers.diffusion import MAX_ITER
 
 
 def cluster(loaded: Loaded, options: ClusterOptions, journal: Journal) -> TableAnswer:
-    graph = local(loaded.dataset.graph)
+    graph = local(loaded.dataset.friendly.graph)
     if options.gamma is not None and not graph.directed:
         journal.warn(
             "undirected-input",
@@ -24,7 +25,10 @@ def cluster(loaded: Loaded, options: ClusterOptions, journal: Journal) -> TableA
         )
     with journal.stage("solve"):
         found = partition(graph, options, journal.progress)
-    unlinked, *sizes = np.bincount(found.clusters + 1).tolist()
+    codes = found.clusters[graph.via :] + 1
+    unlinked, *sizes = np.bincount(codes).tolist()
+    if not sizes:
+        raise UsageError("no node that gets a row has an edge, so there is nothing to cluster by")
     if found.strays:
         journal.warn(
             "tiny-components",
@@ -36,7 +40,7 @@ def cluster(loaded: Loaded, options: ClusterOptions, journal: Journal) -> TableA
         journal.warn("fewer-clusters", message)
 
     names = texts(["", *map(str, range(len(sizes)))])
-    table = pa.table({"node": graph.ids, "cluster": names.take(to_arrow(found.clusters + 1))})
+    table = pa.table({"node": graph.row_ids, "cluster": names.take(to_arrow(codes))})
     form = "undirected" if options.gamma is None else "directed"
     sections = {
         "method": {"name": form, **asdict(options), "max_iter": options.max_iter or MAX_ITER},

@@ -103,6 +103,11 @@ def route(path: list[str], directions: list[str]) -> str:
     return " ".join([path[0], *(f"{arrow} {node}" for arrow, node in steps)])
 
 
+def no_links(graph: Relation) -> str:
+    """An account may have a device that no other account has."""
+    return "it has no links" + " that lead to another node" * bool(graph.via)
+
+
 def find_nodes(graph: Relation, ids: Sequence[str]) -> tuple[int, ...]:
     # Spaces around a cell are dropped, and bytes that are not text can match no id.
     typed = [name.encode(errors="replace").decode() for name in ids]
@@ -111,9 +116,11 @@ def find_nodes(graph: Relation, ids: Sequence[str]) -> tuple[int, ...]:
     for place in np.flatnonzero(nodes < 0):
         nodes[place] = graph.find(texts([names[place].strip()]))[0]
         if nodes[place] < 0:
-            near = " or ".join(map(shown, near_matches(names[place], graph.ids, 3)))
-            known = ", ".join(map(shown, graph.ids[:3].to_pylist()))
+            near = " or ".join(map(shown, near_matches(names[place], graph.row_ids, 3)))
+            known = ", ".join(map(shown, graph.row_ids[:3].to_pylist()))
             remedy = f"did you mean {near}?" if near else f"its ids look like {known}"
+            if names[place].startswith(tuple(f"{kind}:" for kind in graph.kinds)):
+                remedy = "the nodes of a --via column get no row, so name one that is linked to it"
             raise InputError(f"the graph has no node {shown(names[place])}", remedy)
     return tuple(dict.fromkeys(nodes.tolist()))
 
@@ -178,8 +185,11 @@ def _why_unreachable(result: Classification, node: int) -> Iterator[str]:
     problem, backend = result.problem, result.problem.backend
     components = backend.components()
     if not problem.seeded(components)[node]:
-        size = np.count_nonzero(components == components[node])
-        yield "it has no links" if size == 1 else f"its component of {size:,} nodes has no seed"
+        size, alone = (
+            problem.graph.group_sizes(components)[components[node]],
+            no_links(problem.graph),
+        )
+        yield alone if size == 1 else f"its component of {size:,} nodes has no seed"
         if problem.dataset.attributes and node not in problem.dataset.attributes.nodes:
             yield "the features have no row for it"
         yield "label it" if size == 1 else "label one of them"

@@ -11,6 +11,7 @@ from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.answer import TableAnswer
 from graphreg_cli.jobs.content import content
+from graphreg_cli.jobs.explain import no_links
 from graphreg_cli.labelling.classification import Classification, describe_method, label_nodes
 from graphreg_cli.labelling.verdict import Status
 from graphreg_cli.options.jobs import SuggestOptions
@@ -59,13 +60,13 @@ def suggest(loaded: Loaded, options: SuggestOptions, journal: Journal) -> TableA
 
 def _reasons(problem: Problem, result: Classification | None, picks: list[Pick]) -> Iterator[str]:
     components = problem.backend.components()
-    sizes, seeded = np.bincount(components)[components], problem.seeded(components)
-    bare = not problem.dataset.attributes
+    sizes, seeded = problem.graph.group_sizes(components)[components], problem.seeded(components)
+    bare, alone = not problem.dataset.attributes, no_links(problem.graph)
     for pick in picks:
         if sizes[pick.node] == 1 and result and result.fit.reached[pick.node]:
-            yield "it has no links, so only the features speak for it"
+            yield f"{alone}, so only the features speak for it"
         elif sizes[pick.node] == 1:
-            yield "it has no links" + " and so can get a label in no other way" * bare
+            yield alone + " and so can get a label in no other way" * bare
         elif not seeded[pick.node]:
             yield f"its component of {sizes[pick.node]} nodes has no seed"
         elif result is None:

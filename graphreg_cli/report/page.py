@@ -135,8 +135,9 @@ def _page(
     # An evaluation was asked for its counts, so it shows them however few they are.
     found = tests.found if trust or comparison else None
     classes = tables.class_rows(names, legend, counts, found)
+    w, via = result.problem.backend.rows("out"), result.problem.graph.via
     links, alike = tables.class_links(
-        result.problem.backend.rows("out"), result.verdict.labels, legend
+        w[via:, via:] if via else w, result.verdict.labels[via:], legend
     )
     compared = comparison.methods[:-1] if comparison and trust else []
     by_truth, estimate = bool(comparison and not comparison.design.folds), result.fit.estimate

@@ -1,7 +1,7 @@
 """The graph, coloured by class, with the seeds marked."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -37,6 +37,8 @@ class Picture:
     unlinked: int
     slots: list[int]
     """The legend's marks that occur in it."""
+    kinds: list[Mark]
+    """Those of the other kinds of node, likewise."""
     tags: list[tuple[Mark, Floats]]
     """Where the page sets classes' names over it, as shares of the way across and down."""
     ids: list[tuple[str, Floats]]
@@ -68,7 +70,8 @@ def drawn(
     with threadpool_limits(1):  # the layout magnifies rounding, which varies with the threads
         edges = backbone(part.weights)
         points = arrange(layout(edges, rng))
-    is_seed = np.isin(part.nodes, problem.seeds.nodes)
+    is_seed, own = np.isin(part.nodes, problem.seeds.nodes), part.nodes >= problem.graph.via
+    legend, slots = _with_kinds(problem.graph.kinds, legend, part.nodes, slots)
     pairs = np.column_stack(
         triu(part.weights if part.weights.nnz < 2 * FEW_EDGES else edges).coords
     )
@@ -84,7 +87,8 @@ def drawn(
 
     diameter = min(0.8 * gap * 72 * INCHES / span[0], 17)
     _draw_edges(axes, points, pairs, slots, legend)
-    _draw_nodes(axes, points[~is_seed], slots[~is_seed], legend, diameter, outline=0)
+    for some, size in ((~own, 0.6), (own & ~is_seed, 1)):
+        _draw_nodes(axes, points[some], slots[some], legend, size * diameter, outline=0)
     # Many seeds, drawn large, would hide everything else.
     larger = 1.25 if is_seed.sum() > 150 or diameter > 12 else 1.8
     _draw_nodes(
@@ -97,17 +101,29 @@ def drawn(
     )
     places = 0.5 + (points - centre) / span * [1, -1]
     named = part.nodes.tolist() if len(points) <= FEW_NODES else []
+    tagged = _tagged(points[own], slots[own], is_seed[own], legend)
     return Picture(
         as_uri(figure),
-        len(points),
+        int(own.sum()),
         int(is_seed.sum()),
         part.weights.nnz // 2,
         len(pairs),
         part.unlinked,
-        np.unique(slots).tolist(),
-        [(mark, places[node]) for mark, node in _tagged(points, slots, is_seed, legend)],
+        np.unique(slots[own]).tolist(),
+        [legend.marks[slot] for slot in np.unique(slots[~own])],
+        [(mark, places[own][node]) for mark, node in tagged],
         [(problem.graph.ids[node].as_py(), places[i]) for i, node in enumerate(named)],
     )
+
+
+def _with_kinds(
+    kinds: dict[str, int], legend: Legend, nodes: Ints, slots: Ints
+) -> tuple[Legend, Ints]:
+    """Each other kind of node has a grey mark of its own."""
+    marks = [Mark(kind, GREY, (3 + at) % len(SHAPES), False) for at, kind in enumerate(kinds)]
+    kind = np.searchsorted(np.cumsum([*kinds.values()]), nodes, side="right")
+    slots = np.where(kind < len(kinds), len(legend.marks) + kind, slots)
+    return replace(legend, marks=[*legend.marks, *marks]), slots
 
 
 def _draw_edges(axes: Axes, points: Floats, pairs: Ints, slots: Ints, legend: Legend) -> None:

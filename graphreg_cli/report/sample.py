@@ -40,7 +40,7 @@ def sample(problem: Problem, groups: Ints, quotas: Ints, rng: np.random.Generato
     w, components = problem.backend.rows("out"), problem.backend.components()
     sizes = np.bincount(components)
     nodes: Ints = np.flatnonzero(sizes[components] > 1)
-    unlinked = len(components) - len(nodes)
+    unlinked = problem.graph.row_count - int(np.sum(nodes >= problem.graph.via))
     if len(nodes) > WHOLE_UP_TO:
         largest = np.argsort(-sizes, kind="stable")[:MOST_COMPONENTS]
         largest = largest[sizes[largest] >= max(2, MINOR * sizes.max())]

@@ -96,7 +96,7 @@ def often_missed(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
 def least_certain(result: Classification, legend: Legend) -> list[dict[str, Any]]:
     """Among the nodes that were reached and are not seeds."""
     verdict, scores, names = result.verdict, result.fit.scores, result.problem.seeds.names
-    asked = np.flatnonzero(~np.isin(verdict.status, [Status.seed, Status.unreachable]))
+    asked = np.flatnonzero(~np.isin(verdict.status, [Status.seed, Status.unreachable, Status.via]))
     confidence = verdict.confidence.values
     rows = []
     for node in asked[np.argsort(confidence[asked], kind="stable")[:LISTED_NODES]]:

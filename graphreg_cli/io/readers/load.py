@@ -165,7 +165,7 @@ def _joined(
         linked[np.flatnonzero(np.diff(w.indptr))] = linked[w.indices] = True
     reading = replace(
         reading,
-        nodes_without_row=len(graph.row_ids) - len(nodes),
+        nodes_without_row=graph.row_count - len(nodes),
         rows_without_edge=int(np.count_nonzero(~linked[nodes])),
     )
     return graph, Attributes(features.columns, nodes), reading

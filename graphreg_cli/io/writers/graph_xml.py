@@ -82,7 +82,7 @@ def write_graph(
     syntax, relations = SYNTAXES[form], dataset.relations
     directed = any(relation.directed for relation in relations.values())
     first = next(iter(relations.values()))
-    distinct = _distinct_ids(first)
+    distinct = first.distinct_ids
     # igraph garbles an & in an id, and looks nodes up by `name`.
     ids, columns = _escaped(distinct), _attributes(table, first) | {"name": distinct}
     names = _escaped(texts(columns)).to_pylist()
@@ -129,24 +129,16 @@ def _attributes(table: pa.Table, graph: Relation) -> dict[str, pa.ChunkedArray]:
     columns = {}
     if "node" in table.column_names:
         own = table["node"].combine_chunks().cast(graph.ids.type)
-        rows = pc.index_in(graph.ids[graph.via :], value_set=own)
+        rows = pc.index_in(graph.row_ids, value_set=own)
         rows = pa.concat_arrays([pa.nulls(graph.via, rows.type), rows])
         columns = {name: table[name].take(rows) for name in table.column_names if name != "node"}
     if "label" in columns:  # Gephi makes it the caption, by which it cannot colour
         columns.setdefault("class", columns["label"])
     if graph.kinds:
-        counts = [*graph.kinds.values(), graph.size - graph.via]
+        counts = [*graph.kinds.values(), graph.row_count]
         kinds = to_arrow(np.repeat(np.arange(len(counts), dtype=np.int32), counts))
         columns["kind"] = pa.DictionaryArray.from_arrays(kinds, texts([*graph.kinds, OWN_KIND]))
     return columns
-
-
-def _distinct_ids(graph: Relation) -> pa.Array:
-    """An account may itself be called `device_id:17`. Then the devices give way."""
-    others, own = graph.ids[: graph.via], graph.ids[graph.via :]
-    while graph.via and pc.any(pc.is_in(others, value_set=own)).as_py():
-        others = joined("_", others)
-    return pa.concat_arrays([others, own])
 
 
 def _edges(
