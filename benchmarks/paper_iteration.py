@@ -45,17 +45,17 @@ def sweeps(w, y, mu, epsilon=EPSILON):
 def race(w, y, mu, within, patience):
     """Newton's steps and time, then the iteration's sweeps, time and relative excess."""
     objective = Objective(Edges(w), 1, mu, EPSILON)
-    optimum = minimise(objective, y, TOL, MAX_ITER)
+    optimum = minimise(objective, y[:, None], TOL, MAX_ITER)
     optimum.convergence.require()
 
     start = time.process_time()
-    steps = minimise(objective, y, within, MAX_ITER).convergence.iterations
+    steps = minimise(objective, y[:, None], within, MAX_ITER).convergence.iterations
     newton = time.process_time() - start
 
     start = time.process_time()
     iterates, count, excess, paper = sweeps(w, y, mu), -1, np.inf, 0.0
     while excess > within and paper < patience * newton:
-        count, excess = count + 1, next(iterates) / optimum.value - 1
+        count, excess = count + 1, next(iterates) / optimum.value[0] - 1
         paper = time.process_time() - start
     return steps, newton, count, paper, excess
 

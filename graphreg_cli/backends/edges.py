@@ -1,123 +1,125 @@
 """Arithmetic on the edges of a symmetric graph, for problems whose weights depend on the answer.
 
-A node vector has an entry a node. An edge vector has one for each stored W[v, u], in W's order.
-One thread sums each node's edges, so the thread count changes no bit.
+∇x(v) lists √W[v, u] · (x[v] - x[u]) over v's edges. Fetching the far end of an edge is the cost, so
+one fetch serves a block of several columns, and nothing is stored for an edge. A node adds to its
+neighbours' sums, so one thread does a whole block.
 """
-
-from collections.abc import Callable
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from graphreg_cli.backends.numba.block_kernels import CACHE_LINE, Width
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.jit import kernel
-from graphreg_cli.runtime.lanes import prefetch
-from graphreg_cli.runtime.threads import in_parallel, thread_count
+from graphreg_cli.runtime.lanes import add_scaled, load, prefetch, store, zeros
 
-EDGES_A_THREAD = 100_000
-"""With fewer, waking a thread costs more than it saves."""
-AHEAD = 192
-"""How many edges early a neighbour's value is asked for: about the time memory takes to answer."""
+WIDEST = 5
+"""Three blocks of so many columns take two cache lines a node."""
+AHEAD = 32
+"""How many edges early a neighbour's row is asked for: about the time memory takes to answer."""
 
 
 class Edges:
     def __init__(self, weights: csr_array, order: Ints | slice = slice(None)) -> None:
-        """`y[order]` is a node vector, if y has the graph's own order."""
+        """`y[order]` is a block, if y has the graph's own order."""
         # Weights around 1 keep every product in range, and the degrees cancel the factor.
-        middle = np.sqrt(weights.data.min()) * np.sqrt(weights.data.max()) if weights.nnz else 1
-        self.weights, self.order = weights, order
-        self.weights = self.as_matrix(weights.data / middle)
+        least, most = (weights.data.min(), weights.data.max()) if weights.nnz else (1, 1)
+        values = weights.data / (np.sqrt(least) * np.sqrt(most) if least < most else most)
+        self.weights = csr_array((values, weights.indices, weights.indptr), weights.shape)
+        self.order = order
         # Unsigned indices spare every access a test for a negative one.
-        self._starts = weights.indptr.astype(np.uint64)
-        self._ends = weights.indices.view(f"u{weights.indices.itemsize}")
-        pieces = min(thread_count(), 1 + weights.nnz // EDGES_A_THREAD)
-        cuts = np.searchsorted(weights.indptr, np.arange(pieces) * weights.nnz // pieces)
-        self._pieces = list(pairwise([*cuts.tolist(), weights.shape[0]]))
+        ends = weights.indices.astype(np.int32, copy=False).view(np.uint32)
+        self._rows = weights.indptr.astype(np.uint64), ends, values if least < most else None
 
-    def as_matrix(self, values: Floats) -> csr_array:
-        """An edge vector in W's place. Nothing is copied."""
-        return csr_array((values, self.weights.indices, self.weights.indptr), self.weights.shape)
+    def conductances(self, c: Floats) -> csr_array:
+        """W[v, u] · (c[v] + c[u]), for one column c."""
+        w = self.weights
+        values = w.data * (c.repeat(np.diff(w.indptr)) + c[w.indices])
+        return csr_array((values, w.indices, w.indptr), w.shape)
 
-    def differences(self, x: Floats) -> Floats:
-        """The edge vector W[v, u] · (x[v] - x[u])."""
-        return self._run(_weigh, self.weights.data, x, -1.0, np.empty(self.weights.nnz))
+    def inner(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """⟨∇x, ∇y⟩ and ‖∇y‖² at each node."""
+        xy, yy = np.empty_like(x), np.empty_like(x)
+        _inner(*self._rows, _side_by_side(x, y), xy, yy, _width(x))
+        return xy, yy
 
-    def conductances(self, c: Floats) -> Floats:
-        """The edge vector W[v, u] · (c[v] + c[u])."""
-        return self._run(_weigh, self.weights.data, c, 1.0, np.empty(self.weights.nnz))
+    def divergence(self, a: Floats, x: Floats, b: Floats, y: Floats, bend: bool = False) -> Floats:
+        """∇ᵀ(a ∇x + b ∇y). If `bend`, a is first multiplied by ⟨∇x, ∇y⟩."""
+        out = np.empty_like(x)
+        _divergence(*self._rows, _side_by_side(x, y), a, b, bend, out, _width(x))
+        return out
 
-    def inner(self, dx: Floats, y: Floats) -> Floats:
-        """Σᵤ dx[v, u] · (y[v] - y[u]). With dx the differences of x, ⟨∇x, ∇y⟩ at each node."""
-        return self._run(_collect, dx, y, -1.0, np.zeros(len(y)))
 
-    def divergence(self, dx: Floats, c: Floats) -> Floats:
-        """Σᵤ dx[v, u] · (c[v] + c[u]). With dx as above, the gradient of ½ Σᵥ c[v] ‖∇x‖²(v)."""
-        return self._run(_collect, dx, c, 1.0, np.zeros(len(c)))
+def _width(x: Floats) -> Width:
+    return (0,) * x.shape[1]
 
-    def hessian(self, conductance: Floats, dx: Floats, k: Floats) -> Callable[[Floats], Floats]:
-        """y ↦ inner(conductance, y) + divergence(dx, k · inner(dx, y)), for use many times."""
-        along = np.empty_like(k)
 
-        def apply(y: Floats) -> Floats:
-            product = self._run(_two_inners, conductance, dx, y, k, along, np.empty_like(y))
-            return self._run(_collect, dx, along, 1.0, product)
-
-        return apply
-
-    def _run(self, work: Callable[..., None], *arguments: Floats | float) -> Floats:
-        """A kernel on every node. Its last argument is its output."""
-        in_parallel(lambda rows: work(*rows, self._starts, self._ends, *arguments), self._pieces)
-        return np.asarray(arguments[-1])
+def _side_by_side(x: Floats, y: Floats) -> Floats:
+    """A row a node: x, y and as many zeros, in the fewest cache lines."""
+    stride = 1 << (3 * x.shape[1] - 1).bit_length()
+    room = np.empty(len(x) * stride + CACHE_LINE)
+    rows = room[-room.ctypes.data % CACHE_LINE // 8 :][: len(x) * stride].reshape(-1, stride)
+    _fill(rows, x, y, _width(x))
+    return rows
 
 
 @kernel
-def _across(ends: Ints, edge: int, x: Floats) -> Any:
-    """x at the far end of an edge."""
-    prefetch(x, ends[min(edge + np.uint64(AHEAD), np.uint64(len(ends) - 1))])
-    return x[ends[edge]]
+def _fill(rows: Floats, x: Floats, y: Floats, width: Width) -> None:
+    k, stride = len(width), rows.shape[1]
+    for v in range(len(rows)):
+        store(rows, v * stride, load(x, v * k, width))
+        store(rows, v * stride + k, load(y, v * k, width))
+        store(rows, v * stride + 2 * k, zeros(x, width))
 
 
 @kernel
-def _weigh(
-    first: int, last: int, starts: Ints, ends: Ints, w: Floats, x: Floats, sign: float, out: Floats
+def _inner(
+    starts: Ints, ends: Ints, w: Floats | None, rows: Floats, xy: Floats, yy: Floats, width: Width
 ) -> None:
-    for v in range(first, last):
-        here = x[v]
-        for edge in range(starts[v], starts[v + 1]):
-            out[edge] = w[edge] * (here + sign * _across(ends, edge, x))
+    k, stride = len(width), rows.shape[1]
+    for v in range(len(rows)):
+        x, y = load(rows, v * stride, width), load(rows, v * stride + k, width)
+        mixed = square = zeros(rows, width)
+        ahead = np.uint64(min(AHEAD, len(ends) - np.int64(starts[v + 1])))
+        for e in range(starts[v], starts[v + 1]):
+            prefetch(rows, ends[e + ahead] * stride)
+            prefetch(rows, ends[e + ahead] * stride + 2 * k - 1)
+            dx = add_scaled(x, -1.0, load(rows, ends[e] * stride, width))
+            dy = add_scaled(y, -1.0, load(rows, ends[e] * stride + k, width))
+            weighed = dy if w is None else add_scaled(zeros(rows, width), w[e], dy)
+            mixed, square = add_scaled(mixed, weighed, dx), add_scaled(square, weighed, dy)
+        store(xy, v * k, mixed)
+        store(yy, v * k, square)
 
 
 @kernel
-def _collect(
-    first: int, last: int, starts: Ints, ends: Ints, w: Floats, x: Floats, sign: float, out: Floats
-) -> None:
-    for v in range(first, last):
-        here, total = x[v], 0.0
-        for edge in range(starts[v], starts[v + 1]):
-            total += w[edge] * (here + sign * _across(ends, edge, x))
-        out[v] += total
-
-
-@kernel
-def _two_inners(
-    first: int,
-    last: int,
-    starts: Ints,
-    ends: Ints,
-    conductance: Floats,
-    dx: Floats,
-    y: Floats,
-    k: Floats,
-    along: Floats,
-    out: Floats,
-) -> None:
-    """Fetching y[u] is the cost, so one fetch serves two sums."""
-    for v in range(first, last):
-        here, flow, slope = y[v], 0.0, 0.0
-        for edge in range(starts[v], starts[v + 1]):
-            change = here - _across(ends, edge, y)
-            flow += conductance[edge] * change
-            slope += dx[edge] * change
-        out[v], along[v] = flow, k[v] * slope
+def _divergence(
+    starts: Ints, ends: Ints, w: Floats | None, rows: Floats,
+    a: Floats, b: Floats, bend: bool, out: Floats, width: Width,
+) -> None:  # fmt: skip
+    k, stride, none = len(width), rows.shape[1], zeros(rows, width)
+    for v in range(len(rows)):
+        x, y = load(rows, v * stride, width), load(rows, v * stride + k, width)
+        mixed = total = none
+        ahead = np.uint64(min(AHEAD, len(ends) - np.int64(starts[v + 1])))
+        for e in range(starts[v], starts[v + 1]):
+            prefetch(rows, ends[e + ahead] * stride)
+            prefetch(rows, ends[e + ahead] * stride + 3 * k - 1)
+            dx = add_scaled(x, -1.0, load(rows, ends[e] * stride, width))
+            dy = add_scaled(y, -1.0, load(rows, ends[e] * stride + k, width))
+            mixed = add_scaled(mixed, dy if w is None else add_scaled(none, w[e], dy), dx)
+        of_x, of_y = load(a, v * k, width), load(b, v * k, width)
+        if bend:
+            of_x = add_scaled(none, of_x, mixed)
+        for e in range(starts[v], starts[v + 1]):
+            far = ends[e] * stride
+            dx = add_scaled(x, -1.0, load(rows, far, width))
+            dy = add_scaled(y, -1.0, load(rows, far + k, width))
+            flow = add_scaled(add_scaled(none, of_x, dx), of_y, dy)
+            weight = 1.0 if w is None else w[e]
+            total = add_scaled(total, weight, flow)
+            store(rows, far + 2 * k, add_scaled(load(rows, far + 2 * k, width), -weight, flow))
+        own = v * stride + 2 * k
+        store(rows, own, add_scaled(load(rows, own, width), 1.0, total))
+    for v in range(len(rows)):
+        store(out, v * k, load(rows, v * stride + 2 * k, width))

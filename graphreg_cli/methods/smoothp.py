@@ -7,21 +7,22 @@ other seeds. With two classes the columns are f and -f.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from graphreg_cli.backends.edges import Edges
+from graphreg_cli.backends.edges import WIDEST, Edges
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.fit import Fit, Selection, Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.parameters import Parameters
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.runtime.threads import in_parallel, row_ranges, thread_count
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.leaders import Leaders
-from graphreg_cli.solvers.newton import Objective, minimise
+from graphreg_cli.solvers.newton import Minimum, Objective, minimise
 from graphreg_cli.validation.folds import hold_out
 from graphreg_cli.validation.tuning import fit_tuned
 
@@ -36,6 +37,9 @@ TRIAL_TOL = 1e-9
 """Enough to compare candidates."""
 EVEN_ENOUGH = 0.9
 """A μ has not collapsed if it keeps this share of the most classes that any candidate uses."""
+EDGES_FOR_THREADS = 50_000
+"""With fewer, threads only wait for each other."""
+NODES_AT_ONCE = 2_000_000
 
 
 def fit(problem: Problem, parameters: Parameters) -> Fit:
@@ -85,12 +89,11 @@ def _by_held_out_seeds(
         latest[fold] = found.scores
         return found
 
-    def collapsed(accuracies: list[float], hidden: int) -> bool:
-        """Three standard errors behind, at a small μ. A smaller one costs more and is no cure."""
-        behind = max(accuracies) - accuracies[-1]
-        return mus[len(accuracies) - 1] < mus[0] and behind > 1.5 / math.sqrt(hidden)
+    def collapsed(loser: int) -> bool:
+        """After a small μ has clearly lost, a smaller one costs more and is no cure."""
+        return mus[loser] < mus[0]
 
-    return fit_tuned(problem, parameters, {"mu": mus}, solve, stop=collapsed)
+    return fit_tuned(problem, parameters, {"mu": mus}, solve, race=collapsed)
 
 
 def _smoothest_uncollapsed(
@@ -137,18 +140,27 @@ def _solve(
     scores = np.empty((size, classes * problem.needs_scores))
     leaders, convergence = Leaders.blank(size), Convergence("gap", 0.0, tol, 0)
     error = 0.0
-    for number, y in enumerate(_targets(seeds, strengths, size)):
-        guess = None if start is None else start[:, number]
-        minimum = minimise(objective, y, tol, max_iter, guess, sharp)
-        error = max(error, minimum.error * sharp)
-        convergence = convergence.then(minimum.convergence)
-        convergence.require()
-        # 0 - f, because -f would turn a score of 0 into -0.
-        f = np.column_stack([minimum.f, 0 - minimum.f] if mirrored else [minimum.f])
-        leaders.enter(f, number)
-        if problem.needs_scores:
-            scores[:, number : number + f.shape[1]] = f
-        problem.journal.progress((number + f.shape[1]) / classes)
+    groups = _groups(1 if mirrored else classes)
+
+    def minimum_of(group: range) -> Minimum:
+        guess = None if start is None else start[:, group]
+        return minimise(
+            objective, _targets(seeds, strengths, size, group), tol, max_iter, guess, sharp
+        )
+
+    for batch in row_ranges(len(groups), _groups_at_once(edges)):
+        for group, minimum in zip(
+            groups[batch], in_parallel(minimum_of, groups[batch]), strict=True
+        ):
+            error = max(error, minimum.error * sharp)
+            convergence = convergence.then(minimum.convergence)
+            convergence.require()
+            # 0 - f, because -f would turn a score of 0 into -0.
+            f = np.hstack([minimum.f, 0 - minimum.f]) if mirrored else minimum.f
+            leaders.enter(f, group.start)
+            if problem.needs_scores:
+                scores[:, group.start : group.start + f.shape[1]] = f
+            problem.journal.progress(group.stop / groups[-1].stop)
 
     used = Settings(p=p, mu=mu, alpha=1 / (1 + mu), epsilon=epsilon, tol=tol, max_iter=max_iter)
     reached = problem.seeded(components)
@@ -161,13 +173,25 @@ def _mirrored(seeds: Seeds) -> bool:
     return len(seeds.names) == 2 and seeds.node_count == len(seeds)
 
 
-def _targets(seeds: Seeds, strengths: Floats, size: int) -> Iterator[Floats]:
-    against = np.zeros(size)
-    np.minimum.at(against, seeds.nodes, -strengths)
-    for number in range(1 if _mirrored(seeds) else len(seeds.names)):
-        y, own = against.copy(), seeds.classes == number
-        y[seeds.nodes[own]] = strengths[own]
-        yield y
+def _groups(classes: int) -> list[range]:
+    """Classes that share their passes over the edges, in groups of about one size."""
+    count = math.ceil(classes / WIDEST)
+    return [range(classes * i // count, classes * (i + 1) // count) for i in range(count)]
+
+
+def _groups_at_once(edges: Edges) -> int:
+    """Each takes a thread, and memory of its own."""
+    if edges.weights.nnz < EDGES_FOR_THREADS:
+        return 1
+    return min(thread_count(), max(1, NODES_AT_ONCE // edges.weights.shape[0]))
+
+
+def _targets(seeds: Seeds, strengths: Floats, size: int, classes: range) -> Floats:
+    y = np.zeros((size, len(classes)))
+    np.minimum.at(y, seeds.nodes, -strengths[:, None])
+    own = np.isin(seeds.classes, classes)
+    y[seeds.nodes[own], seeds.classes[own] - classes.start] = strengths[own]
+    return y
 
 
 def _balanced_strengths(problem: Problem, components: Ints, objective: Objective) -> Floats:

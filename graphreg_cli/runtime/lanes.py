@@ -1,6 +1,6 @@
 """Processor instructions that numba has no words for.
 
-A row of a block is a few numbers wide. InMemory as one LLVM vector, it stays in registers while a
+A row of a block is a few numbers wide. Held as one LLVM vector, it stays in registers while a
 node's neighbours are summed, which a loop over columns does not achieve.
 """
 
@@ -61,16 +61,17 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 @intrinsic
 def add_scaled(_: Any, total: Any, factor: Any, lanes: Any) -> Any:
-    """total + factor · lanes."""
+    """total + factor · lanes. The factor is one number, or one for each lane."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         total, factor, lanes = arguments
-        first_lane = ir.Constant(ir.VectorType(cgutils.int32_t, lanes.type.count), None)
-        spread = builder.insert_element(lanes, factor, cgutils.int32_t(0))
-        spread = builder.shuffle_vector(spread, spread, first_lane)
-        return builder.fadd(total, builder.fmul(spread, lanes))
+        if factor.type != lanes.type:
+            first_lane = ir.Constant(ir.VectorType(cgutils.int32_t, lanes.type.count), None)
+            factor = builder.insert_element(lanes, factor, cgutils.int32_t(0))
+            factor = builder.shuffle_vector(factor, factor, first_lane)
+        return builder.fadd(total, builder.fmul(factor, lanes))
 
-    return total(total, total.dtype, lanes), emit
+    return total(total, factor if factor == total else total.dtype, lanes), emit
 
 
 @intrinsic

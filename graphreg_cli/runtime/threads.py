@@ -32,9 +32,10 @@ def set_thread_count(count: int | None) -> None:
 
 
 def in_parallel(work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> list[Outcome]:
-    """`work` on each piece, with the outcomes in order. `work` must not call this again.
+    """`work` on each piece, with the outcomes in order.
 
     The caller takes pieces too. Were it to wait, each outcome would wake it on some worker's core.
+    It waits for no helper that has yet to start, so `work` may call this again.
     """
     numbered = list(enumerate(pieces))
     waiting, outcomes = iter(numbered), {}
@@ -49,7 +50,8 @@ def in_parallel(work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> li
     helpers = [_pool().submit(take_pieces) for _ in numbered[1 : thread_count()]]
     take_pieces()
     for helper in helpers:
-        helper.result()
+        if not helper.cancel():
+            helper.result()
     return [outcomes[number] for number, _ in numbered]
 
 

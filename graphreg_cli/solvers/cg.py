@@ -73,7 +73,7 @@ def conjugate_gradients(
         on.combine(1 / length, r, 0, unit)
         goal = np.maximum(tol / np.maximum(left, tol), attainable)
         goal /= 1 if start or history else overshoot
-        on.combine(length, _descend(on, system, unit, goal, record), 1, x)
+        on.combine(length, descend(on, system, unit, goal, record), 1, x)
         del unit
         r = system(x, out=None if r is b else r)
         on.combine(1, b, -1, r)
@@ -83,7 +83,7 @@ def conjugate_gradients(
     return Solution(x, r, Convergence("residual", reached, tol, len(history), tuple(history)))
 
 
-def _descend(
+def descend(
     on: Arithmetic, system: System, r: Block, goal: Floats, go_on: Callable[[Floats, Block], bool]
 ) -> Block:
     """The textbook recurrence from x = 0, until ‖r‖ ≤ goal. It overwrites r."""

@@ -9,6 +9,7 @@ for into a bound on the error.
 import numpy as np
 from scipy.sparse import csr_array, triu
 
+from graphreg_cli.backends.arrays import NumpyArithmetic
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.solvers.convergence import ROUNDING, Convergence
 from graphreg_cli.solvers.multilevel import Multilevel, nested_clusters
@@ -26,8 +27,12 @@ class Grounded:
         self._weights, self._max_iter = edges.data, max_iter
         self._leak, degrees = np.zeros(weights.shape[0]), weights.sum(axis=1)[ground]
         self._leak[ground] = np.where(degrees > 0, degrees, 1)
-        clusters = nested_clusters(weights, self._leak)
-        self._system = Multilevel(self._outflow, weights, self._leak, clusters)
+        self._system = Multilevel(
+            NumpyArithmetic(),
+            lambda u: self._outflow(u[:, 0])[:, None],
+            (weights.sum(axis=1) + self._leak)[:, None],
+            [nested_clusters(weights, self._leak)],
+        )
 
     def solve(self, b: Floats, tol: float) -> tuple[Floats, Floats, Convergence]:
         """U, which is 0 at the grounded nodes, and a bound on the error in each of its rows."""
@@ -47,7 +52,8 @@ class Grounded:
         u, left, moved = np.zeros(len(b)), b.copy(), np.abs(b)
         history, steps = list[float](), 0
         while len(history) < MOST_PASSES and steps < self._max_iter:
-            change, products = self._system.solve(left, PASS_TOL, self._max_iter - steps)
+            found, products = self._system.solve(left[:, None], PASS_TOL, self._max_iter - steps)
+            change = found[:, 0]
             u += change
             # Were this taken from u, the rounding of u would drive large flows along heavy edges.
             left -= self._outflow(change)

@@ -5,79 +5,59 @@ edges. So each such cluster, at every scale, becomes an unknown of its own besid
 conjugate gradients on that redundant system are multilevel preconditioned ones (Griebel, 1994).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphreg_cli.backends.arrays import NumpyArithmetic
-from graphreg_cli.backends.edges import Edges
+from graphreg_cli.backends.protocol import Arithmetic
 from graphreg_cli.backends.scipy import components_of
 from graphreg_cli.runtime.arrays import Floats, Ints
-from graphreg_cli.solvers.cg import conjugate_gradients
-
-PRICE_OF_CLUSTERS = 40
-"""Finding the clusters takes about as long as this many products."""
-MOST_PRODUCTS = 1000
-
-
-class RoughSolver:
-    """For a run of like systems. It finds clusters only after a solve that cost as much."""
-
-    def __init__(self, edges: Edges, mass: Floats) -> None:
-        self._edges, self._mass = edges, mass
-        self._clusters = csr_array((len(mass), 0))
-        self._slow = False
-
-    def solve(
-        self, stiffness: Callable[[Floats], Floats], conductance: Floats, b: Floats, tol: float
-    ) -> Floats:
-        """(stiffness + diag(mass))⁻¹ b to about `tol`, and in any case at an acute angle to b.
-
-        `stiffness` resembles the Laplacian with these conductances.
-        """
-        mass, matrix = self._mass, self._edges.as_matrix(conductance)
-        if self._slow:
-            self._clusters = nested_clusters(matrix, mass)
-        system = Multilevel(lambda x: stiffness(x) + mass * x, matrix, mass, self._clusters)
-        x, steps = system.solve(b, tol, MOST_PRODUCTS if self._slow else PRICE_OF_CLUSTERS)
-        self._slow = steps >= PRICE_OF_CLUSTERS
-        return x
+from graphreg_cli.solvers.cg import descend
 
 
 class Multilevel:
-    """`product` applies a matrix that resembles the conductances' Laplacian plus diag(mass)."""
+    """`product` applies a matrix with about this diagonal. Each column has its own clusters."""
 
     def __init__(
         self,
+        on: Arithmetic,
         product: Callable[[Floats], Floats],
-        conductance: csr_array,
-        mass: Floats,
-        clusters: csr_array,
+        diagonal: Floats,
+        clusters: Sequence[csr_array],
     ) -> None:
-        self._product, self._scale = product, 1 / np.sqrt(conductance.sum(axis=1) + mass)
-        self._clusters, self._transposed = clusters, clusters.T
+        self._on, self._product, self._scale = on, product, 1 / np.sqrt(diagonal)
+        self._clusters = [(own, own.T) for own in clusters]
 
     def solve(self, b: Floats, tol: float, max_iter: int) -> tuple[Floats, int]:
-        """The solution, and the number of products that it took."""
-        found = conjugate_gradients(NumpyArithmetic(), self, self._restrict(b), tol, max_iter)
-        return self._expand(found.x), found.convergence.iterations
+        """The solution to about `tol`, at an acute angle to b; and the products that it took."""
+        products, r = 0, self._restrict(b)
+
+        def go_on(*_: Floats) -> bool:
+            nonlocal products
+            products += 1
+            return products < max_iter
+
+        x = descend(self._on, self, r, tol * np.sqrt(self._on.dots(r, r)), go_on)
+        return self._expand(x), products
 
     def __call__(self, x: Floats, out: Floats | None = None) -> Floats:
         return self._restrict(self._product(self._expand(x)))
 
     def _expand(self, unknowns: Floats) -> Floats:
         size = len(self._scale)
-        x: Floats = self._scale * unknowns[:size, 0]
-        if self._clusters.nnz:
-            x += self._clusters @ unknowns[size:, 0]
+        x: Floats = self._scale * unknowns[:size]
+        for column, (members, _) in enumerate(self._clusters):
+            x[:, column] += members @ unknowns[size : size + members.shape[1], column]
         return x
 
     def _restrict(self, force: Floats) -> Floats:
-        own: Floats = self._scale * force
-        if self._clusters.nnz:
-            own = np.concatenate([own, self._transposed @ force])
-        return own[:, None]
+        size, more = len(force), max((own.shape[1] for own, _ in self._clusters), default=0)
+        unknowns = np.zeros((size + more, force.shape[1]))
+        np.multiply(self._scale, force, out=unknowns[:size])
+        for column, (_, sums) in enumerate(self._clusters):
+            unknowns[size : size + sums.shape[0], column] = sums @ force[:, column]
+        return unknowns
 
 
 def nested_clusters(conductance: csr_array, mass: Floats) -> csr_array:

@@ -11,7 +11,11 @@ import numpy as np
 from graphreg_cli.fitting.fit import Fit, Selection
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.parameters import Parameters
-from graphreg_cli.validation.folds import held_out_scores, hidden_count, hold_out
+from graphreg_cli.runtime.arrays import Mask
+from graphreg_cli.validation.folds import held_out_scores, hold_out
+
+CLEAR_LEAD = 2
+"""In standard errors of the difference between two candidates on the same seeds."""
 
 
 def fit_tuned(
@@ -19,30 +23,54 @@ def fit_tuned(
     parameters: Parameters,
     candidates: Mapping[str, Sequence[float]],
     fit: Callable[[Parameters, Problem], Fit],
-    stop: Callable[[list[float], int], bool] = lambda accuracies, hidden: False,
+    race: Callable[[int], bool] | None = None,
 ) -> Fit:
     """Fit with the best combination of candidates. The first wins a draw, or if none is tried.
 
     The best has the highest accuracy on held-out seeds, times the share of nodes that it labels:
     seeds may all lie close together, and then say nothing of how far a candidate reaches.
-    `stop` may end the search early, from the accuracies so far and the number of hidden seeds.
+
+    With a `race`, each candidate meets the best so far only until one of them is clearly ahead.
+    `race` is told the place of a newcomer that clearly lost, and says whether to try no more.
     """
     grid = [dict(zip(candidates, values, strict=True)) for values in product(*candidates.values())]
     if len(grid) == 1:
         return fit(_fixed(parameters, grid[0]), problem)
 
     folds = hold_out(problem, parameters.random_seed)
-    hidden, accuracies = hidden_count(folds), list[float]()
-    for values in grid if folds else ():
-        scores = held_out_scores(folds, partial(fit, _fixed(parameters, values)))
-        accuracies.append(scores.hits(problem.seeds) / hidden)
-        problem.journal.progress(len(accuracies) / (len(grid) + 1))
-        if stop(accuracies, hidden):
+    hits: list[list[Mask]] = [[] for _ in grid]
+
+    def hits_in(number: int, count: int) -> Mask:
+        """Which seeds of the first `count` folds a candidate labels rightly."""
+        for fold in folds[len(hits[number]) : count]:
+            found = held_out_scores([fold], partial(fit, _fixed(parameters, grid[number])))
+            hits[number].append(np.isin(fold.positions, found.seeds[found.right(problem.seeds)]))
+        return np.concatenate(hits[number][:count])
+
+    # Folds differ in difficulty, so a merit is reckoned from the rival's, on the seeds both saw.
+    merits = [0.0]
+    for number in range(1, len(grid)) if folds else ():
+        rival = int(np.argmax(merits))
+        for count in range(1 if race else len(folds), len(folds) + 1):
+            theirs = hits_in(rival, count)
+            gains = hits_in(number, count).astype(int) - theirs
+            if clear := gains.sum() ** 2 > CLEAR_LEAD**2 * np.count_nonzero(gains):
+                break
+        if number == 1:
+            merits[0] = float(theirs.mean())
+        merits.append(merits[rival] + float(gains.mean()))
+        problem.journal.progress(len(merits) / (len(grid) + 1))
+        if race and clear and gains.sum() < 0 and race(number):
             break
-    tried = [values | {"accuracy": a} for values, a in zip(grid, accuracies, strict=False)]
+    seen = [np.concatenate(own) for own in hits if own]
+    hidden = max(map(len, seen), default=0)
+    tried = [
+        values | {"accuracy": float(own.mean())} | ({"held_out": len(own)} if race else {})
+        for values, own in zip(grid, seen, strict=False)
+    ]
 
     # A share takes a fit with every seed, so it is measured only while its candidate leads.
-    merits, fits = accuracies or [0.0], dict[int, Fit]()
+    fits = dict[int, Fit]()
     while (best := int(np.argmax(merits))) not in fits:
         fits[best] = fit(_fixed(parameters, grid[best]), problem)
         if tried:

@@ -93,6 +93,15 @@ def test_a_helpers_failure_reaches_the_caller(monkeypatch):
         threads.in_parallel(work, range(2))
 
 
+def test_parallel_work_may_hand_out_work_of_its_own(monkeypatch):
+    monkeypatch.setattr(threads, "_chosen", 2)
+
+    def count_leaves(depth):
+        return sum(threads.in_parallel(count_leaves, [depth - 1] * 3)) if depth else 1
+
+    assert threads.in_background(lambda: count_leaves(5)).result(60) == 3**5
+
+
 def test_sums_do_not_depend_on_the_thread_count(monkeypatch):
     x, sums = np.random.default_rng(0).normal(size=(5000, 3)), []
     for count in (1, 2, 5):

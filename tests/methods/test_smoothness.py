@@ -11,8 +11,8 @@ from scipy.sparse import block_diag, csr_array, diags_array, kronsum
 from smoothness_cases import fit, random_graph, signs
 
 from graphreg_cli import backends, geometry
-from graphreg_cli.backends import edges
 from graphreg_cli.backends.edges import Edges
+from graphreg_cli.methods import smoothp
 from graphreg_cli.runtime import threads
 from graphreg_cli.solvers.multilevel import nested_clusters
 from graphreg_cli.solvers.newton import Objective, minimise
@@ -100,13 +100,13 @@ def test_p_2_is_smooth2_at_half_the_mu():
 def test_the_gap_bounds_the_excess_of_every_iterate(p, mu):
     w = random_graph(3)
     objective = Objective(Edges(w), p, mu, 1e-10)
-    final = minimise(objective, Y, 1e-12, 100)
-    least = min(cost(w, Y, f, p, mu) for f in (final.f, oracle(w, Y, p, mu)))
+    final = minimise(objective, Y[:, None], 1e-12, 100)
+    least = min(cost(w, Y, f, p, mu) for f in (final.f[:, 0], oracle(w, Y, p, mu)))
     assert final.convergence.iterations > 2
     for steps in range(1, final.convergence.iterations + 1):
-        early = minimise(objective, Y, 1e-12, steps)
-        value = cost(w, Y, early.f, p, mu)
-        assert early.value == pytest.approx(value, rel=1e-10)
+        early = minimise(objective, Y[:, None], 1e-12, steps)
+        value = cost(w, Y, early.f[:, 0], p, mu)
+        assert early.value[0] == pytest.approx(value, rel=1e-10)
         assert 1 - least / value <= early.convergence.reached + 1e-14
 
 
@@ -125,6 +125,7 @@ def test_the_gap_bounds_the_excess_of_every_iterate(p, mu):
 @pytest.mark.parametrize("w", [wild_grid(), path(300), star()], ids=["wild", "path", "star"])
 def test_hard_graphs_converge(w, p, mu, epsilon):
     y = signs(w.shape[0], [0, 40, 41], [100, 255])
+    y = np.column_stack([y, signs(len(y), [100], [0, 40, 41, 255]), np.zeros_like(y)])
     found = minimise(Objective(Edges(w), p, mu, epsilon), y, 1e-12, 60)
     assert found.convergence.converged
     # Moving along √g changes no variation, so at the minimum it cannot improve the fit.
@@ -152,8 +153,9 @@ def test_a_component_with_no_seed_is_unreached_and_scores_zero():
 
 def test_a_warm_start_saves_steps_and_ends_in_the_same_place():
     objective = Objective(Edges(random_graph(1)), 1, 3, 1e-10)
-    cold = minimise(objective, Y, 1e-12, 100)
-    warm = minimise(objective, Y, 1e-12, 100, start=minimise(objective, Y, 1e-7, 100).f)
+    y = Y[:, None]
+    cold = minimise(objective, y, 1e-12, 100)
+    warm = minimise(objective, y, 1e-12, 100, start=minimise(objective, y, 1e-7, 100).f)
     assert warm.convergence.iterations < cold.convergence.iterations
     assert_allclose(warm.f, cold.f, atol=1e-6)
 
@@ -169,35 +171,35 @@ def test_every_cluster_has_unit_energy_and_the_last_is_the_whole_graph():
 
 @pytest.fixture
 def three_threads(monkeypatch):
-    monkeypatch.setattr(edges, "EDGES_A_THREAD", 10)
+    monkeypatch.setattr(smoothp, "EDGES_FOR_THREADS", 10)
     threads.set_thread_count(3)
     yield
     threads.set_thread_count(None)
 
 
-def test_edge_arithmetic_matches_dense_sums(three_threads):
-    w = random_graph(0)
-    x, y, c, k = np.random.default_rng(0).normal(size=(4, 24))
-    on, minus, plus = Edges(w), np.subtract.outer, np.add.outer
-    dense = w.toarray() / np.sqrt(w.data.min() * w.data.max())
-    dx, conductance = on.differences(x), on.conductances(c)
-    assert_allclose(on.as_matrix(dx).toarray(), dense * minus(x, x))
-    assert_allclose(on.as_matrix(conductance).toarray(), dense * plus(c, c))
-    inner = np.sum(dense * minus(x, x) * minus(y, y), axis=1)
-    assert_allclose(on.inner(dx, y), inner)
-    assert_allclose(on.divergence(dx, c), np.sum(dense * minus(x, x) * plus(c, c), axis=1))
-    flows = plus(c, c) * minus(y, y) + plus(k * inner, k * inner) * minus(x, x)
-    assert_allclose(on.hessian(conductance, dx, k)(y), np.sum(dense * flows, axis=1))
+@pytest.mark.parametrize("decades", [0, 1])
+def test_edge_arithmetic_matches_dense_sums(decades):
+    w = random_graph(0).sign() if decades == 0 else random_graph(0)
+    x, y, a, b = np.random.default_rng(0).normal(size=(4, 24, 3))
+    on, dense = Edges(w), w.toarray()[:, :, None] / np.sqrt(w.data.min() * w.data.max())
+    dx, dy = x[:, None] - x, y[:, None] - y
+    assert_allclose(on.conductances(a[:, 0]).toarray(), (dense * (a[:, None] + a))[:, :, 0])
+    xy, yy = np.sum(dense * dx * dy, axis=1), np.sum(dense * dy * dy, axis=1)
+    assert_allclose(on.inner(x, y), (xy, yy))
+    for bend, factor in ((False, a), (True, a * xy)):
+        flows = (factor[:, None] + factor) * dx + (b[:, None] + b) * dy
+        assert_allclose(on.divergence(a, x, b, y, bend), np.sum(dense * flows, axis=1))
 
 
 @pytest.mark.parametrize("directed", [False, True])
 def test_the_compiled_path_agrees_whatever_the_thread_count(directed, three_threads, monkeypatch):
     w = random_graph(4, size=200, directed=directed, density=0.03)
-    plain = fit(w, SEEDS, "smooth1", directed, mu=5).scores
+    seeds = {node: node % 6 for node in range(2, 14)}  # two groups of classes
+    plain = fit(w, seeds, "smooth1", directed, mu=5).scores
     monkeypatch.setattr(backends, "COMPILED_FROM_EDGES", 0)
-    threaded = fit(w, SEEDS, "smooth1", directed, mu=5).scores
+    threaded = fit(w, seeds, "smooth1", directed, mu=5).scores
     threads.set_thread_count(1)
-    assert_array_equal(fit(w, SEEDS, "smooth1", directed, mu=5).scores, threaded)
+    assert_array_equal(fit(w, seeds, "smooth1", directed, mu=5).scores, threaded)
     assert_allclose(threaded, plain, atol=1e-7)
 
 
