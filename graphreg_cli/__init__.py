@@ -8,6 +8,7 @@ from graphreg_cli.errors import (
     GraphregWarning,
     InputError,
     NotConvergedError,
+    TooManyChangesError,
     UsageError,
 )
 
@@ -20,10 +21,12 @@ __all__ = [
     "InputError",
     "NotConvergedError",
     "Result",
+    "TooManyChangesError",
     "UsageError",
     "audit",
     "classify",
     "cluster",
+    "diff",
     "evaluate",
     "explain",
     "rank",
@@ -31,6 +34,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from graphreg_cli.api.diff import diff
     from graphreg_cli.api.estimator import GraphClassifier
     from graphreg_cli.api.functions import (
         audit,
@@ -47,8 +51,8 @@ else:
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        home = {"GraphClassifier": "estimator", "Result": "result"}.get(name, "functions")
-        return getattr(import_module(f"graphreg_cli.api.{home}"), name)
+        homes = {"GraphClassifier": "estimator", "Result": "result", "diff": "diff"}
+        return getattr(import_module(f"graphreg_cli.api.{homes.get(name, 'functions')}"), name)
 
     def __dir__():
         return [*__all__, "__version__"]

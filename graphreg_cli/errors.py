@@ -58,6 +58,13 @@ class NotConvergedError(GraphregError):
         return self.message
 
 
+class TooManyChangesError(GraphregError):
+    """Two results differ by more than `max_changed` allows."""
+
+    code = "too-many-changes"
+    exit_status = 5
+
+
 class GraphregWarning(UserWarning):
     """How the Python API raises a warning. `code` is the one in the summary, and never changes."""
 

@@ -1,8 +1,8 @@
 """What every function does around its job: take arguments in, and give objects back."""
 
 import warnings
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import MISSING
 from difflib import get_close_matches
 from inspect import Parameter, signature
@@ -20,6 +20,7 @@ from graphreg_cli.io.readers.load import Loaded, load
 from graphreg_cli.io.source import InMemory
 from graphreg_cli.io.writers.summary import summarise
 from graphreg_cli.options.declaration import build
+from graphreg_cli.options.diff import DiffOptions
 from graphreg_cli.options.jobs import JobOptions
 from graphreg_cli.options.running import Running
 from graphreg_cli.runtime.journal import Journal
@@ -30,7 +31,7 @@ Answer = TypeVar("Answer")
 Function = TypeVar("Function", bound=Callable[..., Result])
 
 
-def with_keywords_of(job: type[JobOptions]) -> Callable[[Function], Function]:
+def with_keywords_of(job: type[JobOptions | DiffOptions]) -> Callable[[Function], Function]:
     """Show the job's options in place of `**keywords`, to `help` and to a notebook."""
 
     def decorate(function: Function) -> Function:
@@ -50,20 +51,20 @@ def with_keywords_of(job: type[JobOptions]) -> Callable[[Function], Function]:
     return decorate
 
 
-class Call(Generic[Own]):
-    def __init__(self, job: type[Own], keywords: Mapping[str, Any], **named: Any) -> None:
+class Caller:
+    """What a call has, whatever it reads."""
+
+    def __init__(self, job: type[JobOptions | DiffOptions], keywords: Mapping[str, Any]) -> None:
         for name in keywords.keys() - (offered := job.offered().keys()):
             guess = "".join(
                 f"; did you mean {near}?" for near in get_close_matches(name, offered, 1)
             )
             raise UsageError(f"there is no keyword {name!r}{guess}")
-        self.ids, self.classes = Spelling("id"), Spelling("class")
-        given = as_options({**keywords, **named}, self.ids, self.classes)
-        self.options, self._inputs = job.with_inputs(given)
-        self._running = build(Running, given)
-        self._journal = Journal(self._running.strict, self._running.allow)
+        self._running = build(Running, keywords)
+        self.journal = Journal(self._running.strict, self._running.allow)
 
-    def run(self, job: Callable[[Loaded, Own, Journal], Answer]) -> Answer:
+    @contextmanager
+    def threads(self) -> Iterator[None]:
         """Keep to the number of threads, and then give the process its own back."""
         threads, before = self._running.threads, thread_count()
         with ExitStack() as limited:
@@ -71,8 +72,29 @@ class Call(Generic[Own]):
                 limited.callback(set_thread_count, before)
                 set_thread_count(threads)
                 limited.enter_context(threadpool_limits(threads))
-            self._loaded = load(self._inputs, self._journal, self.options.fewest_classes)
-            return job(self._loaded, self.options, self._journal)
+            yield
+
+    def result(self, frame: pd.DataFrame, sections: dict[str, Any]) -> Result:
+        for notice in self.journal.warnings:
+            if notice.code not in self.journal.allowed:
+                warnings.warn(GraphregWarning(notice.message, notice.code), stacklevel=3)
+        return Result(frame, summarise(self._with_inputs(sections), self.journal))
+
+    def _with_inputs(self, sections: dict[str, Any]) -> dict[str, Any]:
+        return sections
+
+
+class Call(Caller, Generic[Own]):
+    def __init__(self, job: type[Own], keywords: Mapping[str, Any], **named: Any) -> None:
+        super().__init__(job, keywords)
+        self.ids, self.classes = Spelling("id"), Spelling("class")
+        given = as_options({**keywords, **named}, self.ids, self.classes)
+        self.options, self._inputs = job.with_inputs(given)
+
+    def run(self, job: Callable[[Loaded, Own, Journal], Answer]) -> Answer:
+        with self.threads():
+            self._loaded = load(self._inputs, self.journal, self.options.fewest_classes)
+            return job(self._loaded, self.options, self.journal)
 
     def frame(self, table: pa.Table, *class_columns: str) -> pd.DataFrame:
         """The table, with the caller's own objects for its ids and in those columns."""
@@ -83,16 +105,16 @@ class Call(Generic[Own]):
             class_columns, self.classes
         )
         for name in spellings.keys() & table.column_names:
-            objects = spellings[name].restore(table[name].cast(pa.large_string()).to_pylist())
-            column = pd.Series(objects, dtype=object)
-            uniform = len({type(value) for value in objects}) == 1
-            frame[name] = column.infer_objects() if uniform else column
+            frame[name] = restored(table[name], spellings[name])
         if "status" in frame:
             frame["status"] = frame["status"].astype(str)
         return frame
 
-    def result(self, frame: pd.DataFrame, sections: dict[str, Any]) -> Result:
-        for notice in self._journal.warnings:
-            if notice.code not in self._journal.allowed:
-                warnings.warn(GraphregWarning(notice.message, notice.code), stacklevel=3)
-        return Result(frame, summarise(self._loaded.sections(sections), self._journal))
+    def _with_inputs(self, sections: dict[str, Any]) -> dict[str, Any]:
+        return self._loaded.sections(sections)
+
+
+def restored(cells: pa.ChunkedArray, spelling: Spelling) -> pd.Series:
+    objects = spelling.restore(cells.cast(pa.large_string()).to_pylist())
+    column = pd.Series(objects, dtype=object)
+    return column.infer_objects() if len({type(value) for value in objects}) == 1 else column

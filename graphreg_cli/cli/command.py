@@ -11,6 +11,7 @@ import click
 from graphreg_cli.cli.running import running
 from graphreg_cli.errors import shown
 from graphreg_cli.options.declaration import alternatives, build, flag_of, option_of
+from graphreg_cli.options.diff import DiffOptions
 from graphreg_cli.options.inputs import File
 from graphreg_cli.options.jobs import JobOptions
 from graphreg_cli.options.running import OUTPUT_FORMATS, RUNNING, Running
@@ -73,9 +74,9 @@ class Command(click.Command):
         for option in self.get_params(ctx):
             if isinstance(option, click.Option) and (record := option.get_help_record(ctx)):
                 groups[getattr(option, "heading", _OWN)].append(record)
-        for heading, records in groups.items():
+        for heading in filter(groups.get, groups):
             with formatter.section(heading):
-                formatter.write_dl(records, col_max=22)
+                formatter.write_dl(groups[heading], col_max=22)
 
 
 JSON = Flag("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
@@ -111,10 +112,12 @@ _VERBOSE = Flag(
 )
 
 
-def command(job: type[JobOptions], *own: Flag) -> Callable[[Callable[..., None]], Command]:
+def command(
+    job: type[JobOptions | DiffOptions], *own: Flag, arguments: tuple[str, ...] = ()
+) -> Callable[[Callable[..., None]], Command]:
     """The function is given the console, the job's options, the inputs, and its `own` flags.
 
-    Its docstring is the help, and ends with the examples.
+    Its docstring is the help, and ends with the examples. Its `arguments` replace EDGES.
     """
 
     def decorate(action: Callable[..., None]) -> Command:
@@ -130,11 +133,12 @@ def command(job: type[JobOptions], *own: Flag) -> Callable[[Callable[..., None]]
         flags = [_flag(declared) for name, declared in job.offered().items() if name != "edges"]
         flags.sort(key=lambda flag: not (flag.required or len(flag.opts) > 1))  # the main ones
         edges = click.Argument(["edges"], False, type=PATH, nargs=-1)
+        files = [click.Argument([name], type=PATH) for name in arguments] or [edges]
         help, _, examples = cleandoc(action.__doc__ or "").partition("Examples:")
         return Command(
             action.__name__,
             callback=run,
-            params=[edges, *flags, *own, _QUIET, _VERBOSE],
+            params=[*files, *flags, *own, _QUIET, _VERBOSE],
             help=help,
             epilog=f"\b\nExamples:{examples}",
         )

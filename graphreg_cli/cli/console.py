@@ -18,6 +18,7 @@ _DOING = {
     "read": "reading",
     "build": "building the graph",
     "solve": "solving",
+    "compare": "comparing",
     "report": "drawing the report",
     "write": "writing",
 }

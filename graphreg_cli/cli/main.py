@@ -13,6 +13,7 @@ import click
 from graphreg_cli import __version__
 from graphreg_cli.cli.classify import classify
 from graphreg_cli.cli.console import tell
+from graphreg_cli.cli.diff import diff
 from graphreg_cli.cli.evaluate import evaluate
 from graphreg_cli.cli.explain import explain as explain_command
 from graphreg_cli.cli.inspect import inspect
@@ -52,7 +53,18 @@ def graphreg() -> None:
     """Label every node of a graph, or every row of a table, from a few labelled ones."""
 
 
-for command in (classify, rank, evaluate, explain_command, suggest, audit, cluster, inspect, graph):
+for command in (
+    classify,
+    rank,
+    evaluate,
+    explain_command,
+    suggest,
+    audit,
+    cluster,
+    diff,
+    inspect,
+    graph,
+):
     graphreg.add_command(command)
 
 

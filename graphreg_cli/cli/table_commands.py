@@ -91,8 +91,7 @@ def _write_answer(
 
     with writing(flags, inputs.paths, console) as writer:
         loaded, answer = answered(job, options, inputs, console)
-        table = answer.table
-        words = [c for column in table if column.type == "large_string" for c in column.chunks]
-        writer.table.check(table.num_rows, table.num_columns, words, console)
-        writer.finish(table, answer.all_digits, loaded.sections(answer.sections), loaded.dataset)
+        writer.table.check_table(answer.table, console)
+        sections = loaded.sections(answer.sections)
+        writer.finish(answer.table, answer.all_digits, sections, loaded.dataset)
     console.recap([answer.recap])

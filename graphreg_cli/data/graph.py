@@ -11,6 +11,9 @@ from scipy.sparse import csr_array
 
 from graphreg_cli.runtime.arrays import Ints, positions, text, to_arrow, to_numpy
 
+OWN_KIND = "node"
+"""In a graph file, the kind of the nodes that get a row, where there are others."""
+
 
 @dataclass(frozen=True)
 class Relation(ABC):

@@ -4,6 +4,7 @@ import difflib
 import unicodedata
 from decimal import Decimal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -53,6 +54,20 @@ def report_lookalikes(ids: pa.Array, journal: Journal) -> None:
         plain = ids[int(twins.argmax())].as_py()
         message = f"the ids {plain[:80]!a} and {changed[plain][:80]!a} look alike"
         journal.warn("lookalike-ids", f"{message}, and were kept apart; spell them one way")
+
+
+def respelling(old: pa.Array, new: pa.Array) -> str | None:
+    """Of texts that only one side has, one that a spreadsheet seems to have changed."""
+    if not (len(old) and len(new)):
+        return None
+    before, after = (pc.utf8_ltrim(pc.utf8_lower(side), "'+0") for side in (old, new))
+    if (twins := positions(before, among=after)).max() >= 0:
+        at = int(np.argmax(twins >= 0))
+        return f"{shown(old[at].as_py())} has become {shown(new[int(twins[at])].as_py())}"
+    for side in (old, new):
+        if len(cut := side.filter(pc.match_substring_regex(side, r"^\d([.,]\d+)?E\+\d\d$"))):
+            return f"{shown(cut[0].as_py())} has lost its digits"
+    return None
 
 
 def _report_numbers(ids: pa.Array, journal: Journal) -> None:

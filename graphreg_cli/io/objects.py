@@ -28,6 +28,14 @@ class Spelling:
         twin._own = {}
         return twin
 
+    @classmethod
+    def of_all(cls, spellings: Iterable["Spelling"]) -> Self:
+        """Only to `restore` from. Where two have the same text, the later one's object wins."""
+        merged = cls("id")
+        for spelling in spellings:
+            merged._objects |= spelling._objects
+        return merged
+
     def of(self, value: Any) -> str:
         """Objects that Python holds equal, such as 1 and 1.0, share a text."""
         try:

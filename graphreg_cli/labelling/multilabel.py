@@ -47,7 +47,7 @@ def decide_sets(
     random_seed: int,
 ) -> tuple[Verdict, LabelSets]:
     """`refit` is the method that gave `fit`, to be run with some seeds hidden."""
-    seeds, separator = problem.seeds, _separator(problem.seeds.names)
+    seeds, separator = problem.seeds, separator_for(problem.seeds.names)
     given = np.zeros(fit.scores.shape, bool)
     given[seeds.nodes, seeds.classes] = True
     # Classes that tie for first place are all given, so here a tie is an answer.
@@ -154,7 +154,7 @@ def _cross_validated(merit: Floats, truth: Mask, groups: Ints) -> float:
     return micro_f1(chosen, truth)
 
 
-def _separator(names: Sequence[str]) -> str:
+def separator_for(names: Sequence[str]) -> str:
     """The first that no class's name holds, so that a cell can always be split again."""
     for mark in SEPARATORS:
         if not any(mark in name for name in names):

@@ -21,7 +21,7 @@ from graphreg_cli.cli.main import graphreg as commands
 from graphreg_cli.runtime.threads import thread_count
 
 EDGES, SEEDS = SAMPLES / "edges.tsv", SAMPLES / "seeds.csv"
-FUNCTIONS = ["audit", "classify", "cluster", "evaluate", "explain", "rank", "suggest"]
+FUNCTIONS = ["audit", "classify", "cluster", "diff", "evaluate", "explain", "rank", "suggest"]
 BARBELL = nx.barbell_graph(4, 0)
 ENDS, SIDES = {0: "left", 7: "right"}, ["left"] * 4 + ["right"] * 4
 
@@ -45,6 +45,7 @@ def python(code):
 
 def test_the_public_names():
     errors = ["GraphregError", "GraphregWarning", "InputError", "NotConvergedError", "UsageError"]
+    errors.append("TooManyChangesError")
     assert sorted(gr.__all__) == sorted([*FUNCTIONS, *errors, "GraphClassifier", "Result"])
     assert [getattr(gr, name).__name__ for name in gr.__all__] == gr.__all__
     result = gr.cluster(BARBELL, k=2)
@@ -66,7 +67,7 @@ def test_keywords_are_the_commands_options(name):
     }
     only_for_processes = {
         *("o", "summary", "report", "json", "escape_formulas", "q", "v"),
-        *("scheduler", "checkpoint"),
+        *("scheduler", "checkpoint", "output_format"),
     }
     assert {key.rstrip("_") for key in keywords} == flags - only_for_processes
 

@@ -73,6 +73,10 @@ def label_table(inputs: Inputs, role: str) -> TableOptions:
     )
 
 
+def result_table() -> TableOptions:
+    return TableOptions("result", ("id",), _FAMILIAR, named=("node",), header=True)
+
+
 def side_table(inputs: Inputs, role: str, required: tuple[str, ...]) -> TableOptions:
     options = TableOptions(role, required, _FAMILIAR, _NEVER_DATA, decimal=inputs.decimal)
     encoding = inputs.labels_encoding or inputs.encoding

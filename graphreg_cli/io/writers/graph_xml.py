@@ -14,15 +14,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.data.dataset import Dataset, local
-from graphreg_cli.data.graph import Graph, Relation
+from graphreg_cli.data.graph import OWN_KIND, Graph, Relation
 from graphreg_cli.errors import UsageError, shown
 from graphreg_cli.io.writers.text import digits, is_number, joined, write_pieces, write_rows
 from graphreg_cli.runtime.arrays import text, texts, to_arrow
 from graphreg_cli.runtime.threads import row_ranges
 
 EDGES_PER_PIECE = 1 << 16
-OWN_KIND = "node"
-"""The `kind` of the nodes that get a row, where there are others."""
 _NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
 _REFERENCES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"} | {
     space: f"&#{ord(space)};" for space in "\t\n\r"

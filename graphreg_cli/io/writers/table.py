@@ -76,7 +76,7 @@ class TableOutput:
 
     def check(self, rows: int, columns: int, texts: list[pa.Array], journal: Journal) -> None:
         """Raise or warn, before the work, about what the table will hold."""
-        user_text = pa.chunked_array(texts)
+        user_text = pa.chunked_array(texts, pa.large_string())
         if self.format == "xlsx":
             longest = pc.max(pc.utf8_length(user_text)).as_py() or 0
             if rows >= SHEET_ROWS or columns > SHEET_COLUMNS or longest > SHEET_CELL:
@@ -95,6 +95,10 @@ class TableOutput:
                     f"a spreadsheet would run {formulas[0].as_py()[:60]!r} as a formula"
                     f" ({len(formulas):,} such cells); use --escape-formulas or -o out.xlsx",
                 )
+
+    def check_table(self, table: pa.Table, journal: Journal) -> None:
+        words = [c for column in table if column.type == "large_string" for c in column.chunks]
+        self.check(table.num_rows, table.num_columns, words, journal)
 
     def write(
         self, table: pa.Table, all_digits: bool = False, dataset: Dataset | None = None

@@ -1,0 +1,73 @@
+"""graphreg diff"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from graphreg_cli.cli.command import JSON, TABLE, command
+from graphreg_cli.cli.console import Console
+from graphreg_cli.cli.running import interruptible
+from graphreg_cli.cli.tables import aligned
+from graphreg_cli.errors import UsageError, clipped
+from graphreg_cli.options.diff import Compared, DiffOptions
+
+if TYPE_CHECKING:
+    from graphreg_cli.jobs.diff import Difference
+
+SHOWN = 20
+
+
+@command(DiffOptions, *TABLE, JSON, arguments=("old", "new"))
+def diff(console: Console, options: DiffOptions, files: Compared, **flags: Any) -> None:
+    """Show what changed between two results of classify, rank or cluster.
+
+    OLD and NEW may be in any format that graphreg writes, and one may be - for stdin. The result
+    has a row for each node that is new, gone or changed, with its old and new values. The changed
+    share is those nodes' share of all that are in either file. For rankings it is the share of
+    the top that was replaced. --json prints the counts, and the rows then go only to -o FILE.
+
+    Examples:
+      graphreg diff yesterday.csv today.csv
+      graphreg diff yesterday.parquet today.parquet --max-changed 0.02 -o changes.csv
+      graphreg diff old-ranks.csv new-ranks.csv -n 50 --json
+    """
+    from graphreg_cli.io.writers.atomic import STANDARD_STREAM, Destination
+    from graphreg_cli.io.writers.run import writing
+    from graphreg_cli.io.writers.summary import summarise, write_json
+    from graphreg_cli.jobs.diff import diff as job
+
+    with writing(flags, files.paths, console) as writer:
+        if writer.table.is_graph:
+            raise UsageError(f"diff has no graph to write as {writer.table.format}; write CSV")
+        found = interruptible(lambda: job(files, options, console))
+        table = found.changes.table
+        if not (flags["as_json"] and flags["output"] == STANDARD_STREAM):
+            writer.table.check_table(table, console)
+            writer.finish(table, False, {})
+    if flags["as_json"]:
+        write_json(summarise(found.as_summary(), console), Destination(STANDARD_STREAM))
+    console.recap(_recap(found))
+    found.require_few()
+
+
+def _recap(found: "Difference") -> Iterator[str]:
+    changes = found.changes
+    if top := changes.top:
+        for way, ids in {"Entered": top.entered, "Left": top.left}.items():
+            names = ", ".join(
+                [*(clipped(id, 40) for id in ids[:SHOWN]), *["…"] * bool(ids[SHOWN:])]
+            )
+            yield f"{way} the top {top.size:,}: {len(ids):,}" + f" ({names})" * bool(ids)
+    elif changes.moves:
+        rows = [
+            (
+                "(new)" if move.change == "new" else move.old or "(none)",
+                "(gone)" if move.change == "gone" else move.new or "(none)",
+                f"{move.nodes:,}",
+            )
+            for move in changes.moves[:SHOWN]
+        ]
+        yield from aligned([("from", "to", "nodes"), *rows], left=2).split("\n")
+        if more := len(changes.moves[SHOWN:]):
+            yield f"and {more:,} rarer moves, which --json lists"
+    yield "Nodes: " + ", ".join(f"{n:,} {name}" for name, n in changes.counts.items())
+    yield f"Changed share: {changes.share if found.old else 'none, as there is no old result'}"
