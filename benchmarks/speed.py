@@ -3,179 +3,108 @@
     speed.py [SUITE ...] [--repeats 3] [--work FOLDER] [--beside CHECKOUT]
 
 Contenders take turns, so that a slow spell of the machine falls on all of them. A time is the
-median of the repeats, and a memory figure the largest. Graphs are made once, in the work folder.
-With --beside, the graphreg in another checkout takes a turn after each run of this one.
+median of the repeats, and a memory figure the largest. Every suite checks its answers too, and the
+exit status is 1 if any is wrong. Graphs are made once, in the work folder. With --beside, the
+graphreg in another checkout takes a turn after each run of this one.
 """
 
 import argparse
 import json
-import statistics
-import subprocess
 import sys
 import timeit
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from timing import GRAPHREG, Bench, Command, Cost, agreement, column, ratio, run
 
 HERE = Path(__file__).parent
-GRAPHREG = str(Path(sys.executable).with_name("graphreg"))
+CROWDED = "--nodes 15000 --edges 150000 --community 50 --one-seed-in 10"
 GRAPHS = {
-    "int": [],
-    "text": ["--text-ids"],
-    "small": ["--nodes", 100_000, "--edges", 1_000_000, "--classes", 2],
-    "huge": ["--nodes", 10_000_000, "--edges", 100_000_000],
-    "classes": ["--nodes", 200_000, "--edges", 2_000_000, "--classes", 1000],
+    "int": "",
+    "text": "--text-ids",
+    "medium": "--nodes 100000 --edges 1000000",
+    "huge": "--nodes 10000000 --edges 100000000",
+    "10-classes": CROWDED,
+    "300-classes": f"{CROWDED} --classes 300",
+    "1000-classes": "--nodes 200000 --edges 2000000 --classes 1000",
 }
-SMOOTH2 = ["--method", "smooth2", "--alpha", 0.9]
-LEAN = [*SMOOTH2, "--no-scores"]
-
-Command = list[object]
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    gigabytes: float
-    stages: dict[str, float]
+SMOOTH1 = ["--method", "smooth1"]
+SMOOTH2 = ["--method", "smooth2"]
+LEAN = ["--no-scores"]
 
 
-@dataclass(frozen=True)
-class Bench:
-    work: Path
-    repeats: int
-    peers: list[str]
-    beside: Path | None
-
-    def graph(self, name: str) -> Path:
-        folder = self.work / name
-        if not (folder / "labels.csv").exists():
-            run([sys.executable, HERE / "make_graph.py", folder, *GRAPHS[name]])
-        return folder
-
-    def ours(self, folder: Path, *options: object) -> Command:
-        files = [folder / "edges.tsv", "--labels", folder / "seeds.csv"]
-        return [GRAPHREG, "classify", *files, "--quiet", *options, "-o"]
-
-    def peer(self, folder: Path, name: str) -> Command:
-        return [sys.executable, HERE / "peers.py", name, folder / "edges.tsv", folder / "seeds.csv"]
-
-    def output(self, name: str) -> Path:
-        return self.work / f"{name.replace(' ', '-')}.csv"
-
-    def race(self, commands: dict[str, Command], repeats: int = 0) -> dict[str, Cost]:
-        """Each command gets its output file as a last argument."""
-        twins = {name: f"{name} beside" for name in commands if commands[name][0] == GRAPHREG}
-        if self.beside:
-            own, commands = commands, {}
-            for name, command in own.items():
-                commands[name] = command
-                if name in twins:
-                    commands[twins[name]] = [
-                        sys.executable,
-                        "-c",
-                        other_main(self.beside),
-                        *command[1:],
-                    ]
-        runs: dict[str, list[Cost]] = {name: [] for name in commands}
-        for _ in range(repeats or self.repeats):
-            for name, command in commands.items():
-                summary = self.output(name).with_suffix(".summary.json")
-                seconds, gigabytes = run([*command, self.output(name)])
-                stages = json.loads(summary.read_text())["timings"] if summary.exists() else {}
-                runs[name].append(Cost(seconds, gigabytes, stages))
-        costs = {}
-        for name, own in runs.items():
-            times = sorted(cost.seconds for cost in own)
-            stages = {s: statistics.median(cost.stages[s] for cost in own) for s in own[0].stages}
-            cost = Cost(statistics.median(times), max(cost.gigabytes for cost in own), stages)
-            parts = "  ".join(f"{stage} {seconds:.2f}" for stage, seconds in stages.items())
-            spread = f"({times[0]:.2f} to {times[-1]:.2f})"
-            print(
-                f"  {name:<22}{cost.seconds:8.3f} s {spread:<18}{cost.gigabytes:6.2f} GB  {parts}"
-            )
-            costs[name] = cost
-        for name, twin in twins.items() if self.beside else ():
-            ours, theirs = costs[name], costs.pop(twin)
-            files = self.output(name), self.output(twin)
-            print(
-                f"  {name} / beside: time {ours.seconds / theirs.seconds:.2f},"
-                f" memory {ours.gigabytes / theirs.gigabytes:.2f}"
-                + (f", labels equal {self.agreement(*files):.4%}" if files[0].exists() else "")
-            )
-        return costs
-
-    def agreement(self, one: Path, other: Path) -> float:
-        import pandas as pd
-
-        options = {"usecols": ["node", "label"], "index_col": "node", "dtype": str}
-        first, second = (pd.read_csv(path, **options)["label"] for path in (one, other))
-        return float((first == second.reindex(first.index)).mean())
-
-    def against_peers(self, name: str, more: dict[str, list[object]]) -> dict[str, Cost]:
-        folder = self.graph(name)
-        ours = {
-            key: self.ours(folder, *options) for key, options in {"smooth2": LEAN, **more}.items()
-        }
-        self.race({"warm-up": ours["smooth2"]}, repeats=1)  # compiles, if that is still to do
-        costs = self.race(ours | {peer: self.peer(folder, peer) for peer in self.peers})
-        costs["fastest"] = min((costs[peer] for peer in self.peers), key=lambda c: c.seconds)
-        leanest = min(costs[peer].gigabytes for peer in self.peers)
-        ratio("fastest peer / smooth2, time", costs["fastest"].seconds / costs["smooth2"].seconds)
-        ratio("smooth2 / leanest peer, memory", costs["smooth2"].gigabytes / leanest)
-        if "scipy" in self.peers:
-            same = self.agreement(self.output("scipy"), self.output("smooth2"))
-            print(f"  labels equal to scipy's: {same:.4%}")
-        return costs
+def graph(bench: Bench, name: str) -> Path:
+    folder = bench.work / name
+    if not (folder / "labels.csv").exists():
+        run([sys.executable, HERE / "make_graph.py", folder, *GRAPHS[name].split()])
+    return folder
 
 
-def other_main(checkout: Path) -> str:
-    path = f"import sys; sys.path.insert(0, {str(checkout.resolve())!r})"
-    return f"{path}; from graphreg_cli.cli.main import main; main()"
+def inputs(folder: Path, seeds: str = "seeds.csv") -> Command:
+    return [folder / "edges.tsv", "--labels", folder / seeds, "--quiet"]
 
 
-def run(command: Command) -> tuple[float, float]:
-    """Wall time and peak memory. A launcher keeps this process's own memory out of the figure."""
-    launcher = (
-        "import resource, subprocess, sys, time; start = time.perf_counter();"
-        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    printed = subprocess.check_output([sys.executable, "-c", launcher, *map(str, command)])
-    seconds, peak = map(float, printed.split())
-    return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9
+def classify(folder: Path, *options: object, seeds: str = "seeds.csv") -> Command:
+    return [GRAPHREG, "classify", *inputs(folder, seeds), *options, "-o"]
 
 
-def ratio(what: str, value: float) -> None:
-    print(f"  {what}: {value:.2f}")
+def peer(folder: Path, name: str) -> Command:
+    return [sys.executable, HERE / "peers.py", name, folder / "edges.tsv", folder / "seeds.csv"]
+
+
+def times(costs: dict[str, Cost], one: str, other: str) -> None:
+    ratio(f"{one} / {other}, time", costs[one].seconds / costs[other].seconds)
+
+
+def against_peers(bench: Bench, name: str, more: dict[str, Command]) -> dict[str, Cost]:
+    """Like the peers, auto and smooth2 write labels and no scores."""
+    folder = graph(bench, name)
+    options = {"auto": LEAN, "smooth2": SMOOTH2 + LEAN, **more}
+    ours = {key: classify(folder, *own) for key, own in options.items()}
+    costs = bench.race(ours | {key: peer(folder, key) for key in bench.peers})
+    costs["fastest peer"] = min((costs[key] for key in bench.peers), key=lambda c: c.seconds)
+    leanest = min(costs[key].gigabytes for key in bench.peers)
+    for key in ("auto", "smooth2"):
+        times(costs, "fastest peer", key)
+        ratio(f"{key} / leanest peer, memory", costs[key].gigabytes / leanest)
+    bench.require_accuracy(folder, {"auto": 0.999, "smooth2": 0.975})
+    bench.require_accuracy(folder, dict.fromkeys(bench.peers, 0.5))
+    if "scipy" in bench.peers:
+        same = agreement(bench.output("scipy"), bench.output("smooth2"))
+        bench.require("labels of smooth2 that are scipy's", same, 0.9999)
+    return costs
 
 
 def integers(bench: Bench) -> None:
-    """1M nodes, 9.3M edges, 10 classes, integer ids"""
+    """The benchmark graph: 1M nodes, 9.3M edges, 10 classes, integer ids"""
     more = {
-        "with scores": SMOOTH2,
-        "directed": ["--method", "directed", "--no-scores"],
-        "auto": ["--no-scores"],
+        "auto with scores": [],
+        "smooth2 with scores": SMOOTH2,
+        "directed": ["--method", "directed", *LEAN],
     }
-    costs = bench.against_peers("int", more)
-    for name in ("with scores", "directed"):
-        ratio(f"{name} / smooth2", costs[name].seconds / costs["smooth2"].seconds)
-    ratio("auto / fastest peer", costs["auto"].seconds / costs["fastest"].seconds)
-    for name in ("smooth2", "auto"):
-        right = bench.agreement(bench.graph("int") / "labels.csv", bench.output(name))
-        print(f"  accuracy of {name}: {right:.2%}")
+    costs = against_peers(bench, "int", more)
+    times(costs, "fastest peer", "auto with scores")
+    times(costs, "smooth2 with scores", "smooth2")
+    times(costs, "directed", "smooth2")
+    bench.require_accuracy(graph(bench, "int"), dict(zip(more, (0.999, 0.975, 0.9), strict=True)))
 
 
 def text(bench: Bench) -> None:
     """The same graph with text ids"""
-    bench.against_peers("text", {})
+    against_peers(bench, "text", {})
 
 
 def threads(bench: Bench) -> None:
-    """One thread against two, with more repeats: a busy host slows a single run by a third"""
-    folder = bench.graph("int")
-    commands = {f"threads {n}": bench.ours(folder, *LEAN, "--threads", n) for n in (1, 2)}
-    one, two = (cost.stages["solve"] for cost in bench.race(commands, 3 * bench.repeats).values())
+    """auto on one thread against two"""
+    folder = graph(bench, "int")
+    commands = {f"threads {n}": classify(folder, *LEAN, "--threads", n) for n in (1, 2)}
+    one, two = (cost.stages["solve"] for cost in bench.race(commands).values())
     ratio("solve, one thread / two", one / two)
+    bench.require_accuracy(folder, dict.fromkeys(commands, 0.999))
+    bench.require("labels equal", agreement(*map(bench.output, commands)), 1)
 
 
 def start(bench: Bench) -> None:
@@ -183,47 +112,103 @@ def start(bench: Bench) -> None:
     bare = {"import click": [sys.executable, "-c", "import click"]}
     costs = bench.race(bare | {flag: [GRAPHREG, flag] for flag in ("--help", "--version")}, 21)
     for flag in ("--help", "--version"):
-        ratio(f"{flag} / import click", costs[flag].seconds / costs["import click"].seconds)
+        times(costs, flag, "import click")
     sample = HERE.parent / "sample_data"
-    ours = {"sample auto": bench.ours(sample), "sample smooth2": bench.ours(sample, *SMOOTH2)}
-    costs = bench.race(ours | {"sample scipy": bench.peer(sample, "scipy")}, 21)
+    ours = {"auto": classify(sample), "smooth2": classify(sample, *SMOOTH2)}
+    costs = bench.race(ours | {"scipy": peer(sample, "scipy")}, 21)
     for name in ours:
-        ratio(f"{name} / scipy", costs[name].seconds / costs["sample scipy"].seconds)
+        times(costs, name, "scipy")
+    bench.require_accuracy(sample, dict.fromkeys(ours, 0.9))
+
+
+def first_run(bench: Bench) -> None:
+    """100,000 nodes, with nothing compiled yet and then again, once"""
+    folder = graph(bench, "medium")
+    for name, options in {"auto": [], "smooth2": SMOOTH2}.items():
+        with TemporaryDirectory() as cache:
+            command = ["env", f"NUMBA_CACHE_DIR={cache}", *classify(folder, *options)]
+            runs = dict.fromkeys([f"{name} first", f"{name} again"], command)
+            first, again = bench.race(runs, repeats=1).values()
+        ratio(f"seconds of compiling for {name}", first.seconds - again.seconds)
+        bench.require_accuracy(folder, dict.fromkeys(runs, 0.97))
 
 
 def smooth1(bench: Bench) -> None:
-    """100,000 nodes, 1M edges, two classes"""
-    folder = bench.graph("small")
-    commands = {"smooth1": bench.ours(folder, "--method", "smooth1", "--mu", 10)}
-    bench.race({"warm-up": commands["smooth1"]}, repeats=1)
-    costs = bench.race(commands | {"smooth2": bench.ours(folder, *SMOOTH2)})
-    ratio("smooth1 / smooth2", costs["smooth1"].seconds / costs["smooth2"].seconds)
+    """smooth1 with its default mu: 100,000 nodes, 10 classes"""
+    folder = graph(bench, "medium")
+    commands = {"smooth1": classify(folder, *SMOOTH1), "smooth2": classify(folder, *SMOOTH2)}
+    times(bench.race(commands), "smooth1", "smooth2")
+    bench.require_accuracy(folder, dict.fromkeys(commands, 0.97))
+
+
+def evaluate(bench: Bench) -> None:
+    """evaluate against classify, both with no options: 15,000 nodes, then 100,000"""
+    for folder in (graph(bench, "10-classes"), graph(bench, "medium")):
+        commands = {
+            "evaluate": [GRAPHREG, "evaluate", *inputs(folder), "--json"],
+            "classify": classify(folder),
+        }
+        times(bench.race(commands), "evaluate", "classify")
+        bench.require_accuracy(folder, {"classify": 0.97})
+        answer = json.loads(bench.output("evaluate").with_suffix(".summary.json").read_text())
+        found = {method["name"]: method["accuracy"] for method in answer["methods"]}
+        for name in ("auto", "smooth2", "poisson", "directed"):
+            bench.require(f"hidden seeds right, {name}", found[name], 0.8)
+
+
+def many_classes(bench: Bench) -> None:
+    """auto on 15,000 nodes with 300 classes, against smooth2 and against 10 classes"""
+    few, many = graph(bench, "10-classes"), graph(bench, "300-classes")
+    commands = {"auto": classify(many), "smooth2": classify(many, *SMOOTH2)}
+    costs = bench.race(commands | {"10 classes": classify(few)})
+    times(costs, "auto", "smooth2")
+    growth = costs["auto"].gigabytes - costs["10 classes"].gigabytes
+    ratio("growth of memory, in matrices of scores", growth / (15_000 * 300 * 8 / 1e9))
+    bench.require_accuracy(many, dict.fromkeys(commands, 0.9))
+    bench.require_accuracy(few, {"10 classes": 0.97})
+
+
+def paths(bench: Bench) -> None:
+    """poisson, from a seed at each end, and cluster -k 4, on paths of 5,000 and 50,000 nodes"""
+    folders = {size: bench.work / f"path-{size}" for size in (5_000, 50_000)}
+    commands = {}
+    for size, folder in folders.items():
+        folder.mkdir(exist_ok=True)
+        (folder / "edges.tsv").write_text("".join(f"{v}\t{v + 1}\n" for v in range(size - 1)))
+        halves = pd.Series(np.repeat(["left", "right"], size // 2), name="label")
+        halves.to_csv(folder / "labels.csv", index_label="node")
+        halves.iloc[[0, -1]].to_csv(folder / "seeds.csv", index_label="node")
+        commands[f"poisson {size}"] = classify(folder, "--method", "poisson")
+        commands[f"cluster {size}"] = [GRAPHREG, "cluster", folder / "edges.tsv", "-qk4", "-o"]
+    costs = bench.race(commands)
+    for job in ("poisson", "cluster"):
+        times(costs, f"{job} 50000", f"{job} 5000")
+    for size, folder in folders.items():
+        bench.require_accuracy(folder, {f"poisson {size}": 1})
+        found = column(bench.output(f"cluster {size}"), "cluster")
+        quarters = pd.crosstab(found.to_numpy(), found.index.astype(int) * 4 // size)
+        share = quarters.max(axis=1).sum() / size
+        bench.require(f"nodes in their cluster's quarter, of {size}", share, 0.9)
 
 
 def rank(bench: Bench) -> None:
-    """rank on the 1M-node graph, from 1,000 seeds of one class"""
-    folder, known = bench.graph("int"), bench.work / "known.txt"
-    rows = (row.split(",") for row in (folder / "labels.csv").read_text().splitlines())
-    known.write_text("".join([f"{node}\n" for node, label in rows if label == "c0"][::100][:1000]))
-    ours = [GRAPHREG, "rank", folder / "edges.tsv", "--seeds", known, "--quiet", "-o"]
-    peer = [sys.executable, HERE / "pagerank.py", folder / "edges.tsv", known]
-    bench.race({"warm-up": ours}, repeats=1)
-    costs = bench.race({"rank": ours, "pagerank": peer})
-    ratio("rank / pagerank, time", costs["rank"].seconds / costs["pagerank"].seconds)
-
-
-def smooth1_large(bench: Bench) -> None:
-    """smooth1 on the 1M-node graph, once"""
-    options = "--method", "smooth1", "--mu", 10, "--no-scores"
-    bench.race({"smooth1": bench.ours(bench.graph("int"), *options)}, repeats=1)
+    """rank on the benchmark graph, from 1,000 seeds of one class"""
+    folder, known = graph(bench, "int"), bench.work / "known.txt"
+    truth = column(folder / "labels.csv")
+    members = truth.index[truth == "c0"]
+    known.write_text("\n".join(members[::100][:1000]))
+    commands = {
+        "rank": [GRAPHREG, "rank", folder / "edges.tsv", "--seeds", known, "--quiet", "-o"],
+        "pagerank": [sys.executable, HERE / "pagerank.py", folder / "edges.tsv", known],
+    }
+    times(bench.race(commands), "rank", "pagerank")
+    best = column(bench.output("rank"), "score").astype(float).nlargest(len(members))
+    bench.require(f"members among the best {len(best):,}", best.index.isin(members).mean(), 0.8)
 
 
 def attributes(bench: Bench) -> None:
-    """auto on the 1M-node graph: alone, with 32 numeric columns, and with 100,000 seeds, once"""
-    import numpy as np
-    import pandas as pd
-
-    folder = bench.graph("int")
+    """auto on the benchmark graph: alone, with 32 numeric columns, and with 100,000 seeds, once"""
+    folder = graph(bench, "int")
     table, many = folder / "features.csv", folder / "many-seeds.csv"
     if not many.exists():
         truth, rng = pd.read_csv(folder / "labels.csv"), np.random.default_rng(0)
@@ -231,39 +216,47 @@ def attributes(bench: Bench) -> None:
         points = rng.normal(size=(len(truth), 32)) + rng.normal(0, 0.3, (10, 32))[classes]
         pd.DataFrame(points.round(4), truth["node"]).add_prefix("x").to_csv(table)
         truth.sample(100_000, random_state=0).to_csv(many, index=False)
-    alone, described = bench.ours(folder, "--no-scores"), ["--no-scores", "--features", table]
-    both = bench.ours(folder, *described)
-    more = [many if part == folder / "seeds.csv" else part for part in both]
-    bench.race({"warm-up": both}, repeats=1)
-    costs = bench.race({"edges": alone, "both": both, "100000 seeds": more}, repeats=1)
-    ratio("both / edges", costs["both"].seconds / costs["edges"].seconds)
-    ratio("100,000 seeds / 10,000", costs["100000 seeds"].seconds / costs["both"].seconds)
-    for name in costs:
-        right = bench.agreement(folder / "labels.csv", bench.output(name))
-        print(f"  accuracy with {name}: {right:.2%}")
+    commands = {
+        "edges": classify(folder, *LEAN),
+        "both": classify(folder, *LEAN, "--features", table),
+        "100000 seeds": classify(folder, *LEAN, "--features", table, seeds=many.name),
+    }
+    costs = bench.race(commands, repeats=1)
+    times(costs, "both", "edges")
+    times(costs, "100000 seeds", "both")
+    bench.require_accuracy(folder, dict.fromkeys(commands, 0.999))
+
+
+def smooth1_large(bench: Bench) -> None:
+    """smooth1 with its default mu on the benchmark graph, once"""
+    folder = graph(bench, "int")
+    commands = {"smooth1": SMOOTH1, "smooth2": SMOOTH2}
+    costs = bench.race({k: classify(folder, *own, *LEAN) for k, own in commands.items()}, repeats=1)
+    times(costs, "smooth1", "smooth2")
+    bench.require_accuracy(folder, dict.fromkeys(commands, 0.97))
 
 
 def huge(bench: Bench) -> None:
-    """Ten times the nodes and edges, once"""
-    commands = {name: bench.ours(bench.graph(name), *LEAN) for name in ("int", "huge")}
-    bench.race({"warm-up": commands["int"]}, repeats=1)
+    """smooth2 on ten times the nodes and edges, once"""
+    folders = {name: graph(bench, name) for name in ("int", "huge")}
+    commands = {name: classify(folder, *SMOOTH2, *LEAN) for name, folder in folders.items()}
     costs = bench.race(commands, repeats=1)
-    ratio("time", costs["huge"].seconds / costs["int"].seconds)
-    ratio("memory", costs["huge"].gigabytes / costs["int"].gigabytes)
+    times(costs, "huge", "int")
+    ratio("huge / int, memory", costs["huge"].gigabytes / costs["int"].gigabytes)
+    for name, folder in folders.items():
+        bench.require_accuracy(folder, {name: 0.97})
 
 
 def classes(bench: Bench) -> None:
-    """200,000 nodes, 1,000 classes, once"""
-    folder = bench.graph("classes")
-    header, *rows = (folder / "labels.csv").read_text().splitlines()
-    (folder / "seeds.csv").write_text("\n".join([header, *rows[50::100]]))  # two of every class
-    bench.race({"smooth2": bench.ours(folder, *LEAN)}, repeats=1)
+    """smooth2 on 200,000 nodes with 1,000 classes, once"""
+    folder = graph(bench, "1000-classes")
+    column(folder / "labels.csv")[50::100].to_csv(folder / "seeds.csv")  # two of every class
+    bench.race({"smooth2": classify(folder, *SMOOTH2, *LEAN)}, repeats=1)
+    bench.require_accuracy(folder, {"smooth2": 0.9})
 
 
 def product(bench: Bench) -> None:
     """One sparse product with 10 float32 columns, against the memory's bandwidth"""
-    import numpy as np
-
     from graphreg_cli.backends.numba.backend import NumbaBackend
     from graphreg_cli.io.readers.load import load
     from graphreg_cli.methods.smooth2 import similarity
@@ -279,20 +272,25 @@ def product(bench: Bench) -> None:
     copy = quickest(lambda: in_parallel(lambda p: np.copyto(target[p], source[p]), pieces))
     bandwidth = 2 * source.nbytes / copy / 1e9
 
-    graph = load(Inputs(str(bench.graph("int") / "edges.tsv")), Journal()).dataset.graph
-    s = similarity(NumbaBackend(graph.weights, graph.directed))
-    x, out = np.ones((2, graph.size, 10), np.float32)
+    read = load(Inputs(str(graph(bench, "int") / "edges.tsv")), Journal()).dataset.graph
+    backend = NumbaBackend(read.weights, read.directed)
+    s, root = similarity(backend), np.sqrt(backend.degrees("both"))
+    x = backend.put(np.outer(root, np.arange(1, 11)), np.float32)
+    out = np.empty_like(x)
     seconds = quickest(lambda: s(x, out=out))
-    symmetric = (graph.weights + graph.weights.T).astype(np.float32)
+    symmetric = (read.weights + read.weights.T).astype(np.float32)
     plain = min(timeit.repeat(lambda: symmetric @ x, number=1, repeat=3))
-    gathered = (2 * graph.edges * (4 + x[0].nbytes) + out.nbytes) / seconds / 1e9
+    gathered = (2 * read.edges * (4 + x[0].nbytes) + out.nbytes) / seconds / 1e9
     print(f"  copying: {bandwidth:.1f} GB/s")
     print(f"  product: {seconds * 1000:.0f} ms, {gathered:.1f} GB/s of indices and rows")
     ratio("product / copying", gathered / bandwidth)
     ratio("scipy's product / ours", plain / seconds)
+    # The roots of the degrees are an eigenvector, with eigenvalue 1.
+    bench.require("entries right", np.isclose(out, x, rtol=1e-4).mean(), 1)
 
 
-USUAL = [integers, text, rank, threads, start, smooth1, product]
+USUAL = [integers, text, smooth1, evaluate, many_classes, paths, first_run]
+USUAL += [rank, threads, start, product]
 SUITES = {suite.__name__: suite for suite in [*USUAL, attributes, smooth1_large, huge, classes]}
 
 
@@ -309,6 +307,8 @@ def main() -> None:
     for suite in [SUITES[name] for name in args.suites] or USUAL:
         print(suite.__doc__, flush=True)
         suite(bench)
+    if bench.failures:
+        sys.exit(f"wrong answers: {'; '.join(bench.failures)}")
 
 
 if __name__ == "__main__":
