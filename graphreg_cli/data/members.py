@@ -28,7 +28,7 @@ def match_members(
     graph, nodes, rows = _matched(graph, seeds, journal)
     weights = None if seeds.weights is None else seeds.weights[rows]
     excluded: Ints = np.empty(0, int)
-    if negatives:
+    if negatives and not _is_empty(graph, negatives):
         graph, excluded, rows = _matched(graph, negatives, journal)
         if (both := np.isin(excluded, nodes)).any():
             row = int(rows[both.argmax()])
@@ -36,6 +36,11 @@ def match_members(
             raise negatives.error(cause, "keep it in one list only", row)
     members = Seeds(nodes, np.zeros(len(nodes), int), ("seed",), weights=weights)
     return graph, Target(members, negatives=excluded)
+
+
+def _is_empty(graph: Relation, members: Members) -> bool:
+    first = members.ids[:1].cast(pa.large_string()).combine_chunks()
+    return len(members.ids) == int(members.may_have_header and graph.find(first)[0] < 0)
 
 
 def _matched(graph: Relation, members: Members, journal: Journal) -> tuple[Relation, Ints, Ints]:

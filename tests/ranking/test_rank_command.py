@@ -107,6 +107,14 @@ def test_ids_in_a_list_come_back_exactly(write, ids):
     assert statuses(graphreg_cli.rank(edges, write("s.txt", lines(ids))))["seed"] == sorted(ids)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("listed", ["", "node\n", "account_id\n", "id,note\n", None])
+def test_there_may_be_no_negatives_yet(write, listed):
+    job = write("e.csv", TWO_TRIANGLES), ["a"]
+    found = graphreg_cli.rank(*job, negatives=[] if listed is None else write("n.csv", listed))
+    assert found.to_frame().equals(graphreg_cli.rank(*job).to_frame())
+
+
 @pytest.mark.parametrize(("weights", "winner"), [("1\ne,9", "d"), ("9\ne,1", "b")])
 def test_a_heavier_seed_draws_the_ranking(write, weights, winner):
     path = write("e.csv", "a,b\nb,c\nc,d\nd,e\n")

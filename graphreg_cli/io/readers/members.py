@@ -3,13 +3,15 @@
 import re
 from dataclasses import replace
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.data.members import Members
-from graphreg_cli.errors import InputError, shown
+from graphreg_cli.errors import shown
 from graphreg_cli.io.readers.table_options import label_table
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory
+from graphreg_cli.io.tables.layout import NoRowsError
 from graphreg_cli.io.tables.looks import Looks
 from graphreg_cli.io.tables.numbers import is_number
 from graphreg_cli.io.tables.opening import table_at
@@ -29,6 +31,20 @@ _HEADING = re.compile(
 def load_members(
     path: str | InMemory, role: str, inputs: Inputs, journal: Journal
 ) -> tuple[Members, Reading]:
+    """Until the first review, a query for the negatives finds none."""
+    try:
+        return _listed(path, role, inputs, journal)
+    except NoRowsError:
+        if role == "seeds":
+            raise
+        nobody, name = pa.chunked_array([], pa.string()), path if isinstance(path, str) else None
+        form = path.format if isinstance(path, InMemory) else "text"
+        return Members(nobody, nobody), Reading(role=role, path=name, format=form)
+
+
+def _listed(
+    path: str | InMemory, role: str, inputs: Inputs, journal: Journal
+) -> tuple[Members, Reading]:
     options = replace(label_table(inputs, role), required=("id",), named=(inputs.id_column,))
     with table_at(path, inputs.parts, options, journal) as (table, identify):
         # With features, --id-column is theirs; the list may happen to share the name.
@@ -42,7 +58,7 @@ def load_members(
         weight = _weight_column(table, beside) if role == "seeds" else None
         table.load([at for at in (node, weight, classes) if at is not None])
         if not table.loaded_rows:
-            raise InputError("the list is empty", "give one id a line")
+            raise NoRowsError("the list is empty", "give one id a line")
         if classes is not None:
             _doubt_classes(table, classes)
         ids, weights = table.ids(node, "node"), None

@@ -19,6 +19,10 @@ SAMPLE_ROWS = 200
 SAMPLE_CHARACTERS = 1 << 17
 
 
+class NoRowsError(InputError):
+    """For the few tables that may be empty."""
+
+
 @dataclass(frozen=True)
 class Layout:
     """Settled once from the top of a file, and then good for any part of it."""
@@ -48,7 +52,7 @@ def find_layout(first_lines: list[str], options: TableOptions, warn: Warn) -> La
     filled = ((n, row) for n, row in every_row if any(row) and not is_comment(lines[n - 1]))
     numbered = list(islice(filled, len(_sampled(lines))))
     if not numbered:
-        raise InputError("the file holds no rows", "check the command that wrote it")
+        raise NoRowsError("the file holds no rows", "check the command that wrote it")
     starts, rows = [line for line, _ in numbered], [row for _, row in numbered]
     count = stated_rows(rows, options)
     at = header_row(rows, options) if count is None else 0
