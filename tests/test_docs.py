@@ -106,6 +106,8 @@ def examples(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name_of)
 def test_examples_run_as_shown(page, tmp_path):
+    if "$ sqlite3" in page.read_text(encoding="utf-8") and not shutil.which("sqlite3"):
+        pytest.skip("no sqlite3 on PATH")
     shutil.copytree(SAMPLES, tmp_path / "sample_data")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     folder = tmp_path

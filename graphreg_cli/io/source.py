@@ -224,7 +224,8 @@ def reported_under(path: str | InMemory) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        error.path = error.path or display_name(path)
+        if not error.cause.startswith(f"{display_name(path)}: "):  # a warning, under --strict
+            error.path = error.path or display_name(path)
         raise
 
 

@@ -111,6 +111,32 @@ def test_other_commands_write_the_graph_too(graphreg, write, job, name, values):
     assert [value for _, value in graph.nodes(data=name)] == values and len(graph.edges) == 3
 
 
+@both_formats
+@pytest.mark.parametrize("job", ["classify --labels s.csv", "rank --seeds k.txt", "cluster -k 2"])
+def test_several_files_and_via_from_the_command(graphreg, write, tmp_path, form, job):
+    write("paid.csv", "payer,payee\n1,2\n2,3\n4,5\n5,6\n")
+    write("logins.csv", "account_id,device_id\n1,4\n3,4\n4,1\n6,1\n")
+    write("s.csv", "node,label\n1,bad\n4,good\n"), write("k.txt", "1\n")
+    given = *job.split(), "paid.csv", "logins.csv", "--via", "device_id", "--strict"
+    rows = graphreg(*given).rows
+    graphreg(*given, "-o", path := tmp_path / f"o.{form}")
+    graph, column = READERS[form](path), [*rows["1"]][1]
+    kinds = dict.fromkeys("123456", "node") | {
+        "device_id:1": "device_id",
+        "device_id:4": "device_id",
+    }
+    assert dict(graph.nodes(data="kind")) == kinds
+    assert {n: str(graph.nodes[n].get(column, "")) for n in rows} == {
+        n: row[column] for n, row in rows.items()
+    }
+    edges = Counter(relation for *_, relation in graph.edges(data="relation"))
+    assert edges == {"paid": 4, "logins": 8} and graph.has_edge("device_id:4", "3")
+    if form == "graphml":
+        other = igraph.Graph.Read_GraphML(str(path))
+        assert dict(zip(other.vs["name"], other.vs["kind"], strict=True)) == kinds
+        assert Counter(other.es["relation"]) == edges
+
+
 def test_what_cannot_be_written_is_refused_and_the_last_output_stays(graphreg, write):
     job = "classify", write("e.csv", "a,b\nc,d\x1b\n"), "--labels", write("s.csv", "a,x\nc,y\n")
     last = write("o.gexf", "last night's")

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+set -euo pipefail
+cd "$(dirname "$0")"
+
+query() { sqlite3 -csv -header bank.db "$1"; }
+query "SELECT payer, payee, amount FROM payments" > payments.csv
+query "SELECT account_id, device_id FROM logins" > logins.csv
+query "SELECT account_id, age_days, country FROM accounts" > accounts.csv
+query "SELECT account_id FROM verdicts WHERE verdict = 'fraud'" > fraud.csv
+query "SELECT account_id FROM verdicts WHERE verdict = 'clear'" > cleared.csv
+
+graphreg rank payments.csv logins.csv --via device_id --weight-column amount --signed size \
+    --features accounts.csv --seeds fraud.csv --negatives cleared.csv \
+    --strict -o today.csv --report today.html
+graphreg diff accepted.csv today.csv -n 20 --max-changed 0.3 --missing-ok -o changes.csv
+
+sqlite3 -bail bank.db BEGIN "DELETE FROM ranking" ".import --csv --skip 1 today.csv ranking" COMMIT
+cp today.csv accepted.csv
