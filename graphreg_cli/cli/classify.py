@@ -21,12 +21,13 @@ def classify(console: Console, options: ClassifyOptions, inputs: Inputs, **flags
     """Label every node, from the labels of a few.
 
     EDGES is an edge list or a graph file, a folder or a quoted glob of edge lists, or - for stdin.
-    The result has a row for each node: node, label, confidence, status, and a score for each
-    class. With -o FOLDER/ it is written in parts.
+    Several are a relation each. The result has a row for each node: node, label, confidence,
+    status, and a score for each class. With -o FOLDER/ it is written in parts.
 
     Examples:
       graphreg classify edges.tsv --labels seeds.csv -o out.csv
       graphreg classify edges.tsv --labels seeds.csv --method directed --gamma 0.5
+      graphreg classify payments.csv logins.csv --via device_id --labels seeds.csv
       graphreg classify --features points.csv --labels seeds.csv -o out.csv
       zcat links.gz | graphreg classify - --labels seeds.csv --no-scores | sort
     """

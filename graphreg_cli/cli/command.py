@@ -33,6 +33,7 @@ class Flag(click.Option):
         self.variables = ["GRAPHREG_" + f[2:].upper().replace("-", "_") for f in long.split("/")]
         """That of the option, and of its opposite if it has one."""
         self.heading, self.repeatable, self.unset = heading, repeatable, more.pop("default", None)
+        self.for_each_file = more.pop("for_each_file", False)
         super().__init__(flags, envvar=self.variables[0], multiple=not more.get("is_flag"), **more)
 
     def value_from_envvar(self, ctx: click.Context) -> Any:
@@ -43,8 +44,8 @@ class Flag(click.Option):
             return [own]  # whole, spaces and all
         return super().value_from_envvar(ctx)
 
-    def value(self, given: Any, journal: Journal) -> Any:
-        if not self.multiple:
+    def value(self, given: Any, journal: Journal, edge_files: int) -> Any:
+        if not self.multiple or (given and self.for_each_file and edge_files > 1):
             return given
         if len(set(given)) > 1 and not self.repeatable:
             name = "/".join([self.opts[-1], *self.secondary_opts])
@@ -123,7 +124,8 @@ def command(
     def decorate(action: Callable[..., None]) -> Command:
         def run(quiet: bool, verbose: bool, **typed: Any) -> None:
             early = Journal()  # the console itself depends on some of the options
-            given = {flag.name: flag.value(typed[flag.name], early) for flag in (*flags, *own)}
+            files = len(typed.get("edges", ()))
+            given = {f.name: f.value(typed[f.name], early, files) for f in (*flags, *own)}
             with running(build(Running, given), quiet, verbose) as console:
                 options = job.with_inputs(typed | given)
                 for warning in early.warnings:
@@ -158,6 +160,8 @@ def _flag(declared: "Field[Any]") -> Flag:
     elif bool in kinds:
         flags = (negated,) if default else flags
         settings = {"is_flag": True, "callback": lambda context, flag, given: given != default}
+    elif rules.for_each_file:
+        settings["for_each_file"] = True
     elif tuple in kinds:
         settings["repeatable"] = True
     elif words := words or [*rules.choices]:

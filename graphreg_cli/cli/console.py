@@ -65,7 +65,7 @@ class Console(Journal):
 
     def recap(self, lines: Iterable[str]) -> None:
         if self.verbose or (on_terminal() and not self.quiet):
-            for line in lines:
+            for line in (*lines, *(f"Hint: {hint}" for hint in self.hints)):
                 tell(line)
 
     @contextmanager

@@ -69,7 +69,8 @@ def graph(console: Console, options: GraphOptions, inputs: Inputs, **flags: Any)
     """Write the graph that would be classified, as an edge list.
 
     The columns are source, target, weight and type (directed or undirected). An isolated node
-    stands as a loop of weight 0. Classifying this file gives the same answer.
+    stands as a loop of weight 0. Classifying this file gives the same answer. With several
+    relations a fifth column names them, for --relation-column.
 
     Examples:
       graphreg graph --features points.csv -o edges.csv

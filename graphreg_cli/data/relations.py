@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from graphreg_cli.data.build import (
     check_size,
     number_columns,
 )
-from graphreg_cli.data.graph import Graph
+from graphreg_cli.data.graph import Graph, Relation
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import Ints, Mask, text, texts
 
@@ -44,7 +45,7 @@ def number_together(relations: Sequence[Links]) -> tuple[list[NumberedEdges], di
     kinds = dict.fromkeys([*(kind for _, kind, _, _ in cells if kind != OWN), OWN], 0)
     ids, numbers = [], dict[tuple[int, str], Ints]()
     for kind in kinds:
-        own = {(at, part): columns for at, its, part, columns in cells if its == kind}
+        own = {(at, part): columns for at, its, columns, part in cells if its == kind}
         found, numbered = number_columns([*own.values()])
         check_size((before := sum(kinds.values())) + len(found))
         numbers |= {k: n + before if before else n for k, n in zip(own, numbered, strict=True)}
@@ -65,18 +66,27 @@ def number_together(relations: Sequence[Links]) -> tuple[list[NumberedEdges], di
     return [renumbered(at, links.edges) for at, links in enumerate(relations)], kinds
 
 
-def _cells(links: Links) -> Iterator[tuple[str, str, list[pa.ChunkedArray]]]:
-    """Each group of columns that holds one kind of node: the kind, which group, and the ids."""
+def ids_by_kind(graph: Relation) -> Iterator[pa.Array]:
+    """As the files spell them."""
+    yield graph.row_ids
+    for (kind, count), end in zip(
+        graph.kinds.items(), accumulate(graph.kinds.values()), strict=True
+    ):
+        yield pc.utf8_slice_codeunits(graph.ids[end - count : end], len(kind) + 1)
+
+
+def _cells(links: Links) -> Iterator[tuple[str, list[pa.ChunkedArray], str]]:
+    """Each group of columns that holds one kind of node: the kind, the ids, and which group."""
     edges = links.edges
     if isinstance(edges, NumberedEdges):
-        yield OWN, "nodes", [pa.chunked_array([texts([]), edges.ids])]
+        yield OWN, [pa.chunked_array([texts([]), edges.ids])], "nodes"
     elif links.kinds == (OWN, OWN):
-        yield OWN, "both", [edges.sources, edges.targets]
+        yield OWN, [edges.sources, edges.targets], "both"
     else:
-        yield links.kinds[0], "sources", [edges.sources]
-        yield links.kinds[1], "targets", [edges.targets]
+        yield links.kinds[0], [edges.sources], "sources"
+        yield links.kinds[1], [edges.targets], "targets"
     if links.lone is not None:
-        yield OWN, "lone", [links.lone]
+        yield OWN, [links.lone], "lone"
 
 
 def graphs_of(links: Links, kinds: dict[str, int], inputs: Inputs) -> Iterator[tuple[str, Graph]]:

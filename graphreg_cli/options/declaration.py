@@ -35,6 +35,8 @@ class Option:
     """Turns the value as given into its usual form, before its type is checked."""
     repeatable: bool = False
     """For a file. Any other option is repeatable if its type is a tuple."""
+    for_each_file: bool = False
+    """Whether it is repeatable when there are several files of edges."""
     heading: str = "Options"
     """Where `--help` lists it."""
 

@@ -16,6 +16,8 @@ from graphreg_cli.options.similarity import Similarity
 File: TypeAlias = Any
 """A path, a Python caller's data as an `InMemory`, or None. A tuple, if it is repeatable.
 The edges may also be a dict, by the names of their relations."""
+EdgeColumn: TypeAlias = str | tuple[str, ...] | None
+"""A tuple only if there are several files of edges, each of which takes the column that it has."""
 Duplicates = Literal["sum", "max", "min", "mean", "once"]
 Format = Literal[
     "text",
@@ -43,6 +45,11 @@ def _delimiter(given: object) -> str:
     return mark
 
 
+def _one_or_several(given: object) -> str | tuple[str, ...]:
+    values = (*dict.fromkeys(several_texts(given)),)
+    return values[0] if len(values) == 1 else values
+
+
 def _encoding(given: str) -> str:
     try:
         "a".encode(given or "utf-8")
@@ -56,6 +63,7 @@ _file = partial(option, metavar="FILE", heading="Input")
 _switch = partial(option, default=False, heading="Input")
 _reading = partial(option, heading="Reading files")
 _column = partial(_reading, metavar="COLUMN", tidy=str)
+_edge_column = partial(_column, tidy=_one_or_several, for_each_file=True)
 
 
 @dataclass(frozen=True)
@@ -89,7 +97,7 @@ class Inputs(Options):
         default=(),
         tidy=several_texts,
     )
-    relation_column: str | None = _column(
+    relation_column: EdgeColumn = _edge_column(
         "This column says which relation each edge belongs to.", heading="Input"
     )
     duplicates: Duplicates | None = _file(
@@ -128,11 +136,12 @@ class Inputs(Options):
     labels_sheet: str | None = _reading("As --sheet, likewise.", "NAME")
     labels_encoding: str | None = _reading("As --encoding, likewise.", "NAME", tidy=_encoding)
 
-    source_column: str | None = _column(
-        "Where edges start. A COLUMN is a name, or a number from 1."
+    source_column: EdgeColumn = _edge_column(
+        "Where edges start. A COLUMN is a name, or a number from 1. With several EDGES, this and"
+        " the next two may be repeated, and FILE:COLUMN is for one file only."
     )
-    target_column: str | None = _column("Where edges end.")
-    weight_column: str | None = _column(
+    target_column: EdgeColumn = _edge_column("Where edges end.")
+    weight_column: EdgeColumn = _edge_column(
         "The weights: a column, or an edge attribute in a graph file."
     )
     id_column: str | None = _column(
@@ -165,9 +174,7 @@ class Inputs(Options):
             raise UsageError("--unweighted and --weight-column contradict each other")
         if self.unweighted and self.signed:
             raise UsageError("--unweighted and --signed contradict each other")
-        if self.several and (number := next(filter(str.isdecimal, self.via), None)):
-            example = shlex.quote(f"{[*self.relations][-1]}:{number}")
-            raise UsageError(f"--via {number} could be in any file; say which, as --via {example}")
+        self._check_columns()
         if self.multi_label and self.priors is not None:
             raise UsageError("--priors shares out one class a node, so it excludes --multi-label")
         if self.seeds is None:
@@ -188,6 +195,19 @@ class Inputs(Options):
             columns = ["source_column", "target_column", "weight_column", "node_attribute"]
             columns += ["via", "relation_column", "signed"]
             _refuse(self, ["reverse", "unweighted", "duplicates", *columns], "needs an edge file")
+
+    def _check_columns(self) -> None:
+        for name in (*FOR_EACH_FILE, "via"):
+            flag, given = flag_of(name), self.files(name)
+            if self.several and (number := next(filter(str.isdecimal, given), None)):
+                example = f"{flag} {shlex.quote(f'{[*self.relations][-1]}:{number}')}"
+                raise UsageError(f"{flag} {number} could be in any file; say which, as {example}")
+            if given[1:] and not self.several and name != "via":
+                raise UsageError(f"{flag} takes one value, unless there are several EDGES")
+
+    def column(self, name: str) -> str | None:
+        """The value of one of `FOR_EACH_FILE`, where there is one file."""
+        return next(iter(self.files(name)), None)
 
     @property
     def main(self) -> File:
@@ -254,7 +274,7 @@ class Inputs(Options):
         return self.labels is not None or self.label_column is not None
 
     def files(self, name: str) -> tuple[File, ...]:
-        """What was given for one of `FILES`."""
+        """What was given for one of `FILES`, or for another option that may be repeated."""
         given = getattr(self, name)
         given = (*given.values(),) if isinstance(given, dict) else given
         return given if isinstance(given, tuple) else () if given is None else (given,)
@@ -264,6 +284,7 @@ class Inputs(Options):
 
 
 FILES = tuple(declared.name for declared in fields(Inputs) if declared.type is File)
+FOR_EACH_FILE = ("source_column", "target_column", "weight_column", "relation_column")
 FOR_CLASSES = ("labels", "label_column", "unlabelled", "multi_label", "priors", "truth")
 FOR_RANKING = ("seeds", "negatives")
 

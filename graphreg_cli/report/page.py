@@ -36,6 +36,7 @@ class Origin:
     command: str
     inputs: Sequence[Reading]
     warnings: Sequence[Notice]
+    hints: Sequence[str] = ()
 
     @property
     def subject(self) -> str:

@@ -1,4 +1,4 @@
-"""What a run has to say besides its result: warnings, timings and progress."""
+"""What a run has to say besides its result: warnings, hints, timings and progress."""
 
 import time
 from collections.abc import Iterator
@@ -27,6 +27,8 @@ class Journal:
     def __init__(self, strict: bool = False, allowed: tuple[str, ...] = ()) -> None:
         self.strict, self.allowed = strict, allowed
         self.warnings: list[Notice] = []
+        self.hints: list[str] = []
+        """Advice about a run that may well be sound. Unlike a warning, it never stops one."""
         self.timings: dict[str, float] = {}
         self._start = time.perf_counter()
 

@@ -1,5 +1,6 @@
 """Which of several edge files each column option is meant for."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -7,9 +8,9 @@ from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.source import display_name
 from graphreg_cli.io.tables.options import folded
 from graphreg_cli.options.declaration import flag_of
-from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.options.inputs import FOR_EACH_FILE, Inputs
 
-_OPTIONS = ("source_column", "target_column", "weight_column", "relation_column", "via")
+_OPTIONS = (*FOR_EACH_FILE, "via")
 _LISTED = 12
 
 
@@ -18,12 +19,14 @@ class ColumnOptions:
     """An option applies to every file that has its column, or as `logins:2` to that file only."""
 
     inputs: Inputs
+    kinds: dict[str, str] = field(default_factory=dict)
+    """The other kinds of node so far, by their folded names."""
     _met: set[tuple[str, str]] = field(default_factory=set)
     _columns: dict[str, Sequence[str]] = field(default_factory=dict)
 
     def names(self, relation: str) -> tuple[str | None, ...]:
         """The ends, the weights, and all else that would show a row to be this file's header."""
-        every = (given for option in _OPTIONS for given in self.inputs.files(option) or [None])
+        every = *map(self.inputs.column, FOR_EACH_FILE), *(given for _, given in self._given())
         return tuple(given and self._within(relation, given) for given in every)
 
     def applying(self, relation: str, option: str, names: Sequence[str]) -> dict[str, str]:
@@ -38,11 +41,15 @@ class ColumnOptions:
         return found
 
     def one(self, relation: str, option: str, names: Sequence[str]) -> str | None:
-        """Likewise, for an option that has one value."""
-        found = next(iter(self.applying(relation, option, names).values()), None)
-        if found is None and not self.inputs.several:
+        """Likewise, for an option that has one value a file."""
+        found = self.applying(relation, option, names)
+        own = [column for given, column in found.items() if given != column] or [*found.values()]
+        if own[1:]:
+            cause = f"{flag_of(option)} names both {shown(own[0])} and {shown(own[1])} in it"
+            raise InputError(cause, f"choose one, as {shlex.quote(f'{relation}:{own[0]}')}")
+        if not own and not self.inputs.several:
             self.check(option)
-        return found
+        return next(iter(own), None)
 
     def check(self, *options: str) -> None:
         """Once every file has been seen."""

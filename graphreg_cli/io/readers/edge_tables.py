@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from graphreg_cli.data.build import EdgeList
 from graphreg_cli.data.convert import with_directions
+from graphreg_cli.data.labels import Labels
 from graphreg_cli.data.relations import OWN, Links
 from graphreg_cli.errors import InputError, escaped, shown
 from graphreg_cli.io.readers.adjacency import read_named_matrix
@@ -20,17 +21,28 @@ from graphreg_cli.io.readers.edges import (
     read_edges,
     undirected_rows,
 )
+from graphreg_cli.io.readers.hints import hint_at_kinds, hint_at_relations
+from graphreg_cli.io.readers.slips import (
+    check_is_no_labels,
+    doubt_header,
+    doubt_table_of_nodes,
+)
 from graphreg_cli.io.readers.via import linked_columns
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.tables.options import folded
 from graphreg_cli.io.tables.table import Table, is_empty
+from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime import limits
 from graphreg_cli.runtime.arrays import Mask, positions, texts, to_arrow
 
 
-def read_relations(table: Table, name: str, options: ColumnOptions) -> tuple[list[Links], Reading]:
+def read_relations(
+    table: Table, name: str, options: ColumnOptions, seeds: Labels | None
+) -> tuple[list[Links], Reading]:
     """`name` is that of the file's relation."""
     inputs, via, parting = options.inputs, dict[int, str](), None
+    if inputs.several:
+        doubt_header(table, inputs.header)
     if inputs.related:
         named = (
             options.one(name, f"{role}_column", table.names)
@@ -41,7 +53,7 @@ def read_relations(table: Table, name: str, options: ColumnOptions) -> tuple[lis
         if given := options.one(name, "relation_column", table.names):
             parting = table.find("relation", given)
     if not via and parting is None:
-        return _one_relation(table, name, inputs.unweighted)
+        return _one_relation(table, name, inputs, seeds)
 
     taken = [*via] + ([] if parting is None else [parting])
     if via:
@@ -57,6 +69,10 @@ def read_relations(table: Table, name: str, options: ColumnOptions) -> tuple[lis
     table.load([*{*main.used, *taken}])
     if not table.loaded_rows:
         raise _no_edges()
+    if main.source not in via and main.target not in via:
+        hint_at_kinds(table, (main.source, main.target))
+    if parting is None:
+        hint_at_relations(table, [*main.used, *taken])
     relations = []
     for columns in pairs:
         kinds = via.get(columns.source, OWN), via.get(columns.target, OWN)
@@ -71,12 +87,18 @@ def read_relations(table: Table, name: str, options: ColumnOptions) -> tuple[lis
     return relations, replace(reading, columns=(reading.columns or {}) | through)
 
 
-def _one_relation(table: Table, name: str, unweighted: bool) -> tuple[list[Links], Reading]:
-    if (matrix := read_named_matrix(table, unweighted)) is not None:
+def _one_relation(
+    table: Table, name: str, inputs: Inputs, seeds: Labels | None
+) -> tuple[list[Links], Reading]:
+    if (matrix := read_named_matrix(table, inputs.unweighted)) is not None:
         return [Links(name, matrix)], table.reading()
-    columns = edge_columns(table, unweighted)
+    if unsure := inputs.several and not table.options.named[1]:
+        check_is_no_labels(table, name, seeds)
+    columns = edge_columns(table, inputs.unweighted)
     if (edges := read_edges(table, columns)) is None:
         raise _no_edges()
+    if unsure:
+        doubt_table_of_nodes(table, name, columns.source, columns.target)
     return [Links(name, edges)], table.reading(**vars(columns))
 
 
@@ -86,13 +108,14 @@ def _no_edges() -> InputError:
 
 def _via_columns(table: Table, name: str, options: ColumnOptions) -> dict[int, str]:
     """Each with its kind of node, which is called as the user first called it."""
-    kinds = {folded(given): given for given in reversed(options.inputs.via)}
     via: dict[int, str] = {}
     for given, own in options.applying(name, "via", table.names).items():
         at = table.find("via", own)
         assert at is not None
-        kind = (table.names[at] or f"column {given}") if given.isdecimal() else given
-        via.setdefault(at, escaped(kinds.get(folded(kind), kind)))
+        kind = own
+        if own.isdecimal():
+            kind = table.names[at] or (f"column {own}" if given == own else f"{name}:{own}")
+        via.setdefault(at, options.kinds.setdefault(folded(kind), escaped(kind)))
     if not options.inputs.several:
         options.check("via")
     return via

@@ -13,6 +13,7 @@ from graphreg_cli.data.convert import IF_SIGNED, with_directions
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.adjacency import check_is_edge_list
 from graphreg_cli.io.readers.edge_ends import Ends, settle_ends
+from graphreg_cli.io.readers.hints import hint_at_kinds, hint_at_relations
 from graphreg_cli.io.tables.header import ids_recur, only_counts
 from graphreg_cli.io.tables.looks import Looks, may_be_dates, overlap, shape
 from graphreg_cli.io.tables.numbers import is_number
@@ -92,7 +93,8 @@ def edge_columns(
     elif amount is None and by_position and free == numeric == [2] and _may_weigh(table, 2):
         amount, name = 2, shown(table.name(2))  # a header in another language, say
         message = f"column {name} was read as weights; --unweighted ignores it"
-        table.warn("doubtful-weights", f"{message}, and --weight-column {name} confirms it")
+        if not table.options.signed:  # which says that there are weights
+            table.warn("doubtful-weights", f"{message}, and --weight-column {name} confirms it")
     elif amount is None:
         _doubt_unused(table, numeric if len(free) == 1 or header is None else [])
     elif not weight and sample and not any(is_number(row[amount]) for row in sample):
@@ -109,6 +111,9 @@ def read_edges(table: Table, columns: EdgeColumns, from_top: bool = True) -> Edg
     edges = loaded_edges(table, columns, from_top=from_top)
     if numbered:
         _doubt_row_numbers(table)
+    if from_top:
+        hint_at_kinds(table, (columns.source, columns.target))
+        hint_at_relations(table, columns.used)
     return with_directions(edges, undirected_rows(table, columns))
 
 

@@ -37,12 +37,8 @@ def read_graph_file(
 ) -> tuple[list[Links], Labels | None, Reading]:
     """`seeds` show whether the user calls the nodes by id or by name."""
     inputs, graph, ids = options.inputs, Elements(), None
-    weighted, signed, given, parting = (
-        not inputs.unweighted,
-        bool(inputs.signed),
-        inputs.weight_column,
-        None,
-    )
+    weighted, signed = not inputs.unweighted, bool(inputs.signed)
+    given, parting = inputs.column("weight_column"), None
     if isinstance(source, InMemory) or form in ("graphml", "gexf", "gml"):
         graph, ids = _elements(source, form, inputs.encoding)
     if inputs.related:

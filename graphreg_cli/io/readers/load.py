@@ -13,6 +13,7 @@ from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.join import join_rows
 from graphreg_cli.data.labels import Labels, match_labels
 from graphreg_cli.data.members import match_members
+from graphreg_cli.data.relations import ids_by_kind
 from graphreg_cli.data.spelling import report_lookalikes
 from graphreg_cli.data.target import Target
 from graphreg_cli.errors import InputError
@@ -21,6 +22,7 @@ from graphreg_cli.io.readers.labels import load_labels, load_nodes, load_priors
 from graphreg_cli.io.readers.main_input import load_features
 from graphreg_cli.io.readers.members import load_members
 from graphreg_cli.io.readers.relations import ShardReader, load_relations
+from graphreg_cli.io.readers.slips import check_own_kind
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, display_name, reported_under
 from graphreg_cli.io.tables.options import folded
@@ -38,14 +40,11 @@ class Loaded:
     readings: Sequence[Reading] = ()
     construction: dict[str, Any] = field(default_factory=dict)
     """How a graph was built from features."""
-    hints: Sequence[str] = ()
-    """Advice on how the edges might be read better. It is no warning."""
 
     def sections(self, answer: dict[str, Any]) -> dict[str, Any]:
         """A job's sections of the summary, after what was read and what was built from it."""
         built = {"construction": self.construction} if self.construction else {}
-        read = {"inputs": self.readings, "graph": self.dataset.as_summary() | built}
-        return read | ({"hints": self.hints} if self.hints else {}) | answer
+        return {"inputs": self.readings, "graph": self.dataset.as_summary() | built} | answer
 
 
 def load(
@@ -77,7 +76,7 @@ def load(
         next((f for f in labels if shared or not f.further), lists.get("seeds")),
         None,
     )
-    construction, hints = dict[str, Any](), list[str]()
+    construction: dict[str, Any] = {}
     if inputs.edges is None:
         with journal.stage("read", goes_on=True):
             features, main = load_features(inputs, first, None, journal)
@@ -86,11 +85,13 @@ def load(
         relations = {"neighbours": graph}
     else:
         read = load_relations(inputs, first, journal, read_shards)
-        relations, own_labels, main, hints = read.relations, read.labels, read.readings, read.hints
+        relations, own_labels, main = read.relations, read.labels, read.readings
         graph = next(iter(relations.values()))  # it gathers the nodes that other files add
+        check_own_kind([*(reading for _, reading in files), *readings], graph.kinds)
     if inputs.attributed:
         with journal.stage("read", goes_on=True):
             features, beside = load_features(inputs, first or own_labels, graph.row_ids, journal)
+            check_own_kind(beside, graph.kinds)
             own_labels = features.labels or own_labels
             graph, attributes, beside[0] = _joined(
                 [*relations.values()], features, beside[0], inputs, journal
@@ -110,7 +111,8 @@ def load(
         target = Target(seeds, inputs.multi_label)
         if lists:
             graph, target = match_members(graph, lists["seeds"], lists.get("negatives"), journal)
-        report_lookalikes(graph.ids, journal)
+        for ids in ids_by_kind(graph):
+            report_lookalikes(ids, journal)
         return_spare_memory()
     numbered = enumerate(files, len(labels) - len(files))
     counted = (replace(r, corrected=corrected[at]) if at else r for at, (_, r) in numbered)
@@ -128,7 +130,7 @@ def load(
         report_giveaways(
             dataset, against_others(dataset, target.seeds) if lists else seeds, journal
         )
-    return Loaded(dataset, replace(target, priors=priors), truth, readings, construction, hints)
+    return Loaded(dataset, replace(target, priors=priors), truth, readings, construction)
 
 
 def _linked(

@@ -1,7 +1,7 @@
 """Every input of edges, handed to the reader of its format, and built into graphs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from graphreg_cli.data.build import NumberedEdges
 from graphreg_cli.data.convert import check_signs
@@ -12,14 +12,15 @@ from graphreg_cli.errors import InputError, UsageError
 from graphreg_cli.io.detect import GRAPH_FORMATS, format_of
 from graphreg_cli.io.readers.edge_options import ColumnOptions
 from graphreg_cli.io.readers.edge_tables import read_relations
+from graphreg_cli.io.readers.slips import check_arguments, check_count
 from graphreg_cli.io.readers.table_options import edge_table
 from graphreg_cli.io.reading import Reading
-from graphreg_cli.io.source import InMemory, Source, open_source, reported_under
+from graphreg_cli.io.source import InMemory, Source, display_name, open_source, reported_under
 from graphreg_cli.io.tables.opening import open_table, table_at
 from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.relations import distinct
-from graphreg_cli.runtime import COMPILED_FROM_EDGES, limits
+from graphreg_cli.runtime import COMPILED_FROM_EDGES
 from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import return_spare_memory
@@ -34,7 +35,6 @@ class Related:
     readings: list[Reading]
     labels: Labels | None = None
     """Those that a graph file holds, if they were asked for."""
-    hints: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ def load_relations(
         if read_shards:
             graph, readings = read_shards(inputs, journal)
             return Related(dict.fromkeys(inputs.relations, graph), readings)
+        if inputs.several:
+            check_arguments(inputs, journal)
         options = ColumnOptions(inputs)
         files = {name: _read(name, options, seeds, journal) for name in inputs.relations}
         if inputs.related:
@@ -74,9 +76,10 @@ def load_relations(
 def _number(files: dict[str, _File], inputs: Inputs) -> dict[str, int]:
     """In place, so that the text of the ids is freed. Returns the count of each other kind."""
     every = [links for file in files.values() for links in file.links]
-    if len(every) > limits.RELATIONS:
-        cause = f"{len(every):,} relations are more than the limit of {limits.RELATIONS}"
-        raise InputError(cause, "give the parts of one relation as a folder or a quoted pattern")
+    check_count(len(every))
+    if inputs.signed and all(links.edges.weights is None for links in every):
+        cause = "--signed is for weights, and no column was read as weights"
+        raise InputError(cause, "name it with --weight-column", display_name(inputs.main))
     with reported_under(inputs.main):
         numbered, kinds = number_together(every)
         if kinds and sum(kinds.values()) == len(numbered[0].ids):
@@ -96,7 +99,7 @@ def _read(name: str, options: ColumnOptions, seeds: Labels | None, journal: Jour
         return _File([Links(name, shards)], readings)
     if path in inputs.parts:
         with table_at(path, inputs.parts, _layout(name, options), journal) as (table, identify):
-            links, reading = read_relations(table, name, options)
+            links, reading = read_relations(table, name, options, seeds)
             return _File(links, [identify(reading)])
     with open_source(path, journal.progress) as source:
         links, labels, reading = _content(source, name, options, seeds, journal)
@@ -126,7 +129,7 @@ def _content(
 
         held = held_edges(source, weighted=not inputs.unweighted)
         return [Links(name, held)], None, Reading(role="edges", format=form, rows=len(held.sources))
-    links, reading = read_relations(open_table(source, layout, journal), name, options)
+    links, reading = read_relations(open_table(source, layout, journal), name, options, seeds)
     return links, None, reading
 
 

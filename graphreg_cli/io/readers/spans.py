@@ -47,6 +47,7 @@ def load_shards(inputs: Inputs, journal: Journal) -> tuple[EdgeList, list[Readin
         lists += found
         journal.progress(number / len(inputs.edge_files))
     warn_once(notes.warnings, journal)
+    journal.hints += notes.hints
     if not lists:
         raise no_edges(inputs)
     return joined(lists), readings
@@ -56,7 +57,8 @@ def first_shard(inputs: Inputs, journal: Journal) -> FirstShard:
     table = first_part(str(inputs.main), inputs.edge_files, edge_table(inputs), journal)
     with reported_under(table.model.path):
         columns = edge_columns(table, inputs.unweighted)
-    ends = table.find("source", inputs.source_column), table.find("target", inputs.target_column)
+    source, target, _ = table.options.named
+    ends = table.find("source", source), table.find("target", target)
     if ends == (None, None) and columns.source >= table.model.width:
         key = shown(table.name(columns.source))
         header = "" if table.header else ", with --header if each file starts with one"

@@ -39,7 +39,7 @@ _NEVER_DATA = {"node", "id", "nodeid", "label", "class", "category", "weight"}
 def edge_table(inputs: Inputs) -> TableOptions:
     if inputs.label_column and not (inputs.labels or inputs.features or inputs.several):
         raise UsageError("an edge list holds no labels: --label-column needs --labels FILE")
-    named = inputs.source_column, inputs.target_column, inputs.weight_column
+    named = tuple(inputs.column(f"{role}_column") for role in ("source", "target", "weight"))
     options = _main_table(inputs, "edges", ("source", "target"), named)
     return replace(options, never_data=(), unnamed_if_numbered=True, signed=inputs.signed)
 

@@ -48,34 +48,38 @@ def _own_columns(table: Table, looks: dict[int, Looks], via: Sequence[int]) -> l
             looks[one].few and looks[other].few and min(via) < other
         ):
             return [other, one] if table.options.name_ends(b, a) else [one, other]
+    # What follows the last of the other kinds is a detail of the row, unless it is called an id.
+    ids = [at for at in fit if _is_called_id(looks[at]) and not looks[at].counts_rows]
+    fit = [at for at in fit if at < max(via) or at in ids] or fit
     if not fit:
         return []
-    fit.sort(
-        key=lambda at: (
-            _is_index(table, at) and looks[at].distinct,
-            looks[at].few and not looks[at].grouped,
-        )
-    )
-    chosen, *others = fit
-    is_id = bool(re.search(ID_NAME, table.names[chosen]))
-    for at in others:
-        seen = looks[at]
-        rival = at < max(via) or (looks[chosen].distinct and may_be_ids(seen))
-        if (
-            rival
-            and not (seen.few or _is_index(table, at))
-            and is_id <= may_be_ids(seen)
-            and (not is_id or re.search(ID_NAME, seen.name))
-        ):
-            name, other_name = shown(table.name(chosen)), shown(table.name(at))
+
+    def faults(at: int) -> tuple[bool, ...]:
+        """The gravest first. Nodes that are listed in order also count the rows."""
+        seen, index = looks[at], _is_index(table, at) and looks[at].distinct
+        return _is_category(seen), index, not _is_called_id(seen), seen.counts_rows
+
+    chosen, *others = sorted(fit, key=faults)
+    for at in others[:1]:
+        level = faults(at)[:3] == faults(chosen)[:3] or looks[chosen].counts_rows
+        if level and not looks[at].few and (at < max(via) or may_be_ids(looks[at])):
+            name, rival = shown(table.name(chosen)), shown(table.name(at))
             table.warn(
                 "doubtful-column",
-                f"column {name} was read as the nodes, and {other_name} was left out;"
+                f"column {name} was read as the nodes, and {rival} was left out;"
                 f" --source-column confirms or changes that, and --source-column {name}"
-                f" --target-column {other_name} reads edges between the two as well",
+                f" --target-column {rival} reads edges between the two as well",
             )
-            break
     return [chosen]
+
+
+def _is_called_id(column: Looks) -> bool:
+    return bool(re.search(ID_NAME, column.name))
+
+
+def _is_category(column: Looks) -> bool:
+    recur = 5 * len(column.values) <= min(len(column.cells), 100)
+    return (column.few or recur) and not (column.grouped or _is_called_id(column))
 
 
 def _is_index(table: Table, at: int) -> bool:

@@ -31,6 +31,7 @@ def summarise(sections: dict[str, Any], journal: Journal, status: str = "ok") ->
         "status": status,
         **as_json(sections),
         "warnings": as_json(journal.warnings),
+        **({"hints": journal.hints} if journal.hints else {}),
         "timings": timings | {"total": round(journal.elapsed, 4)},
     }
 
