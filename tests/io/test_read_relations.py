@@ -295,6 +295,8 @@ ACCOUNTS = "account,age,town\n" + "".join(f"{n * n},{20 + n % 7},t{n}\n" for n i
         ({"pay-2024-01.csv": PAY, "pay-2024-02.csv": PAY}, {}, ["parts-as-relations"]),
         ({"data01/layer1.csv": PAY, "data01/layer2.csv": PAY}, {}, []),
         ({"a.csv": PAY, "b.csv": "payer,payee,amount\n"}, {}, ["doubtful-header"]),
+        ({"b.csv": LOGINS + "4,5\n(3 rows)\n"}, {"via": "device_id"}, ["doubtful-row"]),
+        ({"b.csv": "account_id,device_id\n1,\n2,\n"}, {"via": "device_id"}, ["doubtful-column"]),
         ({"a.csv": PAY, "b.csv": ACCOUNTS}, {}, ["doubtful-column"]),
         ({"a.csv": PAY, "b.csv": ACCOUNTS}, {"target_column": "b:2"}, []),
         ({"a.csv": PAY, "b.csv": "1,2\n3,4\n"}, {"header": True}, ["doubtful-header"]),

@@ -27,7 +27,7 @@ from graphreg_cli.io.readers.slips import (
     doubt_header,
     doubt_table_of_nodes,
 )
-from graphreg_cli.io.readers.via import linked_columns
+from graphreg_cli.io.readers.via import doubt_empty_cells, linked_columns
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.tables.options import folded
 from graphreg_cli.io.tables.table import Table, is_empty
@@ -76,6 +76,8 @@ def read_relations(
     relations = []
     for columns in pairs:
         kinds = via.get(columns.source, OWN), via.get(columns.target, OWN)
+        if columns.target in via:
+            doubt_empty_cells(table, columns.source, columns.target)
         edges, undirected = loaded_edges(table, columns, via), undirected_rows(table, columns)
         for value, rows in _groups(table, parting):
             notes = [value] * bool(value) + [kinds[1]] * bool(pairs[1:] and kinds[1])

@@ -10,9 +10,9 @@ from itertools import combinations
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.edge_ends import ID_NAME, Ends, may_be_ids
 from graphreg_cli.io.readers.headings import name_a_pair
-from graphreg_cli.io.tables.looks import Looks
+from graphreg_cli.io.tables.looks import Looks, shape
 from graphreg_cli.io.tables.options import folded
-from graphreg_cli.io.tables.table import Table
+from graphreg_cli.io.tables.table import Table, is_empty
 
 _COLUMNS_WEIGHED = 24
 
@@ -36,6 +36,19 @@ def linked_columns(table: Table, via: Sequence[int], taken: Sequence[int]) -> li
         raise InputError(cause, "name it with --source-column")
     start = [*own, *(at for at in named if at is not None), min(via)][0]
     return [(start, end) for end in (*own[1:], *sorted(via)) if end != start]
+
+
+def doubt_empty_cells(table: Table, source: int, via: int) -> None:
+    """They are allowed, and so may hide a failed export, or a last line such as `(40 rows)`."""
+    empty, last = is_empty(table.cells(via)), table.loaded_rows - 1
+    if empty.all():
+        message = f"column {shown(table.name(via))} is empty, so it links nothing"
+        table.warn("doubtful-column", f"{message}; check the command that wrote it")
+    elif empty[last] and (cell := table.cells(source)[last].as_py()):
+        usual = {shape(row[source]) for row in table.sample[:last]}
+        if len(usual) == 1 and shape(cell) not in usual and last > 2:
+            message = f"line {table.line(last)} was read as the node {shown(cell)}"
+            table.warn("doubtful-row", f"{message}; if it is a note, remove it")
 
 
 def _own_columns(table: Table, looks: dict[int, Looks], via: Sequence[int]) -> list[int]:
