@@ -1,6 +1,6 @@
 """How much `suggest` and `audit` help, and what the loop's commands cost beside `classify`.
 
-    python benchmarks/loop.py DATA [--only cora,citeseer] [--draws 5] [--method auto]
+    python benchmarks/loop.py DATA [--only cora,citeseer] [--draws 6] [--start 0] [--method auto]
     python benchmarks/loop.py DATA --audit [--only cora]
     python benchmarks/loop.py FOLDER --time [--method auto]
 
@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -61,19 +62,30 @@ def accuracy(data: Dataset, truth: Seeds, known: np.ndarray, method: str) -> flo
     return 100 * np.mean(labels[truth.nodes[~known]] == truth.classes[~known])
 
 
-def suggest_trial(data: Dataset, truth: Seeds, method: str, draw: int) -> list[float]:
-    """From one seed a class: the accuracy after random labels, and after as many suggested ones."""
+def suggest_trial(
+    data: Dataset, truth: Seeds, method: str, draw: int, start: int = 0
+) -> list[float]:
+    """The accuracy after random labels (the mean of two sets), and after as many suggested ones.
+
+    Both begin with one seed a class, and `start` more at random.
+    """
     order = np.random.default_rng(draw).permutation(len(truth))
     known = np.zeros(len(truth), bool)
     known[order[np.unique(truth.classes[order], return_index=True)[1]]] = True
-    at_random = known.copy()
-    at_random[order[~known[order]][-ROUNDS * BATCH :]] = True
+    rest = order[~known[order]]
+    known[rest[:start]] = True
+    before = np.mean(
+        [
+            accuracy(data, truth, known | np.isin(np.arange(len(truth)), added), method)
+            for added in rest[-2 * ROUNDS * BATCH :].reshape(2, -1)
+        ]
+    )
     for _ in range(ROUNDS):
         table = suggest(
             given(data, truth.subset(known)), SuggestOptions(method, n=BATCH), Journal()
         ).table
         known |= found_in(table, data, truth)
-    before, after = (accuracy(data, truth, labels, method) for labels in (at_random, known))
+    after = accuracy(data, truth, known, method)
     return [before, after, after - before]
 
 
@@ -131,7 +143,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", default="cora,citeseer,lastfm-asia,pendigits")
-    parser.add_argument("--draws", type=int, default=5)
+    parser.add_argument("--draws", type=int, default=6)
+    parser.add_argument("--start", type=int, default=0)
     parser.add_argument("--method", default="auto")
     parser.add_argument("--audit", action="store_true")
     parser.add_argument("--time", action="store_true")
@@ -144,7 +157,8 @@ def main() -> None:
         columns = [f"planted, % of the top {WRONG}", "true class named, % of those"]
         quality(folders, audit_trial, columns, method, args.draws)
     else:
-        quality(folders, suggest_trial, ["random", "suggested", "gain"], method, args.draws)
+        trial = partial(suggest_trial, start=args.start)
+        quality(folders, trial, ["random", "suggested", "gain"], method, args.draws)
 
 
 if __name__ == "__main__":

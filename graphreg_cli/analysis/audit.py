@@ -64,7 +64,7 @@ def cross_check(problem: Problem, recipe: Recipe) -> Support:
     for done, fold in enumerate(folds, 1):
         found, nodes = fit_method(recipe, fold.trial), fold.hidden.nodes
         support[fold.positions], judged[fold.positions] = (
-            _support(found, nodes),
+            class_support(found, nodes),
             found.reached[nodes],
         )
         recipe, used = (
@@ -101,7 +101,7 @@ def against_base_rates(support: Floats, seeds: Seeds, judged: Mask) -> Floats:
     return np.asarray(weighed * ratio(support.sum(axis=1), weighed.sum(axis=1))[:, None])
 
 
-def _support(fit: Fit, nodes: Ints) -> Floats:
+def class_support(fit: Fit, nodes: Ints) -> Floats:
     """Any method's scores for these nodes, as rows that sum to 1."""
     scores = fit.scores[nodes]
     if fit.confidence or not fit.reached.any():

@@ -34,7 +34,8 @@ def suggest(loaded: Loaded, options: SuggestOptions, journal: Journal) -> TableA
         result = label_nodes(plain, problem) if len(seeds.names) > 1 else None
     confidence = result.verdict.confidence.values if result else np.zeros(graph.size)
     with journal.stage("choose"):
-        picks = choose(problem, 1 - confidence, count)
+        problem, fit = (result.problem, result.fit) if result else (problem, None)
+        picks = choose(problem, fit, 1 - confidence, count)
     if len(picks) < count:
         journal.warn("few-unlabelled", f"only {len(picks):,} nodes have no label yet")
 
@@ -70,7 +71,7 @@ def _reasons(problem: Problem, result: Classification | None, picks: list[Pick])
         elif not seeded[pick.node]:
             yield f"its component of {sizes[pick.node]} nodes has no seed"
         elif result is None:
-            yield "central to a region that is far from every seed"
+            yield "typical of the nodes that no seed stands for"
         else:
             yield _doubt(result, pick.node)
 
@@ -86,4 +87,4 @@ def _doubt(result: Classification, node: int) -> str:
         close = scores[second] >= CLOSE * scores[best]
     if close:
         return f"a close call between {names[best]} and {names[second]}"
-    return f"central to a region taken for {names[best]} with few seeds to confirm it"
+    return f"typical of nodes taken for {names[best]} with few seeds to confirm it"

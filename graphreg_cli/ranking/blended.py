@@ -11,10 +11,11 @@ from graphreg_cli.fitting.fit import Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.parameters import Parameters
 from graphreg_cli.ranking.attributes import ATTRIBUTES
+from graphreg_cli.ranking.axes import LARGE
 from graphreg_cli.ranking.blend import fit_weights, with_one_more
 from graphreg_cli.ranking.recovery import places
 from graphreg_cli.ranking.scoring import ChannelWeight, Scoring, Search
-from graphreg_cli.ranking.structure import LARGE, STRUCTURE
+from graphreg_cli.ranking.structure import STRUCTURE
 from graphreg_cli.ranking.trials import Channel, Trials
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.solvers.diffusion import MAX_ITER

@@ -9,23 +9,17 @@ from graphreg_cli.auto.prepared import PreparedGraph, once
 from graphreg_cli.auto.rowwise import row_sums
 from graphreg_cli.backends.protocol import Block, Links, Operator
 from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.ranking.axes import COARSE, FINE, LARGE, NODES_PER_AXIS, axes, directions
 from graphreg_cli.ranking.discriminant import discriminant
 from graphreg_cli.ranking.trials import Channel, Trials
 from graphreg_cli.runtime.arrays import Floats, inverse_root, ratio
 from graphreg_cli.solvers.cg import conjugate_gradients
-from graphreg_cli.validation.folds import lots
 
 ALPHA = 0.9
 FLOOR = 0.1
 """Under this share of the average, being still farther from the seeds says little."""
 LINK_RIDGE = 20.0
 """As a multiple of a node's likeness to itself."""
-LARGE = 200_000
-"""Nodes. A few dozen axes say too little of a larger graph to repay finding them."""
-FINE, COARSE, NODES_PER_AXIS = 60, 16, 10
-SMOOTHINGS, STEPS = 6, 4
-SLACK = 0.3
-"""The share of the mean degree that is added to each, so that no axis is spent on a twig."""
 
 
 @once
@@ -68,39 +62,9 @@ def _links(trials: Trials) -> Block:
     return backend.map_rows(lambda b, r, x: b - r - x, b, dual.residual, dual.x)
 
 
-@once
-def _axes(graph: PreparedGraph) -> Block:
-    """Nearly the leading eigenvectors of the graph, the smoothest first, by subspace iteration.
-
-    Converged ones would be no better, and would turn at will where two eigenvalues are close.
-    """
-    backend, degrees = graph.backend, graph.backend.degrees("both")
-    scale = inverse_root(degrees + SLACK * degrees[degrees > 0].mean())
-    step = backend.operator("both", scale, scale)
-    count = min(FINE, max(1, int(np.count_nonzero(degrees)) // NODES_PER_AXIS))
-    # The start depends on each node's id alone: its lot gives a bit for every axis.
-    bits = lots(graph.dataset.graph, np.arange(backend.size), 0)[:, None] >> np.arange(count) & 1
-    x = backend.put((bits - 0.5) * (degrees > 0)[:, None])
-
-    def turned(x: Block, other: Block, unit: bool) -> Block:
-        values, vectors = np.linalg.eigh(-backend.sum_rows(lambda a, b: a.T @ b, x, other))
-        if unit:
-            vectors = vectors * inverse_root(-values * (values < 1e-12 * values[0]))
-        return backend.map_rows(lambda rows: rows @ vectors, x)
-
-    for _ in range(SMOOTHINGS):
-        for _ in range(STEPS):
-            x = step(x, 4, plus=x)  # a little of x damps the axes that swing from node to node
-        x = turned(x, x, unit=True)
-    return turned(x, step(x), unit=False)
-
-
 def _community(count: int, trials: Trials) -> Block:
-    def directions(rows: Floats) -> Floats:
-        rows = rows[:, : max(1, rows.shape[1] * count // FINE)]
-        return np.asarray(rows * inverse_root(row_sums(rows * rows)))
-
-    return discriminant(trials, trials.backend.map_rows(directions, _axes(trials.graph)))
+    x = trials.backend.map_rows(partial(directions, count=count), axes(trials.graph))
+    return discriminant(trials, x)
 
 
 def _has_axes(dataset: Dataset) -> bool:

@@ -4,6 +4,7 @@ import json
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import rows_of
 from graphs import (
@@ -18,8 +19,9 @@ from graphs import (
     seeds_of,
 )
 
+import graphreg_cli
 from graphreg_cli import backends
-from graphreg_cli.analysis import suggest as walks
+from graphreg_cli.analysis import suggest as choosing
 from graphreg_cli.jobs.audit import audit
 from graphreg_cli.jobs.suggest import suggest
 from graphreg_cli.runtime.arrays import texts
@@ -42,28 +44,48 @@ def audited(graph, seeds, method, **keywords):
     return run_job(audit, graph, seeds, method=method, **keywords).table.to_pylist()
 
 
-def caught(w, doubt, labelled, node):
-    """The doubt whose random walks meet `node` before any labelled node."""
-    steps = walks.ALPHA * w / w.sum(axis=1, keepdims=True)
-    steps[[*labelled, node]] = 0
-    return doubt @ np.linalg.solve(np.eye(len(w)) - steps, np.eye(len(w))[node])
+def test_each_pick_settles_the_most_doubt(monkeypatch):
+    rng = np.random.default_rng(0)
+    alike, doubt = rng.random((60, 60)) ** 3, rng.random(60)
+    monkeypatch.setattr(choosing, "resemblance", lambda _, __, a, b: alike[a][:, np.r_[a, b]])
+    labelled = [0, 1]
+    picks = choosing.choose(problem_of(random_graph(0), seeds_of(labelled, [0, 1])), None, doubt, 9)
+    doubt = choosing.LEAST_DOUBT + (1 - choosing.LEAST_DOUBT) * doubt
 
+    def gain(node):
+        rest = np.setdiff1d(range(60), [*labelled, node])
+        before, after = (alike[rest][:, by].max(axis=1) for by in (labelled, [*labelled, node]))
+        return doubt[node] + doubt[rest] @ (after - before)
 
-@pytest.mark.parametrize("rounds", [1, 10])
-def test_each_gain_is_the_doubt_that_random_walks_bring(rounds, monkeypatch):
-    for name, value in {"TOL": 1e-10, "SHORTLIST": 60, "MOST_ROUNDS": rounds}.items():
-        monkeypatch.setattr(walks, name, value)
-    graph, labelled = random_graph(0, edges=300, directed=False), [0, 1]
-    w, doubt = graph.weights.toarray(), np.random.default_rng(0).random(60)
-    picks = walks.choose(problem_of(graph, seeds_of([0, 1], [0, 1])), doubt, 5)
-    doubt = walks.LEAST_DOUBT + (1 - walks.LEAST_DOUBT) * doubt
-    discount = np.minimum(1, np.quantile(w.sum(axis=1), walks.HUBS_FROM) / w.sum(axis=1)) ** 2
-    assert len(picks) == 5
+    assert len(picks) == 9
     for pick in picks:
-        gains = {v: caught(w, doubt, labelled, v) for v in range(60) if v not in labelled}
-        assert pick.node == max(gains, key=lambda v: gains[v] * discount[v])
-        assert pick.gain == pytest.approx(gains[pick.node])
+        assert pick.node == max(np.setdiff1d(range(60), labelled), key=gain)
+        assert pick.gain == pytest.approx(gain(pick.node))
         labelled.append(pick.node)
+
+
+def test_a_sample_gives_about_the_gains_of_all_nodes(monkeypatch):
+    problem = problem_of(planted_graph(0)[0], seeds_of([0, 1], [0, 1]))
+    doubt = np.random.default_rng(0).random(600) ** 4
+    whole = choosing.choose(problem, None, doubt, 3)
+    monkeypatch.setattr(choosing, "SAMPLE", 200)
+    sampled = choosing.choose(problem, None, doubt, 3)
+    assert sum(p.gain for p in sampled) == pytest.approx(sum(p.gain for p in whole), rel=0.25)
+
+
+def test_picks_cover_the_kinds_of_row_where_links_say_nothing():
+    rng, kinds = np.random.default_rng(0), np.arange(300) % 6
+    edges = pd.DataFrame(rng.integers(300, size=(1500, 2)), columns=["source", "target"])
+    table = pd.DataFrame(np.eye(6)[kinds] + rng.normal(0, 0.05, (300, 6))).add_prefix("x")
+    picked = graphreg_cli.suggest(edges, features=table, n=6).to_frame()["node"].astype(int)
+    assert sorted(kinds[picked]) == list(range(6))
+
+
+def test_picks_include_both_the_well_linked_and_the_rest():
+    rng = np.random.default_rng(0)
+    graph = graph_of(rng.integers(300, size=1500), rng.integers(100, size=1500))
+    cited = [int(row["node"][1:]) < 100 for row in suggested(graph, None, 12)]
+    assert 2 <= sum(cited) <= 6
 
 
 @pytest.mark.parametrize("compiled", [False, True])
@@ -75,20 +97,11 @@ def test_with_no_labels_each_community_gets_one(chained, compiled, monkeypatch):
     assert sorted(int(row["node"][1:]) // 20 for row in rows) == list(range(6))
 
 
-def test_an_outliers_faint_links_change_no_pick():
-    graph = random_graph(0, edges=300, directed=False)
-    w, seeds = graph.weights.tocoo(), seeds_of([0, 1], [0, 1])
-    upper = w.row < w.col
-    tails, heads, weights = np.r_[w.row[upper], 0], np.r_[w.col[upper], 60], w.data[upper]
-    wider = graph_of(tails, heads, np.r_[weights, 1e-12], directed=False)
-    before, after = (walks.choose(problem_of(g, seeds), np.ones(g.size), 3) for g in (graph, wider))
-    assert [pick.gain for pick in after] == pytest.approx([pick.gain for pick in before], rel=0.1)
-
-
 def test_of_the_nodes_without_links_the_most_doubtful_gets_a_place():
     graph = planted_graph(0)[0].with_isolated(texts(["x", "y", "z"]))
     doubt = np.r_[np.full(600, 0.5), 0.6, 0.9, 0.7]
-    assert walks.choose(problem_of(graph, seeds_of([0, 1], [0, 1])), doubt, 3)[-1].node == 601
+    picks = choosing.choose(problem_of(graph, seeds_of([0, 1], [0, 1])), None, doubt, 3)
+    assert picks[-1].node == 601
 
 
 def test_even_a_small_seedless_component_gets_a_place():
@@ -99,7 +112,9 @@ def test_even_a_small_seedless_component_gets_a_place():
 
 
 @pytest.mark.parametrize("method", ["auto", "directed", "smooth2", "poisson"])
-def test_asking_for_too_many_gives_every_unlabelled_node_once(method):
+def test_asking_for_too_many_gives_every_unlabelled_node_once(method, monkeypatch):
+    monkeypatch.setattr(choosing, "SAMPLE", 120)
+    monkeypatch.setattr(choosing, "PICKS_A_SAMPLE", 100)
     rows = suggested(random_graph(1, 250, 300), seeds_of([0, 1], [0, 1]), 1000, method)
     assert sorted(row["node"] for row in rows) == sorted(f"n{v}" for v in range(2, 250))
     assert all(row["reason"] and row["gain"] > 0 for row in rows)
