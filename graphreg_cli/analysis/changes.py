@@ -60,9 +60,9 @@ class Changes:
     def as_summary(self) -> dict[str, Any]:
         return {"counts": self.counts} | ({"top": self.top} if self.top else {"moves": self.moves})
 
-    def nodes(self, change: Change) -> pa.Array:
+    def nodes(self, change: Change) -> pa.ChunkedArray:
         wanted = pc.equal(self.table["change"], text(change.name))
-        return self.table["node"].filter(wanted).combine_chunks()
+        return self.table["node"].filter(wanted)
 
 
 def changed_labels(old: pa.Table, new: pa.Table) -> Changes:
@@ -191,7 +191,9 @@ def _listed(both: pa.Table, change: Ints, wanted: Mask, order: list[str]) -> pa.
 
 
 def _moves(table: pa.Table) -> list[Move]:
-    """Arrow's own `group_by` imports pandas."""
+    """Arrow's `group_by` imports pandas, and so does `combine_chunks` of nothing."""
+    if not len(table):
+        return []
     coded = [table[name].combine_chunks().dictionary_encode() for name in table.column_names[1:4]]
     sizes = [max(1, len(column.dictionary)) for column in coded]
     keys = np.ravel_multi_index([to_numpy(column.indices) for column in coded], sizes)

@@ -56,12 +56,12 @@ def report_lookalikes(ids: pa.Array, journal: Journal) -> None:
         journal.warn("lookalike-ids", f"{message}, and were kept apart; spell them one way")
 
 
-def respelling(old: pa.Array, new: pa.Array) -> str | None:
+def respelling(old: pa.ChunkedArray, new: pa.ChunkedArray) -> str | None:
     """Of texts that only one side has, one that a spreadsheet seems to have changed."""
     if not (len(old) and len(new)):
         return None
     before, after = (pc.utf8_ltrim(pc.utf8_lower(side), "'+0") for side in (old, new))
-    if (twins := positions(before, among=after)).max() >= 0:
+    if (twins := positions(before, among=after.combine_chunks())).max() >= 0:
         at = int(np.argmax(twins >= 0))
         return f"{shown(old[at].as_py())} has become {shown(new[int(twins[at])].as_py())}"
     for side in (old, new):

@@ -23,6 +23,8 @@ _OPENINGS = {
 _TEXT_SUFFIXES = {".graphml", ".gexf", ".gml", ".sif"}
 _BINARY_SUFFIXES = {".parquet", ".xlsx", ".npy", ".npz"}
 _TWO_OBJECTS = rb"[^{]*+\{[^\r\n]*\}\s*\n\s*\{"
+_ONE_ROW = rb'\{\s*"(node|source|(\w+_)?id)"\s*:[^[{\r\n]*\}\s*$'
+"""Under any other first key, a lone object may be a mapping from ids."""
 _FOREIGN = {
     "JSON": rb'\s*(\[\s*)?\{\s*"[^"]*"\s*:|\s*\[\s*\[\s*["\d]',
     "XML or HTML": rb"\s*<(\?xml|!doctype|html|table\s)",
@@ -73,6 +75,7 @@ def format_of(source: Source | InMemory, given: str | None) -> str:
     if re.match(rb'\s*\{\s*"', opening) and (
         source.suffix in (".jsonl", ".ndjson")
         or PurePath(source.path).name.startswith("part-")  # Spark's, which may hold one row
+        or re.match(_ONE_ROW, opening)
         or re.match(_TWO_OBJECTS, source.peek(1 << 20))
     ):
         return "jsonl"

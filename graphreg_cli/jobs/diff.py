@@ -89,7 +89,7 @@ def _warn_of_respelt(old: pa.Table, new: pa.Table, changes: Changes, journal: Jo
     if "label" in new.column_names:
         classes = pc.unique(old["label"]), pc.unique(new["label"])
         lone["class"] = [
-            own.filter(pc.invert(pc.is_in(own, value_set=other)))
+            pa.chunked_array([own.filter(pc.invert(pc.is_in(own, value_set=other)))])
             for own, other in (classes, classes[::-1])
         ]
     for what, sides in lone.items():

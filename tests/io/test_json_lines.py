@@ -77,6 +77,15 @@ def test_every_table_may_be_a_folder_of_parts():
         read("e")
 
 
+def test_one_row_needs_no_suffix_but_a_mapping_is_refused():
+    save("e", {"source": "a", "target": "b"})
+    save("s", {"account_id": "b"})
+    assert [node for node, _ in read("e", seeds="s").seeds] == ["b"]
+    save("e", {"a": "b", "c": "d"})
+    with pytest.raises(InputError, match="looks like JSON"):
+        read("e")
+
+
 def test_a_shard_can_be_read_in_spans(monkeypatch):
     monkeypatch.setattr(source, "BLOCK_BYTES", 200)
     ids = [f"é{n}" for n in range(50)]

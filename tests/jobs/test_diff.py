@@ -146,7 +146,7 @@ def test_the_first_night(graphreg, write):
         (OLD.replace("0.6", "NaN"), "line 3: the confidence"),
         ("node,rank,score,status\na,,2,candidate\n", "a rank that does not fit"),
         ("node,cluster\na,left\n", "no cluster's number"),
-        ((OLD + "é,bad,1,seed\n").encode("cp1252"), "not UTF-8 text; give the file as graphreg"),
+        ((OLD + "é,bad,1,seed\n").encode("cp1252"), "not UTF-8 text; give a result as graphreg"),
     ],
 )
 def test_what_is_not_a_result_is_refused(write, content, message):
@@ -177,7 +177,7 @@ def test_a_result_that_a_spreadsheet_saved_again(write):
     rows = sorted(csv.reader(OLD.splitlines()[1:]), key=lambda row: row[2])
     lines = [f'"";"{n}";{c.replace(".", ",")};"{label}";{s}' for n, label, c, s in rows]
     write(
-        "excel.csv", "\r\n".join(["\ufeffnotes;node;confidence;label;status", *lines, ";;;;", ""])
+        "excel.csv", "\r\n".join(["\ufeffnotes;Node;Confidence;LABEL;status", *lines, ";;;;", ""])
     )
     write("old.csv", OLD), write("new.csv", NEW)
     assert (
@@ -280,17 +280,9 @@ def test_real_results_agree_with_a_comparison_by_hand(graphreg):
     assert changed and [*changed] == sorted(n for n, label in old.labels.items() if label != new[n])
 
 
-def test_the_command_loads_no_slow_library(write):
-    write("old.csv", OLD), write("new.csv", NEW)
-    command = [
-        sys.executable,
-        "-X",
-        "importtime",
-        "-m",
-        "graphreg_cli",
-        "diff",
-        "old.csv",
-        "new.csv",
-    ]
+@pytest.mark.parametrize("files", ["old.csv new.csv", "old.csv old.csv", "r.csv r.csv"])
+def test_the_command_loads_no_slow_library(write, files):
+    write("old.csv", OLD), write("new.csv", NEW), ranking("r.csv", "abc")
+    command = [sys.executable, "-X", "importtime", "-m", "graphreg_cli", "diff", *files.split()]
     run = subprocess.run(command, capture_output=True, text=True, check=True)
     assert not {"pandas", "sklearn", "numba"} & {*run.stderr.split()}

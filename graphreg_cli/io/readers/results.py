@@ -44,14 +44,15 @@ def load_result(
 ) -> StoredResult:
     try:
         with _opened(path, parts, journal) as (table, identify):
-            kind = _kind_of(table)
-            at = {name: table.names.index(name) for name in COLUMNS[kind]}
+            names = [name.lower() for name in table.names]
+            kind = _kind_of(names)
+            at = {name: names.index(name) for name in COLUMNS[kind]}
             table.load([*at.values()])
             rows, reading = _checked_rows(table, at), replace(table.reading(), role=role)
             return StoredResult(display_name(path), kind, rows, identify(reading))
     except InputError as error:
-        if re.search(r"--(?!strict|allow)\w", error.remedy):  # a result needs no reading options
-            error.remedy = "give the file as graphreg wrote it, or save it as CSV in UTF-8"
+        if re.search(r"--(?!strict|allow)\w|^export", error.remedy):  # these are for other inputs
+            error.remedy = "give a result as graphreg wrote it, or saved as CSV in UTF-8"
         raise
 
 
@@ -80,9 +81,9 @@ def _opened(
             yield open_table(source, options, journal), source.identify
 
 
-def _kind_of(table: Table) -> str:
+def _kind_of(header: list[str]) -> str:
     for kind, names in COLUMNS.items():
-        if {*names} <= {*table.names}:
+        if {*names} <= {*header}:
             return kind
     forms = " or ".join(",".join(names) for names in COLUMNS.values())
     remedy = f"give a file that has the columns {forms}"

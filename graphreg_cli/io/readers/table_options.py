@@ -74,7 +74,7 @@ def label_table(inputs: Inputs, role: str) -> TableOptions:
 
 
 def result_table() -> TableOptions:
-    return TableOptions("result", ("id",), _FAMILIAR, named=("node",), header=True)
+    return TableOptions("results", ("id",), _FAMILIAR, named=("node",), header=True)
 
 
 def side_table(inputs: Inputs, role: str, required: tuple[str, ...]) -> TableOptions:

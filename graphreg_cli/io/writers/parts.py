@@ -65,7 +65,7 @@ class PartsOutput(TableOutput):
 
     def write(self, table: pa.Table, all_digits: bool = False, dataset: object = None) -> None:
         folder, draft = self.destination, self.destination.draft()
-        for number, rows in enumerate(row_ranges(table.num_rows, ROWS_PER_PART)):
+        for number, rows in enumerate(row_ranges(max(1, table.num_rows), ROWS_PER_PART)):
             name = f"part-{number:05}.{self.format}"
             part = Destination(str(draft / name))
             TableOutput(part, self.escape_formulas).write(table[rows], all_digits)
