@@ -98,7 +98,9 @@ class PartsTable(Table):
         super().__init__(like.source, model.options, journal, like.base_reading)
         self.model, self.parts = model, parts
         self.width, self.index = model.width + len(model.keys), like.index
-        self.header, self.sample = model.header and self.names, like.sample
+        self.header, found = model.header and self.names, _keys(like.source.name, model.root)
+        keys, blank = [found.get(key, "") for key in model.keys], [""] * model.width
+        self.sample = [[*row, *blank][: model.width] + keys for row in like.sample]
         self.beside = (*like.index, *range(model.width, self.width))
         self._loaded: list[tuple[Table, dict[int, int | str]]] = []
         self._starts = [0]
@@ -200,7 +202,6 @@ def first_part(
     form = first.base_reading.format
     model = Model(path, options, form, layout, first.header, first.width, (*keys,), root)
     table = PartsTable(model, first, [], journal)
-    table.sample = [[*row, *keys.values()] for row in first.sample]
     beside = {at: [row[at] for row in first.sample] for at in first.index}
     every = [_keys(other, root) for other in paths[:1000] if keys]
     for at, key in enumerate(keys, first.width):
