@@ -9,6 +9,7 @@ graphreg in another checkout takes a turn after each run of this one.
 """
 
 import argparse
+import compileall
 import json
 import sys
 import timeit
@@ -303,6 +304,8 @@ def main() -> None:
     parser.add_argument("--beside", type=Path, metavar="CHECKOUT", help="another version")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
+    for checkout in filter(None, (HERE.parent, args.beside)):
+        compileall.compile_dir(checkout / "graphreg_cli", quiet=1)  # as pip did for the peers
     bench = Bench(args.work, args.repeats, args.peers.split(","), args.beside)
     for suite in [SUITES[name] for name in args.suites] or USUAL:
         print(suite.__doc__, flush=True)

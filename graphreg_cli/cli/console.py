@@ -54,14 +54,27 @@ class Console(Journal):
         self.quiet, self.verbose = quiet, verbose
         self._bar: Progress | None = None
         self._untold: dict[str, float] = {}
+        self._has_compiled = False
 
     def announce(self, warning: Notice) -> None:
         if not self.quiet:
-            if bar := self._bar:
-                bar.stop()
-            tell(f"{warning.message} [{warning.code}]", "warning")
-            if bar:
-                bar.start()
+            with self._above_the_bar():
+                tell(f"{warning.message} [{warning.code}]", "warning")
+
+    def compiling(self, kept: bool) -> None:
+        if not self._has_compiled:
+            self._has_compiled = True
+            later = "later runs reuse it" if kept else "set NUMBA_CACHE_DIR to a folder to keep it"
+            with self._above_the_bar():
+                self.recap([f"Compiling code for this machine, which takes some seconds; {later}"])
+
+    @contextmanager
+    def _above_the_bar(self) -> Iterator[None]:
+        if bar := self._bar:
+            bar.stop()
+        yield
+        if bar and bar is self._bar:  # another thread may have ended the stage
+            bar.start()
 
     def recap(self, lines: Iterable[str]) -> None:
         if self.verbose or (on_terminal() and not self.quiet):

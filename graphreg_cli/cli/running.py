@@ -12,6 +12,7 @@ from graphreg_cli.errors import UsageError
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.jobs import JobOptions
 from graphreg_cli.options.running import Running
+from graphreg_cli.runtime.journal import told_of_compiling
 
 if TYPE_CHECKING:
     from graphreg_cli.io.readers.load import Loaded
@@ -26,6 +27,7 @@ def running(options: Running, quiet: bool, verbose: bool) -> Iterator[Console]:
         raise UsageError("--quiet and --verbose contradict each other; give only one")
     _set_up_libraries(options.threads)
     console = Console(options, quiet, verbose)
+    told_of_compiling[:] = [console.compiling]
     click.get_current_context().find_root().obj.verbose = verbose
     try:
         yield console

@@ -1,39 +1,60 @@
-"""How every kernel is compiled."""
+"""How every kernel is compiled.
+
+Compiling is what a first run waits for, so a kernel is plain loops over arrays that it is handed.
+NumPy's functions are compiled afresh with it: one assignment to a slice costs two seconds.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from graphreg_cli.errors import GraphregError
+from graphreg_cli.runtime.journal import told_of_compiling
 from graphreg_cli.runtime.memory import require_address_space
 
 require_address_space(450 << 20, "loading the compiler")  # LLVM, and the BLAS that numba loads
 
 import numba  # noqa: E402
-from numba.core.caching import FunctionCache  # noqa: E402
+from numba.core.caching import FunctionCache, NullCache  # noqa: E402
+from numba.core.runtime import rtsys  # noqa: E402
 
 
-class _DispensableCache(FunctionCache):  # type: ignore[misc]
+class _Cache(FunctionCache):  # type: ignore[misc]
     """A cache that is damaged, or on a full disk, costs only the time to compile."""
 
-    def load_overload(self, *key: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first import all that it takes to compile, which is half of its start-up."""
+        rtsys.initialize(context)
         try:
-            return super().load_overload(*key)
+            if found := self._load_overload(signature, context):
+                return found
         except Exception:
             with suppress(OSError):
                 self.flush()
-            return None
+        return _missing(kept=True)
 
     def save_overload(self, *entry: Any) -> None:
         with suppress(Exception):
             super().save_overload(*entry)
 
 
+class _NoCache(NullCache):  # type: ignore[misc]
+    def load_overload(self, *_: Any) -> None:
+        _missing(kept=False)
+
+
+def _missing(kept: bool) -> None:
+    for tell in told_of_compiling:
+        tell(kept)
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, free of the GIL, and keep the code on disk if there is a place."""
     if numba.config.DISABLE_JIT:
         raise GraphregError("this job needs compiled code; unset NUMBA_DISABLE_JIT")
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    with suppress(RuntimeError):  # neither the install folder nor the home folder is writable
-        compiled._cache = _DispensableCache(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    try:
+        compiled._cache = _Cache(function)
+    except RuntimeError:  # neither the install folder nor the home folder is writable
+        compiled._cache = _NoCache()
     return compiled  # type: ignore[no-any-return]

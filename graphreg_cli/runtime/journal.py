@@ -1,11 +1,14 @@
 """What a run has to say besides its result: warnings, hints, timings and progress."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from graphreg_cli.errors import InputError
+
+told_of_compiling: list[Callable[[bool], None]] = []
+"""Each is called before a kernel is compiled, with whether the code will be kept on disk."""
 
 
 @dataclass(frozen=True)

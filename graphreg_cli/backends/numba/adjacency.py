@@ -112,10 +112,12 @@ class Adjacency:
         return row_ranges(size, max(1, math.ceil(size / min(thread_count(), MOST_BANDS))))
 
     def _counts_by_band(self, ends: Ints) -> list[Ints]:
-        arrays = self.starts[:-1], ends, self.neighbours
-        return in_parallel(
-            lambda rows: kernels.column_counts(*arrays, rows.start, rows.stop), self._bands
-        )
+        def count(rows: slice) -> Ints:
+            counts = np.zeros(len(ends), np.uint32)
+            kernels.count_columns(self.starts, ends, self.neighbours, counts, rows.start, rows.stop)
+            return counts
+
+        return in_parallel(count, self._bands)
 
     @property
     def _arrays(self) -> tuple[Ints, Ints, Floats | None]:
@@ -138,8 +140,9 @@ def community_order(graph: Adjacency, in_degrees: Ints) -> Ints:
     for _ in range(VOTING_ROUNDS):
         labels = _vote(graph, labels)
     # A node that few links leave, and many enter, is placed better by those that link to it.
-    kernels.adopt_from_sources(graph.starts, graph.neighbours, labels)
-    return stable_order(_vote(graph, labels))
+    lead = np.column_stack([labels, np.ones_like(labels)])
+    kernels.adopt_from_sources(graph.starts, graph.neighbours, labels, lead)
+    return stable_order(_vote(graph, lead[:, 0].copy()))
 
 
 def stable_order(keys: Ints) -> Ints:
@@ -150,8 +153,10 @@ def stable_order(keys: Ints) -> Ints:
 
 def _vote(graph: Adjacency, before: Ints) -> Ints:
     after, arrays = np.empty_like(before), (graph.starts, graph.neighbours)
-    in_parallel(
-        lambda rows: kernels.follow_majority(*arrays, before, after, rows.start, rows.stop),
-        graph.pieces,
-    )
+
+    def piece(rows: slice) -> None:
+        ballot = np.zeros(kernels.BALLOT, np.int64)
+        kernels.follow_majority(*arrays, before, after, ballot, rows.start, rows.stop)
+
+    in_parallel(piece, graph.pieces)
     return after

@@ -11,23 +11,23 @@ BALLOT = 1 << 12
 
 
 @kernel
-def column_counts(starts: Ints, ends: Ints, neighbours: Ints, first: int, last: int) -> Ints:
-    counts = np.zeros(len(starts), np.uint32)
+def count_columns(
+    starts: Ints, ends: Ints, neighbours: Ints, counts: Ints, first: int, last: int
+) -> None:
     for v in range(first, last):
-        for u in neighbours[starts[v] : ends[v]]:
-            counts[u] += 1
-    return counts
+        for e in range(starts[v], ends[v]):
+            counts[neighbours[e]] += 1
 
 
 @kernel
 def follow_majority(
-    starts: Ints, neighbours: Ints, before: Ints, after: Ints, first: int, last: int
+    starts: Ints, neighbours: Ints, before: Ints, after: Ints, votes: Ints, first: int, last: int
 ) -> None:
     """Give each node the commonest of its neighbours' labels; the lowest, if several are.
 
-    Labels that share a slot of the ballot pool their votes, which at worst costs a little locality.
+    `votes` is a blank ballot. Labels that share a slot pool their votes, which costs some locality.
     """
-    votes, final = np.zeros(BALLOT, np.int64), len(neighbours) - 1
+    final = len(neighbours) - 1
     for v in range(first, last):
         leader = np.int64(1 << 32) - before[v]  # votes in the high half; in the low, lowest wins
         for e in range(starts[v], starts[v + 1]):
@@ -41,17 +41,18 @@ def follow_majority(
 
 
 @kernel
-def adopt_from_sources(starts: Ints, neighbours: Ints, labels: Ints) -> None:
-    """Boyer and Moore's majority vote among the nodes that link to each, in one pass."""
-    lead, final = np.ones((len(labels), 2), np.uint32), len(neighbours) - 1
-    lead[:, 0] = labels
+def adopt_from_sources(starts: Ints, neighbours: Ints, labels: Ints, lead: Ints) -> None:
+    """Boyer and Moore's majority vote among the nodes that link to each, in one pass.
+
+    A row of `lead` holds the label that is ahead at a node, and by how much.
+    """
+    final = len(neighbours) - 1
     for v in range(len(labels)):
         for e in range(starts[v], starts[v + 1]):
             prefetch(lead, 2 * neighbours[min(e + AHEAD, final)])
             u = neighbours[e]
             lead[u, 0] = lead[u, 0] if lead[u, 1] else labels[v]
             lead[u, 1] += 2 * (lead[u, 0] == labels[v]) - 1
-    labels[:] = lead[:, 0]
 
 
 @kernel

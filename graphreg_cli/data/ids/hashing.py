@@ -46,14 +46,15 @@ def _number_by_key(batches: Sequence[Batch], cells: list[Ints]) -> tuple[list[pa
     def unknown(number: int) -> tuple[Ints, Ints]:
         """Most ids are known by now, and other threads can look those up. The rest must queue."""
         keys = _keys(batches[number])
-        places = _look_up(keys, table, cells[number])
+        places = np.empty(len(keys), np.int64)
+        places = places[: _look_up(keys, table, cells[number], places)]
         return places, keys[places]
 
     queues = in_advance(unknown, range(len(batches)))
     for batch, own, (places, keys) in zip(batches, cells, queues, strict=True):
         while count + len(keys) > 0.6 * len(table):
             table = _doubled(table)
-        firsts = _enter(keys, places, table, count, own)
+        firsts = places[: _enter(keys, places, table, count, own)]
         rows, columns = np.divmod(firsts, len(batch))
         new = pa.chunked_array(batch).take(to_arrow(columns * len(batch[0]) + rows))
         found += new.cast(pa.large_string()).chunks
@@ -111,35 +112,35 @@ def _ask_for(table: Ints, keys: Ints, cell: int) -> None:
 
 
 @kernel
-def _look_up(keys: Ints, table: Ints, numbers: Ints) -> Ints:
-    """Fill in the numbers of known keys, and return the places of the others.
+def _look_up(keys: Ints, table: Ints, numbers: Ints, places: Ints) -> int:
+    """Fill in the numbers of known keys, list the places of the others, and count those.
 
     `_enter` may be at work meanwhile. A row holds a key and its number plus 1, each written once,
     so a row that is half written only looks unknown.
     """
-    places, missing = np.empty(len(keys), np.int64), 0
+    missing = 0
     for cell, key in enumerate(keys):
         _ask_for(table, keys, cell)
         slot = _slot(table, key)
         number = np.int64(table[slot, 1]) - 1 if table[slot, 0] == key else -1
         numbers[cell], places[missing] = number, cell
         missing += int(number < 0)
-    return places[:missing]
+    return missing
 
 
 @kernel
-def _enter(keys: Ints, places: Ints, table: Ints, count: int, numbers: Ints) -> Ints:
-    """Number new keys from `count` up, and return the places where those first stand."""
-    firsts, new = np.empty(len(keys), np.int64), 0
+def _enter(keys: Ints, places: Ints, table: Ints, count: int, numbers: Ints) -> int:
+    """Number new keys from `count` up, and count them. Their first places move to the front."""
+    new = 0
     for cell, key in enumerate(keys):
         _ask_for(table, keys, cell)
         slot = _slot(table, key)
         if table[slot, 0] == 0:
-            firsts[new] = places[cell]
+            places[new] = places[cell]
             new += 1
             table[slot, 0], table[slot, 1] = key, count + new
         numbers[places[cell]] = np.int64(table[slot, 1]) - 1
-    return firsts[:new]
+    return new
 
 
 def _doubled(table: Ints) -> Ints:

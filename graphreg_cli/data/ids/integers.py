@@ -15,7 +15,7 @@ from graphreg_cli.runtime.arrays import Ints, to_arrow
 from graphreg_cli.runtime.jit import kernel
 from graphreg_cli.runtime.threads import in_parallel
 
-EACH_BYTE = 0x0101010101010101
+ZERO, EACH_BYTE = ord("0"), 0x0101010101010101
 NO_INTEGER = 1 << 62
 
 
@@ -30,8 +30,9 @@ def number_integers(batches: Sequence[Batch]) -> tuple[pa.Array, Ints] | None:
     largest = max(in_parallel(parse, range(len(batches))))
     if largest >= len(numbers):  # the table must not outgrow the answer
         return None
-    values = _renumber(numbers, np.zeros(largest + 1, np.int32))
-    return to_arrow(values).cast(pa.large_string()), numbers
+    values = np.empty(largest + 1, np.int32)
+    count = _renumber(numbers, np.zeros_like(values), values)
+    return to_arrow(values[:count]).cast(pa.large_string()), numbers
 
 
 @kernel
@@ -40,10 +41,10 @@ def _parse(offsets: Ints, text: Ints, values: Ints, first: int, step: int) -> in
     largest = 0
     for cell in range(len(offsets) - 1):
         start, length = offsets[cell], offsets[cell + 1] - offsets[cell]
-        if not 1 <= length <= 8 or (text[start] == ord("0") and length > 1):
+        if not 1 <= length <= 8 or (text[start] == ZERO and length > 1):
             return NO_INTEGER
         word = np.int64(bytes_at(text, start, start + length))
-        digits = (word ^ ord("0") * EACH_BYTE) << 64 - 8 * length  # padded with leading zeros
+        digits = (word ^ ZERO * EACH_BYTE) << 64 - 8 * length  # padded with leading zeros
         if (digits | digits + 6 * EACH_BYTE) & ~(15 * EACH_BYTE):  # some byte is over 9
             return NO_INTEGER
         pairs = digits * 10 + (digits >> 8) & 0x00FF00FF00FF00FF
@@ -54,13 +55,13 @@ def _parse(offsets: Ints, text: Ints, values: Ints, first: int, step: int) -> in
 
 
 @kernel
-def _renumber(cells: Ints, table: Ints) -> Ints:
-    """Replace each value by its number, and return the distinct values in that order."""
-    distinct, count = np.empty(len(table), np.int32), 0
+def _renumber(cells: Ints, table: Ints, distinct: Ints) -> int:
+    """Replace each value by its number, list the distinct values in that order, and count them."""
+    count = 0
     for at in range(len(cells)):
         value = np.uint32(cells[at])
         if not table[value]:
             distinct[count] = value
             table[value] = count = count + 1
         cells[at] = table[value] - 1
-    return distinct[:count]
+    return count
