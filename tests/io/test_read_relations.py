@@ -255,6 +255,7 @@ NUMBERED = "".join(f"{node},{node % 2}\n" for node in range(1, 13))
         ({f"r{n}": None for n in range(100)}, {}, "101 relations .* pattern in quotes"),
         ({"b.csv": "source,target\n"}, {}, "b.csv: the file holds no edges"),
         ({"b.csv": "account_id,device_id\n,2\n1,2\n"}, {"via": "device_id"}, "line 2: the source"),
+        ({"b.csv": "account_id,device_id\n"}, {"via": "device_id"}, "b.csv: the file holds no"),
         ({}, {"via": ["payer", "payee"]}, "none would get a row"),
         ({}, {"signed": "size"}, "no column was read as weights"),
         ({"b.csv": "a,b,k\n1,2,x\n2,3,\n"}, {"relation_column": "k"}, "line 3: the relation"),
@@ -284,6 +285,7 @@ def test_edges_that_look_like_labels_can_be_confirmed(read):
     assert found.relations == {"a": PAID, "b": {("1", "bad"): 1, ("2", "good"): 1}}
 
 
+HUBS_FIRST = "".join(f"{n},{n // 120}\n" for n in range(400))
 ACCOUNTS = "account,age,town\n" + "".join(f"{n * n},{20 + n % 7},t{n}\n" for n in range(12))
 
 
@@ -297,6 +299,7 @@ ACCOUNTS = "account,age,town\n" + "".join(f"{n * n},{20 + n % 7},t{n}\n" for n i
         ({"a.csv": PAY, "b.csv": "payer,payee,amount\n"}, {}, ["doubtful-header"]),
         ({"b.csv": LOGINS + "4,5\n(3 rows)\n"}, {"via": "device_id"}, ["doubtful-row"]),
         ({"b.csv": "account_id,device_id\n1,\n2,\n"}, {"via": "device_id"}, ["doubtful-column"]),
+        ({"a.csv": PAY, "b.csv": HUBS_FIRST, "s": "1,0\n2,1\n"}, {"labels": "s"}, []),
         ({"a.csv": PAY, "b.csv": ACCOUNTS}, {}, ["doubtful-column"]),
         ({"a.csv": PAY, "b.csv": ACCOUNTS}, {"target_column": "b:2"}, []),
         ({"a.csv": PAY, "b.csv": "1,2\n3,4\n"}, {"header": True}, ["doubtful-header"]),

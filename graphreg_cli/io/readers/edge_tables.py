@@ -24,6 +24,7 @@ from graphreg_cli.io.readers.edges import (
 from graphreg_cli.io.readers.hints import hint_at_kinds, hint_at_relations
 from graphreg_cli.io.readers.slips import (
     check_is_no_labels,
+    check_is_no_result,
     doubt_header,
     doubt_table_of_nodes,
 )
@@ -55,6 +56,8 @@ def read_relations(
     if not via and parting is None:
         return _one_relation(table, name, inputs, seeds)
 
+    if not table.sample:
+        raise _no_edges()
     taken = [*via] + ([] if parting is None else [parting])
     if via:
         first, *others = linked_columns(table, [*via], taken)
@@ -67,8 +70,6 @@ def read_relations(
     if parting in (*via, *main.used) or main.weight in via:
         raise InputError("one column was given two uses", "check --via and the column options")
     table.load([*{*main.used, *taken}])
-    if not table.loaded_rows:
-        raise _no_edges()
     if main.source not in via and main.target not in via:
         hint_at_kinds(table, (main.source, main.target))
     if parting is None:
@@ -94,11 +95,13 @@ def _one_relation(
 ) -> tuple[list[Links], Reading]:
     if (matrix := read_named_matrix(table, inputs.unweighted)) is not None:
         return [Links(name, matrix)], table.reading()
-    if unsure := inputs.several and not table.options.named[1]:
-        check_is_no_labels(table, name, seeds)
+    if unsure := inputs.several and not table.options.named[1] and table.find("source") is None:
+        check_is_no_result(table, name)
     columns = edge_columns(table, inputs.unweighted)
     if (edges := read_edges(table, columns)) is None:
         raise _no_edges()
+    if unsure and seeds:
+        check_is_no_labels(table, name, columns.target, seeds.classes)
     if unsure:
         doubt_table_of_nodes(table, name, columns.source, columns.target)
     return [Links(name, edges)], table.reading(**vars(columns))

@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, UsageError, shown
 from graphreg_cli.io.readers.headings import name_a_pair
 from graphreg_cli.io.reading import Reading
@@ -77,18 +77,21 @@ def doubt_header(table: Table, forced: bool | None) -> None:
         )
 
 
-def check_is_no_labels(table: Table, name: str, seeds: Labels | None) -> None:
+def check_is_no_result(table: Table, name: str) -> None:
     """As `--labels a.csv b.csv` makes of b.csv, or a missing -o of the last result."""
-    if table.find("source") is not None or len(table.positions) < 2:
-        return
-    second = Looks.of(table, table.positions[1])
-    enough = len(second.cells) >= (_BY_CHANCE if second.numeric else 1)
-    classes = seeds and enough and (positions(texts(second.values), seeds.classes) >= 0).all()
-    if classes or folded(second.name) in _ABOUT_A_NODE:
-        raise InputError(
-            "this looks like labels or a result, but was given as edges",
-            f"put its own --labels or -o before it, or confirm it with {_confirmed(name, 1)}",
-        )
+    for second in table.positions[1:2]:
+        if folded(table.names[second]) in _ABOUT_A_NODE:
+            raise _not_edges(name, second)
+
+
+def check_is_no_labels(table: Table, name: str, target: int, classes: pa.ChunkedArray) -> None:
+    """Under any heading. The first rows settle most cases."""
+    first = Looks.of(table, target)
+    if len(first.cells) >= (_BY_CHANCE if first.numeric else 1) and all(
+        (positions(cells, among=classes) >= 0).all()
+        for cells in (texts(first.values), table.cells(target))
+    ):
+        raise _not_edges(name, target)
 
 
 def doubt_table_of_nodes(table: Table, name: str, source: int, target: int) -> None:
@@ -97,7 +100,6 @@ def doubt_table_of_nodes(table: Table, name: str, source: int, target: int) -> N
     if (
         len(table.own) > 2
         and table.header
-        and table.find("source") is None
         and not name_a_pair(one, other, table.options)
         and Looks.of(table, source).distinct
         and pc.count_distinct(table.cells(source)).as_py() == table.loaded_rows >= _BY_CHANCE
@@ -118,6 +120,13 @@ def check_own_kind(readings: Iterable[Reading], kinds: Collection[str]) -> None:
             cause = f"its ids are in column {shown(heading)}, whose nodes get no row under --via"
             remedy = "give --id-column another column, or leave this one out of --via"
             raise InputError(cause, remedy, reading.path or reading.role)
+
+
+def _not_edges(relation: str, target: int) -> InputError:
+    remedy = (
+        f"put its own --labels or -o before it, or confirm it with {_confirmed(relation, target)}"
+    )
+    return InputError("this looks like labels or a result, but was given as edges", remedy)
 
 
 def _confirmed(relation: str, target: int) -> str:

@@ -16,7 +16,7 @@ from graphreg_cli.io.source import InMemory
 from graphreg_cli.io.tables.layout import SAMPLE_ROWS
 from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.io.tables.table import Table, is_empty
-from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.arrays import Floats, to_arrow
 from graphreg_cli.runtime.journal import Journal
 
 
@@ -54,7 +54,10 @@ class FrameTable(Table):
         values = self.columns[column]
         if isinstance(values, pa.ChunkedArray):
             return values
-        return _column(encoded(map(as_text, values.tolist())))
+        if values.dtype.kind not in "iuf":
+            return _column(encoded(map(as_text, values.tolist())))
+        codes, distinct = pd.factorize(values, use_na_sentinel=False)
+        return _column(encoded(map(as_text, distinct.tolist())).take(to_arrow(codes)))
 
     def ids(self, column: int, role: str) -> pa.ChunkedArray:
         spelling = self._held.classes if role == "class" else self._held.ids
