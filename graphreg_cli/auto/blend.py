@@ -31,8 +31,9 @@ class Blend:
 
     @classmethod
     def assuming(cls, hypothesis: Hypothesis, channels: Sequence[Channel], balanced: bool) -> Self:
-        used = tuple(c for c in channels if c.name in hypothesis.weights or hypothesis.others)
-        weights = {c.name: hypothesis.weights.get(c.name, hypothesis.others) for c in used}
+        listed = hypothesis.weights | {c.name: c.usual_weight for c in channels if c.usual_weight}
+        used = tuple(c for c in channels if c.name in listed or hypothesis.others)
+        weights = {c.name: listed.get(c.name, hypothesis.others) for c in used}
         return cls(
             hypothesis, used, weights | {c.name: 0.0 for c in used if balanced and c.is_base_rate}
         )

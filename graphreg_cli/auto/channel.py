@@ -99,6 +99,8 @@ class Channel:
     applies_to: Callable[[Dataset], bool] = lambda dataset: bool(dataset.relations)
     reaches: Callable[[SeededGraph], Mask] = lambda seeded: seeded.connected
     """The nodes that it can speak about."""
+    usual_weight: float = 0.0
+    """If not 0, it starts with this weight under every hypothesis."""
     is_base_rate: bool = False
     """If so, `--balance` turns it off, and its weight may be negative to undo the others' bias."""
     needs_typical_seeds: bool = False

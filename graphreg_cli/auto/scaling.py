@@ -52,9 +52,7 @@ def best_scaled(problem: Problem) -> Problem:
         graph, _ = similarity_graph(ids[: len(points)], points, similarity, Journal())
         relations = dict.fromkeys(dataset.relations, graph.with_isolated(ids[len(points) :]))
         _scaled[attributes] = Dataset(relations, None, similarity)
-    scaled = replace(_scaled[attributes], attributes=attributes, rescaled=True)
-    other = Problem.in_process(scaled, problem.target, problem.journal)
-    return replace(problem, dataset=scaled, backend=other.backend)
+    return problem.on(replace(_scaled[attributes], attributes=attributes, rescaled=True))
 
 
 def _is_left_open(similarity: Similarity) -> bool:

@@ -60,7 +60,9 @@ def classify(console: Console, options: ClassifyOptions, inputs: Inputs, **flags
 
 
 def _recap(result: "Classification", output: str, seconds: float) -> Iterator[str]:
-    graph, fit, used = result.problem.graph, result.fit, result.fit.settings
+    from graphreg_cli.data.say import in_words
+
+    graph, fit, used = result.problem.dataset.given, result.fit, result.fit.settings
     kind, classes = "directed" if graph.directed else "undirected", len(result.problem.seeds.names)
     yield f"{graph.row_count:,} nodes, {graph.edges:,} {kind} edges, {classes:,} classes"
     shown = {"mu": used.mu} if used.epsilon else {"alpha": used.alpha}
@@ -69,6 +71,7 @@ def _recap(result: "Classification", output: str, seconds: float) -> Iterator[st
     yield f"Method: {', '.join([result.recipe.method, *settings])}"
     if fit.reliance:
         yield fit.reliance.account
+    yield from in_words(result.problem.dataset.says)
     if fit.estimate and fit.estimate.interval:
         low, high = fit.estimate.interval
         tested = "held-out seeds" + ", weighted by --priors" * (

@@ -1,7 +1,8 @@
 """graphreg explain"""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
 from graphreg_cli.cli.command import JSON, command
@@ -14,6 +15,7 @@ from graphreg_cli.options.jobs import ExplainOptions
 
 if TYPE_CHECKING:
     from graphreg_cli.analysis.explain import ClassShares, SeedShare
+    from graphreg_cli.analysis.ties import Ties
     from graphreg_cli.jobs.explain import NodeAccount
     from graphreg_cli.jobs.explain_ranking import RankAccount
 
@@ -65,6 +67,8 @@ def _sections(account: "NodeAccount") -> Iterator[str]:
         yield _columns(account)
     if account.channels:
         yield _channels(account)
+    if account.relations:
+        yield _relations(account.relations)
     if account.paths:
         for side in account.classes:
             yield _seeds(side, f"The closest seeds of {side.class_}" * bool(account.channels))
@@ -81,6 +85,8 @@ def _ranking_sections(account: "RankAccount") -> Iterator[str]:
     yield escaped(f"{account.node}: {standing}") + f"\nWhy: {account.reason}."
     if channels := [(c.name, c.lead, c.meaning) for c in account.channels]:
         yield _listing("Channels: what each adds to the score", channels)
+    if account.relations:
+        yield _relations(account.relations)
     if account.nearest and account.nearest.seeds:
         yield _seeds(account.nearest, "The seeds that spread most to it")
     if columns := [(c.title, c.lead, c.listed_terms) for c in listed(account.columns)]:
@@ -100,6 +106,14 @@ def _seeds(side: "ClassShares", heading: str = "") -> str:
     # A path stays out of the table, which would cut it short.
     lines = zip(aligned(rows).split("\n"), paths, strict=True)
     return "\n".join([heading, *(f"  {cells}  {path}".rstrip() for cells, path in lines)])
+
+
+def _relations(relations: "Sequence[Ties]") -> str:
+    names = [*relations[0].seeds]
+    seeds = [f"seeds of {name}" for name in names] if len(names) > 1 else ["seeds"]
+    rows = [[t.relation, f"{t.weight:.2g}", t.nodes, *t.seeds.values()] for t in relations]
+    table = aligned([["relation", "a link counts", "nodes", *seeds], *rows])
+    return "Relations: the nodes that each one links it to\n" + indent(table, "  ")
 
 
 def _path(seed: "SeedShare") -> str:

@@ -43,7 +43,10 @@ def rank(console: Console, options: RankOptions, inputs: Inputs, **flags: Any) -
 
 
 def _recap(ranking: "Ranking", output: str, seconds: float) -> Iterator[str]:
+    from graphreg_cli.data.say import in_words
+
     yield "Status: " + ", ".join(f"{n:,} {name}" for name, n in ranking.counts.items() if n)
     yield f"Method: {ranking.recipe.method}. {ranking.reliance}".rstrip()
+    yield from in_words(ranking.problem.dataset.says)
     yield ranking.recovery.account
     yield f"Wrote {output} in {seconds:.1f} s"

@@ -43,6 +43,13 @@ class Problem:
     def seeds(self) -> Seeds:
         return self.target.seeds
 
+    def on(self, dataset: Dataset) -> Self:
+        """The same problem with other edges among its nodes."""
+        graph, backend = local(dataset.graph), self.backend
+        if graph is not self.graph:
+            backend = backend_for(graph.weights, graph.directed)
+        return replace(self, dataset=dataset, backend=backend)
+
     def with_seeds(self, seeds: Seeds) -> Self:
         return replace(self, target=replace(self.target, seeds=seeds))
 

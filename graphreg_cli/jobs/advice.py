@@ -72,8 +72,9 @@ def _check_reach(problem: Problem, fit: Fit, unreachable: int) -> None:
     }
     remedies = [f"{option} would reach {gain:,}" for option, gain in gains.items() if gain]
     if stranded := unreachable - gains["--method smooth2"]:
+        followed = " by the relations that count" * any(not s.weight for s in problem.dataset.says)
         remedies.append(
-            f"{stranded:,} lie in components with no seed: label a node in each"
+            f"{stranded:,} lie in components with no seed{followed}: label a node in each"
             " (with --features, more --neighbors may join them)"
         )
     problem.journal.warn(

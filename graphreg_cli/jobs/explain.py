@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from graphreg_cli.analysis.columns import ColumnLead, listed
 from graphreg_cli.analysis.explain import ChannelLead, ClassShares, Explainer
+from graphreg_cli.analysis.ties import Ties, ties_of
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.spelling import near_matches
 from graphreg_cli.errors import InputError, shown
@@ -38,6 +39,7 @@ class NodeAccount:
     columns: Sequence[ColumnLead] = ()
     paths: Literal["edges", "alike rows"] | None = None
     """What the seeds' paths run along. None if the node has no path to a seed."""
+    relations: Sequence[Ties] = ()
 
 
 @dataclass(frozen=True)
@@ -150,6 +152,7 @@ def _account(result: Classification, explainer: Explainer, node: int, top: int) 
         channels,
         explainer.by_column(node, leaders[0], rivals[0], top) if len(rivals) else [],
         paths if explainer.has_path[node] else None,
+        ties_of(result.problem, node, classes.tolist()),
     )
 
 
@@ -183,7 +186,12 @@ def _why(
 
 def _why_unreachable(result: Classification, node: int) -> Iterator[str]:
     problem, backend = result.problem, result.problem.backend
-    components = backend.components()
+    components, ties = backend.components(), ties_of(problem, node, [])
+    if left_out := [shown(tie.relation) for tie in ties if tie.nodes and not tie.weight]:
+        yield f"its links in {' and '.join(left_out)} were not followed"
+        yield "no other link leads to a seed"
+        yield "label it"
+        return
     if not problem.seeded(components)[node]:
         size, alone = (
             problem.graph.group_sizes(components)[components[node]],

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from graphreg_cli.analysis.columns import ColumnLead, by_column
 from graphreg_cli.analysis.explain import ChannelLead, ClassShares, Explainer
+from graphreg_cli.analysis.ties import Ties, ties_of
 from graphreg_cli.encoding.table import encoded
 from graphreg_cli.encoding.words import Words
 from graphreg_cli.fitting.fit import ColumnPart
@@ -42,6 +43,7 @@ class RankAccount:
     """How far the node's value lies from the average, in the direction that the seeds' do."""
     nearest: ClassShares | None = None
     """The seeds' shares of the score; or, for `auto` and `poisson`, of what `smooth2` gives."""
+    relations: Sequence[Ties] = ()
 
 
 @dataclass(frozen=True)
@@ -102,9 +104,8 @@ def _account(ranking: Ranking, explainer: Explainer, node: int, top: int) -> Ran
     if explainer.has_path[node]:
         nearest = explainer.by_class(node, explainer.attribute(node), 0, top)
     columns = by_column((*_shared(ranking.problem, node),), [0], [0], [1], top)
-    return RankAccount(
-        name, status, int(ranking.ranks[node]), score, reason, leads, columns, nearest
-    )
+    place, ties = int(ranking.ranks[node]), ties_of(ranking.problem, node, [0])
+    return RankAccount(name, status, place, score, reason, leads, columns, nearest, ties)
 
 
 def _shared(problem: Problem, node: int) -> Iterator[ColumnPart]:

@@ -89,17 +89,21 @@ class Classification:
 
 
 def label_nodes(recipe: Recipe, problem: Problem) -> Classification:
-    problem = scaled(recipe, problem)
-    fit, parameters, sets = fit_method(recipe, problem), recipe.parameters, None
+    problem = prepared(recipe, problem)
+    fit, parameters, sets = _fit(recipe, problem), recipe.parameters, None
     verdict = decide(fit, problem.seeds, parameters.min_confidence, problem.graph.via)
     if problem.target.multi_label:
         refit = partial(fit_method, recipe)
         verdict, sets = decide_sets(problem, fit, verdict, refit, parameters.random_seed)
-    return Classification(weighed(recipe, problem), recipe, fit, verdict, sets)
+    return Classification(problem, recipe, fit, verdict, sets)
 
 
 def fit_method(recipe: Recipe, problem: Problem) -> Fit:
-    problem, priors = weighed(recipe, scaled(recipe, problem)), problem.target.priors
+    return _fit(recipe, prepared(recipe, problem))
+
+
+def _fit(recipe: Recipe, problem: Problem) -> Fit:
+    priors = problem.target.priors
     if problem.needs_scores or problem.target.multi_label or priors is not None:
         nodes, classes = problem.graph.size, len(problem.seeds.names)
         what = f"the scores of {nodes:,} nodes in {classes:,} classes"
@@ -111,20 +115,16 @@ def fit_method(recipe: Recipe, problem: Problem) -> Fit:
     return fit if priors is None else match_shares(problem.seeds, fit, priors, problem.graph.via)
 
 
-def scaled(recipe: Recipe, problem: Problem) -> Problem:
-    """The problem with the graph that this method works on."""
-    if recipe.method != "auto" and (friendly := problem.dataset.friendly) is not problem.dataset:
-        own = Problem.in_process(friendly, problem.target, problem.journal)
-        return replace(problem, dataset=friendly, backend=own.backend)
-    if not (method_called(recipe.method).chooses_scaling and problem.dataset.as_given):
-        return problem
+def prepared(recipe: Recipe, problem: Problem) -> Problem:
+    """With the graph that this method works on, and the seeds' strengths. Twice is as once."""
+    problem = problem.with_seeds(replace(problem.seeds, balanced=recipe.parameters.balance))
+    if recipe.method != "auto":
+        friendly = problem.dataset.friendly
+        return problem if friendly is problem.dataset else problem.on(friendly)
     from graphreg_cli.auto.scaling import best_scaled
+    from graphreg_cli.auto.weighing import best_weighed
 
-    return best_scaled(problem)
-
-
-def weighed(recipe: Recipe, problem: Problem) -> Problem:
-    return problem.with_seeds(replace(problem.seeds, balanced=recipe.parameters.balance))
+    return best_weighed(best_scaled(problem), recipe.parameters.random_seed)
 
 
 def describe_method(problem: Problem, recipe: Recipe, used: Settings | None) -> dict[str, Any]:
@@ -134,6 +134,8 @@ def describe_method(problem: Problem, recipe: Recipe, used: Settings | None) -> 
         described["priors"] = dict(zip(problem.seeds.names, priors.tolist(), strict=True))
     if problem.dataset.rescaled:
         described["rescaled"] = True
+    if problem.dataset.says:
+        described["relations"] = problem.dataset.says
     shared = "balance", "min_confidence", "random_seed"
     return described | {name: getattr(recipe.parameters, name) for name in shared}
 

@@ -20,13 +20,11 @@ class Method:
     needs_direction: bool = False
     ranks: bool = True
     """Whether its scores for one class put the nodes in order. p-smoothness forms plateaus."""
-    chooses_scaling: bool = False
-    """Whether it may build the neighbour graph of a table again, from scaled columns."""
 
 
 _SPREAD = "alpha", "mu"
 METHODS = (
-    Method("auto", "auto.method", chooses_scaling=True),
+    Method("auto", "auto.method"),
     Method(
         "directed", "methods.directed", (*_SPREAD, "gamma"), on_cluster=True, needs_direction=True
     ),

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.auto.channel import has_real_edges
+from graphreg_cli.auto.weighing import best_weighed
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.labelling.classification import describe_method
 from graphreg_cli.options.jobs import FOLDS
@@ -122,6 +123,8 @@ class Ranking:
 def rank_nodes(recipe: Recipe, problem: Problem, folds: int | None = None) -> Ranking:
     is_blend = recipe.method == "auto"
     folds = folds or (fold_count(problem.graph.size) if is_blend else FOLDS)
+    if is_blend:
+        problem = best_weighed(problem, recipe.parameters.random_seed)
     search = Search.of(problem, recipe.parameters.random_seed, folds)
     scoring = blended(search, recipe.parameters) if is_blend else plain(search, recipe)
     return Ranking(problem, recipe, search, scoring)

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from graphreg_cli import __version__
+from graphreg_cli.data.say import in_words
 from graphreg_cli.errors import NotConvergedError, clipped, escaped
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.jobs.advice import review
@@ -80,7 +81,8 @@ def _ranking_page(
             origin=origin,
             subject=origin.subject,
             result=result,
-            graph=result.problem.graph,
+            graph=result.problem.dataset.given,
+            weighing=[*in_words(result.problem.dataset.says)],
             fit=None,
             account=result.reliance,
             settings=result.as_summary()["method"],
@@ -148,7 +150,8 @@ def _page(
             origin=origin,
             subject=origin.subject,
             result=result,
-            graph=result.problem.graph,
+            graph=result.problem.dataset.given,
+            weighing=[*in_words(result.problem.dataset.says)],
             fit=result.fit,
             account=result.fit.reliance.account if result.fit.reliance else "",
             counts=counts,

@@ -27,7 +27,7 @@ from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.validation.folds import hold_out
 
 SEEDS = seeds_of(np.arange(12), np.arange(12) % 3)
-CHANNELS = [channel for channel in ALL_CHANNELS if not channel.view]
+CHANNELS = [channel for channel in ALL_CHANNELS if not (channel.view or channel.usual_weight)]
 STARTS = [blend.Blend.assuming(hypothesis, CHANNELS, balanced=False) for hypothesis in HYPOTHESES]
 NAMES = tuple(channel.name for channel in CHANNELS)
 

@@ -3,6 +3,7 @@
 from graphreg_cli.auto.channels import (
     alike,
     columns,
+    contrast,
     degree,
     groups,
     links,
@@ -22,6 +23,7 @@ CHANNELS = (
     siblings.HUB,
     siblings.AUTHORITY,
     mixing.MIXING,
+    contrast.CONTRAST,
     links.LINKS,
     degree.DEGREE,
     columns.COLUMNS,

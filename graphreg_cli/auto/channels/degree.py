@@ -10,6 +10,7 @@ from graphreg_cli.auto.rowwise import (
     row_sums,
 )
 from graphreg_cli.backends.protocol import Block
+from graphreg_cli.data.dataset import local
 from graphreg_cli.runtime.arrays import Floats
 
 
@@ -17,6 +18,9 @@ from graphreg_cli.runtime.arrays import Floats
 def degree_traits(graph: PreparedGraph) -> Block:
     """How well linked each node is, and its neighbours are, as standard scores of logarithms."""
     sizes = [*map(graph.link_counts, graph.sides), *map(graph.degrees, graph.sides)]
+    if len(graph.dataset.says) > 1:  # even a relation that joins nodes at random may tell by this
+        for relation in map(local, graph.dataset.relations.values()):
+            sizes += [np.diff(links.indptr) for links in relation.sides]
     own = graph.backend.put(np.log1p(np.column_stack(sizes)), graph.dtype)
     around = graph.neighbour_mean(graph.column(np.log1p(graph.total_links)))
     return graph.standard_scores(graph.backend.map_rows(lambda *x: np.hstack(x), own, around))

@@ -1,0 +1,74 @@
+"""How alike the classes are at the two ends of some edges."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from graphreg_cli.auto.rowwise import row_sums
+from graphreg_cli.runtime.arrays import Floats, Ints
+
+FEWEST_EDGES = 10
+CLEAR_PATTERN = 6.0
+"""In standard errors. The statistic is a sum of squares, so its tail is long."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The default knows nothing."""
+
+    value: float = 0.0
+    error: float = np.inf
+
+    def __and__(self, other: Self) -> Self:
+        """What both say together: each counts by its precision."""
+        if not (precisions := np.array([self.error, other.error]) ** -2.0).any():
+            return self
+        total = float(precisions.sum())
+        return type(self)(float(precisions @ [self.value, other.value]) / total, total**-0.5)
+
+
+@dataclass(frozen=True)
+class Agreement:
+    likeness: Estimate = Estimate()
+    """The correlation between the two ends."""
+    slope: Estimate = Estimate()
+    """How much that grows with the logarithm of the edge's weight."""
+    pattern: float = 0.0
+    """On the same scale, how much one end says of the other in any way; 0 unless that is clear."""
+
+    @classmethod
+    def of(cls, owners: Ints, weights: Floats, near: Floats, far: Floats) -> Self:
+        """`near` and `far` have a row an edge: that end's class probabilities, less their mean.
+
+        `owners` are the near ends. Edges with one owner share its luck, so their errors add up.
+        """
+        if len(owners) < FEWEST_EDGES or not (near.any() and far.any()):
+            return cls()
+        near, far = (x / np.sqrt(np.square(x, dtype=float).sum() / len(x)) for x in (near, far))
+        products, squares = row_sums(near * far)[:, 0], row_sums(near * near + far * far)[:, 0]
+        likeness = float(products.mean())
+        pulls = products - likeness * squares / 2  # each edge's influence on the correlation
+        distinct, owner = np.unique(owners, return_inverse=True)
+
+        def error(shares: Floats) -> float:
+            # The second term keeps a few owners that happen to agree from seeming sure.
+            spread = np.square(np.bincount(owner, shares * pulls)).sum()
+            return float(np.sqrt(spread + shares @ shares / len(distinct)))
+
+        logs, slope = np.log(weights), Estimate()
+        if np.ptp(logs):
+            shares = (logs - logs.mean()) / (logs.var() * len(logs))
+            slope = Estimate(float(shares @ pulls), error(shares))
+        evenly = np.full(len(owners), 1 / len(owners))
+        return cls(Estimate(likeness, error(evenly)), slope, _pattern(near, far))
+
+
+def _pattern(near: Floats, far: Floats) -> float:
+    """The size of the class-to-class covariance, beyond what chance gives it."""
+    near, far = near - near.mean(axis=0), far - far.mean(axis=0)
+    excess = np.square(near.T @ far).sum() - np.vdot(row_sums(near * near), row_sums(far * far))
+    most = np.linalg.norm(near.T @ near) * np.linalg.norm(far.T @ far)
+    return (
+        float(np.sqrt(excess / most)) if excess > CLEAR_PATTERN * 2**0.5 * most / len(near) else 0.0
+    )

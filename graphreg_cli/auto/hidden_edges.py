@@ -1,0 +1,123 @@
+"""Judge relations on edges that were hidden.
+
+A few seeds have too few edges between them to tell anything. So the other nodes' classes are
+guessed too, without the edges in question: a guess that had crossed one would agree with itself.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from graphreg_cli.auto.agreement import Agreement
+from graphreg_cli.auto.rowwise import centred, faint_log, inverse_scale, row_sums, softmax
+from graphreg_cli.backends import backend_for
+from graphreg_cli.backends.protocol import Backend
+from graphreg_cli.data.dataset import local
+from graphreg_cli.data.say import Say
+from graphreg_cli.data.target import Seeds
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.methods.smooth2 import similarity
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, inverse_root, ratio
+from graphreg_cli.solvers.diffusion import Diffusion
+from graphreg_cli.validation.folds import hold_out, lots
+
+ALPHA, TOL, GUESS_GAIN = 0.9, 0.003, 2
+PARTS = 5
+"""Each fold hides its seeds, and one part of the pairs of nodes: the same in every relation."""
+MOST_EDGES, MOST_NUMBERS = 100_000, 1_000_000
+"""In one sample, and in its table of classes. More would only cost time and memory."""
+MOST_OTHERS = 10_000
+
+Agreements = tuple[Agreement, Agreement]
+"""Between two guesses, and between a hidden seed and a guess."""
+
+
+class HiddenEdges:
+    def __init__(self, problem: Problem, random_seed: int) -> None:
+        self.relations, self.via = problem.dataset.relations, problem.graph.via
+        self.turns = lots(problem.graph, np.arange(problem.graph.size), random_seed)
+        self.turns[: self.via] -= 2**62  # so an edge belongs to its end that gets a row
+        self.lots = self.turns.astype(np.uint16)
+        if len(problem.seeds.names) == 1:
+            problem = problem.with_seeds(self._against_others(problem.seeds))
+        self.seeds = problem.seeds
+        folds = [(fold.trial.seeds, fold.hidden) for fold in hold_out(problem, random_seed)]
+        self.folds = folds or [(self.seeds, self.seeds.subset(np.empty(0, int)))]
+
+    def _against_others(self, members: Seeds) -> Seeds:
+        """A ranking has no second class. Nodes drawn by lot stand in for it."""
+        nodes = np.arange(self.via, len(self.turns))
+        drawn = nodes[np.argsort(self.turns[nodes])[: min(MOST_OTHERS, len(nodes) // 5)]]
+        others = np.setdiff1d(drawn, members.nodes)
+        classes = np.repeat([0, 1], [len(members), len(others)])
+        return Seeds(np.r_[members.nodes, others], classes, ("seed", "other"))
+
+    def agreements(self, says: Sequence[Say]) -> dict[str, Agreements]:
+        """Of these relations. The guesses are made from their sum."""
+        folds = [[*self._samples(part, *fold, says)] for part, fold in enumerate(self.folds)]
+        found = (
+            Agreement.of(*map(np.concatenate, zip(*samples, strict=True)))
+            for samples in zip(*folds, strict=True)
+        )
+        return {say.name: (next(found), next(found)) for say in says}
+
+    def _samples(
+        self, part: int, shown: Seeds, hidden: Seeds, says: Sequence[Say]
+    ) -> Iterator[tuple[NDArray[Any], ...]]:
+        graphs = [local(self.relations[say.name]) for say in says]
+        size, counts = len(self.lots), self.seeds.counts
+        is_hidden, rest, withheld = np.zeros(size, bool), csr_array((size, size)), []
+        is_hidden[hidden.nodes] = True
+        for graph, say in zip(graphs, says, strict=True):
+            w = graph.weights
+            tails, heads = w.tocoo(copy=False).coords
+            drawn = (self.lots[tails] + self.lots[heads]) % PARTS == part
+            gone = np.flatnonzero(~(kept := ~(drawn | is_hidden[tails] | is_hidden[heads])))
+            withheld.append((tails[gone], heads[gone], w.data[gone], drawn[gone]))
+            starts = w.indptr - np.searchsorted(gone, w.indptr).astype(w.indptr.dtype)
+            rest += csr_array((say.of_edges(graph)[kept], heads[kept], starts), shape=w.shape)
+        directed = any(graph.directed for graph in graphs)
+        guesses, known = _guesses(backend_for(rest, directed), shown, self.via)
+        nodes, truth = _shares(hidden)
+        guesses[nodes] = truth - counts / counts.sum()
+
+        def sample(near: Ints, far: Ints, given: Floats, kept: Mask) -> tuple[NDArray[Any], ...]:
+            share = min(MOST_EDGES, MOST_NUMBERS / len(counts)) / max(1, kept.sum())
+            kept &= known[far] & ((self.lots[near] ^ self.lots[far]) < share * 2**16)
+            return near[kept], given[kept], guesses[near[kept]], guesses[far[kept]]
+
+        for graph, (tails, heads, given, drawn) in zip(graphs, withheld, strict=True):
+            once = graph.directed | (self.turns[tails] > self.turns[heads])
+            yield sample(tails, heads, given, drawn & once & known[tails])
+            if graph.directed:
+                tails, heads, given = np.r_[tails, heads], np.r_[heads, tails], np.tile(given, 2)
+            yield sample(tails, heads, given, is_hidden[tails])
+
+
+def _guesses(backend: Backend, seeds: Seeds, via: int) -> tuple[Floats, Mask]:
+    """Each node's class probabilities, less their mean; and the nodes that have any.
+
+    They come by walks of even length, whose ends are alike whether or not linked nodes are.
+    """
+    step, degrees, (nodes, given) = similarity(backend), backend.degrees("both"), _shares(seeds)
+    diffusion = Diffusion(backend, backend.sum_of_products([(1, step, step)]), ALPHA**2)
+    even = diffusion.solve(backend.scatter(nodes, given.astype(backend.fast_dtype)), TOL).x
+    x = backend.get(even)
+    if via:  # these may lie at odd distances from every seed
+        x[:via] = backend.gather(step(even, ALPHA, plus=even), np.arange(via))
+    x = np.maximum(x, 0) * inverse_root(degrees)[:, None].astype(x.dtype)
+    known = row_sums(x)[:, 0] > 0
+    known[nodes] = True
+    x = centred(faint_log(x * ratio(degrees.sum(), degrees @ x).astype(x.dtype)))
+    gain = GUESS_GAIN * inverse_scale(np.array([np.square(x[known]).mean()]))
+    x = softmax(gain * x)
+    x[nodes] = given
+    return x - x[via:][known[via:]].mean(axis=0, dtype=float).astype(x.dtype), known
+
+
+def _shares(seeds: Seeds) -> tuple[Ints, Floats]:
+    nodes, y = seeds.rows()
+    return nodes, np.sign(y) / row_sums(np.sign(y))

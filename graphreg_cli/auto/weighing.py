@@ -1,0 +1,130 @@
+"""What each relation, and the weights on its edges, are worth. docs/weighing.md has the method."""
+
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import hypot
+
+import numpy as np
+
+from graphreg_cli.auto.agreement import Agreement, Estimate
+from graphreg_cli.auto.hidden_edges import Agreements, HiddenEdges
+from graphreg_cli.data.dataset import local
+from graphreg_cli.data.graph import Graph
+from graphreg_cli.data.say import POWERS, Joins, Say, Weighting
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.runtime.arrays import Floats
+
+UNEVEN = 0.5
+"""Weights whose logarithms have a smaller deviation change too little to be worth a test."""
+TRACE = 0.003
+"""A relation keeps this weight while it is judged, so that its own nodes have guesses."""
+DOUBT = 0.1
+"""Guesses can agree along edges that form groups of any kind. Only seeds show that they matter."""
+CLEAR, FAINT = 3.0, 0.02
+"""A likeness is clear at so many standard errors, unless it is too faint to be of use."""
+VARIETY = 0.3
+"""How much relations differ in likeness. One with few edges is taken to be like the others."""
+MOST_LIKENESS = 0.9
+NEGLIGIBLE, SLIGHT = 0.05, 0.15
+"""An unclear relation leaves the sum below that weight, and all use below that likeness."""
+POWER_PER_SLOPE = 3.3
+"""If the odds of likeness grow as weight^b, then weight^(3.3 b) repays its unevenness best."""
+
+
+def best_weighed(problem: Problem, random_seed: int) -> Problem:
+    """The problem with its relations summed as its seeds advise."""
+    dataset = problem.dataset
+    if dataset.says or dataset.similarity or not isinstance(dataset.graph, Graph):
+        return problem
+    graphs = {name: local(relation) for name, relation in dataset.relations.items()}
+    if len(graphs) == 1 and not _is_uneven(*graphs.values()):
+        return problem
+    edges = HiddenEdges(problem, random_seed)
+    # First each alone, as friends and foes would cancel. A path by --via may take several, though.
+    even = [Say(name, "unknown", 0.0, 1.0, "damped") for name in graphs]
+    through = [say for say in even if graphs[say.name].has_via]
+    groups = [through, *([say] for say in even if say not in through)]
+    says = _says(graphs, ChainMap(*(edges.agreements(group) for group in groups if group)))
+    if len(graphs) > 1:
+        tried = [replace(say, weight=max(say.weight, TRACE)) for say in says]
+        says = _says(graphs, edges.agreements(tried))
+    return problem.on(replace(dataset, says=tuple(says), unweighed=dataset.graph))
+
+
+def _says(graphs: Mapping[str, Graph], by_name: Mapping[str, Agreements]) -> list[Say]:
+    found = [by_name[name] for name in graphs]
+    each = [_likeness(*pair) for pair in found]
+    if not any(map(_is_clear, each)):  # the seeds cannot tell, but random edges still show
+        each = [guessed.likeness for guessed, _ in found]
+    weights = _weights(each, [*graphs.values()]).tolist()
+    return [
+        Say(
+            name,
+            _joins(likeness, weight),
+            round(likeness.value, 3) + 0.0,
+            float(f"{weight:.3g}"),
+            _weighting(likeness, *pair) if _is_uneven(graphs[name]) else "given",
+        )
+        for name, likeness, weight, pair in zip(graphs, each, weights, found, strict=True)
+    ]
+
+
+def _likeness(guessed: Agreement, seeded: Agreement) -> Estimate:
+    """Any pattern that is mostly not one of like to like counts as negative."""
+    likeness = guessed.likeness
+    if guessed.pattern > max(2 * abs(likeness.value), FAINT):
+        return Estimate(-guessed.pattern, min(likeness.error, guessed.pattern / 2 / CLEAR))
+    if np.isinf(seeded.likeness.error):
+        return likeness
+    gap = max(0, abs(likeness.value - seeded.likeness.value) - 2 * seeded.likeness.error)
+    return Estimate(likeness.value, hypot(likeness.error, DOUBT, gap)) & seeded.likeness
+
+
+def _is_clear(likeness: Estimate) -> bool:
+    return bool(abs(likeness.value) > max(FAINT, CLEAR * likeness.error))
+
+
+def _weights(each: Sequence[Estimate], graphs: Sequence[Graph]) -> Floats:
+    """Each edge counts as its ratio of signal to noise.
+
+    Like and unlike would cancel, so the sum is of the side that has more signal in all.
+    """
+    clear, values = np.array([*map(_is_clear, each)]), np.array([e.value for e in each])
+    foes = np.array([graph.opposed for graph in graphs])
+    if not clear.any():
+        return np.where(foes & ~foes.all(), 0.0, 1.0)
+    edges = clear * np.array([graph.edges for graph in graphs])
+    side = np.copysign(1, edges @ (np.sign(values) * _signal(values)))
+    usual = Estimate(np.average(values, weights=edges * (side * values > 0)), VARIETY)
+    weights = _signal(np.maximum([side * (likeness & usual).value for likeness in each], 0))
+    doubtful = foes | (weights < NEGLIGIBLE * weights[clear].max())
+    weights[np.where(clear, side * values < 0, doubtful)] = 0
+    return np.asarray(weights / weights.max())
+
+
+def _signal(likeness: Floats) -> Floats:
+    squares = np.minimum(np.square(likeness), MOST_LIKENESS**2)
+    return np.asarray(squares / (1 - squares))
+
+
+def _joins(likeness: Estimate, weight: float) -> Joins:
+    if _is_clear(likeness):
+        return "alike" if likeness.value > 0 else "unlike"
+    return "unknown" if weight or abs(likeness.value) + 2 * likeness.error > SLIGHT else "nothing"
+
+
+def _is_uneven(graph: Graph) -> bool:
+    weights = graph.weights.data
+    return bool(len(weights) and np.ptp(weights) and np.log(weights).std() > UNEVEN)
+
+
+def _weighting(likeness: Estimate, guessed: Agreement, seeded: Agreement) -> Weighting:
+    power = Estimate(POWERS["given"], 1.0)
+    if _is_clear(likeness):
+        slope, size = guessed.slope & seeded.slope, min(abs(likeness.value), MOST_LIKENESS)
+        factor = POWER_PER_SLOPE / (size * (1 - size))
+        # Among unlike nodes, heavy edges that differ in either way tell something.
+        growth = slope.value if likeness.value > 0 else abs(slope.value)
+        power &= Estimate(factor * growth, factor * slope.error)
+    return min(POWERS, key=lambda name: abs(POWERS[name] - power.value))

@@ -1,0 +1,169 @@
+"""What `auto` and `rank` make of relations and weights whose worth is known by construction."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import rows_of
+
+import graphreg_cli as gr
+from graphreg_cli.auto.agreement import Agreement, Estimate
+
+SIZE, CLASSES = 1500, 3
+TRUTH = np.arange(SIZE) % CLASSES
+SEEDS = {node: "abc"[TRUTH[node]] for node in range(150)}
+
+
+def links(seed, degree, within, step=0):
+    """That share of the links go `step` classes on, and the rest anywhere."""
+    rng = np.random.default_rng(seed)
+    sources = np.repeat(np.arange(SIZE), degree)
+    anywhere = rng.integers(SIZE, size=len(sources))
+    chosen = anywhere // CLASSES * CLASSES + (sources + step) % CLASSES
+    targets = np.where(rng.random(len(sources)) < within, chosen, anywhere)
+    return pd.DataFrame({"source": sources, "target": targets})
+
+
+def towns(seed):
+    """Tight groups that have nothing to do with the classes."""
+    rng = np.random.default_rng(seed)
+    members = rng.permutation(SIZE).reshape(-1, 25)
+    ends = [rng.choice(town, (100, 2)) for town in members]
+    return pd.DataFrame(np.vstack(ends), columns=["source", "target"])
+
+
+def classified(edges, **options):
+    result = gr.classify(edges, labels=SEEDS, **options)
+    rows = result.to_frame().query("status != 'seed'")
+    right = rows.label.astype(object) == np.array([*"abc"])[TRUTH[rows.node.astype(int)]]
+    return right.mean(), {say["name"]: say for say in result.summary["method"].get("relations", [])}
+
+
+FRIENDS = links(0, 2, 0.6)
+
+
+@pytest.fixture(scope="module")
+def alone():
+    return classified(FRIENDS)[0]
+
+
+@pytest.mark.parametrize("useless", [links(1, 4, 0), towns(2)], ids=["random", "towns"])
+def test_a_useless_relation_is_not_followed(useless, alone):
+    accuracy, says = classified({"friends": FRIENDS, "useless": useless})
+    assert [(say["joins"], say["weight"]) for say in says.values()] == [
+        ("alike", 1),
+        ("nothing", 0),
+    ]
+    assert accuracy > alone - 0.02 > classified(pd.concat([FRIENDS, useless]))[0]
+
+
+def test_the_surer_relation_counts_more():
+    _, says = classified({"weak": links(3, 4, 0.35), "sure": links(4, 2, 0.8)})
+    assert says["sure"]["weight"] == 1
+    assert 0.02 < says["weak"]["weight"] < 0.3
+
+
+def test_a_relation_of_unlike_nodes_adds_to_the_others(alone):
+    accuracy, says = classified({"friends": FRIENDS, "foes": links(5, 2, 0.8, step=1)})
+    assert (says["foes"]["joins"], says["foes"]["weight"]) == ("unlike", 0)
+    assert accuracy > alone + 0.1
+
+
+def test_a_lone_relation_of_unlike_nodes_is_the_one_followed():
+    accuracy, says = classified({"noise": links(6, 3, 0), "foes": links(7, 5, 0.95, step=1)})
+    assert [say["weight"] for say in says.values()] == [0, 1]
+    assert accuracy > 0.95
+
+
+def test_weights_are_used_only_if_they_help(alone):
+    rng, edges = np.random.default_rng(8), links(10, 3, 0.7)
+    accuracy, says = classified(edges.assign(weight=rng.lognormal(3, 1.5, len(edges))))
+    assert [say["weights"] for say in says.values()] == ["ignored"]
+    assert accuracy == pytest.approx(classified(edges)[0], abs=0.01)
+
+    same = TRUTH[FRIENDS.source] == TRUTH[FRIENDS.target]
+    telling = rng.lognormal(0, 0.5, len(FRIENDS)) * np.where(same, 5, 1)
+    accuracy, says = classified(FRIENDS.assign(weight=telling))
+    assert [say["weights"] for say in says.values()] == ["given"]
+    assert accuracy > alone + 0.05
+
+
+def test_weights_stay_as_given_when_nothing_can_be_learnt():
+    edges = [("a", "x", 100.0), ("x", "b", 1.0), ("b", "y", 100.0), ("y", "a", 1.0)]
+    edges = pd.DataFrame(edges, columns=["source", "target", "weight"])
+    result = gr.classify(edges, labels={"a": "first", "b": "second"}, undirected=True)
+    assert result.summary["method"]["relations"][0]["weights"] == "given"
+    labels = result.to_frame().set_index("node").label
+    assert (labels["x"], labels["y"]) == ("first", "second")
+
+
+def test_neither_row_order_nor_units_have_a_say():
+    relations = {"sure": links(4, 2, 0.8), "weak": links(3, 4, 0.35)}
+    other = {
+        "weak": relations["weak"].sample(frac=1, random_state=0).assign(weight=1e6),
+        "sure": relations["sure"].sample(frac=1, random_state=1),
+    }
+    assert classified(relations) == classified(other)
+
+
+def test_a_ranking_weighs_them_too():
+    relations = {"friends": links(9, 3, 0.8), "noise": links(1, 6, 0)}
+    result = gr.rank(relations, seeds=[*range(0, 120, CLASSES)])
+    assert [say["weight"] for say in result.summary["method"]["relations"]] == [1, 0]
+    top = result.to_frame().query("status == 'candidate'").head(200)
+    assert (TRUTH[top.node.astype(int)] == 0).mean() > 0.95
+
+
+def test_the_summary_explain_and_the_page_say_which_mattered(graphreg, write, tmp_path):
+    noise = pd.concat([links(1, 4, 0), pd.DataFrame({"source": ["loner"], "target": [7]})])
+    files = (
+        write("friends.csv", FRIENDS.to_csv(index=False)),
+        write("<b>.csv", noise.to_csv(index=False)),
+    )
+    seeds = write("seeds.csv", "node,label\n" + "".join(f"{n},{c}\n" for n, c in SEEDS.items()))
+    graphreg("classify", *files, "--labels", seeds, "-o", "out.csv", "--report", "page.html")
+    rows = rows_of((tmp_path / "out.csv").read_text())
+    assert rows["loner"]["status"] == "unreachable"
+    page = (tmp_path / "page.html").read_text()
+    assert "The links in &#39;&lt;b&gt;&#39; say nothing of the classes" in page
+
+    told = graphreg(
+        "explain", *files, "--labels", seeds, "--node", "loner", "--node", 200, "--json"
+    )
+    loner, other = json.loads(told.stdout)["nodes"]
+    assert "its links in '<b>' were not followed" in loner["reason"]
+    linked = {*FRIENDS.target[FRIENDS.source == 200], *FRIENDS.source[FRIENDS.target == 200]}
+    assert [(r["relation"], r["weight"]) for r in other["relations"]] == [
+        ("friends", 1),
+        ("<b>", 0),
+    ]
+    assert other["relations"][0]["nodes"] == len(linked)
+
+
+def test_likeness_is_a_correlation_and_its_error_is_honest():
+    rng, found = np.random.default_rng(0), []
+    for _ in range(200):
+        near, weights = rng.normal(size=(400, 2)), rng.lognormal(size=400)
+        far = 0.6 * near + 0.8 * rng.normal(size=near.shape)
+        found.append(Agreement.of(np.arange(400), weights, near, far))
+    assert found[-1].likeness.value == pytest.approx(
+        np.corrcoef(near.flat, far.flat)[0, 1], abs=0.01
+    )
+    for name, true in ("likeness", 0.6), ("slope", 0):
+        each = [getattr(agreement, name) for agreement in found]
+        assert np.std([(e.value - true) / e.error for e in each]) == pytest.approx(1, abs=0.15)
+
+
+def test_a_pattern_is_seen_where_the_correlation_is_nil():
+    rng = np.random.default_rng(1)
+    near, owners = rng.normal(size=(2000, 2)), np.arange(2000)
+    turned = Agreement.of(owners, np.ones(2000), near, near[:, ::-1] * [1, -1])
+    assert (turned.likeness.value, turned.pattern) == pytest.approx((0, 1), abs=0.01)
+    assert Agreement.of(owners, np.ones(2000), near, rng.permutation(near)).pattern == 0
+
+
+def test_estimates_count_by_their_precision():
+    both = Estimate(0, 1) & Estimate(10, 0.5)
+    assert (both.value, both.error) == pytest.approx((8, 5**-0.5))
+    assert Estimate() & Estimate(3, 2) == Estimate(3, 2)
