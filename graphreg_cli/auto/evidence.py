@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -79,7 +80,7 @@ def gather(seeded: SeededGraph, channels: Sequence[Channel]) -> tuple[Evidence, 
     graph, parts = seeded.graph, [channel.scores(seeded) for channel in channels]
     parts.append(degree_traits(graph))
     mixes = [*profiles(seeded)] if len(seeded.seeds.names) <= MOST_PROFILED else []
-    reached = np.any([channel.reaches(seeded) for channel in channels], axis=0)
+    reached = reduce(np.logical_or, (channel.reaches(seeded) for channel in channels))
     # Memory is at its peak here, so each working block goes as soon as it can.
     if not seeded.is_explained:
         seeded.results.clear()

@@ -42,7 +42,9 @@ USUAL = "that is the usual case, and nothing speaks against it"
 def mostly_hubs(graph: PreparedGraph, seeds: Seeds, reached: Mask) -> bool:
     """People often label the best-known nodes. What their degrees show holds for no other node."""
     links = graph.total_links
-    well_linked = links[seeds.nodes] > np.quantile(links[reached], 0.9)
+    sizes, counts = np.unique_counts(links[reached])
+    ninth_decile = sizes[np.searchsorted(counts.cumsum(), 0.9 * (counts.sum() - 1), "right")]
+    well_linked = links[seeds.nodes] > ninth_decile
     return bool(well_linked.mean() >= 0.75 and well_linked.sum() >= 4)  # fewer may be so by chance
 
 
@@ -116,14 +118,19 @@ def _spread_by_chance(graph: PreparedGraph, seeds: Seeds, reached: Mask, random_
 
     It is 1 if the seeds vary mostly within their classes.
     """
-    degrees = np.log1p(np.column_stack([*map(graph.link_counts, graph.sides)]))
-    degrees /= degrees.std(axis=0) + NOISE
-    own = degrees[seeds.nodes]
+    links = np.column_stack([*map(graph.link_counts, graph.sides)])
+    logs = np.log1p(links)
+    unit = np.sqrt(np.square(logs - logs.mean(axis=0)).mean(axis=0)) + NOISE
+    own = logs[seeds.nodes] / unit
     spread = own.var(axis=0).sum()
     within = sum(own[seeds.classes == c].var(axis=0).sum() * n for c, n in enumerate(seeds.counts))
     if within / len(seeds) > spread / 2:
         return 1.0
-    pool = degrees[reached]
-    pool = pool[np.lexsort(pool.T)]  # the draws must not depend on the order of the nodes
-    drawn = np.random.default_rng(random_seed).choice(pool, (DRAWS, len(seeds)))
+    # The draws are from a sorted tally, so that the order of the nodes has no say.
+    shifts = 32 * np.arange(len(graph.sides))
+    keys = (links.astype(np.int64) << shifts).sum(axis=1)
+    kinds, counts = np.unique_counts(keys[reached])
+    turns = np.random.default_rng(random_seed).choice(counts.sum(), (DRAWS, len(seeds)))
+    pool = np.log1p(kinds[:, None] >> shifts & 0xFFFFFFFF) / unit
+    drawn = pool[np.searchsorted(counts.cumsum(), turns, "right")]
     return float(np.mean(drawn.var(axis=1).sum(axis=1) >= spread * (1 - 1e-6)))

@@ -63,7 +63,8 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
 def _fit_seeded_classes(problem: Problem, parameters: Parameters) -> Fit:
     seeds, backend, random_seed = problem.seeds, problem.backend, parameters.random_seed
     channels = [channel for channel in CHANNELS if channel.applies_to(problem.dataset)]
-    _require_room(problem, len(channels))
+    if backend.local:
+        _require_room(problem, len(channels))
     tol, max_iter = parameters.tol or _tolerance(problem), parameters.max_iter or MAX_ITER
     graph = PreparedGraph(problem, tol, max_iter)
     examples = hidden_examples(problem, graph, channels, random_seed)
@@ -71,7 +72,7 @@ def _fit_seeded_classes(problem: Problem, parameters: Parameters) -> Fit:
     seeded = SeededGraph(graph, problem, seeds.counts)
     evidence, reached = gather(seeded, channels)
     stand_in = stand_ins(problem)
-    asked = stand_in[[*problem.explained]]
+    asked = np.array([stand_in.get(node, node) for node in problem.explained], int)
     columns = column_effects(seeded, channels, evidence, asked.tolist())
     connected = seeded.connected
     del seeded
@@ -100,8 +101,7 @@ def _fit_seeded_classes(problem: Problem, parameters: Parameters) -> Fit:
     )
     del evidence
     scores = backend.get(blended)
-    copies = np.flatnonzero(stand_in != np.arange(len(stand_in)))
-    scores[copies] = scores[stand_in[copies]]
+    scores[[*stand_in]] = scores[[*stand_in.values()]]
     scores[~reached] = 0
     leaders, estimate = Leaders.of(scores), estimate_accuracy(seeds, held_out)
     return Fit(

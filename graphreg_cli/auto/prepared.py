@@ -1,7 +1,7 @@
 """The graph as the channels use it. No fold's seeds affect it, so all folds share it."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, reduce, wraps
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -12,6 +12,7 @@ from graphreg_cli.backends.protocol import Block, Links, Operator
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.methods import directed, smooth2
 from graphreg_cli.runtime.arrays import Floats, inverse_root
+from graphreg_cli.runtime.far import by_rows
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.diffusion import Diffusion, class_blocks
 
@@ -35,7 +36,7 @@ def once(function: Function) -> Function:
 
 class PreparedGraph:
     def __init__(self, problem: Problem, tol: float, max_iter: int) -> None:
-        self.dataset, self.backend = problem.dataset, problem.backend
+        self.dataset, self.backend, self.solver = problem.dataset, problem.backend, problem.solver
         self.tol, self.max_iter, self.results = tol, max_iter, dict[Any, Any]()
         self.dtype = self.backend.fast_dtype if tol >= FLOAT32_TOL else np.float64
         self.convergence = Convergence("residual", 0.0, tol, 0)
@@ -44,8 +45,8 @@ class PreparedGraph:
         """The kinds of link that a node has."""
         self.components = self.backend.components()
         # Scores are 0 in every component that has no seed, so those can share one number.
-        groups = np.where(problem.seeded(self.components), self.components.astype(int) + 1, 0)
-        self._groups = np.cumsum(np.bincount(groups) > 0)[groups] - 1
+        self._groups = problem.seeded_groups(self.components)
+        self._group_count = int(self._groups.max()) + 1
         self._group_rows = self.backend.put(self._groups[:, None], np.int32)
 
     def column(self, values: Floats) -> Block:
@@ -54,19 +55,19 @@ class PreparedGraph:
 
     @once
     def link_counts(self, side: Links) -> Floats:
-        ones = self.backend.put(np.ones((self.backend.size, 1)))
+        ones = self.backend.put(self.backend.blank(1) + 1)
         return self.backend.get(self.neighbour_sum(ones, side))[:, 0]
 
     @property
     def total_links(self) -> Floats:
-        return np.asarray(sum(map(self.link_counts, self.sides)))
+        return reduce(np.add, map(self.link_counts, self.sides))
 
     @once
     def degrees(self, links: Links) -> Floats:
         """In units of the mean weight, which keeps them within float32's range."""
         entries = self.dataset.graph.entries
         mean = self.backend.degrees("out").sum() / entries if entries else 1
-        return np.asarray(self.backend.degrees(links) / mean)
+        return self.backend.degrees(links) / float(mean)
 
     def times_degree(self, x: Block, exponent: float, links: Links = "both") -> Block:
         return self.backend.map_rows(np.multiply, x, self._degree_power(links, exponent))
@@ -77,7 +78,8 @@ class PreparedGraph:
         S is that of `smooth2`, or of `directed` among the nodes that share links on one side.
         """
         backend, scale = self.backend, self._degree_power(siblings or "both", -0.5)
-        diffusion = Diffusion(backend, self._similarity(siblings), alpha, self.max_iter)
+        similarity = self._similarity(siblings)
+        diffusion = Diffusion(backend, similarity, alpha, self.max_iter, self.solver)
 
         def solved(b: Block) -> Block:
             solution = diffusion.solve(b, self.tol)
@@ -115,7 +117,7 @@ class PreparedGraph:
 
     def component_means(self, x: Block) -> Floats:
         """A row a component: the degree-weighted mean of its nodes' rows."""
-        count = int(self._groups.max()) + 1
+        count = self._group_count
 
         def add_up(rows: Floats, groups: Any, shares: Floats) -> Any:
             members = shares[:, 0], groups[:, 0], np.arange(len(rows) + 1)
@@ -151,7 +153,8 @@ class PreparedGraph:
     def _component_shares(self) -> Block:
         degrees = self.degrees("both")
         totals = np.bincount(self._groups, degrees).astype(float)
-        return self.backend.put((degrees * reciprocal(totals)[self._groups])[:, None])
+        factors = by_rows(partial(np.take, reciprocal(totals)), self._groups)
+        return self.backend.put((degrees * factors)[:, None])
 
     @once
     def _similarity(self, siblings: Links | None) -> Operator:
@@ -163,9 +166,9 @@ class PreparedGraph:
     @once
     def _average(self, links: Links) -> Operator:
         scale = reciprocal(self.backend.degrees(links))
-        return self.backend.operator(links, scale, np.ones(len(scale)))
+        return self.backend.operator(links, scale, np.ones_like(scale))
 
     @once
     def _sum(self, side: Links) -> Operator:
-        ones = np.ones(self.backend.size)
+        ones = self.backend.blank() + 1
         return self.backend.operator(side, ones, ones, weighted=False)

@@ -1,4 +1,4 @@
-"""The part of the protocol that is the same wherever a block is a NumPy array."""
+"""The part of the protocol that is the same wherever a block is, or acts as, a NumPy array."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -36,6 +36,21 @@ class NumpyArithmetic:
         y *= _on_every_row(b, y)
         y += _on_every_row(a, x) * x
 
+    def map_rows(self, function: RowFunction, *blocks: Floats) -> Floats:
+        size = len(blocks[0])
+        first, *others = row_ranges(size, _rows_in_cache(blocks))
+        top = function(*(x[first] for x in blocks))
+        out = np.empty((size, top.shape[1]), top.dtype)
+        out[first] = top
+        in_parallel(lambda rows: np.copyto(out[rows], function(*(x[rows] for x in blocks))), others)
+        return out
+
+    def sum_rows(self, function: RowFunction, *blocks: Floats) -> Floats:
+        size = len(blocks[0])
+        pieces = row_ranges(size, max(_rows_in_cache(blocks), size // MOST_PARTIAL_SUMS))
+        each = in_advance if len(pieces) > 1 else map
+        return np.asarray(sum(each(lambda rows: function(*(x[rows] for x in blocks)), pieces)))
+
 
 def _on_every_row(factors: Floats | float, x: Floats) -> Floats | float:
     """NumPy broadcasts over short rows one at a time, which is slower than this copy."""
@@ -49,8 +64,11 @@ class ArrayBackend(NumpyArithmetic, Backend):
         """The rows of a block that hold these nodes."""
         return nodes
 
+    def blank(self, *columns: int, dtype: DTypeLike = np.float64) -> Floats:
+        return np.zeros((self.size, *columns), dtype)
+
     def scatter(self, nodes: Ints, rows: Floats) -> Floats:
-        x = np.zeros((self.size, rows.shape[1]), rows.dtype)
+        x = self.blank(rows.shape[1], dtype=rows.dtype)
         self.assign(x, nodes, rows)
         return x
 
@@ -59,19 +77,6 @@ class ArrayBackend(NumpyArithmetic, Backend):
 
     def assign(self, x: Floats, nodes: Ints, rows: Floats | float) -> None:
         x[self._places(nodes)] = rows
-
-    def map_rows(self, function: RowFunction, *blocks: Floats) -> Floats:
-        first, *others = row_ranges(self.size, _rows_in_cache(blocks))
-        top = function(*(x[first] for x in blocks))
-        out = np.empty((self.size, top.shape[1]), top.dtype)
-        out[first] = top
-        in_parallel(lambda rows: np.copyto(out[rows], function(*(x[rows] for x in blocks))), others)
-        return out
-
-    def sum_rows(self, function: RowFunction, *blocks: Floats) -> Floats:
-        pieces = row_ranges(self.size, max(_rows_in_cache(blocks), self.size // MOST_PARTIAL_SUMS))
-        each = in_advance if len(pieces) > 1 else map
-        return np.asarray(sum(each(lambda rows: function(*(x[rows] for x in blocks)), pieces)))
 
     def sum_of_products(self, terms: Sequence[Term]) -> Operator:
         def apply(

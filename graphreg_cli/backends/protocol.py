@@ -13,6 +13,9 @@ Block: TypeAlias = Any
 """A matrix with a row a node, in the back end's own memory and order. It has `shape` and `dtype`;
 all else goes through the back end."""
 
+# Every other array with a row a node is a *node array*, in the graph's order. It is NumPy's own,
+# or on a cluster one that acts like it: see `runtime.far`.
+
 Links: TypeAlias = Literal["out", "in", "both"]
 """W, Wᵀ, or the symmetric form: W + Wᵀ for a directed graph and W for an undirected one."""
 
@@ -44,7 +47,7 @@ class Arithmetic(Protocol):
         """Copy an n × k array in."""
 
     def get(self, x: Block) -> Floats:
-        """Copy a whole block out. That is dear on a cluster, so keep it for answers."""
+        """Copy a whole block out, as a node array."""
 
     def zeros(self, like: Block, dtype: DTypeLike | None = None) -> Block: ...
 
@@ -63,6 +66,9 @@ class Backend(Arithmetic, Protocol):
     directed: bool
     local: bool
     """Whether the edges are in this process, so that `rows` may be asked for most of them."""
+
+    def blank(self, *columns: int, dtype: DTypeLike = np.float64) -> Floats:
+        """A node array of zeros: a vector, or a matrix with so many columns."""
 
     def scatter(self, nodes: Ints, rows: Floats) -> Block:
         """A block with these rows for these distinct nodes, and zeros for the rest."""
@@ -88,7 +94,7 @@ class Backend(Arithmetic, Protocol):
         """diag(left) · that matrix · diag(right). Unless `weighted`, each entry of W is 1."""
 
     def sum_of_products(self, terms: Sequence[Term]) -> Operator:
-        """Of operators from `operator`. On a cluster, all terms share one trip to the workers."""
+        """Of operators from `operator`."""
 
     def rows(self, links: Links, nodes: Ints | None = None) -> csr_array:
         """These nodes' rows of that matrix, or all of them. Never write to it."""

@@ -8,7 +8,6 @@ from graphreg_cli.cli.console import Console
 from graphreg_cli.cli.report import REPORT, write_report
 from graphreg_cli.cli.running import interruptible
 from graphreg_cli.cli.scheduler import SCHEDULER, runner_for
-from graphreg_cli.errors import UsageError
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.jobs import ClassifyOptions
 
@@ -31,30 +30,29 @@ def classify(console: Console, options: ClassifyOptions, inputs: Inputs, **flags
       graphreg classify --features points.csv --labels seeds.csv -o out.csv
       zcat links.gz | graphreg classify - --labels seeds.csv --no-scores | sort
     """
-    from graphreg_cli.io.writers.graph_xml import SYNTAXES
     from graphreg_cli.io.writers.run import writing
-    from graphreg_cli.io.writers.table import named_format
     from graphreg_cli.jobs.classify import classify as job
     from graphreg_cli.report.columns import to_explain
     from graphreg_cli.runtime.arrays import texts
 
-    form = named_format(flags["output"], flags["output_format"])
-    if flags["scheduler"] and form in SYNTAXES:
-        raise UsageError(
-            f"{form} needs all the edges in one process; write CSV, or drop --scheduler"
-        )
-    place = runner_for(flags["scheduler"], flags["checkpoint"], inputs, options, flags["report"])
+    place = runner_for(flags, inputs, options)
     with writing(flags, inputs.paths, console) as writer, place as runner:
         loaded = interruptible(lambda: runner.load(inputs, console))
         ids, names = loaded.dataset.graph.row_ids, loaded.target.seeds.names
         writer.table.check(len(ids), 4 + len(names) * options.scores, [ids, texts(names)], console)
         report = writer.outputs.get("--report")
         explained = to_explain(loaded.dataset, loaded.target.seeds) if report else ()
-        result = interruptible(lambda: job(loaded, options, console, runner, explained))
-        if report:
-            write_report(result, loaded.readings, report, console)
-        sections = loaded.sections(result.as_summary()) | runner.as_summary()
-        writer.finish(result.as_table(options.scores), result.is_precise, sections, loaded.dataset)
+
+        def answer() -> "Classification":
+            result = interruptible(lambda: job(loaded, options, console, runner, explained))
+            if report:
+                write_report(result, loaded.readings, report, console)
+            sections = loaded.sections(result.as_summary()) | runner.as_summary()
+            table = result.as_table(options.scores)
+            writer.finish(table, result.is_precise, sections, loaded.dataset)
+            return result
+
+        result = runner.surviving(answer)
     written = "stdout" if flags["output"] == "-" else flags["output"]
     console.recap(_recap(result, written, console.elapsed))
 

@@ -1,9 +1,10 @@
 """The options that take a run to a Dask cluster."""
 
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from graphreg_cli.cli.command import Flag
 from graphreg_cli.errors import GraphregError, UsageError
@@ -22,28 +23,27 @@ SCHEDULER = (
     Flag(
         "--scheduler",
         metavar="ADDRESS|local",
-        help=f"Hold the edges on a Dask cluster, or on one started here. For {_CHOICE}.",
+        help=f"Hold the graph on a Dask cluster, or on one started here. For {_CHOICE}.",
         heading=RUNNING,
     ),
     Flag(
         "--checkpoint",
         metavar="DIR",
-        help="With --scheduler: save the solve's progress here, and resume from it.",
+        help="With --scheduler: save each solve's progress here, and resume from it.",
         heading=RUNNING,
     ),
 )
 
 
 def runner_for(
-    scheduler: str | None,
-    checkpoint: str | None,
-    inputs: Inputs,
-    recipe: Recipe,
-    report: str | None,
+    flags: Mapping[str, Any], inputs: Inputs, recipe: Recipe
 ) -> AbstractContextManager["Runner"]:
     """Refuses at once what a cluster cannot do. Nothing starts until the result is entered."""
+    from graphreg_cli.io.writers.graph_xml import SYNTAXES
+    from graphreg_cli.io.writers.table import named_format
     from graphreg_cli.jobs.runner import Runner
 
+    scheduler, checkpoint = flags["scheduler"], flags["checkpoint"]
     if scheduler is None:
         if checkpoint is not None:
             raise UsageError("--checkpoint needs --scheduler ADDRESS, or --scheduler local")
@@ -71,7 +71,11 @@ def runner_for(
             raise UsageError(
                 f"{what} does not run on a cluster, which holds one relation; drop --scheduler"
             )
-    if report is not None:
+    if (form := named_format(flags["output"], flags["output_format"])) in SYNTAXES:
+        raise UsageError(
+            f"{form} needs all the edges in one process; write CSV, or drop --scheduler"
+        )
+    if flags["report"] is not None:
         raise UsageError("--report needs all the edges in one process; drop it, or --scheduler")
     for path in map(Path, inputs.edge_files):
         if str(path) == "-" or str(path.parent) == "/dev" or (path.exists() and not path.is_file()):

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from graphreg_cli.runtime.arrays import Ints, positions, text, to_arrow, to_numpy
+from graphreg_cli.runtime.far import by_pieces
 
 OWN_KIND = "node"
 """In a graph file, the kind of the nodes that get a row, where there are others."""
@@ -78,11 +79,14 @@ class Relation(ABC):
 
     def find(self, ids: pa.Array) -> Ints:
         """The node of each of these distinct ids, or -1. It is never one of another kind."""
-        # Hashing the few wanted ids is far cheaper than hashing all of the graph's.
-        wanted = positions(self.row_ids, among=ids)
-        present = np.flatnonzero(wanted >= 0)
-        nodes = np.full(len(ids), -1)
-        nodes[wanted[present]] = present + self.via
+
+        def search(own: pa.Array) -> tuple[Ints, Ints, int]:
+            wanted = positions(own, among=ids)  # far cheaper than hashing all of the graph's ids
+            return wanted[present := np.flatnonzero(wanted >= 0)], present, len(own)
+
+        nodes, first = np.full(len(ids), -1), self.via
+        for found, places, count in by_pieces(search, self.row_ids):
+            nodes[found], first = first + places, first + count
         return nodes
 
     def group_sizes(self, groups: Ints) -> Ints:

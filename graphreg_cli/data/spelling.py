@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from graphreg_cli.errors import shown
 from graphreg_cli.runtime.arrays import positions, texts
+from graphreg_cli.runtime.far import picked
 from graphreg_cli.runtime.journal import Journal
 
 
@@ -19,7 +20,12 @@ def plainly(name: str) -> str:
 
 
 def near_matches(name: str, ids: pa.Array, most: int) -> list[str]:
-    """The likeliest first. In a large graph, a few scans pick the candidates."""
+    """The likeliest first."""
+    return _nearest(name, picked(lambda own: texts(_nearest(name, own, most)), ids), most)
+
+
+def _nearest(name: str, ids: pa.Array, most: int) -> list[str]:
+    """In a large graph, a few scans pick the candidates."""
     name = name[:200]
     plain = name.lower().removesuffix(".0").lstrip("0") or "0"
     if plain.isdecimal():  # another number is another node, however alike
@@ -42,18 +48,25 @@ def near_matches(name: str, ids: pa.Array, most: int) -> list[str]:
 def report_lookalikes(ids: pa.Array, journal: Journal) -> None:
     """Warn of two ids that print alike, as when one was copied from a web page or a Mac."""
     _report_numbers(ids, journal)
-    unusual = ids.filter(pc.invert(pc.string_is_ascii(ids)))
-    unusual = unusual.filter(pc.match_substring_regex(unusual, r"[\x{a0}\x{300}-\x{36f}]"))
+    unusual = picked(_unusual, ids)
     if not len(unusual):
         return
     written = unusual.to_pylist()
     usual = [unicodedata.normalize("NFC", name).replace("\u00a0", " ") for name in written]
     changed = {plain: name for plain, name in zip(usual, written, strict=True) if plain != name}
-    twins = positions(ids, among=texts(changed)) >= 0
-    if twins.any():
-        plain = ids[int(twins.argmax())].as_py()
+    if len(twins := _present(texts(changed), ids)):
+        plain = twins[0].as_py()
         message = f"the ids {plain[:80]!a} and {changed[plain][:80]!a} look alike"
         journal.warn("lookalike-ids", f"{message}, and were kept apart; spell them one way")
+
+
+def _unusual(ids: pa.Array) -> pa.Array:
+    foreign = ids.filter(pc.invert(pc.string_is_ascii(ids)))
+    return foreign.filter(pc.match_substring_regex(foreign, r"[\x{a0}\x{300}-\x{36f}]"))
+
+
+def _present(wanted: pa.Array, ids: pa.Array) -> pa.Array:
+    return picked(lambda own: own.filter(pc.is_in(own, value_set=wanted)), ids)
 
 
 def respelling(old: pa.ChunkedArray, new: pa.ChunkedArray) -> str | None:
@@ -70,18 +83,23 @@ def respelling(old: pa.ChunkedArray, new: pa.ChunkedArray) -> str | None:
     return None
 
 
+def _like_floats(ids: pa.Array) -> pa.Array:
+    marked = ids.filter(pc.or_(pc.ends_with(ids, ".0"), pc.match_substring(ids, "+")))
+    return marked.filter(pc.match_substring_regex(marked, r"^-?\d"))
+
+
 def _report_numbers(ids: pa.Array, journal: Journal) -> None:
     """Ids that were saved as floats: 1.0 by pandas, 1e+05 by R, 1.2E+11 by Excel."""
-    marked = ids.filter(pc.or_(pc.ends_with(ids, ".0"), pc.match_substring(ids, "+")))
+    marked = picked(_like_floats, ids)
     decimals = marked.filter(pc.match_substring_regex(marked, r"^-?\d+\.0$"))
     powers = marked.filter(pc.match_substring_regex(marked, r"^\d(\.\d{1,20})?[eE]\+\d\d$"))
     written = pa.concat_arrays([decimals, powers])
     if not len(written):
         return
-    digits = texts(f"{Decimal(power):f}" for power in powers.to_pylist()).cast(ids.type)
+    digits = texts(f"{Decimal(power):f}" for power in powers.to_pylist()).cast(marked.type)
     whole = pa.concat_arrays([pc.utf8_slice_codeunits(decimals, 0, -2), digits])
     remedy = "save every column of ids as whole numbers or as text"
-    if (both := positions(whole, among=ids) >= 0).any():
+    if (both := positions(whole, among=_present(whole, ids)) >= 0).any():
         one, other = (shown(form[int(both.argmax())].as_py()) for form in (whole, written))
         journal.warn("lookalike-ids", f"{one} and {other} are two nodes; {remedy}")
     elif len(cut := powers.filter(pc.match_substring_regex(powers, r"\.\d+E\+[1-9]"))):

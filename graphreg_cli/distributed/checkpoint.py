@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,16 @@ from graphreg_cli.errors import InputError, UsageError
 from graphreg_cli.io.source import as_input_error
 from graphreg_cli.io.writers.atomic import Destination
 from graphreg_cli.io.writers.summary import write_json
+from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.threads import row_ranges
 from graphreg_cli.solvers.cg import Solution, System, conjugate_gradients
 from graphreg_cli.solvers.convergence import Convergence
 
 FORMAT_VERSION = 1
 WORK_PER_SAVE = 10
 """Between two saves, the solve runs this many times as long as one took."""
+NUMBERS_AT_ONCE = 1 << 19
+"""An iterate passes through the client in runs of rows, so no worker needs to see the folder."""
 
 _REMEDY = "name an empty folder for --checkpoint, or delete this one"
 
@@ -30,7 +35,7 @@ class Checkpoint:
 
     def __init__(self, path: str, settings: dict[str, Any]) -> None:
         self.path, self.resumed = path, False
-        self._folder, self._solves, self._due = Path(path), 0, 0.0
+        self._folder, self._due = Path(path), 0.0
         self._manifest = self._folder / "checkpoint.json"
         self._facts = {"format_version": FORMAT_VERSION, "version": __version__, **settings}
         try:
@@ -52,22 +57,23 @@ class Checkpoint:
         write_json(self._facts, destination)
         destination.publish()
 
-    def solve(
-        self, on: Arithmetic, system: System, b: Block, *limits: Any, **more: Any
-    ) -> Solution:
-        """`conjugate_gradients`, from where this solve had got to."""
-        file = self._folder / f"solve-{self._solves:05}.npy"
-        self._solves += 1
+    def solver(self) -> Callable[..., Solution]:
+        """`conjugate_gradients`, from where each solve of a job had got to."""
+        files = (self._folder / f"solve-{number:05}.npy" for number in count())
+        return lambda *given, **more: self._solve(next(files), *given, **more)
 
+    def _solve(
+        self, file: Path, on: Arithmetic, system: System, b: Block, *limits: Any, **more: Any
+    ) -> Solution:
         def watch(iterate: Callable[[], Block]) -> None:
             if time.monotonic() >= self._due:
-                self._save(file, lambda: on.get(iterate()))
+                self._save(file, iterate())
 
         if saved := self._saved(file, on, system, b, more.get("start")):
             more["start"] = saved
         solution = conjugate_gradients(on, system, b, *limits, watch=watch, **more)
         if solution.convergence.iterations:
-            self._save(file, lambda: on.get(solution.x))
+            self._save(file, solution.x)
         return solution
 
     def _saved(
@@ -75,13 +81,18 @@ class Checkpoint:
     ) -> Solution | None:
         if not file.exists():
             return None
-        with as_input_error(f"{file} is damaged", _REMEDY):
-            values = np.load(file)
+
+        def mapped() -> Floats:
+            """Afresh for each run of rows, so that those before it leave this process's memory."""
+            with as_input_error(f"{file} is damaged", _REMEDY):
+                return np.asarray(np.load(file, mmap_mode="r"))
+
         # After a restart, the finer solves that settle close calls may come in another order.
-        if values.shape != b.shape:
+        if mapped().shape != b.shape:
             return None
-        x = on.put(values)
-        del values
+        x = on.zeros(b, np.float64)
+        for rows in _runs(x):
+            x[rows] = mapped()[rows]
         r = system(x)
         on.combine(1, b, -1, r)
         if rival and not on.dots(r, r).sum() < on.dots(rival.residual, rival.residual).sum():
@@ -89,11 +100,14 @@ class Checkpoint:
         self.resumed = True
         return Solution(x, r, Convergence("residual", np.inf, 0, 0))
 
-    def _save(self, file: Path, values: Callable[[], Any]) -> None:
+    def _save(self, file: Path, x: Block) -> None:
         began, destination = time.monotonic(), Destination(str(file))
         try:
             with destination.open() as stream:
-                np.save(stream, values())
+                header = {"descr": "<f8", "fortran_order": False, "shape": x.shape}
+                np.lib.format.write_array_header_1_0(stream, header)
+                for rows in _runs(x):
+                    stream.write(np.ascontiguousarray(x[rows], "<f8").data)
             destination.publish()
         finally:
             destination.discard()
@@ -110,3 +124,7 @@ class Checkpoint:
                 then, now = (json.dumps(fact) for fact in (saved.get(key), value))
                 change = "other inputs" if key == "inputs" else f"{key} {then}, not {now}"
                 raise InputError(f"this checkpoint was made with {change}", _REMEDY, self.path)
+
+
+def _runs(x: Block) -> list[slice]:
+    return row_ranges(x.shape[0], 1 + NUMBERS_AT_ONCE // x.shape[1])

@@ -4,18 +4,20 @@ import math
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from distributed import Future
 
 from graphreg_cli.data.build import check_size
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.distributed import shuffle
+from graphreg_cli.distributed.rows import FarIds
 from graphreg_cli.distributed.session import Session
-from graphreg_cli.distributed.stripes import Facts, describe
+from graphreg_cli.distributed.stripes import Facts, describe, without_edges
 from graphreg_cli.io.readers.spans import FirstShard, first_shard, no_edges, warn_once
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import reported_under
@@ -32,18 +34,26 @@ ROWS_PER_TASK = 1 << 24
 
 @dataclass(frozen=True)
 class StripedGraph(Relation):
-    """Nodes after the last stripe were added later, and have no edges."""
+    """Its ids are on the workers too, with a piece for each stripe."""
 
-    stripes: dict[int, Future]
-    """By first node."""
-    linked: int
-    """The nodes that the stripes hold."""
+    ids: FarIds
+    stripes: list[Future]
     stripe_entries: list[int]
     extremes: tuple[float, float]
 
     @property
     def entries(self) -> int:
         return sum(self.stripe_entries)
+
+    def with_isolated(self, ids: pa.Array) -> Self:
+        """They form a stripe of their own."""
+        if not len(ids):
+            return self
+        session, known = self.ids.session, self.ids
+        piece = session.submit(partial(pc.cast, ids, pa.large_string()))
+        stripe = session.submit(partial(without_edges, self.size, len(ids)))
+        every = FarIds(session, [*known.pieces, piece], [*known.lengths, len(ids)])
+        return replace(self, ids=every, stripes=[*self.stripes, stripe])
 
 
 def ingest(session: Session, inputs: Inputs, journal: Journal) -> tuple[Relation, list[Reading]]:
@@ -73,29 +83,31 @@ def ingest(session: Session, inputs: Inputs, journal: Journal) -> tuple[Relation
     warn_once([notice for report in reports for notice in report.warnings], journal)
     if all(report.directed is None for report in reports):
         raise no_edges(inputs)
-    ids = session.gather([table.pop() for table in tables])
-    check_size(sum(map(len, ids)))
+    pieces = [table.pop() for table in tables]
+    lengths = session.gather([session.submit(len, piece) for piece in pieces])
+    check_size(sum(lengths))
+    ids = FarIds(session, [*compress(pieces, lengths)], [*filter(None, lengths)])
     journal.progress(0.6)
 
-    bounds = [0, *accumulate(map(len, ids))]
+    bounds = [0, *accumulate(lengths)]
     directed = not inputs.undirected and any(report.directed for report in reports)
     routed = []
     for n, ((edges, _), report) in enumerate(zip(parsed, reports, strict=True)):
         both_ways = not (directed and report.directed)
         task = partial(shuffle.route, bounds[:-1], inputs.reverse, both_ways, directed)
         routed.append(session.split(session.submit(task, edges, *(t[n] for t in tables)), count))
-    stripes = {
-        first: session.submit(
+    stripes = [
+        session.submit(
             partial(shuffle.merge, range(first, last), bounds[-1], inputs.duplicates),
             *(items[n] for items in routed),
             on=_home(session, n),
         )
         for n, (first, last) in enumerate(pairwise(bounds))
         if last > first
-    }
+    ]
     del parsed, tables, routed, edges
     with reported_under(inputs.main):
-        facts = session.gather([session.submit(describe, stripe) for stripe in stripes.values()])
+        facts = session.gather([session.submit(describe, stripe) for stripe in stripes])
 
     rows: Counter[str] = Counter()
     for batch, report in zip(batches, reports, strict=True):
@@ -105,7 +117,7 @@ def ingest(session: Session, inputs: Inputs, journal: Journal) -> tuple[Relation
         replace(shard.reading, path=given, rows=rows[path])
         for shard, given, path in zip(shards, inputs.edge_files, paths, strict=True)
     ]
-    return _graph(pa.concat_arrays(ids), directed, stripes, facts), readings
+    return _graph(ids, directed, stripes, facts), readings
 
 
 def _absolute(path: str) -> str:
@@ -141,9 +153,7 @@ def _home(session: Session, stripe: int) -> str:
     return session.workers[stripe % len(session.workers)]
 
 
-def _graph(
-    ids: pa.Array, directed: bool, stripes: dict[int, Future], facts: list[Facts]
-) -> StripedGraph:
+def _graph(ids: FarIds, directed: bool, stripes: list[Future], facts: list[Facts]) -> StripedGraph:
     # Each row of an undirected graph went both ways, and was counted twice.
     cleaned = {
         reason: sum(fact.cleaned[reason] for fact in facts) // (1 if directed else 2)
@@ -151,6 +161,4 @@ def _graph(
     }
     lows, highs = zip(*(fact.extremes for fact in facts), strict=True)
     entries, extremes = [fact.entries for fact in facts], (min(lows), max(highs))
-    return StripedGraph(
-        ids, stripes, len(ids), entries, extremes, directed=directed, cleaned=cleaned
-    )
+    return StripedGraph(ids, stripes, entries, extremes, directed=directed, cleaned=cleaned)

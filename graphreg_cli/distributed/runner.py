@@ -1,6 +1,6 @@
-"""`classify`, with the edges on a cluster."""
+"""A job, with the graph and its arrays on a cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
@@ -8,11 +8,12 @@ from typing import Any
 
 from graphreg_cli.distributed.backend import DaskBackend
 from graphreg_cli.distributed.checkpoint import Checkpoint
+from graphreg_cli.distributed.crew import Crew
 from graphreg_cli.distributed.ingest import StripedGraph, ingest
 from graphreg_cli.distributed.session import Session, connected
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded, load
-from graphreg_cli.jobs.runner import Runner
+from graphreg_cli.jobs.runner import Outcome, Runner
 from graphreg_cli.options.inputs import FILES, Inputs
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.journal import Journal
@@ -31,6 +32,7 @@ def on_cluster(
 class DaskRunner(Runner):
     def __init__(self, session: Session, checkpoint: Checkpoint | None) -> None:
         self._session, self._checkpoint = session, checkpoint
+        self._crew: Crew | None = None
 
     def load(self, inputs: Inputs, journal: Journal) -> Loaded:
         loaded = load(inputs, journal, read_shards=partial(ingest, self._session))
@@ -41,9 +43,15 @@ class DaskRunner(Runner):
     def problem(self, loaded: Loaded, journal: Journal) -> Problem:
         graph = loaded.dataset.graph
         assert isinstance(graph, StripedGraph)
-        solver = self._checkpoint.solve if self._checkpoint else conjugate_gradients
-        backend = DaskBackend(self._session, graph)
+        if self._crew:
+            self._crew.disband()
+        self._crew = Crew(self._session, graph.stripes, graph.ids.pieces)
+        solver = self._checkpoint.solver() if self._checkpoint else conjugate_gradients
+        backend = DaskBackend(self._crew, graph)
         return Problem(loaded.dataset, loaded.target, backend, journal, solver=solver)
+
+    def surviving(self, job: Callable[[], Outcome]) -> Outcome:
+        return self._session.surviving(job)
 
     def as_summary(self) -> dict[str, Any]:
         session, checkpoint = self._session, self._checkpoint

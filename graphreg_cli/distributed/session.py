@@ -1,8 +1,9 @@
 """A connection to a cluster, on which nothing waits for ever and a lost worker costs only time."""
 
+import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Coroutine, Iterator
 from concurrent import futures
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -11,6 +12,7 @@ from typing import Any, TypeVar
 
 import dask
 from distributed import Client, Future, KilledWorker, get_worker, wait
+from distributed.actor import ProxyRPC
 
 from graphreg_cli import __version__
 from graphreg_cli.distributed.local import local_cluster
@@ -26,6 +28,10 @@ STALL_SECONDS = 120
 ATTEMPTS = 10
 
 _MORE_MEMORY = "add workers, or give each more memory"
+
+
+class Lost(Exception):
+    """A worker is gone, or out of reach, and with it whatever it held."""
 
 
 @contextmanager
@@ -53,8 +59,6 @@ class Session:
         self.client, self.address = client, address
         self.workers: list[str] = []
         self.workers_lost = 0
-        self.epoch = 0
-        """It moves on when a worker comes or goes, or an attempt fails."""
         self._patience = START_SECONDS
         self._paused_since: dict[str, float] = {}
         self._require_version(client.run_on_scheduler, "the scheduler")
@@ -77,49 +81,56 @@ class Session:
         )
         return list(items)
 
-    def send(self, values: dict[str, Any]) -> list[Future]:
-        """Put each value on its worker. It dies with the worker, so call this within `run`."""
-        scatter = partial(self.client.scatter, direct=self._direct, hash=False)
-        sent = [in_background(partial(scatter, [value], [to])) for to, value in values.items()]
-        return [outcome.result()[0] for outcome in sent]
+    def start_actor(self, task: Callable[..., Any], *arguments: Any, key: str, on: str) -> Future:
+        future: Future = self.client.submit(task, *arguments, key=key, workers=[on], actor=True)
+        return future
 
-    def fetch(self, wanted: list[Future]) -> list[Any]:
-        """Call this within `run`."""
-        return list(self.client.gather(wanted, direct=self._direct))
-
-    def holders(self, wanted: list[Future]) -> list[list[str]]:
-        """The workers that have each, once some do. Call this within `run`."""
-        wait(wanted)
-        found = self.client.who_has(wanted)
-        return [list(found[future.key]) for future in wanted]
+    def connection(self, worker: str) -> Any:
+        return self.client.rpc(worker) if self._direct else ProxyRPC(self.client.scheduler, worker)
 
     def gather(self, wanted: list[Future]) -> list[Any]:
         """The results of tasks that Dask can repeat by itself."""
-        return self.run(partial(self.fetch, wanted))
+        fetch = partial(self.client.gather, wanted, direct=self._direct)
+        return self.surviving(lambda: list(self._outcome(in_background(fetch), self.workers)))
 
-    def run(self, attempt: Callable[[], Outcome]) -> Outcome:
-        """Repeat `attempt` until no worker is lost during it. A spoilt one is left running."""
-        failure: BaseException | None = None
+    def holders(self, wanted: list[Future]) -> list[list[str]]:
+        """The workers that have each, once some do. Call this within `surviving`."""
+
+        def find() -> Any:
+            wait(wanted)
+            for failed in (future for future in wanted if future.status == "error"):
+                failed.result()
+            return self.client.who_has(wanted)
+
+        found = self._outcome(in_background(find), self.workers)
+        return [list(found[future.key]) for future in wanted]
+
+    def awaited(self, work: Coroutine[Any, Any, Outcome], workers: Collection[str]) -> Outcome:
+        """The outcome of calls to these workers. Call this within `surviving`."""
+        loop = self.client.loop.asyncio_loop
+        return self._outcome(asyncio.run_coroutine_threadsafe(work, loop), workers)
+
+    def surviving(self, attempt: Callable[[], Outcome]) -> Outcome:
+        """Repeat `attempt` until no worker is lost during it."""
         for _ in range(ATTEMPTS):
             self._await_workers()
-            lost, outcome = self.workers_lost, in_background(attempt)
-            while futures.wait([outcome], 0.5).not_done and self.workers_lost == lost:
-                self._look()
-            if outcome.done() and (failure := outcome.exception()) is None:
-                return outcome.result()
-            self.epoch += 1
-            if failure is None or not outcome.done():
-                continue
-            if isinstance(failure, KilledWorker):
-                raise GraphregError(f"workers keep dying at the same task; {_MORE_MEMORY}")
-            if isinstance(failure, GraphregError | MemoryError):
-                raise failure
-            time.sleep(0.5)  # for the scheduler to notice a death too
-            self._look()
-            if self.workers_lost == lost and not isinstance(failure, _UPSETS):
-                raise failure
-        message = f"the cluster at {self.address} failed {ATTEMPTS} times at one step"
-        raise GraphregError(f"{message}; see the workers' logs") from failure
+            with suppress(Lost):
+                return attempt()
+            time.sleep(0.5)  # for the scheduler to notice too
+        lost = f"the cluster at {self.address} lost a worker {ATTEMPTS} times"
+        raise GraphregError(f"{lost}; see the workers' logs, and if need be {_MORE_MEMORY}")
+
+    def _outcome(self, work: futures.Future[Outcome], needed: Collection[str]) -> Outcome:
+        """If a needed worker goes, the work is left running."""
+        while futures.wait([work], 0.5).not_done:
+            if not set(needed) <= set(self._look()):
+                raise Lost
+        try:
+            return work.result()
+        except KilledWorker as error:
+            raise GraphregError(f"workers keep dying at the same task; {_MORE_MEMORY}") from error
+        except (futures.CancelledError, OSError) as error:  # its data or its connection is lost
+            raise Lost from error
 
     def _await_workers(self) -> None:
         deadline = time.monotonic() + START_SECONDS * (2 if self.workers_lost else 1)
@@ -139,7 +150,6 @@ class Session:
         self.workers_lost += len(set(self.workers) - set(found))
         if new := sorted(set(found) - set(self.workers)):
             self._require_version(partial(self.client.run, workers=new, on_error="return"))
-        self.epoch += sorted(found) != self.workers
         self.workers, now = sorted(found), time.monotonic()
         paused = [worker for worker, facts in found.items() if facts["status"] == "paused"]
         self._paused_since = {worker: self._paused_since.get(worker, now) for worker in paused}
@@ -179,10 +189,6 @@ class Session:
 
     def _gone(self) -> GraphregError:
         return GraphregError(f"the cluster at {self.address} has stopped answering; see its logs")
-
-
-_UPSETS = (futures.CancelledError, OSError)
-"""What a call raises when its data or its connection is lost."""
 
 
 class _Task:

@@ -14,6 +14,7 @@ import pyarrow as pa
 from graphreg_cli.backends.numba.adjacency import Adjacency
 from graphreg_cli.data.build import assemble_rows, number_cells, number_nodes
 from graphreg_cli.data.ids.hashing import id_buckets
+from graphreg_cli.distributed.rows import grouped
 from graphreg_cli.distributed.stripes import Stripe
 from graphreg_cli.errors import InputError
 from graphreg_cli.io.readers.spans import FirstShard, cut, joined, read_span
@@ -76,7 +77,7 @@ def parse(
     report = ParseReport(rows, numbered.directed if lists else None, journal.warnings)
     del lists, found
 
-    groups = _grouped(id_buckets(numbered.ids, stripes), stripes)
+    groups = grouped(id_buckets(numbered.ids, stripes), stripes)
     place = np.empty(len(numbered.ids), np.int32)
     place[np.concatenate(groups)] = np.arange(len(place))
     ids = [numbered.ids.take(to_arrow(group)) for group in groups]
@@ -111,7 +112,7 @@ def route(
                 node[rows.targets[group]],
                 None if rows.weights is None else rows.weights[group],
             )
-            for group in _grouped(stripe[rows.sources], len(places))
+            for group in grouped(stripe[rows.sources], len(places))
         ]
 
     return list(zip(*map(dealt, [edges, edges.turned()][: 1 + directed]), strict=True))
@@ -127,12 +128,6 @@ def merge(
         matrices.append(Adjacency.of(matrix))
         counts.append(cleaned)
     return Stripe(nodes.start, tuple(matrices), counts[0])
-
-
-def _grouped(keys: Ints, count: int) -> list[Ints]:
-    """The positions that hold each key."""
-    order = np.argsort(keys, kind="stable")
-    return np.split(order, np.cumsum(np.bincount(keys, minlength=count))[:-1])
 
 
 def _stacked(parts: list[Edges]) -> Edges:

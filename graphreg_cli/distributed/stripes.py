@@ -1,6 +1,7 @@
 """What a worker does with the stripes of the matrix that it holds."""
 
-from typing import NamedTuple, TypeAlias
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from dask.sizeof import sizeof
@@ -12,8 +13,15 @@ from graphreg_cli.backends.numba.backend import ScaledCopy, product
 from graphreg_cli.backends.protocol import Links
 from graphreg_cli.runtime.arrays import Floats, Ints
 
-Rows: TypeAlias = dict[int, tuple[Floats, ...]]
-"""Some stripes' rows of one or more blocks, by each stripe's first node."""
+
+class Halo:
+    """The nodes that one worker's edges lead to. A product needs no other node's row."""
+
+    def __init__(self, nodes: Ints) -> None:
+        self.nodes, self._ones, self._copy = nodes, np.ones(len(nodes)), ScaledCopy()
+
+    def laid_out(self, *parts: Floats) -> Floats:
+        return self._copy(self._ones, *parts)
 
 
 class Stripe(NamedTuple):
@@ -21,28 +29,12 @@ class Stripe(NamedTuple):
     matrices: tuple[Adjacency, ...]
     """Some consecutive rows of W and, if the graph is directed, the same rows of Wᵀ."""
     cleaned: dict[str, int]
-
-    @property
-    def nodes(self) -> slice:
-        return slice(self.first, self.first + len(self.matrices[0].starts) - 1)
+    halo: Halo = Halo(np.empty(0, int))
+    """Once it has a worker, its neighbours are numbered by their places in this."""
 
     def of(self, links: Links) -> tuple[Adjacency, ...]:
         """The matrices that add up to that one."""
         return {"out": self.matrices[:1], "in": self.matrices[-1:], "both": self.matrices}[links]
-
-    def among_all(self, matrix: Adjacency, size: int) -> Adjacency:
-        """One of its matrices, with an empty row for each node of another stripe."""
-        starts = np.pad(matrix.starts, (self.first, size - self.nodes.stop), mode="edge")
-        return Adjacency(starts, matrix.neighbours, matrix.values)
-
-
-class Factor(NamedTuple):
-    """diag(left) · the matrix of those links · diag(right)."""
-
-    links: Links
-    left: Floats
-    right: Floats
-    weighted: bool
 
 
 class Facts(NamedTuple):
@@ -67,52 +59,78 @@ def describe(stripe: Stripe) -> Facts:
     return Facts(len(out.neighbours), stripe.cleaned, extremes)
 
 
+def without_edges(first: int, count: int) -> Stripe:
+    return Stripe(first, (Adjacency.blank(np.zeros(count, int), weighted=False),), {})
+
+
+def with_halo(stripes: list[Stripe]) -> list[Stripe]:
+    """All the stripes of one worker."""
+    lists = [matrix.neighbours for stripe in stripes for matrix in stripe.matrices]
+    wanted = np.zeros(1 + max(int(own.max(initial=0)) for own in lists), bool)
+    wanted[0] = True  # so that it is never empty
+    for own in lists:
+        wanted[own] = True
+    halo, place = Halo(np.flatnonzero(wanted).astype(np.uint32)), wanted.cumsum(dtype=np.uint32)
+    place -= 1
+
+    def renumbered(matrix: Adjacency) -> Adjacency:
+        return replace(matrix, neighbours=place[matrix.neighbours])
+
+    return [s._replace(matrices=(*map(renumbered, s.matrices),), halo=halo) for s in stripes]
+
+
+def requests(starts: Ints, stripes: dict[int, Stripe]) -> dict[int, dict[int, Ints]]:
+    """The rows that a worker needs of each piece. Its first stripe asks for them all."""
+    nodes = stripes[min(stripes)].halo.nodes
+    shares = enumerate(np.split(nodes, np.searchsorted(nodes, starts[1:])))
+    return {min(stripes): {n: own - np.uint32(starts[n]) for n, own in shares if len(own)}}
+
+
+def replies(requested: dict[int, Ints], x: Floats, factors: Floats) -> dict[int, Floats]:
+    scaled = x * factors.astype(x.dtype)[:, None]
+    return {to: scaled.take(rows, axis=0) for to, rows in requested.items()}
+
+
 def multiply(
-    stripes: list[Stripe],
-    factors: tuple[Factor, ...],
-    scaled_copy: ScaledCopy,
-    pieces: list[Rows],
-    scale: float | None,
-) -> Rows:
-    """These stripes' rows of each factor times its block, or times the one block that all share.
-
-    With a `scale`, the products are scaled by it and added up.
-    """
-    whole = {first: blocks for piece in pieces for first, blocks in piece.items()}
-    results: dict[int, list[Floats]] = {stripe.first: [] for stripe in stripes}
-    for term, (links, left, right, weighted) in enumerate(factors):
-        x = scaled_copy(right, *(whole[first][term % len(whole[first])] for first in sorted(whole)))
-        for stripe in stripes:
-            blocks, plus = results[stripe.first], None
-            if scale is not None and blocks:
-                plus = blocks[0]
-            else:
-                blocks.append(np.empty_like(whole[stripe.first][0], order="C"))
-            for matrix in stripe.of(links):
-                by = 1.0 if scale is None else scale
-                plus = product(
-                    matrix.with_weights(weighted), left[stripe.nodes], x, by, plus, blocks[-1]
-                )
-    return {first: tuple(blocks) for first, blocks in results.items()}
+    links: Links,
+    weighted: bool,
+    scale: float,
+    stripes: dict[int, Stripe],
+    received: dict[int, dict[int, Floats]],
+    left: dict[int, Floats],
+    plus: dict[int, Floats] | None,
+    out: dict[int, Floats],
+) -> dict[int, Floats]:
+    x = stripes[min(stripes)].halo.laid_out(*received.pop(min(stripes)).values())
+    for n, stripe in stripes.items():
+        so_far = plus[n] if plus else None
+        for matrix in stripe.of(links):
+            so_far = product(matrix.with_weights(weighted), left[n], x, scale, so_far, out[n])
+    return out
 
 
-def rows_of(size: int, links: Links, nodes: Ints | None, stripe: Stripe) -> csr_array:
-    """What this stripe holds of those nodes' rows."""
-    held = sum(stripe.among_all(matrix, size).as_matrix(size) for matrix in stripe.of(links))
-    return held if nodes is None else csr_array(held)[nodes]
+def rows_of(size: int, links: Links, stripe: Stripe, rows: Ints) -> csr_array:
+    nodes = stripe.halo.nodes.view(np.int32)
+    found = csr_array(sum(matrix.as_matrix(len(nodes))[rows] for matrix in stripe.of(links)))
+    return csr_array((found.data, nodes[found.indices], found.indptr), (len(rows), size))
 
 
-def join(size: int, links: tuple[Links, ...], with_owner: bool, stripes: list[Stripe]) -> Ints:
-    """Each node's root, in the forest that these stripes' rows make."""
+def forest(
+    size: int, links: tuple[Links, ...], with_owner: bool, stripes: dict[int, Stripe]
+) -> dict[int, Ints]:
+    """Each node's root, when the nodes in each row of a worker's stripes are joined."""
     parent = np.arange(size, dtype=np.uint32)
-    for stripe in stripes:
+    for stripe in stripes.values():
         for matrix in (matrix for kind in links for matrix in stripe.of(kind)):
-            starts = stripe.among_all(matrix, size).starts
-            graph_kernels.join_rows(starts, matrix.neighbours, with_owner, parent)
-    return parent
+            after = size + 1 - stripe.first - len(matrix.starts)
+            starts = np.pad(matrix.starts, (stripe.first, after), mode="edge")
+            neighbours = stripe.halo.nodes[matrix.neighbours]
+            graph_kernels.join_rows(starts, neighbours, with_owner, parent)
+    return {min(stripes): parent}
 
 
-def join_forests(one: Ints, other: Ints) -> Ints:
-    parent = one.copy()
-    graph_kernels.join_rows(np.arange(len(one) + 1), other, True, parent)
+def joined_forests(forests: dict[int, Ints]) -> Ints:
+    parent, *others = forests.values()
+    for other in others:
+        graph_kernels.join_rows(np.arange(len(parent) + 1), other, True, parent)
     return parent

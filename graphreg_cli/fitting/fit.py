@@ -1,13 +1,14 @@
 """What a method gives back. The summary is written from these."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.runtime.far import fetched
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.leaders import Leaders
 
@@ -146,6 +147,17 @@ class Fit:
     reliance: Reliance | None = None
     channels: tuple[ChannelPart, ...] = ()
     columns: tuple[ColumnPart, ...] = ()
+
+    def fetched(self) -> Self:
+        """With every node's row in this process, should they lie on a cluster."""
+        leaders, sure = Leaders(*map(fetched, vars(self.leaders).values())), self.confidence
+        return replace(
+            self,
+            scores=fetched(self.scores),
+            leaders=leaders,
+            reached=fetched(self.reached),
+            confidence=sure and replace(sure, values=fetched(sure.values)),
+        )
 
     @property
     def decided(self) -> Mask:

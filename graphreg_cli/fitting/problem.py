@@ -12,6 +12,7 @@ from graphreg_cli.data.dataset import Dataset, local
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.target import Seeds, Target
 from graphreg_cli.runtime.arrays import Ints, Mask
+from graphreg_cli.runtime.far import by_rows
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.solvers.cg import Solution, conjugate_gradients
 
@@ -59,6 +60,16 @@ class Problem:
 
     def seeded(self, groups: Ints) -> Mask:
         """The nodes whose group, such as a component, holds a seed."""
-        holds_seed = np.zeros(len(groups), bool)
-        holds_seed[groups[self.seeds.nodes]] = True
-        return holds_seed[groups]
+        return self.seeded_groups(groups) > 0
+
+    def seeded_groups(self, groups: Ints) -> Ints:
+        """Those groups, numbered in order from 1. All other nodes get 0."""
+        held = np.unique(groups[self.seeds.nodes])
+
+        def numbered(own: Ints) -> Ints:
+            numbers = np.zeros(int(held.max(initial=0)) + 2, np.int32)
+            numbers[held] = np.arange(1, len(held) + 1)
+            return numbers.take(own, mode="clip")
+
+        numbers: Ints = by_rows(numbered, groups)
+        return numbers

@@ -1,7 +1,7 @@
 """Any method by name, with the corrections that suit them all, and the labels that result."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from importlib import import_module
 from typing import Any
 
@@ -15,7 +15,8 @@ from graphreg_cli.labelling.priors import match_shares
 from graphreg_cli.labelling.verdict import SHOWN, Verdict, decide
 from graphreg_cli.options.methods import method_called
 from graphreg_cli.options.parameters import Recipe
-from graphreg_cli.runtime.arrays import Ints, texts, to_arrow
+from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow
+from graphreg_cli.runtime.far import by_rows
 from graphreg_cli.runtime.memory import FEWER_SCORES, require_memory
 
 
@@ -41,7 +42,7 @@ class Classification:
         """Whether the scores were asked for to more digits than float32 shows."""
         return self.fit.convergence.tol < 1e-7
 
-    @property
+    @cached_property
     def counts(self) -> Counts:
         seeds, verdict = self.problem.seeds, self.verdict
         labelled = np.bincount(verdict.labels + 1, minlength=len(seeds.names) + 1)[1:]
@@ -62,16 +63,21 @@ class Classification:
     def as_table(self, scores: bool = True) -> pa.Table:
         names, verdict = self.problem.seeds.names, self.verdict
         codes, labels = self.sets.spelt() if self.sets else (verdict.labels + 1, ["", *names])
-        rows = slice(self.problem.graph.via, None)
-        columns = {
-            "node": self.problem.graph.row_ids,
-            "label": _named(codes[rows], labels),
-            "confidence": to_arrow(verdict.confidence.values[rows]),
-            "status": _named(verdict.status[rows], [status.name for status in SHOWN]),
-        }
-        for number, name in enumerate(names if scores else ()):
-            columns[f"score_{name}"] = to_arrow(self.fit.scores[rows, number] + 0.0)  # no -0
-        return pa.table(columns)
+
+        def table(codes: Ints, ids: pa.Array, confidence: Floats, status: Ints, f: Floats) -> Any:
+            columns = {
+                "node": ids,
+                "label": _named(codes, labels),
+                "confidence": to_arrow(confidence),
+                "status": _named(status, [kind.name for kind in SHOWN]),
+            }
+            for number, name in enumerate(names if scores else ()):
+                columns[f"score_{name}"] = to_arrow(f[:, number] + 0.0)  # no -0
+            return pa.table(columns)
+
+        graph = self.problem.graph
+        arrays = codes, graph.ids, verdict.confidence.values, verdict.status, self.fit.scores
+        return by_rows(table, *(array[graph.via :] for array in arrays))
 
     def as_summary(self) -> dict[str, Any]:
         fit, confidence = self.fit, self.verdict.confidence
@@ -104,14 +110,17 @@ def fit_method(recipe: Recipe, problem: Problem) -> Fit:
 
 def _fit(recipe: Recipe, problem: Problem) -> Fit:
     priors = problem.target.priors
-    if problem.needs_scores or problem.target.multi_label or priors is not None:
+    compares_nodes = problem.target.multi_label or priors is not None
+    if problem.needs_scores or compares_nodes:
         nodes, classes = problem.graph.size, len(problem.seeds.names)
         what = f"the scores of {nodes:,} nodes in {classes:,} classes"
-        require_memory(8 * nodes * classes, what, FEWER_SCORES)
+        if problem.backend.local or compares_nodes:
+            require_memory(8 * nodes * classes, what, FEWER_SCORES)
         problem = replace(problem, needs_scores=True)
     module = import_module(f"graphreg_cli.{method_called(recipe.method).module}")
     fit: Fit = module.fit(problem, recipe.parameters)
     fit.convergence.require()
+    fit = fit.fetched() if compares_nodes else fit
     return fit if priors is None else match_shares(problem.seeds, fit, priors, problem.graph.via)
 
 

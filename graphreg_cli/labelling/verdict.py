@@ -43,7 +43,7 @@ def decide(fit: Fit, seeds: Seeds, min_confidence: float = 0.0, via: int = 0) ->
     )
 
     # Later lines override earlier ones.
-    status = np.full(len(fit.reached), Status.predicted, np.int8)
+    status = np.full_like(fit.reached, Status.predicted, np.int8)
     status[confidence.values < min_confidence] = Status.uncertain
     status[leaders.tied] = Status.tie
     status[fit.undecided] = Status.uncertain

@@ -24,7 +24,7 @@ class Method:
 
 _SPREAD = "alpha", "mu"
 METHODS = (
-    Method("auto", "auto.method"),
+    Method("auto", "auto.method", on_cluster=True),
     Method(
         "directed", "methods.directed", (*_SPREAD, "gamma"), on_cluster=True, needs_direction=True
     ),

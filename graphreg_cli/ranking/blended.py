@@ -1,6 +1,7 @@
 """The default ranking: channels, weighed by how well they bring hidden seeds back."""
 
 import numpy as np
+import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from graphreg_cli.auto.prepared import PreparedGraph
@@ -18,6 +19,7 @@ from graphreg_cli.ranking.scoring import ChannelWeight, Scoring, Search
 from graphreg_cli.ranking.structure import STRUCTURE
 from graphreg_cli.ranking.trials import Channel, Trials
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.runtime.far import by_rows, fetched, order_of
 from graphreg_cli.solvers.diffusion import MAX_ITER
 
 TOL = 0.01
@@ -117,8 +119,10 @@ def _unlike(negatives: Ints, channels: tuple[Channel, ...]) -> Channel:
 
 def _sample(search: Search, pool: Mask) -> Ints:
     """Of the pool, evenly by id. The seeds are taken out last, so they move nothing."""
-    nodes = np.flatnonzero(search.known)
-    nodes = nodes[search.problem.graph.id_order(nodes)[:: 1 + len(nodes) // MOST_OTHERS]]
+    graph = search.problem.graph
+    order = order_of(by_rows(lambda _, ids: pa.table({"id": ids}), pool, graph.ids))
+    nodes = np.compress(search.known[order], order)
+    nodes = fetched(nodes[:: 1 + len(nodes) // MOST_OTHERS])
     return np.compress(pool[nodes], nodes)
 
 

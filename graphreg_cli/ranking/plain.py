@@ -10,6 +10,7 @@ from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.ranking.recovery import places
 from graphreg_cli.ranking.scoring import Scoring, Search
 from graphreg_cli.runtime.arrays import Floats, Mask
+from graphreg_cli.runtime.far import by_rows
 
 BITS = 21
 """Of each score: about six digits."""
@@ -34,9 +35,13 @@ def _fitted(problem: Problem, recipe: Recipe) -> tuple[Fit, Floats, Mask]:
     else:
         fit = fit_method(recipe, problem)
         reached = fit.reached
-    fractions, exponents = np.frexp(fit.scores[:, 0])
-    scores = np.ldexp(np.rint(fractions * 2**BITS), exponents - BITS)
+    scores = by_rows(_rounded, fit.scores[:, 0])
     return fit, np.where(reached, scores, scores.min(initial=0) if fit.signed else 0), reached
+
+
+def _rounded(scores: Floats) -> Floats:
+    fractions, exponents = np.frexp(scores)
+    return np.asarray(np.ldexp(np.rint(fractions * 2**BITS), exponents - BITS))
 
 
 def _against_the_rest(problem: Problem) -> Problem:

@@ -19,7 +19,8 @@ from graphreg_cli.ranking.blended import DECIMALS, blended, fold_count
 from graphreg_cli.ranking.plain import plain
 from graphreg_cli.ranking.recovery import Recovery, places
 from graphreg_cli.ranking.scoring import Scoring, Search
-from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow
+from graphreg_cli.runtime.far import by_rows, order_of, taken
 
 Standing = IntEnum("Standing", "seed candidate unreachable negative via", start=0)
 SHOWN = tuple(standing for standing in Standing if standing != Standing.via)
@@ -48,16 +49,16 @@ class Ranking:
         if not self.scoring.channels:
             return scores + 0.0  # no -0
         low, high = np.floor(scores[asked].min(initial=0)), np.ceil(scores[asked].max(initial=0))
-        beyond = np.array([high + 1, 0, low - 1, low - 2, low - 3])[self.status]
-        return np.asarray(np.where(asked, scores, beyond).round(DECIMALS) + 0.0)
+        beyond = by_rows(np.array([high + 1, 0, low - 1, low - 2, low - 3]).take, self.status)
+        return np.add(np.where(asked, scores, beyond).round(DECIMALS), 0.0)
 
     @cached_property
     def order(self) -> Ints:
         """All nodes that get a row, the best first. Ids settle a tie."""
-        keys = to_arrow(-self.scores), to_arrow(self.status), self.problem.graph.ids
-        table = pa.table(dict(zip("abc", keys, strict=True)))
-        via, rising = self.problem.graph.via, [(key, "ascending") for key in "abc"]
-        return np.asarray(to_numpy(pc.sort_indices(table[via:], rising)).astype(int) + via)
+        graph = self.problem.graph
+        return (
+            order_of(by_rows(_keys, self.scores, self.status, graph.ids)[graph.via :]) + graph.via
+        )
 
     @cached_property
     def candidates(self) -> Ints:
@@ -82,7 +83,7 @@ class Ranking:
     def recovery(self) -> Recovery:
         return Recovery.of(self.scoring.places, self.places_by_degree, len(self.candidates))
 
-    @property
+    @cached_property
     def counts(self) -> dict[str, int]:
         counts = np.bincount(self.status, minlength=len(Standing)).tolist()
         return {standing.name: counts[standing] for standing in SHOWN}
@@ -96,16 +97,9 @@ class Ranking:
 
     def as_table(self, count: int | None = None) -> pa.Table:
         nodes = self.candidates[:count] if count else self.order
-        ranks, names = self.ranks[nodes], texts(standing.name for standing in SHOWN)
-        columns = {
-            "node": self.problem.graph.ids.take(to_arrow(nodes)),
-            "rank": pc.if_else(
-                to_arrow(ranks > 0), to_arrow(ranks), pa.nulls(len(nodes), pa.int64())
-            ),
-            "score": to_arrow(self.scores[nodes]),
-            "status": pa.DictionaryArray.from_arrays(to_arrow(self.status[nodes]), names),
-        }
-        return pa.table(columns)
+        status, ids = self.status[nodes], taken(self.problem.graph.ids, nodes)
+        ranks = (status == Standing.candidate).cumsum()
+        return by_rows(_table, status, ids, ranks, self.scores[nodes])
 
     def as_summary(self) -> dict[str, Any]:
         scoring = self.scoring
@@ -118,6 +112,21 @@ class Ranking:
                 "recovery": self.recovery,
             },
         }
+
+
+def _keys(scores: Floats, status: Ints, ids: pa.Array) -> pa.Table:
+    return pa.table({"score": to_arrow(-scores), "status": to_arrow(status), "id": ids})
+
+
+def _table(status: Ints, ids: pa.Array, ranks: Ints, scores: Floats) -> pa.Table:
+    ranked, names = to_arrow(status == Standing.candidate), texts(kind.name for kind in SHOWN)
+    columns = {
+        "node": ids,
+        "rank": pc.if_else(ranked, to_arrow(ranks), pa.nulls(len(ids), pa.int64())),
+        "score": to_arrow(scores),
+        "status": pa.DictionaryArray.from_arrays(to_arrow(status), names),
+    }
+    return pa.table(columns)
 
 
 def rank_nodes(recipe: Recipe, problem: Problem, folds: int | None = None) -> Ranking:

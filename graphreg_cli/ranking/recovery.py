@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.far import by_pieces
 from graphreg_cli.validation.intervals import from_seeds
 
 TOP = 100
@@ -13,9 +14,13 @@ TOP = 100
 
 def places(hidden: Floats, rivals: Floats) -> Floats:
     """The rank of each hidden seed, were it alone among the rivals. A tie gives the middle one."""
-    rivals = np.sort(rivals)
-    below = np.searchsorted(rivals, hidden, "left") + np.searchsorted(rivals, hidden, "right")
-    return np.asarray(len(rivals) + 1 - below / 2)
+
+    def ahead(some: Floats) -> Floats:
+        some = np.sort(some)
+        below = np.searchsorted(some, hidden, "left") + np.searchsorted(some, hidden, "right")
+        return len(some) - below / 2
+
+    return np.asarray(1 + sum(by_pieces(ahead, rivals)))
 
 
 def top_of(candidates: int) -> int:

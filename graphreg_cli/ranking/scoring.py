@@ -26,8 +26,7 @@ class Search:
 
     @classmethod
     def of(cls, problem: Problem, random_seed: int, folds: int) -> "Search":
-        components = problem.backend.components()
-        known = np.bincount(components)[components] > 1
+        known = problem.backend.degrees("both") > 0
         if attributes := problem.dataset.attributes:
             known[attributes.nodes] = True
         pool = known.copy()

@@ -36,7 +36,7 @@ def _near(trials: Trials) -> Block:
 def _likeness(graph: PreparedGraph) -> Operator:
     """The cosines between nodes' lists of neighbours, in-links and out-links apart."""
     backend, scale = graph.backend, inverse_root(graph.total_links)
-    ones = np.ones(backend.size)
+    ones = np.ones_like(scale)
 
     def through(side: Links, back: Links) -> tuple[float, Operator, Operator]:
         return (

@@ -19,7 +19,8 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 def ratio(above: Floats | float, below: Floats) -> Floats:
     """0 where there is nothing to divide by."""
-    return np.asarray(np.divide(above, below, out=np.zeros(below.shape), where=below > 0))
+    ratios: Floats = np.divide(above, below, out=np.zeros_like(below, float), where=below > 0)
+    return ratios
 
 
 def inverse_root(degrees: Floats) -> Floats:

@@ -40,13 +40,15 @@ class Journal:
         return time.perf_counter() - self._start
 
     def warn(self, code: str, message: str, ids: tuple[str, ...] = ()) -> None:
-        self.warnings.append(Notice(code, message, ids))
+        if (notice := Notice(code, message, ids)) in self.warnings:
+            return
+        self.warnings.append(notice)
         if code in self.allowed:
             return
         if self.strict:
             remedy = f"--strict makes this warning ({code}) an error, and --allow {code} accepts it"
             raise InputError(message, remedy)
-        self.announce(self.warnings[-1])
+        self.announce(notice)
 
     def announce(self, warning: Notice) -> None:
         """Tell the user of a warning that was not expected."""

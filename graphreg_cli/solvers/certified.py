@@ -76,10 +76,9 @@ class ScoreColumns:
             yield classes, solution
 
     def estimate(self, tol: float) -> Estimate:
-        backend, size = self.backend, self.backend.size
-        scores = np.empty((size, len(self.seeds.names) * self.keep_scores))
-        leaders, residual = Leaders.blank(size), np.zeros(size)
-        convergence = Convergence("residual", 0.0, tol, 0)
+        backend = self.backend
+        scores, residual = backend.blank(len(self.seeds.names) * self.keep_scores), backend.blank()
+        leaders, convergence = Leaders.blank_like(residual), Convergence("residual", 0.0, tol, 0)
         for classes, solution in self.solutions(tol):
             peaks = backend.map_rows(lambda r: row_maxima(np.abs(r)), solution.residual)
             np.maximum(residual, backend.get(peaks)[:, 0], out=residual)
@@ -119,12 +118,12 @@ def certify(
     """Refine until every node asked about has a certain winner or tie. Returns those that have not.
 
     A close call needs a finer solve of the whole graph. A faint node needs `march`, which starts
-    from the nodes around it and inherits their error.
+    from the nodes around it and inherits their error. That takes the edges, so a cluster cannot.
     """
-    diffusion, groups = columns.diffusion, coupling.groups
+    diffusion, groups, local = columns.diffusion, coupling.groups, columns.backend.local
     loose = diffusion.error_bound(estimate.residual)
     doubtful = np.flatnonzero(asked & _in_doubt(estimate.leaders, loose))
-    in_small_group = (np.bincount(groups) <= SMALL_GROUP)[groups]
+    in_small_group = (np.bincount(groups) <= SMALL_GROUP)[groups] if local else np.zeros_like(asked)
 
     # A call that is closer than even a typical error needs no costlier bound to show it.
     typical = float(estimate.residual.mean()) / (1 - diffusion.alpha)
@@ -139,8 +138,9 @@ def certify(
         error = diffusion.error_bounds(estimate.residual)
         doubtful = doubtful[_in_doubt(leaders.rows(doubtful), error[doubtful])]
 
-        region = _region(doubtful, leaders, error, groups, in_small_group, finest)
-        if len(region) and diffusion.backend.local:
+        if local and len(
+            region := _region(doubtful, leaders, error, groups, in_small_group, finest)
+        ):
             rows, row_error = _solve_region(columns, coupling, region, error, tol)
             revised = Leaders.of(rows)
             certain = ~_in_doubt(revised, row_error)

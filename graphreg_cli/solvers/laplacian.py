@@ -15,6 +15,7 @@ import numpy as np
 from graphreg_cli.backends.protocol import Backend
 from graphreg_cli.backends.scipy import components_of
 from graphreg_cli.runtime.arrays import Floats, Ints, inverse_root
+from graphreg_cli.runtime.far import fetched
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.solvers.cg import Solution, conjugate_gradients
 from graphreg_cli.solvers.convergence import Convergence
@@ -47,7 +48,10 @@ class Laplacian:
     ) -> None:
         self.backend, self.journal, self.solver = backend, journal, solver
         self.tol, self.max_iter = tol, max_iter
-        self.components, self.degrees = backend.components(), backend.degrees("both")
+        self.components, self.degrees = (
+            fetched(backend.components()),
+            fetched(backend.degrees("both")),
+        )
         self.scale = inverse_root(self.degrees)
 
     def solve(self, b: Floats) -> tuple[Floats, Floats, Convergence]:
@@ -116,8 +120,8 @@ class Laplacian:
         s = backend.operator("both", scale, scale)
         system = Diffusion(backend, s, 1.0, max_iter, self.solver)
         found = system.solve(backend.put(scale[:, None] * b), tol, progress=self.journal.progress)
-        imbalance = np.sqrt(self.degrees)[:, None] * backend.get(found.residual)
-        return scale[:, None] * backend.get(found.x), imbalance, found.convergence
+        imbalance = np.sqrt(self.degrees)[:, None] * fetched(backend.get(found.residual))
+        return scale[:, None] * fetched(backend.get(found.x)), imbalance, found.convergence
 
     def _sound(self, b: Floats, u: Floats, imbalance: Floats, convergence: Convergence) -> bool:
         """The scaled residual is blind to a heavy node's flow, and to a light node's value."""

@@ -1,11 +1,13 @@
 """The leaders of each row of scores: all that a label and its confidence depend on."""
 
 from dataclasses import dataclass, fields
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.runtime.far import by_rows
 from graphreg_cli.runtime.threads import in_parallel, row_ranges
 
 TIE = 1e-9
@@ -22,27 +24,24 @@ class Leaders:
 
     @classmethod
     def blank(cls, size: int) -> Self:
-        best, second = np.full((2, size), -np.inf)
-        return cls(np.zeros(size, np.int32), best, second, np.zeros(size))
+        return cls.blank_like(np.empty(size))
+
+    @classmethod
+    def blank_like(cls, rows: Floats) -> Self:
+        def filled(value: Any) -> Any:
+            return by_rows(lambda own: np.full(len(own), value), rows)
+
+        return cls(*map(filled, (np.int32(0), -np.inf, -np.inf, 0.0)))
 
     @classmethod
     def of(cls, scores: Floats) -> Self:
-        leaders = cls.blank(len(scores))
+        leaders = cls.blank_like(scores)
         leaders.enter(scores)
         return leaders
 
     def enter(self, scores: Floats, first_class: int = 0) -> None:
         """Let more classes compete."""
-
-        def enter_rows(rows: slice) -> None:
-            winner, best, second = self.winner[rows], self.best[rows], self.second[rows]
-            for number, column in enumerate(scores[rows].T.copy(), first_class):
-                winner += (column > best) * (np.int32(number) - winner)
-                np.maximum(second, np.minimum(best, column), out=second)
-                np.maximum(best, column, out=best)
-                self.total[rows] += np.abs(column)
-
-        in_parallel(enter_rows, row_ranges(len(scores), 1 << 15))
+        by_rows(partial(_enter, first_class), *vars(self).values(), scores)
 
     def rows(self, nodes: Ints) -> Self:
         return type(self)(*(getattr(self, part.name)[nodes] for part in fields(self)))
@@ -64,3 +63,15 @@ class Leaders:
     @property
     def tied(self) -> Mask:
         return self.margin <= TIE * np.abs(self.best)
+
+
+def _enter(first_class: int, *arrays: Any) -> None:
+    def enter_rows(rows: slice) -> None:
+        winner, best, second, total, scores = (array[rows] for array in arrays)
+        for number, column in enumerate(scores.T.copy(), first_class):
+            winner += (column > best) * (np.int32(number) - winner)
+            np.maximum(second, np.minimum(best, column), out=second)
+            np.maximum(best, column, out=best)
+            total += np.abs(column)
+
+    in_parallel(enter_rows, row_ranges(len(arrays[0]), 1 << 15))

@@ -25,10 +25,11 @@ def unlabelled_sample(problem: Problem, random_seed: int) -> Ints:
 
     They are drawn by id, so that the order of rows has no say, unless they are too many to sort.
     """
-    rng, free = np.random.default_rng(random_seed), np.ones(problem.graph.size, bool)
-    free[problem.seeds.nodes] = free[: problem.graph.via] = False
-    nodes = np.flatnonzero(free)
-    nodes = rng.choice(nodes, min(len(nodes), MOST_SORTED), replace=False)
+    rng, via = np.random.default_rng(random_seed), problem.graph.via
+    seeded = np.unique(problem.seeds.nodes)
+    free = problem.graph.row_count - len(seeded)
+    nodes = via + rng.choice(free, min(free, MOST_SORTED), replace=False)
+    nodes += np.searchsorted(seeded - np.arange(len(seeded)), nodes, "right")  # step over the seeds
     nodes = nodes[problem.graph.id_order(nodes)]
     return rng.permutation(nodes)[: min(MOST_COMPARED, COMPARED_FOR_A_SEED * len(problem.seeds))]
 

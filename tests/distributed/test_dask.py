@@ -186,8 +186,11 @@ def test_a_scheduler_that_dies_ends_the_run(tmp_path, job):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--scheduler local", "choose --method directed, smooth2 or poisson"),
-        ("--scheduler local --method smooth1", "choose --method directed, smooth2 or poisson"),
+        ("--scheduler local --features seeds.csv", "--features does not run on a cluster"),
+        (
+            "--scheduler local --method smooth1",
+            "choose --method auto, directed, smooth2 or poisson",
+        ),
         ("--scheduler local --method smooth2 --report page.html", "--report needs"),
         ("--checkpoint saved", "--checkpoint needs --scheduler"),
     ],

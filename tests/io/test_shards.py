@@ -131,7 +131,7 @@ def test_a_checkpoint_keeps_the_work_of_a_solve_that_died(tmp_path, monkeypatch)
 
         saved = checkpoint.Checkpoint(str(tmp_path / folder), {})
         saved.bind([])
-        return saved.solve(NumpyArithmetic(), system, b, 1e-10, 1000)
+        return saved.solver()(NumpyArithmetic(), system, b, 1e-10, 1000)
 
     afresh = solve("other", 1000).convergence.iterations
     with pytest.raises(StopIteration):

@@ -1,7 +1,7 @@
 """A ridge regression from each node's list of neighbours to its class."""
 
 import numpy as np
-from scipy.sparse import diags_array, hstack
+from scipy.sparse import csr_array, diags_array, hstack
 
 from graphreg_cli.auto.channel import Channel, SeededGraph
 from graphreg_cli.auto.regression import sparse_ridge
@@ -24,10 +24,11 @@ def predictions(seeded: SeededGraph) -> Block:
     # Halfway between counting shared neighbours and taking their cosine.
     scale = np.sqrt(inverse_root(graph.total_links))
     lists = hstack([backend.rows(side, nodes).sign() for side in graph.sides], format="csr")
+    used, columns = np.unique(lists.indices, return_inverse=True)
+    lists = csr_array((lists.data, columns, lists.indptr), (len(nodes), len(used)))
     rows = diags_array(scale[nodes]) @ lists
-    used = np.unique(rows.indices)
     penalty = RIDGE * float(np.square(rows.data).sum()) / len(y)
-    coefficients = sparse_ridge(graph, rows[:, used], y, penalty, graph.tol).astype(graph.dtype)
+    coefficients = sparse_ridge(graph, rows, y, penalty, graph.tol).astype(graph.dtype)
 
     sums, (side_of, neighbours) = backend.zeros(seeded.y), np.divmod(used, backend.size)
     for number, side in enumerate(graph.sides):

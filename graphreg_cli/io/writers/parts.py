@@ -12,10 +12,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from graphreg_cli.errors import UsageError
+from graphreg_cli.errors import GraphregError, UsageError
 from graphreg_cli.io.writers.atomic import Destination
 from graphreg_cli.io.writers.table import TableOutput
-from graphreg_cli.runtime.threads import row_ranges
+from graphreg_cli.runtime.far import by_parts
 
 ROWS_PER_PART = 1 << 18
 
@@ -35,6 +35,7 @@ class Folder(Destination):
         self.draft()
 
     def draft(self) -> Path:
+        self.discard()
         home = self.target if self.target.exists() else self.target.parent
         self._draft = home / f".graphreg-{secrets.token_hex(8)}.tmp"
         self._draft.mkdir()
@@ -64,13 +65,19 @@ class PartsOutput(TableOutput):
     destination: Folder
 
     def write(self, table: pa.Table, all_digits: bool = False, dataset: object = None) -> None:
-        folder, draft = self.destination, self.destination.draft()
-        for number, rows in enumerate(row_ranges(max(1, table.num_rows), ROWS_PER_PART)):
-            name = f"part-{number:05}.{self.format}"
-            part = Destination(str(draft / name))
-            TableOutput(part, self.escape_formulas).write(table[rows], all_digits)
+        folder, form, escape_formulas = self.destination, self.format, self.escape_formulas
+        draft = folder.draft()
+
+        def write_part(number: int, rows: pa.Table) -> dict[str, Any]:
+            if not draft.is_dir():
+                remedy = "let every worker see it at that path, or write one file"
+                raise GraphregError(f"cannot write {folder.target}: a worker lacks it; {remedy}")
+            part = Destination(str(draft / f"part-{number:05}.{form}"))
+            TableOutput(part, escape_formulas).write(rows, all_digits)
             part.publish()
-            folder.parts.append({"path": name, "rows": len(table[rows]), "checksum": part.checksum})
+            return {"path": part.target.name, "rows": len(rows), "checksum": part.checksum}
+
+        folder.parts = by_parts(write_part, table, ROWS_PER_PART)
         # What `sha256sum part-*.csv | sha256sum` prints.
         listing = "".join(f"{p['checksum'].split(':')[1]}  {p['path']}\n" for p in folder.parts)
         folder.checksum = f"sha256:{hashlib.sha256(listing.encode()).hexdigest()}"

@@ -34,7 +34,7 @@ class RunWriter:
         with self.journal.stage("write"):
             self.table.write(table, all_digits, dataset)
         if summary := self.outputs.get("--summary"):
-            sections = sections | {"output": self.table.as_summary(table.num_rows)}
+            sections = sections | {"output": self.table.as_summary(len(table))}
             write_json(summarise(sections, self.journal), summary)
         self.outputs.publish()
 

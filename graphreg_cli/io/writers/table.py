@@ -19,6 +19,7 @@ from graphreg_cli.io.writers.graph_xml import SYNTAXES, check_fits_xml, write_gr
 from graphreg_cli.io.writers.json_lines import write_json_lines
 from graphreg_cli.io.writers.text import write_text
 from graphreg_cli.options.running import OUTPUT_FORMATS
+from graphreg_cli.runtime.far import by_pieces, fetched, picked
 from graphreg_cli.runtime.journal import Journal
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1 << 20, 1 << 14, 32_767
@@ -76,9 +77,8 @@ class TableOutput:
 
     def check(self, rows: int, columns: int, texts: list[pa.Array], journal: Journal) -> None:
         """Raise or warn, before the work, about what the table will hold."""
-        user_text = pa.chunked_array(texts, pa.large_string())
         if self.format == "xlsx":
-            longest = pc.max(pc.utf8_length(user_text)).as_py() or 0
+            longest = max((n for some in texts for n in by_pieces(_longest, some)), default=0)
             if rows >= SHEET_ROWS or columns > SHEET_COLUMNS or longest > SHEET_CELL:
                 raise UsageError(
                     f"a sheet holds {SHEET_ROWS - 1:,} rows, {SHEET_COLUMNS:,} columns and"
@@ -86,9 +86,11 @@ class TableOutput:
                     f" {columns:,} and {longest:,}; write a .csv or .parquet file"
                 )
         elif self.is_graph:
-            check_fits_xml(user_text)
+            check_fits_xml(pa.chunked_array(texts, pa.large_string()))
         elif self.format in ("csv", "tsv") and not self.escape_formulas:
-            formulas = user_text.filter(pc.starts_with(user_text, "="))
+            formulas = pa.chunked_array(
+                [picked(_formulas, some) for some in texts], pa.large_string()
+            )
             if len(formulas):
                 journal.warn(
                     "formula",
@@ -103,7 +105,7 @@ class TableOutput:
     def write(
         self, table: pa.Table, all_digits: bool = False, dataset: Dataset | None = None
     ) -> None:
-        packing = packing_of(self.destination.path)
+        packing, table = packing_of(self.destination.path), fetched(table)
         with self.destination.open() as file, _compressed(file, packing) as packed:
             if self.is_graph:
                 assert dataset is not None
@@ -128,6 +130,14 @@ class TableOutput:
         else:
             delimiter = "\t" if self.format == "tsv" else ","
             write_text(table, file, delimiter, all_digits, self.escape_formulas)
+
+
+def _longest(texts: pa.Array) -> int:
+    return pc.max(pc.utf8_length(texts)).as_py() or 0
+
+
+def _formulas(texts: pa.Array) -> pa.Array:
+    return texts.filter(pc.starts_with(texts, "="))
 
 
 def _compressed(file: BinaryIO, suffix: str) -> Any:
