@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
 from graphreg_cli.backends.protocol import Backend, Links, Operator
 from graphreg_cli.methods import directed
@@ -28,6 +28,8 @@ class Affinity:
     """Before they were raised. S ignores a node whose degree is 0."""
     groups: Ints
     """S couples no two nodes with different numbers."""
+    entries: Callable[[], csr_array] | None = None
+    """S as a matrix, if that is as sparse as the graph."""
 
 
 Raising = Callable[[Floats, csr_array], Floats]
@@ -43,7 +45,11 @@ def affinity(backend: Backend, gamma: float | None, raised: Raising) -> Affinity
     if gamma is None:
         both = scale("both")
         s = backend.operator("both", both, both)
-        return Affinity(s, -1, backend.degrees("both"), backend.components())
+
+        def entries() -> csr_array:
+            return diags_array(both) @ backend.rows("both") @ diags_array(both)
+
+        return Affinity(s, -1, backend.degrees("both"), backend.components(), entries)
     s = directed.similarity(backend, gamma, scale("out"), scale("in"))
     degrees = gamma * backend.degrees("in") + (1 - gamma) * backend.degrees("out")
     return Affinity(s, 0, degrees, directed.groups(backend, gamma))

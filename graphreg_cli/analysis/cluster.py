@@ -88,7 +88,7 @@ def _divide(
 
     def attempt(s: Affinity) -> tuple[list[Ints], Floats, Convergence]:
         start = np.random.default_rng(options.random_seed).standard_normal((nodes, width))
-        problem = Eigenproblem(backend, s.apply, s.lowest, support)
+        problem = Eigenproblem(backend, s.apply, s.lowest, support, s.entries)
         spectrum = problem.leading(
             options.k, start, options.tol, options.max_iter or MAX_ITER, progress
         )

@@ -29,7 +29,7 @@ class Edges:
         self.order = order
         # Unsigned indices spare every access a test for a negative one.
         ends = weights.indices.astype(np.int32, copy=False).view(np.uint32)
-        self._rows = weights.indptr.astype(np.uint64), ends, values if least < most else None
+        self._rows = weights.indptr.astype(np.int64), ends, values if least < most else None
 
     def conductances(self, c: Floats) -> csr_array:
         """W[v, u] · (c[v] + c[u]), for one column c."""
@@ -51,7 +51,7 @@ class Edges:
 
 
 def _width(x: Floats) -> Width:
-    return (0,) * x.shape[1]
+    return (0,) * int(x.shape[1])
 
 
 def _side_by_side(x: Floats, y: Floats) -> Floats:
@@ -80,8 +80,8 @@ def _inner(
     for v in range(len(rows)):
         x, y = load(rows, v * stride, width), load(rows, v * stride + k, width)
         mixed = square = zeros(rows, width)
-        ahead = np.uint64(min(AHEAD, len(ends) - np.int64(starts[v + 1])))
-        for e in range(starts[v], starts[v + 1]):
+        ahead = np.uint64(min(AHEAD, len(ends) - starts[v + 1]))
+        for e in range(np.uint64(starts[v]), np.uint64(starts[v + 1])):
             prefetch(rows, ends[e + ahead] * stride)
             prefetch(rows, ends[e + ahead] * stride + 2 * k - 1)
             dx = add_scaled(x, -1.0, load(rows, ends[e] * stride, width))
@@ -101,8 +101,8 @@ def _divergence(
     for v in range(len(rows)):
         x, y = load(rows, v * stride, width), load(rows, v * stride + k, width)
         mixed = total = none
-        ahead = np.uint64(min(AHEAD, len(ends) - np.int64(starts[v + 1])))
-        for e in range(starts[v], starts[v + 1]):
+        ahead = np.uint64(min(AHEAD, len(ends) - starts[v + 1]))
+        for e in range(np.uint64(starts[v]), np.uint64(starts[v + 1])):
             prefetch(rows, ends[e + ahead] * stride)
             prefetch(rows, ends[e + ahead] * stride + 3 * k - 1)
             dx = add_scaled(x, -1.0, load(rows, ends[e] * stride, width))
@@ -111,7 +111,7 @@ def _divergence(
         of_x, of_y = load(a, v * k, width), load(b, v * k, width)
         if bend:
             of_x = add_scaled(none, of_x, mixed)
-        for e in range(starts[v], starts[v + 1]):
+        for e in range(np.uint64(starts[v]), np.uint64(starts[v + 1])):
             far = ends[e] * stride
             dx = add_scaled(x, -1.0, load(rows, far, width))
             dy = add_scaled(y, -1.0, load(rows, far + k, width))

@@ -1,5 +1,7 @@
 """NumPy and SciPy: nothing to compile, so small graphs finish before a compiler would start."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
@@ -33,10 +35,14 @@ class ScipyBackend(MatrixBackend):
 
 
 def matrix_operator(matrix: csr_array) -> Operator:
+    return function_operator(matrix.__matmul__)
+
+
+def function_operator(times: Callable[[Floats], Floats]) -> Operator:
     def apply(
         x: Floats, scale: float = 1.0, plus: Floats | None = None, out: Floats | None = None
     ) -> Floats:
-        product: Floats = (matrix @ x).astype(x.dtype, copy=False)
+        product: Floats = times(x).astype(x.dtype, copy=False)
         product *= scale
         if plus is not None:
             product += plus

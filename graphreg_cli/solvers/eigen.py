@@ -2,18 +2,25 @@
 
 A block shares every pass over the edges, and holds as many copies of an eigenvalue as columns.
 On 100,000 nodes, SciPy's `eigsh` takes 6 times as long and its `lobpcg` 25 times.
+On a thin graph the leading eigenvalues crowd together, and (σ - S)⁻¹ draws them apart.
 """
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import qr
+from scipy.sparse import csr_array, eye_array
 
+from graphreg_cli.backends.arrays import NumpyArithmetic
 from graphreg_cli.backends.protocol import Arithmetic, Block, Operator
-from graphreg_cli.runtime.arrays import Floats, Mask
-from graphreg_cli.solvers.convergence import Convergence
+from graphreg_cli.backends.scipy import function_operator
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.solvers.convergence import ROUNDING, Convergence
+from graphreg_cli.solvers.thin import SLOW, inverse, thin_order
 
 _GROWTH = 1e4
 """The most that one filter may favour a direction, so that float32 still holds the others."""
@@ -39,6 +46,8 @@ class Eigenproblem:
     """Every eigenvalue lies between this and 1."""
     support: Mask
     """The rows to work in. The operator must not couple them to the others."""
+    entries: Callable[[], csr_array] | None = None
+    """The operator as a matrix with no negative entry, if it can be had."""
 
     def leading(
         self,
@@ -57,11 +66,19 @@ class Eigenproblem:
         while True:
             values, vectors, residuals = self._ritz(basis)
             products += 1
-            spread = max(values[0] - values[-1], _LEAST_SPREAD)
+            thin = self._thin if products > SLOW else None
+            least = min(_LEAST_SPREAD, 10 * ROUNDING / tol) if thin else _LEAST_SPREAD
+            spread = max(values[0] - values[-1], least)
             left = float(residuals[:count].max() / spread)
             progress(max(0.0, math.log(left + tol) / math.log(min(tol, 0.5))))
             if left <= tol or products + 1 >= max_iter:
                 return Spectrum(values, vectors, Convergence("residual", left, tol, products))
+            if thin:
+                shifted, cut = _shifted_inverse(*thin, values, spread)
+                degree = min(shifted._degree(cut, 1), max_iter - products - 1)
+                basis = shifted._filtered(vectors[self.support], cut, degree)
+                products += degree
+                continue
             # An operator of low rank has its last values at the very bottom.
             cut = max(values[-1], self.lowest + 0.01 * (values[0] - self.lowest))
             # The top may be higher than it seems, so the degree that it allows is reached slowly.
@@ -70,6 +87,14 @@ class Eigenproblem:
             dtype = self.on.fast_dtype if tol * spread > 1e-5 else np.float64
             basis = self._filtered(self.on.put(vectors, dtype), cut, degree)
             products += degree
+
+    @cached_property
+    def _thin(self) -> tuple[csr_array, Ints] | None:
+        """The matrix on the support, and the order to factorise it in."""
+        if not self.entries:
+            return None
+        matrix = self.entries()[self.support][:, self.support]
+        return None if (order := thin_order(matrix)) is None else (matrix, order)
 
     def _ritz(self, basis: Floats) -> tuple[Floats, Floats, Floats]:
         """The best eigenpairs within the span of the basis, and their residuals' norms."""
@@ -95,3 +120,23 @@ class Eigenproblem:
             self.on.combine(-gain * centre, x, -1, before)
             before, x = x, self.operator(x, gain, plus=before, out=before)
         return self.on.get(x)[self.support]
+
+
+def _shifted_inverse(
+    s: csr_array, order: Ints, values: Floats, spread: float
+) -> tuple[Eigenproblem, float]:
+    """gap · (σ - S)⁻¹, for a σ at least a gap above S's eigenvalues; and the last value's image."""
+    gap, identity = spread, eye_array(s.shape[0])
+    while not _is_definite((values[0] + gap) * identity - s, order):
+        gap *= 4
+    shift = values[0] + 2 * gap
+    operator = function_operator(inverse((shift * identity - s) / gap, order))
+    shifted = Eigenproblem(NumpyArithmetic(), operator, 0, np.ones(s.shape[0], bool))
+    return shifted, gap / (shift - values[-1])
+
+
+def _is_definite(matrix: csr_array, order: Ints) -> bool:
+    """With no positive entry off the diagonal, it is if its inverse keeps ones positive."""
+    with suppress(RuntimeError):  # it is singular
+        return bool(np.all(inverse(matrix, order)(np.ones(matrix.shape[0])) > 0))
+    return False

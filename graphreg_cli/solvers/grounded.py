@@ -7,19 +7,29 @@ for into a bound on the error.
 """
 
 import numpy as np
-from scipy.sparse import csr_array, triu
+from scipy.sparse import csr_array, diags_array, triu
 
 from graphreg_cli.backends.arrays import NumpyArithmetic
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.solvers.convergence import ROUNDING, Convergence
 from graphreg_cli.solvers.multilevel import Multilevel, nested_clusters
+from graphreg_cli.solvers.thin import inverse
 
 PASS_TOL = 1e-4
 MOST_PASSES = 16
 
 
+class _Factorised:
+    def __init__(self, matrix: csr_array, order: Ints) -> None:
+        self._inverse = inverse(matrix, order)
+
+    def solve(self, b: Floats, tol: float, max_iter: int) -> tuple[Floats, int]:
+        return self._inverse(b), 1
+
+
 class Grounded:
-    def __init__(self, weights: csr_array, ground: Ints, max_iter: int) -> None:
+    def __init__(self, weights: csr_array, ground: Ints, max_iter: int, order: Ints | None) -> None:
+        """With the `order` of a thin graph, each pass uses factors and needs no iteration."""
         edges = triu(weights, 1, format="coo")
         ends, starts = np.column_stack(edges.coords).ravel(), 2 * np.arange(edges.nnz + 1)
         shape = edges.nnz, weights.shape[0]
@@ -27,12 +37,17 @@ class Grounded:
         self._weights, self._max_iter = edges.data, max_iter
         self._leak, degrees = np.zeros(weights.shape[0]), weights.sum(axis=1)[ground]
         self._leak[ground] = np.where(degrees > 0, degrees, 1)
-        self._system = Multilevel(
-            NumpyArithmetic(),
-            lambda u: self._outflow(u[:, 0])[:, None],
-            (weights.sum(axis=1) + self._leak)[:, None],
-            [nested_clusters(weights, self._leak)],
-        )
+        diagonal = weights.sum(axis=1) + self._leak
+        self._system: _Factorised | Multilevel
+        if order is not None:
+            self._system = _Factorised(diags_array(diagonal) - weights, order)
+        else:
+            self._system = Multilevel(
+                NumpyArithmetic(),
+                lambda u: self._outflow(u[:, 0])[:, None],
+                diagonal[:, None],
+                [nested_clusters(weights, self._leak)],
+            )
 
     def solve(self, b: Floats, tol: float) -> tuple[Floats, Floats, Convergence]:
         """U, which is 0 at the grounded nodes, and a bound on the error in each of its rows."""

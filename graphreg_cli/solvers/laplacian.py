@@ -3,7 +3,7 @@
 With V = G^(1/2) U it is (I - S) V = G^(-1/2) B, which conjugate gradients solve as it stands: they
 never leave the range of I - S. Where weights differ by many powers of ten, rounding does, and a
 small residual no longer means a small error. Then the system is solved again, with one node in each
-component held at 0, as far as float64 allows.
+component held at 0, as far as float64 allows. So it is on a thin graph, where they are slow.
 """
 
 from collections.abc import Callable
@@ -22,6 +22,7 @@ from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.diffusion import Diffusion
 from graphreg_cli.solvers.grounded import Grounded
 from graphreg_cli.solvers.marching import FINEST
+from graphreg_cli.solvers.thin import SLOW, thin_order
 
 SLACK = 100
 """How far past the tolerance the residual may lie when it is weighed in other ways."""
@@ -67,14 +68,15 @@ class Laplacian:
         if sound and not self._has_weak_links:
             return u, self._drift(imbalance), first
 
-        if self._has_weak_links:
-            grounded = Grounded(self.backend.rows("both"), self._ground(b), self.max_iter)
+        order = self._thin_order
+        if order is not None or self._has_weak_links:
+            grounded = Grounded(self.backend.rows("both"), self._ground(b), self.max_iter, order)
             u, error, finer = grounded.solve(b, self.tol)
         else:
             u, error, finer = self._finest_attempt(b)
         u -= self._means(u)
         error += self._means(error[:, None])[:, 0]
-        if not sound:
+        if not sound and order is None:
             clear = self._has_weak_links and (error <= np.abs(u).max(axis=1)).all()
             self._warn_if_uneven(PAST_FLOAT64 if clear else UNEVEN)
         # As at the middle of a path: a tie.
@@ -91,6 +93,16 @@ class Laplacian:
         if not weights.nnz or weights.data.min() >= (weak := share * weights.data.mean()):
             return False
         return bool(components_of(weights >= weak).max() >= len(np.unique(self.components)))
+
+    @cached_property
+    def _thin_order(self) -> Ints | None:
+        """Factors round the degrees. That is a leak, and must be slight beside the weak links."""
+        if not self.backend.local:
+            return None
+        w = self.backend.rows("both")
+        with np.errstate(over="ignore"):
+            leak = np.finfo(float).eps * w.data.sum() * (1 / w.data).sum()
+        return thin_order(w) if leak < 0.1 else None
 
     def _finest_attempt(self, b: Floats) -> tuple[Floats, Floats, Convergence]:
         """Faster than `Grounded`, and runs on a cluster, but the error is only estimated."""
@@ -115,11 +127,21 @@ class Laplacian:
     def _attempt(
         self, b: Floats, scale: Floats, tol: float, max_iter: int
     ) -> tuple[Floats, Floats, Convergence]:
-        """U, and B - (G - W) U."""
+        """U, and B - (G - W) U. On a thin graph it gives up early."""
         backend = self.backend
         s = backend.operator("both", scale, scale)
-        system = Diffusion(backend, s, 1.0, max_iter, self.solver)
-        found = system.solve(backend.put(scale[:, None] * b), tol, progress=self.journal.progress)
+        source = backend.put(scale[:, None] * b)
+
+        def advance(steps: int, **start: Solution) -> Solution:
+            system = Diffusion(backend, s, 1.0, steps, self.solver)
+            return system.solve(source, tol, progress=self.journal.progress, **start)
+
+        budget = min(max_iter, SLOW) if backend.local else max_iter
+        found = advance(budget)
+        if found.convergence.iterations == budget < max_iter and self._thin_order is None:
+            found = advance(max_iter - SLOW, start=found)
+            steps = SLOW + found.convergence.iterations
+            found = replace(found, convergence=replace(found.convergence, iterations=steps))
         imbalance = np.sqrt(self.degrees)[:, None] * fetched(backend.get(found.residual))
         return scale[:, None] * fetched(backend.get(found.x)), imbalance, found.convergence
 

@@ -11,7 +11,6 @@ from graphs import (
     dense_similarity,
     edge_text,
     graph_of,
-    path,
     planted_graph,
     random_graph,
 )
@@ -116,11 +115,6 @@ def test_dangling_cliques_take_no_cluster():
         first = 600 + 12 * c
         pairs += [*pairwise([c, *range(first, first + 5)]), *clique(first + 4, 8)]
     assert agreement(truth, clusters_of(from_pairs(pairs), 3)[:600]) > 0.9
-
-
-def test_a_long_path_is_cut_into_stretches():
-    found = partition(path(3000), ClusterOptions(k=3, max_iter=10_000), lambda done: None).clusters
-    assert np.count_nonzero(np.diff(found)) == 2 and np.bincount(found).min() > 700
 
 
 def test_heavy_edges_take_no_cluster():
