@@ -11,6 +11,7 @@ from graphreg_cli.errors import InputError
 from graphreg_cli.options.inputs import Duplicates
 from graphreg_cli.runtime import COMPILED_FROM_EDGES, limits
 from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.threads import in_parallel, row_ranges, thread_count
 
 ROWS_PER_BATCH = 1 << 16
 
@@ -142,10 +143,19 @@ def _unpacked(pairs: Ints) -> tuple[Ints, Ints]:
 
 def _sorted(pairs: Ints, weights: Floats | None) -> tuple[Ints, Floats | None]:
     if weights is None:
-        pairs.sort()
+        _sort(pairs, thread_count())
         return pairs, None
     order = pairs.argsort()
     return pairs[order], weights[order]
+
+
+def _sort(numbers: Ints, threads: int) -> None:
+    """In place. Parting the lower half from the upper takes a sixth of the time of a sort."""
+    if threads == 1 or len(numbers) <= ROWS_PER_BATCH:
+        numbers.sort()
+    else:
+        numbers.partition(middle := len(numbers) // 2)
+        in_parallel(lambda half: _sort(half, (threads + 1) // 2), np.split(numbers, [middle]))
 
 
 def _merged(pairs: Ints, weights: Floats | None, rule: Duplicates) -> tuple[Ints, Floats | None]:
@@ -170,5 +180,7 @@ def _matrix(rows: range, size: int, pairs: Ints, weights: Floats | None) -> csr_
             if not np.isfinite(4 * weights.sum()):
                 raise InputError("the weights add up to infinity", "scale them down")
     index = np.int32 if len(pairs) <= np.iinfo(np.int32).max else np.int64
-    starts = np.searchsorted(pairs, np.arange(rows.start, rows.stop + 1) << 32).astype(index)
+    firsts = np.arange(rows.start, rows.stop + 1) << 32
+    pieces = [firsts[some] for some in row_ranges(len(firsts), ROWS_PER_BATCH)]
+    starts = np.concatenate(in_parallel(pairs.searchsorted, pieces), dtype=index)
     return csr_array((weights, _unpacked(pairs)[1].astype(index), starts), (len(rows), size))

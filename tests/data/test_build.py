@@ -39,3 +39,14 @@ def test_an_unweighted_repeat_counts_once_unless_told(rule, weight):
 def test_weights_that_overflow_are_refused():
     with pytest.raises(InputError, match="infinity"):
         built(np.full(5, 1e308), True)
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_any_number_of_threads_builds_the_same_matrix(count, monkeypatch):
+    monkeypatch.setattr("graphreg_cli.data.build.ROWS_PER_BATCH", 7)
+    monkeypatch.setattr("graphreg_cli.runtime.threads._chosen", count)
+    sources, targets = np.random.default_rng(0).integers(30, size=(2, 501))
+    expected = np.zeros((30, 30))
+    np.add.at(expected, (sources, targets), sources != targets)
+    edges = NumberedEdges(texts(map(str, range(30))), sources, targets, None, True)
+    assert np.array_equal(build_graph(edges, "sum").weights.toarray(), expected)
