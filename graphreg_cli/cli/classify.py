@@ -8,11 +8,14 @@ from graphreg_cli.cli.console import Console
 from graphreg_cli.cli.report import REPORT, write_report
 from graphreg_cli.cli.running import interruptible
 from graphreg_cli.cli.scheduler import SCHEDULER, runner_for
+from graphreg_cli.errors import shown
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.jobs import ClassifyOptions
 
 if TYPE_CHECKING:
     from graphreg_cli.labelling.classification import Classification
+
+MOST_CLASSES_RECAPPED = 6
 
 
 @command(ClassifyOptions, *TABLE, SUMMARY, REPORT, *SCHEDULER)
@@ -63,9 +66,9 @@ def _recap(result: "Classification", output: str, seconds: float) -> Iterator[st
     graph, fit, used = result.problem.dataset.given, result.fit, result.fit.settings
     kind, classes = "directed" if graph.directed else "undirected", len(result.problem.seeds.names)
     yield f"{graph.row_count:,} nodes, {graph.edges:,} {kind} edges, {classes:,} classes"
-    shown = {"mu": used.mu} if used.epsilon else {"alpha": used.alpha}
-    shown |= {"gamma": used.gamma, "p": used.p}
-    settings = [f"{name} {value:g}" for name, value in shown.items() if value is not None]
+    values = {"mu": used.mu} if used.epsilon else {"alpha": used.alpha}
+    values |= {"gamma": used.gamma, "p": used.p}
+    settings = [f"{name} {value:g}" for name, value in values.items() if value is not None]
     yield f"Method: {', '.join([result.recipe.method, *settings])}"
     if fit.reliance:
         yield fit.reliance.account
@@ -80,7 +83,11 @@ def _recap(result: "Classification", output: str, seconds: float) -> Iterator[st
             yield fit.estimate.advice
     elif fit.estimate:
         yield f"Accuracy: unknown ({fit.estimate.reason})"
-    yield "Status: " + ", ".join(
-        f"{n:,} {name}" for name, n in result.counts.by_status.items() if n
-    )
+    counts = result.counts
+    yield "Status: " + ", ".join(f"{n:,} {name}" for name, n in counts.by_status.items() if n)
+    if classes <= MOST_CLASSES_RECAPPED:
+        yield "Predicted: " + ", ".join(
+            f"{n - counts.seeds_by_class[name]:,} {shown(name)}"
+            for name, n in counts.by_class.items()
+        )
     yield f"Wrote {output} in {seconds:.1f} s"

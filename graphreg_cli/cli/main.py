@@ -88,6 +88,8 @@ def main() -> NoReturn:
     except click.UsageError as error:
         help_command = f"{error.ctx.command_path if error.ctx else 'graphreg'} --help"
         message = " ".join(error.format_message().split()).rstrip(".")
+        if isinstance(error, click.NoSuchOption) and error.option_name in ("--labels", "--seeds"):
+            message = f"no such option {error.option_name}: classify takes --labels, rank --seeds"
         status = _report(UsageError(f"{message}; see {help_command}"))
     except (Exception, Stopped) as error:
         if settings.verbose:

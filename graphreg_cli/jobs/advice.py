@@ -9,6 +9,7 @@ from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.labelling.classification import Classification
 from graphreg_cli.labelling.verdict import Status, Verdict
 from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.validation.estimate import sets_apart
 from graphreg_cli.validation.quality import LOPSIDED
 
 MANY = 0.1
@@ -120,7 +121,7 @@ def _is_rightly_common(seeds: Seeds, fit: Fit, winner: int, odds: float) -> bool
     share, estimate = seeds.counts[winner] / len(seeds), fit.estimate
     if share < LOPSIDED or (estimate and seeds.names[winner] in estimate.overrepresented):
         return False
-    if estimate and estimate.typical:  # few nodes may be likelier rare than not, but some are
-        return odds > 0
+    if estimate and estimate.typical:  # sound scores may make no node likelier rare than not
+        return odds > 0 or bool(fit.held_out and sets_apart(seeds, fit.held_out, winner))
     # Their odds must not have shrunk as far as even odds do in a collapse.
     return bool(odds > (1 - share) / share * (1 - NEARLY_ALL) / NEARLY_ALL)

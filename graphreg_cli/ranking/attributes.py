@@ -70,7 +70,7 @@ ATTRIBUTES = (
     ),
     Channel(
         "smoothed",
-        "the attributes that are usual near it",
+        "the attributes of the nodes around it",
         lambda trials: discriminant(trials, features(trials.graph, smoothed).block),
         0.5,
         lambda dataset: _has_features(dataset) and has_real_edges(dataset),

@@ -14,6 +14,8 @@ from graphreg_cli.validation.likeness import FEWEST_COMPARED, differences
 
 FEWEST_TO_ESTIMATE = 20
 """Below this, an interval spans most of the scale."""
+CLEAR = 3
+"""In standard errors. Two are too few, since hidden seeds that are linked vouch for each other."""
 
 
 def shortage(seeds: Seeds, judged: int) -> str:
@@ -59,6 +61,14 @@ def estimate_accuracy(
     if held_out.looks is None or len(held_out.looks[1].links) < FEWEST_COMPARED:
         return estimate
     return _compared(estimate, seeds, held_out.looks, weights, shares is not None)
+
+
+def sets_apart(seeds: Seeds, held_out: HeldOutScores, chosen: int) -> bool:
+    """Whether a class's score is clearly higher at its own hidden seeds (Mann and Whitney)."""
+    scores, is_own = held_out.scores[:, chosen], seeds.classes[held_out.seeds] == chosen
+    own, others = np.sort(scores[is_own]), scores[~is_own]
+    lead = len(own) - np.searchsorted(own, others, "right") - np.searchsorted(own, others, "left")
+    return bool(lead.sum() > CLEAR * np.sqrt(len(own) * len(others) * (len(scores) + 1) / 3))
 
 
 def _compared(

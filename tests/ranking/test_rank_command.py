@@ -269,3 +269,9 @@ def test_the_page_leads_with_the_candidates_and_names_them_in_the_picture(
     assert {row[1]: row[3] for row in rows} == ties
     assert all(f"{row['rank']}. {node}" in page.text("picture") for node, row in run.rows.items())
     assert "could not be tested" in page.text("header") and "i" not in page.tags
+
+
+@pytest.mark.parametrize(("command", "flag"), [("rank", "--labels"), ("classify", "--seeds")])
+def test_the_other_commands_flag_names_the_right_one(graphreg, command, flag):
+    run = graphreg(command, "edges.tsv", flag, "known.txt", status=2)
+    assert "classify takes --labels, rank --seeds" in run.stderr

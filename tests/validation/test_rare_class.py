@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from graphs import edge_text, graph_of, label_text, problem_of, run_job, seeds_of, solved
 from pages import Page
+from scipy import stats
 from sklearn import metrics
 
-from graphreg_cli.fitting.fit import AccuracyEstimate, Looks
+from graphreg_cli.fitting.fit import AccuracyEstimate, HeldOutScores, Looks
 from graphreg_cli.jobs.advice import _is_rightly_common
 from graphreg_cli.jobs.audit import audit
 from graphreg_cli.jobs.classify import classify
@@ -18,6 +19,7 @@ from graphreg_cli.jobs.explain import explain
 from graphreg_cli.options.parameters import Parameters, Recipe
 from graphreg_cli.report.trust import Trust
 from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.validation.estimate import sets_apart
 from graphreg_cli.validation.intervals import from_seeds
 from graphreg_cli.validation.likeness import differences
 from graphreg_cli.validation.quality import Predictions, by_class, measure, membership
@@ -75,6 +77,33 @@ def test_a_swamped_class_is_still_a_collapse():
     fit = replace(solved(GRAPH, FAIR, "smooth2")[0], estimate=None)
     skewed = replace(fit, estimate=AccuracyEstimate(typical=False, overrepresented=("c0001",)))
     assert _is_rightly_common(FAIR, fit, 1, 0.02) and not _is_rightly_common(FAIR, skewed, 1, 0.02)
+
+
+@pytest.mark.parametrize("telling", [False, True])
+def test_with_no_rare_prediction_it_is_a_collapse_only_if_the_scores_say_nothing(telling):
+    rare = np.random.default_rng(0).uniform(0, 0.08, len(FAIR)) + 0.04 * telling * (
+        1 - FAIR.classes
+    )
+    held_out = HeldOutScores(np.arange(len(FAIR)), np.c_[rare, 1 - rare], None)
+    fit = solved(GRAPH, FAIR, "smooth2")[0]
+    fit = replace(fit, held_out=held_out, estimate=AccuracyEstimate(typical=True))
+    assert _is_rightly_common(FAIR, fit, 1, 0) == telling
+
+
+def test_a_class_is_set_apart_as_scipy_would_judge():
+    rng, seeds, verdicts = np.random.default_rng(0), sample(20, 200), []
+    for shift in np.linspace(0, 1.5, 30):
+        scores = rng.normal(shift * seeds.classes[:, None], size=(220, 2))
+        test = stats.mannwhitneyu(scores[20:, 1], scores[:20, 1], False, "greater")
+        verdicts.append(sets_apart(seeds, HeldOutScores(np.arange(220), scores, None), 1))
+        assert verdicts[-1] == (test.pvalue < stats.norm.sf(3))
+    assert 5 < sum(verdicts) < 25
+
+
+def test_the_recap_counts_the_predictions_of_each_class(run):
+    done, summary = run(FAIR, "--verbose")
+    rare, common = np.subtract([*summary["counts"]["by_class"].values()], FAIR.counts)
+    assert f"Predicted: {rare} 'c0000', {common:,} 'c0001'" in done.stderr
 
 
 def test_skewed_seeds_draw_advice_and_no_warning(run, tmp_path):
