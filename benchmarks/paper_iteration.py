@@ -3,7 +3,7 @@
     python benchmarks/paper_iteration.py FOLDER... [--mu 1 10 100] [--within 1e-6] [--patience 100]
 
 A folder holds labels.csv, and edges.tsv or features.csv. The task is its first class against the
-rest. Both sides run on SciPy and one thread, timed by the CPU. Newton has to prove that it is
+rest. Both sides run on one thread, timed by the CPU. Newton has to prove that it is
 within reach of the optimum; the iteration is told the optimum, and stops once it is there.
 """
 
