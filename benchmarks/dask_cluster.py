@@ -1,10 +1,9 @@
-"""Memory, traffic and time on a Dask cluster of processes on this machine. Needs Linux.
+"""Labels, memory and traffic on a Dask cluster of processes on this machine. Needs Linux.
 
-    python benchmarks/dask_cluster.py FOLDER [--only memory|traffic|time] [--graph GRAPH]
+    python benchmarks/dask_cluster.py FOLDER [--only memory|traffic] [--jobs auto rank smooth2]
 
-FOLDER keeps the generated graphs, so a second run starts at once. GRAPH is the output of
-make_graph.py at its default size. Traffic is read off the loopback interface, so nothing else
-should be using that.
+FOLDER keeps the generated graphs, so a second run starts at once. Traffic is read off the loopback
+interface, so nothing else should be using that. The exit status is 1 if a check fails.
 """
 
 import argparse
@@ -13,148 +12,152 @@ import re
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Thread
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import psutil
-import pyarrow as pa
-from make_graph import COMMUNITY, draw_edges
-from pyarrow import parquet
 
-NODES, CLASSES, SHARDS, DRAWN_PER_SHARD = 200_000, 10, 20, 2_000_000
-LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+HERE = Path(__file__).parent
+sys.path.append(str(HERE.parent / "tests"))
+from support.clusters import Cluster  # noqa: E402
+
+SMALL, LARGE, BILLION = 200_000, 2_000_000, 10**9
+JOBS = {
+    "auto": "classify edges.tsv --labels seeds.csv",
+    "smooth2": "classify edges.tsv --labels seeds.csv --method smooth2",
+    "rank": "rank edges.tsv --seeds known.csv",
+}
+TOP = 1000
 
 
-def make_shards(folder):
-    """Many edges a node, as it is the edges that a cluster shares out."""
-    if (folder / "seeds.csv").exists():
-        return
-    rng = np.random.default_rng(0)
-    for shard in range(SHARDS):
-        sources, targets = draw_edges(rng, NODES, DRAWN_PER_SHARD, CLASSES)
-        table = pa.table({"source": sources, "target": targets})
-        parquet.write_table(table, folder / f"part-{shard:02}.parquet")
-    seeds = rng.choice(NODES, NODES // 100, replace=False)
-    rows = "".join(f"{node},c{node // COMMUNITY % CLASSES}\n" for node in seeds)
-    (folder / "seeds.csv").write_text("node,label\n" + rows)
+class Run(NamedTuple):
+    table: pd.DataFrame
+    seconds: float
+    traffic: int
+    peaks: list[int]
+    """In bytes: the client's, and then each worker's."""
+
+
+def graph(work, nodes):
+    """Ten edges drawn for each node, ten classes, and 1% of the nodes as seeds."""
+    folder = work / str(nodes)
+    if not (folder / "known.csv").exists():
+        sizes = "--nodes", str(nodes), "--edges", str(10 * nodes)
+        subprocess.run([sys.executable, HERE / "make_graph.py", folder, *sizes], check=True)
+        seeds = pd.read_csv(folder / "seeds.csv")
+        seeds.node[seeds.label == "c0"].to_csv(folder / "known.csv", index=False)
+    return folder
 
 
 @contextmanager
-def cluster(workers, limit):
-    """Yields the address, and the scheduler's and the workers' processes."""
-    with TemporaryDirectory() as scratch, ExitStack() as stack:
-
-        def start(role, *arguments):
-            command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *LOOPBACK, *arguments]
-            process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
-            stack.callback(process.wait)
-            stack.callback(process.kill)
-            return process
-
-        def await_line(process, pattern):
-            return next(filter(None, (re.search(pattern, line) for line in process.stderr)))
-
-        scheduler = start("scheduler", "--port", "0")
-        address = await_line(scheduler, r"Scheduler at:\s+(\S+)")[1]
-        options = "--nthreads", "1", "--memory-limit", f"{limit}MB", "--local-directory", scratch
-        processes = [start("worker", address, "--no-nanny", *options) for _ in range(workers)]
-        for process in processes:
-            await_line(process, "Registered to")
-        for process in (scheduler, *processes):  # a full pipe would stop it
-            Thread(target=process.stderr.read, daemon=True).start()
-        yield address, [scheduler, *processes]
+def cluster_of(workers):
+    with TemporaryDirectory() as scratch, Cluster(Path(scratch)) as cluster:
+        cluster.add_workers(workers, "--memory-limit", "0")
+        yield cluster
 
 
-def peak_megabytes(process):
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 // 10**6
-
-
-def classify(edges, seeds, *options, others=(), limit=float("inf")):
-    """Seconds, bytes on loopback, each process's peak, and the summary. Enforces the limit."""
+def run(folder, job, cluster=None):
     with TemporaryDirectory() as scratch:
-        command = [sys.executable, "-m", "graphreg_cli", "classify", edges, "--labels", seeds]
-        command += ["--method", "directed", "-o", f"{scratch}/out/", *options]
-        began, sent = time.perf_counter(), loopback_bytes()
-        client = subprocess.Popen(command, stderr=subprocess.DEVNULL)
-        peaks = dict.fromkeys([client, *others], 0)
+        command = [sys.executable, "-m", "graphreg_cli", *JOBS[job].split(), "-o", f"{scratch}/out/"]
+        command += ["--scheduler", cluster.address] if cluster else []
+        sent, client = loopback_bytes(), subprocess.Popen(command, cwd=folder)
+        peaks = dict.fromkeys([client, *(cluster.workers if cluster else [])], 0)
         while client.poll() is None:
             for process in peaks:
                 with suppress(OSError, TypeError):  # it has just ended
-                    peaks[process] = peak_megabytes(process)
-            if max(peaks.values()) > limit:
-                client.kill()
+                    status = Path(f"/proc/{process.pid}/status").read_text()
+                    peaks[process] = int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024
             time.sleep(0.05)
-        seconds, file = time.perf_counter() - began, Path(scratch, "out.summary.json")
-        summary = json.loads(file.read_text()) if file.exists() else {"status": "killed"}
-        return seconds, loopback_bytes() - sent, list(peaks.values()), summary
+        if client.returncode:
+            sys.exit(f"{job} failed")
+        sent, summary = loopback_bytes() - sent, Path(scratch, "out.summary.json")
+        parts = sorted(Path(scratch).glob("out/part-*"))
+        table = pd.concat(pd.read_csv(part, usecols=[0, 1], index_col=0) for part in parts)
+        seconds = json.loads(summary.read_text())["timings"]["total"]
+        return Run(table, seconds, sent, [*peaks.values()])
 
 
 def loopback_bytes():
     return psutil.net_io_counters(pernic=True)["lo"].bytes_sent
 
 
-def memory(folder, limit):
-    print(f"Peak MB of the client, the scheduler and each worker. The limit is {limit} MB.")
-    for pattern, workers in (("*", 0), ("*", 2), ("*", 4), ("0[0-4]", 2)):
-        files = folder / f"part-{pattern}.parquet", folder / "seeds.csv"
-        if workers:
-            with cluster(workers, limit) as (address, others):
-                run = classify(*files, "--scheduler", address, others=others, limit=limit)
-        else:
-            run = classify(*files)  # left to finish, to show what it needs
-        seconds, _, peaks, summary = run
-        edges = summary.get("graph", {}).get("edges", 0)
+def check(what, passed):
+    print(f"  {what}" + "  FAILED" * (not passed))
+    return passed
+
+
+def same_answer(folder, job, here, there):
+    if job == "rank":
+        first, second = (set(t.index[t["rank"] <= TOP]) for t in (here, there))
+        shared = len(first & second) / TOP
+        return check(f"the top {TOP:,} agree on {shared:.1%}", shared >= 0.99)
+    truth = pd.read_csv(folder / "labels.csv", index_col=0).label
+    here, there = (table.label.reindex(truth.index).fillna("") for table in (here, there))
+    agreed, right, also_right = (here == there).mean(), (here == truth).mean(), (there == truth).mean()
+    what = f"labels agree on {agreed:.4%}; {right:.3%} are right here, and {also_right:.3%} there"
+    return check(what, agreed >= 0.999 and abs(right - also_right) <= 0.001)
+
+
+def memory(work, job):
+    """Yields whether each check passed."""
+    clients = []
+    for nodes in (SMALL, LARGE):
+        folder = graph(work, nodes)
+        with cluster_of(2) as cluster:
+            here, there = run(folder, job), run(folder, job, cluster)
+        alone, client, *workers = (round(peak / 1e6) for peak in here.peaks + there.peaks)
+        print(f"{job}, {nodes:,} nodes")
+        print(f"  one process: {here.seconds:.1f} s, {alone:,} MB")
+        print(f"  cluster: {there.seconds:.1f} s, client {client:,} MB, workers {workers} MB")
+        yield same_answer(folder, job, here.table, there.table)
+        clients.append(there.peaks[0])
+    growth = (clients[1] - clients[0]) / (LARGE - SMALL)
+    yield check(f"the client grows by {growth:.1f} bytes a node", growth < 50)
+
+
+def copies(degrees, workers):
+    """How many other workers hold a neighbour of the average node, and so are sent its row."""
+    return (workers - 1) * np.mean(1 - (1 - 1 / workers) ** degrees)
+
+
+def traffic(work, job):
+    """The whole run's traffic is a fixed part for each node, and a part for each copy of its row."""
+    folder, counts = graph(work, SMALL), (2, 4, 12)
+    edges = np.sort(pd.read_csv(folder / "edges.tsv", sep="\t", header=None).to_numpy(), axis=1)
+    degrees, measured = np.bincount(np.unique(edges, axis=0).ravel()), []
+    for workers in counts:
+        with cluster_of(workers) as cluster:
+            measured.append(run(folder, job, cluster).traffic / SMALL)
+    line = np.polynomial.Polynomial.fit([copies(degrees, w) for w in counts], measured, 1).convert()
+    print(f"{job}: {line.coef[0]:,.0f} bytes a node, and {line.coef[1]:,.0f} for each copy")
+    for workers, own in zip(counts, measured, strict=True):
+        each = copies(degrees, workers)
+        print(f"  {workers} workers: {each:.2f} copies, {own:,.0f} bytes; by that {line(each):,.0f}")
+    for workers in (32, 64, 128):
+        total = BILLION * line(each := copies(degrees, workers))
+        minutes = total / workers / (25e9 / 8) / 60
         print(
-            f"  {workers} workers, {edges:,} edges: {peaks}, {seconds:.0f} s, {summary['status']}"
+            f"  a billion nodes on {workers} workers: {each:.1f} copies, {total / 1e12:.0f} TB,"
+            f" {minutes:.0f} minutes at 25 Gbit/s each"
         )
-
-
-def traffic(folder):
-    print("MB an iteration: the difference between two runs that stop early")
-    files = folder / "part-00.parquet", folder / "seeds.csv"
-    for workers in (2, 4):
-        with cluster(workers, 0) as (address, _):
-            options = "--scheduler", address, "--alpha", "0.99", "--max-iter"
-            few, more = (classify(*files, *options, count) for count in ("2", "6"))
-        assert more[3]["status"] == "error", "it converged, and went on to other work"
-        steps = more[3]["solver"]["iterations"] - few[3]["solver"]["iterations"]
-        measured = (more[1] - few[1]) / steps
-        model = (3 * workers - 1) * NODES * CLASSES * 4
-        print(f"  {workers} workers: {measured / 1e6:.1f}, and by the model {model / 1e6:.1f}")
-
-
-def timing(graph):
-    if not (graph / "seeds.csv").exists():
-        script = Path(__file__).with_name("make_graph.py")
-        subprocess.run([sys.executable, script, graph], check=True)
-    files = graph / "edges.tsv", graph / "seeds.csv"
-    classify(*files)  # compiles the kernels
-    here, there = classify(*files), classify(*files, "--scheduler", "local")
-    print(f"One process: {here[0]:.1f} s {here[3]['timings']}")
-    print(f"--scheduler local: {there[0]:.1f} s {there[3]['timings']}, client {there[2][0]} MB")
-    print(f"Ratio: {there[0] / here[0]:.1f} ({here[3]['status']}, {there[3]['status']})")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", choices=["memory", "traffic", "time"])
-    parser.add_argument("--graph", type=Path)
-    parser.add_argument("--limit", type=int, default=1200, help="MB a process")
-    given = parser.parse_args()
-    given.folder.mkdir(parents=True, exist_ok=True)
-    if given.only != "time":
-        make_shards(given.folder)
-    if given.only in (None, "memory"):
-        memory(given.folder, given.limit)
-    if given.only in (None, "traffic"):
-        traffic(given.folder)
-    if given.only in (None, "time"):
-        timing(given.graph or given.folder / "million")
+    parser.add_argument("--only", choices=["memory", "traffic"])
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS)
+    given, checks = parser.parse_args(), []
+    for job in given.jobs:
+        if given.only != "traffic":
+            checks += memory(given.folder, job)
+        if given.only != "memory":
+            traffic(given.folder, job)
+    sys.exit(not all(checks))
 
 
 if __name__ == "__main__":
