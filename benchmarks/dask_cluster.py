@@ -62,7 +62,14 @@ def cluster_of(workers):
 
 def run(folder, job, cluster=None):
     with TemporaryDirectory() as scratch:
-        command = [sys.executable, "-m", "graphreg_cli", *JOBS[job].split(), "-o", f"{scratch}/out/"]
+        command = [
+            sys.executable,
+            "-m",
+            "graphreg_cli",
+            *JOBS[job].split(),
+            "-o",
+            f"{scratch}/out/",
+        ]
         command += ["--scheduler", cluster.address] if cluster else []
         sent, client = loopback_bytes(), subprocess.Popen(command, cwd=folder)
         peaks = dict.fromkeys([client, *(cluster.workers if cluster else [])], 0)
@@ -97,7 +104,11 @@ def same_answer(folder, job, here, there):
         return check(f"the top {TOP:,} agree on {shared:.1%}", shared >= 0.99)
     truth = pd.read_csv(folder / "labels.csv", index_col=0).label
     here, there = (table.label.reindex(truth.index).fillna("") for table in (here, there))
-    agreed, right, also_right = (here == there).mean(), (here == truth).mean(), (there == truth).mean()
+    agreed, right, also_right = (
+        (here == there).mean(),
+        (here == truth).mean(),
+        (there == truth).mean(),
+    )
     what = f"labels agree on {agreed:.4%}; {right:.3%} are right here, and {also_right:.3%} there"
     return check(what, agreed >= 0.999 and abs(right - also_right) <= 0.001)
 
@@ -125,7 +136,7 @@ def copies(degrees, workers):
 
 
 def traffic(work, job):
-    """The whole run's traffic is a fixed part for each node, and a part for each copy of its row."""
+    """A whole run's traffic has a fixed part for each node, and one for each copy of its row."""
     folder, counts = graph(work, SMALL), (2, 4, 12)
     edges = np.sort(pd.read_csv(folder / "edges.tsv", sep="\t", header=None).to_numpy(), axis=1)
     degrees, measured = np.bincount(np.unique(edges, axis=0).ravel()), []
@@ -136,7 +147,9 @@ def traffic(work, job):
     print(f"{job}: {line.coef[0]:,.0f} bytes a node, and {line.coef[1]:,.0f} for each copy")
     for workers, own in zip(counts, measured, strict=True):
         each = copies(degrees, workers)
-        print(f"  {workers} workers: {each:.2f} copies, {own:,.0f} bytes; by that {line(each):,.0f}")
+        print(
+            f"  {workers} workers: {each:.2f} copies, {own:,.0f} bytes; by that {line(each):,.0f}"
+        )
     for workers in (32, 64, 128):
         total = BILLION * line(each := copies(degrees, workers))
         minutes = total / workers / (25e9 / 8) / 60
