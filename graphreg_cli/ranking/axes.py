@@ -9,7 +9,7 @@ from graphreg_cli.runtime.arrays import Floats, Ints, inverse_root
 from graphreg_cli.validation.folds import lots
 
 LARGE = 200_000
-"""Nodes. A few dozen axes say too little of a larger graph to repay finding them."""
+"""Nodes. A few dozen axes say too little of a larger graph to repay finding them all."""
 FINE, COARSE, NODES_PER_AXIS = 60, 16, 10
 SMOOTHINGS, STEPS = 6, 4
 SLACK = 0.3
@@ -36,17 +36,17 @@ def axes(graph: PreparedGraph) -> Block:
     backend, degrees = graph.backend, graph.backend.degrees("both")
     scale = inverse_root(degrees + SLACK * degrees[degrees > 0].mean())
     step = backend.operator("both", scale, scale)
-    most = FINE if backend.size <= LARGE else COARSE
+    most, dtype = (FINE, np.float64) if backend.size <= LARGE else (COARSE, backend.fast_dtype)
     count = min(most, max(1, int(np.count_nonzero(degrees)) // NODES_PER_AXIS))
     # The start depends on each node's id alone: its lot gives a bit for every axis.
     bits = node_lots(graph)[:, None] >> np.arange(count) & 1
-    x = backend.put((bits - 0.5) * (degrees > 0)[:, None])
+    x = backend.put((bits - 0.5) * (degrees > 0)[:, None], dtype)
 
     def turned(x: Block, other: Block, unit: bool) -> Block:
         values, vectors = np.linalg.eigh(-backend.sum_rows(lambda a, b: a.T @ b, x, other))
         if unit:
             vectors = vectors * inverse_root(-values * (values < 1e-12 * values[0]))
-        return backend.map_rows(lambda rows: rows @ vectors, x)
+        return backend.map_rows(lambda rows: rows @ vectors.astype(dtype), x)
 
     for _ in range(SMOOTHINGS):
         for _ in range(STEPS):

@@ -81,6 +81,22 @@ def test_picks_cover_the_kinds_of_row_where_links_say_nothing():
     assert sorted(kinds[picked]) == list(range(6))
 
 
+def test_the_order_of_a_tables_rows_changes_no_pick(monkeypatch):
+    monkeypatch.setattr(choosing, "SAMPLE", 100)
+    rng = np.random.default_rng(0)
+    edges = pd.DataFrame(rng.integers(300, size=(900, 2)), columns=["source", "target"])
+    table = pd.DataFrame(rng.random((300, 3))).add_prefix("x").rename_axis("id").reset_index()
+    first, second = (
+        graphreg_cli.suggest(
+            edges.sample(frac=1, random_state=turn),
+            features=table.sample(frac=1, random_state=turn),
+            labels={0: "a", 1: "b"},
+        ).to_frame()
+        for turn in range(2)
+    )
+    assert first.equals(second)
+
+
 def test_picks_include_both_the_well_linked_and_the_rest():
     rng = np.random.default_rng(0)
     graph = graph_of(rng.integers(300, size=1500), rng.integers(100, size=1500))
