@@ -1,6 +1,6 @@
 """Labels, memory and traffic on a Dask cluster of processes on this machine. Needs Linux.
 
-    python benchmarks/dask_cluster.py FOLDER [--only memory|traffic] [--jobs auto rank smooth2]
+    python benchmarks/dask_cluster.py FOLDER [--only memory|traffic] [--jobs auto rank ...]
 
 FOLDER keeps the generated graphs, so a second run starts at once. Traffic is read off the loopback
 interface, so nothing else should be using that. The exit status is 1 if a check fails.
@@ -29,6 +29,7 @@ SMALL, LARGE, BILLION = 200_000, 2_000_000, 10**9
 JOBS = {
     "auto": "classify edges.tsv --labels seeds.csv",
     "smooth2": "classify edges.tsv --labels seeds.csv --method smooth2",
+    "poisson": "classify edges.tsv --labels seeds.csv --method poisson",
     "rank": "rank edges.tsv --seeds known.csv",
 }
 TOP = 1000

@@ -1,7 +1,7 @@
 """Held rows that act as a NumPy array does, so that one code serves a machine and a cluster.
 
 What is not provided here is done on a copy in this process. That is right, but takes memory for
-every node, so the tests see to it that `auto`, `rank` and the linear methods never need it.
+every node, so the tests see to it that no method needs it in the usual case.
 """
 
 import operator
@@ -10,12 +10,13 @@ from functools import cached_property, partial, partialmethod
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
 from graphreg_cli.distributed.held_rows import HeldRows
 from graphreg_cli.distributed.rows import is_all, located
-from graphreg_cli.runtime.arrays import Ints
+from graphreg_cli.runtime.arrays import Ints, to_arrow
 from graphreg_cli.runtime.far import fetched
 
 
@@ -133,7 +134,9 @@ class FarArray(HeldRows, NDArrayOperatorsMixin):
         if isinstance(rows, slice):
             return rows if is_all(rows) else np.arange(*rows.indices(len(self)))
         rows = np.asarray(rows)
-        return np.flatnonzero(rows) if rows.dtype == bool else rows.astype(int, copy=False)
+        if rows.dtype == bool:
+            return np.flatnonzero(rows)
+        return np.where(rows < 0, rows + len(self), rows).astype(int)
 
 
 def _here(x: Any) -> Any:
@@ -159,10 +162,16 @@ def _unique_counts(x: FarArray) -> tuple[Any, Ints]:
     return distinct, np.bincount(which, counts).astype(int)
 
 
+def _median(x: FarArray) -> Any:
+    order, size = x.by_rows(lambda rows: pa.table({"x": to_arrow(rows)})).order(), len(x)
+    return x[order[[(size - 1) // 2, size // 2]]].mean()
+
+
 _ROWWISE = {np.where, np.zeros_like, np.ones_like, np.full_like, np.clip, np.compress}
 _OVER_ALL_ROWS: dict[Any, Callable[..., Any]] = {
     np.count_nonzero: lambda x: sum(x.by_pieces(np.count_nonzero)),
     np.flatnonzero: _flatnonzero,
+    np.median: _median,
     np.bincount: _bincount,
     np.unique_counts: _unique_counts,
 }

@@ -4,6 +4,7 @@ import asyncio
 import io
 import pickle
 from collections.abc import Callable
+from concurrent import futures
 from typing import Any, NamedTuple
 
 from distributed import get_worker
@@ -68,8 +69,13 @@ class Holder:
             calls = (call(worker.rpc(peer), key, *asked) for peer, key in others)
             return await asyncio.gather(self.hand_over(exchange, worker.address), *calls)
 
-        bags = asyncio.run_coroutine_threadsafe(from_all(), worker.loop.asyncio_loop).result()
-        for sender, to, content in sorted(letter for bag in bags for letter in bag):
+        bags = asyncio.run_coroutine_threadsafe(from_all(), worker.loop.asyncio_loop)
+        while futures.wait([bags], 1).not_done:
+            # A frozen peer must not keep the one thread that a worker has for all its actors.
+            if self._peers[worker.address] not in worker.state.actors:
+                bags.cancel()
+                raise Lost
+        for sender, to, content in sorted(letter for bag in bags.result() for letter in bag):
             received.setdefault(to, {})[sender] = content
         return received
 

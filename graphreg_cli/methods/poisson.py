@@ -16,6 +16,7 @@ from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.methods.linear import TOL
 from graphreg_cli.options.parameters import Parameters
 from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.far import by_rows
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.diffusion import MAX_ITER, class_blocks
 from graphreg_cli.solvers.laplacian import Laplacian
@@ -28,23 +29,22 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
     backend, seeds, size = problem.backend, problem.seeds, problem.graph.size
     tol, max_iter = parameters.tol or TOL, parameters.max_iter or MAX_ITER
     laplacian = Laplacian(backend, tol, max_iter, problem.journal, problem.solver)
-    components = laplacian.components
-    shares = _class_shares(seeds, components)
-    strength = np.bincount(seeds.nodes, seeds.strengths, size)
-    unanimous = np.flatnonzero((np.diff(shares.indptr) == 1)[components])
+    groups = problem.seeded_groups(laplacian.components)
+    shares = _class_shares(seeds, groups[seeds.nodes])
+    unanimous = by_rows((np.diff(shares.indptr) == 1).take, groups)
+    strength = np.bincount(np.unique_inverse(seeds.nodes).inverse_indices, seeds.strengths)
 
-    scores = np.empty((size, len(seeds.names) * problem.needs_scores))
-    leaders, convergence = Leaders.blank(size), Convergence("residual", 0.0, tol, 0)
-    error = np.zeros(size)
+    scores, error = backend.blank(len(seeds.names) * problem.needs_scores), backend.blank()
+    leaders, convergence = Leaders.blank_like(error), Convergence("residual", 0.0, tol, 0)
     for classes in class_blocks(size, len(seeds.names)):
-        share = shares[:, classes.start : classes.stop]
-        b, (seeded, y) = np.zeros((size, len(classes))), seeds.rows(classes)
-        b[seeded] = y - strength[seeded, None] * share[components[seeded]].toarray()
+        share = shares[:, classes.start : classes.stop].toarray()
+        b, (seeded, y) = backend.blank(len(classes)), seeds.rows(classes)
+        b[seeded] = y - strength[:, None] * share[groups[seeded]]
         b[unanimous] = 0
         u, own_error, own_convergence = laplacian.solve(b)
         np.maximum(error, own_error, out=error)
         # Where all seeds agree, U is 0 and says nothing. That class takes the component.
-        u[unanimous] = share[components[unanimous]].toarray()
+        u[unanimous] = by_rows(partial(share.take, axis=0), groups[unanimous])
         leaders.enter(u, classes.start)
         if problem.needs_scores:
             scores[:, classes.start : classes.stop] = u
@@ -53,7 +53,7 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
     return Fit(
         scores,
         leaders,
-        problem.seeded(components),
+        groups > 0,
         Settings(tol=tol, max_iter=max_iter),
         convergence,
         undecided=np.flatnonzero((leaders.margin < 2 * error) & ~leaders.tied),
@@ -77,8 +77,7 @@ def _contributions(problem: Problem, node: int) -> Floats | None:
     return np.asarray(strengths * (potential - np.average(potential, weights=strengths)))
 
 
-def _class_shares(seeds: Seeds, components: Ints) -> csr_array:
-    """A row a component: the share of its seeds' strength that each class has."""
-    home = components[seeds.nodes]
+def _class_shares(seeds: Seeds, home: Ints) -> csr_array:
+    """A row for each component that is some seed's home: each class's share of their strength."""
     share = seeds.strengths / np.bincount(home, seeds.strengths)[home]
-    return csr_array((share, (home, seeds.classes)), shape=(len(components), len(seeds.names)))
+    return csr_array((share, (home, seeds.classes)), shape=(home.max() + 1, len(seeds.names)))

@@ -67,16 +67,21 @@ def by_rows(function: Callable[..., Rows], first: Any, *others: Any) -> Rows:
     return function(first, *map(fetched, others))
 
 
-def by_parts(function: Callable[[int, Any], Outcome], rows: Any, size: int) -> list[Outcome]:
-    """The function's small outcome for each run of so many rows, given its number and the rows."""
-    if isinstance(rows, FarWork):
+def by_parts(
+    function: Callable[[int, Any], Outcome], rows: Any, size: int, here: bool = False
+) -> list[Outcome]:
+    """The function's small outcome for each run of so many rows, given its number and the rows.
+
+    If it must run `here`, the runs are fetched one at a time.
+    """
+    if isinstance(rows, FarWork) and not here:
         return rows.by_parts(function, size)
     parts = row_ranges(max(1, len(rows)), size)  # no rows still make one part
     return [function(number, rows[part]) for number, part in enumerate(parts)]
 
 
 def order_of(keys: pa.Table) -> Ints:
-    """The positions that sort a table by one column after another. No two rows may be equal."""
+    """The positions that sort a table by one column after another."""
     if isinstance(keys, FarWork):
         return cast(Ints, keys.order())
     rising = [(name, "ascending") for name in keys.column_names]

@@ -8,14 +8,14 @@ component held at 0, as far as float64 allows. So it is on a thin graph, where t
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from graphreg_cli.backends.protocol import Backend
 from graphreg_cli.backends.scipy import components_of
 from graphreg_cli.runtime.arrays import Floats, Ints, inverse_root
-from graphreg_cli.runtime.far import fetched
+from graphreg_cli.runtime.far import by_rows, fetched
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.solvers.cg import Solution, conjugate_gradients
 from graphreg_cli.solvers.convergence import Convergence
@@ -49,10 +49,7 @@ class Laplacian:
     ) -> None:
         self.backend, self.journal, self.solver = backend, journal, solver
         self.tol, self.max_iter = tol, max_iter
-        self.components, self.degrees = (
-            fetched(backend.components()),
-            fetched(backend.degrees("both")),
-        )
+        self.components, self.degrees = backend.components(), backend.degrees("both")
         self.scale = inverse_root(self.degrees)
 
     def solve(self, b: Floats) -> tuple[Floats, Floats, Convergence]:
@@ -68,7 +65,9 @@ class Laplacian:
         if sound and not self._has_weak_links:
             return u, self._drift(imbalance), first
 
-        order = self._thin_order
+        # The rest compares the nodes of each component, so a cluster's client must hold them.
+        b, self.components, self.degrees = map(fetched, (b, self.components, self.degrees))
+        self.scale, order = fetched(self.scale), self._thin_order
         if order is not None or self._has_weak_links:
             grounded = Grounded(self.backend.rows("both"), self._ground(b), self.max_iter, order)
             u, error, finer = grounded.solve(b, self.tol)
@@ -109,6 +108,7 @@ class Laplacian:
         scale = self.scale.copy()
         scale[self._ground(b)] = 0
         u, imbalance, found = self._attempt(b, scale, FINEST, self.max_iter)
+        u, imbalance = fetched(u), fetched(imbalance)
         found = replace(found, tol=self.tol)
         found.require()
         return u, self._drift(imbalance) + SLACK * found.reached * self._largest(u), found
@@ -142,21 +142,23 @@ class Laplacian:
             found = advance(max_iter - SLOW, start=found)
             steps = SLOW + found.convergence.iterations
             found = replace(found, convergence=replace(found.convergence, iterations=steps))
-        imbalance = np.sqrt(self.degrees)[:, None] * fetched(backend.get(found.residual))
-        return scale[:, None] * fetched(backend.get(found.x)), imbalance, found.convergence
+        imbalance = np.sqrt(self.degrees)[:, None] * backend.get(found.residual)
+        return scale[:, None] * backend.get(found.x), imbalance, found.convergence
 
     def _sound(self, b: Floats, u: Floats, imbalance: Floats, convergence: Convergence) -> bool:
         """The scaled residual is blind to a heavy node's flow, and to a light node's value."""
         if not convergence.converged:
             return False
-        flows = np.linalg.norm(imbalance, axis=0) <= SLACK * self.tol * np.linalg.norm(b, axis=0)
-        sizes = np.abs(u).max(axis=1)[np.isin(self.components, self.components[b.any(axis=1)])]
+        missing, given = (np.sqrt(np.square(x).sum(axis=0)) for x in (imbalance, b))
+        flows, sourced = missing <= SLACK * self.tol * given, np.flatnonzero(b.any(axis=1))
+        is_sourced = partial(np.isin, test_elements=self.components[sourced])
+        sizes = np.abs(u).max(axis=1)[by_rows(is_sourced, self.components)]
         faint = sizes <= SLACK * self._drift(imbalance).max()
         return bool(flows.all() and faint.sum() <= FEW * len(sizes))
 
     def _drift(self, imbalance: Floats) -> Floats:
         """How far each node lies from the value that its neighbours call for."""
-        return np.asarray(np.abs(imbalance).max(axis=1) * self.scale * self.scale)
+        return np.multiply(np.abs(imbalance).max(axis=1) * self.scale, self.scale)
 
     def _ground(self, b: Floats) -> Ints:
         """Each component's heaviest source, from which rounding errors have least far to drain."""

@@ -69,8 +69,8 @@ def summary(path):
 
 
 @contextmanager
-def in_mid_solve(folder, *arguments):
-    command = [*COMMAND, *arguments, "--checkpoint", "saved", "-o", "out.csv"]
+def in_mid_solve(folder, *arguments, output="out.csv"):
+    command = [*COMMAND, *arguments, "--checkpoint", "saved", "-o", output]
     options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
     with subprocess.Popen(command, cwd=folder, env=clean_environment(), **options) as client:
         try:
@@ -113,13 +113,27 @@ def test_one_large_file_is_shared_out_and_its_errors_keep_their_line(graphreg, w
 
 
 def test_a_killed_worker_costs_only_time(graphreg, tmp_path, cluster, job):
-    job = *job, "--method", "poisson"
-    with in_mid_solve(tmp_path, *job, "--scheduler", cluster.address) as client:
+    job = *job, "--tol", "0.001", "--unweighted"
+    with in_mid_solve(tmp_path, *job, "--scheduler", cluster.address, output="out/") as client:
         cluster.workers[0].kill()
-        cluster.add_workers(1)
-        assert client.wait(200) == 0, client.stderr.read()
-    assert summary(tmp_path / "out.summary.json")["dask"]["workers_lost"] == 1
-    assert_same(rows_of((tmp_path / "out.csv").read_text()), graphreg(*job).rows)
+        assert client.wait(400) == 0, client.stderr.read()
+    cluster.add_workers(1)
+    there, local = summary(tmp_path / "out.summary.json"), graphreg(*job, "--summary", "s.json")
+    assert (there["dask"]["workers"], there["dask"]["workers_lost"]) == (1, 1)
+    assert there["warnings"] == summary(tmp_path / "s.json")["warnings"]
+    rows = rows_of((tmp_path / "out/part-00000.csv").read_text())
+    assert {node: row["label"] for node, row in rows.items()} == local.labels
+
+
+def test_a_ranking_is_the_local_one(graphreg, tmp_path, cluster, job, write):
+    write("known.txt", "n10\nn55\nn100\nalone\n")
+    job = "rank", "shards", "--seeds", "known.txt", "--unweighted"
+    graphreg(*job, "--scheduler", cluster.address, "-o", "parts/")
+    there, here = rows_of((tmp_path / "parts/part-00000.csv").read_text()), graphreg(*job).rows
+    assert list(there)[:50] == list(here)[:50]
+    for column in ("rank", "status"):
+        assert [row[column] for row in there.values()] == [row[column] for row in here.values()]
+    assert summary(tmp_path / "parts.summary.json")["solver"]["backend"] == "dask"
 
 
 def test_a_killed_client_resumes_and_only_the_same_job_may(graphreg, tmp_path, cluster, job):

@@ -92,9 +92,9 @@ def test_auto(answers, seeds, undirected):
     assert_same_labels(*answers(classify, {"labels": seeds}, keywords, tail=60))
 
 
-def test_a_linear_method(answers):
-    keywords = {"method": "smooth2", "alpha": 0.5}
-    assert_same_labels(*answers(classify, {"labels": labels(120)}, keywords))
+@pytest.mark.parametrize("keywords", [{"method": "smooth2", "alpha": 0.5}, {"method": "poisson"}])
+def test_named_methods(answers, keywords):
+    assert_same_labels(*answers(classify, {"labels": labels(120) + "n601,c1\n"}, keywords))
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from graphreg_cli.errors import GraphregError, UsageError
+from graphreg_cli.errors import UsageError
 from graphreg_cli.io.writers.atomic import Destination
 from graphreg_cli.io.writers.table import TableOutput
-from graphreg_cli.runtime.far import by_parts
+from graphreg_cli.runtime.far import by_parts, by_pieces
 
 ROWS_PER_PART = 1 << 18
 
@@ -69,15 +69,13 @@ class PartsOutput(TableOutput):
         draft = folder.draft()
 
         def write_part(number: int, rows: pa.Table) -> dict[str, Any]:
-            if not draft.is_dir():
-                remedy = "let every worker see it at that path, or write one file"
-                raise GraphregError(f"cannot write {folder.target}: a worker lacks it; {remedy}")
             part = Destination(str(draft / f"part-{number:05}.{form}"))
             TableOutput(part, escape_formulas).write(rows, all_digits)
             part.publish()
             return {"path": part.target.name, "rows": len(rows), "checksum": part.checksum}
 
-        folder.parts = by_parts(write_part, table, ROWS_PER_PART)
+        workers_can = all(by_pieces(lambda _: os.access(draft, os.W_OK), table))
+        folder.parts = by_parts(write_part, table, ROWS_PER_PART, here=not workers_can)
         # What `sha256sum part-*.csv | sha256sum` prints.
         listing = "".join(f"{p['checksum'].split(':')[1]}  {p['path']}\n" for p in folder.parts)
         folder.checksum = f"sha256:{hashlib.sha256(listing.encode()).hexdigest()}"
