@@ -6,7 +6,8 @@ from graphreg_cli.auto.prepared import PreparedGraph, once
 from graphreg_cli.auto.rowwise import row_sums
 from graphreg_cli.backends.protocol import Block
 from graphreg_cli.runtime.arrays import Floats, Ints, inverse_root
-from graphreg_cli.validation.folds import lots
+from graphreg_cli.runtime.far import by_rows
+from graphreg_cli.validation.folds import lots_of
 
 LARGE = 200_000
 """Nodes. A few dozen axes say too little of a larger graph to repay finding them all."""
@@ -24,7 +25,7 @@ def directions(rows: Floats, count: int) -> Floats:
 
 @once
 def node_lots(graph: PreparedGraph) -> Ints:
-    return lots(graph.dataset.graph, np.arange(graph.backend.size), 0)
+    return by_rows(lambda _, ids: lots_of(ids, 0), graph.components, graph.dataset.graph.ids)
 
 
 @once

@@ -20,6 +20,7 @@ from graphreg_cli.solvers.marching import FINEST, FIRM, march
 
 SMALL_GROUP = 1000
 """A component of up to this many nodes is cheaper to solve afresh than the graph is to refine."""
+_NO_NODES = np.empty(0, int)
 
 
 @dataclass(frozen=True)
@@ -92,9 +93,9 @@ class ScoreColumns:
         residual += 8 * np.finfo(float).eps * leaders.best
         return Estimate(scores, leaders, residual, convergence)
 
-    def finer(self, estimate: Estimate, nodes: Ints, error: Floats | float) -> Estimate:
+    def finer(self, estimate: Estimate, nodes: Mask, error: Floats | float) -> Estimate:
         """An estimate that should tell the two leaders apart at these nodes."""
-        enough = np.min(estimate.leaders.rows(nodes).margin / (3 * error))
+        enough = (estimate.leaders.rows(nodes).margin / (3 * error)).min()
         tol = estimate.convergence.reached * float(np.clip(enough, 1e-4, 0.25))
         return self.estimate(max(tol, FINEST))
 
@@ -122,31 +123,30 @@ def certify(
     """
     diffusion, groups, local = columns.diffusion, coupling.groups, columns.backend.local
     loose = diffusion.error_bound(estimate.residual)
-    doubtful = np.flatnonzero(asked & _in_doubt(estimate.leaders, loose))
-    in_small_group = (np.bincount(groups) <= SMALL_GROUP)[groups] if local else np.zeros_like(asked)
+    doubtful = asked & _in_doubt(estimate.leaders, loose)
+    small = (np.bincount(groups) <= SMALL_GROUP)[groups] if local else np.zeros_like(asked)
 
     # A call that is closer than even a typical error needs no costlier bound to show it.
     typical = float(estimate.residual.mean()) / (1 - diffusion.alpha)
-    close = doubtful[(estimate.leaders.best[doubtful] > loose) & ~in_small_group[doubtful]]
-    if np.any(estimate.leaders.rows(close).margin < 2 * typical):
+    close = doubtful & (estimate.leaders.best > loose) & ~small
+    if (estimate.leaders.rows(close).margin < 2 * typical).any():
         estimate = columns.finer(estimate, close, typical)
 
     revisions: list[tuple[Ints, Floats]] = []
-    while len(doubtful):
+    while doubtful.any():
         leaders, tol = estimate.leaders, estimate.convergence.tol
         finest = tol <= FINEST or not estimate.convergence.converged
         error = diffusion.error_bounds(estimate.residual)
-        doubtful = doubtful[_in_doubt(leaders.rows(doubtful), error[doubtful])]
+        doubtful[doubtful.copy()] = _in_doubt(leaders.rows(doubtful), error[doubtful])
 
-        if local and len(
-            region := _region(doubtful, leaders, error, groups, in_small_group, finest)
-        ):
+        region = _region(doubtful, leaders, error, groups, small, finest) if local else _NO_NODES
+        if len(region):
             rows, row_error = _solve_region(columns, coupling, region, error, tol)
             revised = Leaders.of(rows)
             certain = ~_in_doubt(revised, row_error)
             revisions.append((region[certain], rows[certain]))
-            doubtful = np.setdiff1d(doubtful, region[certain], assume_unique=True)
-        if finest or not len(doubtful):
+            doubtful[region[certain]] = False
+        if finest or not doubtful.any():
             break
         estimate = columns.finer(estimate, doubtful, error[doubtful])
 
@@ -154,7 +154,7 @@ def certify(
         np.maximum(rows, 0, out=rows)
         estimate.leaders.revise(nodes, rows)
         estimate.scores[nodes] = rows[:, : estimate.scores.shape[1]]
-    return estimate, doubtful
+    return estimate, np.flatnonzero(doubtful)
 
 
 def _in_doubt(leaders: Leaders, error: Floats | float) -> Mask:
@@ -165,7 +165,7 @@ def _in_doubt(leaders: Leaders, error: Floats | float) -> Mask:
 
 
 def _region(
-    doubtful: Ints, leaders: Leaders, error: Floats, groups: Ints, small: Mask, finest: bool
+    doubtful: Mask, leaders: Leaders, error: Floats, groups: Ints, small: Mask, finest: bool
 ) -> Ints:
     """The nodes that are worth solving for again, apart from the rest."""
     troubled = np.zeros(len(groups), bool)
@@ -173,7 +173,9 @@ def _region(
     region = troubled[groups] & small
     if finest:
         region |= troubled[groups] & (error > FIRM * leaders.best)
-    elif len(doubtful) <= len(groups) // 20:  # for more, a finer solve of the whole is cheaper
+    elif (
+        np.count_nonzero(doubtful) <= len(groups) // 20
+    ):  # for more, a finer solve of the whole is cheaper
         region[doubtful] |= bool(np.any(leaders.best[doubtful] < 4 * error[doubtful]))
     return np.flatnonzero(region)
 

@@ -43,7 +43,7 @@ class Leaders:
         """Let more classes compete."""
         by_rows(partial(_enter, first_class), *vars(self).values(), scores)
 
-    def rows(self, nodes: Ints) -> Self:
+    def rows(self, nodes: Ints | Mask) -> Self:
         return type(self)(*(getattr(self, part.name)[nodes] for part in fields(self)))
 
     def revise(self, nodes: Ints, scores: Floats) -> None:

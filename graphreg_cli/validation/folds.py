@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 
 import numpy as np
+import pyarrow as pa
 
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.target import Seeds
@@ -112,8 +113,12 @@ def shuffled(graph: Relation, seeds: Seeds, random_seed: int) -> Ints:
 
 def lots(graph: Relation, nodes: Ints, random_seed: int) -> Ints:
     """A random number for each node, which depends on its id alone."""
-    ids = graph.ids.take(to_arrow(nodes)).to_pylist()
-    digests = (blake2b(f"{random_seed} {node}".encode(), digest_size=8).digest() for node in ids)
+    return lots_of(graph.ids.take(to_arrow(nodes)), random_seed)
+
+
+def lots_of(ids: pa.Array, random_seed: int) -> Ints:
+    tickets = (f"{random_seed} {node}".encode() for node in ids.to_pylist())
+    digests = (blake2b(ticket, digest_size=8).digest() for ticket in tickets)
     return np.frombuffer(b"".join(digests), "<u8").astype(np.int64) & (2**62 - 1)
 
 
