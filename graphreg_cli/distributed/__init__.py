@@ -1,1 +1,1 @@
-"""A job on a Dask cluster. The workers hold the edges, and the client a few numbers a node."""
+"""A job on a Dask cluster. The workers hold the edges and every node's rows; the client steers."""

@@ -68,10 +68,9 @@ class FarArray(HeldRows, NDArrayOperatorsMixin):
 
     def _operand(self, x: Any) -> Any:
         """An array that NumPy would match with these rows is cut as they are."""
-        is_array = isinstance(x, np.ndarray) and x.ndim >= self._no_rows.ndim
-        return (
-            self.beside(x) if isinstance(x, FarArray) or (is_array and len(x) == len(self)) else x
-        )
+        if isinstance(x, np.ndarray) and x.ndim >= self._no_rows.ndim and len(x) == len(self):
+            return self.beside(x)
+        return x.held if isinstance(x, FarArray) else x
 
     def _method(self, name: str, *given: Any, **more: Any) -> Self:
         return self.by_rows(operator.methodcaller(name, *given, **more))
@@ -98,10 +97,8 @@ class FarArray(HeldRows, NDArrayOperatorsMixin):
         return self.sum(axis) / (np.prod(self.shape) if axis is None else self.shape[axis])
 
     def cumsum(self) -> Self:
-        before = np.cumsum([0, *self.by_pieces(np.sum)[:-1]])
-        return type(self)(
-            self.crew.each(np.add, self._method("cumsum").held, self.crew.deal(before))
-        )
+        before = self.crew.deal(np.cumsum([0, *self.by_pieces(np.sum)[:-1]]))
+        return self._rowwise(np.add, self._method("cumsum"), before)
 
     def __getitem__(self, key: Any) -> Any:
         """Rows that are named by positions in this process are brought here. Others stay."""
@@ -133,10 +130,10 @@ class FarArray(HeldRows, NDArrayOperatorsMixin):
             return rows
         if isinstance(rows, slice):
             return rows if is_all(rows) else np.arange(*rows.indices(len(self)))
-        rows = np.asarray(rows)
-        if rows.dtype == bool:
-            return np.flatnonzero(rows)
-        return np.where(rows < 0, rows + len(self), rows).astype(int)
+        given = np.asarray(rows)
+        if given.dtype == bool:
+            return np.flatnonzero(given)
+        return np.asarray(given + len(self) * (given < 0), int)
 
 
 def _here(x: Any) -> Any:

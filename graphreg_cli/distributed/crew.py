@@ -30,7 +30,7 @@ class Held:
         self.crew, self.name = crew, name
 
     def __del__(self) -> None:
-        self.crew.dropped.append(self.name)
+        self.crew.dropped.append(self.name)  # the next step tells the workers
 
 
 class Crew:
@@ -56,10 +56,8 @@ class Crew:
         """What a function makes of all of a worker's pieces. They come and go as dictionaries."""
         names = [Name(x.name) if isinstance(x, Held) else x for x in arguments]
         with self._lock:
-            made, dropped = (
-                Held(self, next(self._names)),
-                [self.dropped.pop() for _ in self.dropped[:]],
-            )
+            made = Held(self, next(self._names))
+            dropped = [self.dropped.pop() for _ in range(len(self.dropped))]
             step = dumps((dropped, made.name, function, *names))
             self._queue(dict.fromkeys(self._keys, step))
         return made

@@ -47,7 +47,7 @@ def _start() -> Any:
         # They inherit this thread's mask, so Ctrl-C reaches only the client, which stops them.
         resource_tracker.ensure_running()
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    # Every worker needs its own copy of the scores, so threads are cheaper than processes.
+    # Workers must send each other rows of the scores, so threads are cheaper than processes.
     workers = 2 if thread_count() < 16 else 4
     return LocalCluster(
         host="127.0.0.1",

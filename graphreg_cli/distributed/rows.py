@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -55,8 +56,9 @@ class FarIds(FarRows):
         return self._lengths
 
     def by_pieces(self, function: Callable[..., Outcome], *dealt: list[Any]) -> list[Outcome]:
-        tasks = zip(self.pieces, *dealt, strict=True)
-        return self.session.gather([self.session.submit(function, *given) for given in tasks])
+        session, tasks = self.session, zip(self.pieces, *dealt, strict=True)
+        sent_once = session.submit(lambda: function)  # it may refer to every seed's id
+        return session.gather([session.submit(call, sent_once, *given) for given in tasks])
 
 
 def is_all(rows: slice) -> bool:

@@ -66,8 +66,8 @@ class Laplacian:
             return u, self._drift(imbalance), first
 
         # The rest compares the nodes of each component, so a cluster's client must hold them.
-        b, self.components, self.degrees = map(fetched, (b, self.components, self.degrees))
-        self.scale, order = fetched(self.scale), self._thin_order
+        self.components, self.degrees = fetched(self.components), fetched(self.degrees)
+        self.scale, b, order = fetched(self.scale), fetched(b), self._thin_order
         if order is not None or self._has_weak_links:
             grounded = Grounded(self.backend.rows("both"), self._ground(b), self.max_iter, order)
             u, error, finer = grounded.solve(b, self.tol)
@@ -158,7 +158,8 @@ class Laplacian:
 
     def _drift(self, imbalance: Floats) -> Floats:
         """How far each node lies from the value that its neighbours call for."""
-        return np.multiply(np.abs(imbalance).max(axis=1) * self.scale, self.scale)
+        drift: Floats = np.abs(imbalance).max(axis=1) * self.scale * self.scale
+        return drift
 
     def _ground(self, b: Floats) -> Ints:
         """Each component's heaviest source, from which rounding errors have least far to drain."""

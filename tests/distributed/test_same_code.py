@@ -19,6 +19,7 @@ from graphreg_cli.options.declaration import build
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.far import fetched
 from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.solvers.laplacian import Laplacian
 
 NODES = 600
 
@@ -107,6 +108,12 @@ def test_named_methods(answers, keywords):
 )
 def test_what_compares_all_nodes_is_done_by_the_client(answers, files, keywords):
     assert_same_labels(*answers(classify, files, keywords, may_fetch=True))
+
+
+def test_poisson_solves_again_at_the_client_if_it_must(answers, monkeypatch):
+    monkeypatch.setattr(Laplacian, "_sound", lambda *_: False)
+    files = {"labels": labels(120) + "n601,c1\n"}
+    assert_same_labels(*answers(classify, files, {"method": "poisson"}, may_fetch=True))
 
 
 @pytest.mark.parametrize(
