@@ -9,7 +9,7 @@ from conftest import ROOT
 from graphs import planted_graph, seeds_of, solved
 
 from graphreg_cli.api.call import Call
-from graphreg_cli.auto import method
+from graphreg_cli.auto import training
 from graphreg_cli.cli.command import command
 from graphreg_cli.errors import UsageError
 from graphreg_cli.options import declaration
@@ -21,8 +21,8 @@ CHANNEL, OPTION = re.findall(r"```python\n(.*?)```", PAGE, re.S)
 
 def test_a_channel_is_one_file_and_one_row(monkeypatch):
     exec(CHANNEL, module := {})
-    monkeypatch.setattr(method, "CHANNELS", (*method.CHANNELS, module["TWO_STEPS"]))
-    monkeypatch.setattr(method, "HYPOTHESES", [h for h in method.HYPOTHESES if h.others])
+    monkeypatch.setattr(training, "CHANNELS", (*training.CHANNELS, module["TWO_STEPS"]))
+    monkeypatch.setattr(training, "HYPOTHESES", [h for h in training.HYPOTHESES if h.others])
     graph, truth = planted_graph(0)
     fit, _ = solved(graph, seeds_of(range(200), truth[:200]), "auto")
     assert {c["name"]: c["meaning"] for c in fit.reliance.channels}["two_steps"].endswith("away")

@@ -7,7 +7,8 @@ import numpy as np
 from graphreg_cli.auto.attribution import Effects, Source
 from graphreg_cli.auto.averaging import BlendAverage
 from graphreg_cli.auto.channel import Channel
-from graphreg_cli.auto.evidence import Evidence, Examples
+from graphreg_cli.auto.channels.degree import DEGREES
+from graphreg_cli.auto.evidence import Evidence
 from graphreg_cli.auto.rowwise import centred
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.fit import ChannelPart, ColumnPart, Confidence, Looks, Reliance
@@ -48,9 +49,9 @@ def channel_parts(
         if weight := average.weight(channel.name):
             yield ChannelPart(channel.name, channel.meaning, weight * rows[channel.name])
     blends = zip(average.shares, average.blends, strict=True)
-    if matrices := [share * blend.matrix for share, blend in blends if blend.matrix is not None]:
+    if ruled := [share * blend.by_rules(rows) for share, blend in blends if blend.matrices]:
         meaning = "each class's own rule for degrees and for the classes around it"
-        yield ChannelPart("class_rules", meaning, rows.traits @ sum(matrices))
+        yield ChannelPart("class_rules", meaning, np.sum(ruled, axis=0))
     if len(average.blends) > 1:
         # The score is a mean of probabilities, and the parts above add up to a mean of logits.
         mean = np.einsum("h,hij->ij", average.shares, [b.logits(rows) for b in average.blends])
@@ -73,15 +74,8 @@ def column_parts(average: BlendAverage, effects: Effects) -> Iterator[ColumnPart
     return (ColumnPart(*source, logits) for source, logits in parts.items() if logits.any())
 
 
-def looks(average: BlendAverage, examples: Examples) -> tuple[Looks, Looks] | None:
-    """Both come from the same folds and the same blends, so only the nodes themselves differ."""
-    if examples.unlabelled is None:
-        return None
-    own, others = (
-        Looks(average.probabilities(rows), rows.links)
-        for rows in (examples.evidence, examples.unlabelled)
-    )
-    return own, others
+def looks(average: BlendAverage, rows: Evidence) -> Looks:
+    return Looks(average.probabilities(rows), rows[DEGREES.name].astype(float))
 
 
 def confidence(best: Floats, seeds: Seeds, hidden: int, typical: bool | None) -> Confidence:

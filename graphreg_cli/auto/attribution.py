@@ -34,16 +34,16 @@ Effects = list[dict[str, tuple[list[Source], Floats]]]
 def column_effects(
     seeded: SeededGraph, channels: Sequence[Channel], evidence: Evidence, nodes: Sequence[int]
 ) -> Effects:
-    def effects(node: int) -> Iterator[tuple[str, tuple[list[Source], Floats]]]:
+    def effects(at: int, node: int) -> Iterator[tuple[str, tuple[list[Source], Floats]]]:
         taken = cache(partial(_taken, seeded.graph, node))  # several channels share a view
         for channel in channels:
             if channel.view and (model := channel.model(seeded)):
-                scores = seeded.backend.gather(evidence[channel.name], np.array([node]))[0]
+                scores = evidence[channel.name][at]
                 sources, others, rows = taken(channel.view)
                 losses = _losses(seeded.graph, channel.view, model, scores, others, rows)
                 yield channel.name, (sources, losses)
 
-    return [dict(effects(node)) for node in nodes]
+    return [dict(effects(*numbered)) for numbered in enumerate(nodes)]
 
 
 def _taken(graph: PreparedGraph, node: int, view: View) -> tuple[list[Source], Floats, csr_array]:

@@ -1,11 +1,15 @@
 """Several blends, averaged by how well each predicts seeds that it was not fitted on."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from graphreg_cli.auto.blend import Blend, fit_blend
+from graphreg_cli.auto.channel import Channel
+from graphreg_cli.auto.channels import TRAITS
+from graphreg_cli.auto.channels.share import SHARE
 from graphreg_cli.auto.evidence import Evidence, Examples
 from graphreg_cli.auto.hypotheses import Hypothesis
 from graphreg_cli.auto.rowwise import softmax
@@ -16,6 +20,8 @@ HEAD_START = 2.0
 WRONG_LABELS = 1e-3
 """The chance that a given label is simply wrong. It keeps one such from sinking a blend."""
 NEGLIGIBLE = 0.01
+AFFORDABLE = 0.002
+"""What leaving channels out may add to the loss, as a share of the loss of a blind guess."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,12 @@ class BlendAverage:
     blends: tuple[Blend, ...]
     shares: Floats
     """Each blend's part in the average. They sum to 1."""
+
+    @property
+    def channels(self) -> list[Channel]:
+        """Those that it uses, and the traits."""
+        traits = (t for t in TRAITS if any(t.name in blend.matrices for blend in self.blends))
+        return [*dict.fromkeys(c for blend in self.blends for c in blend.channels), *traits]
 
     def probabilities(self, evidence: Evidence) -> Floats:
         votes = [blend.probabilities(evidence) for blend in self.blends]
@@ -44,11 +56,11 @@ def average_blends(
     """
     groups = [held.groups == group for group in np.unique(held.groups)]
 
-    votes = np.empty((len(starts), *held.evidence.parts[0].shape))
+    votes = np.empty((len(starts), *held.evidence[SHARE.name].shape))
     for number, start in enumerate(starts):
         for group in groups:
             votes[number, group] = fit_blend(start, held.take(~group)).probabilities(
-                held.take(group).evidence
+                held.evidence.take(group)
             )
     merit = held.importance * np.log(
         votes[:, np.arange(len(held.classes)), held.classes] + WRONG_LABELS
@@ -66,3 +78,25 @@ def average_blends(
     shares = shares_of(np.ones(len(held.classes), bool))
     blends = tuple(fit_blend(starts[number], held) for number in np.flatnonzero(shares).tolist())
     return BlendAverage(blends, shares[shares > 0]), unseen
+
+
+def leanest(average: BlendAverage, held: Examples, balanced: bool) -> BlendAverage:
+    """The leading blend, without each family of channels that the held-out seeds can do without."""
+    blend = average.blends[int(average.shares.argmax())]
+    given = np.arange(len(held.classes)), held.classes
+
+    def loss(right: Floats) -> float:
+        return float(-held.importance @ np.log(right + WRONG_LABELS))
+
+    blind = np.bincount(held.classes, held.importance)[held.classes] / held.importance.sum()
+    most = loss(blend.probabilities(held.evidence)[given]) + AFFORDABLE * loss(blind)
+    families = defaultdict[str, float](float)
+    for channel in blend.channels:
+        if channel.follows_edges and not channel.is_base_rate:  # the others reach further nodes
+            families[channel.family] += blend.weights[channel.name]
+    for family in sorted(families, key=families.__getitem__)[:-1]:
+        rest = [channel for channel in blend.channels if channel.family != family]
+        lean = fit_blend(Blend.assuming(blend.hypothesis, rest, balanced), held)
+        if loss(lean.probabilities(held.evidence)[given]) <= most:
+            blend = lean
+    return BlendAverage((blend,), np.ones(1))

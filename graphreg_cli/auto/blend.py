@@ -1,7 +1,7 @@
 """One blend: a multinomial logistic model on the channels, held near a hypothesis's weights."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -26,8 +26,8 @@ class Blend:
     channels: tuple[Channel, ...]
     weights: dict[str, float]
     """By channel, and the same for every class."""
-    matrix: Floats | None = None
-    """Trait × class."""
+    matrices: dict[str, Floats] = field(default_factory=dict)
+    """By trait: a row for each of its columns, and a column a class."""
 
     @classmethod
     def assuming(cls, hypothesis: Hypothesis, channels: Sequence[Channel], balanced: bool) -> Self:
@@ -39,9 +39,11 @@ class Blend:
         )
 
     def logits(self, evidence: Evidence) -> Floats:
-        values = evidence.stacked([*self.weights])
-        logits: Floats = np.einsum("k,kij->ij", [*self.weights.values()], values)
-        return logits if self.matrix is None else logits + evidence.traits @ self.matrix
+        parts = (weight * evidence[name].astype(float) for name, weight in self.weights.items())
+        return sum(parts, self.by_rules(evidence))
+
+    def by_rules(self, evidence: Evidence) -> Floats:
+        return np.asarray(sum(evidence[name] @ matrix for name, matrix in self.matrices.items()))
 
     def probabilities(self, evidence: Evidence) -> Floats:
         return softmax(self.logits(evidence))
@@ -55,7 +57,8 @@ def fit_blend(start: Blend, examples: Examples) -> Blend:
     precision = np.linalg.inv(
         hypothesis.leeway**2 * np.eye(count) + SCALE_LEEWAY**2 * np.outer(default, default)
     )
-    traits = hypothesis.trait_leeway * rows.traits[:, : None if hypothesis.trait_leeway else 0]
+    ruled = rows.traits if hypothesis.trait_leeway else {}
+    traits = hypothesis.trait_leeway * np.hstack([np.empty((len(classes), 0)), *ruled.values()])
     shape = traits.shape[1], values.shape[2]
     given = np.arange(len(classes)), classes
 
@@ -76,5 +79,6 @@ def fit_blend(start: Blend, examples: Examples) -> Blend:
     entries = np.zeros(shape).ravel()
     x = minimise(loss, np.r_[default, entries], np.r_[lowest, entries - np.inf], tol=1e-7)
     weights = dict(zip(start.weights, x[:count].tolist(), strict=True))
-    matrix = hypothesis.trait_leeway * x[count:].reshape(shape) if len(entries) else None
-    return replace(start, weights=weights, matrix=matrix)
+    ends = np.cumsum([trait.shape[1] for trait in ruled.values()], dtype=int)
+    matrices = np.split(hypothesis.trait_leeway * x[count:].reshape(shape), ends)
+    return replace(start, weights=weights, matrices=dict(zip(ruled, matrices, strict=False)))

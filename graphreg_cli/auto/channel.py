@@ -77,6 +77,10 @@ def has_real_edges(dataset: Dataset) -> bool:
     return dataset.similarity is None
 
 
+def _connected(seeded: SeededGraph) -> Mask:
+    return seeded.connected
+
+
 @dataclass(frozen=True)
 class Model:
     """What a channel has learnt about attributes."""
@@ -97,7 +101,9 @@ class Channel:
     scores: Callable[[SeededGraph], Block]
     """A row a node and a column a class, `standardised` so that channels' weights compare."""
     applies_to: Callable[[Dataset], bool] = lambda dataset: bool(dataset.relations)
-    reaches: Callable[[SeededGraph], Mask] = lambda seeded: seeded.connected
+    family: str = ""
+    """Channels that share working blocks name one family. The blocks go once it is done."""
+    reaches: Callable[[SeededGraph], Mask] = _connected
     """The nodes that it can speak about."""
     usual_weight: float = 0.0
     """If not 0, it starts with this weight under every hypothesis."""
@@ -109,3 +115,8 @@ class Channel:
     """Whose attributes it looks at."""
     model: Callable[[SeededGraph], Model | None] = lambda seeded: None
     """With the view, this lets `explain` say which columns counted."""
+
+    @property
+    def follows_edges(self) -> bool:
+        """Whether it reaches just the nodes that have a path to a seed."""
+        return self.reaches is _connected

@@ -5,10 +5,9 @@ Linked nodes usually share a class, so it takes clear signs to prefer anything e
 
 import numpy as np
 
-from graphreg_cli.auto.channel import has_real_edges
-from graphreg_cli.auto.channels.mixing import MIXING
+from graphreg_cli.auto.channel import SeededGraph, has_real_edges
+from graphreg_cli.auto.channels.mixing import MIXING, has_few_classes
 from graphreg_cli.auto.channels.region import REGION_LIFT
-from graphreg_cli.auto.evidence import Evidence
 from graphreg_cli.auto.hypotheses import (
     COMMUNITIES,
     LINKS_AND_ATTRIBUTES,
@@ -48,13 +47,11 @@ def mostly_hubs(graph: PreparedGraph, seeds: Seeds, reached: Mask) -> bool:
     return bool(well_linked.mean() >= 0.75 and well_linked.sum() >= 4)  # fewer may be so by chance
 
 
-def favourite(
-    graph: PreparedGraph, evidence: Evidence, seeds: Seeds, reached: Mask, random_seed: int
-) -> tuple[Hypothesis, str]:
+def favourite(seeded: SeededGraph, random_seed: int) -> tuple[Hypothesis, str]:
     """The hypothesis, and the reason for it."""
-    dataset, found, why = graph.dataset, COMMUNITIES, USUAL
-    if has_real_edges(dataset):
-        found, why = _by_links(graph, evidence, seeds, reached, random_seed)
+    dataset, found, why = seeded.graph.dataset, COMMUNITIES, USUAL
+    if has_real_edges(dataset) and has_few_classes(seeded.seeds):
+        found, why = _by_links(seeded, random_seed)
     # Points in one unit, such as pixels, lie on shapes that their neighbour graph follows best.
     if dataset.attributes is None or dataset.as_given:
         return found, why
@@ -63,14 +60,17 @@ def favourite(
     return OWN_ATTRIBUTES, "linked nodes do not seem to share a class"
 
 
-def _by_links(
-    graph: PreparedGraph, evidence: Evidence, seeds: Seeds, reached: Mask, random_seed: int
-) -> tuple[Hypothesis, str]:
-    usual = COMMUNITIES, USUAL
+def _by_links(seeded: SeededGraph, random_seed: int) -> tuple[Hypothesis, str]:
+    graph, seeds, reached, usual = (
+        seeded.graph,
+        seeded.seeds,
+        seeded.connected,
+        (COMMUNITIES, USUAL),
+    )
     if np.count_nonzero(reached) < FEWEST_NODES or len(seeds) > MOST_SEEDS:
         return usual
     by_region, by_mixing = (
-        _link_table(graph, evidence[channel.name], reached) for channel in (REGION_LIFT, MIXING)
+        _link_table(graph, channel.scores(seeded), reached) for channel in (REGION_LIFT, MIXING)
     )
     if np.count_nonzero(by_region) < 2:  # one class has all the links
         return usual

@@ -80,7 +80,7 @@ class HiddenEdges:
             starts = w.indptr - np.searchsorted(gone, w.indptr).astype(w.indptr.dtype)
             rest += csr_array((say.of_edges(graph)[kept], heads[kept], starts), shape=w.shape)
         directed = any(graph.directed for graph in graphs)
-        guesses, known = _guesses(backend_for(rest, directed), shown, self.via)
+        guesses, known = _guesses(backend_for(rest, directed, len(counts)), shown, self.via)
         nodes, truth = _shares(hidden)
         guesses[nodes] = truth - counts / counts.sum()
 

@@ -116,6 +116,7 @@ def learnt(name: str, meaning: str, view: View, learner: Learner, costly: bool =
         meaning,
         scores,
         applies_to=lambda dataset: dataset.attributes is not None,
+        family="attributes",
         reaches=_described,
         view=view,
         model=model,

@@ -1,36 +1,28 @@
 """Channels, folds and blends, put together. docs/auto.md describes the method."""
 
-from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from graphreg_cli.auto import account
 from graphreg_cli.auto.attribution import column_effects
-from graphreg_cli.auto.averaging import BlendAverage, average_blends
+from graphreg_cli.auto.averaging import BlendAverage, average_blends, leanest
 from graphreg_cli.auto.blend import Blend
 from graphreg_cli.auto.channel import SeededGraph
-from graphreg_cli.auto.channels import CHANNELS
 from graphreg_cli.auto.copies import stand_ins
-from graphreg_cli.auto.evidence import Evidence, gather, hidden_examples
-from graphreg_cli.auto.favourite import favourite, mostly_hubs
-from graphreg_cli.auto.hypotheses import HYPOTHESES
-from graphreg_cli.auto.prepared import PreparedGraph
+from graphreg_cli.auto.evidence import Evidence, reached_by, read
+from graphreg_cli.auto.favourite import favourite
+from graphreg_cli.auto.rowwise import softmax
+from graphreg_cli.auto.training import Training, steady_rounding
+from graphreg_cli.backends.protocol import Block
 from graphreg_cli.fitting.fit import Fit, HeldOutScores, Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.parameters import Parameters
-from graphreg_cli.runtime.arrays import Floats
-from graphreg_cli.runtime.memory import FEWER_SCORES, require_memory, return_spare_memory
-from graphreg_cli.solvers.diffusion import MAX_ITER
+from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.memory import return_spare_memory
 from graphreg_cli.solvers.leaders import Leaders
 from graphreg_cli.validation.estimate import estimate_accuracy
-
-LOOSEST_TOL = 0.01
-MANY_OF_A_CLASS = 500
-"""With so many seeds in each class, little rests on faint scores."""
-FEWEST_FOR_ALL_CHANNELS = 100
-"""The held-out seeds that it takes to fit a blend of every channel."""
+from graphreg_cli.validation.likeness import unlabelled_sample
 
 
 def fit(problem: Problem, parameters: Parameters) -> Fit:
@@ -38,8 +30,7 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
     names = problem.seeds.names
     present, classes = np.unique(problem.seeds.classes, return_inverse=True)
     seeds = replace(problem.seeds, classes=classes, names=tuple(names[c] for c in present))
-    with threadpool_limits(1) if problem.dataset.attributes else nullcontext():
-        # The back end shares out the rows. Dense algebra's own threads would vary the rounding.
+    with steady_rounding(problem):
         found = _fit_seeded_classes(problem.with_seeds(seeds), parameters)
     if len(present) == len(names):
         return found
@@ -61,78 +52,65 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
 
 
 def _fit_seeded_classes(problem: Problem, parameters: Parameters) -> Fit:
-    seeds, backend, random_seed = problem.seeds, problem.backend, parameters.random_seed
-    channels = [channel for channel in CHANNELS if channel.applies_to(problem.dataset)]
-    if backend.local:
-        _require_room(problem, len(channels))
-    tol, max_iter = parameters.tol or _tolerance(problem), parameters.max_iter or MAX_ITER
-    graph = PreparedGraph(problem, tol, max_iter)
-    examples = hidden_examples(problem, graph, channels, random_seed)
-    return_spare_memory()
+    training, seeds = Training(problem, parameters), problem.seeds
+    graph, channels = training.graph, training.channels
+    hidden = training.hide(training.folds(), unlabelled_sample(problem, parameters.random_seed))
+    examples, held_out = hidden.examples(), None
     seeded = SeededGraph(graph, problem, seeds.counts)
-    evidence, reached = gather(seeded, channels)
-    stand_in = stand_ins(problem)
-    asked = np.array([stand_in.get(node, node) for node in problem.explained], int)
-    columns = column_effects(seeded, channels, evidence, asked.tolist())
-    connected = seeded.connected
-    del seeded
-
-    preferred, why = favourite(graph, evidence, seeds, connected, random_seed)
+    preferred, why = favourite(seeded, parameters.random_seed)
     # Seeds that are too few to hide say nothing about the sizes of their classes.
     average = BlendAverage((Blend.assuming(preferred, channels, balanced=True),), np.ones(1))
-    hidden, held_out = 0, None
     if examples:
-        hidden, atypical = len(examples.seeds), mostly_hubs(graph, seeds, connected)
-        starts = [
-            start
-            for start in (Blend.assuming(h, channels, seeds.balanced) for h in HYPOTHESES)
-            if start.hypothesis.weights.keys() <= start.weights.keys()
-            and not (start.hypothesis.others and hidden < FEWEST_FOR_ALL_CHANNELS)
-            and not (atypical and any(channel.needs_typical_seeds for channel in start.channels))
-        ]
-        average, unseen = average_blends(starts, preferred, examples)
-        held_out = HeldOutScores(
-            examples.seeds, unseen, examples.groups, looks=account.looks(average, examples)
-        )
+        average, unseen = average_blends(training.starts(examples), preferred, examples)
+        looks = account.looks(average, examples.evidence), account.looks(average, hidden.others())
+        held_out = HeldOutScores(examples.seeds, unseen, examples.groups, looks=looks)
+        if training.is_large:
+            average = leanest(average, examples, seeds.balanced)
+    del hidden, examples
+    return_spare_memory()
 
-    explained = evidence.each(lambda x: backend.gather(x, asked))
-    blended = backend.map_rows(
-        lambda *rows: average.probabilities(Evidence(explained.names, rows)), *evidence.parts
-    )
-    del evidence
-    scores = backend.get(blended)
+    stand_in, reached = stand_ins(problem), reached_by(channels, seeded)
+    asked = np.array([stand_in.get(node, node) for node in problem.explained], int)
+    scores, explained = _applied(average, seeded, asked)
+    columns = column_effects(seeded, average.channels, explained, asked.tolist())
+    del seeded
     scores[[*stand_in]] = scores[[*stand_in.values()]]
     scores[~reached] = 0
     leaders, estimate = Leaders.of(scores), estimate_accuracy(seeds, held_out)
+    judged = len(held_out.seeds) if held_out else 0
     return Fit(
         scores,
         leaders,
         reached,
-        Settings(tol=tol, max_iter=max_iter),
+        Settings(tol=graph.tol, max_iter=graph.max_iter),
         graph.convergence,
-        confidence=account.confidence(leaders.best, seeds, hidden, estimate.typical),
+        confidence=account.confidence(leaders.best, seeds, judged, estimate.typical),
         held_out=held_out,
         estimate=estimate,
-        reliance=account.reliance(average, channels, seeds, hidden, why),
+        reliance=account.reliance(average, channels, seeds, judged, why),
         channels=tuple(account.channel_parts(average, channels, explained)),
         columns=tuple(account.column_parts(average, columns)),
     )
 
 
-def _tolerance(problem: Problem) -> float:
-    per_class, size = len(problem.seeds) / len(problem.seeds.names), problem.graph.size
-    tol = min(LOOSEST_TOL, size * 1e-7)  # on a small graph, precision costs nothing
-    if per_class < MANY_OF_A_CLASS:
-        # A residual spreads over all nodes, as the scores do: sparser seeds need a smaller one.
-        tol = min(tol, 0.1 * (per_class / size) ** 0.5)
-    return float(f"{tol:.1g}")
+def _applied(average: BlendAverage, seeded: SeededGraph, asked: Ints) -> tuple[Floats, Evidence]:
+    """Every node's probabilities, and the evidence about the nodes that are `asked`."""
+    backend, shares = seeded.backend, average.shares
+    logits = [backend.zeros(seeded.y) for _ in average.blends]
 
+    def add(name: str, block: Block) -> None:
+        for blend, total in zip(average.blends, logits, strict=True):
+            if name in blend.weights:
+                backend.combine(blend.weights[name], block, 1, total)
+            elif (matrix := blend.matrices.get(name)) is not None:
+                backend.combine(
+                    1, backend.map_rows(matrix.astype(block.dtype).__rmatmul__, block), 1, total
+                )
 
-def _require_room(problem: Problem, channels: int) -> None:
-    nodes, classes = problem.graph.size, len(problem.seeds.names)
-    matrices = 2 * channels  # one for each, and about as many again to work in
-    require_memory(
-        matrices * nodes * classes * np.dtype(problem.backend.fast_dtype).itemsize,
-        f"--method auto on {nodes:,} nodes in {classes:,} classes",
-        FEWER_SCORES,
+    explained = read(seeded, average.channels, asked, add)
+    blended = backend.map_rows(
+        lambda *rows: np.einsum("h,hij->ij", shares, [softmax(x.astype(float)) for x in rows]),
+        *logits,
     )
+    del logits[:]
+    return backend.get(blended), explained

@@ -18,6 +18,8 @@ from graphreg_cli.solvers.diffusion import Diffusion, class_blocks
 
 FLOAT32_TOL = 1e-4
 """Finer solves need float64."""
+NUMBERS_AT_ONCE = 1 << 19
+"""In the blocks of one solve. They then stay in the cache, and add little to the memory."""
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -55,8 +57,7 @@ class PreparedGraph:
 
     @once
     def link_counts(self, side: Links) -> Floats:
-        ones = self.backend.put(self.backend.blank(1) + 1)
-        return self.backend.get(self.neighbour_sum(ones, side))[:, 0]
+        return self.backend.degrees(side, weighted=False)
 
     @property
     def total_links(self) -> Floats:
@@ -89,7 +90,7 @@ class PreparedGraph:
         def part(classes: range) -> Block:
             return backend.map_rows(lambda x: x[:, classes.start : classes.stop], sources)
 
-        blocks = list(class_blocks(*sources.shape))
+        blocks = list(class_blocks(backend.size, sources.shape[1], NUMBERS_AT_ONCE))
         if len(blocks) == 1:
             return solved(sources)
         return backend.map_rows(lambda *parts: np.hstack(parts), *map(solved, map(part, blocks)))

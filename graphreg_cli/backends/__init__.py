@@ -6,8 +6,13 @@ from graphreg_cli.backends.protocol import Backend
 from graphreg_cli.runtime import COMPILED_FROM_EDGES
 
 
-def backend_for(weights: csr_array, directed: bool) -> Backend:
-    if (weights.nnz if directed else weights.nnz // 2) < COMPILED_FROM_EDGES:
+def is_large(edges: int, classes: int = 1) -> bool:
+    """Whether a product takes long enough to repay loading compiled kernels."""
+    return edges * max(1, classes / 10) >= COMPILED_FROM_EDGES
+
+
+def backend_for(weights: csr_array, directed: bool, classes: int = 1) -> Backend:
+    if not is_large(weights.nnz if directed else weights.nnz // 2, classes):
         from graphreg_cli.backends.scipy import ScipyBackend
 
         return ScipyBackend(weights, directed)

@@ -85,8 +85,8 @@ class Backend(Arithmetic, Protocol):
     def sum_rows(self, function: RowFunction, *blocks: Block) -> Floats:
         """The sum of the function's results over all pieces, independent of the thread count."""
 
-    def degrees(self, links: Links) -> Floats:
-        """The row sums of that matrix."""
+    def degrees(self, links: Links, weighted: bool = True) -> Floats:
+        """The row sums of that matrix. Unless `weighted`, each entry of W is 1."""
 
     def operator(
         self, links: Links, left: Floats, right: Floats, weighted: bool = True

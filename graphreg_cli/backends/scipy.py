@@ -13,15 +13,18 @@ from graphreg_cli.runtime.arrays import Floats, Ints
 class ScipyBackend(MatrixBackend):
     name = "scipy"
 
-    def degrees(self, links: Links) -> Floats:
-        sums: Floats = self.rows(links).sum(axis=1)
+    def degrees(self, links: Links, weighted: bool = True) -> Floats:
+        sums: Floats = self._matrix(links, weighted).sum(axis=1)
         return sums
 
     def operator(
         self, links: Links, left: Floats, right: Floats, weighted: bool = True
     ) -> Operator:
-        graph = self if weighted else ScipyBackend(self._weights.sign(), self.directed)
-        return matrix_operator(diags_array(left) @ graph.rows(links) @ diags_array(right))
+        matrix = self._matrix(links, weighted)
+        return matrix_operator(diags_array(left) @ matrix @ diags_array(right))
+
+    def _matrix(self, links: Links, weighted: bool) -> csr_array:
+        return (self if weighted else ScipyBackend(self._weights.sign(), self.directed)).rows(links)
 
     def components(self) -> Ints:
         return components_of(self._weights)

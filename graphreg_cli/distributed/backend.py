@@ -55,9 +55,9 @@ class DaskBackend(ArrayBackend):
         sums = self._crew.ask(_PIECE.sum_rows, function, *(x.held for x in blocks))
         return np.asarray(sum(sums))
 
-    def degrees(self, links: Links) -> Floats:
+    def degrees(self, links: Links, weighted: bool = True) -> Floats:
         ones = self.blank() + 1
-        sums: Floats = self.operator(links, ones, ones)(ones[:, None])[:, 0]
+        sums: Floats = self.operator(links, ones, ones, weighted)(ones[:, None])[:, 0]
         return sums
 
     def operator(

@@ -28,13 +28,20 @@ class Problem:
     """If not, a method may save memory by returning only each node's leading classes."""
     explained: tuple[int, ...] = ()
     """The nodes for which a method that blends several channels should give each one's part."""
+    asked: Ints | None = None
+    """If only some nodes' answers will be read, those. A method may then be rough elsewhere."""
     solver: Callable[..., Solution] = conjugate_gradients
     """Or something that wraps it, such as a checkpoint."""
 
     @classmethod
     def in_process(cls, dataset: Dataset, target: Target, journal: Journal) -> Self:
         graph = local(dataset.graph)
-        return cls(dataset, target, backend_for(graph.weights, graph.directed), journal)
+        return cls(
+            dataset,
+            target,
+            backend_for(graph.weights, graph.directed, len(target.seeds.names)),
+            journal,
+        )
 
     @property
     def graph(self) -> Relation:
@@ -48,7 +55,7 @@ class Problem:
         """The same problem with other edges among its nodes."""
         graph, backend = local(dataset.graph), self.backend
         if graph is not self.graph:
-            backend = backend_for(graph.weights, graph.directed)
+            backend = backend_for(graph.weights, graph.directed, len(self.seeds.names))
         return replace(self, dataset=dataset, backend=backend)
 
     def with_seeds(self, seeds: Seeds) -> Self:
@@ -56,7 +63,7 @@ class Problem:
 
     def trial(self, seeds: Seeds) -> Self:
         """The same problem with these seeds alone, and silent."""
-        return replace(self.with_seeds(seeds), journal=Journal(), needs_scores=True)
+        return replace(self.with_seeds(seeds), journal=Journal(), needs_scores=True, asked=None)
 
     def seeded(self, groups: Ints) -> Mask:
         """The nodes whose group, such as a component, holds a seed."""

@@ -1,5 +1,6 @@
 """Compare methods on labels that they were not shown."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
@@ -14,7 +15,7 @@ from graphreg_cli.errors import InputError, NotConvergedError, shown
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.sources import Worth, attributes_alone, edges_alone
-from graphreg_cli.labelling.classification import label_nodes
+from graphreg_cli.jobs.trials import Predictor, Trial, predictor
 from graphreg_cli.options.jobs import FOLDS, EvaluateOptions
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Ints, positions, texts
@@ -33,13 +34,6 @@ from graphreg_cli.validation.quality import (
 BASELINE = "majority"
 CURVE = (0.25, 0.5)
 """The shares of the training seeds, short of all, on the learning curve."""
-
-
-@dataclass(frozen=True)
-class Trial:
-    shown: Seeds
-    tested: Seeds
-    """Its `names` start with those of `shown`."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +113,8 @@ def evaluate(loaded: Loaded, options: EvaluateOptions, journal: Journal) -> Eval
             random_seed,
         )
         # The curve shows a trend, so it needs only enough trials for a steady figure.
-        enough = 1 + int(np.searchsorted(np.cumsum([len(t.tested) for t in trials]), ENOUGH_HIDDEN))
+        tested = np.cumsum([len(trial.tested) for trial in trials])
+        enough = 1 + int(np.searchsorted(tested, ENOUGH_HIDDEN // 2))
         smaller = [
             [
                 replace(t, shown=_thinned(graph, t.shown, share, random_seed))
@@ -130,14 +125,15 @@ def evaluate(loaded: Loaded, options: EvaluateOptions, journal: Journal) -> Eval
 
         both = bool(loaded.dataset.attributes and not loaded.dataset.similarity)
         problems = {n: edges_alone(problem) if both and n != "auto" else problem for n in recipes}
-        predictors = {name: partial(predict, problems[name], recipes[name]) for name in recipes}
-        predictors[BASELINE] = partial(_majority, target.seeds.counts)
         names, predictions, methods = trials[0].tested.names, {}, list[Measures]()
-        for number, (name, predictor) in enumerate(predictors.items()):
+        for number, name in enumerate([*recipes, BASELINE]):
             try:
-                parts = [*map(predictor, trials)]
+                predict: Predictor = partial(_majority, target.seeds.counts)
+                if name in recipes:
+                    predict = predictor(problems[name], recipes[name], trials)
+                parts = predict(trials)
                 journal.progress((number + 0.5) / len(recipes))
-                points = [_point(step, [*map(predictor, step)]) for step in smaller]
+                points = [_point(step, predict(step)) for step in smaller]
             except NotConvergedError as error:
                 if not methods and number == len(recipes) - 1:
                     raise
@@ -163,8 +159,8 @@ def _sources(
     problem: Problem, recipe: Recipe, trials: list[Trial], design: Design, both: Predictions
 ) -> Sources:
     table, numbers = attributes_alone(problem, design.random_seed)
-    edges = Predictions.joined([predict(edges_alone(problem), recipe, t) for t in trials])
-    attributes = Predictions.joined([predict(table, recipe, t, numbers) for t in trials])
+    edges = Predictions.joined(predictor(edges_alone(problem), recipe, trials)(trials))
+    attributes = Predictions.joined(predictor(table, recipe, trials, numbers)(trials))
     found = {"edges alone": edges, "attributes alone": attributes, "both": both}
     names, on_seeds = trials[0].tested.names, design.folds is not None
     return Sources(
@@ -214,29 +210,14 @@ def _point(trials: list[Trial], parts: list[Predictions]) -> CurvePoint:
     return CurvePoint(seeds, float(Predictions.joined(parts).right.mean()))
 
 
-def predict(
-    problem: Problem, recipe: Recipe, trial: Trial, numbers: Ints | None = None
-) -> Predictions:
-    """`numbers` are the problem's for the trial's nodes, if they differ."""
-    seeds, (nodes, truth) = trial.shown, classes_by_node(trial.tested)
-    if numbers is not None:
-        seeds, nodes = replace(seeds, nodes=numbers[seeds.nodes]), numbers[nodes]
-    result = label_nodes(recipe, replace(problem.with_seeds(seeds), journal=Journal()))
-    classes: Ints
-    if result.sets:
-        rows, classes = np.nonzero(result.sets.members[nodes])
-    else:
-        rows = np.flatnonzero(result.verdict.labels[nodes] >= 0)
-        classes = result.verdict.labels[nodes[rows]]
-    chosen, confidence = membership(rows, classes, truth.shape), result.verdict.confidence
-    scores = result.fit.scores[nodes]
-    return Predictions(truth, chosen, confidence.values[nodes], scores, np.zeros(len(nodes), int))
-
-
-def _majority(counts: Ints, trial: Trial) -> Predictions:
+def _majority(counts: Ints, trials: Sequence[Trial]) -> list[Predictions]:
     """By all the seeds' counts. By a fold's own, hiding a seed would make its class lose."""
-    nodes, truth = classes_by_node(trial.tested)
-    zeros = np.zeros(len(nodes), int)
-    chosen = membership(np.arange(len(nodes)), zeros + counts.argmax(), truth.shape)
-    scores = np.zeros((len(nodes), len(counts)), np.float32)
-    return Predictions(truth, chosen, zeros + counts.max() / counts.sum(), scores, zeros)
+
+    def guessed(trial: Trial) -> Predictions:
+        nodes, truth = classes_by_node(trial.tested)
+        zeros = np.zeros(len(nodes), int)
+        chosen = membership(np.arange(len(nodes)), zeros + counts.argmax(), truth.shape)
+        scores = np.zeros((len(nodes), len(counts)), np.float32)
+        return Predictions(truth, chosen, zeros + counts.max() / counts.sum(), scores, zeros)
+
+    return [*map(guessed, trials)]

@@ -13,7 +13,8 @@ from graphreg_cli.solvers.certified import ScoreColumns, certify
 from graphreg_cli.solvers.diffusion import MAX_ITER, Coupling, Diffusion
 from graphreg_cli.solvers.marching import march
 
-TOL = 1e-6
+TOL, TRIAL_TOL = 1e-6, 1e-4
+"""A trial on a few nodes may start roughly, as their labels are certified all the same."""
 ALPHAS = (0.9, 0.99, 0.5, 0.1)
 """The default, then the other candidates of `--alpha auto`."""
 ROW_TOL = 1e-12
@@ -27,7 +28,8 @@ def alpha_candidates(parameters: Parameters) -> tuple[float, ...]:
 
 
 def propagate(coupling: Coupling, parameters: Parameters, problem: Problem) -> Fit:
-    alpha, gamma, tol = parameters.alpha, parameters.gamma, parameters.tol or TOL
+    alpha, gamma = parameters.alpha, parameters.gamma
+    tol = parameters.tol or (TOL if problem.asked is None else TRIAL_TOL)
     assert isinstance(alpha, float) and not isinstance(gamma, str)
     max_iter = parameters.max_iter or MAX_ITER
     diffusion = Diffusion(problem.backend, coupling.apply, alpha, max_iter, problem.solver)
@@ -37,6 +39,8 @@ def propagate(coupling: Coupling, parameters: Parameters, problem: Problem) -> F
 
     reached = problem.seeded(coupling.groups)
     unlabelled = reached.copy()
+    if problem.asked is not None:
+        unlabelled &= np.isin(np.arange(len(reached)), problem.asked)
     unlabelled[problem.seeds.nodes] = False
     estimate, undecided = certify(columns, coupling, estimate, unlabelled)
     return Fit(

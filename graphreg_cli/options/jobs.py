@@ -138,7 +138,7 @@ class EvaluateOptions(JobOptions):
         "N",
         within=Range(lambda folds: folds >= 2, "at least 2"),
     )
-    curve: bool = option("Skip the learning curve, and most of the time.", default=True, tidy=bool)
+    curve: bool = option("Skip the learning curve, to save time.", default=True, tidy=bool)
 
     @classmethod
     def with_inputs(cls, given: Mapping[str, Any]) -> tuple[Self, Inputs]:

@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from graphreg_cli.fitting.fit import HeldOutScores
-from graphreg_cli.jobs.evaluate import Trial, predict
+from graphreg_cli.jobs.trials import Trial, by_probabilities, predict
 from graphreg_cli.labelling.classification import Classification
-from graphreg_cli.solvers.leaders import Leaders
 from graphreg_cli.validation.estimate import FEWEST_TO_ESTIMATE
 from graphreg_cli.validation.folds import hold_out
-from graphreg_cli.validation.quality import Predictions, membership
+from graphreg_cli.validation.quality import Predictions
 from graphreg_cli.validation.tuning import as_chosen
 
 AMPLE_WORK = 1e9
@@ -25,11 +24,13 @@ def held_out(result: Classification) -> Predictions | None:
 
 
 def _already_judged(result: Classification, known: HeldOutScores) -> Predictions:
-    leaders, rows = Leaders.of(known.scores), np.arange(len(known.seeds))
-    answered = ~leaders.tied & (leaders.best >= result.recipe.parameters.min_confidence)
-    truth = membership(rows, result.problem.seeds.classes[known.seeds], known.scores.shape)
-    chosen = membership(rows[answered], leaders.winner[answered], known.scores.shape)
-    return Predictions(truth, chosen, leaders.best, known.scores, known.groups)
+    tested, least = (
+        result.problem.seeds.subset(known.seeds),
+        result.recipe.parameters.min_confidence,
+    )
+    return replace(
+        by_probabilities(tested, known.scores, least), trial=known.groups[np.argsort(tested.nodes)]
+    )
 
 
 def _judged_afresh(result: Classification) -> Predictions | None:

@@ -60,7 +60,7 @@ class Diffusion:
         return self.backend.get(u.x)[:, 0] + self.error_bound(shortfall)
 
 
-def class_blocks(nodes: int, classes: int) -> Iterator[range]:
+def class_blocks(nodes: int, classes: int, numbers: int = 1 << 22) -> Iterator[range]:
     """Classes to solve together: enough to share each product, few enough to bound memory."""
-    width = max(16, (1 << 22) // nodes)
+    width = max(16, numbers // nodes)
     return (range(first, min(first + width, classes)) for first in range(0, classes, width))

@@ -45,6 +45,7 @@ def hold_out(
     *,
     every_fold: bool = False,
     lone_seeds: bool = False,
+    enough: int = ENOUGH_HIDDEN,
 ) -> list[Fold]:
     """Deal the seeds into `count` folds, and hide each in turn.
 
@@ -71,7 +72,7 @@ def hold_out(
         return []
     folds: list[Fold] = []
     for number in np.unique(fold_of[fold_of >= 0]):
-        if every_fold or not _are_enough(folds):
+        if every_fold or not _are_enough(folds, enough):
             hidden = order[fold_of[order] == number]
             trial = problem.trial(seeds.subset(fold_of != number))
             folds.append(Fold(trial, seeds.subset(hidden), hidden, group_of[hidden]))
@@ -83,9 +84,9 @@ def has_rare_class(seeds: Seeds) -> bool:
     return len(seeds) >= ENOUGH_HIDDEN and len(seeds) - int(seeds.counts.max()) < ENOUGH_OF_THE_REST
 
 
-def _are_enough(folds: Sequence[Fold]) -> bool:
+def _are_enough(folds: Sequence[Fold], enough: int) -> bool:
     counts = sum((fold.hidden.counts for fold in folds), np.zeros(1, int))
-    return bool(counts.sum() >= max(ENOUGH_HIDDEN, counts.max() + ENOUGH_OF_THE_REST))
+    return bool(counts.sum() >= max(enough, counts.max() + ENOUGH_OF_THE_REST))
 
 
 def hidden_count(folds: Sequence[Fold]) -> int:

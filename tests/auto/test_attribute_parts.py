@@ -14,7 +14,7 @@ from graphreg_cli.auto import relevance, views
 from graphreg_cli.auto.attribution import Source, column_effects
 from graphreg_cli.auto.channel import SeededGraph
 from graphreg_cli.auto.channels import alike, columns, rules
-from graphreg_cli.auto.evidence import gather
+from graphreg_cli.auto.evidence import read
 from graphreg_cli.auto.learning import lesson
 from graphreg_cli.auto.prepared import PreparedGraph
 
@@ -108,10 +108,10 @@ def test_rules_find_a_band_that_no_straight_line_does():
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_the_effects_of_columns_and_words_add_up_to_a_linear_channel(backend):
     seeded, nodes = seeded_of(backend=backend), [50, 101]
-    evidence, _ = gather(seeded, [columns.COLUMNS])
+    evidence = read(seeded, [columns.COLUMNS], np.array(nodes))
     effects = column_effects(seeded, [columns.COLUMNS], evidence, nodes)
     (sources, first), (_, second) = (found["columns"] for found in effects)
-    scores = seeded.backend.gather(evidence["columns"], np.array(nodes))
+    scores = evidence["columns"]
     assert first.sum(axis=0) - second.sum(axis=0) == pytest.approx(scores[0] - scores[1], abs=1e-3)
     *_, kind, note = (column.values[50] for column in TABLE.columns)
     named = {("kind", str(kind)), *(("note", word) for word in str(note).split())}
@@ -122,13 +122,11 @@ def test_the_effects_of_columns_and_words_add_up_to_a_linear_channel(backend):
 def test_so_do_the_effects_of_the_neighbours_columns(channel):
     given = mixed_columns(TRUTH)
     seeded = seeded_of(attributes_of(amount=given["amount"], noise=given["noise"]))
-    evidence, _ = gather(seeded, [channel])
+    evidence = read(seeded, [channel], np.array([50, 101]))
     effects = column_effects(seeded, [channel], evidence, [50, 101])
     (sources, first), (_, second) = (found[channel.name] for found in effects)
     scores = evidence[channel.name]
-    assert first.sum(axis=0) - second.sum(axis=0) == pytest.approx(
-        scores[50] - scores[101], abs=1e-3
-    )
+    assert first.sum(axis=0) - second.sum(axis=0) == pytest.approx(scores[0] - scores[1], abs=1e-3)
     assert Source("amount", None, of_neighbours=True) in sources
     assert (Source("amount", None, of_neighbours=False) in sources) == (channel is columns.SMOOTHED)
 

@@ -12,12 +12,18 @@ from graphs import (
     label_text,
     path,
     planted_graph,
+    problem_of,
     seeds_of,
     solved,
 )
 
+from graphreg_cli.auto import training
 from graphreg_cli.data.target import Seeds
+from graphreg_cli.jobs.trials import Trial, predict, predictor
 from graphreg_cli.labelling.verdict import Status
+from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.validation.folds import hold_out
+from graphreg_cli.validation.quality import Predictions
 
 
 def block_graph(seed, links_to, size=900, degree=8, within=0.8, directed=True):
@@ -236,3 +242,40 @@ def test_the_order_of_rows_does_not_matter(graphreg, write, each):
 def test_an_unfinished_solve_is_an_error(graphreg):
     arguments = SAMPLES / "edges.tsv", "--labels", SAMPLES / "seeds.csv", "--max-iter", 2
     assert "not converged" in graphreg("classify", *arguments, status=4).stderr
+
+
+@pytest.mark.parametrize(
+    ("links_to", "within", "stops"),
+    [([0, 1, 2], 0.9, True), ([0, 1, 2], 0.3, False), ([1, 2, 0], 0.8, False)],
+)
+def test_a_large_graph_is_spared_needless_channels_and_loses_nothing(
+    links_to, within, stops, monkeypatch
+):
+    graph, truth = block_graph(0, links_to, size=6000, degree=5, within=within)
+    full, verdict = solved(graph, first(truth, 400), "auto")
+    monkeypatch.setattr(training, "is_large", lambda edges, classes: True)
+    lean, lean_verdict = solved(graph, first(truth, 400), "auto")
+    assert accuracy(lean_verdict, truth) > accuracy(verdict, truth) - 0.01
+    assert (lean.convergence.iterations < 0.4 * full.convergence.iterations) == stops
+    assert len(lean.reliance.hypotheses) == 1
+    assert lean.scores.sum(axis=1) == pytest.approx(1)
+
+
+def test_cross_validation_in_one_pass_agrees_with_separate_runs():
+    graph, truth = block_graph(1, [0, 1, 2], size=1500, degree=3, within=0.5)
+    problem = problem_of(graph, first(truth, 100))
+    trials = [Trial(fold.trial.seeds, fold.hidden) for fold in hold_out(problem, 0)]
+    together = Predictions.joined(predictor(problem, Recipe(), trials)(trials))
+    apart = Predictions.joined([predict(problem, Recipe(), trial) for trial in trials])
+    assert (together.truth != apart.truth).nnz == 0
+    assert np.mean(together.right == apart.right) > 0.95
+    assert 0 < np.abs(together.scores - apart.scores).mean() < 0.05
+
+
+def test_cross_validation_in_one_pass_learns_nothing_from_random_labels():
+    graph, _ = block_graph(2, [0, 1, 2], size=1500)
+    problem = problem_of(
+        graph, seeds_of(range(900), np.random.default_rng(0).integers(3, size=900))
+    )
+    trials = [Trial(fold.trial.seeds, fold.hidden) for fold in hold_out(problem, 0)]
+    assert Predictions.joined(predictor(problem, Recipe(), trials)(trials)).right.mean() < 0.38

@@ -17,11 +17,12 @@ from scipy.special import log_softmax
 from sklearn.linear_model import Ridge
 
 from graphreg_cli.auto import blend
-from graphreg_cli.auto.averaging import average_blends
+from graphreg_cli.auto.averaging import BlendAverage, average_blends, leanest
 from graphreg_cli.auto.channel import SeededGraph
 from graphreg_cli.auto.channels import CHANNELS as ALL_CHANNELS
 from graphreg_cli.auto.channels import links
-from graphreg_cli.auto.evidence import Evidence, Examples, gather, hidden_examples
+from graphreg_cli.auto.evidence import Evidence, Examples, read
+from graphreg_cli.auto.hidden_seeds import HiddenSeeds
 from graphreg_cli.auto.hypotheses import COMMUNITIES, HYPOTHESES, ROLES, Hypothesis
 from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.validation.folds import hold_out
@@ -40,7 +41,8 @@ def seeded_of(graph, backend):
 def noise(count=120, telling=None):
     """Held-out rows in three classes. Only the channel `telling` knows anything."""
     rng, classes = np.random.default_rng(0), np.arange(count) % 3
-    rows = Evidence(NAMES, [*rng.normal(size=(len(NAMES), count, 3)), rng.normal(size=(count, 4))])
+    rows = dict(zip(NAMES, rng.normal(size=(len(NAMES), count, 3)), strict=True))
+    rows = Evidence(rows | {name: rng.normal(size=(count, 2)) for name in ("degrees", "mixes")})
     if telling:
         rows[telling][np.arange(count), classes] += 2
     return Examples(np.arange(count), classes, np.ones(count), np.arange(count) % 4, rows)
@@ -78,9 +80,9 @@ def test_a_blend_is_the_most_probable_one():
     covariance = 0.4**2 * np.eye(2) + blend.SCALE_LEEWAY**2 * np.outer(start, start)
 
     def logits(x):
-        return np.tensordot(
-            x[:2], held.evidence.stacked(hypothesis.weights), 1
-        ) + held.evidence.traits @ x[2:].reshape(4, 3)
+        return np.tensordot(x[:2], held.evidence.stacked(hypothesis.weights), 1) + np.hstack(
+            [*held.evidence.traits.values()]
+        ) @ x[2:].reshape(4, 3)
 
     def loss(x):
         likelihood = importance @ log_softmax(logits(x), axis=1)[held.seeds, held.classes]
@@ -123,10 +125,21 @@ def test_held_out_rows_are_those_of_a_run_without_their_fold():
     graph, truth = planted_graph(0, size=150, degree=12)
     problem = problem_of(graph, seeds_of(np.arange(30), truth[:30]))
     prepared = PreparedGraph(problem, tol=1e-6, max_iter=1000)
-    held, fold = hidden_examples(problem, prepared, CHANNELS, 0), hold_out(problem, 0)[2].positions
+    hidden = HiddenSeeds(problem, prepared, folds := hold_out(problem, 0), np.arange(40, 50))
+    hidden.ask(CHANNELS[:3])
+    hidden.ask(CHANNELS[3:])
+    held, fold = hidden.examples(), folds[2].positions
     others = np.setdiff1d(np.arange(30), fold)
     without = problem_of(graph, seeds_of(others, truth[others]))
     inside = held.take(np.isin(held.seeds, fold))
-    expected, _ = gather(SeededGraph(prepared, without, problem.seeds.counts), CHANNELS)
+    expected = read(SeededGraph(prepared, without, problem.seeds.counts), CHANNELS, inside.seeds)
     assert len(inside.seeds) == 6
-    assert inside.evidence.stacked(NAMES) == pytest.approx(expected.stacked(NAMES)[:, inside.seeds])
+    assert inside.evidence.stacked(NAMES) == pytest.approx(expected.stacked(NAMES))
+
+
+def test_a_lean_blend_keeps_only_the_families_that_tell():
+    held = noise(3000, telling="vote")
+    held.evidence["links"][held.seeds, held.classes] += 1
+    full = blend.fit_blend(STARTS[-2], held)
+    (lean,) = leanest(BlendAverage((full,), np.ones(1)), held, balanced=False).blends
+    assert lean.weights.keys() == {"near", "vote", "links", "share"}

@@ -14,8 +14,9 @@ from graphreg_cli.fitting.fit import AccuracyEstimate, HeldOutScores, Looks
 from graphreg_cli.jobs.advice import _is_rightly_common
 from graphreg_cli.jobs.audit import audit
 from graphreg_cli.jobs.classify import classify
-from graphreg_cli.jobs.evaluate import Trial, evaluate, predict
+from graphreg_cli.jobs.evaluate import evaluate
 from graphreg_cli.jobs.explain import explain
+from graphreg_cli.jobs.trials import Trial, predict
 from graphreg_cli.options.parameters import Parameters, Recipe
 from graphreg_cli.report.trust import Trust
 from graphreg_cli.runtime.journal import Journal

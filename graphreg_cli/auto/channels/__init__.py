@@ -35,3 +35,7 @@ CHANNELS = (
     groups.SMOOTHED_GROUPS,
     share.SHARE,
 )
+FIRST = region.REGION, region.REGION_LIFT, share.SHARE
+"""On a large graph these are asked first, as they are often enough."""
+TRAITS = degree.DEGREES, mixing.MIXES
+"""Their columns are not classes, so a blend weighs them by a matrix."""

@@ -52,6 +52,7 @@ CONTRAST = Channel(
     "the classes that the other relations join a node to",
     _scores,
     lambda dataset: bool(dataset.apart),
-    _reaches,
+    family="region",
+    reaches=_reaches,
     usual_weight=0.7,
 )

@@ -39,5 +39,15 @@ def _scores(seeded: SeededGraph) -> Block:
 
 
 DEGREE = Channel(
-    "degree", "how many links a node has", _scores, has_real_edges, needs_typical_seeds=True
+    "degree",
+    "how many links a node has",
+    _scores,
+    has_real_edges,
+    "degree",
+    needs_typical_seeds=True,
+)
+DEGREES = Channel(
+    "degrees",
+    "how many links it and its neighbours have",
+    lambda seeded: degree_traits(seeded.graph),
 )

@@ -45,4 +45,5 @@ LINKS = Channel(
     "links",
     "the particular neighbours that a node has",
     lambda seeded: seeded.standardised(predictions(seeded)),
+    family="links",
 )

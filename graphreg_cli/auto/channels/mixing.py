@@ -10,8 +10,14 @@ from graphreg_cli.auto.rowwise import (
     row_sums,
 )
 from graphreg_cli.backends.protocol import Block, Links
+from graphreg_cli.data.target import Seeds
 
 GUESS_GAIN = 1.5
+
+
+def has_few_classes(seeds: Seeds) -> bool:
+    """If not, a class-to-class matrix has too many entries to learn."""
+    return len(seeds.names) <= 50
 
 
 @once
@@ -43,4 +49,12 @@ def _scores(seeded: SeededGraph) -> Block:
     return seeded.standardised(total)
 
 
-MIXING = Channel("mixing", "which classes link to which", _scores)
+def _mixes(seeded: SeededGraph) -> Block:
+    roots = seeded.backend.map_rows(lambda *sides: np.sqrt(np.hstack(sides)), *profiles(seeded))
+    return seeded.graph.standard_scores(roots)
+
+
+MIXING = Channel("mixing", "which classes link to which", _scores, family="siblings")
+MIXES = Channel(
+    "mixes", "the classes that it links to and is linked from", _mixes, family="siblings"
+)

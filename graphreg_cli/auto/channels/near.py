@@ -23,5 +23,5 @@ def _vote(seeded: SeededGraph) -> Block:
     return seeded.standardised(votes, lambda shares: faint_log(shares, 3 * FAINT))
 
 
-NEAR = Channel("near", "the seeds a few links away", _near)
-VOTE = Channel("vote", "the likely classes of a node's neighbours", _vote)
+NEAR = Channel("near", "the seeds a few links away", _near, family="near")
+VOTE = Channel("vote", "the likely classes of a node's neighbours", _vote, family="near")

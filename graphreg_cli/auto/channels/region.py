@@ -65,9 +65,11 @@ REGION = Channel(
     "region",
     "the classes that fill the wider region around a node",
     lambda seeded: _around(seeded, _shares(seeded)),
+    family="region",
 )
 REGION_LIFT = Channel(
     "region_lift",
     "the classes that are commoner in that region than elsewhere",
     lambda seeded: _around(seeded, seeded.graph.lift(_shares(seeded))),
+    family="region",
 )

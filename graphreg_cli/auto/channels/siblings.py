@@ -26,10 +26,12 @@ HUB = Channel(
     "the seeds that link to the same nodes",
     lambda seeded: _propagated(seeded, seeded.graph.sides[0]),
     has_real_edges,
+    family="siblings",
 )
 AUTHORITY = Channel(
     "authority",
     "the seeds that are linked from the same nodes",
     lambda seeded: _propagated(seeded, seeded.graph.sides[-1]),
     has_real_edges,
+    family="siblings",
 )

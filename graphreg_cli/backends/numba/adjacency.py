@@ -13,7 +13,7 @@ from graphreg_cli.backends.numba import graph_kernels as kernels
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.threads import in_parallel, row_ranges, thread_count
 
-ROWS_PER_PIECE = 1 << 15
+ROWS_PER_PIECE, FEWEST_PIECES = 1 << 15, 4
 MOST_BANDS = 8
 VOTING_ROUNDS = 3
 
@@ -49,7 +49,8 @@ class Adjacency:
 
     @property
     def pieces(self) -> list[slice]:
-        return row_ranges(len(self.starts) - 1, ROWS_PER_PIECE)
+        rows = len(self.starts) - 1
+        return row_ranges(rows, min(ROWS_PER_PIECE, 1 + rows // FEWEST_PIECES))
 
     def with_weights(self, weighted: bool) -> "Adjacency":
         return self if weighted else Adjacency(self.starts, self.neighbours, None)

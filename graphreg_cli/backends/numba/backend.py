@@ -69,11 +69,12 @@ class NumbaBackend(NumbaArithmetic, MatrixBackend):
     def _places(self, nodes: Ints) -> Ints:
         return self._rank[nodes]
 
-    def degrees(self, links: Links) -> Floats:
-        matrix = self._adjacency(links)
-        if matrix.values is None:
-            return self.get(matrix.lengths.astype(float))
-        ones = np.ones((self.size, 1))
+    def degrees(self, links: Links, weighted: bool = True) -> Floats:
+        if self._given.values is None or not weighted:
+            out, into = self._counts["out"], self._counts["in"]
+            both = out + into if self.directed else out
+            return self.get({"out": out, "in": into, "both": both}[links].astype(float))
+        matrix, ones = self._adjacency(links), np.ones((self.size, 1))
         return self.get(product(matrix, ones[:, 0], ones, 1.0, None, np.empty_like(ones)))[:, 0]
 
     def operator(
