@@ -26,6 +26,7 @@ CROWDED = "--nodes 15000 --edges 150000 --community 50 --one-seed-in 10"
 GRAPHS = {
     "int": "",
     "text": "--text-ids",
+    "hard": "--stray 0.5",
     "medium": "--nodes 100000 --edges 1000000",
     "huge": "--nodes 10000000 --edges 100000000",
     "10-classes": CROWDED,
@@ -98,6 +99,30 @@ def text(bench: Bench) -> None:
     against_peers(bench, "text", {})
 
 
+def hard(bench: Bench) -> None:
+    """The benchmark graph with half of its edges made random, so that auto must try everything"""
+    folder = graph(bench, "hard")
+    commands = {"auto": classify(folder, *LEAN), "smooth2": classify(folder, *SMOOTH2, *LEAN)}
+    costs = bench.race(commands | {"sknetwork": peer(folder, "sknetwork")})
+    times(costs, "sknetwork", "auto")
+    bench.require_accuracy(folder, {"auto": 0.5, "smooth2": 0.3, "sknetwork": 0.2})
+
+
+def relations(bench: Bench) -> None:
+    """Three relations against their merged file: 100,000 nodes, then the benchmark graph"""
+    for folder in (graph(bench, "medium"), graph(bench, "int")):
+        parts = [folder / f"{name}.tsv" for name in ("follows", "pays", "mails")]
+        if not parts[-1].exists():
+            rows = (folder / "edges.tsv").read_text().splitlines(keepends=True)
+            for start, part in enumerate(parts):
+                part.write_text("".join(rows[start::3]))
+        command = classify(folder)
+        costs = bench.race({"three": [*command[:2], *parts, *command[3:]], "merged": command})
+        times(costs, "three", "merged")
+        ratio("three / merged, memory", costs["three"].gigabytes / costs["merged"].gigabytes)
+        bench.require_accuracy(folder, dict.fromkeys(costs, 0.99))
+
+
 def threads(bench: Bench) -> None:
     """auto on one thread against two"""
     folder = graph(bench, "int")
@@ -143,8 +168,8 @@ def smooth1(bench: Bench) -> None:
 
 
 def evaluate(bench: Bench) -> None:
-    """evaluate against classify, both with no options: 15,000 nodes, then 100,000"""
-    for folder in (graph(bench, "10-classes"), graph(bench, "medium")):
+    """evaluate against classify, both with no options: 15,000 nodes, 100,000, then a million"""
+    for folder in (graph(bench, name) for name in ("10-classes", "medium", "int")):
         commands = {
             "evaluate": [GRAPHREG, "evaluate", *inputs(folder), "--json"],
             "classify": classify(folder),
@@ -290,7 +315,7 @@ def product(bench: Bench) -> None:
     bench.require("entries right", np.isclose(out, x, rtol=1e-4).mean(), 1)
 
 
-USUAL = [integers, text, smooth1, evaluate, many_classes, paths, first_run]
+USUAL = [integers, text, hard, relations, smooth1, evaluate, many_classes, paths, first_run]
 USUAL += [rank, threads, start, product]
 SUITES = {suite.__name__: suite for suite in [*USUAL, attributes, smooth1_large, huge, classes]}
 

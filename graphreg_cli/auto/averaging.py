@@ -95,7 +95,7 @@ def leanest(average: BlendAverage, held: Examples, balanced: bool) -> BlendAvera
         if channel.follows_edges and not channel.is_base_rate:  # the others reach further nodes
             families[channel.family] += blend.weights[channel.name]
     for family in sorted(families, key=families.__getitem__)[:-1]:
-        rest = [channel for channel in blend.channels if channel.family != family]
+        rest = [c for c in blend.channels if c.family != family or c.is_base_rate]
         lean = fit_blend(Blend.assuming(blend.hypothesis, rest, balanced), held)
         if loss(lean.probabilities(held.evidence)[given]) <= most:
             blend = lean

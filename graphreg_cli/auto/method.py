@@ -1,6 +1,7 @@
 """Channels, folds and blends, put together. docs/auto.md describes the method."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -103,9 +104,8 @@ def _applied(average: BlendAverage, seeded: SeededGraph, asked: Ints) -> tuple[F
             if name in blend.weights:
                 backend.combine(blend.weights[name], block, 1, total)
             elif (matrix := blend.matrices.get(name)) is not None:
-                backend.combine(
-                    1, backend.map_rows(matrix.astype(block.dtype).__rmatmul__, block), 1, total
-                )
+                ruled = backend.map_rows(partial(np.dot, b=matrix.astype(block.dtype)), block)
+                backend.combine(1, ruled, 1, total)
 
     explained = read(seeded, average.channels, asked, add)
     blended = backend.map_rows(
