@@ -17,6 +17,7 @@ from graphreg_cli.runtime.arrays import Floats
 
 UNEVEN = 0.5
 """Weights whose logarithms have a smaller deviation change too little to be worth a test."""
+NEARLY_EVEN = 0.5
 TRACE = 0.003
 """A relation keeps this weight while it is judged, so that its own nodes have guesses."""
 DOUBT = 0.1
@@ -41,12 +42,14 @@ def best_weighed(problem: Problem, random_seed: int) -> Problem:
     if len(graphs) == 1 and not _is_uneven(*graphs.values()):
         return problem
     edges = HiddenEdges(problem, random_seed)
-    # First each alone, as friends and foes would cancel. A path by --via may take several, though.
     even = [Say(name, "unknown", 0.0, 1.0, "damped") for name in graphs]
-    through = [say for say in even if graphs[say.name].has_via]
-    groups = [through, *([say] for say in even if say not in through)]
-    says = _says(graphs, ChainMap(*(edges.agreements(group) for group in groups if group)))
-    if len(graphs) > 1:
+    says = _says(graphs, edges.agreements(even))
+    if len(graphs) > 1 and all(say.joins == "unknown" for say in says):
+        # Friends and foes may have cancelled, so each goes alone. A path by --via may take several.
+        through = [say for say in even if graphs[say.name].has_via]
+        groups = [through, *([say] for say in even if say not in through)]
+        says = _says(graphs, ChainMap(*(edges.agreements(group) for group in groups if group)))
+    if min(say.weight for say in says) < NEARLY_EVEN:  # then the guesses can be bettered
         tried = [replace(say, weight=max(say.weight, TRACE)) for say in says]
         says = _says(graphs, edges.agreements(tried))
     return problem.on(replace(dataset, says=tuple(says), unweighed=dataset.graph))

@@ -118,11 +118,6 @@ class Graph(Relation):
         """Whether its edges lead to nodes of other kinds."""
         return bool(self.weights.indptr[self.via])
 
-    @property
-    def sides(self) -> list[csr_array]:
-        """W, and Wᵀ if that differs."""
-        return [self.weights, self.weights.T.tocsr()] if self.directed else [self.weights]
-
     def with_isolated(self, ids: pa.Array) -> Self:
         w, size = self.weights, self.size + len(ids)
         starts = np.pad(w.indptr, (0, len(ids)), mode="edge")

@@ -19,7 +19,8 @@ GUESS_GAIN, ROUNDS = 1.5, 6
 
 @once
 def _matrices(graph: PreparedGraph) -> list[csr_array]:
-    return [links for relation in graph.dataset.apart for links in relation.sides]
+    apart = graph.dataset.apart
+    return [r.weights for r in apart] + [r.weights.T.tocsr() for r in apart if r.directed]
 
 
 def _messages(links: csr_array, guesses: Floats) -> Floats:

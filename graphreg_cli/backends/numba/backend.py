@@ -1,6 +1,7 @@
 """Threaded numba kernels, for graphs large enough to repay loading them."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from graphreg_cli.runtime.threads import in_parallel, row_ranges
 NUMBERS_PER_PIECE = 1 << 20
 FEWEST_COLUMNS = 4
 """A narrower block is cut as if it had so many, or a million nodes would be one thread's piece."""
+MODERATE = 1e9
 WIDEST_STRIP = 16
 """Columns summed in one pass over the edges: in float32, one cache line."""
 
@@ -70,12 +72,22 @@ class NumbaBackend(NumbaArithmetic, MatrixBackend):
         return self._rank[nodes]
 
     def degrees(self, links: Links, weighted: bool = True) -> Floats:
-        if self._given.values is None or not weighted:
-            out, into = self._counts["out"], self._counts["in"]
-            both = out + into if self.directed else out
-            return self.get({"out": out, "in": into, "both": both}[links].astype(float))
-        matrix, ones = self._adjacency(links), np.ones((self.size, 1))
-        return self.get(product(matrix, ones[:, 0], ones, 1.0, None, np.empty_like(ones)))[:, 0]
+        if weighted and self._given.values is not None:
+            out, into = self._strengths
+        else:
+            out, into = map(self.get, self._counts.values())
+        both = out + into if self.directed else out
+        return {"out": out, "in": into, "both": both}[links].astype(float)
+
+    @cached_property
+    def _strengths(self) -> tuple[Floats, Floats]:
+        w, ones = self._weights, np.ones(self.size)
+        return (out := w @ ones), ones @ w if self.directed else out
+
+    @cached_property
+    def _has_extreme_weights(self) -> bool:
+        values = self._given.values
+        return values is not None and not 1 / MODERATE < values.min() <= values.max() < MODERATE
 
     def operator(
         self, links: Links, left: Floats, right: Floats, weighted: bool = True
@@ -83,7 +95,7 @@ class NumbaBackend(NumbaArithmetic, MatrixBackend):
         matrix, alike = self._adjacency(links).with_weights(weighted), left is right
         left = self.put(left)
         right = left if alike else self.put(right)
-        if matrix.values is not None:
+        if weighted and self._has_extreme_weights:
             # Raw weights may lie beyond float32's range, so they are scaled first, in float64.
             matrix = matrix.scaled(left, right)
             left = right = np.ones(self.size)
