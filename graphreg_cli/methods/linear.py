@@ -33,7 +33,10 @@ def propagate(coupling: Coupling, parameters: Parameters, problem: Problem) -> F
     assert isinstance(alpha, float) and not isinstance(gamma, str)
     max_iter = parameters.max_iter or MAX_ITER
     diffusion = Diffusion(problem.backend, coupling.apply, alpha, max_iter, problem.solver)
-    columns = ScoreColumns(diffusion, problem.seeds, problem.needs_scores, problem.journal.progress)
+    calls = problem.graph.size if problem.asked is None else len(problem.asked)
+    columns = ScoreColumns(
+        diffusion, problem.seeds, problem.needs_scores, problem.journal.progress, calls
+    )
     estimate = columns.estimate(tol)
     estimate.convergence.require()
 

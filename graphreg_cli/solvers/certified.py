@@ -41,6 +41,7 @@ class ScoreColumns:
         seeds: Seeds,
         keep_scores: bool,
         progress: Callable[[float], None],
+        calls: int,
     ) -> None:
         self.diffusion, self.backend, self.seeds = diffusion, diffusion.backend, seeds
         self.keep_scores, self.progress = keep_scores, progress
@@ -49,7 +50,7 @@ class ScoreColumns:
         self.history: tuple[float, ...] = ()
         self._kept: Solution | None = None
         # The closest call among n nodes is about 1/n wide. Float32 sets the limit.
-        self._overshoot = min(max(1, self.backend.size / 50_000), 20)
+        self._overshoot = min(max(1, calls / 50_000), 20)
 
     def source(self, classes: range) -> Block:
         """(1-α) Y."""

@@ -22,7 +22,7 @@ def links(seed, degree, within, step=0):
     anywhere = rng.integers(SIZE, size=len(sources))
     chosen = anywhere // CLASSES * CLASSES + (sources + step) % CLASSES
     targets = np.where(rng.random(len(sources)) < within, chosen, anywhere)
-    return pd.DataFrame({"source": sources, "target": targets})
+    return pd.DataFrame({"source": sources, "target": targets}).drop_duplicates()
 
 
 def towns(seed):
@@ -167,3 +167,10 @@ def test_estimates_count_by_their_precision():
     both = Estimate(0, 1) & Estimate(10, 0.5)
     assert (both.value, both.error) == pytest.approx((8, 5**-0.5))
     assert Estimate() & Estimate(3, 2) == Estimate(3, 2)
+
+
+@pytest.mark.parametrize("job", [gr.classify, gr.evaluate, gr.audit, gr.suggest])
+def test_a_relation_may_have_no_edges(job):
+    foes = links(5, 2, 0.8, step=1).assign(weight=-1.0)  # so its positive relation is empty
+    result = job({"friends": FRIENDS, "votes": foes}, labels=SEEDS, signed="relation")
+    assert [r["edges"] > 0 for r in result.summary["graph"]["relations"]] == [True, False, True]
