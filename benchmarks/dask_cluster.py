@@ -28,6 +28,7 @@ from support.clusters import Cluster  # noqa: E402
 SMALL, LARGE, BILLION = 200_000, 2_000_000, 10**9
 JOBS = {
     "auto": "classify edges.tsv --labels seeds.csv",
+    "noisy": "classify edges.tsv --labels noisy.csv",
     "smooth2": "classify edges.tsv --labels seeds.csv --method smooth2",
     "poisson": "classify edges.tsv --labels seeds.csv --method poisson",
     "rank": "rank edges.tsv --seeds known.csv",
@@ -46,11 +47,14 @@ class Run(NamedTuple):
 def graph(work, nodes):
     """Ten edges drawn for each node, ten classes, and 1% of the nodes as seeds."""
     folder = work / str(nodes)
-    if not (folder / "known.csv").exists():
+    if not (folder / "noisy.csv").exists():
         sizes = "--nodes", str(nodes), "--edges", str(10 * nodes)
         subprocess.run([sys.executable, HERE / "make_graph.py", folder, *sizes], check=True)
         seeds = pd.read_csv(folder / "seeds.csv")
         seeds.node[seeds.label == "c0"].to_csv(folder / "known.csv", index=False)
+        # With a fifth of the labels mixed up, auto cannot stop early and tries every channel.
+        seeds.loc[::5, "label"] = np.roll(seeds.label[::5], 1)
+        seeds.to_csv(folder / "noisy.csv", index=False)
     return folder
 
 
