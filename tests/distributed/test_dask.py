@@ -200,6 +200,9 @@ def test_a_scheduler_that_dies_ends_the_run(tmp_path, job):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ("--scheduler local --via target", "--via does not run on a cluster"),
+        ("--scheduler local --relation-column weight", "--relation-column does not run on"),
+        ("--scheduler local -o out.graphml", "graphml needs all the edges in one process"),
         ("--scheduler local --features seeds.csv", "--features does not run on a cluster"),
         (
             "--scheduler local --method smooth1",
