@@ -43,15 +43,17 @@ def best_weighed(problem: Problem, random_seed: int) -> Problem:
         return problem
     edges = HiddenEdges(problem, random_seed)
     even = [Say(name, "unknown", 0.0, 1.0, "damped") for name in graphs]
-    says = _says(graphs, edges.agreements(even))
-    if len(graphs) > 1 and all(say.joins == "unknown" for say in says):
-        # Friends and foes may have cancelled, so each goes alone. A path by --via may take several.
-        through = [say for say in even if graphs[say.name].has_via]
-        groups = [through, *([say] for say in even if say not in through)]
-        says = _says(graphs, ChainMap(*(edges.agreements(group) for group in groups if group)))
+    through = [say for say in even if graphs[say.name].has_via]
+    groups = [group for group in (through, *([s] for s in even if s not in through)) if group]
+    # In one sum, friends and foes may cancel, and a dense relation may drown a path by --via.
+    says = even if through else _says(graphs, edges.agreements(even))
+    if through or (len(groups) > 1 and all(say.joins == "unknown" for say in says)):
+        says = _says(graphs, ChainMap(*map(edges.agreements, groups)))
     if min(say.weight for say in says) < NEARLY_EVEN:  # then the guesses can be bettered
         tried = [replace(say, weight=max(say.weight, TRACE)) for say in says]
         says = _says(graphs, edges.agreements(tried))
+    if len(problem.seeds.names) == 1:  # a ranking does better with weights that differ less
+        says = [replace(say, weight=float(f"{say.weight**0.5:.3g}")) for say in says]
     return problem.on(replace(dataset, says=tuple(says), unweighed=dataset.graph))
 
 
@@ -95,9 +97,10 @@ def _weights(each: Sequence[Estimate], graphs: Sequence[Graph]) -> Floats:
     """
     clear, values = np.array([*map(_is_clear, each)]), np.array([e.value for e in each])
     foes = np.array([graph.opposed for graph in graphs])
-    if not clear.any():
+    # Relations among other kinds of node are worthless without one that leads to those with rows.
+    edges = clear * np.array([g.edges * (g.entries > g.weights.indptr[g.via]) for g in graphs])
+    if not edges.any():
         return np.where(foes & ~foes.all(), 0.0, 1.0)
-    edges = clear * np.array([graph.edges for graph in graphs])
     side = np.copysign(1, edges @ (np.sign(values) * _signal(values)))
     usual = Estimate(np.average(values, weights=edges * (side * values > 0)), VARIETY)
     weights = _signal(np.maximum([side * (likeness & usual).value for likeness in each], 0))

@@ -174,3 +174,17 @@ def test_a_relation_may_have_no_edges(job):
     foes = links(5, 2, 0.8, step=1).assign(weight=-1.0)  # so its positive relation is empty
     result = job({"friends": FRIENDS, "votes": foes}, labels=SEEDS, signed="relation")
     assert [r["edges"] > 0 for r in result.summary["graph"]["relations"]] == [True, False, True]
+
+
+@pytest.mark.parametrize("draw", range(4))
+def test_the_only_way_to_the_labelled_nodes_survives_a_flood_of_noise(draw):
+    wrote, cites = links(draw, 2, 0.95), links(10 + draw, 6, 0.9)
+    relations = {
+        "wrote": wrote.set_axis(["author", "paper"], axis=1),
+        "about": cites.set_axis(["paper", "term"], axis=1),
+        "noise": links(20 + draw, 30, 0),
+    }
+    seeds = {node: SEEDS[node] for node in range(12)}
+    result = gr.classify(relations, labels=seeds, via=["paper", "term"])
+    rows = result.to_frame()
+    assert np.mean(rows.label.astype(object) == np.array([*"abc"])[TRUTH[rows.node]]) > 0.9
