@@ -14,6 +14,8 @@ class Ties:
     relation: str
     weight: float
     """Of one of its links, in the graph that the method followed."""
+    apart: bool
+    """Whether it is not in that graph, and yet has a say through the channel `contrast`."""
     nodes: int
     """Those that are linked to the node, directly or by a shared node of another kind."""
     seeds: dict[str, int]
@@ -24,6 +26,7 @@ def ties_of(problem: Problem, node: int, classes: Sequence[int]) -> list[Ties]:
     """Nothing if there is only one relation."""
     dataset, seeds, via, found = problem.dataset, problem.seeds, problem.graph.via, []
     weights = {say.name: say.weight for say in dataset.says}
+    apart = {say.name for say in dataset.says if say.is_apart and len(seeds.names) > 1}
     for name, relation in dataset.relations.items() if len(dataset.relations) > 1 else ():
         w = local(relation).weights
         linked = np.union1d(w[[node]].indices, w[:, [node]].tocoo().row)
@@ -31,5 +34,5 @@ def ties_of(problem: Problem, node: int, classes: Sequence[int]) -> list[Ties]:
         linked = linked[(linked >= via) & (linked != node)]
         counts = seeds.subset(np.isin(seeds.nodes, linked)).counts
         by_class = {seeds.names[number]: int(counts[number]) for number in classes}
-        found.append(Ties(name, weights.get(name, 1.0), len(linked), by_class))
+        found.append(Ties(name, weights.get(name, 1.0), name in apart, len(linked), by_class))
     return found

@@ -36,6 +36,8 @@ class Agreement:
     """How much that grows with the logarithm of the edge's weight."""
     pattern: float = 0.0
     """On the same scale, how much one end says of the other in any way; 0 unless that is clear."""
+    weighted: Estimate = Estimate()
+    """The likeness if each edge counts as much as it weighs."""
 
     @classmethod
     def of(cls, owners: Ints, weights: Floats, near: Floats, far: Floats) -> Self:
@@ -56,12 +58,14 @@ class Agreement:
             spread = np.square(np.bincount(owner, shares * pulls)).sum()
             return float(np.sqrt(spread + shares @ shares / len(distinct)))
 
-        logs, slope = np.log(weights), Estimate()
+        logs, slope, weighted = np.log(weights), Estimate(), Estimate()
         if np.ptp(logs):
             shares = (logs - logs.mean()) / (logs.var() * len(logs))
             slope = Estimate(float(shares @ pulls), error(shares))
+            shares = weights / weights.sum()
+            weighted = Estimate(float(shares @ products), error(shares))
         evenly = np.full(len(owners), 1 / len(owners))
-        return cls(Estimate(likeness, error(evenly)), slope, _pattern(near, far))
+        return cls(Estimate(likeness, error(evenly)), slope, _pattern(near, far), weighted)
 
 
 def _pattern(near: Floats, far: Floats) -> float:

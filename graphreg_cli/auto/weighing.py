@@ -62,16 +62,16 @@ def _says(graphs: Mapping[str, Graph], by_name: Mapping[str, Agreements]) -> lis
     each = [_likeness(*pair) for pair in found]
     if not any(map(_is_clear, each)):  # the seeds cannot tell, but random edges still show
         each = [guessed.likeness for guessed, _ in found]
+    uses: list[Weighting] = ["given"] * len(graphs)
+    for at, graph in enumerate(graphs.values()):
+        if _is_uneven(graph):
+            uses[at] = _weighting(each[at], *found[at])
+            if uses[at] == "given":
+                each[at] = _with_weights(each[at], *found[at])
     weights = _weights(each, [*graphs.values()]).tolist()
     return [
-        Say(
-            name,
-            _joins(likeness, weight),
-            round(likeness.value, 3) + 0.0,
-            float(f"{weight:.3g}"),
-            _weighting(likeness, *pair) if _is_uneven(graphs[name]) else "given",
-        )
-        for name, likeness, weight, pair in zip(graphs, each, weights, found, strict=True)
+        Say(name, _joins(e, weight), round(e.value, 3) + 0.0, float(f"{weight:.3g}"), use)
+        for name, e, weight, use in zip(graphs, each, weights, uses, strict=True)
     ]
 
 
@@ -84,6 +84,13 @@ def _likeness(guessed: Agreement, seeded: Agreement) -> Estimate:
         return likeness
     gap = max(0, abs(likeness.value - seeded.likeness.value) - 2 * seeded.likeness.error)
     return Estimate(likeness.value, hypot(likeness.error, DOUBT, gap)) & seeded.likeness
+
+
+def _with_weights(plain: Estimate, guessed: Agreement, seeded: Agreement) -> Estimate:
+    """Where all pairs are linked, as by a similarity, only the weights say which are alike."""
+    heavy = _likeness(Agreement(guessed.weighted), Agreement(seeded.weighted))
+    is_telling = _is_clear(heavy) and _is_clear(guessed.slope & seeded.slope)
+    return heavy if is_telling and heavy.value > 2 * abs(plain.value) else plain
 
 
 def _is_clear(likeness: Estimate) -> bool:

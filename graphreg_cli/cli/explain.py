@@ -111,7 +111,10 @@ def _seeds(side: "ClassShares", heading: str = "") -> str:
 def _relations(relations: "Sequence[Ties]") -> str:
     names = [*relations[0].seeds]
     seeds = [f"seeds of {name}" for name in names] if len(names) > 1 else ["seeds"]
-    rows = [[t.relation, f"{t.weight:.2g}", t.nodes, *t.seeds.values()] for t in relations]
+    rows = [
+        [t.relation, "apart" if t.apart else f"{t.weight:.2g}", t.nodes, *t.seeds.values()]
+        for t in relations
+    ]
     table = aligned([["relation", "a link counts", "nodes", *seeds], *rows])
     return "Relations: the nodes that each one links it to\n" + indent(table, "  ")
 

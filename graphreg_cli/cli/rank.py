@@ -56,6 +56,6 @@ def _recap(ranking: "Ranking", output: str, seconds: float) -> Iterator[str]:
 
     yield "Status: " + ", ".join(f"{n:,} {name}" for name, n in ranking.counts.items() if n)
     yield f"Method: {ranking.recipe.method}. {ranking.reliance}".rstrip()
-    yield from in_words(ranking.problem.dataset.says)
+    yield from in_words(ranking.problem.dataset.says, "left out")
     yield ranking.recovery.account
     yield f"Wrote {output} in {seconds:.1f} s"

@@ -67,7 +67,7 @@ class Dataset:
     @cached_property
     def apart(self) -> list[Graph]:
         """The relations that tell of the classes, but would work against the others in the sum."""
-        telling = (s for s in self.says if not s.weight and s.joins != "nothing")
+        telling = (say for say in self.says if say.is_apart)
         return [replace(say, weight=1.0).apply(local(self.relations[say.name])) for say in telling]
 
     @cached_property

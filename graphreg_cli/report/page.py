@@ -82,7 +82,7 @@ def _ranking_page(
             subject=origin.subject,
             result=result,
             graph=result.problem.dataset.given,
-            weighing=[*in_words(result.problem.dataset.says)],
+            weighing=[*in_words(result.problem.dataset.says, "left out")],
             fit=None,
             account=result.reliance,
             settings=result.as_summary()["method"],

@@ -9,6 +9,7 @@ from conftest import rows_of
 
 import graphreg_cli as gr
 from graphreg_cli.auto.agreement import Agreement, Estimate
+from graphreg_cli.data.say import Say, in_words
 
 SIZE, CLASSES = 1500, 3
 TRUTH = np.arange(SIZE) % CLASSES
@@ -89,6 +90,21 @@ def test_weights_are_used_only_if_they_help(alone):
     assert accuracy > alone + 0.05
 
 
+def test_a_relation_may_tell_by_its_weights_alone(alone):
+    pairs = links(11, 12, 0)
+    similar = pairs.assign(weight=np.where(TRUTH[pairs.source] == TRUTH[pairs.target], 1, 0.02))
+    accuracy, says = classified({"friends": FRIENDS, "similar": similar})
+    assert [says["similar"][key] for key in ("joins", "weight", "weights")] == ["alike", 1, "given"]
+    assert accuracy > 0.98 > alone
+
+
+def test_one_freak_weight_does_not_silence_its_relation():
+    sure, weak = links(4, 3, 0.8), links(3, 4, 0.35)
+    freak = sure.assign(weight=np.where(np.arange(len(sure)) == 4000, 1e12, 1))
+    usual, found = (classified({"sure": edges, "weak": weak})[0] for edges in (sure, freak))
+    assert found > usual - 0.05
+
+
 def test_weights_stay_as_given_when_nothing_can_be_learnt():
     edges = [("a", "x", 100.0), ("x", "b", 1.0), ("b", "y", 100.0), ("y", "a", 1.0)]
     edges = pd.DataFrame(edges, columns=["source", "target", "weight"])
@@ -139,6 +155,39 @@ def test_the_summary_explain_and_the_page_say_which_mattered(graphreg, write, tm
         ("<b>", 0),
     ]
     assert other["relations"][0]["nodes"] == len(linked)
+
+
+def test_a_relation_that_is_kept_apart_is_not_said_to_count_nothing(graphreg, write):
+    tables = {"friends.csv": links(9, 3, 0.9), "foes.csv": links(5, 2, 0.8, step=1)}
+    files = [write(name, table.to_csv(index=False)) for name, table in tables.items()]
+    seeds = write("seeds.csv", "node,label\n" + "".join(f"{n},{c}\n" for n, c in SEEDS.items()))
+    told = graphreg("explain", *files, "--labels", seeds, "--node", 200).stdout
+    assert ["foes", "apart"] in [line.split()[:2] for line in told.splitlines()]
+
+
+def test_the_words_are_true_of_each_case_and_few():
+    def words(*says, **fate):
+        return [*in_words([Say(name, joins, 0, w, "given") for name, joins, w in says], **fate)]
+
+    assert words(("friends", "alike", 0), ("foes", "unlike", 1), fate="left out") == [
+        "The links in 'friends' join like nodes, but would cancel links that say more,"
+        " so they were left out.",
+        "The links in 'foes' join unlike nodes.",
+    ]
+    assert words(("votes", "unknown", 1), ("foes", "unknown", 0)) == [
+        "The links in 'foes' were not shown to help, so they were kept apart."
+    ]
+    many = [
+        (f"{kind}{n}", kind, kind == "alike") for kind in ("alike", "nothing") for n in range(30)
+    ]
+    counted, dropped = words(*many)
+    assert counted.endswith("1 in 'alike4' and no more in 25 others.")
+    assert "'nothing4' and 25 others say nothing" in dropped
+
+
+def test_no_one_file_is_blamed_if_none_has_weights_to_sign():
+    with pytest.raises(gr.InputError, match=r"^--signed is for weights"):
+        classified({"friends": FRIENDS, "others": links(1, 1, 0)}, signed="size")
 
 
 def test_likeness_is_a_correlation_and_its_error_is_honest():

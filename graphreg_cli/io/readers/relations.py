@@ -79,7 +79,8 @@ def _number(files: dict[str, _File], inputs: Inputs) -> dict[str, int]:
     check_count(len(every))
     if inputs.signed and all(links.edges.weights is None for links in every):
         cause = "--signed is for weights, and no column was read as weights"
-        raise InputError(cause, "name it with --weight-column", display_name(inputs.main))
+        where = display_name(inputs.main) if len(files) == 1 else None
+        raise InputError(cause, "name it with --weight-column", where)
     with reported_under(inputs.main):
         numbered, kinds = number_together(every)
         if kinds and sum(kinds.values()) == len(numbered[0].ids):
