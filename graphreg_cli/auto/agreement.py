@@ -27,6 +27,9 @@ class Estimate:
         total = float(precisions.sum())
         return type(self)(float(precisions @ [self.value, other.value]) / total, total**-0.5)
 
+    def widened(self, factor: float) -> Self:
+        return type(self)(self.value, factor * self.error)
+
 
 @dataclass(frozen=True)
 class Agreement:

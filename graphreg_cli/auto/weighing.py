@@ -3,7 +3,7 @@
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from math import hypot
+from math import hypot, log
 
 import numpy as np
 
@@ -24,6 +24,8 @@ DOUBT = 0.1
 """Guesses can agree along edges that form groups of any kind. Only seeds show that they matter."""
 CLEAR, FAINT = 3.0, 0.02
 """A likeness is clear at so many standard errors, unless it is too faint to be of use."""
+FEW = 5
+"""Among more relations, one would seem clear by luck, which grows as the root of the logarithm."""
 VARIETY = 0.3
 """How much relations differ in likeness. One with few edges is taken to be like the others."""
 MOST_LIKENESS = 0.9
@@ -59,9 +61,10 @@ def best_weighed(problem: Problem, random_seed: int) -> Problem:
 
 def _says(graphs: Mapping[str, Graph], by_name: Mapping[str, Agreements]) -> list[Say]:
     found = [by_name[name] for name in graphs]
-    each = [_likeness(*pair) for pair in found]
+    luck = max(1, log(len(graphs), FEW)) ** 0.5
+    each = [_likeness(*pair).widened(luck) for pair in found]
     if not any(map(_is_clear, each)):  # the seeds cannot tell, but random edges still show
-        each = [guessed.likeness for guessed, _ in found]
+        each = [guessed.likeness.widened(luck) for guessed, _ in found]
     uses: list[Weighting] = ["given"] * len(graphs)
     for at, graph in enumerate(graphs.values()):
         if _is_uneven(graph):

@@ -42,7 +42,8 @@ class Origin:
     @property
     def subject(self) -> str:
         graph_file = next(file for file in self.inputs if file.role in ("edges", "features"))
-        return PurePath(graph_file.path or "").name
+        more = sum(file.role == graph_file.role for file in self.inputs) - 1
+        return PurePath(graph_file.path or "").name + f" and {more:,} more" * (more > 0)
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,14 @@ def test_a_useless_relation_is_not_followed(useless, alone):
     assert accuracy > alone - 0.02 > classified(pd.concat([FRIENDS, useless]))[0]
 
 
+def test_among_many_random_relations_none_is_trusted_by_luck():
+    for seed in range(4):
+        edges = links(seed, 2, 0)
+        edges["kind"] = np.random.default_rng(seed).integers(40, size=len(edges))
+        _, says = classified(edges, relation_column="kind")
+        assert {say["joins"] for say in says.values()} == {"unknown"}
+
+
 def test_the_surer_relation_counts_more():
     _, says = classified({"weak": links(3, 4, 0.35), "sure": links(4, 2, 0.8)})
     assert says["sure"]["weight"] == 1
@@ -143,6 +151,8 @@ def test_the_summary_explain_and_the_page_say_which_mattered(graphreg, write, tm
     assert rows["loner"]["status"] == "unreachable"
     page = (tmp_path / "page.html").read_text()
     assert "The links in &#39;&lt;b&gt;&#39; say nothing of the classes" in page
+    assert "friends.csv and 1 more" in page
+    assert "Only the relations that labels spread along are counted." in page
 
     told = graphreg(
         "explain", *files, "--labels", seeds, "--node", "loner", "--node", 200, "--json"
