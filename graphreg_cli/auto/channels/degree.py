@@ -21,9 +21,8 @@ def degree_traits(graph: PreparedGraph) -> Block:
     if len(graph.dataset.says) > 1:  # even a relation that joins nodes at random may tell by this
         for relation in map(local, graph.dataset.relations.values()):
             w = relation.weights
-            sizes += [np.diff(w.indptr), np.bincount(w.indices, minlength=w.shape[0])][
-                : 1 + relation.directed
-            ]
+            counts = np.diff(w.indptr), np.bincount(w.indices, minlength=w.shape[0])
+            sizes += [side.astype(float) for side in counts[: 1 + relation.directed]]
     own = graph.backend.put(np.log1p(np.column_stack(sizes)), graph.dtype)
     around = graph.neighbour_mean(graph.column(np.log1p(graph.total_links)))
     return graph.standard_scores(graph.backend.map_rows(lambda *x: np.hstack(x), own, around))

@@ -75,7 +75,7 @@ class NumbaBackend(NumbaArithmetic, MatrixBackend):
         if weighted and self._given.values is not None:
             out, into = self._strengths
         else:
-            out, into = map(self.get, self._counts.values())
+            out, into = (self.get(counts.astype(float)) for counts in self._counts.values())
         both = out + into if self.directed else out
         return {"out": out, "in": into, "both": both}[links].astype(float)
 
