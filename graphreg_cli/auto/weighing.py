@@ -13,7 +13,7 @@ from graphreg_cli.data.dataset import local
 from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.say import POWERS, Joins, Say, Weighting
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.arrays import Floats, Ints
 
 UNEVEN = 0.5
 """Weights whose logarithms have a smaller deviation change too little to be worth a test."""
@@ -49,21 +49,25 @@ def best_weighed(problem: Problem, random_seed: int) -> Problem:
     groups = [group for group in (through, *([s] for s in even if s not in through)) if group]
     # In one sum, friends and foes may cancel, and a dense relation may drown a path by --via.
     says = even if through else _says(graphs, edges.agreements(even))
-    if through or (len(groups) > 1 and all(say.joins == "unknown" for say in says)):
+    if through or (len(groups) > 1 and _is_blank(says)):
         says = _says(graphs, ChainMap(*map(edges.agreements, groups)))
     if min(say.weight for say in says) < NEARLY_EVEN:  # then the guesses can be bettered
         tried = [replace(say, weight=max(say.weight, TRACE)) for say in says]
-        says = _says(graphs, edges.agreements(tried))
+        says = says if _is_blank(again := _says(graphs, edges.agreements(tried))) else again
     if len(problem.seeds.names) == 1:  # a ranking does better with weights that differ less
         says = [replace(say, weight=float(f"{say.weight**0.5:.3g}")) for say in says]
     return problem.on(replace(dataset, says=tuple(says), unweighed=dataset.graph))
+
+
+def _is_blank(says: Sequence[Say]) -> bool:
+    return all(say.joins == "unknown" for say in says)
 
 
 def _says(graphs: Mapping[str, Graph], by_name: Mapping[str, Agreements]) -> list[Say]:
     found = [by_name[name] for name in graphs]
     luck = max(1, log(len(graphs), FEW)) ** 0.5
     each = [_likeness(*pair).widened(luck) for pair in found]
-    if not any(map(_is_clear, each)):  # the seeds cannot tell, but random edges still show
+    if not _telling_edges(each, [*graphs.values()]).any():  # random edges show without seeds
         each = [guessed.likeness.widened(luck) for guessed, _ in found]
     uses: list[Weighting] = ["given"] * len(graphs)
     for at, graph in enumerate(graphs.values()):
@@ -100,6 +104,12 @@ def _is_clear(likeness: Estimate) -> bool:
     return bool(abs(likeness.value) > max(FAINT, CLEAR * likeness.error))
 
 
+def _telling_edges(each: Sequence[Estimate], graphs: Sequence[Graph]) -> Ints:
+    """Of each clear relation. None if it reaches no node with a row, as it then needs another."""
+    edges = [graph.edges * (graph.entries > graph.weights.indptr[graph.via]) for graph in graphs]
+    return np.where([*map(_is_clear, each)], edges, 0)
+
+
 def _weights(each: Sequence[Estimate], graphs: Sequence[Graph]) -> Floats:
     """Each edge counts as its ratio of signal to noise.
 
@@ -107,9 +117,7 @@ def _weights(each: Sequence[Estimate], graphs: Sequence[Graph]) -> Floats:
     """
     clear, values = np.array([*map(_is_clear, each)]), np.array([e.value for e in each])
     foes = np.array([graph.opposed for graph in graphs])
-    # Relations among other kinds of node are worthless without one that leads to those with rows.
-    edges = clear * np.array([g.edges * (g.entries > g.weights.indptr[g.via]) for g in graphs])
-    if not edges.any():
+    if not (edges := _telling_edges(each, graphs)).any():
         return np.where(foes & ~foes.all(), 0.0, 1.0)
     side = np.copysign(1, edges @ (np.sign(values) * _signal(values)))
     usual = Estimate(np.average(values, weights=edges * (side * values > 0)), VARIETY)

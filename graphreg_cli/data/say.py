@@ -90,7 +90,7 @@ def _remarks(say: Say, fate: str, has_rivals: bool) -> Iterator[tuple[str, str]]
     if say.weights == "ignored":
         yield "weights", "were ignored, as heavier links say no more of the classes"
     elif say.weights == "damped":
-        yield "weights", "help a little, so their square roots were used"
+        yield "weights", "may help a little, so their square roots were used"
 
 
 def _some_of(items: Sequence[str], others: str) -> str:
