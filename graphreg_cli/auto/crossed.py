@@ -18,7 +18,7 @@ from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.parameters import Parameters
 from graphreg_cli.runtime.arrays import Floats
-from graphreg_cli.validation.folds import Fold
+from graphreg_cli.validation.folds import GROUPS, Fold
 
 
 def suits(problem: Problem, fold_sizes: Sequence[int]) -> bool:
@@ -44,13 +44,15 @@ class Crossed:
         seeds, order = problem.seeds, np.argsort(problem.seeds.nodes)
         for number, (shown, hidden) in enumerate(splits):
             positions = order[np.searchsorted(seeds.nodes, hidden.nodes, sorter=order)]
-            folds.append(Fold(problem.trial(shown), hidden, positions, 0 * positions + number))
+            # A lone fold has no others to learn a blend from, so its parts teach each other.
+            groups = np.arange(len(hidden)) % GROUPS if len(splits) == 1 else 0 * positions + number
+            folds.append(Fold(problem.trial(shown), hidden, positions, groups))
         with steady_rounding(problem):
             examples = self.training.hide(folds, np.empty(0, int)).examples()
-            if examples is None or len(np.unique(examples.groups)) < 2:
+            if examples is None or (parts := len(np.unique(examples.groups))) < 2:
                 return []
             # A fold that is shown few seeds must not learn its blend from many.
-            taught = len(examples.seeds) * (1 - 1 / len(folds))
+            taught = len(examples.seeds) * (1 - 1 / parts)
             share = min(1.0, len(folds[0].trial.seeds) / taught)
             examples = replace(examples, importance=share * examples.importance)
             _, unseen = average_blends(self.training.starts(examples), self.preferred, examples)

@@ -45,9 +45,8 @@ def predictor(
     shared = crossed.Crossed(prepared(recipe, problem), recipe.parameters)
 
     def together(some: Sequence[Trial]) -> list[Predictions]:
-        if len(some) < 2 or not (
-            found := shared.probabilities([(own(t.shown), own(t.tested)) for t in some])
-        ):
+        found = shared.probabilities([(own(t.shown), own(t.tested)) for t in some])
+        if not found:
             return afresh(some)
         least = recipe.parameters.min_confidence
         return [

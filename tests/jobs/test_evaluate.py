@@ -78,6 +78,17 @@ def test_shuffled_labels_score_at_chance(graphreg, planted):
     assert max(m["accuracy"] for m in graphreg(*EVALUATE, *options).json["methods"]) < 0.43
 
 
+@pytest.mark.parametrize(("shuffle", "least", "most"), [(False, 0.7, 1), (True, 0.26, 0.41)])
+def test_a_curve_from_one_fold_learns_but_does_not_peek(graphreg, write, shuffle, least, most):
+    graph, truth = planted_graph(0, 3600, classes=3, degree=5, within=0.6)
+    labels = np.random.default_rng(0).permutation(truth) if shuffle else truth
+    write("edges.tsv", edge_text(graph))
+    write("seeds.csv", label_text(seeds_of(range(3000), labels[:3000])))
+    curve = graphreg(*EVALUATE, "--method", "auto", "--json").json["methods"][0]["learning_curve"]
+    assert len(curve) == 3
+    assert all(least < point["accuracy"] <= most for point in curve), curve
+
+
 def test_the_table_for_people(graphreg, write):
     write("edges.tsv", "a\tb\nb\tc\nx\ty\ny\tz\n")
     write("seeds.csv", "node,label\na,\x1b[31mred\nb,\x1b[31mred\nx,blue\ny,blue\n")
