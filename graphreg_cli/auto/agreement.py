@@ -9,6 +9,8 @@ from graphreg_cli.auto.rowwise import row_sums
 from graphreg_cli.runtime.arrays import Floats, Ints
 
 FEWEST_EDGES = 10
+CONTRARY = 4
+"""A few edges that happen to agree have no spread. So many imagined ones keep them in doubt."""
 CLEAR_PATTERN = 6.0
 """In standard errors. The statistic is a sum of squares, so its tail is long."""
 
@@ -57,9 +59,8 @@ class Agreement:
         distinct, owner = np.unique(owners, return_inverse=True)
 
         def error(shares: Floats) -> float:
-            # The second term keeps a few owners that happen to agree from seeming sure.
             spread = np.square(np.bincount(owner, shares * pulls)).sum()
-            return float(np.sqrt(spread + shares @ shares / len(distinct)))
+            return float(np.sqrt(spread + CONTRARY * shares @ shares / len(distinct)))
 
         logs, slope, weighted = np.log(weights), Estimate(), Estimate()
         if np.ptp(logs):

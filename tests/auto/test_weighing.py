@@ -247,3 +247,11 @@ def test_the_only_way_to_the_labelled_nodes_survives_a_flood_of_noise(draw):
     result = gr.classify(relations, labels=seeds, via=["paper", "term"])
     rows = result.to_frame()
     assert np.mean(rows.label.astype(object) == np.array([*"abc"])[TRUTH[rows.node]]) > 0.9
+
+
+def test_a_dozen_edges_that_all_differ_by_chance_are_not_clear():
+    # With three classes, one such sample in 130 has no edge within a class.
+    near = np.eye(3)[np.arange(12) % 3] - 1 / 3
+    likeness = Agreement.of(np.arange(12), np.ones(12), near, np.roll(near, 1, axis=1)).likeness
+    assert likeness.value == pytest.approx(-0.5)
+    assert likeness.error > 0.15  # chance alone gives 1 / √24
