@@ -100,8 +100,9 @@ def test_an_evaluations_page_agrees_with_its_json(graphreg, planted, write, read
     }
 
 
-def test_the_same_bytes_and_silence_with_no_home(graphreg, planted, write, read, tmp_path):
-    graphreg(*SMOOTH)
+def test_the_same_bytes_and_silence_with_no_home(planted, write, read, tmp_path):
+    # Neither run inherits variables: some choose the BLAS's kernels, and so move the picture.
+    subprocess.run([*COMMAND, *SMOOTH], check=True, cwd=tmp_path, env={"HOME": str(tmp_path)})
     first = read("page.html")
     write("matplotlibrc", "text.usetex: True\nlines.linewidth: 9\nnonsense\n")
     (tmp_path / "scratch").mkdir()
