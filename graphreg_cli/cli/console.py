@@ -78,7 +78,7 @@ class Console(Journal):
 
     def recap(self, lines: Iterable[str]) -> None:
         if self.verbose or (on_terminal() and not self.quiet):
-            for line in (*lines, *(f"Hint: {hint}" for hint in self.hints)):
+            for line in (*lines, *(f"Hint: {hint}" for hint in self.remarks)):
                 tell(line)
 
     @contextmanager

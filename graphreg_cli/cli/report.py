@@ -42,7 +42,7 @@ def write_report(
     def draw() -> str:
         from graphreg_cli.report.page import Origin, page
 
-        return page(subject, Origin(command, inputs, console.warnings, console.hints))
+        return page(subject, Origin(command, inputs, console.warnings, console.remarks))
 
     with console.stage("report"):
         with _matplotlib_apart():

@@ -1,37 +1,46 @@
-"""What a run has to say besides its result: warnings, hints, timings and progress."""
+"""What a run reports besides its result: notices, timings and progress."""
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Literal
 
 from graphreg_cli.errors import InputError
 
 told_of_compiling: list[Callable[[bool], None]] = []
-"""Each is called before a kernel is compiled, with whether the code will be kept on disk."""
+"""Callbacks that run before a kernel is compiled. Each is told whether the code will be cached."""
 
 
 @dataclass(frozen=True)
 class Notice:
-    """A warning. Scripts match on `code`, so a code never changes; the message may."""
+    """Something that the user should know. Scripts match on `code`, so a code never changes.
+
+    | severity | printed            | in the summary | fails --strict |
+    |----------|--------------------|----------------|----------------|
+    | warning  | at once            | `warnings`     | yes            |
+    | hint     | in the final recap | `hints`        | no             |
+    | advice   | in the final recap | not listed     | no             |
+
+    The HTML report shows all three.
+    """
 
     code: str
     message: str
     ids: tuple[str, ...] = ()
-    """All the nodes concerned, where the message has room for only a few."""
+    """All the nodes concerned, since the message has room for only a few."""
+    severity: Literal["warning", "hint", "advice"] = "warning"
 
     def as_summary(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if value}
+        return {name: value for name, value in vars(self).items() if value and name != "severity"}
 
 
 class Journal:
-    """Collects quietly. The console subclasses it to show things as they happen."""
+    """Collects notices and timings silently. `Console` extends it to show them as they come."""
 
     def __init__(self, strict: bool = False, allowed: tuple[str, ...] = ()) -> None:
         self.strict, self.allowed = strict, allowed
-        self.warnings: list[Notice] = []
-        self.hints: list[str] = []
-        """Advice about a run that may well be sound. Unlike a warning, it never stops one."""
+        self.notices: list[Notice] = []
         self.timings: dict[str, float] = {}
         self._start = time.perf_counter()
 
@@ -39,25 +48,52 @@ class Journal:
     def elapsed(self) -> float:
         return time.perf_counter() - self._start
 
+    @property
+    def warnings(self) -> list[Notice]:
+        return [notice for notice in self.notices if notice.severity == "warning"]
+
+    @property
+    def hints(self) -> list[str]:
+        return [notice.message for notice in self.notices if notice.severity == "hint"]
+
+    @property
+    def remarks(self) -> list[str]:
+        """The hints and the advice, for the recap and the report."""
+        return [notice.message for notice in self.notices if notice.severity != "warning"]
+
     def warn(self, code: str, message: str, ids: tuple[str, ...] = ()) -> None:
-        if (notice := Notice(code, message, ids)) in self.warnings:
+        """Report that the input or the answer is probably not what the user wanted."""
+        self.add(Notice(code, message, ids))
+
+    def hint(self, message: str) -> None:
+        """Suggest a better way to read an input that may well be fine as it is."""
+        self.add(Notice("hint", message, severity="hint"))
+
+    def advise(self, code: str, message: str) -> None:
+        """Suggest what to do about an answer. It shows only in the recap and the report."""
+        self.add(Notice(code, message, severity="advice"))
+
+    def add(self, notice: Notice) -> None:
+        """Record a notice, unless the same one has been recorded already."""
+        if notice in self.notices:
             return
-        self.warnings.append(notice)
-        if code in self.allowed:
-            return
-        if self.strict:
-            remedy = f"--strict makes this warning ({code}) an error, and --allow {code} accepts it"
-            raise InputError(message, remedy)
-        self.announce(notice)
+        self.notices.append(notice)
+        if notice.severity == "warning" and (code := notice.code) not in self.allowed:
+            if self.strict:
+                raise InputError(
+                    notice.message,
+                    f"--strict makes this warning ({code}) an error, and --allow {code} accepts it",
+                )
+            self.announce(notice)
 
     def announce(self, warning: Notice) -> None:
-        """Tell the user of a warning that was not expected."""
+        """Show a warning that `--allow` did not name. A plain journal shows nothing."""
 
     @contextmanager
     def stage(self, name: str, goes_on: bool = False) -> Iterator[None]:
         """Time one of the run's steps, such as `read` or `solve`. Stages do not nest.
 
-        If the step `goes_on` later, its time is not yet shown.
+        Set `goes_on` if the same step will be resumed later, so that only its total is shown.
         """
         start = time.perf_counter()
         try:
@@ -66,4 +102,4 @@ class Journal:
             self.timings[name] = self.timings.get(name, 0.0) + time.perf_counter() - start
 
     def progress(self, done: float) -> None:
-        """Say what fraction of the current stage is done."""
+        """Report what fraction of the current stage is done."""

@@ -47,7 +47,8 @@ def load_shards(inputs: Inputs, journal: Journal) -> tuple[EdgeList, list[Readin
         lists += found
         journal.progress(number / len(inputs.edge_files))
     warn_once(notes.warnings, journal)
-    journal.hints += notes.hints
+    for hint in notes.hints:
+        journal.hint(hint)
     if not lists:
         raise no_edges(inputs)
     return joined(lists), readings

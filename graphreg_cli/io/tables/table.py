@@ -37,11 +37,11 @@ class Table(ABC):
     ) -> None:
         self.source, self.options, self.base_reading = source, options, reading
         self.warn = partial(warn_about, source, journal)
-        self._hints = journal.hints
+        self._journal = journal
         self.columns: dict[int, pa.ChunkedArray] = {}
 
     def hint(self, advice: str) -> None:
-        self._hints.append(f"{self.source.name}: {advice}")
+        self._journal.hint(f"{self.source.name}: {advice}")
 
     @abstractmethod
     def load(self, wanted: Sequence[int]) -> None: ...
