@@ -3,12 +3,12 @@
 from scipy.sparse import csr_array
 
 from graphreg_cli.backends.protocol import Backend
-from graphreg_cli.runtime import COMPILED_FROM_EDGES
+from graphreg_cli.runtime import sizes
 
 
 def is_large(edges: int, classes: int = 1) -> bool:
     """Whether a product takes long enough to repay loading compiled kernels."""
-    return edges * max(1, classes / 10) >= COMPILED_FROM_EDGES
+    return edges * max(1, classes / 10) >= sizes.COMPILED_FROM_EDGES
 
 
 def backend_for(weights: csr_array, directed: bool, classes: int = 1) -> Backend:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from graphreg_cli.data.graph import Graph
 from graphreg_cli.errors import InputError
 from graphreg_cli.options.inputs import Duplicates
-from graphreg_cli.runtime import COMPILED_FROM_EDGES, limits
+from graphreg_cli.runtime import limits, sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow, to_numpy
 from graphreg_cli.runtime.threads import in_parallel, row_ranges, thread_count
 
@@ -54,14 +54,14 @@ def number_columns(tables: list[list[pa.ChunkedArray]]) -> tuple[pa.Array, list[
         table = pa.table(alike, [""] * len(alike))
         batches += [batch.columns for batch in table.to_batches(ROWS_PER_BATCH) if len(batch)]
     ids, numbers = number_cells(batches or [[texts([])]])
-    sizes = [len(columns) * len(columns[0]) for columns in tables]
-    return ids, np.split(numbers, np.cumsum(sizes)[:-1]) if tables else []
+    counts = [len(columns) * len(columns[0]) for columns in tables]
+    return ids, np.split(numbers, np.cumsum(counts)[:-1]) if tables else []
 
 
 def number_cells(batches: list[list[pa.Array]]) -> tuple[pa.Array, Ints]:
     """The distinct ids, and every cell's number, row by row through each batch of columns."""
     numbered = None
-    if sum(len(batch[0]) for batch in batches) >= COMPILED_FROM_EDGES:
+    if sum(len(batch[0]) for batch in batches) >= sizes.COMPILED_FROM_EDGES:
         from graphreg_cli.data.ids.hashing import number_ids
         from graphreg_cli.data.ids.integers import number_integers
 

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from graphreg_cli.neighbours.points import Points, squared_lengths
 from graphreg_cli.neighbours.shortlist import Shortlist, lowest
+from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.threads import in_parallel, row_ranges, thread_count
 
@@ -23,8 +24,6 @@ Progress = Callable[[float], None]
 
 SPARE = 6
 """Candidates beyond the k wanted, so that a search's rounding does not settle near ties."""
-_TREE_DIMENSIONS = 10
-"""In more dimensions than this, a k-d tree can be slower than comparing all pairs."""
 BLOCK_POINTS = 1024
 """Queries meet this many points at a time, so that their scores stay in the cache."""
 _PIECE_CELLS = 2**22
@@ -64,7 +63,7 @@ class Space:
         self.size: int = points.shape[0]
         self.width: int = max(1, points.size // max(1, self.size))
         """The cells stored for a typical point."""
-        self.suits_tree = not issparse(points) and self.width <= _TREE_DIMENSIONS
+        self.suits_tree = not issparse(points) and self.width <= sizes.TREE_UP_TO_COLUMNS
         self._squares = squared_lengths(points)
 
     def pieces(self, queries: Ints, compared: int) -> list[Ints]:

@@ -13,17 +13,13 @@ from graphreg_cli.errors import InputError
 from graphreg_cli.neighbours.distances import Nearest, Space, in_pieces
 from graphreg_cli.neighbours.points import Cloud, Points, cloud_of
 from graphreg_cli.options.similarity import Similarity
-from graphreg_cli.runtime import limits
+from graphreg_cli.runtime import limits, sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, to_numpy
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import require_memory
 
-APPROXIMATE_FROM_POINTS = 30_000
-"""Below this, the exact search takes a few seconds."""
 _LINKED_COPIES = 10
 """Links to a repeated point end at this many of its rows, so a crowd of copies is no clique."""
-_FEW_LINKS = 1_000_000
-"""Beyond this, copies may no more than double the number of links."""
 _FAINTEST = 20.0
 """The local kernel stops falling at exp(-this), so that an outlier keeps its links."""
 _TINY = np.finfo(float).tiny
@@ -113,7 +109,7 @@ def _search(
     """Every point's k nearest and, if the search was approximate, its recall."""
     if k == 0:
         return Nearest(np.zeros((1, 0), int), np.zeros((1, 0))), None
-    large = space.size >= APPROXIMATE_FROM_POINTS and not space.suits_tree
+    large = space.size >= sizes.APPROXIMATE_FROM_POINTS and not space.suits_tree
     if large and space.p == 2 and not issparse(space.points) and not similarity.exact_neighbors:
         if find_spec("faiss"):
             from graphreg_cli.neighbours.approximate import approximate_nearest
@@ -156,7 +152,9 @@ def _among_rows(links: csr_array, cloud: Cloud, ids: pa.Array, kernel: _Kernel) 
         return csr_array(cells, (len(ids), len(copies)), dtype=float)
 
     sources = spread(np.ones(len(ends)), place >= 0)
-    if copies @ (links.sign() @ ends) <= max(_FEW_LINKS, 2 * copies @ np.diff(links.indptr)):
+    if copies @ (links.sign() @ ends) <= max(
+        sizes.COPIES_LINKED_UP_TO_LINKS, 2 * copies @ np.diff(links.indptr)
+    ):
         w = sources @ links @ spread(pull / ends, place < _LINKED_COPIES).T
     else:
         # One copy takes the links of all, and the others link to it alone. A seed there would

@@ -11,6 +11,7 @@ import numpy as np
 
 from graphreg_cli.backends.protocol import Block
 from graphreg_cli.data.target import Seeds
+from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, row_maxima
 from graphreg_cli.solvers.cg import Solution
 from graphreg_cli.solvers.convergence import Convergence
@@ -18,8 +19,6 @@ from graphreg_cli.solvers.diffusion import Coupling, Diffusion, class_blocks
 from graphreg_cli.solvers.leaders import TIE, Leaders
 from graphreg_cli.solvers.marching import FINEST, FIRM, march
 
-SMALL_GROUP = 1000
-"""A component of up to this many nodes is cheaper to solve afresh than the graph is to refine."""
 _NO_NODES = np.empty(0, int)
 
 
@@ -125,7 +124,11 @@ def certify(
     diffusion, groups, local = columns.diffusion, coupling.groups, columns.backend.local
     loose = diffusion.error_bound(estimate.residual)
     doubtful = asked & _in_doubt(estimate.leaders, loose)
-    small = (np.bincount(groups) <= SMALL_GROUP)[groups] if local else np.zeros_like(asked)
+    small = (
+        (np.bincount(groups) <= sizes.RESOLVED_UP_TO_NODES)[groups]
+        if local
+        else np.zeros_like(asked)
+    )
 
     # A call that is closer than even a typical error needs no costlier bound to show it.
     typical = float(estimate.residual.mean()) / (1 - diffusion.alpha)

@@ -14,6 +14,7 @@ import numpy as np
 
 from graphreg_cli.backends.protocol import Backend
 from graphreg_cli.backends.scipy import components_of
+from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, inverse_root
 from graphreg_cli.runtime.far import by_rows, fetched
 from graphreg_cli.runtime.journal import Journal
@@ -30,7 +31,7 @@ FEW = 0.002
 """The share of nodes that may be that faint merely because they lie between two classes."""
 WEAK = 1e-5
 """An edge is weak below this share of the mean weight."""
-WEAK_IF_SMALL, SMALL = 1e-3, 20_000
+WEAK_IF_SMALL = 1e-3
 """With no more edges than this, care costs next to nothing, so it starts sooner."""
 PATIENCE = 1000
 """With weak links, plain conjugate gradients that take longer than this may take for ever."""
@@ -88,7 +89,7 @@ class Laplacian:
         if not self.backend.local:
             return False
         weights = self.backend.rows("out")
-        share = WEAK if weights.nnz > SMALL else WEAK_IF_SMALL
+        share = WEAK if weights.nnz > sizes.CAUTIOUS_UP_TO_ENTRIES else WEAK_IF_SMALL
         if not weights.nnz or weights.data.min() >= (weak := share * weights.data.mean()):
             return False
         return bool(components_of(weights >= weak).max() >= len(np.unique(self.components)))

@@ -20,7 +20,6 @@ from graphs import (
     seeds_of,
 )
 
-from graphreg_cli import backends
 from graphreg_cli.io.writers.summary import as_json
 from graphreg_cli.jobs.classify import classify
 from graphreg_cli.jobs.explain import explain
@@ -43,7 +42,7 @@ def number(name):
 @pytest.mark.parametrize("gamma", [None, 0.0, 0.3, 1.0])
 def test_contributions_are_entries_of_the_inverse_and_add_up(gamma, compiled, monkeypatch):
     if compiled:
-        monkeypatch.setattr(backends, "COMPILED_FROM_EDGES", 0)
+        monkeypatch.setattr("graphreg_cli.runtime.sizes.COMPILED_FROM_EDGES", 0)
     graph, method = random_graph(1, edges=400), "smooth2" if gamma is None else "directed"
     s = dense_similarity(graph.weights.toarray(), gamma)
     kernel = 0.2 * np.linalg.inv(np.eye(graph.size) - 0.8 * s)

@@ -20,7 +20,6 @@ from graphs import (
 )
 
 import graphreg_cli
-from graphreg_cli import backends
 from graphreg_cli.analysis import suggest as choosing
 from graphreg_cli.jobs.audit import audit
 from graphreg_cli.jobs.suggest import suggest
@@ -108,7 +107,7 @@ def test_picks_include_both_the_well_linked_and_the_rest():
 @pytest.mark.parametrize("chained", [False, True])
 def test_with_no_labels_each_community_gets_one(chained, compiled, monkeypatch):
     if compiled:
-        monkeypatch.setattr(backends, "COMPILED_FROM_EDGES", 0)
+        monkeypatch.setattr("graphreg_cli.runtime.sizes.COMPILED_FROM_EDGES", 0)
     rows = suggested(cliques(6, 20, chained), None, 6)
     assert sorted(int(row["node"][1:]) // 20 for row in rows) == list(range(6))
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import block_diag, csr_array, diags_array, kronsum
 from smoothness_cases import fit, random_graph, signs
 
-from graphreg_cli import backends, geometry
+from graphreg_cli import geometry
 from graphreg_cli.backends.edges import Edges
 from graphreg_cli.methods import smoothp
 from graphreg_cli.runtime import threads
@@ -196,7 +196,7 @@ def test_the_compiled_path_agrees_whatever_the_thread_count(directed, three_thre
     w = random_graph(4, size=200, directed=directed, density=0.03)
     seeds = {node: node % 6 for node in range(2, 14)}  # two groups of classes
     plain = fit(w, seeds, "smooth1", directed, mu=5).scores
-    monkeypatch.setattr(backends, "COMPILED_FROM_EDGES", 0)
+    monkeypatch.setattr("graphreg_cli.runtime.sizes.COMPILED_FROM_EDGES", 0)
     threaded = fit(w, seeds, "smooth1", directed, mu=5).scores
     threads.set_thread_count(1)
     assert_array_equal(fit(w, seeds, "smooth1", directed, mu=5).scores, threaded)

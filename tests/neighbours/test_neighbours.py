@@ -256,7 +256,7 @@ class TestLargeTables:
     @pytest.fixture(autouse=True)
     def small_counts_as_large(self, monkeypatch):
         pytest.importorskip("faiss")
-        monkeypatch.setattr(neighbours, "APPROXIMATE_FROM_POINTS", 1000)
+        monkeypatch.setattr("graphreg_cli.runtime.sizes.APPROXIMATE_FROM_POINTS", 1000)
         yield
         set_thread_count(None)
 

@@ -19,7 +19,6 @@ from graphs import (
 from graphreg_cli.backends.scipy import ScipyBackend
 from graphreg_cli.labelling.verdict import Status
 from graphreg_cli.methods import smooth2
-from graphreg_cli.solvers import certified as linear
 from graphreg_cli.solvers.diffusion import Diffusion
 
 each_backend = pytest.mark.parametrize("backend", BACKENDS)
@@ -63,7 +62,7 @@ def test_a_long_tail_takes_the_label_of_the_node_that_it_hangs_from(backend):
 @pytest.mark.parametrize("seed", range(12))
 def test_labels_are_those_of_exact_arithmetic(backend, small_group, seed, monkeypatch):
     """Stringy graphs with weights from 1e-12 to 1e12, whose scores span hundreds of digits."""
-    monkeypatch.setattr(linear, "SMALL_GROUP", small_group)
+    monkeypatch.setattr("graphreg_cli.runtime.sizes.RESOLVED_UP_TO_NODES", small_group)
     rng, size = np.random.default_rng(seed), 45
     sources = np.r_[np.arange(1, size), rng.integers(size, size=6)]
     targets = np.clip(sources - rng.integers(1, 4, size=len(sources)), 0, None)

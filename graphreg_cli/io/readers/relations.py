@@ -20,7 +20,7 @@ from graphreg_cli.io.tables.opening import open_table, table_at
 from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.relations import distinct
-from graphreg_cli.runtime import COMPILED_FROM_EDGES
+from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import return_spare_memory
@@ -118,7 +118,7 @@ def _content(
     journal: Journal,
 ) -> tuple[list[Links], Labels | None, Reading]:
     inputs = options.inputs
-    if isinstance(source, Source) and source.size > 40 * COMPILED_FROM_EDGES:
+    if isinstance(source, Source) and source.size > 40 * sizes.COMPILED_FROM_EDGES:
         in_background(_load_compiler)  # even with long ids, so large a file will need it
     if (form := format_of(source, inputs.format)) in (*GRAPH_FORMATS, "networkx"):
         from graphreg_cli.io.readers.graph_files import read_graph_file
