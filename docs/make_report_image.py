@@ -1,4 +1,4 @@
-"""Photograph the report on sample_data for the README. Needs Chromium."""
+"""Photograph the sample's report for the README. Needs `chromium` on PATH, or in $CHROMIUM."""
 
 import io
 import runpy
@@ -16,7 +16,7 @@ SHOWN = "main { padding: 2rem } main > :not(header, #trust, #picture) { display:
 
 
 def main() -> None:
-    browser = runpy.run_path(str(ROOT / "tests/browser.py"))
+    browser = runpy.run_path(str(ROOT / "tests/support/browser.py"))
     with TemporaryDirectory() as scratch, browser["chromium_tab"]() as tab:
         page = Path(scratch, "report.html")
         job = ["classify", "edges.tsv", "--labels", "seeds.csv", "--report", str(page)]

@@ -1,4 +1,4 @@
-"""The discrete geometry of both papers, written to be read: `docs/geometry.md` has the formulas.
+"""The discrete geometry of both papers, written to be read. The solvers have faster code.
 
 `w` is a SciPy sparse matrix with `w[u, v] ≥ 0` on the edge u → v and no loops. A node function is a
 vector, and an edge function is a sparse matrix with entries where `w` has them. The undirected

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from conftest import COMMAND, ROOT, SAMPLES, clean_environment
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), SAMPLES / "README.md"]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), SAMPLES / "README.md"]
 DECIMAL = re.compile(r"(-?\d+\.\d+(?:e[-+]?\d+)?)")
 
 

@@ -1,4 +1,4 @@
-"""The limits on input. Each is far above real use, and docs/limits.md lists them all."""
+"""The limits on input. Each is far above real use, and docs/input.md lists them all."""
 
 LINE_BYTES = 16 << 20
 CELL_LINES = 1_000
