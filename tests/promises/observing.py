@@ -10,13 +10,16 @@ import sys
 import warnings
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import graphreg_cli
 
-HERE = Path(__file__).parent
-RELEASES = sorted(folder.parent for folder in HERE.glob("*/inputs"))
-each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+HERE = Path(__file__).resolve().parent
+NAMES = ["facf73b", "19533e1"]
+"""The releases, oldest first. Each folder holds only what the earlier ones lack."""
+RELEASES = [HERE / name for name in NAMES]
+each_release = pytest.mark.parametrize("release", RELEASES, ids=NAMES)
 
 _JSON_TYPES = {
     dict: "object",
@@ -30,7 +33,20 @@ _JSON_TYPES = {
 
 
 def recorded(release, topic):
-    return json.loads((release / f"{topic}.json").read_text(encoding="utf-8"))
+    """A release's record, or the earlier one that it repeats.
+
+    It is never empty, so a loop over it always tests something.
+    """
+    files = [folder / f"{topic}.json" for folder in RELEASES[: RELEASES.index(release) + 1]]
+    content = json.loads([file for file in files if file.exists()][-1].read_text(encoding="utf-8"))
+    assert content, f"{release.name} recorded nothing in {topic}.json"
+    return content
+
+
+def promises(topic, releases=RELEASES):
+    """Each case by name. A later release records a case again only to promise more of it."""
+    files = [release for release in releases if (release / f"{topic}.json").exists()]
+    return {name: case for release in files for name, case in recorded(release, topic).items()}
 
 
 def run(arguments, folder, **variables):
@@ -85,34 +101,39 @@ def call(function, keywords):
     return result, [warning.code for warning in ours]
 
 
-def answer(keywords):
-    """The columns of `classify`, each as a list."""
-    frame = call("classify", keywords)[0].to_frame()
+def answer(function, keywords):
+    """The columns of a function's result, each as a list."""
+    frame = call(function, keywords)[0].to_frame()
     return json.loads(json.dumps(frame.astype(object).where(frame.notna(), None).to_dict("list")))
 
 
 def arguments_of(function):
-    """The names that can be given by position, in order, and those that must be given."""
+    """The names that can be given by position, in order, those that must be, and all."""
     parameters = inspect.signature(function).parameters.values()
     named = [p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
     return {
         "positional": [p.name for p in named if p.kind is p.POSITIONAL_OR_KEYWORD],
         "required": [p.name for p in named if p.default is p.empty],
+        "keywords": [p.name for p in named],
     }
 
 
+def mixed_frame(columns):
+    """A frame with the types that JSON cannot hold."""
+    kinds = {"plan": "category", "joined": "datetime64[ns]", "age": float}
+    return pd.DataFrame(columns).astype(kinds)
+
+
 def each(topic):
-    """A pytest case, `release, case`, for each entry that any release recorded on a topic."""
-    return pytest.mark.parametrize(
-        ("release", "case"),
-        [
-            pytest.param(release, case | {"name": name}, id=f"{release.name}-{name}")
-            for release in RELEASES
-            for name, case in recorded(release, topic).items()
-        ],
-    )
+    """A pytest `case` for each promise on a topic."""
+    cases = promises(topic)
+    assert cases, f"no release recorded {topic}"
+    named = [case | {"name": name} for name, case in cases.items()]
+    return pytest.mark.parametrize("case", named, ids=list(cases))
 
 
-def enter(release, folder, monkeypatch):
-    """Work in a copy of the release's inputs."""
-    monkeypatch.chdir(shutil.copytree(release / "inputs", folder, dirs_exist_ok=True))
+def copy_inputs(folder):
+    """The inputs of all releases. No two releases have a file of the same name."""
+    for release in RELEASES:
+        shutil.copytree(release / "inputs", folder, dirs_exist_ok=True)
+    return folder

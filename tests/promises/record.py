@@ -2,7 +2,8 @@
 
     PYTHONPATH=a/checkout/of/it python tests/promises/record.py NAME
 
-writes the folder NAME here. Record a release once: a test that fails later is a broken promise.
+writes the folder NAME here, once NAME is the last of `NAMES` in `observing.py`. It leaves out what
+an earlier release recorded. Record a release once: a test that fails later is a broken promise.
 """
 
 import json
@@ -16,22 +17,56 @@ from pathlib import Path
 import click
 import numpy as np
 import promised_cases as cases
-from observing import HERE, answer, arguments_of, call, outcome, run
+from observing import (
+    HERE,
+    RELEASES,
+    answer,
+    arguments_of,
+    call,
+    copy_inputs,
+    mixed_frame,
+    outcome,
+    promises,
+    recorded,
+    run,
+)
 
 import graphreg_cli
 from graphreg_cli import errors, geometry
 from graphreg_cli.cli.main import graphreg
 
+EARLIER = RELEASES[:-1]
+
 
 @contextmanager
-def copy_of_inputs(release):
+def copy_of_inputs():
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        yield shutil.copytree(release / "inputs", Path(folder), dirs_exist_ok=True)
+        yield copy_inputs(Path(folder))
+
+
+def unrecorded(topic, named_cases):
+    known = promises(topic, EARLIER)
+    return [(name, case) for name, case in named_cases.items() if name not in known]
+
+
+def store_inputs(release):
+    folder = release / "inputs"
+    folder.mkdir(parents=True)
+    cases.write_inputs(folder)
+    for earlier in EARLIER:
+        for path in (earlier / "inputs").iterdir():
+            (folder / path.name).unlink(missing_ok=True)
+    with copy_of_inputs() as copy:
+        for name, arguments in cases.RESULTS.items():
+            if not (copy / name).exists():
+                run(f"{arguments} -o {name}", copy).check_returncode()
+                shutil.copy(copy / name, folder)
 
 
 def flags():
     """Each flag once, with the commands that have it."""
     users = {}
+    known = [option for release in EARLIER for option in recorded(release, "flags")]
     for name, command in graphreg.commands.items():
         for option in command.params:
             if isinstance(option, click.Option):
@@ -41,55 +76,66 @@ def flags():
                     "flags": option.opts,
                     "opposites": option.secondary_opts,
                     "values": [] if option.is_flag else list(values),
-                    "repeatable": option.multiple,
+                    "repeatable": "be repeated" in option.help,
                     "required": option.required,
                     "variable": option.envvar,
                 }
+                if any(name in old["commands"] and facts.items() <= old.items() for old in known):
+                    continue
                 users.setdefault(json.dumps(facts), []).append(name)
     return [json.loads(facts) | {"commands": names} for facts, names in users.items()]
 
 
-def runs(release):
+def runs():
+    known = promises("runs", EARLIER)
     for name, arguments in cases.RUNS.items():
         variables = cases.VARIABLES.get(name, {})
-        with copy_of_inputs(release) as folder:
+        with copy_of_inputs() as folder:
             seen = outcome(arguments, folder, variables)
-        yield name, {"arguments": arguments, "variables": variables} | seen
+        # Whether one entry of a list happens to be null depends on the scores, which may improve.
+        typed = {key.rpartition(" ")[0] for key in seen["keys"] if not key.endswith(" null")}
+        keys = {key for key in seen["keys"] if key.removesuffix(" null") not in typed}
+        keys = {key for key in keys if ".relations[].seeds." not in key}  # so does the runner-up
+        seen["keys"] = sorted(keys.union(known.get(name, {}).get("keys", [])))
+        if (case := {"arguments": arguments, "variables": variables} | seen) != known.get(name):
+            yield name, case
 
 
 def methods():
-    for name, keywords in cases.METHODS.items():
+    for name, (function, keywords) in unrecorded("methods", cases.METHODS):
         columns = {
             column: [float(f"{v:.6g}") if isinstance(v, float) else v for v in values]
-            for column, values in answer(keywords).items()
+            for column, values in answer(function, keywords).items()
         }
-        yield name, {"keywords": keywords, "columns": columns}
+        yield name, {"function": function, "keywords": keywords, "columns": columns}
 
 
 def warning_codes():
-    for code, (function, keywords) in cases.WARNINGS.items():
+    for code, (function, keywords) in unrecorded("warnings", cases.WARNINGS):
         assert code in call(function, keywords)[1], code
         yield code, {"function": function, "keywords": keywords}
 
 
 def keyword_sets():
-    for name, (shared, labelled) in cases.KEYWORDS.items():
+    for name, (shared, labelled) in unrecorded("keywords", cases.KEYWORDS):
         summary = call("classify", shared | labelled)[0].summary
         facts = {"graph": summary["graph"], "method": summary["method"]}
-        yield name, {"shared": shared, "labelled": labelled, "summary": facts}
+        users = [user for user in cases.FUNCTIONS if user not in cases.NOT_FOR[name]]
+        yield name, {"shared": shared, "labelled": labelled, "summary": facts, "functions": users}
 
 
 def functions():
-    for name, own in cases.FUNCTIONS.items():
-        data = {"edges": "edges.csv"} | ({} if name == "cluster" else {"labels": "seeds.csv"})
-        result, _ = call(name, data | own)
+    known = promises("functions", EARLIER)
+    for name, (function, data, own) in cases.FUNCTIONS.items():
+        result, _ = call(function, data | own)
         facts = {
             "data": data,
             "own": own,
             "columns": {name: kind.kind for name, kind in result.to_frame().dtypes.items()},
             "keys": list(result.summary),
         }
-        yield name, facts
+        if facts != {key: known.get(name, {}).get(key) for key in facts}:
+            yield name, {"function": function} | facts
 
 
 def names():
@@ -108,12 +154,16 @@ def names():
             for name, kind in kinds.items()
         },
         "geometry": {name: arguments_of(getattr(geometry, name)) for name in geometry.__all__},
+        "functions": {
+            function: arguments_of(getattr(graphreg_cli, function))
+            for function, _, _ in cases.FUNCTIONS.values()
+        },
         "estimator": arguments_of(estimator) | {"defaults": estimator().get_params()},
     }
 
 
 def store_checkpoint(release):
-    with copy_of_inputs(release) as folder:
+    with copy_of_inputs() as folder:
         run(cases.CHECKPOINTED, folder).check_returncode()
         shutil.copytree(folder / "checkpoint", release / "stored/checkpoint")
         for name in ("out.csv", "out.summary.json"):
@@ -138,30 +188,59 @@ def store_estimator(release):
     }
 
 
+def store_default_estimators(release):
+    for name, (X, y, new, labels) in unrecorded("pickles", cases.estimator_data()):
+        mixed = isinstance(X, dict)
+        table = mixed_frame if mixed else np.array
+        model = graphreg_cli.GraphClassifier().fit(table(X), y)
+        assert mixed or model.summary_["method"]["rescaled"]
+        probabilities = model.predict_proba(table(new))
+        assert model.predict(table(new)).tolist() == labels
+        assert probabilities.max(axis=1).min() > 0.8, "the new rows must be clear"
+        path = release / f"stored/{name}.pickle"
+        path.write_bytes(pickle.dumps(model))
+        facts = {
+            "file": path.relative_to(HERE).as_posix(),
+            "classes": model.classes_.tolist(),
+            "transduction": model.transduction_.tolist(),
+            "distributions": model.label_distributions_.round(9).tolist(),
+            "summary": model.summary_,
+            "iterations": model.n_iter_,
+            "predict": labels,
+            "predict_proba": None if mixed else probabilities.round(8).tolist(),
+        }
+        yield name, {"mixed": mixed, "X": X, "y": y, "new": new} | facts
+
+
 def write(release, topic, content):
     """A line for each entry, which keeps the files small and their diffs readable."""
+    if not content:
+        return
     if isinstance(content, dict):
         lines = [json.dumps({key: value})[1:-1] for key, value in content.items()]
         text = "{\n" + ",\n".join(lines) + "\n}\n"
     else:
         text = "[\n" + ",\n".join(map(json.dumps, content)) + "\n]\n"
-    (release / f"{topic}.json").write_text(text)
+    files = [earlier / f"{topic}.json" for earlier in EARLIER]
+    if text not in [file.read_text() for file in files if file.exists()]:
+        (release / f"{topic}.json").write_text(text)
 
 
 def main(name):
-    release = HERE.resolve() / name
-    (release / "inputs").mkdir(parents=True)
-    cases.write_inputs(release / "inputs")
+    release = RELEASES[-1]
+    assert release.name == name, f"first add {name} to NAMES in observing.py"
+    store_inputs(release)
     write(release, "flags", flags())
     write(release, "names", names())
-    with copy_of_inputs(release):
+    with copy_of_inputs():
         write(release, "warnings", dict(warning_codes()))
         write(release, "methods", dict(methods()))
         write(release, "keywords", dict(keyword_sets()))
         write(release, "functions", dict(functions()))
-        write(release, "runs", dict(runs(release)))
+        write(release, "runs", dict(runs()))
         write(release, "checkpoint", store_checkpoint(release))
         write(release, "estimator", store_estimator(release))
+        write(release, "pickles", dict(store_default_estimators(release)))
 
 
 if __name__ == "__main__":

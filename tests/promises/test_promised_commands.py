@@ -3,27 +3,44 @@
 import os
 
 import pytest
-from observing import each, each_release, enter, outcome, recorded, run
+from observing import RELEASES, copy_inputs, each, outcome, recorded, run
 
 from graphreg_cli.cli.main import graphreg
 
 
+@pytest.fixture(autouse=True)
+def among_the_inputs(tmp_path, monkeypatch):
+    monkeypatch.chdir(copy_inputs(tmp_path))
+
+
+def promised_options():
+    """The options of each command. A command is listed only through an option that it has."""
+    options = {}
+    for release in RELEASES:
+        for option in recorded(release, "flags"):
+            for command in option["commands"]:
+                options.setdefault(command, []).append(option)
+    return options
+
+
+OPTIONS = promised_options()
+
+
 def parsed(command, words):
+    files = ["old.csv", "new.csv"] if command == "diff" else ["edges.csv"]
     with graphreg.make_context("graphreg", [command]) as group:
         found = graphreg.get_command(group, command)
-        return found.make_context(command, ["edges.csv", *words], parent=group).params
+        return found.make_context(command, [*files, *words], parent=group).params
 
 
-@each_release
-@pytest.mark.parametrize("command", graphreg.commands)
-def test_flags_and_their_variables(release, command, tmp_path, monkeypatch):
-    enter(release, tmp_path, monkeypatch)
+@pytest.mark.parametrize("command", OPTIONS)
+def test_flags_and_their_variables(command, monkeypatch):
     for variable in [name for name in os.environ if name.startswith("GRAPHREG_")]:
         monkeypatch.delenv(variable)
-    options = [o for o in recorded(release, "flags") if command in o["commands"]]
+    options = OPTIONS[command]
     for option in options:
         first, values = option["flags"][0], option["values"]
-        others = [o for o in options if o["required"] and o is not option]
+        others = [o for o in options if o["required"] and first not in o["flags"]]
         needed = [word for o in others for word in (o["flags"][0], o["values"][0])]
         meanings = []
         for value in [[value] for value in values] or [[]]:
@@ -42,10 +59,8 @@ def test_flags_and_their_variables(release, command, tmp_path, monkeypatch):
             assert twice != meanings[-1], first
 
 
-@each_release
-def test_no_command_is_gone(release):
-    promised = {name for option in recorded(release, "flags") for name in option["commands"]}
-    assert promised <= set(graphreg.commands)
+def test_no_command_is_gone():
+    assert {"classify", "rank", "diff"} <= set(OPTIONS) <= set(graphreg.commands)
 
 
 @pytest.mark.parametrize(
@@ -58,8 +73,7 @@ def test_version_and_help(words, start, tmp_path):
 
 
 @each("runs")
-def test_status_columns_and_keys(release, case, tmp_path, monkeypatch):
-    enter(release, tmp_path, monkeypatch)
+def test_status_columns_and_keys(case, tmp_path):
     now = outcome(case["arguments"], tmp_path, case["variables"])
     assert (now["status"], now["error"]) == (case["status"], case["error"])
     assert set(case["warnings"]) <= set(now["warnings"])

@@ -9,18 +9,26 @@ import jsonschema
 import numpy as np
 import pandas as pd
 import pytest
-from observing import each_release, enter, key_paths, recorded, run
+from observing import (
+    HERE,
+    RELEASES,
+    copy_inputs,
+    each,
+    each_release,
+    key_paths,
+    mixed_frame,
+    recorded,
+    run,
+)
 from sklearn.base import clone
 
 import graphreg_cli
-
-pytestmark = each_release
 
 
 @pytest.fixture
 def stored(release, tmp_path, monkeypatch):
     """The folder as the release's run left it."""
-    enter(release, tmp_path, monkeypatch)
+    monkeypatch.chdir(copy_inputs(tmp_path))
     return shutil.copytree(release / "stored", tmp_path, dirs_exist_ok=True)
 
 
@@ -34,6 +42,7 @@ def resume(release, folder, **changes):
     return run(recorded(release, "checkpoint")["arguments"], folder)
 
 
+@each_release
 def test_a_failed_run_carries_the_summary_over(stored):
     [schema] = Path(graphreg_cli.__file__).parent.rglob("summary.schema.json")
     old = read(stored / "out.summary.json")
@@ -45,10 +54,10 @@ def test_a_failed_run_carries_the_summary_over(stored):
 
 
 @pytest.mark.parametrize(
-    "changes",
+    ("release", "changes"),
     [
-        pytest.param({}, id="as-stored"),
-        pytest.param({"version": "0.0.1"}, id="other-version"),
+        *(pytest.param(release, {}, id=release.name) for release in RELEASES),
+        pytest.param(RELEASES[0], {"version": "0.0.1"}, id="other-version"),
     ],
 )
 def test_a_checkpoint_resumes(release, stored, changes):
@@ -62,11 +71,13 @@ def test_a_checkpoint_resumes(release, stored, changes):
     assert key_paths(old["dask"]) <= key_paths(new["dask"])
 
 
+@pytest.mark.parametrize("release", RELEASES[-1:], ids=["latest"])
 def test_a_checkpoint_in_an_unknown_format_is_refused(release, stored):
     done = resume(release, stored, format_version=999)
     assert done.returncode == 3 and "999" in done.stderr
 
 
+@each_release
 def test_a_pickled_estimator_predicts_the_same_and_can_be_fitted_again(release):
     then = recorded(release, "estimator")
     model = pickle.loads((release / "stored/estimator.pickle").read_bytes())
@@ -82,3 +93,19 @@ def test_a_pickled_estimator_predicts_the_same_and_can_be_fitted_again(release):
     assert_as_then(model)
     assert_as_then(clone(model).fit(then["X"], then["y"]))
     assert_as_then(model.fit(then["X"], then["y"]))
+
+
+@each("pickles")
+def test_a_pickled_default_estimator_opens_whole_and_labels_clear_rows(case):
+    """The default method may improve, so a new fit need only agree on rows that are clear."""
+    model = pickle.loads((HERE / case["file"]).read_bytes())
+    X, new = (mixed_frame(case[key]) if case["mixed"] else case[key] for key in ("X", "new"))
+    assert model.classes_.tolist() == case["classes"]
+    assert model.transduction_.tolist() == case["transduction"]
+    np.testing.assert_allclose(model.label_distributions_, case["distributions"], atol=1e-8)
+    assert (model.summary_, model.n_iter_) == (case["summary"], case["iterations"])
+    assert model.predict(new).tolist() == case["predict"]
+    if not case["mixed"]:  # that release fitted a mixed frame again on every call
+        np.testing.assert_allclose(model.predict_proba(new), case["predict_proba"], atol=1e-4)
+    for fitted in (pickle.loads(pickle.dumps(model)), model.fit(X, case["y"])):
+        assert fitted.predict(new).tolist() == case["predict"]

@@ -5,22 +5,41 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from observing import answer, arguments_of, call, each, each_release, enter, recorded
+from observing import (
+    RELEASES,
+    answer,
+    arguments_of,
+    call,
+    copy_inputs,
+    each,
+    each_release,
+    promises,
+    recorded,
+)
 
 import graphreg_cli
 from graphreg_cli import errors, geometry
+
+
+@pytest.fixture(autouse=True)
+def among_the_inputs(tmp_path, monkeypatch):
+    monkeypatch.chdir(copy_inputs(tmp_path))
 
 
 def assert_callable_as_before(function, promised):
     now = arguments_of(function)
     assert now["positional"][: len(promised["positional"])] == promised["positional"], function
     assert set(now["required"]) <= set(promised["required"]), function
+    assert set(promised.get("keywords", [])) <= set(now["keywords"]), function
 
 
 def assert_holds(now, promised):
     if isinstance(promised, dict):
         for key, value in promised.items():
             assert_holds(now[key], value)
+    elif isinstance(promised, list):
+        for item, promised_item in zip(now, promised, strict=True):
+            assert_holds(item, promised_item)
     else:
         assert now == pytest.approx(promised)
 
@@ -31,6 +50,8 @@ def test_public_names(release):
     assert [name for name in names["package"] if not hasattr(graphreg_cli, name)] == []
     for name, promised in names["geometry"].items():
         assert_callable_as_before(getattr(geometry, name), promised)
+    for name, promised in names.get("functions", {}).items():
+        assert_callable_as_before(getattr(graphreg_cli, name), promised)
     assert_callable_as_before(graphreg_cli.GraphClassifier, names["estimator"])
     assert_holds(graphreg_cli.GraphClassifier().get_params(), names["estimator"]["defaults"])
     for name, promised in names["errors"].items():
@@ -40,9 +61,7 @@ def test_public_names(release):
         assert {a: getattr(kind, a) for a in promised["attributes"]} == promised["attributes"]
 
 
-@each_release
-def test_what_errors_carry(release, tmp_path, monkeypatch):
-    enter(release, tmp_path, monkeypatch)
+def test_what_errors_carry():
     with pytest.raises(errors.InputError) as caught:
         graphreg_cli.classify("negative.csv", "ends.csv")
     error = caught.value
@@ -54,12 +73,14 @@ def test_what_errors_carry(release, tmp_path, monkeypatch):
     assert caught.value.solver["converged"] is False
     with pytest.raises(errors.UsageError):
         graphreg_cli.classify("edges.csv", "seeds.csv", no_such_keyword=1)
+    with pytest.raises(errors.TooManyChangesError):
+        graphreg_cli.diff("old-labels.csv", "new-labels.csv", max_changed=0)
 
 
 @each("functions")
-def test_positional_arguments_and_the_result(release, case, tmp_path, monkeypatch):
-    enter(release, tmp_path, monkeypatch)
-    result = getattr(graphreg_cli, case["name"])(*case["data"].values(), **case["own"])
+def test_positional_arguments_and_the_result(case):
+    function = getattr(graphreg_cli, case.get("function", case["name"]))
+    result = function(*case["data"].values(), **case["own"])
     assert isinstance(result, graphreg_cli.Result) and isinstance(result.to_frame(), pd.DataFrame)
     columns = [(name, kind.kind) for name, kind in result.to_frame().dtypes.items()]
     assert columns[: len(case["columns"])] == list(case["columns"].items())
@@ -67,19 +88,21 @@ def test_positional_arguments_and_the_result(release, case, tmp_path, monkeypatc
 
 
 @each("keywords")
-def test_every_function_obeys_its_keywords(release, case, tmp_path, monkeypatch):
-    enter(release, tmp_path, monkeypatch)
-    for name, function in recorded(release, "functions").items():
-        labelled = case["labelled"] if "labels" in function["data"] else {}
-        summary = call(name, case["shared"] | labelled | function["own"])[0].summary
+def test_every_function_obeys_its_keywords(case):
+    functions = promises("functions")
+    for name in case.get("functions") or recorded(RELEASES[0], "functions"):
+        function = functions[name]
+        seeds = {key: value for key, value in function["data"].items() if key == "seeds"}
+        labelled = case["labelled"] if "labels" in function["data"] else seeds
+        keywords = case["shared"] | labelled | function["own"]
+        summary = call(function.get("function", name), keywords)[0].summary
         assert_holds(summary["graph"], case["summary"]["graph"])
         if name == "classify" and labelled["method"] != "auto":  # auto sets its own
             assert_holds(summary["method"], case["summary"]["method"])
 
 
 @each("warnings")
-def test_warning_codes(release, case, tmp_path, monkeypatch):
-    enter(release, tmp_path, monkeypatch)
+def test_warning_codes(case):
     result, raised = call(case["function"], case["keywords"])
     assert case["name"] in raised
     assert case["name"] in [warning["code"] for warning in result.summary["warnings"]]
@@ -94,11 +117,10 @@ def test_the_code_of_a_slow_search(monkeypatch):
 
 
 @each("methods")
-def test_named_methods_give_the_same_labels_and_scores(release, case, tmp_path, monkeypatch):
-    enter(release, tmp_path, monkeypatch)
-    now = answer(case["keywords"])
+def test_named_methods_give_the_same_labels_and_scores(case):
+    now = answer(case.get("function", "classify"), case["keywords"])
     for name, promised in case["columns"].items():
-        if name == "confidence" or name.startswith("score_"):
+        if name.endswith(("confidence", "_score")) or name.startswith("score_"):
             # A hundred times the solvers' tolerance, so that another solver may take their place.
             got, wanted = np.array(now[name], float), np.array(promised, float)
             margin = 1e-4 * np.nanmax(np.abs(wanted))
