@@ -1,8 +1,8 @@
-"""A caller's data, in the forms that `jobs.load` reads: a path, or something InMemory."""
+"""Turns a Python caller's data into what `load` reads: a path, or an `InMemory`."""
 
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -26,39 +26,43 @@ _FORMS = {
 
 
 def as_options(arguments: Mapping[str, Any], ids: Spelling, classes: Spelling) -> dict[str, Any]:
-    """The arguments as the command would have them."""
-    options = dict(arguments)
+    """The arguments, with each input in the form that the options take."""
 
     def file(role: str, data: Any, name: str = "") -> Any:
         if isinstance(data, str | os.PathLike):
             return os.fsdecode(data)
         return InMemory(name or role, *_content(role, data), ids.branch(), classes)
 
-    for role in (role for role in FILES if options.get(role) is not None):
-        data = options[role]
-        if role == "edges" and isinstance(data, Mapping) and data:
-            names = distinct([escaped(str(name)) for name in data])
-            given = zip(names, data.values(), strict=True)
-            options[role] = {name: file(role, one, name) for name, one in given}
-            continue
-        if role == "edges" and isinstance(data, list | tuple) and data:
-            options[role] = tuple(file(role, one, f"edges {n}") for n, one in enumerate(data, 1))
-            continue
-        several = role == "labels" and isinstance(data, list | tuple) and _are_label_tables(data)
-        options[role] = tuple(file(role, one) for one in data) if several else file(role, data)
+    def files(role: str, data: Any) -> Any:
+        match role, data:
+            case "edges", Mapping() if data:
+                names = distinct([escaped(str(name)) for name in data])
+                given = zip(names, data.values(), strict=True)
+                return {name: file(role, one, name) for name, one in given}
+            case "edges", list() | tuple() if data:
+                return tuple(file(role, one, f"edges {n}") for n, one in enumerate(data, 1))
+            case "labels", list() | tuple() if any(map(_is_label_table, data)):
+                return tuple(file(role, one) for one in data)
+        return file(role, data)
+
+    options = dict(arguments)
+    for role in FILES:
+        if options.get(role) is not None:
+            options[role] = files(role, options[role])
     if _has_ids_in_index(arguments.get("features")) and arguments.get("id_column") is None:
         options["id_column"] = "none"
     return options
 
 
-def _are_label_tables(items: Sequence[Any]) -> bool:
-    """And not a class for each node, as scikit-learn would take."""
+def _is_label_table(item: Any) -> bool:
+    """Tells a list of tables from a list with a class for each node, as scikit-learn takes."""
     tables = os.PathLike | Mapping | pd.Series | pd.DataFrame
-    return any(isinstance(x, tables) or (isinstance(x, str) and os.path.lexists(x)) for x in items)
+    return os.path.lexists(item) if isinstance(item, str) else isinstance(item, tables)
 
 
 def _content(role: str, data: Any) -> tuple[str, Any]:
-    networkx = sys.modules.get("networkx")  # whoever has such a graph has imported it
+    """The format of some data, and the data as the reader of that format takes it."""
+    networkx = sys.modules.get("networkx")  # A caller who has such a graph has imported it.
     match role:
         case _ if isinstance(data, pd.DataFrame):
             return "frame", data
@@ -69,34 +73,30 @@ def _content(role: str, data: Any) -> tuple[str, Any]:
         case "features" if isinstance(data, np.ndarray):
             return "matrix", data
         case "seeds" if isinstance(data, Mapping):
-            return "frame", _pairs([*data.items()], "node", "weight")
+            return _frame(data.items(), "node", "weight")
         case "nodes" | "ids" | "seeds" | "negatives" if isinstance(data, Iterable):
-            return "frame", pd.DataFrame({"node": _objects(data)})
+            return _frame(zip(data), "node")
         case "labels" | "truth" if isinstance(data, Mapping | pd.Series):
-            pairs = [(node, one) for node, label in data.items() for one in _each(label)]
-            return "frame", _pairs(pairs, "node", "label")
+            pairs = ((node, one) for node, label in data.items() for one in _classes_in(label))
+            return _frame(pairs, "node", "label")
         case "priors" if isinstance(data, Mapping | pd.Series):
-            return "frame", _pairs([*data.items()], "class", "share")
+            return _frame(data.items(), "class", "share")
     forms = _FORMS.get(role, "a DataFrame, a mapping or a Series")
     raise UsageError(f"{role} must be a path, {forms}, not {type(data).__name__}")
 
 
-def _each(label: Any) -> Iterable[Any]:
-    """A list or a set is several classes. A tuple is one, as it is a hashable name."""
+def _classes_in(label: Any) -> Iterable[Any]:
+    """A list or a set is several classes. A tuple is one class, since it is a hashable name."""
     return label if isinstance(label, list | set | frozenset) else [label]
 
 
-def _pairs(pairs: list[tuple[Any, Any]], *names: str) -> pd.DataFrame:
-    return pd.DataFrame({n: _objects(pair[at] for pair in pairs) for at, n in enumerate(names)})
-
-
-def _objects(values: Iterable[Any]) -> pd.Series:
-    """Left to itself, pandas would turn integers into floats beside one None."""
-    return pd.Series(list(values), dtype=object)
+def _frame(rows: Iterable[Any], *columns: str) -> tuple[str, pd.DataFrame]:
+    """The cells stay objects, because one None would make pandas turn integers into floats."""
+    return "frame", pd.DataFrame(rows, columns=columns, dtype=object)
 
 
 def _has_ids_in_index(features: Any) -> bool:
-    """If not, the ids are sought among the columns, as in a file, and the index comes last."""
+    """If not, the ids are sought among the columns, as in a file, and only then in the index."""
     if not isinstance(features, pd.DataFrame):
         return False
     index, unnamed_columns = features.index, features.columns.dtype.kind == "i"

@@ -1,4 +1,4 @@
-"""What every function does around its job: take arguments in, and give objects back."""
+"""What every public function does around its job: check its arguments, and build its result."""
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -20,7 +20,6 @@ from graphreg_cli.io.readers.load import Loaded, load
 from graphreg_cli.io.source import InMemory
 from graphreg_cli.io.writers.summary import summarise
 from graphreg_cli.options.declaration import build
-from graphreg_cli.options.diff import DiffOptions
 from graphreg_cli.options.jobs import JobOptions
 from graphreg_cli.options.running import Running
 from graphreg_cli.runtime.journal import Journal
@@ -31,12 +30,12 @@ Answer = TypeVar("Answer")
 Function = TypeVar("Function", bound=Callable[..., Result])
 
 
-def with_keywords_of(job: type[JobOptions | DiffOptions]) -> Callable[[Function], Function]:
-    """Show the job's options in place of `**keywords`, to `help` and to a notebook."""
+def with_keywords_of(job: type[JobOptions]) -> Callable[[Function], Function]:
+    """Make `help` and notebooks show the job's options in place of `**keywords`."""
 
     def decorate(function: Function) -> Function:
         written = signature(function)
-        named = [p for p in written.parameters.values() if p.kind != p.VAR_KEYWORD]
+        *named, _ = written.parameters.values()
         for name, declared in job.offered().items():
             if name not in written.parameters:
                 default = Parameter.empty if declared.default is MISSING else declared.default
@@ -51,70 +50,62 @@ def with_keywords_of(job: type[JobOptions | DiffOptions]) -> Callable[[Function]
     return decorate
 
 
-class Caller:
-    """What a call has, whatever it reads."""
+class Call(Generic[Own]):
+    """One call of a public function. `named` holds the arguments that its signature names."""
 
-    def __init__(self, job: type[JobOptions | DiffOptions], keywords: Mapping[str, Any]) -> None:
-        for name in keywords.keys() - (offered := job.offered().keys()):
+    _loaded: Loaded | None = None
+
+    def __init__(self, job: type[Own], keywords: Mapping[str, Any], **named: Any) -> None:
+        for name in keywords.keys() - (offered := job.offered()):
             guess = "".join(
                 f"; did you mean {near}?" for near in get_close_matches(name, offered, 1)
             )
             raise UsageError(f"there is no keyword {name!r}{guess}")
         self._running = build(Running, keywords)
         self.journal = Journal(self._running.strict, self._running.allow)
+        self.ids, self.classes = Spelling("id"), Spelling("class")
+        """The caller's own objects for the ids and the classes, which graphreg holds as text."""
+        given = as_options({**keywords, **named}, self.ids, self.classes)
+        self.options, self.inputs = job.with_inputs(given)
 
     @contextmanager
     def threads(self) -> Iterator[None]:
-        """Keep to the number of threads, and then give the process its own back."""
-        threads, before = self._running.threads, thread_count()
+        """Use the number of threads that was asked for, and restore the process's own after."""
         with ExitStack() as limited:
-            if threads:
-                limited.callback(set_thread_count, before)
+            if threads := self._running.threads:
+                limited.callback(set_thread_count, thread_count())
                 set_thread_count(threads)
                 limited.enter_context(threadpool_limits(threads))
             yield
 
-    def result(self, frame: pd.DataFrame, sections: dict[str, Any]) -> Result:
-        for notice in self.journal.warnings:
-            if notice.code not in self.journal.allowed:
-                warnings.warn(GraphregWarning(notice.message, notice.code), stacklevel=3)
-        return Result(frame, summarise(self._with_inputs(sections), self.journal))
-
-    def _with_inputs(self, sections: dict[str, Any]) -> dict[str, Any]:
-        return sections
-
-
-class Call(Caller, Generic[Own]):
-    def __init__(self, job: type[Own], keywords: Mapping[str, Any], **named: Any) -> None:
-        super().__init__(job, keywords)
-        self.ids, self.classes = Spelling("id"), Spelling("class")
-        given = as_options({**keywords, **named}, self.ids, self.classes)
-        self.options, self._inputs = job.with_inputs(given)
-
     def run(self, job: Callable[[Loaded, Own, Journal], Answer]) -> Answer:
+        """Read the inputs, and do the job."""
         with self.threads():
-            self._loaded = load(self._inputs, self.journal, self.options.fewest_classes)
+            self._loaded = load(self.inputs, self.journal, self.options.fewest_classes)
             return job(self._loaded, self.options, self.journal)
 
     def frame(self, table: pa.Table, *class_columns: str) -> pd.DataFrame:
-        """The table, with the caller's own objects for its ids and in those columns."""
-        frame, main = table.to_pandas(), self._inputs.files("edges") or [self._inputs.main]
-        # A file's ids all stay text, although the labels may name some by a number.
+        """The table, with the caller's own objects for its ids and in its `class_columns`."""
+        frame, main = table.to_pandas(), self.inputs.files("edges") or [self.inputs.main]
+        # The ids of a file all stay text, even if the labels name some of them by a number.
         ids = next((held.ids for held in main if isinstance(held, InMemory)), Spelling("id"))
-        spellings = dict.fromkeys(("node", "seed"), ids) | dict.fromkeys(
-            class_columns, self.classes
-        )
-        for name in spellings.keys() & table.column_names:
-            frame[name] = restored(table[name], spellings[name])
+        for name in {"node", "seed", *class_columns} & {*frame}:
+            frame[name] = restored(table[name], self.classes if name in class_columns else ids)
         if "status" in frame:
             frame["status"] = frame["status"].astype(str)
         return frame
 
-    def _with_inputs(self, sections: dict[str, Any]) -> dict[str, Any]:
-        return self._loaded.sections(sections)
+    def result(self, frame: pd.DataFrame, sections: dict[str, Any]) -> Result:
+        """Issue the run's warnings, and put its frame and its summary together."""
+        for notice in self.journal.warnings:
+            if notice.code not in self.journal.allowed:
+                warnings.warn(GraphregWarning(notice.message, notice.code), stacklevel=3)
+        sections = self._loaded.sections(sections) if self._loaded else sections
+        return Result(frame, summarise(sections, self.journal))
 
 
 def restored(cells: pa.ChunkedArray, spelling: Spelling) -> pd.Series:
+    """A column of text as the objects that the caller gave. Mixed types stay as objects."""
     objects = spelling.restore(cells.cast(pa.large_string()).to_pylist())
     column = pd.Series(objects, dtype=object)
     return column.infer_objects() if len({type(value) for value in objects}) == 1 else column

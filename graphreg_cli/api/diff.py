@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from graphreg_cli.api.call import Caller, restored, with_keywords_of
+from graphreg_cli.api.call import Call, restored, with_keywords_of
 from graphreg_cli.api.result import Result
 from graphreg_cli.errors import UsageError
 from graphreg_cli.io.objects import Spelling, as_text
@@ -22,23 +22,21 @@ def diff(old: Any, new: Any, **keywords: Any) -> Result:
     The frame has a row for each node that is new, gone or changed, and the summary has the counts.
     A changed share above `max_changed` raises `TooManyChangesError`.
     """
-    caller = Caller(DiffOptions, keywords)
     sides = {"old": _as_file("old", old), "new": _as_file("new", new)}
-    options, files = DiffOptions.with_inputs(keywords | sides)
-    with caller.threads():
-        found = diff_job(files, options, caller.journal)
-    found.require_few()
+    call = Call(DiffOptions, keywords, **sides)
+    with call.threads():
+        found = diff_job(call.inputs, call.options, call.journal)  # type: ignore[arg-type]
+    found.check_limit()
     table = found.changes.table
     frame = table.to_pandas()
     for role, side in sides.items():
-        classes = side.classes if isinstance(side, InMemory) else Spelling("class")
         if (name := f"{role}_label") in frame:
-            frame[name] = restored(table[name], classes)
+            frame[name] = restored(table[name], getattr(side, "classes", call.classes))
         for name in {f"{role}_rank", f"{role}_cluster"} & {*frame}:
             frame[name] = pd.to_numeric(frame[name], errors="coerce").astype("Int64")
     ids = [side.ids for side in sides.values() if isinstance(side, InMemory)]
     frame["node"] = restored(table["node"], Spelling.of_all(ids))
-    return caller.result(frame, found.as_summary())
+    return call.result(frame, found.as_summary())
 
 
 def _as_file(role: str, given: Any) -> str | InMemory:
@@ -46,9 +44,11 @@ def _as_file(role: str, given: Any) -> str | InMemory:
         return os.fsdecode(given)
     frame = given.to_frame() if isinstance(given, Result) else given
     if not isinstance(frame, pd.DataFrame):
-        forms = "a path, a Result or a DataFrame"
-        raise UsageError(f"{role} must be {forms}, not {type(given).__name__}")
+        raise UsageError(
+            f"{role} must be a path, a Result or a DataFrame, not {type(given).__name__}"
+        )
     if "label" in frame and all(isinstance(label, list) for label in frame["label"]):
+        # A set of classes is compared as the text that a file would hold.
         sets = [sorted(map(as_text, label)) for label in frame["label"]]
         separator = separator_for([*{name for names in sets for name in names}])
         frame = frame.assign(label=[*map(separator.join, sets)])

@@ -28,10 +28,10 @@ def classify(console: Console, options: ClassifyOptions, inputs: Inputs, **flags
 
     Examples:
       graphreg classify edges.tsv --labels seeds.csv -o out.csv
-      graphreg classify edges.tsv --labels seeds.csv --method directed --gamma 0.5
+      graphreg classify edges.tsv --labels seeds.csv --undirected --report page.html
       graphreg classify payments.csv logins.csv --via device_id --labels seeds.csv
       graphreg classify --features points.csv --labels seeds.csv -o out.csv
-      zcat links.gz | graphreg classify - --labels seeds.csv --no-scores | sort
+      zcat links.gz | graphreg classify - --labels seeds.csv --method smooth2 | sort
     """
     from graphreg_cli.io.writers.run import writing
     from graphreg_cli.jobs.classify import classify as job

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 from graphreg_cli.cli.command import JSON, TABLE, command
 from graphreg_cli.cli.console import Console
 from graphreg_cli.cli.running import interruptible
-from graphreg_cli.cli.tables import aligned
-from graphreg_cli.errors import UsageError, clipped
+from graphreg_cli.cli.tables import aligned, first_few
+from graphreg_cli.errors import UsageError
 from graphreg_cli.options.diff import Compared, DiffOptions
 
 if TYPE_CHECKING:
     from graphreg_cli.jobs.diff import Difference
 
-SHOWN = 20
+MOST_MOVES = 20
 
 
 @command(DiffOptions, *TABLE, JSON, arguments=("old", "new"))
@@ -30,7 +30,7 @@ def diff(console: Console, options: DiffOptions, files: Compared, **flags: Any) 
       graphreg diff yesterday.parquet today.parquet --max-changed 0.02 -o changes.csv
       graphreg diff old-ranks.csv new-ranks.csv -n 50 --json
     """
-    from graphreg_cli.io.writers.atomic import STANDARD_STREAM, Destination
+    from graphreg_cli.io.writers.atomic import Destination
     from graphreg_cli.io.writers.run import writing
     from graphreg_cli.io.writers.summary import summarise, write_json
     from graphreg_cli.jobs.diff import diff as job
@@ -39,35 +39,31 @@ def diff(console: Console, options: DiffOptions, files: Compared, **flags: Any) 
         if writer.table.is_graph:
             raise UsageError(f"diff has no graph to write as {writer.table.format}; write CSV")
         found = interruptible(lambda: job(files, options, console))
-        table = found.changes.table
-        if not (flags["as_json"] and flags["output"] == STANDARD_STREAM):
-            writer.table.check_table(table, console)
-            writer.finish(table, False, {})
+        if not (flags["as_json"] and flags["output"] == "-"):
+            writer.table.check_table(found.changes.table, console)
+            writer.finish(found.changes.table, False, {})
     if flags["as_json"]:
-        write_json(summarise(found.as_summary(), console), Destination(STANDARD_STREAM))
+        write_json(summarise(found.as_summary(), console), Destination("-"))
     console.recap(_recap(found))
-    found.require_few()
+    found.check_limit()
 
 
 def _recap(found: "Difference") -> Iterator[str]:
-    changes = found.changes
-    if top := changes.top:
-        for way, ids in {"Entered": top.entered, "Left": top.left}.items():
-            names = ", ".join(
-                [*(clipped(id, 40) for id in ids[:SHOWN]), *["…"] * bool(ids[SHOWN:])]
-            )
-            yield f"{way} the top {top.size:,}: {len(ids):,}" + f" ({names})" * bool(ids)
-    elif changes.moves:
+    changes, details = found.changes, found.changes.details
+    if not isinstance(details, list):
+        for way, ids in ("Entered", details.entered), ("Left", details.left):
+            yield f"{way} the top {details.size:,}: {len(ids):,} ({first_few(ids) or 'none'})"
+    elif details:
         rows = [
             (
-                "(new)" if move.change == "new" else move.old or "(none)",
-                "(gone)" if move.change == "gone" else move.new or "(none)",
+                move.old or ("(new)" if move.change == "new" else "(none)"),
+                move.new or ("(gone)" if move.change == "gone" else "(none)"),
                 f"{move.nodes:,}",
             )
-            for move in changes.moves[:SHOWN]
+            for move in details[:MOST_MOVES]
         ]
         yield from aligned([("from", "to", "nodes"), *rows], left=2).split("\n")
-        if more := len(changes.moves[SHOWN:]):
+        if more := len(details[MOST_MOVES:]):
             yield f"and {more:,} rarer moves, which --json lists"
     yield "Nodes: " + ", ".join(f"{n:,} {name}" for name, n in changes.counts.items())
     yield f"Changed share: {changes.share if found.old else 'none, as there is no old result'}"

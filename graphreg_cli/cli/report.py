@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING
 import click
 from click.core import ParameterSource
 
-from graphreg_cli.cli.command import Flag
 from graphreg_cli.cli.console import Console
+from graphreg_cli.cli.flags import Flag
 from graphreg_cli.cli.running import interruptible
 from graphreg_cli.io.reading import Reading
+from graphreg_cli.options.running import OUTPUT
 
 if TYPE_CHECKING:
     from graphreg_cli.io.writers.atomic import Destination
@@ -28,6 +29,7 @@ REPORT = Flag(
     "--report",
     metavar="FILE",
     help="Also write an HTML page: the result, how far to trust it, and pictures.",
+    heading=OUTPUT,
 )
 
 
@@ -45,14 +47,14 @@ def write_report(
         return page(subject, Origin(command, inputs, console.warnings, console.remarks))
 
     with console.stage("report"):
-        with _matplotlib_apart():
+        with _matplotlib_isolated():
             html = interruptible(draw)
         with destination.open() as file:
             file.write(html.encode())
 
 
 def _command() -> str:
-    """As a shell would take it, with any variables that stood for options."""
+    """The command line, quoted for a shell, after any variables that stood for options."""
     context = click.get_current_context()
     variables = [
         f"{variable}={shlex.quote(os.environ[variable])}"
@@ -66,10 +68,10 @@ def _command() -> str:
 
 
 @contextmanager
-def _matplotlib_apart() -> Iterator[None]:
-    """On import it lists every font into a cache in the home folder, and complains if it cannot.
+def _matplotlib_isolated() -> Iterator[None]:
+    """Keep matplotlib out of the home folder, where it would cache a list of every font.
 
-    The browser sets the page's text, so a passing list of matplotlib's own fonts is enough.
+    The browser draws the page's text, so a temporary list of matplotlib's own fonts is enough.
     """
     logging.getLogger("matplotlib").addHandler(logging.NullHandler())
     with tempfile.TemporaryDirectory(prefix="graphreg-", ignore_cleanup_errors=True) as scratch:

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graphreg_cli.cli.command import Flag
+from graphreg_cli.cli.flags import Flag
 from graphreg_cli.errors import GraphregError, UsageError
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.methods import METHODS

@@ -21,5 +21,10 @@ def aligned(rows: Iterable[Sequence[object]], left: int = 1) -> str:
     return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells)
 
 
+def first_few(items: Sequence[str], most: int = 20) -> str:
+    """The items with commas between them, and an ellipsis in place of the rest."""
+    return ", ".join(clipped(item, 60) for item in items[:most]) + ", …" * (len(items) > most)
+
+
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"

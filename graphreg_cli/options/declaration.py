@@ -1,7 +1,11 @@
-"""An option is a field of a dataclass. The command, the Python API and the reference follow it."""
+"""How options are declared: each is one field of a dataclass.
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+The command's flags, the Python keywords and the reference page are all made from these fields.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields
+from functools import partial
 from types import UnionType
 from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
@@ -9,8 +13,13 @@ from graphreg_cli.errors import UsageError
 
 Group = TypeVar("Group", bound="Options")
 
+OTHER = "Other options"
+"""The heading in `--help` for an option that names none."""
+
 
 class Range(NamedTuple):
+    """The values that a number may take, as a test and as words for an error message."""
+
     holds: Callable[[Any], bool]
     wording: str
 
@@ -21,39 +30,38 @@ OPEN_FRACTION = Range(lambda share: 0 < share < 1, "between 0 and 1, both exclud
 POSITIVE = Range(lambda number: 0 < number < float("inf"), "a positive number")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Option:
+    """All that is declared about an option, besides its field's name, type and default."""
+
     help: str
     metavar: str | None = None
     flags: tuple[str, ...] = ()
-    """Only where they are not the field's name with hyphens."""
+    """Needed only if the flag is not the field's name with hyphens."""
     choices: tuple[str, ...] = ()
-    """Where they come from a table, and so cannot be a `Literal`."""
+    """Needed only if the choices come from a table, so that the type cannot be a `Literal`."""
     within: Range | None = None
-    """For a number."""
-    tidy: Callable[[Any], Any] | None = None
-    """Turns the value as given into its usual form, before its type is checked."""
+    tidy: Callable[[Any], Any] = lambda given: given
+    """Converts the given value to its standard form, before its type is checked."""
     repeatable: bool = False
-    """For a file. Any other option is repeatable if its type is a tuple."""
+    """Needed only for a file. Any other option may be repeated if its type is a tuple."""
     for_each_file: bool = False
-    """Whether it is repeatable when there are several files of edges."""
-    heading: str = "Options"
-    """Where `--help` lists it."""
+    """Whether the option may be repeated only when there are several files of edges."""
+    heading: str = OTHER
 
 
 def option(help: str, metavar: str | None = None, *, default: Any = None, **more: Any) -> Any:
-    """A field that users can set. Its type hint says what they may give."""
+    """Declare a field that users can set. Its type hint says what they may give."""
     return field(default=default, metadata={"option": Option(help, metavar, **more)})
 
 
-def several_texts(given: object) -> tuple[str, ...]:
+def several_texts(given: Any) -> tuple[str, ...]:
+    """One value, or a collection of values, as a tuple of strings."""
     one = isinstance(given, str) or not isinstance(given, Iterable)
-    return (str(given),) if one else tuple(map(str, given))  # type: ignore[call-overload]
+    return (str(given),) if one else tuple(map(str, given))
 
 
-def option_of(declared: "Field[Any]") -> Option:
-    found: Option = declared.metadata["option"]
-    return found
+count_option = partial(option, metavar="N", flags=("-n", "--count"), within=AT_LEAST_ONE)
 
 
 def flag_of(name: str) -> str:
@@ -61,7 +69,7 @@ def flag_of(name: str) -> str:
 
 
 def alternatives(hint: Any) -> tuple[list[type], list[str]]:
-    """The types and the fixed words that a hint allows."""
+    """The types and the literal words that a type hint allows."""
     kinds = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
     words = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
     return [get_origin(kind) or kind for kind in kinds if get_origin(kind) is not Literal], words
@@ -69,58 +77,60 @@ def alternatives(hint: Any) -> tuple[list[type], list[str]]:
 
 @dataclass(frozen=True)
 class Options:
-    """A group of options, and perhaps of further groups. It is checked as it is made."""
+    """A group of options, which may hold further groups. Making one validates its values."""
 
     def __post_init__(self) -> None:
         for declared in fields(self):
             if declared.metadata:
-                value = _checked(declared, getattr(self, declared.name))
+                value = _validated(declared, getattr(self, declared.name))
                 object.__setattr__(self, declared.name, value)
         self.check()
 
     def check(self) -> None:
-        """Raise if the options contradict each other."""
+        """Raise a UsageError if the options contradict each other."""
+
+    def refuse(self, reason: str, *names: str) -> None:
+        """Raise a UsageError if any of the named options differs from its default."""
+        for name in names:
+            if getattr(self, name) not in (getattr(type(self), name), "", ()):
+                raise UsageError(f"{flag_of(name)} {reason}")
 
 
-def declared_in(*groups: type[Options]) -> dict[str, "Field[Any]"]:
-    """Every option of these groups and of the groups within them, by name."""
-
-    def each(group: Any) -> Iterator["Field[Any]"]:
-        for declared in fields(group):
-            yield from [declared] if declared.metadata else each(declared.type)
-
-    return {declared.name: declared for group in groups for declared in each(group)}
+def declared_in(group: Any) -> dict[str, Field[Any]]:
+    """Every option of a group, and of the groups within it, by name."""
+    found: dict[str, Any] = {}
+    for declared in fields(group):
+        found |= {declared.name: declared} if declared.metadata else declared_in(declared.type)
+    return found
 
 
 def build(group: type[Group], given: Mapping[str, Any]) -> Group:
-    """From options by name. One that is absent or None takes its default."""
+    """Make a group from options by name. An option that is absent or None takes its default."""
     values = {}
     for declared in fields(group):
-        if not declared.metadata:
-            values[declared.name] = build(declared.type, given)  # type: ignore[arg-type]
-        elif given.get(declared.name) is not None or declared.default is MISSING:
-            values[declared.name] = given.get(declared.name)
+        value = given.get(declared.name) if declared.metadata else build(declared.type, given)  # type: ignore[arg-type]
+        if value is not None or declared.default is MISSING:
+            values[declared.name] = value
     return group(**values)
 
 
-def _checked(declared: "Field[Any]", value: Any) -> Any:
-    rules = option_of(declared)
+def _validated(declared: Field[Any], value: Any) -> Any:
+    """The value in its standard form. A wrong type or a value out of range is a UsageError."""
     if declared.type is Any or (value is None and declared.default is None):
         return value
-    flag, (kinds, words) = (*rules.flags, flag_of(declared.name))[0], alternatives(declared.type)
-    if getattr(value, "shape", None) == ():  # a NumPy scalar
+    rules, (kinds, words) = declared.metadata["option"], alternatives(declared.type)
+    if getattr(value, "shape", None) == ():  # It is a NumPy scalar.
         value = value.item()
     if type(value) is int and float in kinds:
         value = float(value)
-    if rules.tidy:
-        value = rules.tidy(value)
+    value = rules.tidy(value)
     if isinstance(value, str) and value.lower() in words:
         return value.lower()
+    flag = (*rules.flags, flag_of(declared.name))[0]
     if not isinstance(value, tuple(kinds)):
         names = [kind.__name__ for kind in kinds if kind is not type(None)]
-        raise UsageError(
-            f"{flag} must be {' or '.join([*names, *map(repr, words)])}, not {value!r:.80}"
-        )
+        allowed = " or ".join([*names, *map(repr, words)])
+        raise UsageError(f"{flag} must be {allowed}, not {value!r:.80}")
     if rules.within and not rules.within.holds(value):
         raise UsageError(f"{flag} must be {rules.within.wording}, not {value}")
     return value

@@ -1,6 +1,6 @@
-"""Each job's own options. It also takes those of `Inputs` and `Running`."""
+"""Each job's own options. A job also takes the options of its inputs, and those of `Running`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import MISSING, Field, dataclass, field, replace
 from typing import Any, ClassVar, Self
 
@@ -12,38 +12,45 @@ from graphreg_cli.options.declaration import (
     Options,
     Range,
     build,
+    count_option,
     declared_in,
-    flag_of,
     option,
+    several_texts,
 )
 from graphreg_cli.options.inputs import FOR_CLASSES, FOR_RANKING, Inputs
 from graphreg_cli.options.methods import METHODS, method_called
 from graphreg_cli.options.parameters import Iterative, Parameters, Recipe
-from graphreg_cli.options.running import Running
+from graphreg_cli.options.running import OUTPUT, Running
 
 FOLDS = 5
+_CLASS_PARAMETERS = ("balance", "min_confidence", "p", "epsilon")
 
 
 class JobOptions(Options):
+    reads: ClassVar[type[Options]] = Inputs
+    """The group of options that names the job's input files."""
     unread: ClassVar[tuple[str, ...]] = ("truth", *FOR_RANKING)
-    """The options that the job has no use for."""
+    """The options that the job has no use for, and so does not offer."""
     needs_labels: ClassVar[bool] = True
     fewest_classes: ClassVar[int] = 2
 
     @classmethod
-    def offered(cls) -> dict[str, "Field[Any]"]:
-        every = declared_in(cls, Inputs, Running)
+    def offered(cls) -> dict[str, Field[Any]]:
+        """Every option that the job's command and its Python function accept, by name."""
+        every = declared_in(cls) | declared_in(cls.reads) | declared_in(Running)
         return {name: declared for name, declared in every.items() if name not in cls.unread}
 
     @classmethod
     def with_inputs(cls, given: Mapping[str, Any]) -> tuple[Self, Inputs]:
-        """From options by name. A slip in them shows before any file is read."""
+        """Build both groups from options by name, so that a mistake shows before any reading."""
         options, inputs = build(cls, given), build(Inputs, given)
         if inputs.seeds is not None:
             _refuse_for_ranking(given.get("method") or (), build(Parameters, given))
         elif cls.needs_labels and not inputs.labelled:
             flag = "--seeds" if "labels" in cls.unread else "--labels"
             raise UsageError(f"there is nothing to learn from; give {flag} FILE")
+        if given.get("folds") and inputs.truth is not None:
+            raise UsageError("--folds is for cross-validation, which --truth replaces")
         if inputs.attributed and (user := options.needs_one_graph):
             raise UsageError(
                 f"{user} takes EDGES or --features, not both; drop one, or classify with"
@@ -53,44 +60,43 @@ class JobOptions(Options):
 
     @property
     def needs_one_graph(self) -> str | None:
-        """What, in this job, has no use for attributes beside edges."""
+        """The command or method that cannot use edges and features together, if there is one."""
         if isinstance(self, Recipe) and self.method != "auto":
             return f"--method {self.method}"
         return None
 
 
 def _refuse_for_ranking(methods: object, parameters: Parameters) -> None:
-    for name in (name for name in _method_names(methods) if not method_called(name).ranks):
-        able = ", ".join(method.name for method in METHODS if method.ranks)
-        raise UsageError(
-            f"--method {name} cannot rank, as most nodes would tie; choose from {able}"
-        )
+    able = [method.name for method in METHODS if method.ranks]
+    for name in _method_names(methods):
+        if name not in able:
+            raise UsageError(
+                f"--method {name} cannot rank, as most nodes would tie;"
+                f" choose from {', '.join(able)}"
+            )
     for name, value in vars(parameters).items():
         if value == "auto":
             raise UsageError(f"--{name} auto chooses between classes; with --seeds, give a number")
-        if value and name in RankOptions.unread:
-            raise UsageError(f"{flag_of(name)} is for classes, and --seeds lists one set; drop it")
+    parameters.refuse("is for classes, and --seeds lists one set; drop it", *_CLASS_PARAMETERS)
 
 
 @dataclass(frozen=True)
 class RankOptions(Recipe, JobOptions):
-    unread = (*FOR_CLASSES, "balance", "min_confidence", "p", "epsilon")
+    unread = FOR_CLASSES + _CLASS_PARAMETERS
 
-    n: int | None = option(
-        "Keep only the best N candidates.", "N", flags=("-n", "--count"), within=AT_LEAST_ONE
-    )
+    n: int | None = count_option("Keep only the best N candidates.")
 
 
 @dataclass(frozen=True)
 class ClassifyOptions(Recipe, JobOptions):
-    scores: bool = option("Leave out the score columns.", default=True, tidy=bool)
+    scores: bool = option("Leave out the score columns.", default=True, tidy=bool, heading=OUTPUT)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ExplainOptions(Recipe, JobOptions):
     unread = ("truth",)
 
-    node: tuple[str, ...] = option("The node to explain. Repeatable.", "ID", default=MISSING)
+    node: tuple[str, ...] = option("The node to explain. May be repeated.", "ID", default=MISSING)
     top: int = option(
         "How many seeds to show for a class, and words for a column.",
         "N",
@@ -103,22 +109,18 @@ class ExplainOptions(Recipe, JobOptions):
 class SuggestOptions(Recipe, JobOptions):
     needs_labels, fewest_classes = False, 0
 
-    n: int = option(
-        "How many nodes.", "N", default=10, flags=("-n", "--count"), within=AT_LEAST_ONE
-    )
+    n: int = count_option("How many nodes to choose.", default=10)
 
 
 @dataclass(frozen=True)
 class AuditOptions(Recipe, JobOptions):
-    n: int | None = option(
-        "How many rows.  [default: all]", "N", flags=("-n", "--count"), within=AT_LEAST_ONE
-    )
+    n: int | None = count_option("How many rows to write.  [default: all]")
 
 
 def _method_names(given: object) -> tuple[str, ...]:
-    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    names = (method_called(name).name for names in several for name in str(names).split(","))
-    return tuple(dict.fromkeys(names))
+    """The distinct methods in a list, or in a string with commas."""
+    names = (name for names in several_texts(given) for name in names.split(","))
+    return tuple(dict.fromkeys(method_called(name).name for name in names))
 
 
 @dataclass(frozen=True)
@@ -140,12 +142,6 @@ class EvaluateOptions(JobOptions):
     )
     curve: bool = option("Skip the learning curve, to save time.", default=True, tidy=bool)
 
-    @classmethod
-    def with_inputs(cls, given: Mapping[str, Any]) -> tuple[Self, Inputs]:
-        if given.get("folds") is not None and given.get("truth") is not None:
-            raise UsageError("--folds is for cross-validation, which --truth replaces")
-        return super().with_inputs(given)
-
     def check(self) -> None:
         self.recipes(directed=True)
 
@@ -154,16 +150,16 @@ class EvaluateOptions(JobOptions):
         return f"--method {self.method[0]}" if self.method and "auto" not in self.method else None
 
     def recipes(self, directed: bool) -> list[Recipe]:
-        """The methods to compare, each with those of the parameters that it takes."""
+        """The methods to compare, each with only the parameters that it takes."""
         usual = [m for m in METHODS if m.compared and (directed or not m.needs_direction)]
-        unused = {
-            m.name: self.parameters.unused_by(m)
-            for m in [*map(method_called, self.method)] or usual
-        }
+        methods = [*map(method_called, self.method)] or usual
+        unused = {method.name: self.parameters.unused_by(method) for method in methods}
         if wasted := set.intersection(*map(set, unused.values())):
             raise UsageError(f"none of the methods compared uses --{min(wasted)}; drop it")
-        blanks: dict[str, dict[str, Any]] = {name: dict.fromkeys(unused[name]) for name in unused}
-        return [Recipe(name, replace(self.parameters, **blanks[name])) for name in unused]
+        return [
+            Recipe(name, replace(self.parameters, **dict.fromkeys(dropped)))  # type: ignore[arg-type]
+            for name, dropped in unused.items()
+        ]
 
 
 class InspectOptions(JobOptions):

@@ -1,4 +1,8 @@
-"""Delta, Iceberg and Hudi tables. Their folders keep files whose rows have been replaced."""
+"""Finds the current files of a Delta or Iceberg table, and refuses a Hudi table.
+
+The folders of such tables keep files whose rows have been replaced, so reading every file would
+give wrong rows.
+"""
 
 import json
 import os
@@ -11,7 +15,7 @@ from graphreg_cli.errors import InputError
 
 
 def current_files(folder: Path) -> set[str] | None:
-    """The files that hold the table's present rows. None if the folder is no such table."""
+    """The files that hold the table's current rows, or None if the folder is no such table."""
     versions = [*(folder / "metadata").glob("[v0-9]*[0-9a-f].metadata.json")]
     marks = {
         "Delta": os.path.isdir(folder / "_delta_log"),  # noqa: PTH112
@@ -30,6 +34,7 @@ def current_files(folder: Path) -> set[str] | None:
 
 
 def _delta(folder: Path) -> set[str]:
+    """Replay the log. A feature that changes how the files must be read is a ValueError."""
     files: dict[str, Any] = {}
     table: dict[str, Any] = {}
     for action in _delta_actions(folder / "_delta_log"):
@@ -37,7 +42,7 @@ def _delta(folder: Path) -> set[str]:
             raise ValueError("its checkpoint has sidecars")
         if added := action.get("add"):
             files[unquote(added["path"])] = added
-        elif removed := action.get("remove"):  # a file may come back with other rows deleted
+        elif removed := action.get("remove"):  # The file may be added again, with deletions.
             path = unquote(removed["path"])
             if files.get(path, {}).get("deletionVector") == removed.get("deletionVector"):
                 files.pop(path, None)
@@ -55,7 +60,7 @@ def _delta(folder: Path) -> set[str]:
 
 
 def _delta_actions(log: Path) -> Iterator[dict[str, Any]]:
-    """The last checkpoint, if the log no longer starts at 0, and then every later commit."""
+    """The actions of every commit. If the first commits are gone, a checkpoint stands for them."""
     from pyarrow import parquet
 
     commits = {int(path.stem): path for path in log.glob("*.json") if path.stem.isdecimal()}
@@ -73,7 +78,7 @@ def _delta_actions(log: Path) -> Iterator[dict[str, Any]]:
 
 
 def _iceberg(folder: Path, versions: list[Path]) -> set[str]:
-    """Its manifests are not read, so every file must be current."""
+    """The manifests are not read, so the table is accepted only if every file is current."""
     documents = (json.loads(path.read_bytes()) for path in versions)
     table = max(documents, key=lambda document: document["last-updated-ms"])
     totals = {s["snapshot-id"]: s["summary"] for s in table["snapshots"]}

@@ -1,4 +1,4 @@
-"""The methods by name. A new one is a module with `fit(problem, parameters) -> Fit`, and a row."""
+"""The table of methods. Each is a module with `fit(problem, parameters) -> Fit`, and a row here."""
 
 from dataclasses import dataclass
 
@@ -10,14 +10,14 @@ class Method:
     name: str
     module: str
     takes: tuple[str, ...] = ()
-    """Its parameters, besides those of every method."""
-    needs: tuple[str, ...] = ()
-    """Those of them that have no default."""
+    """Its own parameters, besides those that every method takes."""
     aliases: tuple[str, ...] = ()
     on_cluster: bool = False
+    """Whether it runs on a Dask cluster."""
     compared: bool = True
-    """Whether it is quick enough for `evaluate` to try unasked."""
+    """Whether it is quick enough for `evaluate` to compare it by default."""
     needs_direction: bool = False
+    """Whether `evaluate` compares it by default only on a directed graph."""
     ranks: bool = True
     """Whether its scores for one class put the nodes in order. p-smoothness forms plateaus."""
 
@@ -41,7 +41,6 @@ METHODS = (
         "smoothp",
         "methods.smoothp",
         (*_SPREAD, "epsilon", "p"),
-        needs=("p",),
         compared=False,
         ranks=False,
     ),

@@ -1,6 +1,7 @@
-"""A method, and the user's choices for it."""
+"""The choice of a method, and of its parameters."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 from graphreg_cli.errors import UsageError
@@ -17,50 +18,55 @@ from graphreg_cli.options.methods import BY_NAME, DEFAULT_METHOD, METHODS, Metho
 from graphreg_cli.options.running import Randomised
 
 Tunable = float | Literal["auto"] | None
+"""A parameter that may be "auto", which has it chosen by cross-validation on the seeds."""
+
+_option = partial(option, heading="Method")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Iterative(Randomised):
-    max_iter: int | None = option("Give up after N iterations (exit 4).", "N", within=AT_LEAST_ONE)
+    """The base of each group of options whose work includes an iterative solver."""
+
+    max_iter: int | None = _option("Give up after N iterations (exit 4).", "N", within=AT_LEAST_ONE)
 
 
 @dataclass(frozen=True)
 class Parameters(Iterative):
-    """None leaves a choice to the method."""
+    """A value of None leaves the choice to the method."""
 
-    alpha: Tunable = option(
+    alpha: Tunable = _option(
         "How far labels spread, between 0 and 1.  [default: 0.9]", "X|auto", within=OPEN_FRACTION
     )
-    mu: Tunable = option(
+    mu: Tunable = _option(
         "How closely scores follow the seeds: another spelling of alpha = 1/(1+mu)."
         "  [default for smooth1 and smoothp: auto]",
         "X|auto",
         within=Range(lambda mu: 1 < 1 + mu < float("inf"), "a positive number, at least 1e-15"),
     )
-    gamma: Tunable = option(
+    gamma: Tunable = _option(
         "For directed: 1 ties nodes that are linked from the same nodes, 0 those that link to the"
         " same nodes.  [default: 0.5]",
         "X|auto",
         within=FRACTION,
     )
-    p: float | None = option(
+    p: float | None = _option(
         "For smoothp: the exponent, at least 1.",
         "P",
         within=Range(lambda p: 1 <= p < float("inf"), "a finite number, at least 1"),
     )
-    epsilon: float | None = option(
+    epsilon: float | None = _option(
         "For smooth1 and smoothp: the smoothing of the local variation.  [default: 1e-10]",
         "X",
         within=POSITIVE,
     )
-    tol: float | None = option(
+    tol: float | None = _option(
         "The relative residual at which a solve stops; for smooth1 and smoothp, the relative"
         " duality gap.  [default: 1e-6; for a gap 1e-12; for auto, set from the seeds]",
         "X",
         within=OPEN_FRACTION,
     )
-    balance: bool = option("Weigh every class alike, however many seeds it has.", default=False)
-    min_confidence: float = option(
+    balance: bool = _option("Weigh every class alike, however many seeds it has.", default=False)
+    min_confidence: float = _option(
         "Leave nodes below this confidence unlabelled, as 'uncertain'.",
         "X",
         default=0.0,
@@ -73,27 +79,27 @@ class Parameters(Iterative):
 
     @property
     def as_alpha(self) -> Tunable:
-        """α, however it was spelt."""
+        """α, whether it was given as --alpha or as --mu."""
         return 1 / (1 + self.mu) if isinstance(self.mu, float) else self.mu or self.alpha
 
     @property
     def as_mu(self) -> Tunable:
-        """μ, however it was spelt."""
+        """μ, whether it was given as --mu or as --alpha."""
         if isinstance(self.alpha, float):
             return (1 - self.alpha) / self.alpha
         return self.alpha or self.mu
 
     def unused_by(self, method: Method) -> list[str]:
-        """The names of those that were given although the method has no use for them."""
+        """The parameters that were given although the method has no use for them."""
         optional = dict.fromkeys(name for other in METHODS for name in other.takes)
         return [n for n in optional if getattr(self, n) is not None and n not in method.takes]
 
 
 @dataclass(frozen=True)
 class Recipe(Options):
-    """How to classify."""
+    """A method, with its parameters."""
 
-    method: str = option(
+    method: str = _option(
         f"One of {', '.join(method.name for method in METHODS)}.",
         "NAME",
         default=DEFAULT_METHOD,
@@ -110,6 +116,5 @@ class Recipe(Options):
                 f"--method {method.name} does not use --{unused};"
                 f" drop it, or choose --method {' or '.join(users)}"
             )
-        for needed in method.needs:
-            if getattr(self.parameters, needed) is None:
-                raise UsageError(f"--method {method.name} needs --{needed}, such as --{needed} 1.5")
+        if "p" in method.takes and self.parameters.p is None:
+            raise UsageError(f"--method {method.name} needs --p, such as --p 1.5")

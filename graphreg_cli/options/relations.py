@@ -1,4 +1,4 @@
-"""What to call the relation that each edge file holds."""
+"""The names of relations, made from the names of their files."""
 
 import glob
 import re
@@ -10,7 +10,7 @@ from graphreg_cli.errors import escaped
 
 
 def relation_names(paths: Sequence[str]) -> list[str]:
-    """The files' names without endings. Where two would be the same, the whole paths."""
+    """The files' names without suffixes. Two files whose names would clash keep their paths."""
     short = [*map(_short, paths)]
     counts = Counter(short)
     chosen = (path if counts[name] > 1 else name for path, name in zip(paths, short, strict=True))
@@ -18,15 +18,19 @@ def relation_names(paths: Sequence[str]) -> list[str]:
 
 
 def distinct(names: Sequence[str]) -> list[str]:
-    """A name that is taken gains a number."""
-    taken: dict[str, None] = {}
+    """The names, with a number added to each one that repeats an earlier name."""
+    taken: list[str] = []
     for name in names:
-        numbered = (f"{name} {number}" for number in range(2, len(names) + 2))
-        taken[next(free for free in (name, *numbered) if free not in taken)] = None
-    return [*taken]
+        free, number = name, 1
+        while free in taken:
+            number += 1
+            free = f"{name} {number}"
+        taken.append(free)
+    return taken
 
 
 def _short(path: str) -> str:
+    """The last part of the path that keeps some text once its suffixes and wildcards are cut."""
     if path in ("-", "/dev/stdin"):
         return "stdin"
     if path.startswith(("/dev/fd/", "/proc/self/fd/")):

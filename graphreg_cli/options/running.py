@@ -1,19 +1,20 @@
-"""How any job runs."""
+"""The options that say how any job runs."""
 
 from dataclasses import dataclass
 
 from graphreg_cli.options.declaration import Options, Range, option, several_texts
 
-RUNNING = "Running"
+RUNNING, OUTPUT = "Running", "Output"
+"""Headings in `--help`, which the command's own flags use too."""
 OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx", "graphml", "gexf")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Randomised(Options):
-    """The base of each group whose work draws random numbers."""
+    """The base of each group of options whose work draws random numbers."""
 
     random_seed: int = option(
-        "The one source of randomness.",
+        "The seed for all random numbers.",
         "N",
         default=0,
         within=Range(lambda seed: 0 <= seed < 2**31, "from 0 to 2147483647"),

@@ -1,4 +1,4 @@
-"""A table in many files: a folder, or a glob."""
+"""Finds the files, or shards, of a table that is given as a folder or a glob."""
 
 import glob
 import os
@@ -9,14 +9,15 @@ from graphreg_cli.options.lakes import current_files
 
 
 def find_shards(name: str) -> list[str] | None:
-    """The files that a folder or a glob stands for. None if it is neither."""
+    """The files that a folder or a glob stands for. It is None for any other name."""
     if Path(name).is_dir():
-        found = _below(name)
+        found = _files_below(name)
     elif not os.path.lexists(name) and glob.has_magic(name):
         matches = filter(_is_data, glob.glob(name, recursive=True))  # noqa: PTH207
-        found = [file for match in matches for file in _below(match)]
+        found = [file for match in matches for file in _files_below(match)]
     else:
         return None
+    # A folder above the files may be a Delta or Iceberg table, which has replaced some of them.
     places = {path: Path(os.path.abspath(path)) for path in found}  # noqa: PTH100
     for folder in sorted({above for place in places.values() for above in place.parents}):
         if (current := current_files(folder)) is not None:
@@ -28,18 +29,18 @@ def find_shards(name: str) -> list[str] | None:
     return sorted(places)
 
 
-def _below(path: str) -> list[str]:
+def _files_below(path: str) -> list[str]:
     if not Path(path).is_dir():
         return [path]
     try:
         entries = [str(entry) for entry in Path(path).iterdir()]
-    except OSError as error:  # to pass over it would lose its rows in silence
+    except OSError as error:  # Skipping the folder would lose its rows in silence.
         cause = f"cannot be read: {error.strerror}"
         raise InputError(cause, "check its permissions", path) from error
-    return [file for entry in filter(_is_data, entries) for file in _below(entry)]
+    return [file for entry in filter(_is_data, entries) for file in _files_below(entry)]
 
 
 def _is_data(path: str) -> bool:
-    """Spark and its kin leave _SUCCESS and .crc files among the shards. _day=1 is a partition."""
+    """Spark leaves _SUCCESS and .crc files among the shards, but _day=1 is a partition."""
     name = Path(path).name
     return not name.startswith((".", "_")) or (name[0] == "_" and "=" in name)

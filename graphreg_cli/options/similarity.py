@@ -1,4 +1,4 @@
-"""The choices that turn a table of features into a graph."""
+"""The options that turn a table of features into a graph."""
 
 from dataclasses import dataclass
 from functools import partial
