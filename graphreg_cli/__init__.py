@@ -12,7 +12,7 @@ from graphreg_cli.errors import (
     UsageError,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "GraphClassifier",

@@ -15,6 +15,7 @@ from distributed import Client, Future, KilledWorker, get_worker, wait
 from distributed.actor import ProxyRPC
 
 from graphreg_cli import __version__
+from graphreg_cli.distributed import SOURCE_DIGEST
 from graphreg_cli.distributed.local import local_cluster
 from graphreg_cli.errors import GraphregError
 from graphreg_cli.runtime.threads import in_background, set_thread_count
@@ -61,7 +62,7 @@ class Session:
         self.workers_lost = 0
         self._patience = START_SECONDS
         self._paused_since: dict[str, float] = {}
-        self._require_version(client.run_on_scheduler, "the scheduler")
+        self._require_same_code(client.run_on_scheduler, "the scheduler")
         self._await_workers()
         self._direct = self._reaches(self.workers[0])
         self._patience = STALL_SECONDS
@@ -149,7 +150,7 @@ class Session:
             raise self._gone()
         self.workers_lost += len(set(self.workers) - set(found))
         if new := sorted(set(found) - set(self.workers)):
-            self._require_version(partial(self.client.run, workers=new, on_error="return"))
+            self._require_same_code(partial(self.client.run, workers=new, on_error="return"))
         self.workers, now = sorted(found), time.monotonic()
         paused = [worker for worker, facts in found.items() if facts["status"] == "paused"]
         self._paused_since = {worker: self._paused_since.get(worker, now) for worker in paused}
@@ -158,21 +159,26 @@ class Session:
                 raise GraphregError(f"the worker {worker} is out of memory; {_MORE_MEMORY}")
         return self.workers
 
-    def _require_version(self, run: Callable[..., Any], whom: str | None = None) -> None:
-        def versions() -> dict[str, Any]:
+    def _require_same_code(self, run: Callable[..., Any], whom: str | None = None) -> None:
+        def look_up(name: str) -> dict[str, Any]:
             try:  # with a function of the standard library, which any process can unpickle
-                found = run(resolve_name, "graphreg_cli:__version__")
+                found = run(resolve_name, name)
             except (ImportError, AttributeError) as error:
                 found = error
             return {whom: found} if whom else {f"the worker {w}": v for w, v in found.items()}
 
-        for name, version in self._ask(versions).items():
-            if version != __version__ and not isinstance(version, OSError):
-                has = f"has graphreg {version}" if isinstance(version, str) else "lacks graphreg"
-                remedy = (
-                    f"install graphreg {__version__} there, with its dask extra, and restart it"
-                )
-                raise GraphregError(f"{name} {has}; {remedy}")
+        for name, ours, other in (
+            ("graphreg_cli:__version__", __version__, "graphreg {}"),
+            ("graphreg_cli.distributed:SOURCE_DIGEST", SOURCE_DIGEST, "another build of graphreg"),
+        ):
+            for process, theirs in self._ask(partial(look_up, name)).items():
+                # Any other error means that the process is leaving, which is dealt with later.
+                if theirs != ours and isinstance(theirs, str | ImportError | AttributeError):
+                    has = other.format(theirs) if isinstance(theirs, str) else "no usable graphreg"
+                    raise GraphregError(
+                        f"{process} has {has}; install this graphreg {__version__} there,"
+                        " with its dask extra, and restart it"
+                    )
 
     def _reaches(self, worker: str) -> bool:
         """Whether data can bypass the scheduler. Some clusters expose nothing else."""

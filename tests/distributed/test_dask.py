@@ -183,8 +183,15 @@ def test_a_scheduler_that_never_answers_is_given_up(graphreg, job):
 def test_missing_and_outdated_workers_are_named(graphreg, tmp_path, job):
     with Cluster(tmp_path) as cluster:
         assert "has no workers" in refusal(graphreg, job, cluster.address)
-        cluster.add_workers(1, "--preload", "import graphreg_cli; graphreg_cli.__version__ = '0'")
-        assert "has graphreg 0;" in refusal(graphreg, job, cluster.address)
+        cluster.add_workers(
+            1, "--preload", "import graphreg_cli; graphreg_cli.__version__ = '0.1.0'"
+        )
+        assert "has graphreg 0.1.0;" in refusal(graphreg, job, cluster.address)
+        cluster.workers[0].kill()
+        cluster.add_workers(
+            1, "--preload", "import graphreg_cli.distributed as d; d.SOURCE_DIGEST = ''"
+        )
+        assert "has another build of graphreg;" in refusal(graphreg, job, cluster.address)
 
 
 def test_a_scheduler_that_dies_ends_the_run(tmp_path, job):
