@@ -34,12 +34,16 @@ class Holder:
         self._outbox: dict[tuple[int, str], list[tuple[int, int, Any]]] = {}
         self._libraries = ThreadpoolController()
 
-    def run(self, steps: bytes, wanted: int | None) -> Pieces | None:
+    def run(self, steps: bytes, wanted: int | None) -> Pieces | Exception | None:
+        """A step's error is returned, so that `call` can tell it from a failure of the worker."""
         set_thread_count(self._worker.state.nthreads)
         stream = io.BytesIO(steps)
-        with self._libraries.limit(limits=1):  # dense algebra's threads would vary the rounding
-            while stream.tell() < len(steps):
-                self._step(*pickle.load(stream))
+        try:
+            with self._libraries.limit(limits=1):  # dense algebra's threads would vary the rounding
+                while stream.tell() < len(steps):
+                    self._step(*pickle.load(stream))
+        except Exception as error:
+            return error
         return None if wanted is None else self._held.pop(wanted)
 
     def _step(
@@ -90,11 +94,14 @@ def home_of(piece: int, homes: list[str]) -> str:
 
 async def call(connection: Any, holder: str, method: str, *arguments: Any) -> Any:
     """What Dask's `Actor` does. That would open a client on each worker, and may repeat a call."""
+    packed = [*map(to_serialize, arguments)]
     try:
-        packed = [*map(to_serialize, arguments)]
         reply = await connection.actor_execute(actor=holder, function=method, args=packed)
-    except (OSError, KeyError) as error:  # the worker is gone, or has started afresh
+        if reply["status"] != "OK":
+            raise reply["exception"]
+    except Exception as error:
+        # A worker that is closing still answers, with whatever error its half-closed parts raise.
         raise Lost from error
-    if reply["status"] != "OK":
-        raise reply["exception"]
+    if isinstance(reply["result"], Exception):
+        raise reply["result"]
     return reply["result"]

@@ -17,7 +17,7 @@ from distributed.actor import ProxyRPC
 from graphreg_cli import __version__
 from graphreg_cli.distributed import SOURCE_DIGEST
 from graphreg_cli.distributed.local import local_cluster
-from graphreg_cli.errors import GraphregError
+from graphreg_cli.errors import GraphregError, explain
 from graphreg_cli.runtime.threads import in_background, set_thread_count
 
 Outcome = TypeVar("Outcome")
@@ -52,7 +52,14 @@ def connected(address: str) -> Iterator["Session"]:
                 " check the address and Dask's TLS settings, or use --scheduler local"
             ) from error
         stack.callback(lambda: futures.wait([in_background(client.close)], 3))
-        yield Session(client, address)
+        session = Session(client, address)
+        try:
+            yield session
+        except Exception as error:
+            # Without its scheduler, the client raises errors of many kinds. Name the real cause.
+            if explain(error).code == "internal":
+                session.refresh()
+            raise
 
 
 class Session:
@@ -124,7 +131,7 @@ class Session:
     def _outcome(self, work: futures.Future[Outcome], needed: Collection[str]) -> Outcome:
         """If a needed worker goes, the work is left running."""
         while futures.wait([work], 0.5).not_done:
-            if not set(needed) <= set(self._look()):
+            if not set(needed) <= set(self.refresh()):
                 raise Lost
         try:
             return work.result()
@@ -135,7 +142,7 @@ class Session:
 
     def _await_workers(self) -> None:
         deadline = time.monotonic() + START_SECONDS * (2 if self.workers_lost else 1)
-        while not self._look():
+        while not self.refresh():
             if time.monotonic() > deadline:
                 raise GraphregError(
                     f"the scheduler at {self.address} has no workers;"
@@ -143,10 +150,12 @@ class Session:
                 )
             time.sleep(0.2)
 
-    def _look(self) -> list[str]:
+    def refresh(self) -> list[str]:
         """Bring `workers` up to date."""
+        if self.client.status != "running":  # even if it connects again, it has lost every result
+            raise self._gone()
         found = self._ask(partial(self.client.scheduler_info, n_workers=-1)).get("workers")
-        if found is None or self.client.status != "running":
+        if found is None:
             raise self._gone()
         self.workers_lost += len(set(self.workers) - set(found))
         if new := sorted(set(found) - set(self.workers)):

@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 import pyarrow as pa
 import pytest
-from clusters import Cluster, eventually
+from clusters import SLOW_TO_CLOSE, Cluster, eventually
 from conftest import COMMAND, ROOT, clean_environment, rows_of
 from pyarrow import dataset, parquet
 
@@ -196,7 +196,7 @@ def test_missing_and_outdated_workers_are_named(graphreg, tmp_path, job):
 
 def test_a_scheduler_that_dies_ends_the_run(tmp_path, job):
     with Cluster(tmp_path) as cluster:
-        cluster.add_workers(1)
+        cluster.add_workers(1, "--preload", SLOW_TO_CLOSE)
         job = *job, "--method", "poisson", "--scheduler", cluster.address
         with in_mid_solve(tmp_path, *job) as client:
             cluster.scheduler.kill()

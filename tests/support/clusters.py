@@ -7,6 +7,18 @@ import time
 from contextlib import ExitStack
 
 QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+# A closing worker stops its threads before it stops answering. A busy machine widens that gap.
+SLOW_TO_CLOSE = """
+import pathlib, time
+from distributed.threadpoolexecutor import ThreadPoolExecutor
+
+def shutdown(*given, real=ThreadPoolExecutor.shutdown, **more):
+    real(*given, **more)
+    pathlib.Path("half-closed").touch()
+    time.sleep(5)
+
+ThreadPoolExecutor.shutdown = shutdown
+"""
 
 
 def eventually(condition, seconds=120):
