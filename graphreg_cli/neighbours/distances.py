@@ -1,46 +1,44 @@
-"""Distances among a set of points, and the exact search for each one's nearest.
+"""Distances among a set of points, and the exact search for each point's nearest neighbours.
 
-scikit-learn's is a fifth faster, but its import doubles a small run, and its ties fall otherwise.
+scikit-learn's search is a little faster, but importing it doubles the time of a small run.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 from threadpoolctl import threadpool_limits
 
 from graphreg_cli.neighbours.points import Points, squared_lengths
-from graphreg_cli.neighbours.shortlist import Shortlist, lowest
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints
-from graphreg_cli.runtime.threads import in_parallel, row_ranges, thread_count
+from graphreg_cli.runtime.threads import (
+    Outcome,
+    Piece,
+    Progress,
+    in_parallel,
+    row_ranges,
+    thread_count,
+    unreported,
+)
 
-Piece = TypeVar("Piece")
-Outcome = TypeVar("Outcome")
-Progress = Callable[[float], None]
-
-SPARE = 6
-"""Candidates beyond the k wanted, so that a search's rounding does not settle near ties."""
+SPARE_CANDIDATES = 6
+"""A search finds this many more than the k wanted, so that its rounding does not settle ties."""
 BLOCK_POINTS = 1024
-"""Queries meet this many points at a time, so that their scores stay in the cache."""
-_PIECE_CELLS = 2**22
-_PIECE_PRODUCTS = 2**30
-_BLAS_SPEEDUP = 16
+"""Queries are compared with this many points at a time, so that their scores stay in the cache."""
 
 
-@dataclass(frozen=True)
-class Nearest:
-    """A row for each query, nearest first."""
+class Nearest(NamedTuple):
+    """A row for each query, with its nearest neighbour first."""
 
-    index: Ints
+    index: Ints  # type: ignore[assignment]
     distance: Floats
 
 
 def in_pieces(
-    work: Callable[[Piece], Outcome], pieces: list[Piece], progress: Progress
+    work: Callable[[Piece], Outcome], pieces: list[Piece], progress: Progress = unreported
 ) -> list[Outcome]:
     """`in_parallel`, with progress. BLAS keeps to one thread, so that it always rounds alike."""
     outcomes: list[Outcome] = []
@@ -52,7 +50,7 @@ def in_pieces(
 
 
 def joined(parts: list[Nearest]) -> Nearest:
-    return Nearest(np.vstack([p.index for p in parts]), np.vstack([p.distance for p in parts]))
+    return Nearest(*map(np.vstack, zip(*parts, strict=True)))
 
 
 class Space:
@@ -62,22 +60,24 @@ class Space:
         self.points, self.p = points, p
         self.size: int = points.shape[0]
         self.width: int = max(1, points.size // max(1, self.size))
-        """The cells stored for a typical point."""
+        """How many numbers a typical point stores."""
         self.suits_tree = not issparse(points) and self.width <= sizes.TREE_UP_TO_COLUMNS
-        self._squares = squared_lengths(points)
+        self.suits_products = p == 2 and not (issparse(points) or self.suits_tree)
+        self._norms = abs(points).sum(axis=1) if p == 1 else squared_lengths(points)
+        """Each point's norm, to the power p."""
 
     def pieces(self, queries: Ints, compared: int) -> list[Ints]:
-        """Split so that a piece is small and quick, if each query meets `compared` points."""
-        step = min(_PIECE_CELLS, _PIECE_PRODUCTS // self.width) // max(1, compared)
+        """Split the queries, if each is compared with so many points, into small, quick pieces."""
+        step = min(2**22, 2**30 // self.width) // max(1, compared)
         return [queries[rows] for rows in row_ranges(len(queries), max(1, step))]
 
-    def nearest(self, queries: Ints, k: int, progress: Progress) -> Nearest:
+    def nearest(self, queries: Ints, k: int, progress: Progress = unreported) -> Nearest:
         """The k nearest other points of each query, exactly."""
-        count = min(k + SPARE + 1, self.size)
+        count = min(k + SPARE_CANDIDATES + 1, self.size)
         if self.suits_tree:
             search, compared = self._tree_search, 64 * count
-        elif self.p == 2 and not issparse(self.points):
-            search, compared = self._product_search, max(self.size // _BLAS_SPEEDUP, 8192)
+        elif self.suits_products:  # BLAS compares about 16 times as fast.
+            search, compared = self._product_search, max(self.size // 16, 8192)
         else:
             search, compared = self._plain_search, self.size
         pieces = self.pieces(queries, max(compared, count * self.width))
@@ -86,10 +86,11 @@ class Space:
         )
 
     def best_of(self, queries: Ints, candidates: Ints, k: int) -> Nearest:
-        """The k nearest of each query's candidates, itself aside. A tie goes to the earlier."""
-        distance = self._between(queries.repeat(candidates.shape[1]), candidates.ravel())
+        """The k nearest of each query's candidates, other than itself. The lower one wins a tie."""
+        gaps = self.points[queries.repeat(candidates.shape[1])] - self.points[candidates.ravel()]
+        distance = abs(gaps).sum(axis=1) if self.p == 1 else np.sqrt(squared_lengths(gaps))
         distance = distance.reshape(candidates.shape)
-        # Distances that are equal in one unit differ in their last bits in another.
+        # Distances that tie in one unit differ in their last bits in another, so drop those bits.
         fraction, exponent = np.frexp(distance)
         rounded = np.ldexp(fraction.astype(np.float32).astype(float), exponent)
         order = np.lexsort((candidates, rounded, candidates == queries[:, None]))[:, :k]
@@ -103,43 +104,50 @@ class Space:
 
             metric = "cityblock" if self.p == 1 else "euclidean"
             return np.asarray(cdist(self.points[queries], self.points, metric))
-        if self.p == 1:
-            return self._sparse_manhattan(queries)
-        products = (self.points[queries] @ self._transposed).toarray()
-        squares = self._squares[queries, None] + self._squares - 2 * products
-        return np.asarray(np.sqrt(squares.clip(0)))
-
-    def _between(self, these: Ints, those: Ints) -> Floats:
-        gaps = self.points[these] - self.points[those]
-        lengths = abs(gaps).sum(axis=1) if self.p == 1 else np.sqrt(squared_lengths(gaps))
-        return np.asarray(lengths)
-
-    def _sparse_manhattan(self, queries: Ints) -> Floats:
-        """|a - b| is |a| + |b| but for the columns where both are stored, which are few."""
-        distance = self._lengths[queries, None] + self._lengths
-        for row, query in zip(distance, queries, strict=True):
-            point: csr_array = self.points[[query]]
+        powers: Floats = self._norms[queries, None] + self._norms
+        if self.p == 2:
+            powers -= 2 * (self.points[queries] @ self._transposed).toarray()
+            return np.sqrt(powers.clip(0))
+        # |a - b| is |a| + |b|, except in the few columns where both points have an entry.
+        for row, query in zip(powers, queries, strict=True):
+            point = self.points[[query]]
             shared = self._transposed[point.indices]
             a, b = point.data.repeat(np.diff(shared.indptr)), shared.data
             row -= np.bincount(shared.indices, abs(a) + abs(b) - abs(a - b), self.size)
-        return np.asarray(distance.clip(0))
+        return powers.clip(0)
 
     def _plain_search(self, queries: Ints, count: int) -> Ints:
-        return lowest(self.to_all(queries), count)
+        return _lowest(self.to_all(queries), count)
 
     def _product_search(self, queries: Ints, count: int) -> Ints:
-        """‖q - x‖² = ‖q‖² + ‖x‖² - 2 q·x, and a matrix product gives the last quickly."""
-        shortlist, everyone = Shortlist(queries, count), np.arange(len(queries))
-        doubled, own = -2 * self.points[queries], self._squares[queries]
-        for block in row_ranges(self.size, BLOCK_POINTS):
-            scores = doubled @ self.points[block].T
-            scores += self._squares[block]
-            shortlist.offer(everyone, np.arange(block.start, block.stop), scores, own)
-        found, reach = shortlist.settle()
-        # In a tight cluster far from the origin that sum cancels to noise.
-        for blurred in self.pieces(np.flatnonzero(reach < 1e-9 * own), self.size):
-            found[blurred] = self._plain_search(queries[blurred], count)
-        return found
+        """‖q - x‖² - ‖q‖² = ‖x‖² - 2 q·x, which a matrix product gives for a block of points.
+
+        Few scores beat a query's best `count` so far, so a block needs a comparison and no sort.
+        """
+        doubled, everyone = -2 * self.points[queries], np.arange(len(queries), dtype=np.uint16)
+        blocks, found, bound = max(1, self.size // max(BLOCK_POINTS, count)), [], np.empty(0)
+        for first in range(blocks):
+            # The points are sorted, so a block takes every so many of them to be a fair sample.
+            scores = doubled @ self.points[first::blocks].T
+            scores += self._norms[first::blocks].copy()
+            if first:
+                rows, columns = np.divmod(np.flatnonzero(scores < bound), scores.shape[1])
+            else:
+                rows, columns = everyone.repeat(count), _lowest(scores, count).ravel()
+            found.append((everyone[rows], first + blocks * columns, scores[rows, columns]))
+            # Each time that the blocks have doubled, keep only the best and tighten the bound.
+            if first.bit_count() <= 1 or first == blocks - 1:
+                who, points, values = map(np.concatenate, zip(*found, strict=True))
+                order = np.argsort(values)
+                order = order[np.argsort(who[order], kind="stable")]  # On uint16, a radix sort.
+                best = order[np.searchsorted(who[order], everyone)[:, None] + np.arange(count)]
+                found = [(who[best].ravel(), points[best].ravel(), values[best].ravel())]
+                bound = values[best[:, -1:]]
+        # In a tight cluster far from the origin, the sum cancels to noise.
+        nearest, own = points[best], self._norms[queries]
+        for noisy in self.pieces(everyone[bound[:, 0] + own < 1e-9 * own], self.size):
+            nearest[noisy] = self._plain_search(queries[noisy], count)
+        return np.asarray(nearest)
 
     def _tree_search(self, queries: Ints, count: int) -> Ints:
         return np.asarray(self._tree.query(self.points[queries], count, p=self.p)[1])
@@ -149,11 +157,12 @@ class Space:
         return csr_array(self.points.T)
 
     @cached_property
-    def _lengths(self) -> Floats:
-        return np.asarray(abs(self.points).sum(axis=1))
-
-    @cached_property
     def _tree(self) -> Any:
         from scipy.spatial import KDTree
 
         return KDTree(self.points)
+
+
+def _lowest(scores: Floats, count: int) -> Ints:
+    """The columns of each row's lowest scores, in no order."""
+    return np.argpartition(scores, count - 1, axis=1)[:, :count].copy()

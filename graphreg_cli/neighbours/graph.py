@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import csr_array, diags_array, eye_array, issparse, vstack
+from scipy.sparse import csr_array, diags_array, eye_array, vstack
 
 from graphreg_cli.data.graph import Graph
 from graphreg_cli.errors import InputError
@@ -109,8 +109,8 @@ def _search(
     """Every point's k nearest and, if the search was approximate, its recall."""
     if k == 0:
         return Nearest(np.zeros((1, 0), int), np.zeros((1, 0))), None
-    large = space.size >= sizes.APPROXIMATE_FROM_POINTS and not space.suits_tree
-    if large and space.p == 2 and not issparse(space.points) and not similarity.exact_neighbors:
+    large = space.size >= sizes.APPROXIMATE_FROM_POINTS
+    if large and space.suits_products and not similarity.exact_neighbors:
         if find_spec("faiss"):
             from graphreg_cli.neighbours.approximate import approximate_nearest
 

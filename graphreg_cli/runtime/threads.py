@@ -17,8 +17,14 @@ from typing import TypeVar
 
 Piece = TypeVar("Piece")
 Outcome = TypeVar("Outcome")
+Progress = Callable[[float], None]
+"""It is told what fraction of some work is done."""
 
 _chosen: int | None = None
+
+
+def unreported(done: float) -> None:
+    """The `Progress` of work that is too small to show."""
 
 
 def thread_count() -> int:
