@@ -60,7 +60,7 @@ def _on_every_row(factors: Floats | float, x: Floats) -> Floats | float:
 
 
 class ArrayBackend(NumpyArithmetic, Backend):
-    def _places(self, nodes: Ints) -> Ints:
+    def _rows_of(self, nodes: Ints) -> Ints:
         """The rows of a block that hold these nodes."""
         return nodes
 
@@ -73,10 +73,10 @@ class ArrayBackend(NumpyArithmetic, Backend):
         return x
 
     def gather(self, x: Floats, nodes: Ints) -> Floats:
-        return x[self._places(nodes)]
+        return x[self._rows_of(nodes)]
 
     def assign(self, x: Floats, nodes: Ints, rows: Floats | float) -> None:
-        x[self._places(nodes)] = rows
+        x[self._rows_of(nodes)] = rows
 
     def sum_of_products(self, terms: Sequence[Term]) -> Operator:
         def apply(

@@ -1,125 +1,104 @@
-"""Arithmetic on the edges of a symmetric graph, for problems whose weights depend on the answer.
+"""Gradient and divergence on a symmetric graph, for problems whose weights depend on the answer.
 
-∇x(v) lists √W[v, u] · (x[v] - x[u]) over v's edges. Fetching the far end of an edge is the cost, so
-one fetch serves a block of several columns, and nothing is stored for an edge. A node adds to its
-neighbours' sums, so one thread does a whole block.
+∇x(v) lists √W[v, u] · (x[v] - x[u]) over the edges of v. The cost lies in fetching each edge's far
+end, so one fetch serves several columns, and nothing is stored for an edge. A node adds to its
+neighbours' sums, so a block is not shared among threads.
 """
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphreg_cli.backends.numba.block_kernels import CACHE_LINE, Width
+from graphreg_cli.backends.numba.adjacency import Adjacency
+from graphreg_cli.backends.numba.backend import aligned_bytes
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.jit import kernel
-from graphreg_cli.runtime.lanes import add_scaled, load, prefetch, store, zeros
+from graphreg_cli.runtime.lanes import Width, load, prefetch, store, zeros
 
 WIDEST = 5
-"""Three blocks of so many columns take two cache lines a node."""
-AHEAD = 32
-"""How many edges early a neighbour's row is asked for: about the time memory takes to answer."""
+"""With this many columns, a node's rows of three blocks fit in two cache lines."""
+PREFETCH_DISTANCE = 32
+"""A neighbour's row is requested this many edges early, which is about the latency of memory."""
 
 
 class Edges:
     def __init__(self, weights: csr_array, order: Ints | slice = slice(None)) -> None:
-        """`y[order]` is a block, if y has the graph's own order."""
-        # Weights around 1 keep every product in range, and the degrees cancel the factor.
+        """If y is in the graph's own order, then `y[order]` is in the order of `weights`."""
+        # Weights around 1 keep every product in range, and the degrees cancel the common factor.
         least, most = (weights.data.min(), weights.data.max()) if weights.nnz else (1, 1)
-        values = weights.data / (np.sqrt(least) * np.sqrt(most) if least < most else most)
-        self.weights = csr_array((values, weights.indices, weights.indptr), weights.shape)
-        self.order = order
-        # Unsigned indices spare every access a test for a negative one.
-        ends = weights.indices.astype(np.int32, copy=False).view(np.uint32)
-        self._rows = weights.indptr.astype(np.int64), ends, values if least < most else None
+        self.order, self.weights = order, csr_array(weights)
+        self.weights.data = weights.data / (
+            np.sqrt(least) * np.sqrt(most) if least < most else most
+        )
+        self._adjacency = Adjacency.of(self.weights)
 
     def conductances(self, c: Floats) -> csr_array:
-        """W[v, u] · (c[v] + c[u]), for one column c."""
+        """The matrix of W[v, u] · (c[v] + c[u]), for a vector c."""
         w = self.weights
         values = w.data * (c.repeat(np.diff(w.indptr)) + c[w.indices])
         return csr_array((values, w.indices, w.indptr), w.shape)
 
-    def inner(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        """⟨∇x, ∇y⟩ and ‖∇y‖² at each node."""
-        xy, yy = np.empty_like(x), np.empty_like(x)
-        _inner(*self._rows, _side_by_side(x, y), xy, yy, _width(x))
-        return xy, yy
+    def inner(self, x: Floats, y: Floats) -> Floats:
+        """Two blocks, stacked: ⟨∇x, ∇y⟩ and ‖∇y‖² at each node."""
+        return self._sweep(x, y, None, None, False, np.empty((2, *x.shape)))
 
-    def divergence(self, a: Floats, x: Floats, b: Floats, y: Floats, bend: bool = False) -> Floats:
-        """∇ᵀ(a ∇x + b ∇y). If `bend`, a is first multiplied by ⟨∇x, ∇y⟩."""
-        out = np.empty_like(x)
-        _divergence(*self._rows, _side_by_side(x, y), a, b, bend, out, _width(x))
+    def divergence(
+        self, a: Floats, x: Floats, b: Floats, y: Floats, rank_one: bool = False
+    ) -> Floats:
+        """∇ᵀ(a ∇x + b ∇y). If `rank_one`, a is first multiplied by ⟨∇x, ∇y⟩."""
+        return self._sweep(x, y, a, b, rank_one, np.empty_like(x))
+
+    def _sweep(
+        self, x: Floats, y: Floats, a: Floats | None, b: Floats | None, rank_one: bool, out: Floats
+    ) -> Floats:
+        size, columns = x.shape
+        stride = 1 << (3 * columns - 1).bit_length()  # A row then spans the fewest cache lines.
+        packed = aligned_bytes(8 * size * stride).view(float).reshape(size, stride)
+        _sweep(*self._adjacency.arrays, x, y, a, b, rank_one, packed, out, (0,) * columns)
         return out
 
 
-def _width(x: Floats) -> Width:
-    return (0,) * int(x.shape[1])
-
-
-def _side_by_side(x: Floats, y: Floats) -> Floats:
-    """A row a node: x, y and as many zeros, in the fewest cache lines."""
-    stride = 1 << (3 * x.shape[1] - 1).bit_length()
-    room = np.empty(len(x) * stride + CACHE_LINE)
-    rows = room[-room.ctypes.data % CACHE_LINE // 8 :][: len(x) * stride].reshape(-1, stride)
-    _fill(rows, x, y, _width(x))
-    return rows
-
-
 @kernel
-def _fill(rows: Floats, x: Floats, y: Floats, width: Width) -> None:
-    k, stride = len(width), rows.shape[1]
-    for v in range(len(rows)):
-        store(rows, v * stride, load(x, v * k, width))
-        store(rows, v * stride + k, load(y, v * k, width))
-        store(rows, v * stride + 2 * k, zeros(x, width))
-
-
-@kernel
-def _inner(
-    starts: Ints, ends: Ints, w: Floats | None, rows: Floats, xy: Floats, yy: Floats, width: Width
-) -> None:
-    k, stride = len(width), rows.shape[1]
-    for v in range(len(rows)):
-        x, y = load(rows, v * stride, width), load(rows, v * stride + k, width)
-        mixed = square = zeros(rows, width)
-        ahead = np.uint64(min(AHEAD, len(ends) - starts[v + 1]))
-        for e in range(np.uint64(starts[v]), np.uint64(starts[v + 1])):
-            prefetch(rows, ends[e + ahead] * stride)
-            prefetch(rows, ends[e + ahead] * stride + 2 * k - 1)
-            dx = add_scaled(x, -1.0, load(rows, ends[e] * stride, width))
-            dy = add_scaled(y, -1.0, load(rows, ends[e] * stride + k, width))
-            weighed = dy if w is None else add_scaled(zeros(rows, width), w[e], dy)
-            mixed, square = add_scaled(mixed, weighed, dx), add_scaled(square, weighed, dy)
-        store(xy, v * k, mixed)
-        store(yy, v * k, square)
-
-
-@kernel
-def _divergence(
-    starts: Ints, ends: Ints, w: Floats | None, rows: Floats,
-    a: Floats, b: Floats, bend: bool, out: Floats, width: Width,
+def _sweep(
+    starts: Ints, ends: Ints, w: Floats | None, xs: Floats, ys: Floats,
+    a: Floats | None, b: Floats | None, rank_one: bool, packed: Floats, out: Floats, width: Width,
 ) -> None:  # fmt: skip
-    k, stride, none = len(width), rows.shape[1], zeros(rows, width)
-    for v in range(len(rows)):
-        x, y = load(rows, v * stride, width), load(rows, v * stride + k, width)
-        mixed = total = none
-        ahead = np.uint64(min(AHEAD, len(ends) - starts[v + 1]))
-        for e in range(np.uint64(starts[v]), np.uint64(starts[v + 1])):
-            prefetch(rows, ends[e + ahead] * stride)
-            prefetch(rows, ends[e + ahead] * stride + 3 * k - 1)
-            dx = add_scaled(x, -1.0, load(rows, ends[e] * stride, width))
-            dy = add_scaled(y, -1.0, load(rows, ends[e] * stride + k, width))
-            mixed = add_scaled(mixed, dy if w is None else add_scaled(none, w[e], dy), dx)
-        of_x, of_y = load(a, v * k, width), load(b, v * k, width)
-        if bend:
-            of_x = add_scaled(none, of_x, mixed)
-        for e in range(np.uint64(starts[v]), np.uint64(starts[v + 1])):
-            far = ends[e] * stride
-            dx = add_scaled(x, -1.0, load(rows, far, width))
-            dy = add_scaled(y, -1.0, load(rows, far + k, width))
-            flow = add_scaled(add_scaled(none, of_x, dx), of_y, dy)
-            weight = 1.0 if w is None else w[e]
-            total = add_scaled(total, weight, flow)
-            store(rows, far + 2 * k, add_scaled(load(rows, far + 2 * k, width), -weight, flow))
-        own = v * stride + 2 * k
-        store(rows, own, add_scaled(load(rows, own, width), 1.0, total))
-    for v in range(len(rows)):
-        store(out, v * k, load(rows, v * stride + 2 * k, width))
+    """One pass over the edges, which gives `divergence`, or stops at `inner` if `a` is None.
+
+    A node's row of `packed` holds its x, its y and its divergence so far, so one fetch gets all.
+    """
+    (size, stride), k, zero = packed.shape, len(width), zeros(packed, width)
+    for v in range(size):
+        store(packed, v * stride, load(xs, v * k, width))
+        store(packed, v * stride + k, load(ys, v * k, width))
+        store(packed, v * stride + 2 * k, zero)
+
+    for v in range(size):
+        here, edges = v * stride, range(np.uint64(starts[v]), np.uint64(starts[v + 1]))
+        x, y = load(packed, here, width), load(packed, here + k, width)
+        xy = yy = total = zero
+        ahead = np.uint64(min(PREFETCH_DISTANCE, len(ends) - starts[v + 1]))
+        for e in edges:
+            far, soon = ends[e] * stride, ends[e + ahead] * stride
+            prefetch(packed, soon)
+            prefetch(packed, soon + (2 if a is None else 3) * k - 1)
+            dx, dy = x - load(packed, far, width), y - load(packed, far + k, width)
+            weighted = dy if w is None else w[e] * dy
+            xy, yy = xy + weighted * dx, yy + weighted * dy
+        if a is None:
+            store(out, v * k, xy)
+            store(out, (size + v) * k, yy)
+        else:
+            of_x, of_y = load(a, v * k, width), load(b, v * k, width)
+            if rank_one:
+                of_x = of_x * xy
+            for e in edges:
+                far = ends[e] * stride
+                dx, dy = x - load(packed, far, width), y - load(packed, far + k, width)
+                flow = (1.0 if w is None else w[e]) * (of_x * dx + of_y * dy)
+                total = total + flow
+                store(packed, far + 2 * k, load(packed, far + 2 * k, width) - flow)
+            store(packed, here + 2 * k, load(packed, here + 2 * k, width) + total)
+
+    if a is not None:
+        for v in range(size):
+            store(out, v * k, load(packed, v * stride + 2 * k, width))

@@ -62,10 +62,9 @@ def number_cells(batches: list[list[pa.Array]]) -> tuple[pa.Array, Ints]:
     """The distinct ids, and every cell's number, row by row through each batch of columns."""
     numbered = None
     if sum(len(batch[0]) for batch in batches) >= sizes.COMPILED_FROM_EDGES:
-        from graphreg_cli.data.ids.hashing import number_ids
-        from graphreg_cli.data.ids.integers import number_integers
+        from graphreg_cli.data.numbering import number_ids
 
-        numbered = number_integers(batches) or number_ids(batches)
+        numbered = number_ids(batches)
     return numbered or _number_with_arrow(batches)
 
 

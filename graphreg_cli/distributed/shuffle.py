@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from graphreg_cli.backends.numba.adjacency import Adjacency
 from graphreg_cli.data.build import assemble_rows, number_cells, number_nodes
-from graphreg_cli.data.ids.hashing import id_buckets
+from graphreg_cli.data.numbering import id_buckets
 from graphreg_cli.distributed.rows import grouped
 from graphreg_cli.distributed.stripes import Stripe
 from graphreg_cli.errors import InputError

@@ -104,7 +104,7 @@ class _Point:
 
     def __init__(self, objective: Objective, mass: Floats, target: Floats, x: Floats) -> None:
         self.objective, self.mass, self.target, self.x = objective, mass, target, x
-        self.zz = objective.edges.inner(x, x)[1]
+        self.zz: Floats = objective.edges.inner(x, x)[1].copy()
         self.nn = self.zz + objective.epsilon
         self.c = self.nn ** (objective.p / 2 - 1)
         misfit = x - target
@@ -202,7 +202,7 @@ class _Newton:
             self._clusters = [nested_clusters(edges.conductances(c), at.mass[:, 0]) for c in at.c.T]
 
         def product(s: Floats) -> Floats:
-            return edges.divergence(k, at.x, at.c, s, bend=True) + at.mass * s
+            return edges.divergence(k, at.x, at.c, s, rank_one=True) + at.mass * s
 
         system = Multilevel(_ARITHMETIC, product, at.diagonal, self._clusters)
         s, products = system.solve(

@@ -14,9 +14,7 @@ from graphreg_cli.backends.numba import adjacency
 from graphreg_cli.backends.numba import backend as compiled
 from graphreg_cli.backends.numba.backend import NumbaBackend
 from graphreg_cli.backends.scipy import ScipyBackend, components_of
-from graphreg_cli.data import build
-from graphreg_cli.data.ids import hashing as numbering
-from graphreg_cli.data.ids.integers import number_integers
+from graphreg_cli.data import build, numbering
 from graphreg_cli.runtime import threads
 
 
@@ -144,7 +142,7 @@ def test_community_order_brings_neighbours_together():
     targets = sources // 50 * 50 + rng.integers(50, size=50_000)
     w = graph_of(hidden[sources], hidden[targets]).weights
     rows = adjacency.Adjacency.of(w)
-    rank = np.argsort(adjacency.community_order(rows, rows.column_counts()))
+    rank = np.argsort(adjacency.community_order(rows, np.bincount(w.indices, minlength=5000)))
     assert np.median(np.abs(rank[w.tocoo().row] - rank[w.tocoo().col])) < 50
 
 
@@ -179,9 +177,10 @@ def test_numbering_survives_the_table_growing():
     assert numbered(pairs, 0) == in_order_of_appearance(pairs)
 
 
-def test_small_integers_are_numbered_by_table():
+def test_small_integers_are_numbered_by_table(monkeypatch):
+    monkeypatch.delattr(numbering, "_number_by_key")
     ends = np.random.default_rng(0).integers(150_000, size=(2, 100_000)).astype(str)
-    ids, numbers = number_integers([[pa.array(column) for column in ends]])
+    ids, numbers = numbering.number_ids([[pa.array(column) for column in ends]])
     assert ids.to_pylist() == list(dict.fromkeys(ends.T.flat))
     assert ids.take(numbers).to_pylist() == list(ends.T.flat)
 
@@ -227,9 +226,9 @@ def test_threads_default_to_the_cpu_quota(tmp_path, monkeypatch, groups, files, 
 
 
 def test_numbering_reads_the_distinct_ids_once_and_not_once_a_batch(monkeypatch):
-    read, buffers = [], numbering.buffers
-    monkeypatch.setattr(numbering, "buffers", lambda ids: read.append(len(ids)) or buffers(ids))
+    read, buffers = [], numbering._buffers
+    monkeypatch.setattr(numbering, "_buffers", lambda ids: read.append(len(ids)) or buffers(ids))
     batches = [[pa.array([f"a long id {batch} {i}" for i in range(10)])] for batch in range(100)]
     ids, _ = numbering.number_ids(batches)
     assert len(ids) == 1000
-    assert sum(read) == 3000  # to hash each cell, to check it, and the distinct ids
+    assert sum(read) == 4000  # to parse, hash and check each cell, and the distinct ids

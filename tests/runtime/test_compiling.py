@@ -16,10 +16,10 @@ SPIRALS = "--features", SAMPLES / "spirals/features.csv", "--labels", SAMPLES / 
 COMPILED = "classify", *SPIRALS, "--method", "smooth1", "--mu", 1, "--quiet"
 KERNEL = """
 import numpy as np
-from graphreg_cli.backends.numba.graph_kernels import count_columns
-counts = np.zeros(2, int)
-count_columns(np.array([0, 1]), np.array([1, 2]), np.array([1, 1]), counts, 0, 2)
-print(counts)
+from graphreg_cli.backends.numba.block_kernels import add_products
+sums = np.zeros(2)
+add_products(np.array([0.0, 1]), np.array([1.0, 2]), sums)
+print(sums.astype(int))
 """
 
 

@@ -1,6 +1,6 @@
-"""Threaded numba kernels, for graphs large enough to repay loading them."""
+"""The back end for graphs that are large enough to repay loading numba."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -17,11 +17,10 @@ from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.threads import in_parallel, row_ranges
 
 NUMBERS_PER_PIECE = 1 << 20
-FEWEST_COLUMNS = 4
-"""A narrower block is cut as if it had so many, or a million nodes would be one thread's piece."""
-MODERATE = 1e9
+FLOAT32_RANGE = 1e9
+"""Weights within this factor of 1 leave float32 room for the scores that they multiply."""
 WIDEST_STRIP = 16
-"""Columns summed in one pass over the edges: in float32, one cache line."""
+"""One pass over the edges sums this many columns, which in float32 fill one cache line."""
 
 
 class NumbaArithmetic(NumpyArithmetic):
@@ -30,35 +29,34 @@ class NumbaArithmetic(NumpyArithmetic):
     def dots(self, x: Floats, y: Floats) -> Floats:
         def piece(rows: slice) -> Floats:
             sums = np.zeros(_tile(x))
-            block_kernels.add_products(x[rows].reshape(-1), y[rows].reshape(-1), sums.reshape(-1))
+            block_kernels.add_products(x[rows].ravel(), y[rows].ravel(), sums.ravel())
             return sums
 
         total: Floats = np.sum(in_parallel(piece, _pieces(x)), axis=(0, 1))
         return total
 
     def combine(self, a: Floats | float, x: Floats, b: Floats | float, y: Floats) -> None:
-        a_tile, b_tile = (np.full(_tile(x), f, np.result_type(x, y)).reshape(-1) for f in (a, b))
-
-        def piece(rows: slice) -> None:
-            block_kernels.combine(a_tile, x[rows].reshape(-1), b_tile, y[rows].reshape(-1))
-
-        in_parallel(piece, _pieces(x))
+        a, b = (np.full(_tile(x), factor, np.result_type(x, y)).ravel() for factor in (a, b))
+        in_parallel(
+            lambda rows: block_kernels.combine(a, x[rows].ravel(), b, y[rows].reshape(-1)),
+            _pieces(x),
+        )
 
 
 class NumbaBackend(NumbaArithmetic, MatrixBackend):
-    """Keeps nodes in community order. Every array that crosses the protocol is in the graph's."""
+    """Its blocks hold the nodes in community order. Node arrays are in the graph's own order."""
 
     name = "numba"
 
     def __init__(self, weights: csr_array, directed: bool) -> None:
         super().__init__(weights, directed)
         self._given = Adjacency.of(weights)
-        out_counts = self._given.lengths
-        in_counts = self._given.column_counts() if directed else out_counts
-        self._order = community_order(self._given, in_counts)
+        out_links = np.diff(weights.indptr)
+        in_links = np.bincount(weights.indices, minlength=self.size) if directed else out_links
+        self._link_counts = out_links, in_links.astype(np.uint32)
+        self._order = community_order(self._given, in_links)
         self._rank = np.empty_like(self._order)
         self._rank[self._order] = np.arange(self.size)
-        self._counts = {"out": out_counts[self._order], "in": in_counts[self._order]}
         self._built: dict[Links, Adjacency] = {}
         self._scaled_copy = ScaledCopy()
 
@@ -68,35 +66,33 @@ class NumbaBackend(NumbaArithmetic, MatrixBackend):
     def get(self, x: Floats) -> Floats:
         return _take_rows(x, self._rank)
 
-    def _places(self, nodes: Ints) -> Ints:
+    def _rows_of(self, nodes: Ints) -> Ints:
         return self._rank[nodes]
 
     def degrees(self, links: Links, weighted: bool = True) -> Floats:
-        if weighted and self._given.values is not None:
-            out, into = self._strengths
-        else:
-            out, into = (self.get(counts.astype(float)) for counts in self._counts.values())
+        weighted &= self._given.values is not None
+        out, into = self._weight_sums if weighted else self._link_counts
         both = out + into if self.directed else out
         return {"out": out, "in": into, "both": both}[links].astype(float)
 
     @cached_property
-    def _strengths(self) -> tuple[Floats, Floats]:
+    def _weight_sums(self) -> tuple[Floats, Floats]:
         w, ones = self._weights, np.ones(self.size)
         return (out := w @ ones), ones @ w if self.directed else out
 
     @cached_property
     def _has_extreme_weights(self) -> bool:
-        values = self._given.values
-        return values is not None and not 1 / MODERATE < values.min() <= values.max() < MODERATE
+        w = self._given.values
+        return w is not None and not 1 / FLOAT32_RANGE < w.min() <= w.max() < FLOAT32_RANGE
 
     def operator(
         self, links: Links, left: Floats, right: Floats, weighted: bool = True
     ) -> Operator:
-        matrix, alike = self._adjacency(links).with_weights(weighted), left is right
+        matrix, same = self._adjacency(links).with_weights(weighted), left is right
         left = self.put(left)
-        right = left if alike else self.put(right)
+        right = left if same else self.put(right)
         if weighted and self._has_extreme_weights:
-            # Raw weights may lie beyond float32's range, so they are scaled first, in float64.
+            # The raw weights may not fit in float32, so they are scaled beforehand, in float64.
             matrix = matrix.scaled(left, right)
             left = right = np.ones(self.size)
 
@@ -109,7 +105,7 @@ class NumbaBackend(NumbaArithmetic, MatrixBackend):
         return apply
 
     def symmetric(self) -> tuple[csr_array, Ints]:
-        """In community order. A row may hold a node twice."""
+        """It is in community order, and a row may hold a node twice."""
         return self._adjacency("both").as_matrix(self.size), self._order
 
     def components(self) -> Ints:
@@ -125,86 +121,88 @@ class NumbaBackend(NumbaArithmetic, MatrixBackend):
         return parent
 
     def _adjacency(self, links: Links) -> Adjacency:
+        """That matrix in community order. It is built on first use."""
         links = links if self.directed else "out"
         if links not in self._built:
             self._built[links] = self._build(links)
         return self._built[links]
 
     def _build(self, links: Links) -> Adjacency:
-        outgoing, incoming = self._counts["out"], self._counts["in"]
+        outgoing, incoming = (counts[self._order] for counts in self._link_counts)
         if links == "out":
             return self._given.renumbered(self._rank, outgoing)
         if links == "in":
-            matrix = Adjacency.blank(incoming, self._given.values is not None)
-            self._adjacency("out").transpose_into(matrix, matrix.starts[:-1].copy(), outgoing)
-        else:
-            matrix = self._given.renumbered(self._rank, outgoing + incoming)
-            matrix.transpose_into(matrix, matrix.starts[:-1] + outgoing, outgoing)
+            source = self._adjacency("out")
+            matrix = Adjacency.blank(incoming, source.values is not None)
+            cursors = matrix.starts[:-1].copy()
+        else:  # Each row holds its out-links, and then its in-links.
+            source = matrix = self._given.renumbered(self._rank, outgoing + incoming)
+            cursors = matrix.starts[:-1] + outgoing
+        graph_kernels.append_transpose(*source.arrays, outgoing, cursors, *matrix.arrays[1:])
         return matrix
 
 
 class ScaledCopy:
-    """Where a block is laid out for a product. Fresh memory would cost more than the pass."""
+    """Lays a block out for a product. It reuses its memory, since fresh pages are costly."""
 
     def __init__(self) -> None:
         self._scratch = np.empty(0, np.uint8)
 
     def __call__(self, factors: Floats, *parts: Floats) -> Floats:
-        """diag(factors) x, good until the next call. x may come in consecutive parts.
+        """diag(factors) x, valid until the next call. x may come in consecutive parts.
 
-        A short row is padded so that it lies in one cache line, which halves a product's waiting.
+        A short row is padded so that it lies in one cache line, which halves a product's time.
         """
         row, size = parts[0][0].nbytes, sum(map(len, parts))
         row = row if row > CACHE_LINE else 1 << (row - 1).bit_length()
-        if len(self._scratch) < row * size + CACHE_LINE:
-            self._scratch = np.empty(row * size + CACHE_LINE, np.uint8)
-        aligned = self._scratch[-self._scratch.ctypes.data % CACHE_LINE :][: row * size]
-        scaled, first = aligned.view(parts[0].dtype).reshape(size, -1), 0
+        if len(self._scratch) < row * size:
+            self._scratch = aligned_bytes(row * size)
+        scaled, first = self._scratch[: row * size].view(parts[0].dtype).reshape(size, -1), 0
         for x in parts:
-            _scale_rows(factors[first:], x, scaled[first:])
+            _by_strips(x, _pieces(x), block_kernels.scale_rows, factors[first:], x, scaled[first:])
             first += len(x)
         return scaled
 
 
-def _scale_rows(factors: Floats, x: Floats, out: Floats) -> None:
-    def piece(rows: slice) -> None:
-        for strip in _strips(x):
-            block_kernels.scale_rows(factors, x, out, rows.start, rows.stop, *strip)
-
-    in_parallel(piece, _pieces(x))
+def aligned_bytes(count: int) -> NDArray[Any]:
+    """Uninitialised memory that starts at a cache line."""
+    room = np.empty(count + CACHE_LINE, np.uint8)
+    return room[-room.ctypes.data % CACHE_LINE :][:count]
 
 
 def product(
     a: Adjacency, left: Floats, x: Floats, scale: float, plus: Floats | None, out: Floats
 ) -> Floats:
-    base = out if plus is None else plus
+    """out = plus + scale · diag(left) A x, where x comes from a `ScaledCopy`."""
+    # Passing None would compile the kernel a second time, so `out` stands in for a missing term.
+    term = (out, False) if plus is None else (plus, True)
+    arguments = *a.arrays, left, x, float(scale), *term, out
+    _by_strips(out, a.pieces, block_kernels.sparse_product, *arguments)
+    return out
+
+
+def _by_strips(x: Floats, pieces: list[slice], work: Callable[..., None], *arguments: Any) -> None:
+    """Call a kernel on each piece of rows, for each strip of x's columns."""
 
     def piece(rows: slice) -> None:
-        for strip in _strips(out):
-            block_kernels.sparse_product(
-                a.starts, a.neighbours, a.values, left,
-                x, float(scale), base, plus is not None, out, rows.start, rows.stop, *strip,
-            )  # fmt: skip
+        for strip in row_ranges(x.shape[1], WIDEST_STRIP):
+            work(*arguments, rows, strip.start, (0,) * (strip.stop - strip.start))
 
-    in_parallel(piece, a.pieces)
-    return out
+    in_parallel(piece, pieces)
 
 
 def _take_rows(x: Floats, rows: Ints) -> Floats:
     taken = np.empty_like(x)
+    # In any other mode, `take` would write to a buffer first.
     in_parallel(lambda piece: x.take(rows[piece], 0, taken[piece], mode="clip"), _pieces(x))
     return taken
 
 
 def _pieces(x: Floats) -> list[slice]:
-    return row_ranges(len(x), max(1, NUMBERS_PER_PIECE // max(x[:1].size, FEWEST_COLUMNS)))
+    """A narrow block is cut as if it had four columns, so that it too is shared among threads."""
+    return row_ranges(len(x), max(1, NUMBERS_PER_PIECE // max(x[:1].size, 4)))
 
 
 def _tile(x: Floats) -> tuple[int, int]:
-    """The shape of a few whole rows, some hundreds of numbers in all."""
+    """The shape of a few whole rows, which hold some hundreds of numbers in all."""
     return 16 * max(1, 32 // x.shape[1]), x.shape[1]
-
-
-def _strips(x: Floats) -> Iterator[tuple[int, block_kernels.Width]]:
-    for column in range(0, x.shape[1], WIDEST_STRIP):
-        yield column, (0,) * min(WIDEST_STRIP, x.shape[1] - column)

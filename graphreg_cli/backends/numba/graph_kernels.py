@@ -2,54 +2,51 @@
 
 import numpy as np
 
-from graphreg_cli.backends.numba.block_kernels import AHEAD
+from graphreg_cli.backends.numba.block_kernels import PREFETCH_DISTANCE
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.jit import kernel
 from graphreg_cli.runtime.lanes import prefetch
 
-BALLOT = 1 << 12
+VOTE_SLOTS = 1 << 12
 
 
 @kernel
-def count_columns(
-    starts: Ints, ends: Ints, neighbours: Ints, counts: Ints, first: int, last: int
-) -> None:
-    for v in range(first, last):
-        for e in range(starts[v], ends[v]):
-            counts[neighbours[e]] += 1
+def _upcoming(neighbours: Ints, edge: int) -> int:
+    """The far end of an edge that a pass will soon reach, so that its data can be prefetched."""
+    return neighbours[min(edge + PREFETCH_DISTANCE, len(neighbours) - 1)]  # type: ignore[no-any-return]
 
 
 @kernel
 def follow_majority(
-    starts: Ints, neighbours: Ints, before: Ints, after: Ints, votes: Ints, first: int, last: int
+    starts: Ints, neighbours: Ints, before: Ints, after: Ints, votes: Ints, rows: slice
 ) -> None:
-    """Give each node the commonest of its neighbours' labels; the lowest, if several are.
+    """Give each node the commonest label among its neighbours, or the lowest if several tie.
 
-    `votes` is a blank ballot. Labels that share a slot pool their votes, which costs some locality.
+    `votes` is zero on entry and on exit. Labels that share one of its slots pool their votes, which
+    only costs a little locality.
     """
-    final = len(neighbours) - 1
-    for v in range(first, last):
-        leader = np.int64(1 << 32) - before[v]  # votes in the high half; in the low, lowest wins
+    for v in range(rows.start, rows.stop):
+        # The high 32 bits count votes. Subtracting the label makes the lowest one win a tie.
+        leader = np.int64(1 << 32) - before[v]
         for e in range(starts[v], starts[v + 1]):
-            prefetch(before, neighbours[min(e + AHEAD, final)])
+            prefetch(before, _upcoming(neighbours, e))
             label = before[neighbours[e]]
-            votes[label % BALLOT] += 1 << 32
-            leader = max(leader, votes[label % BALLOT] - label)
+            votes[label % VOTE_SLOTS] += 1 << 32
+            leader = max(leader, votes[label % VOTE_SLOTS] - label)
         for e in range(starts[v], starts[v + 1]):
-            votes[before[neighbours[e]] % BALLOT] = 0
+            votes[before[neighbours[e]] % VOTE_SLOTS] = 0
         after[v] = -leader & 0xFFFFFFFF
 
 
 @kernel
 def adopt_from_sources(starts: Ints, neighbours: Ints, labels: Ints, lead: Ints) -> None:
-    """Boyer and Moore's majority vote among the nodes that link to each, in one pass.
+    """Hold Boyer and Moore's one-pass majority vote among the nodes that link to each node.
 
-    A row of `lead` holds the label that is ahead at a node, and by how much.
+    A row of `lead` holds the label that is ahead at that node, and by how many votes.
     """
-    final = len(neighbours) - 1
     for v in range(len(labels)):
         for e in range(starts[v], starts[v + 1]):
-            prefetch(lead, 2 * neighbours[min(e + AHEAD, final)])
+            prefetch(lead, 2 * _upcoming(neighbours, e))
             u = neighbours[e]
             lead[u, 0] = lead[u, 0] if lead[u, 1] else labels[v]
             lead[u, 1] += 2 * (lead[u, 0] == labels[v]) - 1
@@ -58,32 +55,30 @@ def adopt_from_sources(starts: Ints, neighbours: Ints, labels: Ints, lead: Ints)
 @kernel
 def copy_rows(
     starts: Ints, neighbours: Ints, values: Floats | None, rank: Ints,
-    new_starts: Ints, new_neighbours: Ints, new_values: Floats, first: int, last: int,
+    new_starts: Ints, new_neighbours: Ints, new_values: Floats, rows: slice,
 ) -> None:  # fmt: skip
-    """Write some rows at their new places, with the nodes renumbered by `rank`."""
-    final = len(neighbours) - 1
-    for v in range(first, last):
-        prefetch(new_starts, rank[min(v + 16, last - 1)])
-        prefetch(new_neighbours, new_starts[rank[min(v + 8, last - 1)]])
-        to = new_starts[rank[v]] - starts[v]
+    """Copy some rows into a matrix in which each node v has become `rank[v]`."""
+    for v in range(rows.start, rows.stop):
+        prefetch(new_starts, rank[min(v + 16, rows.stop - 1)])
+        prefetch(new_neighbours, new_starts[rank[min(v + 8, rows.stop - 1)]])
+        shift = new_starts[rank[v]] - starts[v]
         for e in range(starts[v], starts[v + 1]):
-            prefetch(rank, neighbours[min(e + AHEAD, final)])
-            new_neighbours[to + e] = rank[neighbours[e]]
+            prefetch(rank, _upcoming(neighbours, e))
+            new_neighbours[shift + e] = rank[neighbours[e]]
             if values is not None:
-                new_values[to + e] = values[e]
+                new_values[shift + e] = values[e]
 
 
 @kernel
 def append_transpose(
-    starts: Ints, ends: Ints, neighbours: Ints, values: Floats | None,
-    cursors: Ints, new_neighbours: Ints, new_values: Floats, first: int, last: int,
+    starts: Ints, neighbours: Ints, values: Floats | None, lengths: Ints,
+    cursors: Ints, new_neighbours: Ints, new_values: Floats,
 ) -> None:  # fmt: skip
-    """For each entry (v, u), write v at row u's cursor, and advance that."""
-    final = len(neighbours) - 1
-    for v in range(first, last):
-        for e in range(starts[v], ends[v]):
-            prefetch(cursors, neighbours[min(e + AHEAD, final)])
-            prefetch(new_neighbours, cursors[neighbours[min(e + AHEAD // 2, final)]])
+    """For each of the first `lengths[v]` entries (v, u) of a row, write v at row u's cursor."""
+    for v in range(len(lengths)):
+        for e in range(starts[v], starts[v] + lengths[v]):
+            prefetch(cursors, _upcoming(neighbours, e + PREFETCH_DISTANCE))
+            prefetch(new_neighbours, cursors[_upcoming(neighbours, e)])
             to = cursors[neighbours[e]]
             cursors[neighbours[e]] += 1
             new_neighbours[to] = v
@@ -93,24 +88,27 @@ def append_transpose(
 
 @kernel
 def join_rows(starts: Ints, neighbours: Ints, with_owner: bool, parent: Ints) -> None:
-    """Union-find: join the nodes in each row, and its owner if asked. Leaves `parent` flat."""
-    final = len(neighbours) - 1
+    """Union-find: join the nodes in each row v, and v itself if `with_owner`.
+
+    Afterwards `parent` holds each node's root, which is the lowest node of its set.
+    """
     for v in range(len(parent)):
         if starts[v] == starts[v + 1]:
             continue
         root = _root(parent, np.uint32(v) if with_owner else neighbours[starts[v]])
         for e in range(starts[v], starts[v + 1]):
-            prefetch(parent, neighbours[min(e + AHEAD, final)])
+            prefetch(parent, _upcoming(neighbours, e))
             if parent[neighbours[e]] != root:
                 other = _root(parent, neighbours[e])
                 root, other = min(root, other), max(root, other)
                 parent[other] = root
     for v in range(len(parent)):
-        parent[v] = parent[parent[v]]  # a parent comes before its child, so it is done already
+        parent[v] = parent[parent[v]]  # A parent is lower than its child, so it is already done.
 
 
 @kernel
 def _root(parent: Ints, v: np.uint32) -> np.uint32:
+    """Find the root of a node's set, and halve the path to it on the way."""
     while parent[v] != v:
         parent[v] = parent[parent[v]]
         v = parent[v]

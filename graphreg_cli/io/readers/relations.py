@@ -141,6 +141,6 @@ def _layout(name: str, options: ColumnOptions) -> TableOptions:
 
 def _load_compiler() -> None:
     """Do the half second of loading that the first compiled kernel would otherwise wait for."""
-    from graphreg_cli.data.ids.integers import number_integers
+    from graphreg_cli.data.numbering import number_ids
 
-    number_integers([[texts(["0"])]])
+    number_ids([[texts(["0"])]])

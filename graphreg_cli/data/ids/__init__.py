@@ -1,1 +1,0 @@
-"""Numbering millions of ids quickly."""
