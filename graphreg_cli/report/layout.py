@@ -1,9 +1,13 @@
-"""Where to draw each node. Only edges count here, so colours that gather are evidence.
+"""Where to draw each node. Only the edges decide, so a class that gathers is evidence.
 
-scikit-learn's t-SNE draws as well, but a run with `--report` takes half as long again with it.
+The method is t-SNE, with the edges as its affinities. scikit-learn's t-SNE draws as well, but with
+it a run with `--report` takes half as long again. A point (x, y) is held as the number x + iy.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial import KDTree
@@ -11,94 +15,73 @@ from scipy.spatial import KDTree
 from graphreg_cli.runtime.arrays import Floats
 
 STRONGEST = 8
-"""The edges that each node keeps. With all of them, a dense graph is a ball of wool."""
+"""Each node keeps this many edges. With all of them, a dense graph would be one tangle."""
 PIVOTS = 30
 STEPS = 250
+REPELLERS = 64
+"""In each step, this many random nodes stand for all the others in pushing a node away."""
 ASPECT = 1.5
 """The picture's width, for a height of 1."""
 
 
 def backbone(weights: csr_array) -> coo_array:
-    """Each node's strongest edges, as shares of its attention. Shared neighbours add strength."""
+    """Each node's strongest edges, scaled to sum to 1. Shared neighbours make an edge stronger."""
     w = weights.astype(np.float32).toarray()
     linked = np.sign(w)
-    scale = 1 / np.sqrt(np.maximum(linked.sum(axis=1), 1))
-    strength = w * (1 + linked @ linked) * scale
-    rows = np.arange(len(w))[:, None]
-    best = np.argsort(-strength, axis=1, kind="stable")[:, :STRONGEST]
-    kept = np.zeros_like(w)
-    kept[rows, best] = np.sqrt(strength[rows, best])
+    strength = w * (1 + linked @ linked) / np.sqrt(np.maximum(linked.sum(axis=1), 1))
+    np.put_along_axis(strength, np.argsort(-strength, kind="stable")[:, STRONGEST:], 0, axis=1)
+    kept = np.sqrt(strength)
     kept /= np.maximum(kept.sum(axis=1, keepdims=True), 1e-30)
     return coo_array(kept + kept.T)
 
 
 def spacing(size: int) -> float:
-    """The least distance between two nodes."""
-    return float(min(0.12, 0.52 / np.sqrt(size)))
+    """The least distance between two nodes, in a picture of `size` nodes."""
+    return float(min(0.12, 0.52 / size**0.5))
 
 
 def layout(edges: coo_array, rng: np.random.Generator) -> Floats:
-    """Points that about fill a box ASPECT wide and 1 high."""
-    points = _embedded(edges, _by_distances(edges, rng))
-    points = _principal(points)
-    points = (points - points.min(axis=0)) / np.ptp(points, axis=0).max() * ASPECT
-    # The narrow side is stretched to fit, but not so far that a chain turns into a zigzag.
-    points[:, 1] *= min(1.5, 1 / max(points[:, 1].max(), 1e-9))
-    return _parted(rng.normal(points, 1e-4), spacing(len(points)))
+    """A row (x, y) for each node. They about fill a box that is ASPECT wide and 1 high."""
+    points = _t_sne(edges, _start(edges, rng), rng).view(np.float32).reshape(-1, 2)
+    points = (points - points.min(axis=0)) / np.ptp(points, axis=0) * [ASPECT, 1]
+    # The jitter gives nodes that coincide a direction in which to part.
+    return _without_overlaps(rng.normal(points, 1e-4), spacing(len(points)))
 
 
-def _principal(points: Floats) -> Floats:
-    left, lengths, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
-    return np.asarray(left[:, :2] * lengths[:2])
-
-
-def _by_distances(edges: coo_array, rng: np.random.Generator) -> Floats:
-    """A rough start that has the graph's overall shape: the main axes of hops from a few nodes."""
-    size = edges.shape[0]
-    hops = shortest_path(edges.tocsr(), unweighted=True, indices=rng.permutation(size)[:PIVOTS]).T
+def _start(edges: coo_array, rng: np.random.Generator) -> NDArray[Any]:
+    """The graph's overall shape: two principal components of the hops from some random nodes."""
+    pivots = rng.permutation(edges.shape[0])[:PIVOTS]
+    hops = shortest_path(edges.tocsr(), unweighted=True, indices=pivots).T
     hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
-    points = _principal(hops)
-    return np.asarray(rng.normal(points / points.std(), 0.05))
+    left, lengths, _ = np.linalg.svd(hops - hops.mean(axis=0), full_matrices=False)
+    points = left[:, :2] * lengths[:2]
+    return np.asarray(rng.normal(points / points.std(), 0.05) @ [1, 1j], np.complex64)
 
 
-def _embedded(edges: coo_array, start: Floats) -> Floats:
-    """t-SNE's descent, with edges for affinities: they pull, and all pairs push.
+def _t_sne(edges: coo_array, z: NDArray[Any], rng: np.random.Generator) -> NDArray[Any]:
+    """Gradient descent with momentum, in which edges pull and all pairs push.
 
     The pull is exaggerated, at first strongly, so that communities form before they settle.
     """
-    size, (tails, heads) = len(start), edges.coords
-    points, velocity = start.astype(np.float32), np.zeros(start.shape, np.float32)
-    affinity = edges.data * size / edges.data.sum()
-    load = np.maximum(np.bincount(tails, affinity, size), 1)[:, None]
+    (tails, heads), velocity = edges.coords, np.zeros_like(z)
+    affinity = edges.data * len(z) / edges.data.sum()
+    inertia = np.maximum(np.bincount(tails, affinity, len(z)), 1)
     for step in range(STEPS):
         exaggeration = 6 if step < STEPS // 4 else 1.5
-        along = points[heads] - points[tails]
-        along *= (affinity / (1 + np.square(along).sum(axis=1)))[:, None]
-        pull = np.column_stack([np.bincount(tails, axis, size) for axis in along.T])
-        # Nothing else holds separate components in view.
-        gravity = points / (1 + np.square(points).sum(axis=1).mean()) / 20
+        apart = z[:, None] - rng.permutation(z)[:REPELLERS]
+        q = 1 / (1 + abs(apart) ** 2)
+        force = (q**2 * apart).mean(axis=1) / q.mean() / exaggeration
+        along = z[heads] - z[tails]
+        np.add.at(force, tails, affinity * along / (1 + abs(along) ** 2))
+        force -= z / (1 + z.var()) / 20  # Only this gravity keeps separate components in view.
         velocity *= 0.85
-        velocity += (pull + _push(points) / exaggeration - gravity) / load
-        points += velocity
-    return points.astype(float)
+        velocity += force / inertia
+        z += velocity
+    return z
 
 
-def _push(points: Floats) -> Floats:
-    """n Σⱼ q²(xᵢ - xⱼ) / Σq, where q = 1 / (1 + |xᵢ - xⱼ|²), by blocks that stay in the cache."""
-    ones, norms = np.ones(len(points), points.dtype), np.square(points).sum(axis=1)
-    left, right = np.c_[points, norms + 1, ones], np.c_[-2 * points, ones, norms].T.copy()
-    moments, total, summed = [], -float(len(points)), np.c_[points, ones]
-    for first in range(0, len(points), 64):
-        q = left[first : first + 64] @ right
-        np.reciprocal(q, out=q)
-        total += float((q @ ones).sum())
-        moments.append(np.square(q, out=q) @ summed)
-    sums = np.vstack(moments)
-    return np.asarray((points * sums[:, 2:] - sums[:, :2]) * (len(points) / max(total, 1e-3)))
-
-
-def _parted(points: Floats, gap: float) -> Floats:
-    """Nudge apart the nodes that would hide each other."""
+def _without_overlaps(points: Floats, gap: float) -> Floats:
+    """Nudge apart the nodes that are closer than `gap`, and so would hide each other."""
     for _ in range(60):
         u, v = KDTree(points).query_pairs(gap, output_type="ndarray").T
         apart = points[u] - points[v]

@@ -1,42 +1,32 @@
-"""The classes as the page knows them: largest first, each with a colour and a shape."""
+"""The classes as the page shows them: the largest first, each with a colour and a shape."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from matplotlib.markers import MarkerStyle
 
-from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.arrays import Ints
 
 COLOURS = (
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9",
     "#d55e00", "#332288", "#e3d526", "#882255", "#8c8c2e",
 )  # fmt: skip
-"""For colour-blind readers: Okabe and Ito's with a deeper yellow, and three after Paul Tol's."""
+"""Colour-blind readers can tell these apart. They are Okabe and Ito's, and three of Paul Tol's."""
 GREY, PALE = "#737b85", "#c3c8ce"
+MARKERS = "os^Dv*X"
+"""matplotlib's markers. With 7 shapes and 10 colours, the first 70 combinations all differ."""
+SHAPES = [
+    np.round(2 * marker.get_transform().transform(marker.get_path().vertices), 2)
+    for marker in map(MarkerStyle, MARKERS)
+]
+"""The same markers as polygons, which the page draws beside the names of classes."""
 MARKED = 50
-"""The classes that have a mark, and a row in each matrix, of their own."""
+"""This many classes have a mark of their own, and a row of their own in each matrix."""
 
 
-def _polygon(corners: int, radii: Sequence[float], turn: float = 0) -> Floats:
-    angles = 2 * np.pi * (np.arange(corners) / corners + turn)
-    points = np.resize(radii, corners)[:, None] * np.c_[np.sin(angles), np.cos(angles)]
-    return np.asarray(points.round(2) + 0.0)
-
-
-SHAPES = (
-    _polygon(20, [1]),
-    _polygon(4, [1.25], turn=1 / 8),
-    _polygon(3, [1.4]),
-    _polygon(4, [1.3]),
-    _polygon(3, [1.4], turn=1 / 2),
-    _polygon(10, [1.45, 0.7]),
-    _polygon(8, [1.5, 0.6], turn=1 / 8),
-)
-"""Of about equal area. Their count has no factor in common with the colours', so no pair recurs."""
-
-
-@dataclass(frozen=True)
+@dataclass
 class Mark:
     name: str
     colour: str
@@ -44,20 +34,20 @@ class Mark:
     is_class: bool = True
 
 
-@dataclass(frozen=True)
+@dataclass
 class Legend:
     order: Ints
-    """The classes, largest first."""
+    """The classes, the largest first."""
     marks: list[Mark]
-    """One for each of the first classes, one for all the rest if any, and a last for no label."""
+    """One for each of the largest classes, one for the others if any, and one for no label."""
     slot: Ints
-    """Each class's place among `marks`. Its last entry serves the label -1."""
+    """Each class's index in `marks`. The last entry is for the label -1."""
 
     @classmethod
     def of(cls, names: Sequence[str], sizes: Ints) -> Self:
         order = np.argsort(-sizes, kind="stable")
         marks = [
-            Mark(names[c], COLOURS[place % len(COLOURS)], place % len(SHAPES))
+            Mark(names[c], COLOURS[place % len(COLOURS)], place % len(MARKERS))
             for place, c in enumerate(order[:MARKED])
         ]
         if len(names) > MARKED:
@@ -71,8 +61,3 @@ class Legend:
 
     def mark(self, label: int) -> Mark:
         return self.marks[int(self.slot[label])]
-
-    def tally(self, rows: Ints, columns: Ints) -> Ints:
-        """How often each pair of slots occurs."""
-        size = len(self.marks)
-        return np.bincount(rows * size + columns, minlength=size * size).reshape(size, size)

@@ -145,6 +145,7 @@ def _page(
     )
     compared = comparison.methods[:-1] if comparison and trust else []
     by_truth, estimate = bool(comparison and not comparison.design.folds), result.fit.estimate
+    random_seed = result.recipe.parameters.random_seed
     template = _environment().get_template("page.html")
     with charts.house_style():
         return template.render(
@@ -168,7 +169,7 @@ def _page(
             classes=classes,
             counted=counted(result),
             missed=tables.often_missed(classes),
-            picture=picture(result, legend),
+            picture=picture(result.problem, result.verdict.labels, legend, random_seed),
             links=links,
             alike=alike,
             confusion=tables.confusion(found, legend) if found and not multi_label else None,

@@ -1,33 +1,33 @@
-"""The graph, coloured by class, with the seeds marked."""
+"""The picture of the graph, coloured by class, with the seeds outlined."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patheffects import withStroke
 from scipy.sparse import triu
 from scipy.spatial import KDTree
 from threadpoolctl import threadpool_limits
 
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.labelling.classification import Classification
 from graphreg_cli.report.charts import INK, as_uri
 from graphreg_cli.report.layout import ASPECT, backbone, layout, spacing
-from graphreg_cli.report.legend import GREY, MARKED, SHAPES, Legend, Mark
+from graphreg_cli.report.legend import GREY, MARKED, MARKERS, Legend, Mark
 from graphreg_cli.report.sample import Sample, sample
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.sizes import DRAWN_UP_TO_EDGES
 
-INCHES = 9
-FEW_NODES, FEW_EDGES = 40, 1500
-"""Up to these, every node has its id beside it, and every edge is drawn."""
+INCHES = 6
+"""The picture's height."""
+FEW_NODES = 40
+"""In a picture of up to this many nodes, each has its id beside it."""
 NEARBY = 12
-"""A class is named where it holds most of so many nodes that lie together."""
+"""A class's name is written only where it has most of this many neighbouring nodes."""
 LONGEST_TAG = 16
 
 
-@dataclass(frozen=True)
+@dataclass
 class Picture:
     uri: str
     nodes: int
@@ -36,26 +36,24 @@ class Picture:
     edges_drawn: int
     unlinked: int
     slots: list[int]
-    """The legend's marks that occur in it."""
+    """The indices of the legend's marks that occur in the picture."""
     kinds: list[Mark]
-    """Those of the other kinds of node, likewise."""
+    """The marks of the other kinds of node that occur in it."""
     tags: list[tuple[Mark, Floats]]
-    """Where the page sets classes' names over it, as shares of the way across and down."""
+    """Where the page writes the classes' names over it, as fractions of its width and height."""
     ids: list[tuple[str, Floats]]
 
 
-def picture(result: Classification, legend: Legend) -> Picture | None:
-    """None for a graph with no edge."""
-    if not result.problem.graph.edges:
+def picture(problem: Problem, labels: Ints, legend: Legend, random_seed: int) -> Picture | None:
+    """A graph with no edge has no picture."""
+    if not problem.graph.edges:
         return None
-    rng = np.random.default_rng(result.recipe.parameters.random_seed)
-    slots = legend.slot[result.verdict.labels]
-    # Hundreds of small classes, all in one grey, must not crowd out those that have a colour.
+    rng, slots = np.random.default_rng(random_seed), legend.slot[labels]
     quotas = np.bincount(slots, minlength=len(legend.marks))
-    if legend.has_others:
+    if legend.has_others:  # Hundreds of grey classes must not crowd out the coloured ones.
         quotas[MARKED] = min(quotas[MARKED], quotas[:MARKED].sum() // 10)
-    part = sample(result.problem, slots, quotas, rng)
-    return drawn(result.problem, part, slots[part.nodes], legend, rng)
+    part = sample(problem, slots, quotas, rng)
+    return drawn(problem, part, slots[part.nodes], legend, rng)
 
 
 def drawn(
@@ -66,114 +64,80 @@ def drawn(
     rng: np.random.Generator,
     arrange: Callable[[Floats], Floats] = np.asarray,
 ) -> Picture:
-    """`slots` has the mark of each of the part's nodes."""
-    with threadpool_limits(1):  # the layout magnifies rounding, which varies with the threads
+    """`slots` has the index of the mark of each node in `part`. `arrange` may move the nodes."""
+    with threadpool_limits(1):  # The layout magnifies rounding, which varies with the threads.
         edges = backbone(part.weights)
         points = arrange(layout(edges, rng))
-    is_seed, own = np.isin(part.nodes, problem.seeds.nodes), part.nodes >= problem.graph.via
-    legend, slots = _with_kinds(problem.graph.kinds, legend, part.nodes, slots)
-    pairs = np.column_stack(
-        triu(part.weights if part.weights.nnz < 2 * FEW_EDGES else edges).coords
+    every_pair = triu(part.weights)
+    pairs = np.transpose(
+        (every_pair if every_pair.nnz <= DRAWN_UP_TO_EDGES else triu(edges)).coords
     )
 
+    # The nodes of other kinds come first in the graph. Each such kind gets a small grey mark.
+    graph, marks = problem.graph, legend.marks.copy()
+    kind = np.searchsorted(np.cumsum([*graph.kinds.values()]), part.nodes, side="right")
+    own, is_seed = part.nodes >= graph.via, np.isin(part.nodes, problem.seeds.nodes)
+    slots = np.where(own, slots, len(marks) + kind)
+    marks += [Mark(name, GREY, (3 + at) % len(MARKERS)) for at, name in enumerate(graph.kinds)]
+
+    # The places run from 0 to 1, across and down, with a margin all round.
     gap = spacing(len(points))
-    centre, span = (points.max(axis=0) + points.min(axis=0)) / 2, np.ptp(points, axis=0)
-    span = np.maximum(span + max(0.07, 1.5 * gap), [ASPECT, 0.3])
-    figure = Figure(figsize=(INCHES, INCHES * span[1] / span[0]))
-    axes = figure.add_axes((0, 0, 1, 1))
+    margin = max(0.035, 0.75 * gap)
+    places = (points - points.min(axis=0) + margin) / (np.ptp(points, axis=0) + 2 * margin)
+    figure = Figure(figsize=(INCHES * ASPECT, INCHES))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(1, 0))
     axes.set_axis_off()
-    axes.set_xlim(centre[0] - span[0] / 2, centre[0] + span[0] / 2)
-    axes.set_ylim(centre[1] - span[1] / 2, centre[1] + span[1] / 2)
+    _draw_edges(axes, places[pairs], slots[pairs], marks)
 
-    diameter = min(0.8 * gap * 72 * INCHES / span[0], 17)
-    _draw_edges(axes, points, pairs, slots, legend)
-    for some, size in ((~own, 0.6), (own & ~is_seed, 1)):
-        _draw_nodes(axes, points[some], slots[some], legend, size * diameter, outline=0)
-    # Many seeds, drawn large, would hide everything else.
+    diameter = min(52 * gap * INCHES, 17)
+    # Seeds are drawn last, and larger, unless they would then hide everything else.
     larger = 1.25 if is_seed.sum() > 150 or diameter > 12 else 1.8
-    _draw_nodes(
-        axes,
-        points[is_seed],
-        slots[is_seed],
-        legend,
-        larger * diameter,
-        max(0.7 * larger, diameter / 9),
-    )
-    places = 0.5 + (points - centre) / span * [1, -1]
+    for chosen, scale, outline in (~own, 0.6, 0), (own & ~is_seed, 1, 0), (is_seed, larger, larger):
+        for slot in np.unique(slots[chosen]):
+            axes.plot(
+                *places[chosen & (slots == slot)].T,
+                MARKERS[marks[slot].shape],
+                color=marks[slot].colour,
+                markersize=scale * diameter,
+                markeredgecolor=INK,
+                markeredgewidth=0.8 * outline,
+            )
     named = part.nodes.tolist() if len(points) <= FEW_NODES else []
-    tagged = _tagged(points[own], slots[own], is_seed[own], legend)
     return Picture(
         as_uri(figure),
-        int(own.sum()),
-        int(is_seed.sum()),
-        part.weights.nnz // 2,
+        own.sum(),
+        is_seed.sum(),
+        every_pair.nnz,
         len(pairs),
         part.unlinked,
         np.unique(slots[own]).tolist(),
-        [legend.marks[slot] for slot in np.unique(slots[~own])],
-        [(mark, places[own][node]) for mark, node in tagged],
-        [(problem.graph.ids[node].as_py(), places[i]) for i, node in enumerate(named)],
+        [marks[slot] for slot in np.unique(slots[~own])],
+        [*_tags(places[own], slots[own], marks)],
+        [(graph.ids[node].as_py(), places[at]) for at, node in enumerate(named)],
     )
 
 
-def _with_kinds(
-    kinds: dict[str, int], legend: Legend, nodes: Ints, slots: Ints
-) -> tuple[Legend, Ints]:
-    """Each other kind of node has a grey mark of its own."""
-    marks = [Mark(kind, GREY, (3 + at) % len(SHAPES), False) for at, kind in enumerate(kinds)]
-    kind = np.searchsorted(np.cumsum([*kinds.values()]), nodes, side="right")
-    slots = np.where(kind < len(kinds), len(legend.marks) + kind, slots)
-    return replace(legend, marks=[*legend.marks, *marks]), slots
-
-
-def _draw_edges(axes: Axes, points: Floats, pairs: Ints, slots: Ints, legend: Legend) -> None:
-    """An edge within a class has its colour. Each colour is one broken line, to save bytes."""
-    tails, heads = slots[pairs].T
-    within = np.where(tails == heads, tails, -1)
-    crowding = float(np.clip(np.sqrt(len(pairs) / 150), 1, 4))
+def _draw_edges(axes: Axes, ends: Floats, slots: Ints, marks: list[Mark]) -> None:
+    """An edge within a class has that class's colour, and any other edge is grey."""
+    within = np.where(slots[:, 0] == slots[:, 1], slots[:, 0], -1)
+    crowding = np.clip(np.sqrt(len(ends) / 150), 1, 4)
     for slot in np.unique(within):
-        ends = np.pad(points[pairs[within == slot]], ((0, 0), (0, 1), (0, 0)), "constant")
-        ends[:, 2] = np.nan
-        colour, alpha = (GREY, 0.9 / crowding) if slot < 0 else (legend.marks[slot].colour, 0.35)
-        axes.plot(*ends.reshape(-1, 2).T, color=colour, alpha=alpha, linewidth=1.6 / crowding)
+        # All edges of one colour are one line, broken by NaNs, which takes far fewer bytes.
+        line = np.insert(ends[within == slot], 2, np.nan, axis=1).reshape(-1, 2)
+        colour, alpha = (GREY, 0.9 / crowding) if slot < 0 else (marks[slot].colour, 0.35)
+        axes.plot(*line.T, color=colour, alpha=alpha, linewidth=1.6 / crowding)
 
 
-def _draw_nodes(
-    axes: Axes, points: Floats, slots: Ints, legend: Legend, diameter: float, outline: float
-) -> None:
-    for slot in np.unique(slots)[::-1]:
-        mark = legend.marks[slot]
-        shape = SHAPES[mark.shape]
-        axes.plot(
-            *points[slots == slot].T,
-            linestyle="",
-            marker=np.vstack([shape, shape[:2]]),  # round twice at the start, to join the outline
-            markersize=diameter * np.abs(shape).max(),
-            markerfacecolor=mark.colour,
-            markeredgecolor=INK,
-            markeredgewidth=outline,
-            path_effects=[withStroke(linewidth=3 * outline, foreground="white")] if outline else [],
-        )
-
-
-def _tagged(
-    points: Floats, slots: Ints, is_seed: Mask, legend: Legend
-) -> Iterator[tuple[Mark, int]]:
-    """The node at which to name each class, so that no reader depends on colour to find it."""
-    if len(points) < 10 * NEARBY:
-        return  # names would hide too many of so few nodes
-    distances, near = KDTree(points).query(points, NEARBY)
-    company = (slots[near] == slots[:, None]).mean(axis=1)
-    free = company > 0.7
-    # Best is a dense spot among the class's own, where the name covers no seed.
-    clearance, _ = KDTree(points[is_seed]).query(points, distance_upper_bound=0.1)
-    merit = company / 2 - 2 * distances[:, -1] + 3 * np.minimum(clearance, 0.1)
-    for slot in np.unique(slots):
-        mark, own = legend.marks[slot], slots == slot
-        spots = np.flatnonzero(own & free)
+def _tags(places: Floats, slots: Ints, marks: list[Mark]) -> Iterator[tuple[Mark, Floats]]:
+    """Where to write each class's name, so that no reader depends on colour to find the class."""
+    if len(places) < 10 * NEARBY:
+        return  # The names would hide too many of so few nodes.
+    _, near = KDTree(places).query(places, NEARBY)
+    free = (slots[near] == slots[:, None]).mean(axis=1) > 0.7
+    for slot, mark in enumerate(marks):
+        spots = places[free & (slots == slot)]
         if mark.is_class and len(spots):
-            astray = np.linalg.norm(points[spots] - np.median(points[own], axis=0), axis=1)
-            node = int(spots[np.argmax(merit[spots] - astray)])
-            room = [0.06 + 0.014 * min(len(mark.name), LONGEST_TAG), 0.06]
-            free &= (np.abs(points - points[node]) > room).any(axis=1)
-            yield mark, node
+            spot = spots[np.linalg.norm(spots - np.median(spots, axis=0), axis=1).argmin()]
+            room = 0.04 + 0.009 * min(len(mark.name), LONGEST_TAG), 0.06
+            free &= (abs(places - spot) > room).any(axis=1)
+            yield mark, spot

@@ -1,7 +1,9 @@
 """The page's tables, as plain values for the template."""
 
 from dataclasses import dataclass
-from typing import Any
+from heapq import nlargest
+from itertools import combinations, permutations
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,12 +20,19 @@ LISTED_NODES = 15
 LISTED_PAIRS = 5
 
 
-@dataclass(frozen=True)
+@dataclass
 class Matrix:
-    """Counts by pairs of classes. The last row and column are those of no label."""
+    """Counts by pairs of classes. The last row and column are for nodes with no label."""
 
     marks: list[Mark]
     counts: Ints
+
+    @classmethod
+    def of(cls, rows: Ints, columns: Ints, legend: Legend) -> Self:
+        """Count how often each pair of labels occurs."""
+        size, slot = len(legend.marks), legend.slot.astype(np.int16)
+        counts = np.bincount(slot[rows] * size + slot[columns], minlength=size**2)
+        return cls(legend.marks, counts.reshape(size, size))
 
     @property
     def columns(self) -> list[Mark]:
@@ -34,35 +43,30 @@ class Matrix:
         kept = self.marks if self.counts[-1].any() else self.marks[:-1]
         return list(zip(kept, self.counts[:, : len(self.columns)].tolist(), strict=False))
 
-    @property
-    def _named(self) -> Ints:
-        named = sum(mark.is_class for mark in self.marks)
-        return self.counts[:named, :named]
-
     def largest_pairs(self, ordered: bool) -> list[tuple[Mark, Mark, int]]:
-        """Of two different classes. A symmetric matrix names each pair once."""
-        apart = np.triu(self._named, 1) + ordered * np.tril(self._named, -1)
-        largest = np.argsort(-apart, axis=None, kind="stable")[:LISTED_PAIRS]
-        pairs = zip(*np.unravel_index(largest, apart.shape), strict=True)
-        return [(self.marks[r], self.marks[c], int(apart[r, c])) for r, c in pairs if apart[r, c]]
+        """The largest counts between two different classes. Unless `ordered`, a pair comes once."""
+        classes = [at for at, mark in enumerate(self.marks) if mark.is_class]
+        pairs = [
+            (self.marks[row], self.marks[column], self.counts[row, column])
+            for row, column in (permutations if ordered else combinations)(classes, 2)
+            if self.counts[row, column]
+        ]
+        return nlargest(LISTED_PAIRS, pairs, key=lambda pair: pair[2])
 
 
 def class_links(w: csr_array, labels: Ints, legend: Legend) -> tuple[Matrix, float | None]:
-    """The edges by their ends' classes, and the share of those with two labels where they agree."""
-    labels = labels.astype(np.int16)
+    """The edges by their ends' classes, and the share of labelled edges whose ends agree."""
+    labels = labels.astype(np.int16)  # Narrow integers save memory, as each edge gets two.
     tails, heads = np.repeat(labels, np.diff(w.indptr)), labels[w.indices]
-    labelled = np.count_nonzero((tails >= 0) & (heads >= 0))
-    alike = np.count_nonzero((tails == heads) & (tails >= 0))
-    slot = legend.slot.astype(np.int16)
-    matrix = Matrix(legend.marks, legend.tally(slot[tails], slot[heads]))
-    return matrix, alike / labelled if labelled else None
+    agree = (tails == heads)[(tails >= 0) & (heads >= 0)]
+    return Matrix.of(tails, heads, legend), agree.mean() if len(agree) else None
 
 
 def confusion(found: Predictions, legend: Legend) -> Matrix:
-    """For one class a node."""
+    """The confusion matrix, where each node has one class."""
     given = np.full(len(found.answered), -1)
     given[found.answered] = found.chosen.indices
-    return Matrix(legend.marks, legend.tally(legend.slot[found.truth.indices], legend.slot[given]))
+    return Matrix.of(found.truth.indices, given, legend)
 
 
 def class_rows(
@@ -78,8 +82,8 @@ def class_rows(
             "mark": legend.mark(c),
             "nodes": counts.by_class.get(names[c], 0),
             "seeds": counts.seeds_by_class.get(names[c], 0),
-            "hits": int(hits[c]),
-            "tested": int(tested[c]),
+            "hits": hits[c],
+            "tested": tested[c],
             "measures": measures.get(names[c]),
         }
         for c in legend.order[:LISTED_CLASSES]
@@ -87,28 +91,28 @@ def class_rows(
 
 
 def often_missed(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The classes that are probably missed more often than found, which a good total can hide."""
+    """The classes whose recall is clearly below one half, which a good total can hide."""
     return [
         r for r in rows if r["tested"] and wilson(r["hits"] / r["tested"], r["tested"])[1] < 0.5
     ]
 
 
 def least_certain(result: Classification, legend: Legend) -> list[dict[str, Any]]:
-    """Among the nodes that were reached and are not seeds."""
+    """The nodes with the lowest confidence, among those that were reached and are not seeds."""
     verdict, scores, names = result.verdict, result.fit.scores, result.problem.seeds.names
     asked = np.flatnonzero(~np.isin(verdict.status, [Status.seed, Status.unreachable, Status.via]))
     confidence = verdict.confidence.values
     rows = []
     for node in asked[np.argsort(confidence[asked], kind="stable")[:LISTED_NODES]]:
         given = result.classes_of(node).tolist()
-        # Without a label, both of the classes in contention are of interest.
+        # A node with no label is shown with both of its leading classes.
         leaders = np.argsort(-scores[node], kind="stable")[: max(len(given) + 1, 2)]
         rivals = [c for c in leaders if c not in given and (result.fit.signed or scores[node, c])]
         rows.append(
             {
-                "id": result.problem.graph.ids[int(node)].as_py(),
+                "id": result.problem.graph.ids[node].as_py(),
                 "status": Status(verdict.status[node]).name,
-                "confidence": float(confidence[node]),
+                "confidence": confidence[node],
                 "given": [(legend.mark(c), names[c]) for c in given],
                 "rivals": [(legend.mark(c), names[c]) for c in rivals],
             }

@@ -1,4 +1,4 @@
-"""What hidden labels say about the predicted ones."""
+"""How far to trust the predicted labels, judging by the tests on hidden ones."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -16,58 +16,57 @@ FEWEST_COVERED = 5
 MOST_CUTS = 200
 
 
-@dataclass(frozen=True)
+@dataclass
 class Shares:
-    """Accuracies, each with its 95% interval and its place along a chart."""
+    """Accuracies for a chart, each with its 95% interval and its place on the x-axis."""
 
     x: Floats
     accuracy: Floats
     intervals: Floats
 
     @classmethod
-    def of(cls, x: Floats, right: Floats | Ints, tested: Ints) -> Self:
+    def of(cls, x: Floats, right: Ints, tested: Ints) -> Self:
         accuracy = right / tested
-        return cls(x, accuracy, np.array([*map(wilson, accuracy, tested)]).T)
+        return cls(x, accuracy, np.transpose([*map(wilson, accuracy, tested)]))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Rare:
-    """How the classes beside a dominant one fare. Accuracy would hide that."""
+    """How well the other classes are found when one class dominates, which accuracy would hide."""
 
     dominant: int
     recall: float
     precision: float | None
     least_f1: float
-    """The low end of a 95% interval."""
+    """The low end of a 95% interval for F1."""
     beats_chance: bool
-    """Whether nodes that are given one of these classes have it more often than others do."""
+    """Whether the nodes that are given a rare class have it more often than other nodes do."""
 
     @classmethod
     def of(cls, found: Predictions, dominant: int, interval: Interval) -> Self:
-        rare, worth = np.arange(found.truth.shape[1]) != dominant, found.worth
+        rare, weights = np.arange(found.truth.shape[1]) != dominant, found.worth
         members, flagged = (x @ rare > 0 for x in (found.truth, found.chosen))
-        hits = members & found.right
-        f1 = 2 * worth[hits].sum() / (worth[members].sum() + worth[flagged].sum())
-        chance = found.truth.sum(axis=0)[rare].max() / len(worth)
-        alarms = int(flagged.sum())
+        hits, alarms = members & found.right, flagged.sum()
+        true, predicted, both = weights @ members, weights @ flagged, weights @ hits
+        chance = found.truth.sum(axis=0)[rare].max() / len(weights)
         return cls(
             dominant,
-            float(worth[hits].sum() / worth[members].sum()),
-            float(worth[hits].sum() / worth[flagged].sum()) if alarms else None,
-            interval(float(f1), effective_count(worth[members | flagged]))[0],
-            bool(alarms and interval(hits.sum() / alarms, alarms)[0] > chance),
+            both / true,
+            both / predicted if alarms else None,
+            interval(2 * both / (true + predicted), effective_count(weights[members | flagged]))[0],
+            alarms and interval(hits.sum() / alarms, alarms)[0] > chance,
         )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Trust:
-    """About the tested nodes that were given a label. A blank misleads nobody."""
+    """The accuracy on the tested nodes that were given a label, since a blank misleads nobody."""
 
     tested: int
     answered: int
     right: int
     lone: float
-    """The share of the classes that could not be tested, such as those with one seed: all wrong."""
+    """The share of classes that could not be tested, as with one seed. They count as wrong."""
     accuracy: float
     interval: list[float]
     guessing: float
@@ -75,7 +74,7 @@ class Trust:
     reliability: Shares
     coverage: Shares
     cuts: Floats
-    """The lowest confidence that each point of `coverage` keeps."""
+    """For each point of `coverage`, the lowest confidence that it keeps."""
     rare: Rare | None
 
     @classmethod
@@ -86,40 +85,41 @@ class Trust:
         interval: Interval = wilson,
         multi_label: bool = False,
     ) -> Self | None:
-        """None where the tests are too few to mean much."""
+        """This is None if the tests are too few to mean much."""
         kept = np.flatnonzero(found.answered)
         if len(kept) < FEWEST_TO_ESTIMATE or lone > 0.5:
             return None
         kept = kept[np.argsort(-found.confidence[kept], kind="stable")]
         confidence, right, truth = found.confidence[kept], found.right[kept], found.truth[kept]
-        worth, dominant = found.worth[kept], None if multi_label else found.dominant
-        accuracy = (1 - lone) * float(np.average(right, weights=worth))
-        commonest = (truth.T @ (worth * (np.diff(truth.indptr) == 1))).max()
+        weights, dominant = found.worth[kept], None if multi_label else found.dominant
+        commonest = (weights * (np.diff(truth.indptr) == 1) @ truth).max()
 
-        # Nodes of equal confidence stay together: no threshold could part them.
+        # Both charts cut the sorted nodes only where the confidence changes, because no threshold
+        # could separate nodes of equal confidence.
         ends = np.r_[np.flatnonzero(np.diff(confidence)) + 1, len(kept)]
         hits, mass = np.r_[0, np.cumsum(right)], np.r_[0, np.cumsum(confidence)]
-        bins = int(np.clip(len(kept) // FEWEST_IN_A_BIN, 2, MOST_BINS))
-        edges = np.r_[0, _spread(ends, len(kept) // bins, bins)]
-        sizes = np.diff(edges)
-        cuts = _spread(ends, max(FEWEST_COVERED, len(kept) // 20), MOST_CUTS)
+        bins = np.clip(len(kept) // FEWEST_IN_A_BIN, 2, MOST_BINS)
+        edges = np.r_[0, _evenly_spaced(ends, len(kept) // bins, bins)]
+        cuts = _evenly_spaced(ends, max(FEWEST_COVERED, len(kept) // 20), MOST_CUTS)
+        sizes, tested = np.diff(edges), len(found.answered)
+        accuracy = (1 - lone) * np.average(right, weights=weights)
         return cls(
-            len(found.answered),
+            tested,
             len(kept),
-            int(right.sum()),
+            right.sum(),
             lone,
             accuracy,
-            interval(accuracy, effective_count(worth)),
-            (1 - lone) * float(commonest / worth.sum()),
+            interval(accuracy, effective_count(weights)),
+            (1 - lone) * commonest / weights.sum(),
             Shares.of(np.diff(mass[edges]) / sizes, np.diff(hits[edges]), sizes),
-            Shares.of(cuts / len(found.answered), hits[cuts], cuts),
+            Shares.of(cuts / tested, hits[cuts], cuts),
             confidence[cuts - 1],
             None if dominant is None else Rare.of(found, dominant, interval),
         )
 
     @property
     def grade(self) -> str:
-        """By the interval's low end, so that a few lucky tests earn little."""
+        """The grade goes by the interval's low end, so that a few lucky tests earn little."""
         low = self.interval[0]
         if low <= self.guessing and not (self.rare and self.rare.beats_chance):
             return "unproven"
@@ -129,14 +129,14 @@ class Trust:
 
     @property
     def surer_half(self) -> tuple[float, float, float] | None:
-        """The threshold, coverage and accuracy of about half the labels, if clearly better."""
+        """The threshold, coverage and accuracy of the surer half, if it beats all the labels."""
         curve = self.coverage
-        half = int(np.searchsorted(curve.x, curve.x[-1] / 2))
+        half = np.searchsorted(curve.x, curve.x[-1] / 2)
         if curve.intervals[0, half] <= curve.accuracy[-1]:
             return None
-        return float(self.cuts[half]), float(curve.x[half]), float(curve.accuracy[half])
+        return self.cuts[half], curve.x[half], curve.accuracy[half]
 
 
-def _spread(ends: Ints, first: int, count: int) -> Ints:
+def _evenly_spaced(ends: Ints, first: int, count: int) -> Ints:
     """Up to `count` of `ends`, evenly spaced from `first` to the last."""
     return np.unique(ends[np.searchsorted(ends, np.linspace(first, ends[-1], count))])

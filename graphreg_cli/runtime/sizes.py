@@ -36,3 +36,11 @@ COPIES_LINKED_UP_TO_LINKS = 1_000_000
 """If identical rows would take a feature graph past this many links, and more than double them,
 then one copy of each point carries the links of all its copies. Nearly harmless: the total weight
 between any two points stays the same."""
+
+DRAWN_UP_TO_NODES = 2000
+"""The report draws all of a graph with up to this many linked nodes, and a sample of this many from
+a larger one. Harmless: it changes only the picture, and the caption says which it is."""
+
+DRAWN_UP_TO_EDGES = 1500
+"""Up to this many linked pairs, the picture has every edge. With more, it has only each node's
+strongest. Harmless: the layout is the same, and the caption says how many are drawn."""

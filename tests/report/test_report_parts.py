@@ -21,9 +21,10 @@ from graphreg_cli.jobs.evaluate import evaluate
 from graphreg_cli.report import held_out
 from graphreg_cli.report.layout import backbone, layout, spacing
 from graphreg_cli.report.page import page
-from graphreg_cli.report.sample import SAMPLE, sample
+from graphreg_cli.report.sample import sample
 from graphreg_cli.report.trust import Trust
 from graphreg_cli.runtime.arrays import texts
+from graphreg_cli.runtime.sizes import DRAWN_UP_TO_EDGES, DRAWN_UP_TO_NODES
 from graphreg_cli.validation.quality import Predictions, membership
 
 GRAPH, CLASSES = planted_graph(0, size=120, within=0.6)
@@ -151,7 +152,7 @@ def test_a_sample_is_connected_and_has_every_class_and_its_seeds():
     graph = graph_of(*np.c_[graph.weights.nonzero(), dust])
     part = sampled(graph, seeds_of(range(10), classes[:10]), np.r_[classes, [5] * 6000])
     assert connected_components(part.weights)[0] == 1
-    assert np.bincount(classes[part.nodes]) == pytest.approx([SAMPLE / 5] * 5, rel=0.05)
+    assert np.bincount(classes[part.nodes]) == pytest.approx([DRAWN_UP_TO_NODES / 5] * 5, rel=0.05)
     assert set(range(10)) <= set(part.nodes)
 
 
@@ -162,6 +163,20 @@ def test_a_sample_holds_every_large_component_whole_or_in_one_piece():
     part = sampled(graph, seeds_of([7, 5001, 10_000], [0, 1, 1]), groups)
     assert connected_components(part.weights)[0] == 3
     assert np.bincount(groups[part.nodes]).min() > 100
+
+
+@pytest.mark.parametrize("size", [DRAWN_UP_TO_NODES, DRAWN_UP_TO_NODES + 1])
+def test_one_more_node_hardly_changes_what_is_drawn(size):
+    part = sampled(path(size), seeds_of([0, size - 1], [0, 1]), np.arange(size) * 2 // size)
+    assert len(set(part.nodes)) == DRAWN_UP_TO_NODES
+    assert connected_components(part.weights)[0] == 1
+
+
+@pytest.mark.parametrize("edges", [DRAWN_UP_TO_EDGES, DRAWN_UP_TO_EDGES + 1])
+def test_the_caption_says_when_edges_are_left_out(edges):
+    graph = graph_of(*np.array(np.triu_indices(60, 1))[:, :edges])
+    caption = page_of(graph, seeds_of([0, 59], [0, 1])).text("picture")
+    assert (f"of {edges:,} linked pairs" in caption) == (edges > DRAWN_UP_TO_EDGES)
 
 
 def test_the_layout_gathers_communities_and_hides_no_node():
