@@ -1,7 +1,5 @@
 """NumPy and SciPy: nothing to compile, so small graphs finish before a compiler would start."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
@@ -20,8 +18,18 @@ class ScipyBackend(MatrixBackend):
     def operator(
         self, links: Links, left: Floats, right: Floats, weighted: bool = True
     ) -> Operator:
-        matrix = self._matrix(links, weighted)
-        return matrix_operator(diags_array(left) @ matrix @ diags_array(right))
+        matrix = diags_array(left) @ self._matrix(links, weighted) @ diags_array(right)
+
+        def apply(
+            x: Floats, scale: float = 1.0, plus: Floats | None = None, out: Floats | None = None
+        ) -> Floats:
+            product: Floats = (matrix @ x).astype(x.dtype, copy=False)
+            product *= scale
+            if plus is not None:
+                product += plus
+            return product
+
+        return apply
 
     def _matrix(self, links: Links, weighted: bool) -> csr_array:
         return (self if weighted else ScipyBackend(self._weights.sign(), self.directed)).rows(links)
@@ -35,23 +43,6 @@ class ScipyBackend(MatrixBackend):
         rows.resize(rows.shape[0], rows.shape[0])
         groups = components_of(rows)[: self.size]
         return np.unique(groups, return_inverse=True)[1]
-
-
-def matrix_operator(matrix: csr_array) -> Operator:
-    return function_operator(matrix.__matmul__)
-
-
-def function_operator(times: Callable[[Floats], Floats]) -> Operator:
-    def apply(
-        x: Floats, scale: float = 1.0, plus: Floats | None = None, out: Floats | None = None
-    ) -> Floats:
-        product: Floats = times(x).astype(x.dtype, copy=False)
-        product *= scale
-        if plus is not None:
-            product += plus
-        return product
-
-    return apply
 
 
 def components_of(matrix: csr_array) -> Ints:

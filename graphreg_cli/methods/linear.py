@@ -81,7 +81,7 @@ def _faint_row(coupling: Coupling, alpha: float, node: int) -> Floats:
     """The node's row of (I - αS)⁻¹, with a small relative error however far it has faded."""
     group = np.flatnonzero(coupling.groups == coupling.groups[node])
     m, norm = coupling.among(group, alpha)
-    source, row = np.zeros((m.shape[0], 1)), np.zeros(len(coupling.groups))
-    source[np.searchsorted(group, node)] = 1
-    row[group] = march(m, norm, source, np.zeros(len(source)))[0][: len(group), 0]
+    source, row = np.zeros((len(group), 2)), np.zeros(len(coupling.groups))
+    source[np.searchsorted(group, node), 0] = 1
+    row[group] = march(m, norm, source)[0][:, 0]
     return row

@@ -138,7 +138,7 @@ def _solve(
         strengths = _balanced_strengths(problem, components, objective)
 
     scores = np.empty((size, classes * problem.needs_scores))
-    leaders, convergence = Leaders.blank(size), Convergence("gap", 0.0, tol, 0)
+    leaders, convergence = Leaders.blank_like(scores), Convergence("gap", 0.0, tol, 0)
     error = 0.0
     groups = _groups(1 if mirrored else classes)
 

@@ -107,10 +107,10 @@ class Space:
         powers: Floats = self._norms[queries, None] + self._norms
         if self.p == 2:
             powers -= 2 * (self.points[queries] @ self._transposed).toarray()
-            return np.sqrt(powers.clip(0))
+            return np.asarray(np.sqrt(powers.clip(0)))
         # |a - b| is |a| + |b|, except in the few columns where both points have an entry.
         for row, query in zip(powers, queries, strict=True):
-            point = self.points[[query]]
+            point: csr_array = self.points[[query]]
             shared = self._transposed[point.indices]
             a, b = point.data.repeat(np.diff(shared.indptr)), shared.data
             row -= np.bincount(shared.indices, abs(a) + abs(b) - abs(a - b), self.size)

@@ -1,12 +1,20 @@
-"""How a solve went."""
+"""Whether a solve converged, and how quickly."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from graphreg_cli.errors import NotConvergedError
 
 ROUNDING = 1e-15
 """The relative error of a short sum in float64."""
+FINEST = 1e-14
+"""The smallest relative residual that float64 attains reliably."""
+
+
+def fraction_done(reached: float, tol: float) -> float:
+    """How far a solve has come, for a progress bar, if its measure falls geometrically from 1."""
+    return min(1.0, max(0.0, math.log(reached + tol, min(tol, 0.5))))
 
 
 @dataclass(frozen=True)
@@ -21,13 +29,12 @@ class Convergence:
 
     @property
     def converged(self) -> bool:
-        return self.reached <= self.tol  # false for NaN
+        return self.reached <= self.tol  # This is false for NaN.
 
     def then(self, later: "Convergence") -> "Convergence":
-        """The account of two solves, one after the other, that each gave part of the answer."""
+        """Combine two solves that each gave part of the answer: the worse one counts."""
         worse = later if self.reached < later.reached or not later.converged else self
-        steps = self.iterations + later.iterations
-        return Convergence(self.measure, worse.reached, worse.tol, steps, worse.history)
+        return replace(worse, iterations=self.iterations + later.iterations)
 
     def as_summary(self) -> dict[str, object]:
         return {
@@ -38,7 +45,7 @@ class Convergence:
         }
 
     def require(self) -> None:
-        """Raise unless converged: no label is ever read off an unfinished solve."""
+        """Raise unless converged, so that no label is ever taken from an unfinished solve."""
         if not self.converged:
             raise NotConvergedError(
                 f"not converged: the {self.measure} is {self.reached:.3g} after {self.iterations}"

@@ -1,87 +1,72 @@
-"""Solving (G - W) U = B whatever the weights, with a bound on each node's error.
+"""Solve (G - W) U = B however uneven the weights are, with a bound on each node's error.
 
-A degree rounds a node's weakest links away, so here the matrix is applied edge by edge, as flows.
-Each pass solves for the current that the earlier ones left over. One node in each component is
-grounded, so the inverse has no negative entry, and turns a bound on the current that is unaccounted
-for into a bound on the error.
+Think of an electrical network, in which W holds conductances, B currents and U potentials. Summing
+a degree rounds a node's weakest links away, so here the matrix is applied edge by edge, as flows.
+Each pass of iterative refinement solves for the current that the earlier passes left over.
+
+One node in each component is grounded. The inverse then has no negative entry, and so turns a bound
+on the current that is unaccounted for into a bound on the error.
 """
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, triu
+from scipy.sparse import csr_array, diags_array, eye_array, triu
 
 from graphreg_cli.backends.arrays import NumpyArithmetic
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.solvers.convergence import ROUNDING, Convergence
-from graphreg_cli.solvers.multilevel import Multilevel, nested_clusters
-from graphreg_cli.solvers.thin import inverse
+from graphreg_cli.solvers.multilevel import nested_clusters, solve_multilevel
+from graphreg_cli.solvers.thin import factorised
 
 PASS_TOL = 1e-4
-MOST_PASSES = 16
+MAX_PASSES = 16
 
 
-class _Factorised:
-    def __init__(self, matrix: csr_array, order: Ints) -> None:
-        self._inverse = inverse(matrix, order)
+def solve_grounded(
+    weights: csr_array, ground: Ints, order: Ints | None, b: Floats, tol: float, max_iter: int
+) -> tuple[Floats, Floats, Convergence]:
+    """U, which is 0 at the `ground` nodes, and a bound on the error in each of its rows.
 
-    def solve(self, b: Floats, tol: float, max_iter: int) -> tuple[Floats, int]:
-        return self._inverse(b), 1
+    Given a thin graph's `order` of elimination, each pass uses sparse factors and no iteration.
+    """
+    edges, identity = triu(weights, 1, format="coo"), eye_array(len(b), format="csr")
+    incidence = identity[edges.row] - identity[edges.col]
+    degrees, leak = weights.sum(axis=1), np.zeros(len(b))
+    leak[ground] = np.where(degrees > 0, degrees, 1)[ground]
+    if order is None:
+        diagonal, clusters = (degrees + leak)[:, None], [nested_clusters(weights, leak)]
+    else:
+        inverse = factorised(diags_array(degrees + leak) - weights, order)
 
+    def flows(u: Floats) -> Floats:
+        return np.asarray(edges.data[:, None] * (incidence @ u))
 
-class Grounded:
-    def __init__(self, weights: csr_array, ground: Ints, max_iter: int, order: Ints | None) -> None:
-        """With the `order` of a thin graph, each pass uses factors and needs no iteration."""
-        edges = triu(weights, 1, format="coo")
-        ends, starts = np.column_stack(edges.coords).ravel(), 2 * np.arange(edges.nnz + 1)
-        shape = edges.nnz, weights.shape[0]
-        self._across = csr_array((np.tile([1.0, -1.0], edges.nnz), ends, starts), shape)
-        self._weights, self._max_iter = edges.data, max_iter
-        self._leak, degrees = np.zeros(weights.shape[0]), weights.sum(axis=1)[ground]
-        self._leak[ground] = np.where(degrees > 0, degrees, 1)
-        diagonal = weights.sum(axis=1) + self._leak
-        self._system: _Factorised | Multilevel
-        if order is not None:
-            self._system = _Factorised(diags_array(diagonal) - weights, order)
-        else:
-            self._system = Multilevel(
-                NumpyArithmetic(),
-                lambda u: self._outflow(u[:, 0])[:, None],
-                diagonal[:, None],
-                [nested_clusters(weights, self._leak)],
+    def outflow(x: Floats, out: Floats | None = None) -> Floats:
+        return np.asarray(incidence.T @ flows(x) + leak[:, None] * x)
+
+    def refine(currents: Floats) -> tuple[Floats, Floats, Convergence]:
+        """One column's potentials, and the most current that they may leave over at each node."""
+        u, left, moved, steps = np.zeros_like(currents), currents.copy(), np.abs(currents), 0
+        for _ in range(MAX_PASSES):
+            change, products = (
+                solve_multilevel(
+                    NumpyArithmetic(), outflow, diagonal, clusters, left, PASS_TOL, max_iter - steps
+                )
+                if order is None
+                else (inverse(left), 1)
             )
-
-    def solve(self, b: Floats, tol: float) -> tuple[Floats, Floats, Convergence]:
-        """U, which is 0 at the grounded nodes, and a bound on the error in each of its rows."""
-        u, doubt, convergence = np.empty_like(b), np.zeros(len(b)), []
-        for number, column in enumerate(b.T):
-            u[:, number], lost, own = self._refine(column, tol)
-            own.require()
-            np.maximum(doubt, lost, out=doubt)
-            convergence.append(own)
-        bound, _, own = self._refine(doubt, tol)
-        own.require()
-        error = 2 * np.abs(bound) + ROUNDING * np.abs(u).max(axis=1)
-        return u, error, max(convergence, key=lambda own: own.reached)
-
-    def _refine(self, b: Floats, tol: float) -> tuple[Floats, Floats, Convergence]:
-        """The potentials, and at each node the most current that they may fail to account for."""
-        u, left, moved = np.zeros(len(b)), b.copy(), np.abs(b)
-        history, steps = list[float](), 0
-        while len(history) < MOST_PASSES and steps < self._max_iter:
-            found, products = self._system.solve(left[:, None], PASS_TOL, self._max_iter - steps)
-            change = found[:, 0]
             u += change
-            # Were this taken from u, the rounding of u would drive large flows along heavy edges.
-            left -= self._outflow(change)
-            moved += abs(self._across).T @ np.abs(self._flows(change))
+            # If this were recomputed from u, its rounding would drive large flows on heavy edges.
+            left -= outflow(change)
+            moved += abs(incidence).T @ np.abs(flows(change))
             steps += products
-            history.append(float(np.abs(left).sum() / (np.abs(b).sum() or 1)))
-            if history[-1] <= ROUNDING:
+            reached = float(np.abs(left).sum() / (np.abs(currents).sum() or 1))
+            if reached <= ROUNDING or steps >= max_iter:
                 break
-        lost = np.abs(left) + ROUNDING * moved
-        return u, lost, Convergence("residual", history[-1], tol, steps)
+        convergence = Convergence("residual", reached, tol, steps)
+        convergence.require()
+        return u, np.abs(left) + ROUNDING * moved, convergence
 
-    def _flows(self, u: Floats) -> Floats:
-        return np.asarray(self._weights * (self._across @ u))
-
-    def _outflow(self, u: Floats) -> Floats:
-        return np.asarray(self._flows(u) @ self._across + self._leak * u)
+    columns, left_over, convergences = zip(*map(refine, b.T[:, :, None]), strict=True)
+    u, bound = np.hstack(columns), refine(np.max(left_over, axis=0))[0][:, 0]
+    error = 2 * np.abs(bound) + ROUNDING * np.abs(u).max(axis=1)
+    return u, error, max(convergences, key=lambda each: each.reached)

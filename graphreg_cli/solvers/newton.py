@@ -4,14 +4,16 @@
 
 where z(v) lists √W[v, u] · (x[v] - x[u]) over v's edges, and x = f / √g.
 
-At the optimum the flux on those edges is ψ(v) = N^(p-2) z(v). Plain Newton takes that for granted,
-and for p near 1 it then sees no curvature along z and overshoots wildly. Chan, Golub and Mulet
-(1999) keep ψ as a second unknown, which restores the curvature wherever ψ and z disagree. Here only
-ψ's component along z is carried from step to step. It converges as fast, and it is one number a
-node: the Newton matrix is a reweighted Laplacian plus a rank-one term at each node.
+At the optimum, the flux on those edges is ψ(v) = N^(p-2) z(v). Plain Newton assumes that this holds
+at every step. For p near 1 it then sees no curvature along z, and overshoots wildly. Chan, Golub
+and Mulet (1999) keep ψ as a second unknown, which restores the curvature wherever ψ and z disagree.
+Here only ψ's component along z is carried from step to step. That converges as fast, and is one
+number a node, so the Newton matrix is a reweighted Laplacian plus a rank-one term at each node.
+
+Each column is a problem of its own. The columns only share the passes over the edges.
+A name such as `zs` stands for an inner product at each node: here ⟨z, ∇s⟩.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,16 +24,15 @@ from graphreg_cli.backends.edges import Edges
 from graphreg_cli.backends.numba.backend import NumbaArithmetic
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.solvers.convergence import ROUNDING, Convergence
-from graphreg_cli.solvers.multilevel import Multilevel, nested_clusters
+from graphreg_cli.solvers.multilevel import nested_clusters, solve_multilevel
 
-FORCING = 0.05
-"""The relative residual to which a Newton system is solved."""
+FORCING, SHARP_FORCING = 0.05, 1e-4
+"""The relative residual to which a Newton system is solved, before and after the gap has closed."""
 PATIENCE = 10
-"""This many steps that improve neither the objective nor the gap have met rounding error."""
-SHARP_FORCING = 1e-4
-PRICE_OF_CLUSTERS = 40
-"""Finding the clusters takes about as long as this many products."""
-MOST_PRODUCTS = 1000
+"""After this many steps without progress, the iteration has met rounding error."""
+CLUSTERING_PRODUCTS = 40
+"""Building the multilevel preconditioner takes about as long as this many products."""
+MAX_PRODUCTS = 1000
 
 _ARITHMETIC = NumbaArithmetic()
 _dots = _ARITHMETIC.dots
@@ -58,10 +59,10 @@ class Minimum:
     """P of each column. The least value is at least `value · (1 - convergence.reached)`."""
     convergence: Convergence
     error: float
-    """No entry of f is further than this from the exact minimum's."""
+    """No entry of f is further than this from the exact minimiser's."""
 
 
-@np.errstate(over="ignore", invalid="ignore")  # an overflow ends in a gap of NaN, which is reported
+@np.errstate(over="ignore", invalid="ignore")  # An overflow ends in a NaN gap, which is reported.
 def minimise(
     objective: Objective,
     y: Floats,
@@ -70,166 +71,138 @@ def minimise(
     start: Floats | None = None,
     sharp: bool = False,
 ) -> Minimum:
-    """Step until P(f) - dual ≤ tol · P(f) in every column. `start` answers a like problem.
+    """Step until P(f) - dual ≤ tol · P(f) in every column. `start` solves a similar problem.
 
     The gap bounds only the square of the error, so it leaves small entries of f as noise. If
-    `sharp`, the steps go on until the error is that of rounding.
+    `sharp`, the steps go on until only rounding error is left.
     """
     root, order = np.sqrt(objective.degrees), objective.edges.order
-    if start is None:
-        start = y if objective.p <= 2 else np.zeros_like(y)  # a high power of y's spikes overflows
+    if start is None:  # For p above 2, the spikes of y would overflow.
+        start = y if objective.p <= 2 else np.zeros_like(y)
     newton = _Newton(objective, *(np.ascontiguousarray(f[order] / root) for f in (y, start)))
     history: list[float] = []
     gaps, best_gaps, best_values = np.full((3, y.shape[1]), np.inf)
     idle = 0
     while len(history) < max_iter and idle < PATIENCE and not gaps.max() <= tol:
-        # With a tiny ε, rounding x alone leaves a force that only a finer solve removes.
-        gap, values = newton.step(FORCING ** min(1 + idle, 4))(), newton.at.value
-        waiting = ~(gaps <= tol)  # no step raises P, so a column that is done stays done
+        # With a tiny ε, rounding x is enough to leave a gradient that only a finer solve removes.
+        gap, values = newton.step(FORCING ** min(1 + idle, 4)), newton.value
+        waiting = ~(gaps <= tol)  # No step raises P, so a column that has converged stays so.
         gaps = np.where(waiting, np.divide(gap, values, out=gap, where=gap != 0), gaps)
         improved = (gaps < best_gaps) | (values < best_values * (1 - 1e-14))
         idle = 0 if improved[waiting].any() else idle + 1
         best_gaps, best_values = np.fmin(best_gaps, gaps), np.fmin(best_values, values)
         history.append(float(gaps.max()))
     convergence = Convergence("gap", history[-1], tol, len(history), tuple(history))
-    steps = max_iter - len(history) if sharp and convergence.converged else 0
-    value, f = newton.at.value, np.empty_like(y)
-    x, error = newton.sharpened(steps)
+    x, error = newton.sharpened(max_iter - len(history) if sharp and convergence.converged else 0)
+    f = np.empty_like(y)
     f[order] = x * root
-    return Minimum(f, value, convergence, error)
-
-
-class _Point:
-    """An iterate x, with what is known at it. `mass` is μ g."""
-
-    def __init__(self, objective: Objective, mass: Floats, target: Floats, x: Floats) -> None:
-        self.objective, self.mass, self.target, self.x = objective, mass, target, x
-        self.zz: Floats = objective.edges.inner(x, x)[1].copy()
-        self.nn = self.zz + objective.epsilon
-        self.c = self.nn ** (objective.p / 2 - 1)
-        misfit = x - target
-        self.pull = mass * misfit
-        """The gradient of the fitting term."""
-        self.value = _dots(self.c, self.nn) / objective.p + _dots(self.pull, misfit) / 2
-
-    @cached_property
-    def downhill(self) -> Floats:
-        x = self.x
-        return -(self.objective.edges.divergence(self.c, x, np.zeros_like(x), x) + self.pull)
-
-    @cached_property
-    def diagonal(self) -> Floats:
-        """Of the Newton matrix, but for its rank-one terms."""
-        around: Floats = self.objective.edges.weights @ self.c
-        return around + self.objective.degrees * self.c + self.mass
-
-    @property
-    def noise(self) -> Floats:
-        """The error that rounding x alone may cause. Unlike the error, no row order changes it."""
-        return ROUNDING * self.shift(self.diagonal * np.abs(self.x) + np.abs(self.pull))
-
-    def shift(self, force: Floats) -> Floats:
-        """P curves by at least μ, so a force moves its minimum by no more than ‖force‖ / μ."""
-        return np.asarray(np.sqrt(_dots(force, force / self.mass) / self.objective.mu))
+    return Minimum(f, values, convergence, error)
 
 
 class _Newton:
-    """Each column is a problem of its own. They only share the passes over the edges."""
+    """The iterate x with what is known at it, and what one step hands on to the next."""
 
     def __init__(self, objective: Objective, target: Floats, start: Floats) -> None:
-        mass = np.repeat(objective.mu * objective.degrees, target.shape[1], axis=1)
-        self.at = _Point(objective, mass, target, start)
-        self._agreement = np.zeros_like(target)
-        """⟨ψ, z⟩ at each node."""
+        self.objective, self.edges, self.target = objective, objective.edges, target
+        self.mass = np.repeat(objective.mu * objective.degrees, target.shape[1], axis=1)
+        self._psi_z = np.zeros_like(target)
         self._clusters: list[csr_array] = []
         self._slow = False
+        self._move_to(start)
+
+    def _move_to(self, x: Floats) -> None:
+        objective, misfit = self.objective, x - self.target
+        self.x, self.zz = x, self.edges.inner(x, x)[1].copy()
+        self.nn = self.zz + objective.epsilon
+        self.c = self.nn ** (objective.p / 2 - 1)
+        """N^(p-2), by which each node scales the weights of its edges."""
+        self.pull = self.mass * misfit
+        """The gradient of the fitting term."""
+        self.value = _dots(self.c, self.nn) / objective.p + _dots(self.pull, misfit) / 2
+        self.gradient = self.edges.divergence(self.c, x, np.zeros_like(x), x) + self.pull
+        self.diagonal = self.edges.weights @ self.c + objective.degrees * self.c + self.mass
+        """The diagonal of the Newton matrix, without its rank-one terms."""
 
     def sharpened(self, steps: int) -> tuple[Floats, float]:
         """The best x that so many further steps find, and a bound on its error."""
-        best, least, idle = self.at.x, np.full(self.at.value.shape, np.inf), 0
+
+        def shift(force: Floats) -> Floats:
+            """P curves by at least μ, so a force moves its minimiser by at most ‖force‖ / μ."""
+            return np.asarray(np.sqrt(_dots(force, force / self.mass) / self.objective.mu))
+
+        best, least, idle = self.x, np.full_like(self.value, np.inf), 0
         waiting = np.ones(len(least), bool)
         while True:
-            noise = self.at.noise
-            error = np.maximum(self.at.shift(self.at.downhill), noise)
+            # Rounding x may cause this error. Unlike the gradient, it ignores the order of rows.
+            noise = ROUNDING * shift(self.diagonal * np.abs(self.x) + np.abs(self.pull))
+            error = np.maximum(shift(self.gradient), noise)
             idle = 0 if (error < least / 2)[waiting].any() else idle + 1
-            best, least = np.where(error < least, self.at.x, best), np.fmin(error, least)
+            best, least = np.where(error < least, self.x, best), np.fmin(error, least)
             waiting &= error > noise
             if not (steps and idle < PATIENCE and waiting.any()):
                 return best, float(least.max())
             self.step(SHARP_FORCING)
             steps -= 1
 
-    def step(self, forcing: float) -> Callable[[], Floats]:
-        """Move to the next iterate. Returns a way to find its duality gaps."""
-        at, objective = self.at, self.at.objective
-        edges, p = objective.edges, objective.p
+    def step(self, forcing: float) -> Floats:
+        """Move to the next iterate, and return its duality gaps."""
+        x, zz, c, p = self.x, self.zz, self.c, self.objective.p
 
-        # The flux changes by c δz + k ⟨z, δz⟩ z. Plain Newton has c in place of `trusted`.
-        trusted = at.c.copy()
+        # The flux changes by c δz + k ⟨z, δz⟩ z. Plain Newton has c in place of `along_z`.
+        along_z = c.copy()
         if p < 2:
-            agreement = np.maximum(self._agreement, 0)
-            np.divide(agreement, at.zz, out=trusted, where=agreement < at.c * at.zz)
-        k = (p - 2) * trusted / at.nn
+            psi_z = np.maximum(self._psi_z, 0)
+            np.divide(psi_z, zz, out=along_z, where=psi_z < c * zz)
+        k = (p - 2) * along_z / self.nn
         s = self._direction(k, forcing)
+        zs, ss = self.edges.inner(x, s)
+        t = self._step_lengths(s, zs, ss)
+        self._move_to(x + t * s)
 
-        zs, ss = edges.inner(at.x, s)
-        t = _step_lengths(_slope_along(at, s, zs, ss), ROUNDING * at.value)
-        new = _Point(objective, at.mass, at.target, at.x + t * s)
-
-        # The full step's flux ψ = a z + b δz, cut back to the length N^(p-1) of an optimal one.
-        a, b = at.c + k * zs, at.c
-        psi_psi, most = a * a * at.zz + 2 * a * b * zs + b * b * ss, new.c**2 * new.nn
+        # The full step's flux is ψ = a z + b δz. Cut it back to N^(p-1), an optimal one's length.
+        a = c + k * zs
+        psi_psi, most = a * a * zz + 2 * a * c * zs + c * c * ss, self.c**2 * self.nn
         cut = np.sqrt(np.divide(most, psi_psi, out=np.ones_like(most), where=psi_psi > most))
-        a, b = cut * a, cut * b
-        self.at, self._agreement = new, a * (at.zz + t * zs) + b * (zs + t * ss)
+        a, b = cut * a, cut * c
+        self._psi_z = a * (zz + t * zs) + b * (zs + t * ss)
 
-        def gaps() -> Floats:
-            """P(f) - dual(ψ), as two sums with no negative term, so that nothing large cancels.
-
-            They are the angle between (ψ, √(most - ‖ψ‖²)) and (z, √ε), and the force left over.
-            """
-            slack = np.sqrt(objective.epsilon * np.maximum(most - psi_psi, 0))
-            angle = np.einsum("ij->j", np.abs(new.c * new.nn - self._agreement - slack))
-            force = edges.divergence(a, at.x, b, s) + new.pull
-            return np.asarray(angle + _dots(force, force / at.mass) / 2)
-
-        return gaps
+        # P(f) - dual(ψ) is two sums with no negative term, so nothing large cancels. One measures
+        # the angle between (ψ, √(most - ‖ψ‖²)) and (z, √ε), and the other the force left over.
+        slack = np.sqrt(self.objective.epsilon * np.maximum(most - psi_psi, 0))
+        angle = np.einsum("ij->j", np.abs(self.c * self.nn - self._psi_z - slack))
+        force = self.edges.divergence(a, x, b, s) + self.pull
+        return np.asarray(angle + _dots(force, force / self.mass) / 2)
 
     def _direction(self, k: Floats, forcing: float) -> Floats:
-        """Solve the Newton system roughly. Clusters are found only after a solve as dear."""
-        at, edges = self.at, self.at.objective.edges
+        """Solve the Newton system roughly. Clusters are built only after a slow solve."""
         if self._slow:
-            self._clusters = [nested_clusters(edges.conductances(c), at.mass[:, 0]) for c in at.c.T]
+            conductances = map(self.edges.conductances, self.c.T)
+            self._clusters = [nested_clusters(each, self.mass[:, 0]) for each in conductances]
 
-        def product(s: Floats) -> Floats:
-            return edges.divergence(k, at.x, at.c, s, rank_one=True) + at.mass * s
+        def system(x: Floats, out: Floats | None = None) -> Floats:
+            return self.edges.divergence(k, self.x, self.c, x, rank_one=True) + self.mass * x
 
-        system = Multilevel(_ARITHMETIC, product, at.diagonal, self._clusters)
-        s, products = system.solve(
-            at.downhill, forcing, MOST_PRODUCTS if self._slow else PRICE_OF_CLUSTERS
+        limit = MAX_PRODUCTS if self._slow else CLUSTERING_PRODUCTS
+        s, products = solve_multilevel(
+            _ARITHMETIC, system, self.diagonal, self._clusters, -self.gradient, forcing, limit
         )
-        self._slow = products >= PRICE_OF_CLUSTERS
+        self._slow = products >= CLUSTERING_PRODUCTS
         return s
 
+    def _step_lengths(self, s: Floats, zs: Floats, ss: Floats) -> Floats:
+        """t = 1, or up to 2% short of the minimum of P(x + t s) if that comes first."""
+        objective, pull, stiffness = self.objective, _dots(self.pull, s), _dots(self.mass * s, s)
 
-def _slope_along(at: _Point, s: Floats, zs: Floats, ss: Floats) -> Callable[[Floats], Floats]:
-    """The derivative of t ↦ P(x + t s). Each N² is a quadratic in t, so no edge is visited."""
-    objective, pull, stiffness = at.objective, _dots(at.pull, s), _dots(at.mass * s, s)
+        def slope(t: Floats) -> Floats:
+            """Each N² is a quadratic in t, so no edge needs to be visited."""
+            rate = zs + t * ss
+            nn = np.maximum(self.nn + t * (zs + rate), objective.epsilon)
+            return _dots(nn ** (objective.p / 2 - 1), rate) + pull + t * stiffness
 
-    def slope(t: Floats) -> Floats:
-        rate = zs + t * ss
-        nn = np.maximum(at.nn + t * (zs + rate), objective.epsilon)
-        return np.asarray(_dots(nn ** (objective.p / 2 - 1), rate) + pull + t * stiffness)
-
-    return slope
-
-
-def _step_lengths(slope: Callable[[Floats], Floats], flat: Floats) -> Floats:
-    """1, or within 2% short of the minimum if that comes first."""
-    long = np.ones(len(flat))
-    short = np.where(slope(long) <= flat, long, 0)
-    while np.any((short < 0.98 * long) & (long > 1e-20)):
-        middle = (short + long) / 2
-        falling = slope(middle) <= 0
-        short, long = np.where(falling, middle, short), np.where(falling, long, middle)
-    return short
+        long = np.ones_like(pull)
+        short = np.where(slope(long) <= ROUNDING * self.value, long, 0)
+        while np.any((short < 0.98 * long) & (long > 1e-20)):
+            middle = (short + long) / 2
+            falling = slope(middle) <= 0
+            short, long = np.where(falling, middle, short), np.where(falling, long, middle)
+        return short

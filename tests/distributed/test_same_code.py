@@ -111,7 +111,7 @@ def test_what_compares_all_nodes_is_done_by_the_client(answers, files, keywords)
 
 
 def test_poisson_solves_again_at_the_client_if_it_must(answers, monkeypatch):
-    monkeypatch.setattr(Laplacian, "_sound", lambda *_: False)
+    monkeypatch.setattr(Laplacian, "_is_accurate", lambda *_: False)
     files = {"labels": labels(120) + "n601,c1\n"}
     assert_same_labels(*answers(classify, files, {"method": "poisson"}, may_fetch=True))
 

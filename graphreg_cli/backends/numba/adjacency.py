@@ -88,6 +88,7 @@ def community_order(graph: Adjacency, in_degrees: Ints) -> Ints:
     for _ in range(VOTING_ROUNDS):
         labels = _vote(graph, labels)
     # A node with few out-links and many in-links is placed better by the nodes that link to it.
+    # Without this step, a product on the benchmark graph takes a tenth longer.
     lead = np.column_stack([labels, np.ones_like(labels)])
     kernels.adopt_from_sources(graph.starts, graph.neighbours, labels, lead)
     return stable_order(_vote(graph, lead[:, 0].copy()))
