@@ -11,7 +11,7 @@ from graphreg_cli.errors import InputError
 from graphreg_cli.options.inputs import Duplicates
 from graphreg_cli.runtime import limits, sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow, to_numpy
-from graphreg_cli.runtime.threads import in_parallel, row_ranges, thread_count
+from graphreg_cli.runtime.threads import in_parallel, thread_count
 
 ROWS_PER_BATCH = 1 << 16
 
@@ -24,7 +24,7 @@ class EdgeList:
     """Ids as `string` or `large_string`, none null or empty."""
     targets: pa.ChunkedArray
     weights: Floats | None = None
-    """Finite. They may be negative until a graph is built."""
+    """They are finite, but may be negative until a graph is built."""
     directed: bool = True
 
 
@@ -42,30 +42,29 @@ class NumberedEdges:
 def number_nodes(edges: EdgeList) -> NumberedEdges:
     """Number the ids in order of first appearance."""
     ids, (numbers,) = number_columns([[edges.sources, edges.targets]])
-    check_size(len(ids))
     return NumberedEdges(ids, numbers[0::2], numbers[1::2], edges.weights, edges.directed)
 
 
 def number_columns(tables: list[list[pa.ChunkedArray]]) -> tuple[pa.Array, list[Ints]]:
-    """The distinct ids in all these tables, and the numbers of each one's cells, row by row."""
-    batches = []
-    for columns in tables:
-        alike = [column.cast(columns[0].type) for column in columns]
-        table = pa.table(alike, [""] * len(alike))
-        batches += [batch.columns for batch in table.to_batches(ROWS_PER_BATCH) if len(batch)]
-    ids, numbers = number_cells(batches or [[texts([])]])
-    counts = [len(columns) * len(columns[0]) for columns in tables]
-    return ids, np.split(numbers, np.cumsum(counts)[:-1]) if tables else []
-
-
-def number_cells(batches: list[list[pa.Array]]) -> tuple[pa.Array, Ints]:
-    """The distinct ids, and every cell's number, row by row through each batch of columns."""
+    """The distinct ids in all these tables, and the numbers of each table's cells, row by row."""
+    batches = [
+        batch.columns
+        for columns in tables
+        for batch in _table(columns).to_batches(ROWS_PER_BATCH)
+        if len(batch)
+    ]
     numbered = None
-    if sum(len(batch[0]) for batch in batches) >= sizes.COMPILED_FROM_EDGES:
+    if batches and sum(len(batch[0]) for batch in batches) >= sizes.COMPILED_FROM_EDGES:
         from graphreg_cli.data.numbering import number_ids
 
         numbered = number_ids(batches)
-    return numbered or _number_with_arrow(batches)
+    if not numbered:
+        encoded = pa.concat_arrays([texts([]), *map(_row_by_row, batches)]).dictionary_encode()
+        numbered = encoded.dictionary, to_numpy(encoded.indices)
+    ids, numbers = numbered
+    check_size(len(ids))
+    ends = np.cumsum([len(columns) * len(columns[0]) for columns in tables], dtype=int)
+    return ids, np.split(numbers, ends)[:-1]
 
 
 def check_size(nodes: int) -> None:
@@ -73,28 +72,17 @@ def check_size(nodes: int) -> None:
         raise InputError(f"the graph has more than {limits.NODES:,} nodes", "split it")
 
 
-def _number_with_arrow(batches: list[list[pa.Array]]) -> tuple[pa.Array, Ints]:
-    def row_by_row(batch: list[pa.Array]) -> pa.Array:
-        cells = pa.concat_arrays([column.cast(pa.large_string()) for column in batch])
-        return cells.take(to_arrow(np.arange(len(cells)).reshape(len(batch), -1).T.ravel()))
-
-    encoded = pa.concat_arrays([*map(row_by_row, batches)]).dictionary_encode()
-    return encoded.dictionary, to_numpy(encoded.indices)
-
-
 def build_graph(
     edges: NumberedEdges, duplicates: Duplicates | None = None, reverse: bool = False
 ) -> Graph:
-    """By default repeats add if weighted, and count once if not. `reverse` turns edges round."""
-    ids, weights, directed = edges.ids, edges.weights, edges.directed
-    sources, targets = (edges.targets, edges.sources) if reverse else (edges.sources, edges.targets)
-    nodes = range(len(ids))
-    matrix, cleaned = assemble_rows(
-        nodes, len(ids), sources, targets, weights, directed, duplicates
-    )
-    return Graph(ids, matrix, directed=directed, cleaned=cleaned)
+    """By default, repeated edges add up if they have weights, and count once if they do not."""
+    size = len(edges.ids)
+    ends = (edges.targets, edges.sources) if reverse else (edges.sources, edges.targets)
+    w, cleaned = assemble_rows(range(size), size, *ends, edges.weights, edges.directed, duplicates)
+    return Graph(edges.ids, w, directed=edges.directed, cleaned=cleaned)
 
 
+@np.errstate(over="ignore")  # A sum that overflows is refused at the end.
 def assemble_rows(
     rows: range,
     size: int,
@@ -105,9 +93,8 @@ def assemble_rows(
     duplicates: Duplicates | None,
 ) -> tuple[csr_array, dict[str, int]]:
     """The rows of W in which all these edges lie, and how many edges were merged or dropped."""
-    dropped = loops = sources == targets
-    if weights is not None:
-        dropped = loops | (weights == 0)
+    loops = sources == targets
+    dropped = loops if weights is None else loops | (weights == 0)
     if dropped.any():
         sources, targets = sources[~dropped], targets[~dropped]
         weights = None if weights is None else weights[~dropped]
@@ -117,8 +104,8 @@ def assemble_rows(
     pairs, weights = _sorted(_packed(sources, targets), weights)
     pairs, weights = _merged(pairs, weights, duplicates or ("once" if weights is None else "sum"))
     cleaned = {
-        "self_loops": int(np.count_nonzero(loops)),
-        "zero_weights": int(np.count_nonzero(dropped) - np.count_nonzero(loops)),
+        "self_loops": (self_loops := int(np.count_nonzero(loops))),
+        "zero_weights": len(loops) - len(sources) - self_loops,
         "duplicates": len(sources) - len(pairs),
     }
     if not directed:
@@ -127,8 +114,17 @@ def assemble_rows(
     return _matrix(rows, size, pairs, weights), cleaned
 
 
+def _table(columns: list[pa.ChunkedArray]) -> pa.Table:
+    return pa.table([column.cast(columns[0].type) for column in columns], [""] * len(columns))
+
+
+def _row_by_row(batch: list[pa.Array]) -> pa.Array:
+    cells = pa.concat_arrays([column.cast(pa.large_string()) for column in batch])
+    return cells.take(to_arrow(np.arange(len(cells)).reshape(len(batch), -1).T.ravel()))
+
+
 def _packed(sources: Ints, targets: Ints) -> Ints:
-    """Each edge as one integer that sorts as the pair does. NumPy sorts those with vector code."""
+    """Each edge as one integer that sorts as the pair does. NumPy sorts integers very fast."""
     pairs = np.empty(len(sources), "<i8")
     high, low = _unpacked(pairs)
     high[:], low[:] = sources, targets
@@ -149,7 +145,7 @@ def _sorted(pairs: Ints, weights: Floats | None) -> tuple[Ints, Floats | None]:
 
 
 def _sort(numbers: Ints, threads: int) -> None:
-    """In place. Parting the lower half from the upper takes a sixth of the time of a sort."""
+    """Sort in place, on several threads. A partition takes a sixth of the time of a sort."""
     if threads == 1 or len(numbers) <= ROWS_PER_BATCH:
         numbers.sort()
     else:
@@ -158,6 +154,7 @@ def _sort(numbers: Ints, threads: int) -> None:
 
 
 def _merged(pairs: Ints, weights: Floats | None, rule: Duplicates) -> tuple[Ints, Floats | None]:
+    """Merge the repeats among sorted edges."""
     is_first = np.ones(len(pairs), bool)
     np.not_equal(pairs[1:], pairs[:-1], out=is_first[1:])
     if is_first.all():
@@ -166,20 +163,15 @@ def _merged(pairs: Ints, weights: Floats | None, rule: Duplicates) -> tuple[Ints
         return pairs[is_first], None
     first = np.flatnonzero(is_first)
     merge = {"max": np.maximum, "min": np.minimum}.get(rule, np.add)
-    with np.errstate(over="ignore"):
-        merged = merge.reduceat(np.ones(len(pairs)) if weights is None else weights, first)
+    merged = merge.reduceat(np.ones(len(pairs)) if weights is None else weights, first)
     return pairs[first], merged / np.diff(first, append=len(pairs)) if rule == "mean" else merged
 
 
 def _matrix(rows: range, size: int, pairs: Ints, weights: Floats | None) -> csr_array:
     if weights is None:
-        weights = np.broadcast_to(1.0, len(pairs))  # takes no memory
-    else:
-        with np.errstate(over="ignore"):
-            if not np.isfinite(4 * weights.sum()):
-                raise InputError("the weights add up to infinity", "scale them down")
+        weights = np.broadcast_to(1.0, len(pairs))  # This takes no memory.
+    elif not np.isfinite(4 * weights.sum()):
+        raise InputError("the weights add up to infinity", "scale them down")
     index = np.int32 if len(pairs) <= np.iinfo(np.int32).max else np.int64
-    firsts = np.arange(rows.start, rows.stop + 1) << 32
-    pieces = [firsts[some] for some in row_ranges(len(firsts), ROWS_PER_BATCH)]
-    starts = np.concatenate(in_parallel(pairs.searchsorted, pieces), dtype=index)
+    starts = pairs.searchsorted(np.arange(rows.start, rows.stop + 1) << 32).astype(index)
     return csr_array((weights, _unpacked(pairs)[1].astype(index), starts), (len(rows), size))

@@ -1,4 +1,4 @@
-"""Whether the classes that were read look like classes."""
+"""Warnings about classes that are probably misspellings, measurements or blanks."""
 
 import re
 from collections import defaultdict
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from graphreg_cli.data.spelling import plainly
+from graphreg_cli.data.spelling import folded
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.errors import shown
 
@@ -16,10 +16,10 @@ MANY_CLASSES = 20
 
 
 def doubts_about(seeds: Seeds, nodes: int) -> Iterator[tuple[str, str]]:
-    """Warnings, as their codes and messages."""
+    """Each warning's code and message."""
     spellings = defaultdict(list)
     for name in seeds.names:
-        spellings[re.sub(r"^(-?\d+)\.0$", r"\1", plainly(name))].append(shown(name))
+        spellings[re.sub(r"^(-?\d+)\.0$", r"\1", folded(name))].append(shown(name))
     if twins := [" and ".join(group) for group in spellings.values() if len(group) > 1]:
         how = "differ only in letter case, in unseen characters or by .0"
         yield "class-case", f"the classes {', '.join(twins[:3])} {how}, and were kept apart"
@@ -33,7 +33,7 @@ def doubts_about(seeds: Seeds, nodes: int) -> Iterator[tuple[str, str]]:
     if seeds and 2 * seeds.counts.max() > nodes:
         name = seeds.names[int(seeds.counts.argmax())]
         # Beside one other class, -1 is the usual name of the negative one.
-        if _NO_LABEL.fullmatch(plainly(name)) or (name == "-1" and len(seeds.names) > 2):
+        if _NO_LABEL.fullmatch(folded(name)) or (name == "-1" and len(seeds.names) > 2):
             yield (
                 "placeholder-class",
                 f"most nodes are seeds of the class {shown(name)};"
@@ -42,7 +42,7 @@ def doubts_about(seeds: Seeds, nodes: int) -> Iterator[tuple[str, str]]:
 
 
 def _are_measurements(seeds: Seeds) -> bool:
-    """Numbers that name classes are few, or shared by several seeds, or count up from 0 or 1."""
+    """Numbers that really name classes are few, or shared by several seeds, or consecutive."""
     bare = (name.strip("$€£% ") for name in seeds.names)
     numbers = np.array([float(n.replace(",", ".")) for n in bare if _NUMBER.fullmatch(n)])
     if len(numbers) < max(3, 0.75 * len(seeds.names)):

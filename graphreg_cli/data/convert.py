@@ -1,4 +1,4 @@
-"""Other libraries' graphs as numbered edges."""
+"""Turn matrices, and the graphs of files that list their own nodes, into checked edges."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,7 +9,7 @@ from scipy.sparse import coo_array
 
 from graphreg_cli.data.build import EdgeList, NumberedEdges, check_size
 from graphreg_cli.errors import InputError, shown
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask, positions, texts, to_arrow
+from graphreg_cli.runtime.arrays import Mask, positions, texts, to_arrow
 
 IF_SIGNED = (
     "add --signed size to drop the sign, --signed relation to keep such edges apart,"
@@ -30,18 +30,16 @@ def from_matrix(matrix: Any, ids: pa.Array, directed: bool | None = None) -> Num
         raise InputError(f"the matrix is {shape}, not square", "list its entries as an edge list")
     if entries.dtype.kind not in "biuf":
         raise InputError(f"the matrix holds {entries.dtype} values", "weights must be real")
-    weights = entries.data.astype(np.float64)
-    _check_weights(ids, entries.row, entries.col, weights)
     if directed is None:
         directed = bool((entries.tocsr() != entries.T.tocsr()).nnz)
     keep = slice(None) if directed else entries.row >= entries.col
-    return numbered_edges(ids, entries.row[keep], entries.col[keep], weights[keep], directed)
+    weights = entries.data[keep].astype(np.float64)
+    return checked(NumberedEdges(ids, entries.row[keep], entries.col[keep], weights, directed))
 
 
-def numbered_edges(
-    ids: pa.Array, sources: Ints, targets: Ints, weights: Floats | None, directed: bool
-) -> NumberedEdges:
-    """Check the ids and weights of a graph that lists its own nodes."""
+def checked(edges: NumberedEdges) -> NumberedEdges:
+    """Refuse bad ids and weights in a graph that lists its own nodes."""
+    ids = edges.ids
     check_size(len(ids))
     repeats = positions(ids, among=ids) != np.arange(len(ids))
     if repeats.any():
@@ -49,40 +47,32 @@ def numbered_edges(
         raise InputError(f"two nodes are both called {name}", "give each node its own id")
     if np.any(positions(ids, among=texts([""])) == 0):
         raise InputError("a node has an empty id", "give each node an id")
-    if weights is not None:
-        _check_weights(ids, sources, targets, weights)
-    return NumberedEdges(ids, sources, targets, weights, directed)
+    if edges.weights is not None and (bad := ~np.isfinite(edges.weights)).any():
+        remedy = "weights are strengths: correct it, or add --unweighted"
+        raise InputError(f"{_first_weight(edges, bad)} is not a finite number", remedy)
+    return edges
 
 
 def with_directions(edges: EdgeList, undirected: Mask) -> EdgeList:
     """Mark some edges undirected. Among directed ones, each of those runs both ways."""
     if not undirected.any() or undirected.all():
         return replace(edges, directed=not undirected.any())
-    both = to_arrow(undirected)
-    weights = edges.weights
-    return replace(
-        edges,
-        sources=pa.chunked_array(edges.sources.chunks + edges.targets.filter(both).chunks),
-        targets=pa.chunked_array(edges.targets.chunks + edges.sources.filter(both).chunks),
-        weights=None if weights is None else np.r_[weights, weights[undirected]],
-        directed=True,
+    both, weights = to_arrow(undirected), edges.weights
+    return EdgeList(
+        pa.chunked_array(edges.sources.chunks + edges.targets.filter(both).chunks),
+        pa.chunked_array(edges.targets.chunks + edges.sources.filter(both).chunks),
+        None if weights is None else np.r_[weights, weights[undirected]],
     )
 
 
 def check_signs(edges: NumberedEdges) -> None:
     if edges.weights is not None and (negative := edges.weights < 0).any():
-        at = int(negative.argmax())
-        cause = _weight_of(edges.ids, edges.sources[at], edges.targets[at])
-        raise InputError(f"{cause} is negative ({edges.weights[at]:g})", IF_SIGNED)
+        cause = f"{_first_weight(edges, negative)} is negative ({edges.weights[negative][0]:g})"
+        raise InputError(cause, IF_SIGNED)
 
 
-def _check_weights(ids: pa.Array, sources: Ints, targets: Ints, weights: Floats) -> None:
-    if (bad := ~np.isfinite(weights)).any():
-        cause = _weight_of(ids, sources[bad.argmax()], targets[bad.argmax()])
-        remedy = "weights are strengths: correct it, or add --unweighted"
-        raise InputError(f"{cause} is not a finite number", remedy)
-
-
-def _weight_of(ids: pa.Array, source: int, target: int) -> str:
-    u, v = (shown(ids[int(end)].as_py()) for end in (source, target))
+def _first_weight(edges: NumberedEdges, among: Mask) -> str:
+    u, v = (
+        shown(edges.ids[int(ends[among][0])].as_py()) for ends in (edges.sources, edges.targets)
+    )
     return f"the weight of the edge from {u} to {v}"

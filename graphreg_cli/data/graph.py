@@ -1,4 +1,4 @@
-"""One kind of edge among the nodes."""
+"""A relation is one kind of edge among the nodes. A graph is a relation held in this process."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
@@ -18,7 +18,7 @@ OWN_KIND = "node"
 
 @dataclass(frozen=True)
 class Relation(ABC):
-    """What is known of a graph wherever its edges are. Only a back end can reach those."""
+    """What is known of a graph even if its edges are on a cluster."""
 
     ids: pa.Array
     """Each node's id, as distinct `large_string` values. A node's number is its place here."""
@@ -32,12 +32,12 @@ class Relation(ABC):
     """How many nodes there are of each other kind, such as devices. They come first, one kind
     after another, with ids such as `device_id:17`. They pass evidence on, and get no row."""
     opposed: bool = field(default=False, kw_only=True)
-    """Whether these are the edges that had negative weights, which join foes."""
+    """Whether these are the edges that had negative weights, and so join unlike nodes."""
 
     @property
     @abstractmethod
     def entries(self) -> int:
-        """Of W."""
+        """The number of entries of W."""
 
     @property
     def size(self) -> int:
@@ -45,12 +45,12 @@ class Relation(ABC):
 
     @property
     def via(self) -> int:
-        """How many nodes are of other kinds. So it is the number of the first that gets a row."""
+        """How many nodes are of other kinds, which is the number of the first that gets a row."""
         return sum(self.kinds.values())
 
     @property
     def row_ids(self) -> pa.Array:
-        """Of the nodes that get a row."""
+        """The ids of the nodes that get a row in the output."""
         return self.ids[self.via :]
 
     @property
@@ -59,7 +59,7 @@ class Relation(ABC):
 
     @property
     def distinct_ids(self) -> pa.Array:
-        """To write out. An account may itself be called `device_id:17`; then devices give way."""
+        """Ids for a file. If an account is itself called `device_id:17`, devices get a prefix."""
         others = self.ids[: self.via]
         while self.via and pc.any(pc.is_in(others, value_set=self.row_ids)).as_py():
             others = pc.binary_join_element_wise(text(""), others, text("_"))
@@ -78,10 +78,10 @@ class Relation(ABC):
         return {"nodes": self.row_count} | links
 
     def find(self, ids: pa.Array) -> Ints:
-        """The node of each of these distinct ids, or -1. It is never one of another kind."""
+        """The node of each of these distinct ids, or -1. Nodes of other kinds are not searched."""
 
         def search(own: pa.Array) -> tuple[Ints, Ints, int]:
-            wanted = positions(own, among=ids)  # far cheaper than hashing all of the graph's ids
+            wanted = positions(own, among=ids)  # Hashing `own` would cost far more.
             return wanted[present := np.flatnonzero(wanted >= 0)], present, len(own)
 
         nodes, first = np.full(len(ids), -1), self.via
@@ -90,11 +90,11 @@ class Relation(ABC):
         return nodes
 
     def group_sizes(self, groups: Ints) -> Ints:
-        """Of each group, such as a component, counting the nodes that get a row."""
+        """How many nodes that get a row lie in each group, such as a component."""
         return np.bincount(groups[self.via :], minlength=groups.max() + 1)
 
     def id_order(self, nodes: Ints) -> Ints:
-        """The positions that sort these nodes by id, so that the order of the input has no say."""
+        """The positions that sort these nodes by id, so that the order of the input is irrelevant."""
         return to_numpy(pc.sort_indices(self.ids.take(to_arrow(nodes))))
 
     def with_isolated(self, ids: pa.Array) -> Self:

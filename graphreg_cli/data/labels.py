@@ -14,7 +14,7 @@ from graphreg_cli.data.spelling import near_matches
 from graphreg_cli.data.target import Seeds, Target
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime import limits
-from graphreg_cli.runtime.arrays import Ints, Mask, positions, text, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Ints, positions, text, texts, to_arrow, to_numpy
 from graphreg_cli.runtime.journal import Journal
 
 _EXAMPLES = 3
@@ -29,12 +29,13 @@ class Labels:
     """Empty for a node that is unlabelled."""
     path: str | None = None
     line: Callable[[int], int | None] = lambda row: None
+    """Gives a row's line in the file, for messages."""
     may_have_header: bool = False
     """The first row was taken for data only because it did not look like a header."""
     heading: str | None = None
-    """What stood above the ids."""
+    """The header's cell above the ids."""
     guessed_header: bool = False
-    """That row was taken for a header though it was unfamiliar."""
+    """The first row was taken for a header, although its words were unfamiliar."""
     further: bool = False
     """Whether they add to the labels in the features or the graph file, or else replace those."""
 
@@ -45,7 +46,7 @@ class Labels:
         journal.warn(code, f"{self.path}: {message}" if self.path else message, ids)
 
     def without(self, unlabelled: tuple[str, ...]) -> Self:
-        """With the classes that mean no label made empty."""
+        """A copy in which the classes that mean "no label" are empty."""
         blank = to_arrow(positions(self.classes, among=texts(unlabelled)) >= 0)
         return replace(
             self, classes=pc.if_else(blank, text("").cast(self.classes.type), self.classes)
@@ -77,7 +78,7 @@ def match_labels(
 
 
 def _overlaid(earlier: Seeds, later: Seeds) -> tuple[Seeds, int]:
-    """A node that both label takes its later classes. Also how many nodes that changes."""
+    """Merge two sets of seeds, of which the later prevails. Also count the nodes that change."""
     if not earlier:
         return later, 0
     names = np.array([*earlier.names, *later.names], object)
@@ -97,24 +98,25 @@ def _match_file(
     if not len(rows):
         return graph, Seeds(rows, rows, ())
     given = labels.classes.take(to_arrow(rows))
-    names = _class_names(given, labels, graph.row_count)
+    found, size = pc.unique(given), graph.row_count
+    most = min(limits.CLASSES, max(limits.FREE_CLASSES, size // 2))
+    if len(found) > most:
+        cause = f"{len(found):,} classes are more than the limit of {most:,} for {size:,} nodes"
+        raise labels.error(cause, "check that --label-column is the column of classes")
+    names = tuple(sorted(found.to_pylist()))
     classes = positions(given, among=texts(names)).astype(np.int64)
     listed = labels.ids.take(to_arrow(rows)).cast(pa.large_string())
     ids = pc.unique(listed)
     which = positions(listed, among=ids).astype(np.int64)
+    # Keep the first row of each pair of a node and a class.
     distinct = np.sort(np.unique(which * len(names) + classes, return_index=True)[1])
     rows, which, classes = rows[distinct], which[distinct], classes[distinct]
     if len(which) > len(ids) and not multi_label:
         raise _conflict(labels, rows, which)
 
     nodes = graph.find(ids)
-    missing = nodes < 0
-    if (
-        labels.may_have_header
-        and rows[0] == 0
-        and missing[0]
-        and np.sum(classes == classes[0]) == 1
-    ):
+    first_is_odd = rows[0] == 0 and nodes[0] < 0 and np.sum(classes == classes[0]) == 1
+    if labels.may_have_header and first_is_odd:
         labels.warn(
             journal,
             "doubtful-header",
@@ -127,6 +129,7 @@ def _match_file(
 
 
 def doubt_heading(graph: Relation, labels: Labels, journal: Journal) -> None:
+    """Warn if a first row that was guessed to be a header names a node."""
     if (
         labels.guessed_header
         and (heading := labels.heading)
@@ -149,38 +152,10 @@ def with_missing(
     kind: str = "labelled",
 ) -> tuple[Relation, Ints]:
     """The graph with a new node for each id that was not found, and the nodes of all the ids."""
-    if (missing := nodes < 0).any():
-        _report_missing(graph, ids, missing, labels, journal, kind)
-        nodes[missing] = graph.size + np.arange(missing.sum())
-        graph = graph.with_isolated(ids.filter(to_arrow(missing)))
-    return graph, nodes
-
-
-def _class_names(given: pa.ChunkedArray, labels: Labels, nodes: int) -> tuple[str, ...]:
-    found = pc.unique(given)
-    most = min(limits.CLASSES, max(limits.FREE_CLASSES, nodes // 2))
-    if len(found) > most:
-        cause = f"{len(found):,} classes are more than the limit of {most:,} for {nodes:,} nodes"
-        raise labels.error(cause, "check that --label-column is the column of classes")
-    return tuple(sorted(found.to_pylist()))
-
-
-def _conflict(labels: Labels, rows: Ints, which: Ints) -> InputError:
-    first = np.unique(which, return_index=True)[1][which]
-    clash = int((first != np.arange(len(which))).argmax())
-    earlier, later = int(rows[first[clash]]), int(rows[clash])
-    one, other = (shown(labels.classes[row].as_py()) for row in (earlier, later))
-    where = f" on line {line}" if (line := labels.line(earlier)) else ""
-    cause = (
-        f"the node {shown(labels.ids[later].as_py())} has two classes: {one}{where}, and {other}"
-    )
-    return labels.error(cause, "keep one, or add --multi-label", later)
-
-
-def _report_missing(
-    graph: Relation, ids: pa.Array, missing: Mask, labels: Labels, journal: Journal, kind: str
-) -> None:
-    absent = tuple(ids.filter(to_arrow(missing)).to_pylist())
+    if not (missing := nodes < 0).any():
+        return graph, nodes
+    new = ids.filter(to_arrow(missing))
+    absent = tuple(new.to_pylist())
     examples = ", ".join(
         shown(name)
         + "".join(f" (did you mean {shown(n)}?)" for n in near_matches(name, graph.row_ids, 1))
@@ -190,7 +165,21 @@ def _report_missing(
         known = ", ".join(map(shown, graph.row_ids[:_EXAMPLES].to_pylist()))
         remedy = f"spell ids as the graph does ({known}), or name the --id-column"
         raise labels.error(f"no {kind} node is in the graph: {examples}", remedy)
-    count = int(missing.sum())
-    message = f"{count:,} of {len(ids):,} {kind} nodes are not in the graph, so label no other"
-    more = ", … (the summary and inspect --json list them all)" * (count > _EXAMPLES)
+    message = f"{len(new):,} of {len(ids):,} {kind} nodes are not in the graph, so label no other"
+    more = ", … (the summary and inspect --json list them all)" * (len(new) > _EXAMPLES)
     labels.warn(journal, "missing-seeds", f"{message}: {examples}{more}", absent)
+    nodes[missing] = graph.size + np.arange(len(new))
+    return graph.with_isolated(new), nodes
+
+
+def _conflict(labels: Labels, rows: Ints, which: Ints) -> InputError:
+    """The error for the first row that gives its node, `which`, a second class."""
+    first = np.unique(which, return_index=True)[1][which]
+    clash = int((first != np.arange(len(which))).argmax())
+    earlier, later = int(rows[first[clash]]), int(rows[clash])
+    one, other = (shown(labels.classes[row].as_py()) for row in (earlier, later))
+    where = f" on line {line}" if (line := labels.line(earlier)) else ""
+    cause = (
+        f"the node {shown(labels.ids[later].as_py())} has two classes: {one}{where}, and {other}"
+    )
+    return labels.error(cause, "keep one, or add --multi-label", later)

@@ -1,8 +1,9 @@
 """From several lists of edges to graphs over the same nodes."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,7 @@ from graphreg_cli.data.build import (
 )
 from graphreg_cli.data.graph import Graph, Relation
 from graphreg_cli.options.inputs import Inputs
-from graphreg_cli.runtime.arrays import Ints, Mask, text, texts
+from graphreg_cli.runtime.arrays import Mask, text
 
 OWN = ""
 """The kind of the nodes that get a row."""
@@ -30,85 +31,89 @@ class Links:
     name: str
     edges: EdgeList | NumberedEdges
     kinds: tuple[str, str] = (OWN, OWN)
-    """Of its sources, and of its targets."""
+    """The kind of node of its sources, and that of its targets."""
     lone: pa.ChunkedArray | None = None
     """The ids in rows whose --via cell is empty. They are nodes all the same."""
     empty: int = 0
     """How many rows had such a cell."""
+
+    @property
+    def has_via(self) -> bool:
+        return self.kinds != (OWN, OWN)
 
 
 def number_together(relations: Sequence[Links]) -> tuple[list[NumberedEdges], dict[str, int]]:
     """Each relation's edges among the nodes of all, and how many nodes each other kind has."""
     if len(relations) == 1 and isinstance(only := relations[0].edges, NumberedEdges):
         return [only], {}
-    cells = [(at, *found) for at, links in enumerate(relations) for found in _cells(links)]
-    kinds = dict.fromkeys([*(kind for _, kind, _, _ in cells if kind != OWN), OWN], 0)
-    ids, numbers = [], dict[tuple[int, str], Ints]()
-    for kind in kinds:
-        own = {(at, part): columns for at, its, columns, part in cells if its == kind}
-        found, numbered = number_columns([*own.values()])
-        check_size((before := sum(kinds.values())) + len(found))
-        numbers |= {k: n + before if before else n for k, n in zip(own, numbered, strict=True)}
-        kinds[kind] = len(found)
+    groups = [[*_id_columns(links)] for links in relations]
+    tables = defaultdict(list)
+    for kind, columns in chain(*groups):
+        tables[kind].append(columns)
+    tables[OWN] = tables.pop(OWN, [])  # The nodes that get a row come last.
+
+    ids, counts, numbers = [], dict[str, int](), {}
+    for kind in tables:
+        found, parts = number_columns(tables[kind])
+        check_size((before := sum(counts.values())) + len(found))
+        numbers[kind] = [part + before for part in parts] if before else parts
+        counts[kind] = len(found)
         ids.append(pc.binary_join_element_wise(text(kind), found, text(":")) if kind else found)
-    del kinds[OWN]
-    every = pa.concat_arrays(ids) if kinds else ids[0]
-
-    def renumbered(at: int, edges: EdgeList | NumberedEdges) -> NumberedEdges:
+    del counts[OWN]
+    all_ids, numbered = pa.concat_arrays(ids) if counts else ids[0], []
+    for links, own in zip(relations, groups, strict=True):
+        edges, (first, *others) = links.edges, [numbers[kind].pop(0) for kind, _ in own]
         if isinstance(edges, NumberedEdges):
-            ends = numbers[at, "nodes"][edges.sources], numbers[at, "nodes"][edges.targets]
-        elif (both := numbers.get((at, "both"))) is not None:
-            ends = both[0::2], both[1::2]
+            ends = first[edges.sources], first[edges.targets]
         else:
-            ends = numbers[at, "sources"], numbers[at, "targets"]
-        return NumberedEdges(every, *ends, edges.weights, edges.directed)
+            ends = (first, others[0]) if links.has_via else (first[0::2], first[1::2])
+        numbered.append(NumberedEdges(all_ids, *ends, edges.weights, edges.directed))
+    return numbered, counts
 
-    return [renumbered(at, links.edges) for at, links in enumerate(relations)], kinds
+
+def _id_columns(links: Links) -> Iterator[tuple[str, list[pa.ChunkedArray]]]:
+    """Each group of columns whose ids are numbered together, with their kind of node."""
+    edges = links.edges
+    if isinstance(edges, NumberedEdges):
+        yield OWN, [edges.ids]
+    elif links.has_via:
+        yield from zip(links.kinds, ([edges.sources], [edges.targets]), strict=True)
+    else:
+        yield OWN, [edges.sources, edges.targets]
+    if links.lone is not None:
+        yield OWN, [links.lone]
 
 
 def ids_by_kind(graph: Relation) -> Iterator[pa.Array]:
-    """As the files spell them."""
+    """The ids of each kind of node, as the files spell them."""
     yield graph.row_ids
-    for (kind, count), end in zip(
-        graph.kinds.items(), accumulate(graph.kinds.values()), strict=True
-    ):
-        yield pc.utf8_slice_codeunits(graph.ids[end - count : end], len(kind) + 1)
-
-
-def _cells(links: Links) -> Iterator[tuple[str, list[pa.ChunkedArray], str]]:
-    """Each group of columns that holds one kind of node: the kind, the ids, and which group."""
-    edges = links.edges
-    if isinstance(edges, NumberedEdges):
-        yield OWN, [pa.chunked_array([texts([]), edges.ids])], "nodes"
-    elif links.kinds == (OWN, OWN):
-        yield OWN, [edges.sources, edges.targets], "both"
-    else:
-        yield links.kinds[0], [edges.sources], "sources"
-        yield links.kinds[1], [edges.targets], "targets"
-    if links.lone is not None:
-        yield OWN, [links.lone], "lone"
+    start = 0
+    for kind, count in graph.kinds.items():
+        yield pc.utf8_slice_codeunits(graph.ids.slice(start, count), len(kind) + 1)
+        start += count
 
 
 def graphs_of(links: Links, kinds: dict[str, int], inputs: Inputs) -> Iterator[tuple[str, Graph]]:
-    """Of numbered links: one graph, and a second if there are negative weights to keep apart."""
-    edges, through = links.edges, links.kinds != (OWN, OWN)
+    """The graph of some numbered links, and a second one if negative weights are kept apart."""
+    edges = links.edges
     assert isinstance(edges, NumberedEdges)
-    edges = replace(edges, directed=edges.directed and not (inputs.undirected or through))
+    directed = edges.directed and not (inputs.undirected or links.has_via)
 
-    def built(part: NumberedEdges) -> Graph:
+    def built(rows: Mask | slice) -> Graph:
+        weights = None if edges.weights is None else edges.weights[rows]
+        if inputs.signed and weights is not None:
+            weights = np.abs(weights)
+        part = NumberedEdges(edges.ids, edges.sources[rows], edges.targets[rows], weights, directed)
         return replace(build_graph(part, inputs.duplicates, inputs.reverse), kinds=kinds)
 
-    negative = None
-    if inputs.signed and edges.weights is not None:
-        negative, edges = edges.weights < 0, replace(edges, weights=np.abs(edges.weights))
-    apart = negative if inputs.signed == "relation" and np.any(negative) else None
-    graph = built(edges if apart is None else some_edges(edges, ~apart))
-    empty = {"empty_via": links.empty} if through else {}
-    yield links.name, replace(graph, cleaned=graph.cleaned | empty)
-    if apart is not None:
-        yield f"{links.name} (negative)", replace(built(some_edges(edges, apart)), opposed=True)
-
-
-def some_edges(edges: NumberedEdges, kept: Mask) -> NumberedEdges:
-    weights = None if edges.weights is None else edges.weights[kept]
-    return replace(edges, sources=edges.sources[kept], targets=edges.targets[kept], weights=weights)
+    split = (
+        inputs.signed == "relation"
+        and edges.weights is not None
+        and (negative := edges.weights < 0).any()
+    )
+    graph = built(~negative if split else slice(None))
+    if links.has_via:
+        graph.cleaned["empty_via"] = links.empty
+    yield links.name, graph
+    if split:
+        yield f"{links.name} (negative)", replace(built(negative), opposed=True)

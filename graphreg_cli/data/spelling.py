@@ -4,104 +4,120 @@ import difflib
 import unicodedata
 from decimal import Decimal
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.errors import shown
-from graphreg_cli.runtime.arrays import positions, texts
+from graphreg_cli.runtime.arrays import positions, texts, to_arrow
 from graphreg_cli.runtime.far import picked
 from graphreg_cli.runtime.journal import Journal
 
+_ROUNDED = r"^\d([.,]\d+)?E\+\d\d$"
+"""How a spreadsheet writes a long number, having dropped most of its digits."""
 
-def plainly(name: str) -> str:
+
+def folded(name: str) -> str:
     """Without letter case, no-break spaces, or a choice of how accents are stored."""
     return unicodedata.normalize("NFKC", name).casefold()
 
 
 def near_matches(name: str, ids: pa.Array, most: int) -> list[str]:
-    """The likeliest first."""
-    return _nearest(name, picked(lambda own: texts(_nearest(name, own, most)), ids), most)
-
-
-def _nearest(name: str, ids: pa.Array, most: int) -> list[str]:
-    """In a large graph, a few scans pick the candidates."""
+    """The ids that a name may be a misspelling of, with the likeliest first."""
     name = name[:200]
-    plain = name.lower().removesuffix(".0").lstrip("0") or "0"
-    if plain.isdecimal():  # another number is another node, however alike
-        same = pc.match_substring_regex(ids, rf"^0*{plain}(\.0)?$")
-        return list(ids.filter(same)[:most].to_pylist())
-    pool = ids
-    if len(ids) > 2000:
-        half, lower = (len(name) + 1) // 2, pc.utf8_lower(ids)
-        starts, ends = (
+    bare, half = name.lower().removesuffix(".0").lstrip("0") or "0", (len(name) + 1) // 2
+
+    def candidates(own: pa.Array) -> pa.Array:
+        if bare.isdecimal():  # Another number is another node, however alike they look.
+            return _matching(own, rf"^0*{bare}(\.0)?$")[:most]
+        if len(own) <= 2000:
+            return own
+        # `difflib` is slow, so it sees only ids that contain the name or share one half of it.
+        lower = pc.utf8_lower(own)
+        shares = (
+            pc.match_substring(lower, bare),
             pc.starts_with(lower, name[:half].lower()),
             pc.ends_with(lower, name[half:].lower()),
         )
-        same = pc.match_substring(lower, plain)
-        pool = pa.concat_arrays([ids.filter(kind)[:300] for kind in (same, starts, ends)])
-    spelt = {plainly(candidate[:200]): candidate for candidate in pool.to_pylist()}
-    close = difflib.get_close_matches(plainly(name), spelt, n=most, cutoff=0.7)
-    return [spelt[match] for match in close]
+        return pa.concat_arrays([own.filter(mask)[:300] for mask in shares])
+
+    pool = {folded(found[:200]): found for found in picked(candidates, ids).to_pylist()}
+    cutoff = 0 if bare.isdecimal() else 0.7
+    return [pool[match] for match in difflib.get_close_matches(folded(name), pool, most, cutoff)]
 
 
-def report_lookalikes(ids: pa.Array, journal: Journal) -> None:
-    """Warn of two ids that print alike, as when one was copied from a web page or a Mac."""
-    _report_numbers(ids, journal)
-    unusual = picked(_unusual, ids)
-    if not len(unusual):
-        return
-    written = unusual.to_pylist()
-    usual = [unicodedata.normalize("NFC", name).replace("\u00a0", " ") for name in written]
-    changed = {plain: name for plain, name in zip(usual, written, strict=True) if plain != name}
-    if len(twins := _present(texts(changed), ids)):
-        plain = twins[0].as_py()
-        message = f"the ids {plain[:80]!a} and {changed[plain][:80]!a} look alike"
-        journal.warn("lookalike-ids", f"{message}, and were kept apart; spell them one way")
+def respelt_pairs(these: pa.Array, those: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """Ids from each side that differ only by what spreadsheets and exports change.
 
+    That is letter case, the encoding of accents, a leading quote, plus or zero, and a final `.0`.
+    """
 
-def _unusual(ids: pa.Array) -> pa.Array:
-    foreign = ids.filter(pc.invert(pc.string_is_ascii(ids)))
-    return foreign.filter(pc.match_substring_regex(foreign, r"[\x{a0}\x{300}-\x{36f}]"))
+    def normalised(ids: pa.Array) -> pa.Array:
+        bare = pc.utf8_ltrim(pc.utf8_lower(pc.utf8_normalize(ids, "NFKD")), "'+0")
+        return pc.replace_substring_regex(bare, r"^(\d*)\.0$", r"\1")
 
-
-def _present(wanted: pa.Array, ids: pa.Array) -> pa.Array:
-    return picked(lambda own: own.filter(pc.is_in(own, value_set=wanted)), ids)
+    twins = positions(normalised(these), among=normalised(those))
+    return these.filter(to_arrow(twins >= 0)), those.take(to_arrow(twins[twins >= 0]))
 
 
 def respelling(old: pa.ChunkedArray, new: pa.ChunkedArray) -> str | None:
-    """Of texts that only one side has, one that a spreadsheet seems to have changed."""
+    """Of the texts that only one side has, describe one that a spreadsheet may have changed."""
     if not (len(old) and len(new)):
         return None
-    before, after = (pc.utf8_ltrim(pc.utf8_lower(side), "'+0") for side in (old, new))
-    if (twins := positions(before, among=after.combine_chunks())).max() >= 0:
-        at = int(np.argmax(twins >= 0))
-        return f"{shown(old[at].as_py())} has become {shown(new[int(twins[at])].as_py())}"
+    before, after = respelt_pairs(old, new)
+    if len(before):
+        return f"{shown(before[0].as_py())} has become {shown(after[0].as_py())}"
     for side in (old, new):
-        if len(cut := side.filter(pc.match_substring_regex(side, r"^\d([.,]\d+)?E\+\d\d$"))):
-            return f"{shown(cut[0].as_py())} has lost its digits"
+        if len(rounded := _matching(side, _ROUNDED)):
+            return f"{shown(rounded[0].as_py())} has lost its digits"
     return None
 
 
-def _like_floats(ids: pa.Array) -> pa.Array:
-    marked = ids.filter(pc.or_(pc.ends_with(ids, ".0"), pc.match_substring(ids, "+")))
-    return marked.filter(pc.match_substring_regex(marked, r"^-?\d"))
+def report_lookalikes(ids: pa.Array, journal: Journal) -> None:
+    """Warn of ids that were saved as floats, and of two ids that print alike."""
 
+    def suspects(own: pa.Array) -> pa.Array:
+        """Plain scans are far quicker than a regular expression, so they come first."""
+        numeric = pc.or_(pc.ends_with(own, ".0"), pc.match_substring(own, "+"))
+        few = own.filter(pc.or_(numeric, pc.invert(pc.string_is_ascii(own))))
+        return _matching(few, r"^-?\d[\d.]*(\.0$|[eE]\+)|[\x{a0}\x{300}-\x{36f}]")
 
-def _report_numbers(ids: pa.Array, journal: Journal) -> None:
-    """Ids that were saved as floats: 1.0 by pandas, 1e+05 by R, 1.2E+11 by Excel."""
-    marked = picked(_like_floats, ids)
-    decimals = marked.filter(pc.match_substring_regex(marked, r"^-?\d+\.0$"))
-    powers = marked.filter(pc.match_substring_regex(marked, r"^\d(\.\d{1,20})?[eE]\+\d\d$"))
-    written = pa.concat_arrays([decimals, powers])
-    if not len(written):
-        return
-    digits = texts(f"{Decimal(power):f}" for power in powers.to_pylist()).cast(marked.type)
+    def twins(usual: pa.Array, written: pa.Array) -> tuple[str, str] | None:
+        """An id that is there in both its `usual` spelling and the `written` one."""
+        if not len(usual):
+            return None
+        present = picked(lambda own: own.filter(pc.is_in(own, usual)), ids)
+        both = positions(usual, among=present) >= 0
+        return (
+            (usual[at := int(both.argmax())].as_py(), written[at].as_py()) if both.any() else None
+        )
+
+    odd = picked(suspects, ids)
+    # pandas writes 1.0, R writes 1e+05, and Excel writes 1.2E+11.
+    decimals = _matching(odd, r"^-?\d+\.0$")
+    powers = _matching(odd, r"^\d(\.\d{1,20})?[eE]\+\d\d$")
+    digits = texts(f"{Decimal(power):f}" for power in powers.to_pylist()).cast(odd.type)
     whole = pa.concat_arrays([pc.utf8_slice_codeunits(decimals, 0, -2), digits])
     remedy = "save every column of ids as whole numbers or as text"
-    if (both := positions(whole, among=_present(whole, ids)) >= 0).any():
-        one, other = (shown(form[int(both.argmax())].as_py()) for form in (whole, written))
-        journal.warn("lookalike-ids", f"{one} and {other} are two nodes; {remedy}")
-    elif len(cut := powers.filter(pc.match_substring_regex(powers, r"\.\d+E\+[1-9]"))):
-        message = f"the id {shown(cut[0].as_py())} looks like a long number that has lost digits"
+    if pair := twins(whole, pa.concat_arrays([decimals, powers])):
+        journal.warn(
+            "lookalike-ids", f"{shown(pair[0])} and {shown(pair[1])} are two nodes; {remedy}"
+        )
+    elif len(rounded := _matching(powers, r"\.\d+E\+[1-9]")):
+        message = (
+            f"the id {shown(rounded[0].as_py())} looks like a long number that has lost digits"
+        )
         journal.warn("rounded-ids", f"{message}; {remedy}")
+
+    # A web page gives no-break spaces, and a Mac gives accents as combining marks.
+    respelt = {
+        usual: name
+        for name in _matching(odd, r"[\x{a0}\x{300}-\x{36f}]").to_pylist()
+        if (usual := unicodedata.normalize("NFC", name).replace("\u00a0", " ")) != name
+    }
+    if pair := twins(texts(respelt), texts(respelt.values())):
+        message = f"the ids {pair[0][:80]!a} and {pair[1][:80]!a} look alike"
+        journal.warn("lookalike-ids", f"{message}, and were kept apart; spell them one way")
+
+
+def _matching(ids: pa.Array, pattern: str) -> pa.Array:
+    return ids.filter(pc.match_substring_regex(ids, pattern))

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.backends.numba.adjacency import Adjacency
-from graphreg_cli.data.build import assemble_rows, number_cells, number_nodes
+from graphreg_cli.data.build import assemble_rows, number_columns, number_nodes
 from graphreg_cli.data.numbering import id_buckets
 from graphreg_cli.distributed.rows import grouped
 from graphreg_cli.distributed.stripes import Stripe
@@ -89,9 +89,8 @@ def parse(
 
 def number(*seen: pa.Array) -> list[Any]:
     """For each `parse` task, the places of its ids among one stripe's; then that stripe's ids."""
-    ids, numbers = number_cells([[part] for part in seen])
-    ends = np.cumsum([len(part) for part in seen])
-    return [*(part.copy() for part in np.split(numbers, ends[:-1])), ids]
+    ids, numbers = number_columns([[part] for part in seen])
+    return [*(part.copy() for part in numbers), ids]
 
 
 def route(

@@ -13,7 +13,6 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from graphreg_cli.neighbours.distances import BLOCK_POINTS, Nearest, Space, in_pieces, joined
-from graphreg_cli.neighbours.points import squared_lengths
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.threads import Progress, row_ranges, unreported
 
@@ -63,18 +62,17 @@ class _InvertedFile:
         self.centres: Floats = np.asarray(kmeans.centroids)
         pieces = space.pieces(np.arange(space.size), self.cells)
         self.cell_of = np.concatenate(
-            in_pieces(lambda piece: self._cell_scores(piece).argmin(axis=1), pieces)
+            in_pieces(lambda piece: self._to_centres(piece).argmin(axis=1), pieces)
         )
         self.by_cell = np.argsort(self.cell_of, kind="stable")
-        self.starts = np.searchsorted(self.cell_of[self.by_cell], np.arange(self.cells + 1))
-        # ‖q - r‖² = (q, 1, ‖q‖²)·(-2r, ‖r‖², 1). Measuring from the centre preserves precision.
-        r = self.points[self.by_cell] - self.centres[self.cell_of[self.by_cell]]
-        self.lifted = np.column_stack([-2 * r, squared_lengths(r), np.ones_like(r[:, 0])])
+        self.members = np.split(
+            self.by_cell, np.bincount(self.cell_of, minlength=self.cells).cumsum()
+        )
 
     def probes_needed(self, queries: Ints, neighbours: Ints) -> int:
         """How many cells a query must search to meet nearly all of its true neighbours."""
         with threadpool_limits(1):
-            rank = self._cell_scores(queries).argsort(axis=1).argsort(axis=1)
+            rank = self._to_centres(queries).argsort(axis=1).argsort(axis=1)
         met_at = np.take_along_axis(rank, self.cell_of[neighbours], axis=1)
         return int(np.quantile(met_at, TARGET_RECALL)) + 1
 
@@ -98,23 +96,21 @@ class _InvertedFile:
             nearest.index[short], nearest.distance[short] = self.space.nearest(queries[short], k)
         return nearest
 
-    def _cell_scores(self, queries: Ints) -> Floats:
-        """For each query, numbers that sort the cells by the distance to their centres."""
-        products = self.points[queries] @ self.centres.T
-        return np.subtract(squared_lengths(self.centres) / 2, products, out=products)
+    def _to_centres(self, queries: Ints) -> Floats:
+        """The squared distance from each query to each cell's centre."""
+        faiss.omp_set_num_threads(1)  # Each thread has its own setting.
+        return np.asarray(faiss.pairwise_distances(self.points[queries], self.centres))
 
     def _candidates(self, queries: Ints, wanted: int, probes: int) -> Ints:
         """The nearest points in each query's first `probes` cells, padded with the query."""
-        faiss.omp_set_num_threads(1)  # Each thread has its own setting.
-        scores, heaps = self._cell_scores(queries), faiss.ResultHeap(len(queries), wanted)
-        visits = scores <= np.partition(scores, probes - 1)[:, [probes - 1]]
-        points = self.points[queries]
+        distances, heaps = self._to_centres(queries), faiss.ResultHeap(len(queries), wanted)
+        visits = distances <= np.partition(distances, probes - 1)[:, [probes - 1]]
         for cell in np.flatnonzero(visits.any(axis=0)):
-            visitors = np.flatnonzero(visits[:, cell])
-            q = np.ones((len(visitors), self.lifted.shape[1]), np.float32)
-            q[:, -1] = squared_lengths(np.subtract(points[visitors], self.centres[cell], q[:, :-2]))
-            first, last = self.starts[cell : cell + 2]
-            for start in range(first, last, BLOCK_POINTS):
-                block = slice(start, min(start + BLOCK_POINTS, last))
-                heaps.add_result_subset(visitors, q @ self.lifted[block].T, self.by_cell[block])
+            # Measuring from the cell's centre preserves precision far from the origin.
+            visitors, centre = np.flatnonzero(visits[:, cell]), self.centres[cell]
+            offsets = self.points[queries[visitors]] - centre
+            for block in row_ranges(len(self.members[cell]), BLOCK_POINTS):
+                members = self.members[cell][block]
+                squares = faiss.pairwise_distances(offsets, self.points[members] - centre)
+                heaps.add_result_subset(visitors, squares, members)
         return np.where(heaps.I < 0, queries[:, None], heaps.I)

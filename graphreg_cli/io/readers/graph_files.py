@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.data.build import NumberedEdges
-from graphreg_cli.data.convert import numbered_edges
+from graphreg_cli.data.convert import checked
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.data.relations import Links
 from graphreg_cli.errors import InputError, escaped, shown
@@ -67,7 +67,7 @@ def read_graph_file(
         message = f"{bare.sum():,} edges have no {weight} and were given 1"
         warn_about(source, journal, "doubtful-weights", f"{message}; --unweighted gives all 1")
     naming, ids = _naming(edges.ids, graph, form, inputs.node_attribute, seeds)
-    edges = numbered_edges(ids, edges.sources, edges.targets, edges.weights, edges.directed)
+    edges = checked(replace(edges, ids=ids))
     own, label = None, None if seeds else inputs.label_column
     if (inputs.attributed or inputs.several) and label not in graph.node_attributes():
         label = None  # it is in another file
