@@ -16,6 +16,8 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from make_graph import COMMUNITY, draw_edges
 from neighbours import TABLES
 from scipy.sparse import csr_array
@@ -28,9 +30,10 @@ from threadpoolctl import threadpool_limits
 
 from graphreg_cli.analysis.affinity import affinity, padded_to_enough_links
 from graphreg_cli.backends import backend_for
+from graphreg_cli.data.build import EdgeList, number_nodes
 from graphreg_cli.neighbours.distances import Space
 from graphreg_cli.report import layout as drawing
-from graphreg_cli.runtime.threads import set_thread_count
+from graphreg_cli.runtime.threads import set_thread_count, unreported
 from graphreg_cli.solvers.eigen import Eigenproblem
 
 SAMPLE = Path(__file__).parent.parent / "sample_data"
@@ -59,10 +62,6 @@ def timed(work, *arguments, **keywords):
 
 def show(what, ours, theirs, check):
     print(f"{what}: {theirs / ours:.2f}× the time ({theirs:.2f} s, {ours:.2f} s); {check}")
-
-
-def unreported(done):
-    pass
 
 
 def classify(prelude, *options):
@@ -101,9 +100,23 @@ def components():
     swapped(what, SCIPY_COMPONENTS, *GRAPH, "--method=smooth2")
 
 
+def ids():
+    numbers = draw_edges(np.random.default_rng(0), 1_000_000, 10_000_000, 10)
+    integers = [pa.chunked_array([end]).cast(pa.string()) for end in numbers]
+    pages = [pc.binary_join_element_wise("page/", end, ".html", "") for end in integers]
+    for name, columns in (("integer", integers), ("text", pages)):
+        edges = EdgeList(*columns)
+        number_nodes(edges)  # compiles the kernels
+        ours, numbered = timed(number_nodes, edges)
+        both = pa.chunked_array(columns[0].chunks + columns[1].chunks)
+        theirs, encoded = timed(both.dictionary_encode)
+        check = f"{len(encoded.chunks[-1].dictionary):,} and {len(numbered.ids):,} distinct ids"
+        show(f"Arrow's dictionary encoding of {name} ids", ours, theirs, check)
+
+
 def exact():
     points = TABLES["embedding"](np.random.default_rng(0), 20_000, 64)
-    ours, nearest = timed(Space(points, 2).nearest, np.arange(len(points)), K, unreported)
+    ours, nearest = timed(Space(points, 2).nearest, np.arange(len(points)), K)
     theirs, (_, found) = timed(NearestNeighbors(n_neighbors=K).fit(points).kneighbors)
     show("scikit-learn's exact search", ours, theirs, f"recall {recall(found, nearest.index):.3f}")
     what = "auto on the sample digits with only the import of scikit-learn's search"
@@ -119,7 +132,7 @@ def approximate():
     size, sample = 60_000, np.arange(0, 60_000, 30)
     for name, make in TABLES.items():
         space = Space(make(np.random.default_rng(0), size, 64), 2)
-        truth = space.nearest(sample, K, unreported).index
+        truth = space.nearest(sample, K).index
         with threadpool_limits(1):
             ours, (nearest, _) = timed(approximate_nearest, space, K, 0, unreported)
             points, aim = space.points.astype(np.float32), recall(nearest.index[sample], truth)
@@ -171,7 +184,9 @@ def eigenvectors():
 
 
 def main():
-    pieces = {f.__name__: f for f in (lbfgs, components, exact, approximate, layout, eigenvectors)}
+    pieces = {
+        f.__name__: f for f in (lbfgs, components, ids, exact, approximate, layout, eigenvectors)
+    }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("pieces", nargs="*", metavar="PIECE", help=", ".join(pieces))
     chosen = parser.parse_args().pieces or pieces

@@ -1,8 +1,9 @@
-"""Back ends do the arithmetic."""
+"""A back end holds one graph, and does all arithmetic on it."""
 
 from scipy.sparse import csr_array
 
 from graphreg_cli.backends.protocol import Backend
+from graphreg_cli.backends.scipy import ScipyBackend
 from graphreg_cli.runtime import sizes
 
 
@@ -13,8 +14,6 @@ def is_large(edges: int, classes: int = 1) -> bool:
 
 def backend_for(weights: csr_array, directed: bool, classes: int = 1) -> Backend:
     if not is_large(weights.nnz if directed else weights.nnz // 2, classes):
-        from graphreg_cli.backends.scipy import ScipyBackend
-
         return ScipyBackend(weights, directed)
     from graphreg_cli.backends.numba.backend import NumbaBackend
 

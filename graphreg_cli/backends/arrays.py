@@ -1,4 +1,4 @@
-"""The part of the protocol that is the same wherever a block is, or acts as, a NumPy array."""
+"""The part of the protocol that is common to back ends whose blocks act as NumPy arrays."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +13,8 @@ from graphreg_cli.runtime.threads import in_advance, in_parallel, row_ranges
 
 NUMBERS_IN_CACHE = 1 << 17
 """A piece of a block is this small, so that a function's temporaries stay in the cache."""
-MOST_PARTIAL_SUMS = 32
+MAX_PARTIAL_SUMS = 32
+"""A partial sum may be a large matrix, so a long block is cut into no more pieces than this."""
 
 
 class NumpyArithmetic:
@@ -47,19 +48,21 @@ class NumpyArithmetic:
 
     def sum_rows(self, function: RowFunction, *blocks: Floats) -> Floats:
         size = len(blocks[0])
-        pieces = row_ranges(size, max(_rows_in_cache(blocks), size // MOST_PARTIAL_SUMS))
+        pieces = row_ranges(size, max(_rows_in_cache(blocks), size // MAX_PARTIAL_SUMS))
         each = in_advance if len(pieces) > 1 else map
         return np.asarray(sum(each(lambda rows: function(*(x[rows] for x in blocks)), pieces)))
 
 
 def _on_every_row(factors: Floats | float, x: Floats) -> Floats | float:
-    """NumPy broadcasts over short rows one at a time, which is slower than this copy."""
+    """Repeat a factor for each column on every row. Broadcasting over short rows is slower."""
     if isinstance(factors, np.ndarray) and factors.size > 1:
         return factors[None].repeat(len(x), axis=0)
     return factors
 
 
 class ArrayBackend(NumpyArithmetic, Backend):
+    """A back end whose blocks can be indexed by rows."""
+
     def _rows_of(self, nodes: Ints) -> Ints:
         """The rows of a block that hold these nodes."""
         return nodes
@@ -99,7 +102,7 @@ def _rows_in_cache(blocks: Sequence[Floats]) -> int:
 
 
 class MatrixBackend(ArrayBackend):
-    """One whose W is in this process too."""
+    """A back end that also holds W as a SciPy matrix in this process."""
 
     local = True
 

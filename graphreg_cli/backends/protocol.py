@@ -10,11 +10,11 @@ from scipy.sparse import csr_array
 from graphreg_cli.runtime.arrays import Floats, Ints
 
 Block: TypeAlias = Any
-"""A matrix with a row a node, in the back end's own memory and order. It has `shape` and `dtype`;
-all else goes through the back end."""
+"""A matrix with a row for each node, in the back end's own memory and order. Other code may read
+its `shape` and `dtype`, and does everything else through the back end."""
 
-# Every other array with a row a node is a *node array*, in the graph's order. It is NumPy's own,
-# or on a cluster one that acts like it: see `runtime.far`.
+# Every other array with a row for each node is a *node array*, in the graph's order. It is a NumPy
+# array, or on a cluster something that acts like one: see `runtime.far`.
 
 Links: TypeAlias = Literal["out", "in", "both"]
 """W, Wᵀ, or the symmetric form: W + Wᵀ for a directed graph and W for an undirected one."""
@@ -30,11 +30,11 @@ class Operator(Protocol):
     def __call__(
         self, x: Block, scale: float = 1.0, plus: Block | None = None, out: Block | None = None
     ) -> Block:
-        """`plus + scale · A x`, in x's precision. It may reuse `out`: `plus`, say, but not x."""
+        """`plus + scale · A x`, in x's precision. It may reuse `out`, which must not be x."""
 
 
 Term: TypeAlias = tuple[float, Operator, Operator]
-"""A number, times one operator, times another."""
+"""(c, A, B) stands for the product c·A·B."""
 
 
 class Arithmetic(Protocol):
@@ -49,7 +49,8 @@ class Arithmetic(Protocol):
     def get(self, x: Block) -> Floats:
         """Copy a whole block out, as a node array."""
 
-    def zeros(self, like: Block, dtype: DTypeLike | None = None) -> Block: ...
+    def zeros(self, like: Block, dtype: DTypeLike | None = None) -> Block:
+        """A block of zeros with the shape of another, and by default its precision."""
 
     def dots(self, x: Block, y: Block) -> Floats:
         """Each column's inner product, in float64 and independent of the thread count."""
@@ -80,7 +81,7 @@ class Backend(Arithmetic, Protocol):
         """Overwrite some nodes' rows."""
 
     def map_rows(self, function: RowFunction, *blocks: Block) -> Block:
-        """The block of the function's results. It returns a new row for each that it is given."""
+        """Apply a function that returns one new row for each row that it is given."""
 
     def sum_rows(self, function: RowFunction, *blocks: Block) -> Floats:
         """The sum of the function's results over all pieces, independent of the thread count."""
@@ -94,16 +95,16 @@ class Backend(Arithmetic, Protocol):
         """diag(left) · that matrix · diag(right). Unless `weighted`, each entry of W is 1."""
 
     def sum_of_products(self, terms: Sequence[Term]) -> Operator:
-        """Of operators from `operator`."""
+        """The sum of these terms, whose operators must come from `operator`."""
 
     def rows(self, links: Links, nodes: Ints | None = None) -> csr_array:
         """These nodes' rows of that matrix, or all of them. Never write to it."""
 
     def symmetric(self) -> tuple[csr_array, Ints | slice]:
-        """All of the symmetric form, with the nodes in an order that suits it; and that order."""
+        """The whole symmetric form in an order of nodes that is fast to sweep, and that order."""
 
     def components(self) -> Ints:
         """For each node, a number below `size` that stands for its weakly connected component."""
 
     def siblings(self, *links: Links) -> Ints:
-        """The same for the groups that form when the nodes in each row of these are joined."""
+        """Like `components`, but two nodes are joined if they share a row of these matrices."""

@@ -1,4 +1,4 @@
-"""NumPy and SciPy: nothing to compile, so small graphs finish before a compiler would start."""
+"""The back end for small graphs. NumPy and SciPy finish those before numba would have loaded."""
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
@@ -48,8 +48,8 @@ class ScipyBackend(MatrixBackend):
 def components_of(matrix: csr_array) -> Ints:
     """Each node's weakly connected component, numbered from 0 in order of their first nodes.
 
-    Each root joins the lowest root beside it, which halves their number in two rounds at most.
-    With SciPy's function and its import, `smooth2` on the sample graph takes a fifth longer.
+    Each root joins the lowest root that it is linked to, which at least halves their number every
+    two rounds. Importing SciPy's function makes `smooth2` on the sample graph a fifth slower.
     """
     root, ends = np.arange(matrix.shape[0]), np.array(matrix.tocoo(copy=False).coords, np.intp)
     while ends.size:

@@ -94,7 +94,7 @@ class Relation(ABC):
         return np.bincount(groups[self.via :], minlength=groups.max() + 1)
 
     def id_order(self, nodes: Ints) -> Ints:
-        """The positions that sort these nodes by id, so that the order of the input is irrelevant."""
+        """The positions that sort these nodes by id, whatever the order of the input."""
         return to_numpy(pc.sort_indices(self.ids.take(to_arrow(nodes))))
 
     def with_isolated(self, ids: pa.Array) -> Self:

@@ -19,19 +19,26 @@ from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import require_memory
 
 _LINKED_COPIES = 10
-"""Links to a repeated point end at this many of its rows, so a crowd of copies is no clique."""
-_FAINTEST = 20.0
-"""The local kernel stops falling at exp(-this), so that an outlier keeps its links."""
+"""A link to a repeated point ends at this many of its rows, so that copies form no clique."""
+_MAX_EXPONENT = 20.0
+"""The local kernel never falls below exp(-20), so that an outlier keeps its links."""
 _TINY = np.finfo(float).tiny
 
 
 def similarity_graph(
     ids: pa.Array, points: Points, similarity: Similarity, journal: Journal
 ) -> tuple[Graph, dict[str, Any]]:
-    """An undirected graph with a node for each row, and an account of how it was built."""
+    """An undirected graph with a node for each row, and a summary of how it was built."""
     others = len(ids) - 1
     k = others if similarity.neighbors == "all" else min(similarity.neighbors, others)
-    _require_room(len(ids), k, similarity)
+    what = f"--neighbors {similarity.neighbors} on {len(ids):,} points"
+    remedy = "give --neighbors a smaller number"
+    if (links := len(ids) * k) > limits.NEIGHBOUR_LINKS:
+        cause = f"{what} makes {links:,} links, and the limit is {limits.NEIGHBOUR_LINKS:,}"
+        raise InputError(cause, remedy)
+    bytes_per_link = 24 if k == others else 100
+    require_memory(bytes_per_link * links, what, remedy)
+
     cloud = cloud_of(points, similarity)
     space = Space(cloud.points, p=1 if similarity.metric == "manhattan" else 2)
     kernel = _Kernel(similarity, cloud.unit)
@@ -44,10 +51,10 @@ def similarity_graph(
         nearest, recall = _search(space, min(k, space.size - 1), similarity, journal)
         weights = _among_rows(_among_points(nearest, kernel), cloud, ids, kernel)
 
-    if directionless := int((cloud.of_row < 0).sum()):
+    if zero_vectors := int((cloud.of_row < 0).sum()):
         journal.warn(
             "zero-vectors",
-            f"{directionless:,} of the points are all zeros, so have no angle and get no links;"
+            f"{zero_vectors:,} of the points are all zeros, so have no angle and get no links;"
             " --metric euclidean would place them",
         )
     if kernel.underflowed:
@@ -56,31 +63,21 @@ def similarity_graph(
             f"with --lambda {similarity.lambda_:g} some weights are too small to represent, and"
             " their edges are lost; lower it, or leave out --kernel and --lambda",
         )
-    account = {
+    summary = {
         "neighbors": similarity.neighbors,
         "metric": similarity.metric,
         "standardize": similarity.standardize,
         "kernel": similarity.kernel,
         "lambda": similarity.lambda_,
-        "duplicate_points": len(ids) - directionless - space.size,
+        "duplicate_points": len(ids) - zero_vectors - space.size,
         "search": "exact" if recall is None else "approximate",
         "recall": recall,
     }
-    return Graph(ids, weights, directed=False, points=cloud.of_row), account
-
-
-def _require_room(size: int, k: int, similarity: Similarity) -> None:
-    what = f"--neighbors {similarity.neighbors} on {size:,} points"
-    remedy = "give --neighbors a smaller number"
-    if size * k > limits.NEIGHBOUR_LINKS:
-        cause = f"{what} makes {size * k:,} links, and the limit is {limits.NEIGHBOUR_LINKS:,}"
-        raise InputError(cause, remedy)
-    bytes_per_link = 24 if k == size - 1 else 100
-    require_memory(bytes_per_link * size * k, what, remedy)
+    return Graph(ids, weights, directed=False, points=cloud.of_row), summary
 
 
 class _Kernel:
-    """Turns distances in a cloud into weights."""
+    """Turns distances into weights, and notes whether any of them underflowed."""
 
     def __init__(self, similarity: Similarity, unit: float) -> None:
         self.rate, self.metric, self.unit = similarity.lambda_, similarity.metric, unit
@@ -90,13 +87,13 @@ class _Kernel:
         """A radius is the distance from one end of the link to its last neighbour."""
         with np.errstate(over="ignore", under="ignore"):
             if self.rate is None:
-                # Scaling by both ends (Zelnik-Manor and Perona, 2004) keeps a diffuse class from
-                # leaning on a dense one.
+                # Scaling by both ends (Zelnik-Manor and Perona, 2004) stops a dense class from
+                # dominating a diffuse one beside it.
                 spread = distance**2 / np.maximum(radius * other_radius, _TINY)
-                return np.exp(-np.minimum(4 * spread, _FAINTEST))
+                return np.exp(-np.minimum(4 * spread, _MAX_EXPONENT))
             distance = distance * self.unit
             if self.metric == "cosine":
-                distance = distance**2 / 2  # 1 - cos, from the chord between two directions
+                distance = distance**2 / 2  # This is 1 - cos, from the chord between unit vectors.
             weight = np.exp(-self.rate * distance)
         if (lost := weight < _TINY).any():
             weight[lost], self.underflowed = 0, True
@@ -126,7 +123,7 @@ def _search(
 
 
 def _among_points(nearest: Nearest, kernel: _Kernel) -> csr_array:
-    """Each point's links to its neighbours, and to itself for the sake of its copies."""
+    """Each point's links to its neighbours, and a loop, which will link its copies together."""
     size, k = nearest.index.shape
     radius = nearest.distance.max(axis=1, initial=0)
     weight = kernel(nearest.distance, radius[:, None], radius[nearest.index])
@@ -136,31 +133,31 @@ def _among_points(nearest: Nearest, kernel: _Kernel) -> csr_array:
 
 def _among_rows(links: csr_array, cloud: Cloud, ids: pa.Array, kernel: _Kernel) -> csr_array:
     """Give each row its point's links, and make them symmetric."""
-    rows = to_numpy(pc.sort_indices(ids)).astype(np.intp)  # by id, which a shuffle keeps
+    rows = to_numpy(pc.sort_indices(ids)).astype(np.intp)  # The order of ids survives a shuffle.
     rows = rows[np.argsort(cloud.of_row[rows], kind="stable")]
     rows = rows[cloud.of_row[rows] >= 0]
     point = cloud.of_row[rows]
+    # `place` numbers the copies of each point from 0.
     copies, place = np.bincount(point), np.arange(len(rows)) - np.searchsorted(point, point)
     ends = np.minimum(copies, _LINKED_COPIES)
     # Under the local kernel copies share a link, so that repeating a point adds nothing to its
-    # pull. The exponential kernel's weights are a formula that users rely on.
-    pull = np.ones(len(ends)) if kernel.rate is None else ends
+    # influence. The exponential kernel's weights follow a documented formula, so stay whole.
+    total = np.ones(len(ends)) if kernel.rate is None else ends
 
     def spread(values: Floats | Ints, chosen: Mask) -> csr_array:
-        """Row × point: each point's value, at its chosen rows."""
+        """A matrix of rows by points, with each point's value at its chosen rows."""
         cells = values[point[chosen]], (rows[chosen], point[chosen])
         return csr_array(cells, (len(ids), len(copies)), dtype=float)
 
     sources = spread(np.ones(len(ends)), place >= 0)
-    if copies @ (links.sign() @ ends) <= max(
-        sizes.COPIES_LINKED_UP_TO_LINKS, 2 * copies @ np.diff(links.indptr)
-    ):
-        w = sources @ links @ spread(pull / ends, place < _LINKED_COPIES).T
+    allowed = max(sizes.COPIES_LINKED_UP_TO_LINKS, 2 * copies @ np.diff(links.indptr))
+    if copies @ (links.sign() @ ends) <= allowed:
+        w = sources @ links @ spread(total / ends, place < _LINKED_COPIES).T
     else:
         # One copy takes the links of all, and the others link to it alone. A seed there would
         # outweigh the rest, so it is the middle one: people label the first rows, or the last.
         middle = place == copies[point] // 2
-        w = (spread(copies, middle) @ links + sources) @ spread(pull, middle).T
+        w = (spread(copies, middle) @ links + sources) @ spread(total, middle).T
     w.sort_indices()
     w = w - diags_array(w.diagonal())
     return (w + w.T) / 2 if kernel.rate is None else w.maximum(w.T)

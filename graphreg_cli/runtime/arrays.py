@@ -1,4 +1,4 @@
-"""Array types, and the crossings between NumPy and Arrow.
+"""Array types, and conversions between NumPy and Arrow.
 
 Arrow's own converters (`pa.array`, `pa.scalar`, `to_numpy`, a Python scalar passed to a compute
 function) import pandas, which costs more than a whole small job. These build on buffers instead.
@@ -18,22 +18,23 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 
 def ratio(above: Floats | float, below: Floats) -> Floats:
-    """0 where there is nothing to divide by."""
+    """above / below, or 0 where `below` is not positive."""
     ratios: Floats = np.divide(above, below, out=np.zeros_like(below, float), where=below > 0)
     return ratios
 
 
 def inverse_root(degrees: Floats) -> Floats:
+    """1 / √degrees, or 0 where a degree is 0."""
     return ratio(1, np.sqrt(degrees))
 
 
 def row_maxima(x: Floats) -> Floats:
-    """As a column. On short rows, the copy makes it several times faster than `max(axis=1)`."""
+    """Each row's maximum, as a column. On short rows, this is much faster than `max(axis=1)`."""
     return np.asarray(np.ascontiguousarray(x.T).max(axis=0)[:, None])
 
 
 def evenly_by(keys: Floats, most: int) -> Ints:
-    """Positions spread over the sorted keys: the same sample, in whatever order the keys come."""
+    """A sample of positions, evenly spaced among the sorted keys, so their order is irrelevant."""
     return np.argsort(keys)[:: -(-len(keys) // most)]
 
 
@@ -68,6 +69,6 @@ def text(value: str) -> pa.Scalar:
 
 
 def positions(wanted: pa.Array | pa.ChunkedArray, among: pa.Array) -> Ints:
-    """Where each of `wanted` first stands in `among`; -1 if nowhere."""
+    """The first position in `among` of each value that is `wanted`, or -1 if it is absent."""
     found = pc.index_in(wanted, value_set=among.cast(wanted.type))
     return to_numpy(pc.coalesce(found, to_arrow(np.array([-1], np.int32))[0]))

@@ -1,4 +1,4 @@
-"""Refuse a job that cannot fit, before the kernel kills it without a word."""
+"""Refuse a job that cannot fit, before the operating system kills it without a message."""
 
 import os
 import sys
@@ -18,8 +18,8 @@ FEWER_SCORES = (
 
 
 def require_address_space(needed: int, what: str) -> None:
-    """Under `ulimit -v`. A native library that finds no room may crash, or retry for ever."""
-    with suppress(OSError, ImportError):  # only Linux has this file
+    """Check `ulimit -v` first, as a native library that finds no room may crash or hang."""
+    with suppress(OSError, ImportError):  # Only Linux has this file.
         import resource
 
         used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
@@ -43,8 +43,8 @@ def require_memory(needed: int, what: str, remedy: str) -> None:
 
 
 def return_spare_memory() -> None:
-    """Arrow's allocator and C's each keep what was freed, where the other cannot use it."""
-    retire_threads()  # each holds on to what it allocated, for as long as it lives
+    """Give freed memory back, since Arrow's allocator and C's cannot reuse each other's."""
+    retire_threads()  # A thread keeps its own freed memory for as long as it lives.
     for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
         pool.release_unused()
 
@@ -59,5 +59,5 @@ def _limits() -> Iterator[int]:
                 yield limit
     for group in control_groups("memory"):
         for name in ("memory.max", "memory.limit_in_bytes"):
-            with suppress(OSError, ValueError):  # absent, or "max" for no limit
+            with suppress(OSError, ValueError):  # The file is absent, or says "max".
                 yield int((group / name).read_text())

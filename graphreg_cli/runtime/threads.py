@@ -40,8 +40,8 @@ def set_thread_count(count: int | None) -> None:
 def in_parallel(work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> list[Outcome]:
     """`work` on each piece, with the outcomes in order.
 
-    The caller takes pieces too. Were it to wait, each outcome would wake it on some worker's core.
-    It waits for no helper that has yet to start, so `work` may call this again.
+    The calling thread works too. If it only waited, each outcome would wake it and interrupt a
+    worker. It never waits for a thread that has not started, so `work` may itself call this.
     """
     numbered = list(enumerate(pieces))
     waiting, outcomes = iter(numbered), {}
@@ -51,13 +51,13 @@ def in_parallel(work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> li
             for number, piece in waiting:
                 outcomes[number] = work(piece)
         finally:
-            deque(waiting, maxlen=0)  # after a failure or a signal, no thread starts another
+            deque(waiting, maxlen=0)  # After a failure or a signal, start no further piece.
 
-    helpers = [_pool().submit(take_pieces) for _ in numbered[1 : thread_count()]]
+    workers = [_pool().submit(take_pieces) for _ in numbered[1 : thread_count()]]
     take_pieces()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    for worker in workers:
+        if not worker.cancel():
+            worker.result()
     return [outcomes[number] for number, _ in numbered]
 
 
@@ -76,7 +76,7 @@ def in_advance(work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> Ite
 
 
 def in_background(work: Callable[[], Outcome]) -> Future[Outcome]:
-    """On a thread that can be abandoned, for a call that has no time limit of its own."""
+    """Run on a thread that can be abandoned, for a call that has no time limit of its own."""
     outcome: Future[Outcome] = Future()
 
     def attempt() -> None:
@@ -105,7 +105,7 @@ def _pool() -> ThreadPoolExecutor:
 
 @cache
 def _pool_of(threads: int, process: int) -> ThreadPoolExecutor:
-    """One pool a process, as threads do not survive a fork."""
+    """Each process has its own pool, because threads do not survive a fork."""
     return ThreadPoolExecutor(threads, "graphreg")
 
 
@@ -119,7 +119,7 @@ def usable_cpus(root: Path = Path("/")) -> int:
 def _cpu_quotas(root: Path) -> Iterable[int]:
     for group in control_groups("cpu", root):
         for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
-            with suppress(OSError, ValueError):  # absent, or "max" for no limit
+            with suppress(OSError, ValueError):  # The file is absent, or says "max".
                 words = " ".join((group / name).read_text() for name in names).split()
                 quota, period = map(int, words)
                 if quota > 0:
@@ -127,7 +127,7 @@ def _cpu_quotas(root: Path) -> Iterable[int]:
 
 
 def control_groups(controller: str, root: Path = Path("/")) -> Iterable[Path]:
-    """The folders of this process's control group and its parents: a limit in any one binds."""
+    """The folders of this process's control group and its parents, whose limits all apply."""
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
             _, controllers, path = line.split(":", 2)

@@ -1,4 +1,4 @@
-"""The equation that both linear methods solve: F = (1-α) (I - αS)⁻¹ Y."""
+"""The equation that diffusing labels over a graph solves: F = (1-α) (I - αS)⁻¹ Y."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ MAX_ITER = 100_000
 
 @dataclass(frozen=True)
 class Coupling:
-    """S: symmetric, with no negative entry, and with norm at most 1."""
+    """The matrix S. It is symmetric, has no negative entry, and has norm at most 1."""
 
     apply: Operator
     groups: Ints
@@ -28,6 +28,8 @@ class Coupling:
 
 @dataclass(frozen=True)
 class Diffusion:
+    """The system I - αS, where `similarity` applies S."""
+
     backend: Backend
     similarity: Operator
     alpha: float

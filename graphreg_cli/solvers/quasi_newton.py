@@ -1,6 +1,6 @@
 """Projected L-BFGS, for a smooth and strictly convex loss with lower bounds.
 
-With SciPy's instead, `auto` on the sample graph takes a quarter longer and a fifth more memory.
+Importing SciPy's would make `auto` on the sample graph take a quarter longer.
 """
 
 from collections import deque
@@ -11,15 +11,16 @@ import numpy as np
 from graphreg_cli.runtime.arrays import Floats, Mask
 
 MEMORY = 10
+"""The number of past steps that shape the estimate of the Hessian."""
 MAX_STEPS = 1000
-SUFFICIENT = 1e-4
+SUFFICIENT_DECREASE = 1e-4
 """A step must gain this share of what the gradient promised (Armijo's rule)."""
 
 
 def minimise(
     loss: Callable[[Floats], tuple[float, Floats]], x: Floats, lowest: Floats, tol: float
 ) -> Floats:
-    """From a feasible x, until a full step promises less than `tol` of the loss, or of 1.
+    """Descend from a feasible x until a full step promises less than `tol` · max(loss, 1).
 
     `loss` gives its value and its gradient. Every step lowers it, so the point that is returned
     after `MAX_STEPS` is the best one seen.
@@ -32,10 +33,10 @@ def minimise(
             return x
         while True:
             tried = np.maximum(x + direction, lowest)
-            if np.array_equal(tried, x):  # rounding hides whatever is left to gain
+            if np.array_equal(tried, x):  # Rounding hides whatever is left to gain.
                 return x
             new_value, new_gradient = loss(tried)
-            if new_value < value + SUFFICIENT * min(float(gradient @ (tried - x)), 0):
+            if new_value < value + SUFFICIENT_DECREASE * min(float(gradient @ (tried - x)), 0):
                 break
             direction /= 2
         steps.append((tried - x, new_gradient - gradient))
@@ -44,7 +45,7 @@ def minimise(
 
 
 def _inverse_hessian(steps: Sequence[tuple[Floats, Floats]], v: Floats, free: Mask) -> Floats:
-    """Nocedal's two loops over past steps s and changes of gradient y, on the free variables."""
+    """H⁻¹ v on the free variables, by the two-loop recursion. y is a step's change of gradient."""
     pairs = [(s * free, y * free) for s, y in steps]
     usable = [(s, y, curvature) for s, y in pairs if (curvature := s @ y) > 0]
     v, shares = v * free, []
