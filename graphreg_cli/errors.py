@@ -5,14 +5,15 @@ import signal
 import sys
 
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_NO_ROOM = re.compile(
+"""Control characters, line separators, changes of writing direction, and lone surrogates."""
+_OUT_OF_MEMORY = re.compile(
     "failed to map segment|Cannot allocate memory|can't start new thread|bad_alloc"
 )
-"""How native code says that memory has run out."""
+"""The ways in which native code says that memory has run out."""
 
 
 class GraphregError(Exception):
-    """The job could not finish: a full disk, too little memory."""
+    """The job could not finish, because of a full disk or too little memory, say."""
 
     code = "failed"
     exit_status = 1
@@ -26,7 +27,7 @@ class UsageError(GraphregError, ValueError):
 
 
 class InputError(GraphregError, ValueError):
-    """A file, or data passed in, cannot be used. Reads `path, line 7: cause; remedy`."""
+    """A file, or data in memory, cannot be used. It prints as `path, line 7: cause; remedy`."""
 
     code = "bad-input"
     exit_status = 3
@@ -38,8 +39,7 @@ class InputError(GraphregError, ValueError):
         self.cause, self.remedy, self.path, self.line = cause, remedy, path, line
 
     def __str__(self) -> str:
-        place = [self.path, self.line and f"line {self.line}"]
-        where = ", ".join(part for part in place if part)
+        where = ", ".join(part for part in (self.path, self.line and f"line {self.line}") if part)
         what = "; ".join(filter(None, (self.cause, self.remedy)))
         return f"{where}: {what}" if where else what
 
@@ -66,7 +66,7 @@ class TooManyChangesError(GraphregError):
 
 
 class GraphregWarning(UserWarning):
-    """How the Python API raises a warning. `code` is the one in the summary, and never changes."""
+    """A warning from the Python API. Its `code` is the one in the summary, and never changes."""
 
     def __init__(self, message: str, code: str = "") -> None:
         super().__init__(message)
@@ -74,59 +74,59 @@ class GraphregWarning(UserWarning):
 
 
 class Stopped(BaseException):
-    """A signal arrived. Not an Exception, so that nothing swallows it on its way out."""
+    """A signal arrived. This is not an Exception, so that no handler swallows it."""
 
     def __init__(self, signal_number: int) -> None:
         self.signal_number = signal_number
 
 
 def explain(cause: BaseException) -> GraphregError:
-    """Any ending, in the terms that the user and the summary are given."""
+    """Turn any failure into an error with a message, a code and an exit status."""
     match cause:
         case GraphregError():
             return cause
         case Stopped(signal_number=number):
             code = "interrupted" if number == signal.SIGINT else "terminated"
-            return _ending(code, code, 128 + number)
+            return _error(code, code, 128 + number)
         case BrokenPipeError():
-            return _ending("the reader closed the pipe", "pipe-closed", 141)
-        case _ if _is_lack_of_room(cause):
-            return _ending(
+            return _error("the reader closed the pipe", "pipe-closed", 141)
+        case _ if _is_out_of_memory(cause):
+            return _error(
                 "out of memory; give the job more, or fewer edges or classes", "memory", 1
             )
         case OSError():
             return GraphregError(str(cause))
     message = f"{type(cause).__name__}: {cause}; this is a bug, and --verbose shows where"
-    return _ending(message, "internal", 1)
+    return _error(message, "internal", 1)
 
 
-def _is_lack_of_room(cause: BaseException) -> bool:
+def _is_out_of_memory(cause: BaseException) -> bool:
     if isinstance(cause, SystemError) and sys.platform != "win32":
         import resource
 
         # Under `ulimit -v`, a library that cannot allocate may fail without saying why.
         return resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
-    said = f"{cause} {cause.__context__}"
-    return isinstance(cause, MemoryError) or bool(_NO_ROOM.search(said))
+    message = f"{cause} {cause.__context__}"
+    return isinstance(cause, MemoryError) or bool(_OUT_OF_MEMORY.search(message))
 
 
-def _ending(message: str, code: str, exit_status: int) -> GraphregError:
+def _error(message: str, code: str, exit_status: int) -> GraphregError:
     error = GraphregError(message)
     error.code, error.exit_status = code, exit_status
     return error
 
 
 def escaped(text: str) -> str:
-    """Users' text, with whatever could steer a terminal or break a line spelt out."""
+    """A user's text, with an escape for each character that could control a terminal."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def clipped(text: str, longest: int = 120) -> str:
-    """Long ids, such as URLs, tend to differ at either end."""
+    """Shorten a text in the middle, since long ids such as URLs tend to differ at either end."""
     half = longest // 2
     return text if len(text) <= longest else f"{text[: half - 1]}…{text[-half:]}"
 
 
 def shown(cell: str) -> str:
-    """Text from a file, fit for a one-line message: quoted, escaped and cut short."""
+    """Text from a file, quoted, escaped and shortened for a one-line message."""
     return repr(clipped(cell, 80))

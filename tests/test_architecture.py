@@ -36,7 +36,7 @@ def test_an_option_is_one_line():
     for arguments, variables in (["--least-gain", "0.5"], {}), ([], {"GRAPHREG_LEAST_GAIN": "1"}):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr("graphreg_cli.cli.running._set_up_libraries", lambda threads: None)
-            CliRunner().invoke(made, ["edges", *arguments], env=variables, obj=made)
+            CliRunner().invoke(made, ["edges", *arguments], env=variables)
     assert seen == [0.5, 1.0] and "lower gain" in CliRunner().invoke(made, ["--help"]).output
     assert Call(own, {"least_gain": 1}, edges="edges").options.least_gain == 1.0
     with pytest.raises(UsageError, match="--least-gain must be from 0 to 1"):

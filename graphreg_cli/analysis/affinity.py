@@ -1,7 +1,7 @@
-"""The S of `smooth2` or of `directed`, with some degrees raised.
+"""The similarity matrix S of `smooth2` or of `directed`, regularised for clustering.
 
-Under the plain S, a dangling chain or a pair joined by one heavy edge is the best cluster there
-is, since hardly anything leaves it. A raised degree acts as links that lead nowhere.
+With the plain S, the best cluster is often a dangling chain, or a pair joined by one heavy edge,
+since hardly anything leaves it. Raising a node's degree acts like adding links that lead nowhere.
 """
 
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from graphreg_cli.runtime.arrays import Floats, Ints, inverse_root
 
 FEWEST_LINKS = 5
 HEAVY = 4
-"""A heavy edge weighs this many times the usual node's heaviest."""
+"""An edge is heavy if it weighs this many times as much as a typical node's heaviest edge."""
 
 
 @dataclass(frozen=True)
@@ -25,38 +25,39 @@ class Affinity:
     lowest: float
     """A lower bound on the eigenvalues."""
     degrees: Floats
-    """Before they were raised. S ignores a node whose degree is 0."""
+    """The degrees before they were raised. S ignores a node whose degree is 0."""
     groups: Ints
-    """S couples no two nodes with different numbers."""
+    """Each node's connected component under S."""
     entries: Callable[[], csr_array] | None = None
-    """S as a matrix, if that is as sparse as the graph."""
+    """Builds S as a matrix. It is given only if that matrix is as sparse as the graph."""
 
 
 Raising = Callable[[Floats, csr_array], Floats]
-"""From a matrix's row sums, and the matrix, to the degrees to divide by."""
+"""A function from a matrix's row sums, and the matrix, to the raised degrees."""
 
 
 def affinity(backend: Backend, gamma: float | None, raised: Raising) -> Affinity:
-    """With no gamma, the undirected form."""
+    """If `gamma` is None, the edges' directions are ignored."""
 
     def scale(links: Links) -> Floats:
         return inverse_root(raised(backend.degrees(links), backend.rows(links)))
 
     if gamma is None:
         both = scale("both")
-        s = backend.operator("both", both, both)
-
-        def entries() -> csr_array:
-            return diags_array(both) @ backend.rows("both") @ diags_array(both)
-
-        return Affinity(s, -1, backend.degrees("both"), backend.components(), entries)
+        return Affinity(
+            backend.operator("both", both, both),
+            -1,
+            backend.degrees("both"),
+            backend.components(),
+            lambda: diags_array(both) @ backend.rows("both") @ diags_array(both),
+        )
     s = directed.similarity(backend, gamma, scale("out"), scale("in"))
     degrees = gamma * backend.degrees("in") + (1 - gamma) * backend.degrees("out")
     return Affinity(s, 0, degrees, directed.groups(backend, gamma))
 
 
 def padded_to_enough_links(degrees: Floats, rows: csr_array) -> Floats:
-    """As if each node had enough links of its mean weight, and no heavy one outweighed the rest."""
+    """Raise the degree of a node with few links, and of one whose degree is one heavy edge."""
     links = np.diff(rows.indptr)
     enough = max(FEWEST_LINKS, 2 / 3 * float(np.median(links[links > 0])))
     heaviest = np.ravel(rows.max(axis=1).toarray())
@@ -66,9 +67,9 @@ def padded_to_enough_links(degrees: Floats, rows: csr_array) -> Floats:
 
 
 def plus_mean_degree(degrees: Floats, rows: csr_array) -> Floats:
-    """With the mean degree added to each.
+    """Add the mean degree to every degree.
 
-    This tames dangling cliques too, but in a graph of nearest neighbours it draws the eigenvectors
-    into the densest spots.
+    This also keeps dangling cliques from being clusters, but in a graph of nearest neighbours it
+    draws the eigenvectors into the densest spots.
     """
     return np.asarray(degrees + degrees[degrees > 0].mean())

@@ -149,14 +149,15 @@ def _outer_join(old: pa.Table, new: pa.Table) -> pa.Table:
 
     Where a side lacks the node, its text is empty and its numbers are null.
     """
-    coded = pa.concat_arrays([*old["node"].chunks, *new["node"].chunks]).dictionary_encode()
-    numbers = to_arrow(np.arange(len(coded.dictionary)))
+    in_old = positions(new["node"], old["node"].combine_chunks())
+    gone = np.flatnonzero(~np.isin(np.arange(len(old)), in_old))
+    in_new = np.r_[np.arange(len(new)), np.full(len(gone), -1)]
     rows = [
-        pc.index_in(numbers, codes)
-        for codes in (coded.indices[: len(old)], coded.indices[len(old) :])
+        pc.if_else(to_arrow(at < 0), pa.nulls(len(at)), to_arrow(at))
+        for at in (np.r_[in_old, gone], in_new)
     ]
     change = pc.case_when(pc.make_struct(*map(pc.is_null, rows)), *texts(["new", "gone", "same"]))
-    columns = {"node": coded.dictionary, "change": change}
+    columns = {"node": pa.concat_tables([new, old.take(to_arrow(gone))])["node"], "change": change}
     for name in old.column_names[1:]:
         for prefix, side, at in zip(_SIDES, (old, new), rows, strict=True):
             values = side[name].take(at)

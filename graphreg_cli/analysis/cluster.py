@@ -5,10 +5,11 @@ The leading eigenvectors of S place each node on a sphere, and k-means divides t
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 from threadpoolctl import threadpool_limits
 
@@ -23,29 +24,29 @@ from graphreg_cli.backends.protocol import Backend
 from graphreg_cli.data.graph import Graph
 from graphreg_cli.errors import UsageError
 from graphreg_cli.options.jobs import ClusterOptions
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, to_numpy
 from graphreg_cli.runtime.memory import require_memory
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.diffusion import MAX_ITER
 from graphreg_cli.solvers.eigen import Eigenproblem, Spectrum
 
 TINY = 0.2
-"""A component under this share of an average cluster gets no cluster of its own."""
+"""A component that is smaller than this share of an average cluster gets no cluster of its own."""
 FAINT = 0.01
-"""A row of the eigenvectors under this share of the usual length has no trustworthy direction."""
+"""A row of the eigenvectors that is shorter than this share of the usual length is mostly noise."""
 CLEAR_GAP = 0.3
-"""As a share of the spread of the eigenvalues found."""
+"""A gap between eigenvalues is clear if it is this share of the range of those that were found."""
 RESTARTS = 10
 SAMPLE = 20_000
-"""The nodes that k-means looks at, beyond 100 for each cluster."""
+"""k-means is fitted on this many nodes, and on 100 more for each cluster."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Partition:
     clusters: Ints
-    """Each node's, numbered from 0 by falling size; -1 if it has no link, or gets no row."""
+    """Each node's cluster, numbered by falling size. It is -1 if it has no link or gets no row."""
     strays: int
-    """The nodes of tiny components, which were put in the largest cluster for want of evidence."""
+    """The number of nodes in tiny components. They are put in the largest cluster."""
     convergence: Convergence
 
 
@@ -54,37 +55,35 @@ def partition(
 ) -> Partition:
     if not graph.edges:
         raise UsageError("the graph has no edges, so there is nothing to cluster by")
-    # In the order of their ids, shuffled rows are the same matrix, down to the last rounding.
-    order = to_numpy(pc.sort_indices(graph.ids)).astype(np.intp)
-    own, weights = order >= graph.via, graph.weights[order][:, order]
-    weights.sort_indices()
-    graph = replace(graph, ids=graph.ids.take(to_arrow(order)), weights=weights)
-    clusters, convergence = _divide(graph, options, progress)
-
-    linked = np.diff(weights.indptr) > 0
-    linked[weights.indices] = True
-    clusters = _by_size(np.where(own, clusters, -1))
-    strays = own & linked & (clusters < 0)
+    # Sorting the nodes by id gives the same matrix, and the same rounding, for any order of rows.
+    order = to_numpy(pc.sort_indices(graph.ids)).astype(int)
+    has_row, w = order >= graph.via, graph.weights[order][:, order]
+    w.sort_indices()
+    clusters, convergence = _divide(w, backend_for(w, graph.directed), options, progress)
+    clusters = _numbered_by_size(np.where(has_row, clusters, -1))
+    strays = has_row & (clusters < 0) & _neighbours_of(w, np.ones(len(order)))
     clusters[strays] = 0
     return Partition(clusters[np.argsort(order)], int(strays.sum()), convergence)
 
 
 def _divide(
-    graph: Graph, options: ClusterOptions, progress: Callable[[float], None]
+    w: csr_array, backend: Backend, options: ClusterOptions, progress: Callable[[float], None]
 ) -> tuple[Ints, Convergence]:
-    """Each node's cluster, or -1 if no link leads to one."""
-    backend = backend_for(graph.weights, graph.directed)
+    """Each node's cluster, or -1 if no path leads from the node to a cluster."""
     s = affinity(backend, options.gamma, padded_to_enough_links)
-    groups = _sizeable(_by_size(np.where(s.degrees > 0, s.groups, -1)), options)
+    groups = _without_tiny(_numbered_by_size(np.where(s.degrees > 0, s.groups, -1)), options)
     support = groups >= 0
-    if groups.max() + 1 >= options.k:  # then no link need be cut
+    if groups.max() + 1 >= options.k:  # Whole components can be dealt out, and no link is cut.
         dealt = np.where(support, groups % options.k, -1)
-        return _spread(graph, dealt), Convergence("residual", 0, options.tol, 0)
+        return _filled_in(w, dealt), Convergence("residual", 0, options.tol, 0)
 
     nodes = int(support.sum())
     width = min(2 * options.k + 4, nodes)
-    what = f"{width:,} eigenvectors of {backend.size:,} nodes"
-    require_memory(48 * backend.size * width, what, "ask for fewer clusters")
+    require_memory(
+        48 * backend.size * width,
+        f"{width:,} eigenvectors of {backend.size:,} nodes",
+        "ask for fewer clusters",
+    )
 
     def attempt(s: Affinity) -> tuple[list[Ints], Floats, Convergence]:
         start = np.random.default_rng(options.random_seed).standard_normal((nodes, width))
@@ -94,10 +93,10 @@ def _divide(
         )
         spectrum.convergence.require()
         embeddings = _embeddings(spectrum, options.k)
-        candidates = [_spread(graph, _k_means(rows, groups, options)) for rows in embeddings]
+        candidates = [_filled_in(w, _k_means(rows, groups, options)) for rows in embeddings]
         return candidates, spectrum.values, spectrum.convergence
 
-    # Imported first, so that the limit holds for its threads too. Their number changes rounding.
+    # The number of threads changes the rounding. The limit holds only for libraries already loaded.
     import sklearn.cluster  # noqa: F401
 
     with threadpool_limits(1):
@@ -110,8 +109,8 @@ def _divide(
     return best, convergence
 
 
-def _sizeable(groups: Ints, options: ClusterOptions) -> Ints:
-    """The groups, which are numbered by falling size, with the tiny ones made -1."""
+def _without_tiny(groups: Ints, options: ClusterOptions) -> Ints:
+    """Set the tiny groups to -1. The groups must be numbered by falling size."""
     sizes = np.bincount(groups[groups >= 0])
     if options.k > sizes.sum():
         kind = "incoming " if options.gamma == 1 else "outgoing " if options.gamma == 0 else ""
@@ -124,7 +123,7 @@ def _sizeable(groups: Ints, options: ClusterOptions) -> Ints:
 
 
 def _embeddings(spectrum: Spectrum, k: int) -> list[Floats]:
-    """The textbook's k eigenvectors, and all that were found, fading out with their eigenvalues.
+    """Two sets of coordinates: the first k eigenvectors, and all of them weighted by eigenvalue.
 
     The first suits clear clusters of any shape. The second suits real networks, where the spectrum
     has no gap and some of the first k describe only a small tight group.
@@ -134,12 +133,13 @@ def _embeddings(spectrum: Spectrum, k: int) -> list[Floats]:
 
 
 def _k_means(rows: Floats, groups: Ints, options: ClusterOptions) -> Ints:
+    """Cluster the rows by their directions. A row that is too short to have one gets -1."""
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
     lengths = np.linalg.norm(rows, axis=1)
     placed: Mask = lengths > FAINT * np.sqrt(np.mean(lengths[groups >= 0] ** 2))
-    # A group that is too loose to own an eigenvector is a cluster all the same.
+    # A component that is too loosely linked to have an eigenvector still becomes a cluster.
     unseen = np.setdiff1d(groups[groups >= 0], groups[placed])
     clusters = np.where(np.isin(groups, unseen), options.k + groups, -1)
     points = rows[placed] / lengths[placed, None]
@@ -160,20 +160,15 @@ def _modularity(backend: Backend, s: Affinity, clusters: Ints) -> float:
     return float(np.trace(links) - np.square(links.sum(axis=0)).sum())
 
 
-def _spread(graph: Graph, clusters: Ints) -> Ints:
+def _filled_in(w: csr_array, clusters: Ints) -> Ints:
     """Give each node that has no cluster that of the nearest node that has one, in place."""
-    lacking = clusters < 0
-    if not lacking.any():
-        return clusters
-    w = graph.weights
-    # The search needs only those nodes and their neighbours, who are seldom many.
-    border = ~lacking & ((w @ lacking.astype(float) > 0) | (lacking.astype(float) @ w > 0))
-    if border.any():
-        near = np.flatnonzero(lacking | border)
+    # The search needs only those nodes and their neighbours, which are seldom many.
+    near = np.flatnonzero((clusters < 0) | _neighbours_of(w, clusters < 0))
+    if len(placed := np.flatnonzero(clusters[near] >= 0)):
         *_, nearest = dijkstra(
             w[near][:, near],
             directed=False,
-            indices=np.flatnonzero(border[near]),
+            indices=placed,
             return_predecessors=True,
             unweighted=True,
             min_only=True,
@@ -182,8 +177,13 @@ def _spread(graph: Graph, clusters: Ints) -> Ints:
     return clusters
 
 
-def _by_size(groups: Ints) -> Ints:
-    """Renumbered from 0 by falling size, and then by first member. -1 stays."""
+def _neighbours_of(w: csr_array, chosen: Mask | Floats) -> Mask:
+    """Which nodes have an edge to or from a chosen one."""
+    return np.asarray(w @ chosen + chosen @ w > 0)
+
+
+def _numbered_by_size(groups: Ints) -> Ints:
+    """The groups renumbered from 0 by falling size, and then by first member. -1 stays -1."""
     real = groups >= 0
     _, first, which, sizes = np.unique_all(groups[real])
     numbered = np.full(len(groups), -1)

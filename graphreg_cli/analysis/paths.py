@@ -4,8 +4,6 @@ K = (1-α) Σₖ (αS)ᵏ adds up all walks, each weighted by the product of its
 with the largest product is a shortest path, if an entry x costs -log x.
 """
 
-import math
-
 import numpy as np
 from scipy.sparse import block_array, csr_array
 from scipy.sparse.csgraph import dijkstra
@@ -14,27 +12,24 @@ from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime.arrays import Floats, Ints, inverse_root, to_arrow
 
 FIRST_LIMIT = 8.0
-"""The cost of about three links. The search widens from here, so a near seed is found quickly."""
+"""The search first goes only this far, which is about three links, to find a near seed quickly."""
 DRAW = 1e-9
+"""Two costs that differ by less than this count as equal."""
 
 
 class Paths:
     def __init__(self, problem: Problem, alpha: float, gamma: float | None) -> None:
-        self.graph, degrees = problem.graph, problem.backend.degrees
-        self.weights = w = problem.backend.rows("out")
+        self.graph, self.weights = problem.graph, problem.backend.rows("out")
         if gamma is None:
-            self.costs = _costs(
-                problem.backend.rows("both"), degrees("both"), degrees("both"), alpha
-            )
+            self.costs = _costs(problem.backend.rows("both"), alpha)
             return
-
-        def half_step(share: float) -> csr_array:
-            if not share:
-                return csr_array(w.shape)
-            return _costs(w, degrees("out"), degrees("in"), math.sqrt(alpha * share))
-
-        # A step of `directed` passes through a hub or an authority. Each has a copy of the nodes.
-        from_hub, to_authority, none = half_step(gamma), half_step(1 - gamma), csr_array(w.shape)
+        none = csr_array(self.weights.shape)
+        # A step of `directed` passes through a hub or an authority, so it is two half steps here.
+        # The graph has three copies of the nodes: themselves, as hubs, and as authorities.
+        from_hub, to_authority = (
+            _costs(self.weights, (alpha * share) ** 0.5) if share else none
+            for share in (gamma, 1 - gamma)
+        )
         self.costs = block_array(
             [
                 [none, from_hub.T.tocsr(), to_authority],
@@ -60,7 +55,7 @@ class Paths:
         return "<" * bool(w[other, one]) + "-" + ">" * bool(w[one, other])
 
     def _descend(self, distances: Floats, here: int) -> list[int]:
-        """Between equal ways on, the ids decide, and not the order of the rows."""
+        """Walk down to distance 0. The ids break ties, so that the order of the rows does not."""
         costs, size = self.costs, self.graph.size
         walk = [here]
         while distances[here] > 0:
@@ -74,9 +69,10 @@ class Paths:
         return walk
 
 
-def _costs(w: csr_array, row_degrees: Floats, column_degrees: Floats, factor: float) -> csr_array:
-    entries = inverse_root(row_degrees).repeat(np.diff(w.indptr))
+def _costs(w: csr_array, factor: float) -> csr_array:
+    """-log of each entry of `factor` times the normalised w."""
+    entries = inverse_root(w.sum(axis=1)).repeat(np.diff(w.indptr))
     entries *= w.data
-    entries *= factor * inverse_root(column_degrees)[w.indices]
+    entries *= factor * inverse_root(w.sum(axis=0))[w.indices]
     costs = -np.log(np.maximum(entries, np.finfo(float).tiny))
     return csr_array((np.maximum(costs, DRAW, out=costs), w.indices, w.indptr), w.shape)

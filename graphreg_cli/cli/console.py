@@ -1,17 +1,14 @@
-"""What people see. Data goes to stdout; all else goes to stderr, and only a terminal gets chat."""
+"""What people see. Data goes to stdout and all else to stderr. Only a terminal gets progress."""
 
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from graphreg_cli.errors import escaped
 from graphreg_cli.options.running import Running
 from graphreg_cli.runtime.journal import Journal, Notice
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 _COLOURS = {"error": "1;31", "warning": "1;33"}
 _DOING = {
@@ -33,8 +30,8 @@ def show(text: str) -> None:
 
 
 def tell(message: str, kind: str | None = None) -> None:
-    """One line on stderr. A closed or full stderr must not fail the run."""
-    if kind and on_terminal() and not os.environ.get("NO_COLOR"):
+    """Print one line on stderr. A closed or full stderr must not fail the run."""
+    if kind and on_terminal() and not os.getenv("NO_COLOR"):
         kind = f"\x1b[{_COLOURS[kind]}m{kind}\x1b[0m"
     prefix = f"graphreg: {kind}: " if kind else ""
     with suppress(OSError):
@@ -43,47 +40,53 @@ def tell(message: str, kind: str | None = None) -> None:
 
 
 def on_terminal() -> bool:
-    return bool(sys.__stderr__ and sys.__stderr__.isatty())
+    return os.isatty(2)
 
 
 class Console(Journal):
-    """A journal that also speaks: warnings as they arise, and progress on a terminal."""
+    """A journal that also prints: each warning as it arises, and progress on a terminal."""
+
+    _bar: Any = None
+    """rich's `Progress` for the current stage. rich is imported only if there is a terminal."""
+    _has_compiled = False
 
     def __init__(self, options: Running, quiet: bool, verbose: bool) -> None:
         super().__init__(options.strict, options.allow)
         self.quiet, self.verbose = quiet, verbose
-        self._bar: Progress | None = None
         self._untold: dict[str, float] = {}
-        self._has_compiled = False
+        """The timings that --verbose has yet to print."""
 
     def announce(self, warning: Notice) -> None:
         if not self.quiet:
-            with self._above_the_bar():
-                tell(f"{warning.message} [{warning.code}]", "warning")
+            self._tell(f"{warning.message} [{warning.code}]", "warning")
 
-    def compiling(self, kept: bool) -> None:
-        if not self._has_compiled:
-            self._has_compiled = True
-            later = "later runs reuse it" if kept else "set NUMBA_CACHE_DIR to a folder to keep it"
-            with self._above_the_bar():
-                self.recap([f"Compiling code for this machine, which takes some seconds; {later}"])
-
-    @contextmanager
-    def _above_the_bar(self) -> Iterator[None]:
-        if bar := self._bar:
-            bar.stop()
-        yield
-        if bar and bar is self._bar:  # another thread may have ended the stage
-            bar.start()
+    def compiling(self, cached: bool) -> None:
+        later = "later runs reuse it" if cached else "set NUMBA_CACHE_DIR to a folder to keep it"
+        if self._is_talkative and not self._has_compiled:
+            self._tell(f"Compiling code for this machine, which takes some seconds; {later}")
+        self._has_compiled = True
 
     def recap(self, lines: Iterable[str]) -> None:
-        if self.verbose or (on_terminal() and not self.quiet):
-            for line in (*lines, *(f"Hint: {hint}" for hint in self.remarks)):
+        """Print a few lines about the finished run, and then the hints and the advice."""
+        if self._is_talkative:
+            for line in (*lines, *(f"Hint: {remark}" for remark in self.remarks)):
                 tell(line)
+
+    @property
+    def _is_talkative(self) -> bool:
+        return self.verbose or (on_terminal() and not self.quiet)
+
+    def _tell(self, message: str, kind: str | None = None) -> None:
+        """Print a line above the progress bar."""
+        if bar := self._bar:
+            bar.stop()
+        tell(message, kind)
+        if bar and bar is self._bar:  # Another thread may have ended the stage meanwhile.
+            bar.start()
 
     @contextmanager
     def stage(self, name: str, goes_on: bool = False) -> Iterator[None]:
-        # A bar would be drawn over by rows that go to the same terminal.
+        # Rows that are written to the same terminal would overwrite a bar.
         if on_terminal() and not self.quiet and not (name == "write" and os.isatty(1)):
             self._bar = _started_bar(_DOING.get(name, name))
         try:
@@ -99,27 +102,24 @@ class Console(Journal):
 
     def progress(self, done: float) -> None:
         if bar := self._bar:
-            bar.update(bar.task_ids[0], total=1, completed=min(done, 0.999))
+            bar.update(0, total=1, completed=min(done, 0.999))
 
     def close(self) -> None:
-        """Take down the bar, and give the terminal its cursor back."""
+        """Remove the progress bar, and give the terminal its cursor back."""
         bar, self._bar = self._bar, None
         if bar:
             bar.stop()
 
 
-def _started_bar(doing: str) -> "Progress":
+def _started_bar(doing: str) -> Any:
     from rich import console, progress
 
-    columns: tuple[Any, ...] = (
-        progress.TextColumn(doing),
+    terminal = console.Console(file=sys.__stderr__)
+    bar = progress.Progress(
+        doing,
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         progress.TimeElapsedColumn(),
-    )
-    terminal = console.Console(file=sys.__stderr__)
-    bar = progress.Progress(
-        *columns,
         console=terminal,
         transient=True,
         redirect_stdout=False,

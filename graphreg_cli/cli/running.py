@@ -1,14 +1,13 @@
 """What every command shares while it runs: the console, the threads, and a prompt stop."""
 
 import os
+import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, TypeVar
 
-import click
-
 from graphreg_cli.cli.console import Console
-from graphreg_cli.errors import UsageError
+from graphreg_cli.errors import Stopped, UsageError
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.jobs import JobOptions
 from graphreg_cli.options.running import Running
@@ -23,16 +22,21 @@ Own = TypeVar("Own", bound=JobOptions)
 
 @contextmanager
 def running(options: Running, quiet: bool, verbose: bool) -> Iterator[Console]:
+    """Set the process up for a command, and give it a console."""
     if quiet and verbose:
         raise UsageError("--quiet and --verbose contradict each other; give only one")
     _set_up_libraries(options.threads)
     console = Console(options, quiet, verbose)
     told_of_compiling[:] = [console.compiling]
-    click.get_current_context().find_root().obj.verbose = verbose
     try:
         yield console
+    except (Exception, Stopped):
+        if verbose:
+            with suppress(OSError):
+                traceback.print_exc()
+        raise
     finally:
-        console.quiet = True  # after a signal the work goes on briefly, and must stay silent
+        console.quiet = True  # After a signal the work goes on briefly, and must stay silent.
         console.close()
 
 
@@ -58,7 +62,7 @@ def interruptible(work: Callable[[], Outcome]) -> Outcome:
 
     outcome = in_background(work)
     while not outcome.done():
-        wait([outcome], 0.1)  # a signal that lands on another thread does not wake this one
+        wait([outcome], 0.1)  # A signal that lands on another thread would not wake this one.
     return outcome.result()
 
 
@@ -66,10 +70,10 @@ def _set_up_libraries(threads: int | None) -> None:
     from graphreg_cli.runtime.threads import set_thread_count, thread_count
 
     set_thread_count(threads)
-    # Arrow, OpenMP and the BLAS read these when they load, which is still to come.
+    # Arrow, OpenMP and the BLAS read these when they load, which has not happened yet.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = str(thread_count())
-    # It is meant for debugging other programs, and our kernels cannot run uncompiled.
+    # This variable is meant for debugging other programs. Our kernels cannot run uncompiled.
     os.environ.pop("NUMBA_DISABLE_JIT", None)
     # An idle BLAS thread spins for 2 to this power cycles. The default takes a core from the work.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")

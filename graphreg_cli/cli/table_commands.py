@@ -1,22 +1,38 @@
 """The commands that answer with one table: suggest, audit, cluster and graph."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
+from typing import Any
 
-from graphreg_cli.cli.command import SUMMARY, TABLE, command
+from graphreg_cli.cli.command import SUMMARY, TABLE, Command, command
 from graphreg_cli.cli.console import Console
-from graphreg_cli.cli.running import Own, answered
+from graphreg_cli.cli.running import answered
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.jobs import AuditOptions, ClusterOptions, GraphOptions, SuggestOptions
 
-if TYPE_CHECKING:
-    from graphreg_cli.io.readers.load import Loaded
-    from graphreg_cli.jobs.answer import TableAnswer
+
+def _table_command(name: str, job: Any, *own: Any, help: str) -> Command:
+    """A command that writes the `TableAnswer` of the function `name` in the module `jobs.name`."""
+
+    def action(console: Console, options: Any, inputs: Inputs, **flags: Any) -> None:
+        from graphreg_cli.io.writers.run import writing
+
+        work = getattr(import_module(f"graphreg_cli.jobs.{name}"), name)
+        with writing(flags, inputs.paths, console) as writer:
+            loaded, answer = answered(work, options, inputs, console)
+            writer.table.check_table(answer.table, console)
+            sections = loaded.sections(answer.sections)
+            writer.finish(answer.table, answer.all_digits, sections, loaded.dataset)
+        console.recap([answer.recap])
+
+    action.__name__, action.__doc__ = name, help
+    return command(job, *TABLE, *own)(action)
 
 
-@command(SuggestOptions, *TABLE, SUMMARY)
-def suggest(console: Console, options: SuggestOptions, inputs: Inputs, **flags: Any) -> None:
-    """Choose the nodes to label next. It needs no labels to start.
+suggest = _table_command(
+    "suggest",
+    SuggestOptions,
+    SUMMARY,
+    help="""Choose the nodes to label next. It needs no labels to start.
 
     The result has a row for each, in the order chosen: node, predicted, confidence, gain, reason,
     an empty label, and its cells in the features. Fill in the labels, and give the file as a
@@ -25,15 +41,14 @@ def suggest(console: Console, options: SuggestOptions, inputs: Inputs, **flags: 
     Examples:
       graphreg suggest edges.tsv --labels seeds.csv -n 10
       graphreg suggest --features points.csv -n 20 -o to-label.csv
-    """
-    from graphreg_cli.jobs.suggest import suggest as job
+    """,
+)
 
-    _write_answer(job, console, options, inputs, flags)
-
-
-@command(AuditOptions, *TABLE, SUMMARY)
-def audit(console: Console, options: AuditOptions, inputs: Inputs, **flags: Any) -> None:
-    """Find the given labels that look wrong.
+audit = _table_command(
+    "audit",
+    AuditOptions,
+    SUMMARY,
+    help="""Find the given labels that look wrong.
 
     Each seed is hidden, and predicted from the others. The result has a row for each label, the
     most suspect first: node, label, likelier, suspicion, status.
@@ -41,15 +56,14 @@ def audit(console: Console, options: AuditOptions, inputs: Inputs, **flags: Any)
     Examples:
       graphreg audit edges.tsv --labels seeds.csv -n 20
       graphreg audit --features points.csv --label-column class -o suspects.xlsx
-    """
-    from graphreg_cli.jobs.audit import audit as job
+    """,
+)
 
-    _write_answer(job, console, options, inputs, flags)
-
-
-@command(ClusterOptions, *TABLE, SUMMARY)
-def cluster(console: Console, options: ClusterOptions, inputs: Inputs, **flags: Any) -> None:
-    """Divide the nodes into K groups, without labels.
+cluster = _table_command(
+    "cluster",
+    ClusterOptions,
+    SUMMARY,
+    help="""Divide the nodes into K groups, without labels.
 
     The result has a row for each node: node, cluster. Clusters are numbered from 0, the largest
     first. A node with no link has none.
@@ -58,15 +72,13 @@ def cluster(console: Console, options: ClusterOptions, inputs: Inputs, **flags: 
       graphreg cluster edges.tsv -k 5 -o groups.csv
       graphreg cluster edges.tsv -k 5 --gamma 1
       graphreg cluster --features points.csv -k 10
-    """
-    from graphreg_cli.jobs.cluster import cluster as job
+    """,
+)
 
-    _write_answer(job, console, options, inputs, flags)
-
-
-@command(GraphOptions, *TABLE)
-def graph(console: Console, options: GraphOptions, inputs: Inputs, **flags: Any) -> None:
-    """Write the graph that would be classified, as an edge list.
+graph = _table_command(
+    "graph",
+    GraphOptions,
+    help="""Write the graph that would be classified, as an edge list.
 
     The columns are source, target, weight and type (directed or undirected). An isolated node
     stands as a loop of weight 0. Classifying this file gives the same answer. With several
@@ -75,24 +87,5 @@ def graph(console: Console, options: GraphOptions, inputs: Inputs, **flags: Any)
     Examples:
       graphreg graph --features points.csv -o edges.csv
       graphreg graph network.graphml -o edges.parquet
-    """
-    from graphreg_cli.jobs.graph import graph as job
-
-    _write_answer(job, console, options, inputs, flags)
-
-
-def _write_answer(
-    job: "Callable[[Loaded, Own, Console], TableAnswer]",
-    console: Console,
-    options: Own,
-    inputs: Inputs,
-    flags: dict[str, Any],
-) -> None:
-    from graphreg_cli.io.writers.run import writing
-
-    with writing(flags, inputs.paths, console) as writer:
-        loaded, answer = answered(job, options, inputs, console)
-        writer.table.check_table(answer.table, console)
-        sections = loaded.sections(answer.sections)
-        writer.finish(answer.table, answer.all_digits, sections, loaded.dataset)
-    console.recap([answer.recap])
+    """,
+)

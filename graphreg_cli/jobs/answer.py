@@ -10,7 +10,8 @@ import pyarrow as pa
 class TableAnswer:
     table: pa.Table
     recap: str
-    """One line, for a terminal."""
+    """One line to print on a terminal."""
     sections: dict[str, Any] = field(default_factory=dict)
-    """For the summary."""
+    """The job's own sections of the summary."""
     all_digits: bool = False
+    """Whether numbers must be written so that they read back exactly."""

@@ -16,9 +16,12 @@ LONGEST_CELL = 2000
 
 
 def content(attributes: Attributes, nodes: Ints, taken: Collection[str]) -> dict[str, pa.Array]:
-    """By names that are not `taken`. Nothing reads these cells back, so all are made harmless."""
+    """The nodes' cells, in columns that are renamed if their names are `taken`.
+
+    Nothing reads these cells back, so any that a spreadsheet would run as a formula is escaped.
+    """
     readable = [column for column in attributes.columns if column.kind != "vector"]
-    # Of a wide table, the words tell a reader more than the numbers do.
+    # If some columns must go, the numbers go first, since words tell a reader more.
     kept = np.argsort([column.kind == "number" for column in readable], kind="stable")
     rows = attributes.rows_of(nodes)
     names, columns = {*map(folded, taken)}, {}
@@ -32,15 +35,15 @@ def content(attributes: Attributes, nodes: Ints, taken: Collection[str]) -> dict
 
 
 def _cells(column: Column, rows: Ints) -> list[str]:
-    """Empty for a missing value, and for a row of -1."""
+    """A cell is empty if its value is missing, or if its row is -1."""
     if isinstance(column.values, np.ndarray):
-        cells = ["" if np.isnan(x) else _spelt(x, column.kind) for x in column.values[rows]]
+        cells = ["" if np.isnan(x) else _as_text(x, column.kind) for x in column.values[rows]]
     else:
         cells = column.values.take(to_arrow(rows.clip(0))).to_pylist()
     return [cell if cell and row >= 0 else "" for cell, row in zip(cells, rows, strict=True)]
 
 
-def _spelt(value: float, kind: str) -> str:
+def _as_text(value: float, kind: str) -> str:
     if kind == "date":
         moment = np.datetime64(round(value * 86_400), "s")
         return str(moment).removesuffix("T00:00:00").replace("T", " ")

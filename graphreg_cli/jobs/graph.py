@@ -1,4 +1,4 @@
-"""A graph as an edge list that reads back as the same graph."""
+"""Write a graph as an edge list that reads back as the same graph."""
 
 from collections.abc import Iterable
 
@@ -22,29 +22,27 @@ def graph(loaded: Loaded, options: GraphOptions, journal: Journal) -> TableAnswe
 
 
 def edge_table(dataset: Dataset, keep_order: bool = False) -> pa.Table:
-    """An isolated node stands as a loop of weight 0, which adds the node and no edge.
+    """The edges of every relation. A loop of weight 0 stands for a node, and adds no edge.
 
-    Edges are sorted by their later node, so each node first appears in its turn if it is linked to
-    an earlier one, or to the next. `keep_order` gives a loop to every other node too.
+    The edges are sorted by their later end. So a reader meets the nodes in their present order,
+    provided that each is linked to an earlier node or to the next one. With `keep_order`, every
+    node that is not gets a loop. Without it, only isolated nodes do.
     """
     graph, relations = dataset.graph, [*map(local, dataset.relations.values())]
-    each = [(r.weights if r.directed else triu(r.weights, format="csr")).tocoo() for r in relations]
+    each = [(r.weights if r.directed else triu(r.weights)).tocoo() for r in relations]
     sources, targets = np.concatenate([edges.coords for edges in each], axis=1)
-    introduced = np.zeros(graph.size, bool)
-    introduced[np.maximum(sources, targets)] = True
-    introduced[sources[targets == sources + 1] if keep_order else np.minimum(sources, targets)] = (
-        True
-    )
-    loops = np.flatnonzero(~introduced)
+    needs_loop = np.ones(graph.size, bool)
+    earlier = sources[targets == sources + 1] if keep_order else np.minimum(sources, targets)
+    needs_loop[earlier] = needs_loop[np.maximum(sources, targets)] = False
+    loops = np.flatnonzero(needs_loop)
     sources, targets = np.r_[sources, loops], np.r_[targets, loops]
     weights = np.concatenate([*(edges.data for edges in each), np.zeros(len(loops))])
-    which = np.repeat(np.r_[: len(each), 0], [*(e.nnz for e in each), len(loops)])
-    turn = np.maximum(sources, targets) * graph.size - np.minimum(sources, targets)
-    order, ids = np.argsort(turn, kind="stable"), graph.distinct_ids
+    relation = np.repeat(np.r_[: len(each), 0], [*(e.nnz for e in each), len(loops)])
+    key = np.maximum(sources, targets) * graph.size - np.minimum(sources, targets)
+    order, ids = np.argsort(key, kind="stable"), graph.distinct_ids
 
     def by_relation(values: Iterable[str]) -> pa.Array:
-        distinct = texts(values).dictionary_encode()
-        return distinct.take(to_arrow(which[order]))
+        return texts(values).dictionary_encode().take(to_arrow(relation[order]))
 
     columns = {
         "source": ids.take(to_arrow(sources[order])),
