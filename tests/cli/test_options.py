@@ -1,10 +1,14 @@
 """Options that are repeated, allowed warnings, and options from the environment."""
 
 import json
+import re
 
 import pytest
+from click.testing import CliRunner
 
 import graphreg_cli as gr
+from graphreg_cli.cli.main import graphreg as commands
+from graphreg_cli.options.inputs import Inputs
 
 RUN = "classify", "e.csv", "--method", "smooth2"
 
@@ -71,3 +75,25 @@ def test_both_sides_of_a_switch_have_a_variable(graphreg, variables, rows):
         "inspect", "e.csv", "--json", env=variables | {"GRAPHREG_LABELS": "new file.csv"}
     )
     assert [reading["rows"] for reading in run.json["inputs"]] == [rows, 4]
+
+
+@pytest.mark.parametrize(
+    ("command", "first"),
+    [("classify", "--labels"), ("rank", "--seeds"), ("cluster", "-k"), ("diff", "--max-changed")],
+)
+def test_help_starts_with_a_few_common_options_and_lists_each_once(command, first):
+    shown = CliRunner().invoke(commands, [command, "--help"]).output
+    heading, *sections = re.split(r"\n\n(?=\S)", shown)[1:]
+    common, rest = (
+        re.findall(r"^  (-[\w-]+)", part, re.M) for part in (heading, "\n".join(sections))
+    )
+    assert heading.startswith("Common options:") and common[0] == first and len(common) <= 8
+    options = [p for p in commands.commands[command].params if p.param_type_name == "option"]
+    assert sorted(common + rest) == sorted(["-h", *(option.opts[0] for option in options)])
+
+
+def test_a_folder_leaves_out_any_other_input_that_lies_in_it(write, tmp_path):
+    (tmp_path / "known").mkdir()
+    seeds, truth = (str(write(f"known/{name}.csv", "a,x\n")) for name in ("seeds", "truth"))
+    folder = str(tmp_path / "known")
+    assert Inputs("e.csv", labels=folder, truth=truth).parts == {folder: [seeds]}
