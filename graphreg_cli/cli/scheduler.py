@@ -38,7 +38,7 @@ SCHEDULER = (
 def runner_for(
     flags: Mapping[str, Any], inputs: Inputs, recipe: Recipe
 ) -> AbstractContextManager["Runner"]:
-    """Refuses at once what a cluster cannot do. Nothing starts until the result is entered."""
+    """Refuse at once what a cluster cannot do. Nothing starts until the result is entered."""
     from graphreg_cli.io.writers.graph_xml import SYNTAXES
     from graphreg_cli.io.writers.table import named_format
     from graphreg_cli.jobs.runner import Runner
@@ -55,12 +55,9 @@ def runner_for(
             f"--method {recipe.method} does not run on a cluster;"
             f" choose --method {_CHOICE}, or drop --scheduler"
         )
-    if inputs.attributed:
-        raise UsageError(
-            "--features does not run on a cluster; drop --scheduler, and auto uses both"
-        )
     if inputs.features is not None:
-        raise UsageError("--features does not run on a cluster; make edges with: graphreg graph")
+        remedy = "drop --scheduler" if inputs.attributed else "make edges with: graphreg graph"
+        raise UsageError(f"--features does not run on a cluster; {remedy}")
     for what, given in {
         "more than one EDGES": inputs.several,
         "--via": inputs.via,

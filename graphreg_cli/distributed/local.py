@@ -1,11 +1,10 @@
-"""A cluster on this machine: on loopback, with no web pages, and no longer-lived than we are."""
+"""A cluster on this machine: on loopback, with no web pages, and never outliving this process."""
 
 import os
 import signal
 import sys
-from collections.abc import Iterator
 from concurrent import futures
-from contextlib import contextmanager
+from contextlib import ExitStack
 from multiprocessing import resource_tracker
 from typing import Any
 
@@ -27,22 +26,19 @@ _SETTINGS = {
 }
 
 
-@contextmanager
-def local_cluster() -> Iterator[Any]:
-    """Each worker watches a pipe from this process, so it ends even if this one is killed."""
-    with dask.config.set(_SETTINGS):
-        try:
-            cluster = in_background(_start).result()
-        except Exception as error:
-            raise GraphregError(f"cannot start a cluster on this machine: {error}") from error
-        try:
-            yield cluster
-        finally:
-            futures.wait([in_background(cluster.close)], 5)
+def start_local_cluster(stack: ExitStack) -> Any:
+    """It closes with the stack. Each worker also watches a pipe, in case this process is killed."""
+    stack.enter_context(dask.config.set(_SETTINGS))
+    try:
+        cluster = in_background(_start).result()
+    except Exception as error:
+        raise GraphregError(f"cannot start a cluster on this machine: {error}") from error
+    stack.callback(lambda: futures.wait([in_background(cluster.close)], 5))
+    return cluster
 
 
 def _start() -> Any:
-    os.environ["PYTHONWARNINGS"] = "ignore"  # the children share our stderr
+    os.environ["PYTHONWARNINGS"] = "ignore"  # The children share our stderr.
     if sys.platform != "win32":
         # They inherit this thread's mask, so Ctrl-C reaches only the client, which stops them.
         resource_tracker.ensure_running()

@@ -1,7 +1,7 @@
-"""Rows in consecutive pieces, wherever those are kept; and the ids, which Dask keeps."""
+"""Rows that a cluster keeps in consecutive pieces, and how to find some of them."""
 
-from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import repeat
 from operator import call
 from typing import Any
 
@@ -11,18 +11,12 @@ from distributed import Future
 
 from graphreg_cli.distributed.session import Session
 from graphreg_cli.runtime.arrays import Ints, to_numpy
-from graphreg_cli.runtime.far import Far, Outcome, taken
+from graphreg_cli.runtime.far import Far, taken
 
 
-class FarRows(Far):
-    @property
-    @abstractmethod
-    def lengths(self) -> list[int]:
-        """Of the pieces."""
-
-    @abstractmethod
-    def by_pieces(self, function: Callable[..., Outcome], *dealt: list[Any]) -> list[Outcome]:
-        """The function is also given its piece's item of each list."""
+class DistributedRows(Far):
+    lengths: list[int]
+    """The number of rows in each piece."""
 
     @property
     def starts(self) -> Ints:
@@ -32,33 +26,28 @@ class FarRows(Far):
         return sum(self.lengths)
 
     def __getitem__(self, rows: slice) -> Any:
-        """All of them stay where they are, and fewer are brought here."""
+        """A slice of all the rows stays where it is. Any other is brought here."""
         return self if is_all(rows) else self.take(np.arange(*rows.indices(len(self))))
 
     def fetch(self) -> Any:
-        return joined(self.by_pieces(lambda piece: piece))
+        return concatenated(self.by_pieces(lambda piece: piece))
 
     def take(self, positions: Ints | pa.Array) -> Any:
         """These rows, brought here."""
         wanted = to_numpy(positions) if isinstance(positions, pa.Array) else positions
-        shares, within = located(self.starts, wanted)
-        return as_asked(shares, self.by_pieces(taken, within))
+        groups, offsets = located(self.starts, wanted)
+        return in_order(groups, self.by_pieces(taken, offsets))
 
 
-class FarIds(FarRows):
-    """They are the results of tasks, so they outlive a worker: Dask reads them again."""
+class DistributedIds(DistributedRows):
+    """The graph's ids. They are the results of tasks, so Dask rebuilds any that a worker loses."""
 
     def __init__(self, session: Session, pieces: list[Future], lengths: list[int]) -> None:
-        self.session, self.pieces, self._lengths = session, pieces, lengths
+        self.session, self.pieces, self.lengths = session, pieces, lengths
 
-    @property
-    def lengths(self) -> list[int]:
-        return self._lengths
-
-    def by_pieces(self, function: Callable[..., Outcome], *dealt: list[Any]) -> list[Outcome]:
-        session, tasks = self.session, zip(self.pieces, *dealt, strict=True)
-        sent_once = session.submit(lambda: function)  # it may refer to every seed's id
-        return session.gather([session.submit(call, sent_once, *given) for given in tasks])
+    def by_pieces(self, function: Callable[..., Any], *lists: Any) -> list[Any]:
+        sent_once = self.session.submit(lambda: function)  # It may refer to every seed's id.
+        return self.session.compute(call, repeat(sent_once), self.pieces, *lists)
 
 
 def is_all(rows: slice) -> bool:
@@ -66,23 +55,25 @@ def is_all(rows: slice) -> bool:
 
 
 def located(starts: Ints, positions: Ints) -> tuple[list[Ints], list[Ints]]:
-    """For each piece, which of these positions lie in it, and where in it they lie."""
-    shares = grouped(np.searchsorted(starts, positions, "right") - 1, len(starts))
-    return shares, [positions[own] - start for own, start in zip(shares, starts, strict=True)]
+    """For each piece: which of these positions lie in it, and their offsets from its start."""
+    groups = grouped(np.searchsorted(starts, positions, "right") - 1, len(starts))
+    return groups, [positions[own] - start for own, start in zip(groups, starts, strict=True)]
 
 
-def as_asked(shares: list[Ints], found: list[Any]) -> Any:
-    """The rows that each piece had at those positions, back in the positions' order."""
-    return taken(joined(found), np.argsort(np.concatenate(shares)))
+def in_order(groups: list[Ints], found: Iterable[Any]) -> Any:
+    """The rows that each piece had at the `located` positions, back in the positions' order."""
+    return taken(concatenated(found), np.argsort(np.concatenate(groups)))
 
 
 def grouped(keys: Ints, count: int) -> list[Ints]:
-    """The positions that hold each key."""
+    """For each key from 0 to `count` - 1, the positions that hold it."""
     order = np.argsort(keys, kind="stable")
     return np.split(order, np.cumsum(np.bincount(keys, minlength=count))[:-1])
 
 
-def joined(pieces: list[Any]) -> Any:
+def concatenated(pieces: Iterable[Any]) -> Any:
+    """Pieces of a NumPy array, an Arrow array or an Arrow table, joined into one."""
+    pieces = list(pieces)
     if isinstance(pieces[0], pa.Table):
         return pa.concat_tables(pieces)
     return pa.concat_arrays(pieces) if isinstance(pieces[0], pa.Array) else np.concatenate(pieces)

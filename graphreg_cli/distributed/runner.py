@@ -8,8 +8,7 @@ from typing import Any
 
 from graphreg_cli.distributed.backend import DaskBackend
 from graphreg_cli.distributed.checkpoint import Checkpoint
-from graphreg_cli.distributed.crew import Crew
-from graphreg_cli.distributed.ingest import StripedGraph, ingest
+from graphreg_cli.distributed.ingest import PartitionedGraph, ingest
 from graphreg_cli.distributed.session import Session, connected
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded, load
@@ -32,7 +31,6 @@ def on_cluster(
 class DaskRunner(Runner):
     def __init__(self, session: Session, checkpoint: Checkpoint | None) -> None:
         self._session, self._checkpoint = session, checkpoint
-        self._crew: Crew | None = None
 
     def load(self, inputs: Inputs, journal: Journal) -> Loaded:
         loaded = load(inputs, journal, read_shards=partial(ingest, self._session))
@@ -42,13 +40,9 @@ class DaskRunner(Runner):
 
     def problem(self, loaded: Loaded, journal: Journal) -> Problem:
         graph = loaded.dataset.graph
-        assert isinstance(graph, StripedGraph)
-        if self._crew:
-            self._crew.disband()
-        self._crew = Crew(self._session, graph.stripes, graph.ids.pieces)
+        assert isinstance(graph, PartitionedGraph)
         solver = self._checkpoint.solver() if self._checkpoint else conjugate_gradients
-        backend = DaskBackend(self._crew, graph)
-        return Problem(loaded.dataset, loaded.target, backend, journal, solver=solver)
+        return Problem(loaded.dataset, loaded.target, DaskBackend(graph), journal, solver=solver)
 
     def surviving(self, job: Callable[[], Outcome]) -> Outcome:
         return self._session.surviving(job)
@@ -68,5 +62,5 @@ def _settings(inputs: Inputs, recipe: Recipe) -> dict[str, Any]:
     """What the solves depend on. Files count by their content, and --max-iter may be raised."""
     chosen = asdict(inputs) | asdict(recipe.parameters) | {"method": recipe.method}
     ignored = (*FILES, "similarity", "max_iter", "min_confidence")
-    ignored += ("via", "relation_column", "signed")  # none changes a run that works without it
+    ignored += ("via", "relation_column", "signed")  # None changes a run that a cluster accepts.
     return {name: value for name, value in chosen.items() if name not in ignored}

@@ -186,12 +186,12 @@ def test_missing_and_outdated_workers_are_named(graphreg, tmp_path, job):
         cluster.add_workers(
             1, "--preload", "import graphreg_cli; graphreg_cli.__version__ = '0.1.0'"
         )
-        assert "has graphreg 0.1.0;" in refusal(graphreg, job, cluster.address)
+        assert "has graphreg 0.1.0 (build" in refusal(graphreg, job, cluster.address)
         cluster.workers[0].kill()
         cluster.add_workers(
-            1, "--preload", "import graphreg_cli.distributed as d; d.SOURCE_DIGEST = ''"
+            1, "--preload", "import graphreg_cli.distributed as d; d.BUILD = ImportError()"
         )
-        assert "has another build of graphreg;" in refusal(graphreg, job, cluster.address)
+        assert "has an older graphreg, or none;" in refusal(graphreg, job, cluster.address)
 
 
 def test_a_scheduler_that_dies_ends_the_run(tmp_path, job):

@@ -9,7 +9,7 @@ import pytest
 from clusters import Cluster
 from graphs import edge_text, graph_of, planted_graph
 
-from graphreg_cli.distributed.rows import FarRows
+from graphreg_cli.distributed.rows import DistributedRows
 from graphreg_cli.distributed.runner import DaskRunner
 from graphreg_cli.distributed.session import connected
 from graphreg_cli.jobs.classify import classify
@@ -53,7 +53,9 @@ def answers(session, write, monkeypatch):
             journal = Journal()
             with monkeypatch.context() as patch:
                 if not may_fetch:
-                    patch.setattr(FarRows, "fetch", lambda _: pytest.fail("it fetched every row"))
+                    patch.setattr(
+                        DistributedRows, "fetch", lambda _: pytest.fail("it fetched every row")
+                    )
                 result = job(runner.load(inputs, journal), options, journal, runner)
                 result.as_summary()
                 rows = result.as_table(*[keywords.get("n")] if job is rank else [])
