@@ -49,7 +49,7 @@ def components_of(matrix: csr_array) -> Ints:
     """Each node's weakly connected component, numbered from 0 in order of their first nodes.
 
     Each root joins the lowest root that it is linked to, which at least halves their number every
-    two rounds. Importing SciPy's function makes `smooth2` on the sample graph a fifth slower.
+    two rounds. Importing SciPy's function makes `smooth2` on the sample graph an eighth slower.
     """
     root, ends = np.arange(matrix.shape[0]), np.array(matrix.tocoo(copy=False).coords, np.intp)
     while ends.size:

@@ -4,8 +4,8 @@ Small integers index a plain array, which fits in the cache. Other ids go into a
 64-bit key. An id of up to seven bytes is its own key. A longer one is hashed, and is later compared
 byte for byte with the id whose number it got, so a collision never merges two nodes.
 
-On 9 million edges, Arrow's dictionary encoding gives the same numbers in 4 s of CPU, where the hash
-table takes 0.8 s and the array 0.3 s. `benchmarks/libraries.py ids` repeats the measurement.
+On 9 million edges, Arrow's dictionary encoding takes about 9 times the CPU time on integers, and
+1.6 times on long ids. It also uses only one thread. `benchmarks/libraries.py ids` measures this.
 """
 
 from collections.abc import Callable, Sequence
