@@ -1,5 +1,6 @@
 """The `graphreg` fixture runs the real command, in the test's own folder."""
 
+import compileall
 import csv
 import io
 import json
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from forked import run_forked
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
@@ -18,6 +20,9 @@ COMMAND = [sys.executable, "-m", "graphreg_cli"]
 
 # A shell's background job ignores SIGINT, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Where Python is told to write no bytecode, every run of the command would compile it again.
+compileall.compile_dir(ROOT / "graphreg_cli", quiet=2)
 
 
 @dataclass
@@ -50,17 +55,21 @@ def clean_environment():
 
 @pytest.fixture
 def graphreg(tmp_path):
-    def run(*arguments, status=0, stdin=b"", env=None, **options):
+    def run(*arguments, status=0, stdin=b"", env=None, constants=None, **options):
         """`status` is the exit status to insist on, or None for any."""
-        done = subprocess.run(
-            [*COMMAND, *map(str, arguments)],
-            input=stdin.encode() if isinstance(stdin, str) else stdin,
-            capture_output=True,
-            cwd=tmp_path,
-            env=clean_environment() | (env or {}),
-            timeout=300,
-            **options,
-        )
+        words = [*map(str, arguments)]
+        shared = {
+            "input": stdin.encode() if isinstance(stdin, str) else stdin,
+            "cwd": tmp_path,
+            "env": clean_environment() | (env or {}),
+            "timeout": 300,
+        }
+        # These act on the interpreter, or on libraries as they load.
+        if env or options or {"--threads", "local"} & {*words}:
+            assert not constants
+            done = subprocess.run([*COMMAND, *words], capture_output=True, **shared, **options)
+        else:
+            done = run_forked(words, constants=constants, **shared)
         outcome = Run(done.returncode, done.stdout.decode(), done.stderr.decode())
         assert status in (None, outcome.status), outcome.stderr
         return outcome

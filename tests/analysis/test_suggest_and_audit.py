@@ -198,7 +198,8 @@ def test_shuffled_rows_give_the_same_bytes(command, method, graphreg, write, tmp
         write("edges.tsv", "".join(rng.permutation(edges)))
         write("seeds.csv", "".join([header, *rng.permutation(seeds)]))
         given = ["edges.tsv", "--labels", "seeds.csv", "--method", method]
-        graphreg(command, *given, "-n", 7, "-o", f"{name}.csv")
+        hashing = {"PYTHONHASHSEED": "1"} if name == "b" else None
+        graphreg(command, *given, "-n", 7, "-o", f"{name}.csv", env=hashing)
     table = (tmp_path / "a.csv").read_text()
     assert table == (tmp_path / "b.csv").read_text()
     summary = json.loads((tmp_path / "a.summary.json").read_text())

@@ -168,8 +168,8 @@ def test_a_local_cluster_keeps_to_loopback_and_ends_with_the_client(tmp_path, jo
     assert [line for line in errors if "warning: seeds.csv" not in line] == said
 
 
-def refusal(graphreg, job, address):
-    run = graphreg(*job, "--method", "directed", "--scheduler", address, status=1)
+def refusal(graphreg, job, address, **options):
+    run = graphreg(*job, "--method", "directed", "--scheduler", address, status=1, **options)
     [line] = run.stderr.splitlines()
     return line
 
@@ -177,7 +177,9 @@ def refusal(graphreg, job, address):
 def test_a_scheduler_that_never_answers_is_given_up(graphreg, job):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
-        assert f"cannot reach a Dask scheduler at {address}" in refusal(graphreg, job, address)
+        brief = {"graphreg_cli.distributed.session:START_SECONDS": 1}
+        said = refusal(graphreg, job, address, constants=brief)
+        assert f"cannot reach a Dask scheduler at {address}" in said
 
 
 def test_missing_and_outdated_workers_are_named(graphreg, tmp_path, job):

@@ -74,11 +74,10 @@ def key_paths(value, path=""):
     return found
 
 
-def outcome(arguments, folder, variables):
-    """How a run ended, the columns that it wrote, and the keys of its JSON."""
-    done = run(arguments, folder, **variables)
+def outcome(arguments, folder, done):
+    """How a finished run ended, the columns that it wrote, and the keys of its JSON."""
     table, summary = folder / "out.csv", folder / "out.summary.json"
-    text = table.read_text() if table.exists() else done.stdout
+    text = table.read_text() if table.exists() else os.fsdecode(done.stdout)
     if "--json" in arguments:
         text, document = "", json.loads(done.stdout)
     else:

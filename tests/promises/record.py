@@ -91,7 +91,7 @@ def runs():
     for name, arguments in cases.RUNS.items():
         variables = cases.VARIABLES.get(name, {})
         with copy_of_inputs() as folder:
-            seen = outcome(arguments, folder, variables)
+            seen = outcome(arguments, folder, run(arguments, folder, **variables))
         # Whether one entry of a list happens to be null depends on the scores, which may improve.
         typed = {key.rpartition(" ")[0] for key in seen["keys"] if not key.endswith(" null")}
         keys = {key for key in seen["keys"] if key.removesuffix(" null") not in typed}

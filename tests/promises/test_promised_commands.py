@@ -3,6 +3,8 @@
 import os
 
 import pytest
+from conftest import clean_environment
+from forked import run_forked
 from observing import RELEASES, copy_inputs, each, outcome, recorded, run
 
 from graphreg_cli.cli.main import graphreg
@@ -42,7 +44,7 @@ def test_flags_and_their_variables(command, monkeypatch):
         first, values = option["flags"][0], option["values"]
         others = [o for o in options if o["required"] and first not in o["flags"]]
         needed = [word for o in others for word in (o["flags"][0], o["values"][0])]
-        meanings = []
+        meanings, default = [], None if option["required"] else parsed(command, needed)
         for value in [[value] for value in values] or [[]]:
             meanings.append(parsed(command, [*needed, first, *value]))
             for flag in option["flags"][1:]:
@@ -51,9 +53,9 @@ def test_flags_and_their_variables(command, monkeypatch):
                 patch.setenv(option["variable"], value[0] if value else "1")
                 assert parsed(command, needed) == meanings[-1], option["variable"]
         if not option["required"]:
-            assert any(meaning != parsed(command, needed) for meaning in meanings), first
+            assert any(meaning != default for meaning in meanings), first
         for flag in option["opposites"]:
-            assert parsed(command, [*needed, flag]) not in [*meanings, parsed(command, needed)]
+            assert parsed(command, [*needed, flag]) not in [*meanings, default]
         if option["repeatable"]:
             twice = parsed(command, [*needed, first, values[-1], first, values[-1]])
             assert twice != meanings[-1], first
@@ -74,7 +76,8 @@ def test_version_and_help(words, start, tmp_path):
 
 @each("runs")
 def test_status_columns_and_keys(case, tmp_path):
-    now = outcome(case["arguments"], tmp_path, case["variables"])
+    done = run_forked(case["arguments"].split(), tmp_path, clean_environment() | case["variables"])
+    now = outcome(case["arguments"], tmp_path, done)
     assert (now["status"], now["error"]) == (case["status"], case["error"])
     assert set(case["warnings"]) <= set(now["warnings"])
     # A script may cut a column by its position, so new ones go last.
