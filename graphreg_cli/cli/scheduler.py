@@ -56,7 +56,11 @@ def runner_for(
             f" choose --method {_CHOICE}, or drop --scheduler"
         )
     if inputs.features is not None:
-        remedy = "drop --scheduler" if inputs.attributed else "make edges with: graphreg graph"
+        remedy = (
+            "drop --scheduler, and auto uses both"
+            if inputs.attributed
+            else "make edges with: graphreg graph"
+        )
         raise UsageError(f"--features does not run on a cluster; {remedy}")
     for what, given in {
         "more than one EDGES": inputs.several,
