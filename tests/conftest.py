@@ -21,6 +21,10 @@ COMMAND = [sys.executable, "-m", "graphreg_cli"]
 # A shell's background job ignores SIGINT, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# An idle thread of these libraries spins by default, which takes a core from the other tests.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
 # Where Python is told to write no bytecode, every run of the command would compile it again.
 compileall.compile_dir(ROOT / "graphreg_cli", quiet=2)
 

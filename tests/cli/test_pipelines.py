@@ -107,7 +107,8 @@ def test_compiling_with_nowhere_to_keep_the_code(tmp_path, write):
     shutil.copytree(
         ROOT / "graphreg_cli", tmp_path / "graphreg_cli", ignore=shutil.ignore_patterns("__pyc*")
     )
-    write("graphreg_cli/backends/__pycache__", "")
+    for package in list(tmp_path.rglob("__init__.py")):
+        (package.parent / "__pycache__").touch()
     variables = {"HOME": str(write("home", "")), "PYTHONPATH": str(tmp_path)}
     write("e.tsv", "".join(f"{v % 1000}\t{1000 + v // 1000}\n" for v in range(500_000)))
     write("s.csv", "node,label\n0,a\n1,a\n2,b\n")

@@ -19,6 +19,8 @@ from pyarrow import dataset, parquet
 SCHEMA = json.loads((ROOT / "graphreg_cli/io/writers/summary.schema.json").read_text())
 NODES = 900
 ODD_IDS = ["007", "7", "NA", "New York", 'a "b", c', "é"]
+FEW_PARTITIONS = {"graphreg_cli.distributed.ingest:FEWEST_PARTITIONS": 4}
+"""For the jobs with many steps. On so small a graph, the time goes with this number."""
 
 
 @pytest.fixture(scope="module")
@@ -128,7 +130,7 @@ def test_a_killed_worker_costs_only_time(graphreg, tmp_path, cluster, job):
 def test_a_ranking_is_the_local_one(graphreg, tmp_path, cluster, job, write):
     write("known.txt", "n10\nn55\nn100\nalone\n")
     job = "rank", "shards", "--seeds", "known.txt", "--unweighted"
-    graphreg(*job, "--scheduler", cluster.address, "-o", "parts/")
+    graphreg(*job, "--scheduler", cluster.address, "-o", "parts/", constants=FEW_PARTITIONS)
     there, here = rows_of((tmp_path / "parts/part-00000.csv").read_text()), graphreg(*job).rows
     assert list(there)[:50] == list(here)[:50]
     for column in ("rank", "status"):

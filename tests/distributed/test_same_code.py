@@ -35,6 +35,8 @@ def session(tmp_path_factory):
 @pytest.fixture
 def answers(session, write, monkeypatch):
     """One machine's table and the cluster's. The graph has a hub, an island and perhaps a tail."""
+    # On so small a graph, the time goes with the number of partitions.
+    monkeypatch.setattr("graphreg_cli.distributed.ingest.FEWEST_PARTITIONS", 4)
     planted = planted_graph(0, size=NODES)[0].weights.tocoo()
 
     def both(job, files, keywords, tail=0, may_fetch=False):

@@ -53,16 +53,10 @@ def test_a_failed_run_carries_the_summary_over(stored):
         jsonschema.validate(summary, read(schema))
 
 
-@pytest.mark.parametrize(
-    ("release", "changes"),
-    [
-        *(pytest.param(release, {}, id=release.name) for release in RELEASES),
-        pytest.param(RELEASES[0], {"version": "0.0.1"}, id="other-version"),
-    ],
-)
-def test_a_checkpoint_resumes(release, stored, changes):
+@each_release
+def test_a_checkpoint_resumes(release, stored):
     old, labels = read(stored / "out.summary.json"), pd.read_csv("out.csv")[["node", "label"]]
-    done = resume(release, stored, **changes)
+    done = resume(release, stored, version="0.0.1")  # whichever version made it
     assert done.returncode == 0, done.stderr
     new = read(stored / "out.summary.json")
     assert new["dask"]["checkpoint"]["resumed"] is True

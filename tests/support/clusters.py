@@ -1,12 +1,19 @@
 """A scheduler and workers as processes of their own, as a user starts them, on loopback."""
 
 import json
+import os
 import subprocess
 import sys
 import time
 from contextlib import ExitStack
 
 QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+# By default, Dask samples its own stacks a hundred times a second, even when it is idle.
+UNWATCHED = {
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__GIL__ENABLED": "False",
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
+}
 # A closing worker stops its threads before it stops answering. A busy machine widens that gap.
 SLOW_TO_CLOSE = """
 import pathlib, time
@@ -48,7 +55,9 @@ class Cluster(ExitStack):
     def _start(self, role, *arguments, log="scheduler.log"):
         command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *QUIET, *arguments]
         with (self.folder / log).open("w") as errors:
-            process = subprocess.Popen(command, cwd=self.folder, stderr=errors)
+            process = subprocess.Popen(
+                command, cwd=self.folder, stderr=errors, env=os.environ | UNWATCHED
+            )
         self.callback(process.wait)
         self.callback(process.kill)
         return process
