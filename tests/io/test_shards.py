@@ -126,7 +126,8 @@ def test_a_checkpoint_keeps_the_work_of_a_solve_that_died(tmp_path, monkeypatch)
         budget = iter(range(products))
 
         def system(x, out=None):
-            next(budget)
+            if next(budget, None) is None:
+                raise KeyboardInterrupt
             return diagonal * x
 
         saved = checkpoint.Checkpoint(str(tmp_path / folder), {})
@@ -134,7 +135,7 @@ def test_a_checkpoint_keeps_the_work_of_a_solve_that_died(tmp_path, monkeypatch)
         return saved.solver()(NumpyArithmetic(), system, b, 1e-10, 1000)
 
     afresh = solve("other", 1000).convergence.iterations
-    with pytest.raises(StopIteration):
+    with pytest.raises(KeyboardInterrupt):
         solve("saved", 20)
     resumed = solve("saved", 1000)
     assert resumed.convergence.iterations <= afresh - 17
