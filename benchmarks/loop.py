@@ -21,10 +21,10 @@ from pathlib import Path
 import numpy as np
 
 from graphreg_cli.data.dataset import Dataset
-from graphreg_cli.data.target import Seeds, Target
+from graphreg_cli.data.target import Classes, Seeds
 from graphreg_cli.io.readers.load import Loaded, load
 from graphreg_cli.jobs.audit import audit
-from graphreg_cli.jobs.classify import classify
+from graphreg_cli.jobs.predict import predict as classify
 from graphreg_cli.jobs.suggest import suggest
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.jobs import AuditOptions, ClassifyOptions, SuggestOptions
@@ -51,7 +51,7 @@ def found_in(table, data: Dataset, truth: Seeds) -> np.ndarray:
 
 
 def given(data: Dataset, seeds: Seeds) -> Loaded:
-    return Loaded(data, Target(seeds))
+    return Loaded(data, Classes(seeds))
 
 
 def accuracy(data: Dataset, truth: Seeds, known: np.ndarray, method: str) -> float:

@@ -13,9 +13,9 @@ from scipy.spatial.distance import pdist, squareform
 
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.graph import Graph
-from graphreg_cli.data.target import Seeds, Target
+from graphreg_cli.data.target import Classes, Seeds
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.labelling.classification import label_nodes
+from graphreg_cli.model.engine import label_nodes
 from graphreg_cli.options.parameters import Parameters, Recipe
 from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal
@@ -59,7 +59,7 @@ def main():
     draw(first, "two seeds", points, np.full(len(points), -1), seeds)
     for axes, (name, recipe) in zip(panels, RECIPES.items(), strict=True):
         labels = label_nodes(
-            recipe, Problem.in_process(Dataset({"edges": graph}), Target(seeds), Journal())
+            recipe, Problem.in_process(Dataset({"edges": graph}), Classes(seeds), Journal())
         ).verdict.labels
         title = f"{name}: {np.count_nonzero(labels != np.repeat([0, 1], ARM))} errors"
         print(title)

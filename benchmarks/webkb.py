@@ -19,10 +19,10 @@ from scipy.stats import rankdata
 
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.graph import Graph
-from graphreg_cli.data.target import Seeds, Target
+from graphreg_cli.data.target import Classes, Seeds
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import load
-from graphreg_cli.labelling.classification import fit_method
+from graphreg_cli.model.engine import fit_method
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.parameters import Parameters, Recipe
 from graphreg_cli.runtime.journal import Journal
@@ -60,7 +60,8 @@ class Task:
                 nodes = rng.choice(self.graph.size, count, replace=False)
             seeds = Seeds(nodes, self.positive[nodes].astype(int), ("negative", "positive"))
             scores = fit_method(
-                method, Problem.in_process(Dataset({"edges": self.graph}), Target(seeds), Journal())
+                method,
+                Problem.in_process(Dataset({"edges": self.graph}), Classes(seeds), Journal()),
             ).scores
             yield np.delete(scores[:, 1] - scores[:, 0], nodes), np.delete(self.positive, nodes)
 

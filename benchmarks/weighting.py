@@ -13,9 +13,9 @@ from sklearn.preprocessing import scale
 
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.graph import Graph
-from graphreg_cli.data.target import Seeds, Target
+from graphreg_cli.data.target import Classes, Seeds
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.labelling.classification import label_nodes
+from graphreg_cli.model.engine import label_nodes
 from graphreg_cli.neighbours.graph import similarity_graph
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.options.similarity import Similarity
@@ -57,7 +57,7 @@ def accuracy(graph, truth, per_class):
         seeds = Seeds(nodes, truth[nodes], tuple(map(str, classes)))
         labels = label_nodes(
             Recipe("smooth2"),
-            Problem.in_process(Dataset({"edges": graph}), Target(seeds), Journal()),
+            Problem.in_process(Dataset({"edges": graph}), Classes(seeds), Journal()),
         ).verdict.labels
         right.append(np.delete(labels == truth, nodes).mean())
     return 100 * np.mean(right)

@@ -7,7 +7,7 @@ import numpy as np
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.fit import Fit, Settings
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.labelling.classification import fit_method
+from graphreg_cli.model.engine import fit_method
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, ratio
 from graphreg_cli.solvers.leaders import TIE, Leaders
@@ -104,7 +104,7 @@ def against_base_rates(support: Floats, seeds: Seeds, judged: Mask) -> Floats:
 def class_support(fit: Fit, nodes: Ints) -> Floats:
     """Any method's scores for these nodes, as rows that sum to 1."""
     scores = fit.scores[nodes]
-    if fit.confidence or not fit.reached.any():
+    if fit.blend or not fit.reached.any():
         return scores  # they are probabilities already
     leaders = fit.leaders.rows(np.flatnonzero(fit.reached))
     if fit.signed:

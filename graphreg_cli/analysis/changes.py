@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.ranking.recovery import top_of
 from graphreg_cli.runtime.arrays import Floats, Mask, positions, text, texts, to_arrow, to_numpy
+from graphreg_cli.validation.recovery import top_of
 
 _SIDES = ("old", "new")
 

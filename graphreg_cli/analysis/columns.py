@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from graphreg_cli.errors import clipped
 from graphreg_cli.fitting.fit import ColumnPart
+from graphreg_cli.runtime.arrays import Floats
 
 LISTED = 10
 FAINTEST = 0.005
@@ -45,13 +46,11 @@ def listed(columns: Sequence[ColumnLead]) -> list[ColumnLead]:
     return [column for column in columns[:LISTED] if abs(column.lead) >= FAINTEST]
 
 
-def by_column(
-    parts: tuple[ColumnPart, ...], rows: list[int], best: list[int], second: list[int], top: int
-) -> list[ColumnLead]:
-    """The mean over some `rows` of the parts; the largest first, each with its `top` terms."""
+def by_column(parts: tuple[ColumnPart, ...], factors: Floats, top: int) -> list[ColumnLead]:
+    """The sum of each column's logits times these factors; the largest first, with `top` terms."""
     groups = defaultdict[tuple[str, bool], dict[str | None, float]](dict)
     for part in parts:
-        if lead := float((part.logits[rows, best] - part.logits[rows, second]).mean()):
+        if lead := float((part.logits * factors).sum()):
             groups[part.column, part.of_neighbours][part.term] = lead
     columns = []
     for key, leads in groups.items():

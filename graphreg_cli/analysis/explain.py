@@ -9,8 +9,8 @@ import numpy as np
 from graphreg_cli.analysis.columns import ColumnLead, by_column
 from graphreg_cli.analysis.order import alphabetical, tie_broken
 from graphreg_cli.analysis.paths import Paths
+from graphreg_cli.data.target import Members
 from graphreg_cli.fitting.fit import Fit
-from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.methods import directed, smooth2
 from graphreg_cli.methods.linear import ALPHAS, contributions
 from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
@@ -48,7 +48,7 @@ class ChannelLead:
     name: str
     meaning: str
     lead: float
-    """Its part in the log-odds of one class against another."""
+    """Its part in the log-odds of one class against another, or in a ranking's score."""
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ class Attribution:
 
 
 class Explainer:
-    def __init__(self, problem: Problem, fit: Fit) -> None:
-        self.problem, self.fit = problem, fit
+    def __init__(self, fit: Fit) -> None:
+        self.problem, self.fit = (problem := fit.problem), fit
         self.places = alphabetical(problem.graph.ids.take(to_arrow(problem.seeds.nodes)))
         self.has_path = problem.seeded(problem.backend.components())
         self._paths = cache(partial(Paths, problem))
@@ -113,18 +113,18 @@ class Explainer:
         rest = OtherSeeds(len(others), *portion(others))
         return ClassShares(seeds.names[number], float(found.scores[number]), shares, rest)
 
-    def by_channel(self, node: int, best: int, second: int) -> list[ChannelLead]:
-        """The largest first."""
-        row = self.problem.explained.index(node)
+    def leads(
+        self, node: int, classes: Ints, top: int
+    ) -> tuple[list[ChannelLead], list[ColumnLead]]:
+        """What each channel, and each column, adds for the first class against the last, if any."""
+        signs = np.zeros((len(self.problem.explained), len(self.problem.seeds.names)))
+        signs[(row := self.problem.explained.index(node)), classes[-1]] = -1
+        signs[row, classes[0]] = 1
         leads = [
-            ChannelLead(c.name, c.meaning, float(c.logits[row, best] - c.logits[row, second]))
+            ChannelLead(c.name, c.meaning, float(np.vdot(c.logits, signs)))
             for c in self.fit.channels
         ]
-        return sorted(leads, key=lambda channel: -abs(channel.lead))
-
-    def by_column(self, node: int, best: int, second: int, top: int) -> list[ColumnLead]:
-        row = self.problem.explained.index(node)
-        return by_column(self.fit.columns, [row], [best], [second], top)
+        return sorted(leads, key=lambda c: -abs(c.lead)), by_column(self.fit.columns, signs, top)
 
     def _by_stand_in(self, node: int) -> Attribution:
         """A linear method's shares: of the first that agrees on the best class, if one does."""
@@ -132,6 +132,8 @@ class Explainer:
         for name, coupling, gamma in self._stand_ins:
             parts = contributions(self.problem, coupling(), ALPHAS[0], node)
             totals = self._totals(parts)
+            if isinstance(self.problem.target, Members):  # there is no class to disagree about
+                return Attribution(totals, parts, self._paths(ALPHAS[0], gamma))
             if self.fit.channels:  # a blend does not favour a class for its number of seeds alone
                 totals /= np.maximum(self.problem.seeds.counts, 1)
             tried.append((name, parts, gamma))

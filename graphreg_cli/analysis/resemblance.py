@@ -5,14 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from graphreg_cli.analysis.audit import class_support
-from graphreg_cli.auto.channel import has_real_edges
+from graphreg_cli.auto.axes import COARSE_AXES, MOST_AXES, axes, directions
 from graphreg_cli.auto.channels.degree import degree_traits
 from graphreg_cli.auto.prepared import PreparedGraph
-from graphreg_cli.auto.rowwise import NOISE, row_sums
 from graphreg_cli.auto.views import features, own, smoothed
 from graphreg_cli.fitting.fit import Fit
-from graphreg_cli.ranking.axes import COARSE, FINE, axes, directions
 from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.rowwise import NOISE, row_sums
 
 DEGREES_WEIGHT = 0.5
 """Beside 1 for each other aspect."""
@@ -42,11 +41,11 @@ def _aspects(graph: PreparedGraph, fit: Fit | None, nodes: Ints) -> Iterator[tup
     dataset, gather = graph.dataset, graph.backend.gather
     if fit:
         yield 1, np.sqrt(class_support(fit, nodes))
-    if dataset.graph.edges:
+    if graph.problem.graph.edges:
         place = gather(axes(graph), nodes)
-        yield 1, np.c_[directions(place, COARSE), directions(place, FINE)]
-    if has_real_edges(dataset):
+        yield 1, np.c_[directions(place, COARSE_AXES), directions(place, MOST_AXES)]
+    if dataset.has_edges:
         yield DEGREES_WEIGHT, gather(degree_traits(graph), nodes)
     if dataset.attributes:
-        for view in (own, smoothed) if has_real_edges(dataset) else (own,):
-            yield 1, gather(features(graph, view).block, nodes)
+        for view in (own, smoothed) if dataset.has_edges else (own,):
+            yield 1, gather(features(graph, view), nodes)

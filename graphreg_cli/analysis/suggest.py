@@ -17,7 +17,6 @@ from graphreg_cli.analysis.resemblance import resemblance
 from graphreg_cli.auto.prepared import FLOAT32_TOL, PreparedGraph
 from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.ranking.axes import node_lots
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.solvers.diffusion import MAX_ITER
 
@@ -38,7 +37,7 @@ class Pick:
 def choose(problem: Problem, fit: Fit | None, doubt: Floats, count: int) -> list[Pick]:
     """Up to `count` unlabelled nodes, each the best given those before it."""
     graph = PreparedGraph(problem, FLOAT32_TOL, MAX_ITER)
-    lots, seeds = node_lots(graph), np.unique(problem.seeds.nodes)
+    lots, seeds = graph.lots, np.unique(problem.seeds.nodes)
     doubt = LEAST_DOUBT + (1 - LEAST_DOUBT) * doubt
     doubt[seeds] = doubt[: problem.graph.via] = 0
     count = min(count, int(np.count_nonzero(doubt)))
@@ -96,6 +95,6 @@ def _heart_of_largest(graph: PreparedGraph, doubt: Floats, among: Mask) -> Pick:
     """The best-linked node of the one among some components that holds the most doubt."""
     sizes = np.bincount(graph.components, doubt)[graph.components] * among
     nodes = np.flatnonzero(sizes >= (1 - STEP) * sizes.max())
-    nodes = nodes[np.argsort(node_lots(graph)[nodes])]
+    nodes = nodes[np.argsort(graph.lots[nodes])]
     best = nodes[tie_broken(graph.degrees("both")[nodes], np.arange(len(nodes))).argmax()]
     return Pick(int(best), float(sizes[best]))

@@ -15,7 +15,7 @@ class Ties:
     weight: float
     """Of one of its links, in the graph that the method followed."""
     apart: bool
-    """Whether it is not in that graph, and yet has a say through the channel `contrast`."""
+    """Whether it is not in that graph, and yet counts through the channel `contrast`."""
     nodes: int
     """Those that are linked to the node, directly or by a shared node of another kind."""
     seeds: dict[str, int]
@@ -25,8 +25,8 @@ class Ties:
 def ties_of(problem: Problem, node: int, classes: Sequence[int]) -> list[Ties]:
     """Nothing if there is only one relation."""
     dataset, seeds, via, found = problem.dataset, problem.seeds, problem.graph.via, []
-    weights = {say.name: say.weight for say in dataset.says}
-    apart = {say.name for say in dataset.says if say.is_apart and len(seeds.names) > 1}
+    weights = {r.name: r.strength for r in problem.choice.relations}
+    apart = {r.name for r in problem.choice.relations if r.is_apart and len(seeds.names) > 1}
     for name, relation in dataset.relations.items() if len(dataset.relations) > 1 else ():
         w = local(relation).weights
         linked = np.union1d(w[[node]].indices, w[:, [node]].tocoo().row)

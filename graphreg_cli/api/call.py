@@ -95,11 +95,14 @@ class Call(Generic[Own]):
             frame["status"] = frame["status"].astype(str)
         return frame
 
-    def result(self, frame: pd.DataFrame, sections: dict[str, Any]) -> Result:
-        """Issue the run's warnings, and put its frame and its summary together."""
+    def warn(self) -> None:
         for notice in self.journal.warnings:
             if notice.code not in self.journal.allowed:
-                warnings.warn(GraphregWarning(notice.message, notice.code), stacklevel=3)
+                warnings.warn(GraphregWarning(notice.message, notice.code), stacklevel=4)
+
+    def result(self, frame: pd.DataFrame, sections: dict[str, Any]) -> Result:
+        """Issue the run's warnings, and put its frame and its summary together."""
+        self.warn()
         sections = self._loaded.sections(sections) if self._loaded else sections
         return Result(frame, summarise(sections, self.journal))
 

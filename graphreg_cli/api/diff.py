@@ -11,7 +11,7 @@ from graphreg_cli.errors import UsageError
 from graphreg_cli.io.objects import Spelling, as_text
 from graphreg_cli.io.source import InMemory
 from graphreg_cli.jobs.diff import diff as diff_job
-from graphreg_cli.labelling.multilabel import separator_for
+from graphreg_cli.model.multilabel import separator_for
 from graphreg_cli.options.diff import DiffOptions
 
 

@@ -1,16 +1,13 @@
 """`classify` on an array or a table, as a scikit-learn estimator."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import issparse
-from scipy.special import softmax
+from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.neighbors import KNeighborsRegressor
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.utils import _safe_indexing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     check_array,
@@ -20,13 +17,24 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from graphreg_cli.api.functions import classify
-from graphreg_cli.api.result import Result
+from graphreg_cli.api.call import Call
+from graphreg_cli.data.attributes import Attributes, Column
+from graphreg_cli.errors import InputError
+from graphreg_cli.fitting.fit import Fit
+from graphreg_cli.io.readers.columns import read_known_columns
+from graphreg_cli.io.readers.table_options import feature_table
+from graphreg_cli.io.tables.frames import FrameTable
+from graphreg_cli.jobs.predict import predict
+from graphreg_cli.model.engine import Model
+from graphreg_cli.model.verdict import distributions
+from graphreg_cli.options.jobs import ClassifyOptions
 from graphreg_cli.options.methods import DEFAULT_METHOD
 from graphreg_cli.options.parameters import Tunable
 from graphreg_cli.options.similarity import Metric, Similarity
 from graphreg_cli.runtime.arrays import Floats, Mask
 
+FORMAT_VERSION = 2
+"""Of a pickle. Those of format 1 have no version, and no model."""
 _POINTS = {"accept_sparse": "csr", "accept_large_sparse": False, "dtype": np.float64}
 
 
@@ -44,7 +52,10 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     n_iter_: int
     summary_: dict[str, Any]
     """That of `classify`. It calls each class by its position in `classes_`."""
-    _table: pd.DataFrame | None = None
+    _model: Model
+    _sparse: bool
+    _frame_columns: pd.Index | None = None
+    """If it was fitted on a frame that holds more than numbers, that frame's columns."""
 
     def __init__(
         self,
@@ -65,74 +76,94 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.tol, self.max_iter, self.random_seed = tol, max_iter, random_seed
 
     def fit(self, X: Any, y: Any) -> Self:
-        blank = np.zeros((), bool) if y is None else pd.isna(given := np.array(y, object))
-        if blank.any():  # scikit-learn would refuse NaN, or turn it into text among text
-            y = np.array(np.where(blank, next(iter(given[~blank]), -1), given).tolist())
-        mixed, self._table = _is_mixed(X), X.copy() if isinstance(X, pd.DataFrame) else None
-        if mixed:
+        labelled = _labelled(y)
+        if y is not None and labelled.any():  # scikit-learn would refuse NaN, or turn it into text
+            given = np.array(y, object)
+            y = np.array(np.where(labelled, given, given[labelled][0]).tolist())
+        self._frame_columns = X.columns if _is_mixed(X) else None
+        if self._frame_columns is None:
+            X, y = validate_data(self, X, y, ensure_min_samples=2, **_POINTS)
+        else:
             X, y = validate_data(self, X, skip_check_array=True), column_or_1d(y, warn=True)
             check_consistent_length(X, y)
-        else:
-            X, y = validate_data(self, X, y, ensure_min_samples=2, **_POINTS)
-        marked = pd.Series(y, dtype=object).isin([-1, "-1", ""]).to_numpy()
-        seeds = np.flatnonzero(~marked & ~blank.ravel())
+        seeds = np.flatnonzero(labelled)
         check_classification_targets(y[seeds].tolist())
         self.classes_, codes = np.unique(y[seeds], return_inverse=True)
-        self._seeds, self._vote = pd.Series(codes, seeds), None
-        result = self._classify(X)
-        frame, self.summary_ = result.to_frame(), result.summary
-        self.n_iter_ = self.summary_["solver"]["iterations"]
-
-        rows, reached = _distributions(frame, len(self.classes_))
-        if not mixed:
-            count = Similarity.neighbors if self.neighbors == "all" else self.neighbors
-            vote = KNeighborsRegressor(
-                min(count, reached.sum()), weights="distance", metric=self.metric
-            )
-            if self.summary_["method"].get("rescaled"):
-                vote = make_pipeline(StandardScaler(), vote)
-            self._vote, self._sparse = vote.fit(X[reached], rows[reached]), issparse(X)
-            # Every point must have a class here, so one that no seed reaches is treated as new.
-            if not reached.all():
-                rows[~reached] = vote.predict(X[~reached])
+        found, self.summary_ = self._fit_model(X, pd.Series(codes, seeds))
+        rows = distributions(found)[:, self._order]
+        # Every point must have a class here, so one that no seed reaches is treated as new.
+        if len(unreached := np.flatnonzero(~found.reached)):
+            rows[unreached] = self.predict_proba(_safe_indexing(X, unreached))
         self.label_distributions_, self.transduction_ = rows, self.classes_[rows.argmax(axis=1)]
+        self.n_iter_ = found.convergence.iterations
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        """The mean distribution of each point's fitted neighbours, weighted by 1/distance.
-
-        Rows that are not all numbers are classified together with the fitted ones.
-        """
+        """Apply the fitted model. A row's answer does not depend on the other rows."""
         check_is_fitted(self)
-        if self._vote is None or (self._table is not None and _is_mixed(X)):
-            return self._beside_the_fitted(X)
-        X = validate_data(self, X, reset=False, **_POINTS)
-        return np.asarray(
-            self._vote.predict(X.toarray() if issparse(X) and not self._sparse else X)
-        )
+        if self._frame_columns is None:
+            finite = "allow-nan" if isinstance(X, pd.DataFrame) else True
+            X = validate_data(self, X, reset=False, ensure_all_finite=finite, **_POINTS)
+        if vote := getattr(self, "_vote", None):  # the neighbours' vote in a pickle of format 1
+            return np.asarray(vote.predict(X.toarray() if issparse(X) and not self._sparse else X))
+        return self._model.score_rows(self._attributes(X))[:, self._order]
 
     def predict(self, X: Any) -> NDArray[Any]:
         winners = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[winners])
 
-    def _classify(self, X: Any, **keywords: Any) -> Result:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the rows that have a label."""
+        check_consistent_length(X, y)
+        if not len(rows := np.flatnonzero(_labelled(y))):
+            raise ValueError("no row has a label to be scored on")
+        right = self.predict(X)[rows] == np.ravel(np.array(y, object))[rows]
+        return float(
+            np.average(
+                right, weights=None if sample_weight is None else np.take(sample_weight, rows)
+            )
+        )
+
+    def _fit_model(self, X: Any, labels: pd.Series) -> tuple[Fit, dict[str, Any]]:
+        keywords, self._vote = self.get_params(), None
         if isinstance(X, pd.DataFrame):
             X, keywords["id_column"] = X.reset_index(drop=True), "none"
-        return classify(features=X, labels=self._seeds, **self.get_params(), **keywords)
+        call = Call(ClassifyOptions, keywords, features=X, labels=labels)
+        answer = call.run(predict)
+        self._model = Model.of(answer.recipe, answer.fit)
+        self._order = np.argsort([*map(int, answer.problem.seeds.names)])  # "10" sorts before "2"
+        return answer.fit, call.result(pd.DataFrame(), answer.as_summary()).summary
 
-    def _beside_the_fitted(self, X: Any) -> Floats:
+    def _attributes(self, X: Any) -> Attributes:
+        """New rows, read as the fitted ones were."""
+        assert self._model.rows
+        types = self._model.rows.columns
+        if self._frame_columns is None:
+            # Dense and sparse vectors are encoded in different ways, so they come as in the fit.
+            X = csr_array(X) if self._model.rows.is_sparse else X.toarray() if issparse(X) else X
+            return Attributes((Column(*types[0][:2], X),), np.arange(X.shape[0]))
         validate_data(self, X, reset=False, skip_check_array=True)
-        assert self._table is not None
-        new = pd.DataFrame(X, columns=self._table.columns)
-        if new.equals(self._table):
-            return self.label_distributions_.copy()
-        read = self.summary_["inputs"][0].get("attributes", ())
-        kinds = {
-            f"{kind}_column": [column["name"] for column in read if column["kind"] == kind]
-            for kind in ("text", "category")
-        }
-        frame = self._classify(pd.concat([self._table, new]), **kinds).to_frame()
-        return _distributions(frame, len(self.classes_))[0][len(self._table) :]
+        call = Call(
+            ClassifyOptions, {}, features=pd.DataFrame(X, columns=self._frame_columns), labels={}
+        )
+        table = FrameTable(
+            cast(Any, call.inputs.features), feature_table(call.inputs), call.journal
+        )
+        columns = read_known_columns(table, types)
+        call.warn()
+        return Attributes(columns, np.arange(len(X)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_format_version": FORMAT_VERSION}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if (version := state.pop("_format_version", 1)) > FORMAT_VERSION:
+            raise InputError(f"this estimator has the format {version}", "upgrade graphreg")
+        table, seeds = state.pop("_table", None), state.pop("_seeds", None)
+        super().__setstate__(state)
+        if table is not None and self._vote is None:  # format 1 kept a mixed frame, and no model
+            self._frame_columns = table.columns
+            self._fit_model(table, seeds)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -151,18 +182,7 @@ def _is_mixed(X: Any) -> bool:
     return any(kind.kind == "M" or kind == "category" for kind in X.dtypes)
 
 
-def _distributions(frame: pd.DataFrame, classes: int) -> tuple[Floats, Mask]:
-    """Rows that sum to 1 and peak at the node's label, and which nodes have one."""
-    rows = frame[[f"score_{c}" for c in range(classes)]].to_numpy(copy=True)
-    reached = (frame["status"] != "unreachable").to_numpy()
-    if rows.min() < -1e-3 * rows.max():  # signed scores, whose only unit is their usual spread
-        rows = softmax(rows / (np.median(np.ptp(rows[reached], axis=1)) or 1), axis=1)
-    rows = rows.clip(0)
-    rows[rows.sum(axis=1) == 0] = 1
-    # A seed keeps its label, and a distant node has one although its scores underflow.
-    labels = frame["label"].to_numpy(float, na_value=-1).astype(int)
-    own = rows[np.arange(len(rows)), labels]
-    outvoted = (labels >= 0) & ((rows >= own[:, None]).sum(axis=1) > 1)
-    certain = outvoted | (frame["status"] == "seed").to_numpy()
-    rows[certain] = np.eye(classes)[labels[certain]]
-    return rows / rows.sum(axis=1, keepdims=True), reached
+def _labelled(y: Any) -> Mask:
+    cells = np.array(y, object)
+    marked = pd.Series(cells.ravel(), dtype=object).isin([-1, "-1", ""]).to_numpy()
+    return np.asarray(~pd.isna(cells) & ~marked.reshape(cells.shape))

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -10,14 +10,12 @@ from graphreg_cli.api.call import Call, with_keywords_of
 from graphreg_cli.api.result import Result
 from graphreg_cli.errors import UsageError
 from graphreg_cli.jobs.audit import audit as audit_job
-from graphreg_cli.jobs.classify import classify as classify_job
 from graphreg_cli.jobs.cluster import cluster as cluster_job
 from graphreg_cli.jobs.evaluate import evaluate as evaluate_job
-from graphreg_cli.jobs.evaluate_ranking import evaluate_ranking
 from graphreg_cli.jobs.explain import explain as explain_job
-from graphreg_cli.jobs.explain_ranking import explain_ranking
-from graphreg_cli.jobs.rank import rank as rank_job
+from graphreg_cli.jobs.predict import predict
 from graphreg_cli.jobs.suggest import suggest as suggest_job
+from graphreg_cli.model.classification import Classification
 from graphreg_cli.options.jobs import (
     AuditOptions,
     ClassifyOptions,
@@ -37,7 +35,7 @@ def classify(edges: Any = None, labels: Any = None, **keywords: Any) -> Result:
     false, a score for each class. Under `multi_label`, a label is a list.
     """
     call = Call(ClassifyOptions, keywords, edges=edges, labels=labels)
-    answer = call.run(classify_job)
+    answer = cast(Classification, call.run(predict))
     frame = call.frame(answer.as_table(call.options.scores), "label")
     if answer.sets:
         classes = call.classes.restore(answer.sets.names)
@@ -54,8 +52,8 @@ def rank(edges: Any = None, seeds: Any = None, **keywords: Any) -> Result:
     candidates have a rank, and `n` keeps only so many of them.
     """
     call = Call(RankOptions, keywords, edges=edges, seeds=seeds)
-    answer = call.run(rank_job)
-    frame = call.frame(answer.as_table(call.options.n))
+    answer = call.run(predict)
+    frame = call.frame(answer.as_table(count=call.options.n))
     return call.result(frame.astype({"rank": "Int64"}), answer.as_summary())
 
 
@@ -68,21 +66,8 @@ def evaluate(edges: Any = None, labels: Any = None, **keywords: Any) -> Result:
     With `seeds` in place of labels it compares rankings, beside degree and chance.
     """
     call = Call(EvaluateOptions, keywords, edges=edges, labels=labels)
-    if keywords.get("seeds") is not None:
-        ranked = call.run(evaluate_ranking)
-        finds = [
-            (m.name, m.found, m.recall, *(m.interval or [m.recall] * 2), m.median_rank)
-            for m in ranked.methods
-        ]
-        names = ["method", "found", "recall", "low", "high", "median_rank"]
-        return call.result(pd.DataFrame(finds, columns=names), ranked.as_summary())
     answer = call.run(evaluate_job)
-    columns = ["accuracy", "low", "high", "macro_f1", "micro_f1", "coverage", "auc"]
-    methods = [*(answer.sources.measures if answer.sources else ()), *answer.methods]
-    rows = [(m.accuracy, *m.interval, m.macro_f1, m.micro_f1, m.coverage, m.auc) for m in methods]
-    frame = pd.DataFrame(rows, columns=columns, dtype=float)
-    frame.insert(0, "method", [method.name for method in methods])
-    return call.result(frame, answer.as_summary())
+    return call.result(pd.DataFrame(answer.rows()), answer.as_summary())
 
 
 @with_keywords_of(ExplainOptions)
@@ -110,8 +95,7 @@ def explain(
         """Only once the graph is read, so that 1.0 finds a node that it calls 1."""
         return replace(options, node=tuple(call.ids.of_each(wanted).to_pylist()))
 
-    job: Any = explain_job if keywords.get("seeds") is None else explain_ranking
-    answer = call.run(lambda loaded, options, journal: job(loaded, spelt(options), journal))
+    answer = call.run(lambda loaded, options, journal: explain_job(loaded, spelt(options), journal))
     return call.result(call.frame(answer.as_table(), "label", "class"), answer.as_summary())
 
 

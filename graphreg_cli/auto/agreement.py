@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from graphreg_cli.auto.rowwise import row_sums
 from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.rowwise import row_sums
 
 FEWEST_EDGES = 10
 CONTRARY = 4

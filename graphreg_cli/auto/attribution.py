@@ -3,21 +3,24 @@
 A number or a category is replaced by the table's mean, and a word is left out.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphreg_cli.auto.channel import Channel, Model, SeededGraph
-from graphreg_cli.auto.evidence import Evidence
+from graphreg_cli.auto.averaging import BlendAverage
+from graphreg_cli.auto.channel import SeededGraph
+from graphreg_cli.auto.learning import sparse_scores
 from graphreg_cli.auto.prepared import PreparedGraph
-from graphreg_cli.auto.rowwise import NOISE, centred
-from graphreg_cli.auto.views import View, features, rows_of_nodes, table_of
+from graphreg_cli.auto.views import View, centring, rows_of_nodes, table_of
 from graphreg_cli.encoding.table import Encoded
 from graphreg_cli.encoding.words import Words
+from graphreg_cli.fitting.fit import ColumnPart
 from graphreg_cli.runtime.arrays import Floats, Ints
+
+MOST_SOURCES = 200
 
 
 class Source(NamedTuple):
@@ -27,54 +30,47 @@ class Source(NamedTuple):
     of_neighbours: bool
 
 
-Effects = list[dict[str, tuple[list[Source], Floats]]]
-"""For each explained node and by channel: some sources, and a row of scores for each."""
+def column_parts(average: BlendAverage, seeded: SeededGraph, nodes: Ints) -> Iterator[ColumnPart]:
+    """The columns and words that count most for each of these nodes, over all channels."""
+    parts = defaultdict[Source, Floats](lambda: np.zeros((len(nodes), seeded.y.shape[1])))
+    for at, node in enumerate(nodes.tolist()):
+        totals = _effects(average, seeded, node)
+        for source in sorted(totals, key=lambda s: -np.abs(totals[s]).max())[:MOST_SOURCES]:
+            parts[source][at] = totals[source]
+    return (ColumnPart(*source, logits) for source, logits in parts.items() if logits.any())
 
 
-def column_effects(
-    seeded: SeededGraph, channels: Sequence[Channel], evidence: Evidence, nodes: Sequence[int]
-) -> Effects:
-    def effects(at: int, node: int) -> Iterator[tuple[str, tuple[list[Source], Floats]]]:
-        taken = cache(partial(_taken, seeded.graph, node))  # several channels share a view
-        for channel in channels:
-            if channel.view and (model := channel.model(seeded)):
-                scores = evidence[channel.name][at]
-                sources, others, rows = taken(channel.view)
-                losses = _losses(seeded.graph, channel.view, model, scores, others, rows)
-                yield channel.name, (sources, losses)
+def _effects(average: BlendAverage, seeded: SeededGraph, node: int) -> dict[Source, Floats]:
+    graph, totals = seeded.graph, dict[Source, Floats]()
+    for view in filter(None, dict.fromkeys(channel.view for channel in average.channels)):
+        table, centre = table_of(graph), centring(graph, view)
+        shares = _shares_of_rows(graph, view, node)
+        sources, removed = _sources(table, shares, rows_of_nodes(graph)[node])
+        whole = np.r_[shares @ table.dense[:, : centre.dense], shares @ table.components]
+        reduced = removed[:, table.encoder.unreduced :] @ table.encoder.components.directions
+        rows = centre(
+            (whole - np.hstack([removed[:, : centre.dense].toarray(), reduced])).astype("f")
+        )
+        for name in (channel.name for channel in average.channels if channel.view is view):
+            if fitted := seeded.statistics[name]:
+                sparse = sparse_scores(fitted.regressor, shares @ table.sparse)
+                sparse = sparse - sparse_scores(
+                    fitted.regressor, removed[:, table.dense.shape[1] :]
+                )
+                scores = average.weight(name) * fitted.scores(type(seeded.target), rows, sparse)
+                for source, without in zip(sources, scores[1:], strict=True):
+                    totals[source] = totals.get(source, 0) + scores[0] - without
+    return totals
 
-    return [dict(effects(*numbered)) for numbered in enumerate(nodes)]
 
-
-def _taken(graph: PreparedGraph, node: int, view: View) -> tuple[list[Source], Floats, csr_array]:
-    """The sources in a node's view; each row's share of it; and each source's features."""
-    table, others = table_of(graph), _shares_of_rows(graph, view, node)
-    own = others * (np.arange(len(others)) == rows_of_nodes(graph)[node])
-    found = [*_terms(table, own, False), *_terms(table, others - own, True)]
-    # The first row takes nothing away.
+def _sources(table: Encoded, shares: Floats, row: int) -> tuple[list[Source], csr_array]:
+    """The sources in a weighted sum of rows, and each one's features after a row of zeros."""
+    own = shares * (np.arange(len(shares)) == row)
+    found = [*_terms(table, own, False), *_terms(table, shares - own, True)]
     sources, places, amounts = zip((None, np.zeros(0, int), np.zeros(0)), *found, strict=True)
     cells = np.concatenate(amounts), np.concatenate(places), np.cumsum([0, *map(len, places)])
-    shape = len(places), len(table.groups) + table.sparse.shape[1]
-    return [*sources[1:]], others, csr_array(cells, shape, np.float32)
-
-
-def _losses(
-    graph: PreparedGraph, view: View, model: Model, scores: Floats, others: Floats, taken: csr_array
-) -> Floats:
-    table, seen = table_of(graph), features(graph, view)
-    whole = np.r_[others @ table.plain[:, : seen.plain], others @ table.components.scores]
-    reduced = taken[:, table.reduced_from :] @ table.components.directions
-    rows = whole - np.hstack([taken[:, : seen.plain].toarray(), reduced])
-    raw = model.predict(seen.finish(rows.astype(np.float32)))
-    if model.sparse is not None:
-        raw = (
-            raw
-            + others @ table.sparse @ model.sparse
-            - taken[:, len(table.groups) :] @ model.sparse
-        )
-    raw = centred(raw)
-    scale = np.linalg.norm(scores) / max(float(np.linalg.norm(raw[0])), NOISE**2)
-    return np.asarray(scale * (raw[0] - raw[1:]))
+    shape = len(places), table.dense.shape[1] + table.sparse.shape[1]
+    return [*sources[1:]], csr_array(cells, shape, np.float32)
 
 
 def _shares_of_rows(graph: PreparedGraph, view: View, node: int) -> Floats:
@@ -96,17 +92,18 @@ def _terms(
     """Splits a weighted sum of the table's rows into each source's features and their amounts."""
     if not shares.any():
         return
-    row = np.r_[shares @ table.plain, shares @ table.sparse]
-    for span in table.spans:
-        amounts, terms, start = row[span.features], span.terms, span.features.start
+    row = np.r_[shares @ table.dense, shares @ table.sparse]
+    for span, terms in zip(table.encoder.spans, table.terms, strict=True):
+        amounts, start = row[span.start : span.stop], span.start
+        column = table.columns[span.column].name
         if isinstance(terms, Words):
             split = csr_array(terms.shares(shares) * amounts)
             split.eliminate_zeros()
             for word in np.flatnonzero(np.diff(split.indptr)).tolist():
                 own = slice(*split.indptr[word : word + 2])
-                source = Source(span.column, terms.names[word], of_neighbours)
+                source = Source(column, terms.names[word], of_neighbours)
                 yield source, start + split.indices[own], split.data[own]
         elif len(present := np.flatnonzero(amounts)):
             # A category is the node's, or one common around it.
             term = terms[int(amounts.argmax())] if terms and amounts.max() > 0 else None
-            yield Source(span.column, term, of_neighbours), start + present, amounts[present]
+            yield Source(column, term, of_neighbours), start + present, amounts[present]

@@ -2,62 +2,77 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property, partial
 
 import numpy as np
 
-from graphreg_cli.auto.prepared import PreparedGraph
-from graphreg_cli.auto.rowwise import centred, inverse_scale, row_sums, softmax
+from graphreg_cli.auto.prepared import PreparedGraph, Statistics
 from graphreg_cli.auto.views import View
 from graphreg_cli.backends.protocol import Block
-from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.target import Members, Seeds, Target
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.rowwise import row_sums, softmax
+
+BACKGROUND = 20_000
+"""This many unlisted nodes stand for all, as the counter-examples of a ranking."""
+SEED_SHARE = 0.01
+"""Seeds stand out in their own evidence, so each counts only this much towards its usual size."""
 
 
 class SeededGraph:
-    """A prepared graph and the seeds that are in sight: all of them, or all but one fold."""
+    """A prepared graph, and the seeds that are in sight: all of them, or all but one fold.
+
+    Several sets of seeds may be given. Their columns then lie side by side in every block.
+    """
 
     def __init__(
-        self, graph: PreparedGraph, problem: Problem, class_sizes: Ints, hidden: Ints | None = None
+        self,
+        graph: PreparedGraph,
+        *shown: Seeds,
+        wanted: Ints | None = None,
+        statistics: Statistics | None = None,
     ) -> None:
-        self.graph, self.backend, self.seeds = graph, graph.backend, problem.seeds
-        self.hidden = hidden
-        """In a fold, the only nodes whose scores are read."""
-        self.is_explained = bool(problem.explained) and hidden is None
-        """If so, the channels' models are needed after their scores."""
-        self.class_sizes = class_sizes
-        """Of all seeds, hidden or not. A fold's own counts would betray what it hides."""
-        self.nodes, given = self.seeds.rows()
-        self.given: Floats = np.sign(given).astype(graph.dtype)
-        """A row for each of `nodes`, with 1 for each of its classes."""
+        self.graph, self.backend, self.target = graph, graph.backend, graph.problem.target
+        self.wanted = wanted
+        """If only some nodes' scores will be read, those nodes."""
+        self.statistics = Statistics() if statistics is None else statistics
+        self.nodes = np.unique(np.concatenate([seeds.nodes for seeds in shown]))
+        self.given: Floats = np.hstack([self._rows(seeds) for seeds in shown], dtype=graph.dtype)
+        """A row for each of `nodes`, with 1 for each of its classes, or its weight in a list."""
         self.y = self.backend.scatter(self.nodes, self.given)
-        self.connected = problem.seeded(graph.components)
-        self.asked = self.connected.copy()
-        """The nodes that await a label, and have a path to a seed."""
-        self.asked[self.nodes] = False
-        self._asked_rows, self.results = (
-            self.backend.put(self.asked[:, None], bool),
-            dict[Any, Any](),
-        )
+        self.connected = graph.problem.seeded(graph.components, self.nodes)
+        """The nodes that have a path to a seed."""
+
+    def _rows(self, seeds: Seeds) -> Floats:
+        rows = np.zeros((len(self.nodes), len(seeds.names)))
+        weights = 1 if seeds.weights is None else seeds.strengths
+        rows[np.searchsorted(self.nodes, seeds.nodes), seeds.classes] = weights
+        return rows
+
+    @cached_property
+    def examples(self) -> tuple[Ints, Floats]:
+        """The nodes that a regression is fitted on, in a random order, and their rows of Y."""
+        nodes = self.nodes
+        if isinstance(self.target, Members):
+            nodes = np.union1d(nodes, self.graph.sample(BACKGROUND))
+        nodes = nodes[np.argsort(self.graph.lots[nodes])]
+        return nodes, self.backend.gather(self.y, nodes).astype(float)
 
     def standardised(
-        self, x: Block, transform: Callable[[Floats], Floats] = np.asarray, everywhere: bool = False
+        self, name: str, x: Block, transform: Callable[[Floats], Floats] = np.asarray
     ) -> Block:
-        """Rows transformed and centred, and scaled by one factor to a mean square of 1.
+        """The transformed rows, at the standard size among the nodes that the seeds reach."""
+        target, contrasts = self.target, self.target.contrasts
+        x = self.backend.map_rows(lambda rows: contrasts(transform(rows)), x)
+        scale = self.statistics.of(name, lambda: target.scale(*self.graph.moments(x, self._shares)))
+        return self.backend.map_rows(partial(target.standardised, scale=scale), x)
 
-        The mean is over the `asked` nodes, unless the scores mean something `everywhere`.
-        """
-
-        def squares(rows: Floats, asked: Mask) -> Any:
-            counted = np.einsum("ij,ij->i", rows, rows)[asked[:, 0] | everywhere]
-            return np.array([counted.sum(dtype=np.float64), counted.size * rows.shape[1]])
-
-        x = self.backend.map_rows(lambda rows: centred(transform(rows)), x)
-        total, count = self.backend.sum_rows(squares, x, self._asked_rows)
-        mean_square = np.array([total / max(1, count)])
-        self.backend.combine(0, x, float(inverse_scale(mean_square)[0]), x)
-        return x
+    @cached_property
+    def _shares(self) -> Block:
+        shares = self.connected * 1.0
+        shares[self.nodes] = SEED_SHARE
+        return self.backend.put((shares / shares.sum())[:, None])
 
     def beliefs(self, logits: Block, gain: float) -> Block:
         """Probabilities, in which the seeds are certain. A higher gain makes the others surer."""
@@ -66,29 +81,12 @@ class SeededGraph:
         return beliefs
 
     def class_sums(self, x: Block) -> Floats:
-        """A row a class: the sum of its seeds' rows."""
-        sums = np.zeros((len(self.seeds.names), x.shape[1]))
-        np.add.at(sums, self.seeds.classes, self.backend.gather(x, self.seeds.nodes))
-        return sums
+        """A row for each column of Y: the sum of its seeds' rows."""
+        return np.asarray(self.given.T.astype(float) @ self.backend.gather(x, self.nodes))
 
 
-def has_real_edges(dataset: Dataset) -> bool:
-    """In the neighbour graph of a table, degree and direction mean nothing."""
-    return dataset.similarity is None
-
-
-def _connected(seeded: SeededGraph) -> Mask:
-    return seeded.connected
-
-
-@dataclass(frozen=True)
-class Model:
-    """What a channel has learnt about attributes."""
-
-    predict: Callable[[Floats], Floats]
-    """Scores for some rows of its view."""
-    sparse: Floats | None = None
-    """Feature × class: what the table's sparse features add to those."""
+def needs_edges(problem: Problem) -> bool:
+    return problem.dataset.has_edges
 
 
 @dataclass(frozen=True)
@@ -99,24 +97,15 @@ class Channel:
     meaning: str
     """In the user's words, to follow "it relied most on"."""
     scores: Callable[[SeededGraph], Block]
-    """A row a node and a column a class, `standardised` so that channels' weights compare."""
-    applies_to: Callable[[Dataset], bool] = lambda dataset: bool(dataset.relations)
+    """A block of the shape of Y, `standardised` so that the channels' weights can be compared."""
+    applies_to: Callable[[Problem], bool] = lambda problem: True
+    serves: type = Target
+    """The kind of target that it is for."""
     family: str = ""
     """Channels that share working blocks name one family. The blocks go once it is done."""
-    reaches: Callable[[SeededGraph], Mask] = _connected
-    """The nodes that it can speak about."""
-    usual_weight: float = 0.0
-    """If not 0, it starts with this weight under every hypothesis."""
-    is_base_rate: bool = False
-    """If so, `--balance` turns it off, and its weight may be negative to undo the others' bias."""
-    needs_typical_seeds: bool = False
-    """If so, it misleads when the seeds are mostly hubs."""
+    default_weight: float = 0.0
+    """If this is not 0, the channel joins every blend, and starts with this weight."""
+    signed: bool = False
+    """Whether its weight may be negative."""
     view: View | None = None
-    """Whose attributes it looks at."""
-    model: Callable[[SeededGraph], Model | None] = lambda seeded: None
-    """With the view, this lets `explain` say which columns counted."""
-
-    @property
-    def follows_edges(self) -> bool:
-        """Whether it reaches just the nodes that have a path to a seed."""
-        return self.reaches is _connected
+    """Whose attributes it looks at, if it learns from attributes."""

@@ -2,74 +2,69 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import groupby
 from operator import attrgetter
 from typing import Self
 
-import numpy as np
-
 from graphreg_cli.auto.channel import Channel, SeededGraph
-from graphreg_cli.auto.channels import TRAITS
+from graphreg_cli.auto.channels.contrast import CONTRAST, reached_by_contrast
+from graphreg_cli.auto.learning import training_rows
+from graphreg_cli.auto.views import own, rows_of_nodes
 from graphreg_cli.backends.protocol import Block
+from graphreg_cli.data.target import Classes, Seeds
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.runtime.caching import forget
+
+Evidence = dict[str, Floats]
+"""What each channel and trait says, by name. Each array has a row for each node."""
 
 
-@dataclass(frozen=True)
-class Evidence:
-    parts: dict[str, Floats]
-    """What each channel and trait says of some nodes, by name. A row a node."""
-
-    def __getitem__(self, name: str) -> Floats:
-        return self.parts[name]
-
-    def take(self, kept: Mask | Ints) -> Self:
-        return type(self)({name: rows[kept] for name, rows in self.parts.items()})
-
-    def stacked(self, names: Sequence[str]) -> Floats:
-        """Channel × node × class."""
-        return np.stack([self[name] for name in names], dtype=np.float64)
-
-    @property
-    def traits(self) -> dict[str, Floats]:
-        return {trait.name: self[trait.name] for trait in TRAITS if trait.name in self.parts}
+def rows_of(evidence: Evidence, kept: Mask | Ints) -> Evidence:
+    return {name: rows[kept] for name, rows in evidence.items()}
 
 
 @dataclass(frozen=True)
 class Examples:
-    """Hidden seeds to fit a blend on."""
+    """The rows that a blend is fitted on: hidden seeds, and for a ranking some unlisted nodes."""
 
     seeds: Ints
-    """Positions among the problem's seeds."""
-    classes: Ints
+    """Positions among the problem's seeds, or -1 for a node that is no seed."""
+    truth: Ints
     importance: Floats
     groups: Ints
     """A blend that judges one group is fitted on the others."""
     evidence: Evidence
 
     def take(self, kept: Mask) -> Self:
-        seeds, classes, rows = self.seeds[kept], self.classes[kept], self.evidence.take(kept)
-        return type(self)(seeds, classes, self.importance[kept], self.groups[kept], rows)
+        arrays = self.seeds[kept], self.truth[kept], self.importance[kept], self.groups[kept]
+        return type(self)(*arrays, rows_of(self.evidence, kept))
 
 
 def read(
     seeded: SeededGraph,
     channels: Sequence[Channel],
     nodes: Ints,
-    use: Callable[[str, Block], None] = lambda name, block: None,
+    use: Callable[[Channel, Block], None] = lambda channel, block: None,
 ) -> Evidence:
-    """About these nodes. `use` is shown each whole block, as no more than a few may be kept."""
-    parts, first = {}, [channel.family for channel in channels].index
+    """The evidence about these nodes. `use` is shown each whole block, before it is freed."""
+    evidence, first = {}, [channel.family for channel in channels].index
     for _, family in groupby(sorted(channels, key=lambda c: first(c.family)), attrgetter("family")):
         for channel in family:
-            use(channel.name, block := channel.scores(seeded))
-            parts[channel.name] = seeded.backend.gather(block, nodes)
+            use(channel, block := channel.scores(seeded))
+            evidence[channel.name] = seeded.backend.gather(block, nodes)
             del block
-        if not seeded.is_explained:
-            seeded.results.clear()
-    return Evidence(parts)
+        forget(seeded)
+    return evidence
 
 
-def reached_by(channels: Sequence[Channel], seeded: SeededGraph) -> Mask:
-    ways = dict.fromkeys(channel.reaches for channel in channels)
-    return reduce(np.logical_or, (reaches(seeded) for reaches in ways))
+def reached(seeded: SeededGraph, seeds: Seeds) -> Mask:
+    """The nodes that some channel can speak about, from these seeds."""
+    graph, problem = seeded.graph, seeded.graph.problem
+    found = problem.seeded(graph.components, seeds.nodes)
+    if isinstance(problem.target, Classes) and CONTRAST.applies_to(problem):
+        found |= reached_by_contrast(seeded)
+    if graph.dataset.attributes and seeded.statistics.of(
+        "learns from attributes", lambda: bool(training_rows(seeded, own))
+    ):
+        found |= rows_of_nodes(graph) >= 0
+    return found

@@ -5,11 +5,12 @@ Linked nodes usually share a class, so it takes clear signs to prefer anything e
 
 import numpy as np
 
-from graphreg_cli.auto.channel import SeededGraph, has_real_edges
-from graphreg_cli.auto.channels.mixing import MIXING, has_few_classes
+from graphreg_cli.auto.channel import SeededGraph
+from graphreg_cli.auto.channels.mixing import MIXING
 from graphreg_cli.auto.channels.region import REGION_LIFT
 from graphreg_cli.auto.hypotheses import (
     COMMUNITIES,
+    LIKENESS,
     LINKS_AND_ATTRIBUTES,
     OWN_ATTRIBUTES,
     PATTERNS,
@@ -17,15 +18,12 @@ from graphreg_cli.auto.hypotheses import (
     Hypothesis,
 )
 from graphreg_cli.auto.prepared import PreparedGraph
-from graphreg_cli.auto.rowwise import NOISE
 from graphreg_cli.backends.protocol import Block
-from graphreg_cli.data.target import Seeds
+from graphreg_cli.data.target import Members, Seeds
+from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Mask
+from graphreg_cli.runtime.rowwise import NOISE
 
-MOST_SEEDS = 500
-"""With more, held-out seeds outweigh any favourite, so none is sought."""
-FEWEST_NODES = 100
-"""On a smaller graph, any of the signs can be an accident."""
 LEAST_INFORMATION = 0.07
 """Classes that tell less than this share about their neighbours' do not describe the links."""
 FALSE_ALARMS = 0.02
@@ -38,22 +36,24 @@ DRAWS = 2000
 USUAL = "that is the usual case, and nothing speaks against it"
 
 
-def mostly_hubs(graph: PreparedGraph, seeds: Seeds, reached: Mask) -> bool:
+def mostly_hubs(graph: PreparedGraph) -> bool:
     """People often label the best-known nodes. What their degrees show holds for no other node."""
-    links = graph.total_links
-    sizes, counts = np.unique_counts(links[reached])
-    ninth_decile = sizes[np.searchsorted(counts.cumsum(), 0.9 * (counts.sum() - 1), "right")]
+    links, seeds = graph.total_links, graph.problem.seeds
+    degrees, counts = np.unique_counts(links[graph.problem.seeded(graph.components)])
+    ninth_decile = degrees[np.searchsorted(counts.cumsum(), 0.9 * (counts.sum() - 1), "right")]
     well_linked = links[seeds.nodes] > ninth_decile
     return bool(well_linked.mean() >= 0.75 and well_linked.sum() >= 4)  # fewer may be so by chance
 
 
 def favourite(seeded: SeededGraph, random_seed: int) -> tuple[Hypothesis, str]:
     """The hypothesis, and the reason for it."""
-    dataset, found, why = seeded.graph.dataset, COMMUNITIES, USUAL
-    if has_real_edges(dataset) and has_few_classes(seeded.seeds):
+    problem, dataset, found, why = seeded.graph.problem, seeded.graph.dataset, COMMUNITIES, USUAL
+    if isinstance(problem.target, Members):
+        return LIKENESS, USUAL
+    if dataset.has_edges and len(problem.seeds.names) <= sizes.MOST_CLASSES_IN_PAIRS:
         found, why = _by_links(seeded, random_seed)
     # Points in one unit, such as pixels, lie on shapes that their neighbour graph follows best.
-    if dataset.attributes is None or dataset.as_given:
+    if dataset.attributes is None or (dataset.is_point_cloud and not problem.choice.rescaled):
         return found, why
     if found is COMMUNITIES:
         return LINKS_AND_ATTRIBUTES, why
@@ -61,32 +61,30 @@ def favourite(seeded: SeededGraph, random_seed: int) -> tuple[Hypothesis, str]:
 
 
 def _by_links(seeded: SeededGraph, random_seed: int) -> tuple[Hypothesis, str]:
-    graph, seeds, reached, usual = (
-        seeded.graph,
-        seeded.seeds,
-        seeded.connected,
-        (COMMUNITIES, USUAL),
-    )
-    if np.count_nonzero(reached) < FEWEST_NODES or len(seeds) > MOST_SEEDS:
-        return usual
+    graph, seeds, reached = seeded.graph, seeded.target.seeds, seeded.connected
+    if (
+        np.count_nonzero(reached) < sizes.FAVOURITE_FROM_NODES
+        or len(seeds) > sizes.FAVOURITE_UP_TO_SEEDS
+    ):
+        return COMMUNITIES, USUAL
     by_region, by_mixing = (
         _link_table(graph, channel.scores(seeded), reached) for channel in (REGION_LIFT, MIXING)
     )
     if np.count_nonzero(by_region) < 2:  # one class has all the links
-        return usual
+        return COMMUNITIES, USUAL
 
     links = [graph.link_counts(side)[seeds.nodes] + 1 for side in graph.sides]
     unequal = any(side.max() >= DEGREE_RATIO * side.min() for side in links)
-    unequal = unequal and not mostly_hubs(graph, seeds, reached)
+    unequal = unequal and not mostly_hubs(graph)
     crossing = 1 - np.trace(by_region)
     level = FALSE_ALARMS * min(1, crossing / FEW_CROSSING)
     if unequal and _spread_by_chance(graph, seeds, reached, random_seed) < level:
         return ROLES, "the seeds differ in their numbers of links far more than random nodes do"
-    if _explained(by_mixing) > max(LEAST_INFORMATION, 2 * _explained(by_region)):
+    if _information(by_mixing) > max(LEAST_INFORMATION, 2 * _information(by_region)):
         return PATTERNS, "such classes explain the links far better than communities do"
-    if unequal and _explained(by_region) < LEAST_INFORMATION:
+    if unequal and _information(by_region) < LEAST_INFORMATION:
         return ROLES, "the graph shows no communities around the seeds"
-    return usual
+    return COMMUNITIES, USUAL
 
 
 def _link_table(graph: PreparedGraph, scores: Block, reached: Mask) -> Floats:
@@ -102,7 +100,7 @@ def _link_table(graph: PreparedGraph, scores: Block, reached: Mask) -> Floats:
     return np.asarray(table / max(1, table.sum()))
 
 
-def _explained(table: Floats) -> float:
+def _information(table: Floats) -> float:
     """The mutual information between the classes at a link's ends, over their entropy."""
     ends = _entropy(table.sum(axis=0)) + _entropy(table.sum(axis=1))
     return 2 * (ends - _entropy(table)) / ends if ends else 0.0

@@ -5,6 +5,7 @@ guessed too, without the edges in question: a guess that had crossed one would a
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,73 +13,70 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from graphreg_cli.auto.agreement import Agreement
-from graphreg_cli.auto.rowwise import centred, faint_log, inverse_scale, row_sums, softmax
 from graphreg_cli.backends import backend_for
 from graphreg_cli.backends.protocol import Backend
 from graphreg_cli.data.dataset import local
-from graphreg_cli.data.say import Say
-from graphreg_cli.data.target import Seeds
+from graphreg_cli.data.target import Members, Seeds
 from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.fitting.relation_weights import RelationWeight
 from graphreg_cli.methods.smooth2 import similarity
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, inverse_root, ratio
+from graphreg_cli.runtime.rowwise import centred, faint_log, inverse_scale, row_sums, softmax
 from graphreg_cli.solvers.diffusion import Diffusion
-from graphreg_cli.validation.folds import hold_out, lots
+from graphreg_cli.validation.folds import hold_out
+from graphreg_cli.validation.lots import lots
 
 ALPHA, TOL, GUESS_GAIN = 0.9, 0.003, 2
 PARTS = 5
 """Each fold hides its seeds, and one part of the pairs of nodes: the same in every relation."""
 MOST_EDGES, MOST_NUMBERS = 100_000, 1_000_000
-"""In one sample, and in its table of classes. More would only cost time and memory."""
+"""These bound one sample of edges, and its table of classes. More would only cost time."""
 MOST_OTHERS = 10_000
 
 Agreements = tuple[Agreement, Agreement]
-"""Between two guesses, and between a hidden seed and a guess."""
+"""The agreement between two guesses, and that between a hidden seed and a guess."""
 
 
 class HiddenEdges:
-    def __init__(self, problem: Problem, random_seed: int) -> None:
+    def __init__(self, problem: Problem, random_seed: int, passes: int) -> None:
         self.relations, self.via = problem.dataset.relations, problem.graph.via
         self.turns = lots(problem.graph, np.arange(problem.graph.size), random_seed)
         self.turns[: self.via] -= 2**62  # so an edge belongs to its end that gets a row
         self.lots = self.turns.astype(np.uint16)
-        if len(problem.seeds.names) == 1:
-            problem = problem.with_seeds(self._against_others(problem.seeds))
+        if isinstance(problem.target, Members):  # nodes drawn by lot stand for a second class
+            others = self.via + np.argsort(self.turns[self.via :])
+            others = others[: min(MOST_OTHERS, len(others) // 5)]
+            problem = problem.with_seeds(replace(problem.seeds.against(others), weights=None))
         self.seeds = problem.seeds
-        folds = [(fold.trial.seeds, fold.hidden) for fold in hold_out(problem, random_seed)]
+        folds = [(fold.trial.seeds, fold.hidden) for fold in hold_out(problem, random_seed, passes)]
         self.folds = folds or [(self.seeds, self.seeds.subset(np.empty(0, int)))]
 
-    def _against_others(self, members: Seeds) -> Seeds:
-        """A ranking has no second class. Nodes drawn by lot stand in for it."""
-        nodes = np.arange(self.via, len(self.turns))
-        drawn = nodes[np.argsort(self.turns[nodes])[: min(MOST_OTHERS, len(nodes) // 5)]]
-        others = np.setdiff1d(drawn, members.nodes)
-        classes = np.repeat([0, 1], [len(members), len(others)])
-        return Seeds(np.r_[members.nodes, others], classes, ("seed", "other"))
-
-    def agreements(self, says: Sequence[Say]) -> dict[str, Agreements]:
-        """Of these relations. The guesses are made from their sum."""
-        folds = [[*self._samples(part, *fold, says)] for part, fold in enumerate(self.folds)]
+    def agreements(self, relations: Sequence[RelationWeight]) -> dict[str, Agreements]:
+        """The agreement along each of these relations, of guesses that are made from their sum."""
+        folds = [[*self._samples(part, *fold, relations)] for part, fold in enumerate(self.folds)]
         found = (
             Agreement.of(*map(np.concatenate, zip(*samples, strict=True)))
             for samples in zip(*folds, strict=True)
         )
-        return {say.name: (next(found), next(found)) for say in says}
+        return {relation.name: (next(found), next(found)) for relation in relations}
 
     def _samples(
-        self, part: int, shown: Seeds, hidden: Seeds, says: Sequence[Say]
+        self, part: int, shown: Seeds, hidden: Seeds, relations: Sequence[RelationWeight]
     ) -> Iterator[tuple[NDArray[Any], ...]]:
-        graphs = [local(self.relations[say.name]) for say in says]
+        graphs = [local(self.relations[relation.name]) for relation in relations]
         size, counts = len(self.lots), self.seeds.counts
         is_hidden, rest, withheld = np.zeros(size, bool), csr_array((size, size)), []
         is_hidden[hidden.nodes] = True
-        for graph, say in zip(graphs, says, strict=True):
+        for graph, relation in zip(graphs, relations, strict=True):
             w = graph.weights
             tails, heads = w.tocoo(copy=False).coords
             drawn = (self.lots[tails] + self.lots[heads]) % PARTS == part
             gone = np.flatnonzero(~(kept := ~(drawn | is_hidden[tails] | is_hidden[heads])))
             withheld.append((tails[gone], heads[gone], w.data[gone], drawn[gone]))
             starts = w.indptr - np.searchsorted(gone, w.indptr).astype(w.indptr.dtype)
-            rest += csr_array((say.of_edges(graph)[kept], heads[kept], starts), shape=w.shape)
+            rest += csr_array(
+                (relation.edge_weights(graph)[kept], heads[kept], starts), shape=w.shape
+            )
         directed = any(graph.directed for graph in graphs)
         guesses, known = _guesses(backend_for(rest, directed, len(counts)), shown, self.via)
         nodes, truth = _shares(hidden)

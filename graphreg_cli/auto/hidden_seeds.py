@@ -1,59 +1,94 @@
 """What each fold's channels say of its hidden seeds, and of its share of some other nodes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from graphreg_cli.auto.channel import Channel, SeededGraph
-from graphreg_cli.auto.evidence import Evidence, Examples, reached_by, read
+from graphreg_cli.auto.channel import BACKGROUND, Channel, SeededGraph
+from graphreg_cli.auto.evidence import Evidence, Examples, reached, read, rows_of
 from graphreg_cli.auto.prepared import PreparedGraph
-from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.runtime.arrays import Ints
-from graphreg_cli.validation.folds import FEWEST_HIDDEN, Fold
+from graphreg_cli.data.target import Members
+from graphreg_cli.fitting.graph_choice import GraphChoice
+from graphreg_cli.validation.folds import FEWEST_HIDDEN, GROUPS, Fold
 
 MOST_EXAMPLES = 3000
 """A blend has few weights, so more seeds of one fold would only cost time."""
+MOST_COMPARED, COMPARED_FOR_A_SEED = 4000, 20
+"""This many unlabelled nodes show whether the seeds are typical."""
+OTHERS_PER_MEMBER = 10.0
+"""What the unlisted nodes weigh in all. The more, the more the top of a ranking matters."""
 
 
 class HiddenSeeds:
+    """Its arrays have a row for each hidden seed, and then for each of the other nodes."""
+
     def __init__(
-        self, problem: Problem, graph: PreparedGraph, folds: Sequence[Fold], others: Ints
+        self,
+        graph_for: Callable[[GraphChoice], PreparedGraph],
+        folds: Sequence[Fold],
+        choices: Sequence[GraphChoice],
     ) -> None:
-        self._problem, self._graph, self._folds = problem, graph, folds
-        self._nodes = [
-            np.r_[f.hidden.nodes, others[at :: len(folds)]] for at, f in enumerate(folds)
-        ]
-        self._reached = [np.zeros(len(nodes), bool) for nodes in self._nodes]
-        self._found = [Evidence({}) for _ in folds]
+        """There must be a fold, and each has its choice of graph."""
+        self._graph_for, self._folds, self._choices = graph_for, folds, choices
+        graph = graph_for(choices[0])
+        self._target, self._journal = (target := graph.problem.target), graph.problem.journal
+        self._ranks, parts = isinstance(target, Members), []
+        for at, fold in enumerate(folds):
+            nodes = fold.hidden.nodes
+            kept = np.isin(nodes, nodes[: None if self._ranks else MOST_EXAMPLES])
+            parts.append(np.array([nodes, fold.positions, fold.groups, 0 * nodes + at])[:, kept])
+        compared = min(MOST_COMPARED, COMPARED_FOR_A_SEED * len(target.seeds))
+        others = graph.sample(BACKGROUND if self._ranks else compared)
+        others = others[~np.isin(others, np.r_[target.seeds.nodes, target.negatives])]
+        turns = np.arange(len(others))
+        parts.append(
+            np.array([others, 0 * turns - 1, turns // len(folds) % GROUPS, turns % len(folds)])
+        )
+        self._nodes, self._seeds, self._groups, self._fold_of = np.hstack(parts)
+        self._reached = np.zeros(len(self._nodes), bool)
+        self._evidence: Evidence = {}
 
     def ask(self, channels: Sequence[Channel]) -> None:
         """Add these channels to those that have been asked."""
-        for at, (fold, nodes) in enumerate(zip(self._folds, self._nodes, strict=True)):
-            seeded = SeededGraph(self._graph, fold.trial, self._problem.seeds.counts, nodes)
-            self._reached[at] |= reached_by(channels, seeded)[nodes]
-            self._found[at].parts.update(read(seeded, channels, nodes).parts)
-            self._problem.journal.progress((at + 1) / (len(self._folds) + 1))
+        for done, together in enumerate(passes := [*self._passes()], 1):
+            rows = np.flatnonzero(np.isin(self._fold_of, together))
+            nodes, columns = self._nodes[rows], np.searchsorted(together, self._fold_of[rows])
+            shown = [self._folds[at].trial.seeds for at in together]
+            graph = self._graph_for(self._choices[together[0]])
+            seeded = SeededGraph(graph, *shown, wanted=np.unique(nodes))
+            for column, seeds in enumerate(shown):
+                own = columns == column
+                self._reached[rows[own]] = reached(seeded, seeds)[nodes[own]]
+            for name, found in read(seeded, channels, nodes).items():
+                if self._ranks:  # a channel that no seed affects has one column for all the folds
+                    found = np.take_along_axis(found, columns[:, None] % found.shape[1], axis=1)
+                blank = np.zeros((len(self._nodes), found.shape[1]), found.dtype)
+                self._evidence.setdefault(name, blank)[rows] = found
+            self._journal.progress(done / (len(passes) + 1))
+
+    def _passes(self) -> Iterator[list[int]]:
+        """The folds that share a pass over the graph. A ranking's lie side by side in one block."""
+        for choice in dict.fromkeys(self._choices):
+            same = [at for at, own in enumerate(self._choices) if own == choice]
+            yield from [same] if self._ranks else ([at] for at in same)
 
     def examples(self) -> Examples | None:
-        """None if too few seeds can be hidden and still be reached."""
-        seeds, kept = self._problem.seeds, []
-        for fold, reached in zip(self._folds, self._reached, strict=True):
-            nodes = fold.hidden.nodes
-            kept.append(
-                np.flatnonzero(np.isin(nodes, nodes[reached[: len(nodes)]][:MOST_EXAMPLES]))
-            )
-        if sum(map(len, kept)) < FEWEST_HIDDEN:
+        """None if too few of them were reached. A ranking's include the other nodes."""
+        seeds, kept = self._target.seeds, self._reached & ((self._seeds >= 0) | self._ranks)
+        is_seed = (positions := self._seeds[kept]) >= 0
+        if is_seed.sum() < (1 if self._ranks else FEWEST_HIDDEN) or (self._ranks and is_seed.all()):
             return None
-        places = zip(self._folds, kept, strict=True)
-        hidden, groups = np.hstack([(f.positions[own], f.groups[own]) for f, own in places])
-        rows = self._rows(kept)
-        return Examples(hidden, seeds.classes[hidden], seeds.strengths[hidden], groups, rows)
+        truth, importance = (
+            np.where(is_seed, seeds.classes[positions], 1),
+            seeds.strengths[positions],
+        )
+        importance[~is_seed] = (
+            OTHERS_PER_MEMBER * importance[is_seed].sum() / max(1, np.sum(~is_seed))
+        )
+        return Examples(
+            positions, truth, importance, self._groups[kept], rows_of(self._evidence, kept)
+        )
 
     def others(self) -> Evidence:
-        """About those of the other nodes that were reached."""
-        places = zip(self._folds, map(np.flatnonzero, self._reached), strict=True)
-        return self._rows([own[own >= len(fold.hidden)] for fold, own in places])
-
-    def _rows(self, kept: Sequence[Ints]) -> Evidence:
-        each = [*map(Evidence.take, self._found, kept)]
-        return Evidence({name: np.concatenate([e[name] for e in each]) for name in each[0].parts})
+        """The evidence about those of the other nodes that were reached."""
+        return rows_of(self._evidence, self._reached & (self._seeds < 0))

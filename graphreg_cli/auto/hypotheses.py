@@ -72,9 +72,26 @@ CLASS_RULES = replace(
     claim="each class has its own rule for degrees and for the classes around it",
     trait_leeway=0.15,
 )
-HYPOTHESES = (
+CLASS_HYPOTHESES = (
     *(COMMUNITIES, PATTERNS, ROLES),
     *(LINKS_AND_ATTRIBUTES, NEIGHBOURS, OWN_ATTRIBUTES, THRESHOLDS),
     *(MIXTURE, CLASS_RULES),
 )
 """One applies where all the channels that it lists do."""
+
+LIKENESS = Hypothesis(
+    "likeness",
+    "the other members lie near the seeds, or resemble them",
+    {
+        "near": 0.7,
+        "links": 0.9,
+        "position": 0.45,
+        "community": 0.35,
+        "degree": 0.05,
+        "popularity": 0.15,
+    }
+    | {"company": 0.0, "near_hub": 0.0}
+    | {"columns": 1.0, "alike": 0.6, "smoothed": 0.5, "negatives": 0.0, "share": 0.7},
+    leeway=0.35,
+)
+"""For a ranking. It uses whichever of its channels apply."""

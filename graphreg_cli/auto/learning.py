@@ -2,153 +2,170 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol
 
 import numpy as np
 
-from graphreg_cli.auto.channel import Channel, Model, SeededGraph
-from graphreg_cli.auto.prepared import PreparedGraph, once
+from graphreg_cli.auto.channel import Channel, SeededGraph
+from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.auto.relevance import relevance
-from graphreg_cli.auto.rowwise import NOISE, centred, inverse_scale, row_sums
-from graphreg_cli.auto.views import View, by_node, features, own, rows_of_nodes, table_of
+from graphreg_cli.auto.views import View, by_node, centring, features, own, rows_of_nodes, table_of
 from graphreg_cli.backends.protocol import Block
-from graphreg_cli.encoding.table import MOST_PLAIN
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask, evenly_by
-from graphreg_cli.validation.folds import lots
+from graphreg_cli.data.target import Classes, Target
+from graphreg_cli.runtime import sizes
+from graphreg_cli.runtime.arrays import Floats, Ints, evenly_by
+from graphreg_cli.runtime.caching import once
+from graphreg_cli.runtime.rowwise import row_sums
 
 SAMPLE = 3000
-MANY_NODES = 500_000
+"""The scores of this many nodes give a channel's usual size."""
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """The seeds as examples, in an order that the order of the input does not affect."""
+class TrainingRows:
+    """The examples, in an order that the order of the input does not affect."""
 
     nodes: Ints
-    rows: Floats
-    """In one view."""
+    x: Floats
+    """Their features in one view: `dense` of them, and then the components."""
     y: Floats
-    """A column a class."""
-    weights: Floats
-    """How much each of the view's features should count, from 0 to 1."""
-    plain: int
+    relevance: Floats
+    """How much each feature should count, from 0 to 1."""
+    dense: int
 
-    def leading(self, most_plain: int = MOST_PLAIN, least: float = 0.0) -> Ints:
-        """The plain features that count most, and all the components."""
-        weights = self.weights[: self.plain]
-        kept = np.argsort(-weights, kind="stable")[:most_plain]
+    def leading(self, most: int | None = None, least: float = 0.0) -> Ints:
+        """The dense features that count most, and all the components."""
+        weights = self.relevance[: self.dense]
+        kept = np.argsort(-weights, kind="stable")[: most or sizes.MOST_DENSE_FEATURES]
         kept = kept[weights[kept] >= least * weights.max(initial=0)]
-        return np.asarray(np.r_[kept, self.plain : len(self.weights)])
+        return np.asarray(np.r_[kept, self.dense : len(self.relevance)])
 
-    def focus(self) -> Callable[[Floats], Floats]:
-        """It gives rows' leading features, weighted."""
+    def projection(self) -> "Projection":
         kept = np.sort(self.leading())
-        weights = self.weights[kept]
-        if len(kept) == len(self.weights):
-            return lambda rows: np.asarray(rows * weights)
-        return lambda rows: np.asarray(rows.take(kept, axis=1) * weights)
+        return Projection(kept, self.relevance[kept])
 
 
-@once
-def lesson(seeded: SeededGraph, view: View) -> Lesson | None:
-    """None if the seeds that have attributes are all of one class."""
-    graph, table, seen = seeded.graph, table_of(seeded.graph), features(seeded.graph, view)
-    order = np.lexsort((seeded.seeds.classes, _lots(seeded)))
-    if view is own:
-        order = order[rows_of_nodes(graph)[seeded.seeds.nodes[order]] >= 0]
-    seeds = seeded.seeds.subset(order)
-    if np.count_nonzero(seeds.counts) < 2 or not seen.block.shape[1]:
-        return None
-    rows, weights = graph.backend.gather(seen.block, seeds.nodes), np.ones(seen.block.shape[1], "f")
-    y = np.eye(len(seeds.names))[seeds.classes]
-    if seen.plain:
-        shares = relevance(rows[:, : seen.plain], y, table.groups, table.related)
-        weights[: seen.plain] = np.sqrt(shares)[table.groups]
-    return Lesson(seeds.nodes, rows, y, weights, seen.plain)
+@dataclass(frozen=True)
+class Projection:
+    """Picks some features from each row, and weighs them."""
+
+    features: Ints
+    weights: Floats
+
+    def __call__(self, rows: Floats) -> Floats:
+        is_all = len(self.features) == rows.shape[1]
+        return (rows if is_all else rows.take(self.features, axis=1)) * self.weights
 
 
-@once
-def _lots(seeded: SeededGraph) -> Ints:
-    return lots(seeded.graph.dataset.graph, seeded.seeds.nodes, 0)
+class Regressor(Protocol):
+    """A dataclass of arrays, which gives raw scores for rows of one view."""
+
+    def __call__(self, rows: Floats) -> Floats: ...
 
 
-def afforded(seeded: SeededGraph, size: int) -> int:
-    """The size of a costly model. Half, where its predictions would take much of the run."""
-    return size // 2 if seeded.backend.size > MANY_NODES else size
+@dataclass(frozen=True)
+class Linear:
+    projection: Projection
+    coefficients: Floats
+    intercept: Floats | float = 0.0
+    sparse: Floats | None = None
+    """The coefficients of the table's sparse features, which are in no view."""
+
+    def __call__(self, rows: Floats) -> Floats:
+        return self.projection(rows) @ self.coefficients + self.intercept
 
 
-def ridge(x: Floats, y: Floats, penalty: float) -> tuple[Floats, Floats]:
-    """Coefficients, and an intercept that makes the mean prediction 0.
+@dataclass(frozen=True)
+class FittedChannel:
+    regressor: Regressor
+    scale: Floats
 
-    `penalty` is in units of a row's mean squared length.
-    """
-    mean = x.mean(axis=0, dtype=float)
-    x = x - mean
-    gram = x.T @ x
-    gram += (penalty * np.trace(gram) / len(x) + NOISE) * np.eye(len(gram))
-    coefficients = np.linalg.solve(gram, x.T @ y)
-    return coefficients.astype(np.float32), (-mean @ coefficients).astype(np.float32)
+    def scores(self, target: type[Target], rows: Floats, sparse: Floats | float = 0.0) -> Floats:
+        """`sparse` is what the same rows' sparse features add: see `sparse_scores`."""
+        return target.standardised(target.contrasts(self.regressor(rows) + sparse), self.scale)
 
 
-Learner = Callable[[SeededGraph, Lesson], Model | None]
+def sparse_scores(regressor: Regressor, sparse_rows: Any) -> Any:
+    coefficients = getattr(regressor, "sparse", None)
+    return 0.0 if coefficients is None else sparse_rows @ coefficients
 
 
-def learnt(name: str, meaning: str, view: View, learner: Learner, costly: bool = False) -> Channel:
-    """The channel of a model that is fitted to the seeds' attributes, in one view.
+Learner = Callable[[SeededGraph, TrainingRows], Regressor | None]
 
-    If its predictions are `costly`, a fold makes only those that it needs.
-    """
 
-    @once
-    def model(seeded: SeededGraph) -> Model | None:
-        examples = lesson(seeded, view)
-        return learner(seeded, examples) if examples else None
+def learning_channel(name: str, meaning: str, view: View, learner: Learner, **more: Any) -> Channel:
+    """The channel of a regressor that is fitted to the examples' attributes, in one view."""
 
-    @once
+    def fitted(seeded: SeededGraph) -> FittedChannel | None:
+        rows = training_rows(seeded, view)
+        regressor = rows and learner(seeded, rows)
+        return with_scale(seeded, view, regressor) if regressor else None
+
     def scores(seeded: SeededGraph) -> Block:
-        if not (found := model(seeded)):
+        channel = seeded.statistics.of(name, partial(fitted, seeded))
+        if not channel:
             return seeded.backend.zeros(seeded.y)
-        if costly and seeded.hidden is not None and seeded.backend.size > 2 * SAMPLE:
-            return _for_the_hidden(seeded, found, np.unique(seeded.hidden))
-        return predicted(seeded, view, found)
+        return predictions(seeded, view, channel, seeded.wanted)
 
-    return Channel(
-        name,
-        meaning,
-        scores,
-        applies_to=lambda dataset: dataset.attributes is not None,
-        family="attributes",
-        reaches=_described,
-        view=view,
-        model=model,
-    )
-
-
-def predicted(seeded: SeededGraph, view: View, model: Model) -> Block:
-    graph, backend = seeded.graph, seeded.backend
-    scores = backend.map_rows(model.predict, features(graph, view).block)
-    if model.sparse is not None:
-        backend.combine(1, by_node(graph, table_of(graph).sparse @ model.sparse), 1, scores)
-    if view is own and not (described := rows_of_nodes(graph) >= 0).all():
-        backend.assign(scores, np.flatnonzero(~described), 0)
-    return seeded.standardised(scores, everywhere=True)
-
-
-def _for_the_hidden(seeded: SeededGraph, model: Model, nodes: Ints) -> Block:
-    """What `predicted` gives these nodes from their own rows, with its scale from a sample."""
-    graph, backend, rows = seeded.graph, seeded.backend, rows_of_nodes(seeded.graph)
-    nodes = nodes[rows[nodes] >= 0]
-    usual = np.mean(centred(model.predict(_sample(graph))) ** 2) * np.mean(rows >= 0)
-    scores = centred(model.predict(backend.gather(features(graph, own).block, nodes)))
-    return backend.scatter(nodes, (scores * inverse_scale(np.array([usual]))).astype(graph.dtype))
+    more.setdefault("applies_to", lambda problem: problem.dataset.attributes is not None)
+    return Channel(name, meaning, scores, family="attributes", view=view, **more)
 
 
 @once
-def _sample(graph: PreparedGraph) -> Floats:
-    """Rows in their own view, picked by their contents and so not by their order."""
-    x, nodes = features(graph, own).block, np.flatnonzero(rows_of_nodes(graph) >= 0)
-    keys = graph.backend.get(graph.backend.map_rows(row_sums, x))[nodes, 0]
-    return graph.backend.gather(x, nodes[evenly_by(keys, SAMPLE)])
+def training_rows(seeded: SeededGraph, view: View) -> TrainingRows | None:
+    """None if the examples that have attributes are all alike."""
+    graph, (nodes, y) = seeded.graph, seeded.examples
+    if view is own:
+        kept = rows_of_nodes(graph)[nodes] >= 0
+        nodes, y = nodes[kept], y[kept]
+    x, dense = graph.backend.gather(features(graph, view), nodes), centring(graph, view).dense
+    if not (x.size and np.ptp(y, axis=0).any()):
+        return None
+    weights, encoder = np.ones(x.shape[1], "f"), table_of(graph).encoder
+    if dense and isinstance(seeded.target, Classes):
+        shares = relevance(x[:, :dense], y / row_sums(y), encoder.groups, encoder.related)
+        weights[:dense] = np.sqrt(shares)[encoder.groups]
+    return TrainingRows(nodes, x, y, weights, dense)
 
 
-def _described(seeded: SeededGraph) -> Mask:
-    return np.asarray((rows_of_nodes(seeded.graph) >= 0) & bool(lesson(seeded, own)))
+def with_scale(seeded: SeededGraph, view: View, regressor: Regressor) -> FittedChannel:
+    scores = seeded.target.contrasts(sample_scores(seeded.graph, view, regressor)).astype(float)
+    return FittedChannel(regressor, seeded.target.scale(scores.mean(0), np.square(scores).mean(0)))
+
+
+def sample_scores(graph: PreparedGraph, view: View, regressor: Regressor) -> Floats:
+    """The raw scores of a sample of the nodes that have attributes."""
+    rows, sparse = _inputs(graph, view, regressor, _sample(graph))
+    return np.asarray(regressor(rows) + sparse)
+
+
+def predictions(
+    seeded: SeededGraph, view: View, channel: FittedChannel, nodes: Ints | None = None
+) -> Block:
+    """For these nodes, or for all. Any other node gets 0, as does one that lacks a row to score."""
+    graph, backend, rows = seeded.graph, seeded.backend, rows_of_nodes(seeded.graph)
+    score = partial(channel.scores, type(seeded.target))
+    if nodes is not None:
+        nodes = nodes[(rows[nodes] >= 0) | (view is not own)]
+        found = score(*_inputs(graph, view, channel.regressor, nodes))
+        return backend.scatter(nodes, found.astype(graph.dtype))
+    sparse = sparse_scores(channel.regressor, table_of(graph).sparse)
+    more = [by_node(graph, sparse)] if np.ndim(sparse) else []
+    scores = backend.map_rows(score, features(graph, view), *more)
+    if view is own:
+        backend.assign(scores, np.flatnonzero(rows < 0), 0)
+    return scores
+
+
+def _inputs(graph: PreparedGraph, view: View, regressor: Regressor, nodes: Ints) -> tuple[Any, Any]:
+    sparse = table_of(graph).sparse[rows_of_nodes(graph)[nodes]]
+    return graph.backend.gather(features(graph, view), nodes), sparse_scores(regressor, sparse)
+
+
+@once
+def _sample(graph: PreparedGraph) -> Ints:
+    """The nodes are picked by the contents of their rows, and so not by their order."""
+    nodes = np.flatnonzero(rows_of_nodes(graph) >= 0)
+    keys = graph.backend.get(graph.backend.map_rows(row_sums, features(graph, own)))[nodes, 0]
+    return nodes[evenly_by(keys, SAMPLE)]

@@ -1,48 +1,50 @@
 """The graph as the channels use it. No fold's seeds affect it, so all folds share it."""
 
 from collections.abc import Callable
-from functools import partial, reduce, wraps
-from typing import Any, TypeVar, cast
+from functools import cached_property, partial, reduce
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.sparse import csc_array
 
-from graphreg_cli.auto.rowwise import NOISE, reciprocal
 from graphreg_cli.backends.protocol import Block, Links, Operator
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.methods import directed, smooth2
-from graphreg_cli.runtime.arrays import Floats, inverse_root
+from graphreg_cli.runtime.arrays import Floats, Ints, inverse_root
+from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.far import by_rows
+from graphreg_cli.runtime.rowwise import inverse_scale, reciprocal
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.diffusion import Diffusion, class_blocks
+from graphreg_cli.validation.lots import LOT_LIMIT, all_lots
 
 FLOAT32_TOL = 1e-4
 """Finer solves need float64."""
 NUMBERS_AT_ONCE = 1 << 19
-"""In the blocks of one solve. They then stay in the cache, and add little to the memory."""
+"""The blocks of one solve hold this many numbers, so they stay in the cache."""
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Statistic = TypeVar("Statistic")
 
 
-def once(function: Function) -> Function:
-    """Keep each result as long as the first argument lives: a `PreparedGraph` or `SeededGraph`."""
+class Statistics(dict[str, Any]):
+    """Means, scales and coefficients, by name. A fit computes them, and its model reuses them."""
 
-    @wraps(function)
-    def remembered(owner: Any, *arguments: Any) -> Any:
-        if (key := (function, *arguments)) not in owner.results:
-            owner.results[key] = function(owner, *arguments)
-        return owner.results[key]
-
-    return cast(Function, remembered)
+    def of(self, name: str, compute: Callable[[], Statistic]) -> Statistic:
+        if name not in self:
+            self[name] = compute()
+        found: Statistic = self[name]
+        return found
 
 
 class PreparedGraph:
-    def __init__(self, problem: Problem, tol: float, max_iter: int) -> None:
-        self.dataset, self.backend, self.solver = problem.dataset, problem.backend, problem.solver
-        self.tol, self.max_iter, self.results = tol, max_iter, dict[Any, Any]()
+    def __init__(
+        self, problem: Problem, tol: float, max_iter: int, statistics: Statistics | None = None
+    ) -> None:
+        self.problem, self.dataset, self.backend = problem, problem.dataset, problem.backend
+        self.tol, self.max_iter, self.statistics = tol, max_iter, Statistics(statistics or {})
         self.dtype = self.backend.fast_dtype if tol >= FLOAT32_TOL else np.float64
         self.convergence = Convergence("residual", 0.0, tol, 0)
-        """Of every solve so far."""
+        """The account of every solve so far."""
         self.sides: tuple[Links, ...] = ("out", "in") if self.backend.directed else ("both",)
         """The kinds of link that a node has."""
         self.components = self.backend.components()
@@ -50,6 +52,19 @@ class PreparedGraph:
         self._groups = problem.seeded_groups(self.components)
         self._group_count = int(self._groups.max()) + 1
         self._group_rows = self.backend.put(self._groups[:, None], np.int32)
+
+    @cached_property
+    def lots(self) -> Ints:
+        return all_lots(self.problem.graph, self.components)
+
+    def sample(self, count: int) -> Ints:
+        """About this many of the nodes that get a row and have a link or attributes, by lot."""
+        graph = self.problem.graph
+        drawn = self.problem.with_data & (
+            self.lots < int(LOT_LIMIT * min(1, count / graph.row_count))
+        )
+        nodes = (nodes := np.flatnonzero(drawn))[nodes >= graph.via]
+        return nodes[np.argsort(self.lots[nodes])]
 
     def column(self, values: Floats) -> Block:
         """One number a node, as a block."""
@@ -66,7 +81,7 @@ class PreparedGraph:
     @once
     def degrees(self, links: Links) -> Floats:
         """In units of the mean weight, which keeps them within float32's range."""
-        entries = self.dataset.graph.entries
+        entries = self.problem.graph.entries
         mean = self.backend.degrees("out").sum() / entries if entries else 1
         return self.backend.degrees(links) / float(mean)
 
@@ -80,7 +95,7 @@ class PreparedGraph:
         """
         backend, scale = self.backend, self._degree_power(siblings or "both", -0.5)
         similarity = self._similarity(siblings)
-        diffusion = Diffusion(backend, similarity, alpha, self.max_iter, self.solver)
+        diffusion = Diffusion(backend, similarity, alpha, self.max_iter, self.problem.solver)
 
         def solved(b: Block) -> Block:
             solution = diffusion.solve(b, self.tol)
@@ -112,8 +127,15 @@ class PreparedGraph:
         average = self._average("both")
         return average(average(x, plus=x), 0.5)
 
-    def lift(self, scores: Block) -> Block:
-        """Each class's scores over their mean in the component: many seeds are no advantage."""
+    def lift(self, scores: Block, links: Links = "both") -> Block:
+        """Each column over its degree-weighted mean, so that many seeds are no advantage."""
+        total = self.column_sums(self.times_degree(scores, 1, links))
+        volume = self.statistics.of(f"volume {links}", lambda: max(1, self.degrees(links).sum()))
+        factors = reciprocal((total / volume).astype(self.dtype))
+        return self.backend.map_rows(lambda rows: rows * factors, scores)
+
+    def local_lift(self, scores: Block) -> Block:
+        """The same, with the mean taken in each component."""
         return self.times_by_component(scores, reciprocal(self.component_means(scores)))
 
     def component_means(self, x: Block) -> Floats:
@@ -136,13 +158,22 @@ class PreparedGraph:
     def column_sums(self, x: Block) -> Floats:
         return self.backend.sum_rows(lambda rows: np.einsum("ij->j", rows, dtype=np.float64), x)
 
-    def standard_scores(self, x: Block) -> Block:
+    def moments(self, x: Block, weights: Block) -> Floats:
+        """Each column's weighted mean, and its weighted mean square."""
+
+        def sums(rows: Floats, shares: Floats) -> Floats:
+            weighted = rows * shares
+            return np.array([np.einsum("ij->j", weighted), np.einsum("ij,ij->j", weighted, rows)])
+
+        return self.backend.sum_rows(sums, x, weights)
+
+    def standard_scores(self, x: Block, statistics: Statistics, name: str) -> Block:
         """Each column less its mean, over its standard deviation."""
-        backend = self.backend
-        mean = (self.column_sums(x) / backend.size).astype(x.dtype)
-        x = backend.map_rows(lambda rows: rows - mean, x)
-        backend.combine(0, x, 1 / (np.sqrt(backend.dots(x, x) / backend.size) + NOISE), x)
-        return x
+        evenly = self.backend.blank(1) + 1 / self.backend.size
+        mean, square = statistics.of(name, lambda: self.moments(x, self.backend.put(evenly)))
+        scale = inverse_scale(np.maximum(square - mean**2, 0)).astype(x.dtype)
+        mean = mean.astype(x.dtype)
+        return self.backend.map_rows(lambda rows: (rows - mean) * scale, x)
 
     @once
     def _degree_power(self, links: Links, exponent: float) -> Block:

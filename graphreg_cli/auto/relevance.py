@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from graphreg_cli.auto.rowwise import softmax
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.runtime.rowwise import softmax
 
 EFFECTS = np.array([1, 4, 16, 64, 256])[:, None]
 """The sizes of effect that are allowed for: Zellner's g."""

@@ -1,67 +1,49 @@
 """Whether the neighbour graph of a table of numbers should take them as they are, or scaled."""
 
-from dataclasses import replace
-from weakref import WeakKeyDictionary
-
 import numpy as np
 from scipy.sparse import issparse
 
 from graphreg_cli.auto.averaging import HEAD_START
-from graphreg_cli.auto.rowwise import FAINT, row_sums, softmax
-from graphreg_cli.data.attributes import Attributes
-from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.target import Members
 from graphreg_cli.encoding.numbers import share_a_unit
 from graphreg_cli.encoding.table import encoded
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.neighbours.graph import similarity_graph
 from graphreg_cli.options.similarity import Similarity
 from graphreg_cli.runtime.arrays import Floats, Ints
-from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.runtime.rowwise import FAINT, row_sums, softmax
 from graphreg_cli.validation.folds import shuffled
 
 MOST_SEEDS = 500
 SLIGHT_GAIN = 0.02
-"""In log-likelihood a seed. Less than this does not repay building another graph."""
-
-_scaled: WeakKeyDictionary[Attributes, Dataset] = WeakKeyDictionary()
+"""A gain in log-likelihood of less than this a seed does not repay building another graph."""
 
 
-def best_scaled(problem: Problem) -> Problem:
-    """The problem itself, unless the graph of the scaled columns suits its seeds better."""
-    dataset, attributes, similarity = (
-        problem.dataset,
-        problem.dataset.attributes,
-        problem.dataset.similarity,
+def prefers_scaled(problem: Problem) -> bool:
+    """Whether the scaled columns suit the seeds better, if the user has left the distance open."""
+    attributes, similarity = problem.dataset.attributes, problem.dataset.similarity
+    chosen = (
+        getattr(similarity, n) != getattr(Similarity, n)
+        for n in ("metric", "standardize", "kernel")
     )
-    if not (attributes and similarity and dataset.as_given and _is_left_open(similarity)):
-        return problem
-    if issparse(given := attributes.points()):
-        return problem
+    if (
+        not (attributes and attributes.is_numeric)
+        or any(chosen)
+        or issparse(given := attributes.points())
+    ):
+        return False
+    in_one_unit = share_a_unit(given)
+    if isinstance(problem.target, Members):  # one class cannot test a distance
+        return not in_one_unit
     order = shuffled(problem.graph, problem.seeds, 0)
-    seeds = problem.seeds.subset(order[problem.seeds.nodes[order] < len(given)][:MOST_SEEDS])
-    points, seeds = encoded(attributes).points(), seeds.subset(~seeds.alone)
-    gain = -HEAD_START - SLIGHT_GAIN * len(seeds) if share_a_unit(given) else HEAD_START
-    if len(seeds):
-        gain += _merit(points[seeds.nodes], seeds.classes) - _merit(
-            given[seeds.nodes], seeds.classes
-        )
-    if gain <= 0:
-        return problem
-    if attributes not in _scaled:
-        ids = problem.graph.ids
-        graph, _ = similarity_graph(ids[: len(points)], points, similarity, Journal())
-        relations = dict.fromkeys(dataset.relations, graph.with_isolated(ids[len(points) :]))
-        _scaled[attributes] = Dataset(relations, None, similarity)
-    return problem.on(replace(_scaled[attributes], attributes=attributes, rescaled=True))
-
-
-def _is_left_open(similarity: Similarity) -> bool:
-    """Not if the user has said how to measure distance."""
-    return (similarity.metric, similarity.standardize, similarity.kernel) == (
-        Similarity.metric,
-        Similarity.standardize,
-        Similarity.kernel,
+    seeds = problem.seeds.subset(
+        order[attributes.rows_of(problem.seeds.nodes[order]) >= 0][:MOST_SEEDS]
     )
+    seeds = seeds.subset(~seeds.alone)
+    gain = -HEAD_START - SLIGHT_GAIN * len(seeds) if in_one_unit else HEAD_START
+    if len(seeds):
+        scaled, rows = encoded(attributes).points(), attributes.rows_of(seeds.nodes)
+        gain += _merit(scaled[rows], seeds.classes) - _merit(given[rows], seeds.classes)
+    return gain > 0
 
 
 def _merit(points: Floats, classes: Ints) -> float:

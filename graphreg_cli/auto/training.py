@@ -1,120 +1,136 @@
-"""Which channels to ask about hidden seeds, and which blends to fit on their answers."""
+"""Hide each fold of the seeds, ask the channels about it, and fit blends to their answers."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
-from functools import cached_property
+from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from graphreg_cli.auto.averaging import BlendAverage, average_blends
 from graphreg_cli.auto.blend import Blend
 from graphreg_cli.auto.channel import Channel
-from graphreg_cli.auto.channels import CHANNELS, FIRST
-from graphreg_cli.auto.channels.degree import DEGREES
-from graphreg_cli.auto.channels.mixing import MIXES, has_few_classes
+from graphreg_cli.auto.channels import CHANNELS, TRAITS
 from graphreg_cli.auto.evidence import Examples
 from graphreg_cli.auto.favourite import mostly_hubs
 from graphreg_cli.auto.hidden_seeds import HiddenSeeds
-from graphreg_cli.auto.hypotheses import COMMUNITIES, HYPOTHESES
+from graphreg_cli.auto.hypotheses import CLASS_HYPOTHESES, COMMUNITIES, LIKENESS, Hypothesis
 from graphreg_cli.auto.prepared import PreparedGraph
-from graphreg_cli.backends import is_large
+from graphreg_cli.data.target import Members
+from graphreg_cli.fitting.graph_choice import GraphChoice
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.jobs import FOLDS
 from graphreg_cli.options.parameters import Parameters
-from graphreg_cli.runtime.arrays import Ints
+from graphreg_cli.runtime import sizes
+from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.runtime.memory import FEWER_SCORES, require_memory
 from graphreg_cli.solvers.diffusion import MAX_ITER
-from graphreg_cli.validation.folds import ENOUGH_HIDDEN, Fold, has_rare_class, hold_out
+from graphreg_cli.validation.folds import (
+    ENOUGH_HIDDEN,
+    Fold,
+    has_rare_class,
+    hold_out,
+)
 
 LOOSEST_TOL = 0.01
-MANY_OF_A_CLASS = 500
-"""With so many seeds in each class, little rests on faint scores."""
-FEWEST_FOR_ALL_CHANNELS = 100
-"""The held-out seeds that it takes to fit a blend of every channel."""
-FINE_FOLDS, MOST_ENTRIES_FOR_FINE_FOLDS = 9, 2_000_000
+FINE_FOLDS = 9
 """With a rare class, which of its seeds are hidden together sways the blend. Smaller folds sway it
 less, but each costs a pass over the graph."""
+MOST_FOLDS_SIDE_BY_SIDE = 15
+"""This many columns fit in a cache line, so they cost little more than one."""
+FIRST = "region", "region_lift", "share", "degrees"
+"""On a large graph these are asked first, as they are often enough."""
 FEWEST_TO_STOP, FEW_ERRORS = 400, 0.003
-"""Of the hidden seeds outside the largest class. With so few errors, little is left to gain."""
+"""With so few errors among so many seeds outside the largest class, little is left to gain."""
 WORKING_BLOCKS = 12
 
 
 class Training:
     def __init__(self, problem: Problem, parameters: Parameters) -> None:
         self.problem, self.random_seed = problem, parameters.random_seed
-        self.channels = [channel for channel in CHANNELS if channel.applies_to(problem.dataset)]
-        self.is_large = is_large(problem.graph.edges, len(problem.seeds.names))
+        self.target, classes = problem.target, len(problem.seeds.names)
+        self.ranks = isinstance(self.target, Members)
+        work = problem.graph.edges * max(1, classes / 10)
+        self.is_lean = not self.ranks and work >= sizes.LEAN_FROM_EDGES
         """If so, work that the hidden seeds show to be needless is left out."""
         if problem.backend.local:
-            _require_room(problem)
-        tol = parameters.tol or _tolerance(problem)
-        self.graph = PreparedGraph(problem, tol, parameters.max_iter or MAX_ITER)
+            size, itemsize = problem.graph.size, np.dtype(problem.backend.fast_dtype).itemsize
+            what = f"--method auto on {size:,} nodes in {classes:,} classes"
+            require_memory(WORKING_BLOCKS * size * classes * itemsize, what, FEWER_SCORES)
+        tol = parameters.tol or (LOOSEST_TOL if self.ranks else _tolerance(problem))
+        max_iter = parameters.max_iter or MAX_ITER
+        self.graph = lru_cache(1)(
+            lambda choice: PreparedGraph(problem.following(choice), tol, max_iter)
+        )
+        """The prepared graph for a choice. Only the latest is kept."""
 
-    def folds(self) -> list[Fold]:
-        problem, enough = self.problem, ENOUGH_HIDDEN // 2 if self.is_large else ENOUGH_HIDDEN
-        fine = has_rare_class(problem.seeds) and problem.graph.entries < MOST_ENTRIES_FOR_FINE_FOLDS
-        return hold_out(problem, self.random_seed, FINE_FOLDS if fine else FOLDS, enough=enough)
-
-    def hide(self, folds: Sequence[Fold], others: Ints) -> HiddenSeeds:
-        hidden = HiddenSeeds(self.problem, self.graph, folds, others)
-        channels = [*self.channels, DEGREES, *[MIXES] * has_few_classes(self.problem.seeds)]
-        if self.is_large and all(channel.follows_edges for channel in channels):
-            hidden.ask(first := [*FIRST, DEGREES])
-            if _leaves_nothing_to_gain(hidden.examples()):
-                return hidden
-            channels = [channel for channel in channels if channel not in first]
-        hidden.ask(channels)
-        return hidden
-
-    def starts(self, examples: Examples) -> list[Blend]:
-        """Where each blend starts that these examples can test."""
-        asked, balanced = self._asked(examples), self.problem.seeds.balanced
-        if asked != self.channels:
-            return [Blend.assuming(COMMUNITIES, asked, balanced)]
+    def channels(self, choice: GraphChoice) -> list[Channel]:
+        problem = replace(self.problem, choice=choice)
         return [
-            start
-            for start in (Blend.assuming(h, asked, balanced) for h in HYPOTHESES)
-            if start.hypothesis.weights.keys() <= start.weights.keys()
-            and not (start.hypothesis.others and len(examples.seeds) < FEWEST_FOR_ALL_CHANNELS)
-            and not (any(c.needs_typical_seeds for c in start.channels) and self._mostly_hubs)
+            c
+            for c in CHANNELS.values()
+            if isinstance(self.target, c.serves) and c.applies_to(problem)
         ]
 
-    def _asked(self, examples: Examples) -> list[Channel]:
-        return [channel for channel in self.channels if channel.name in examples.evidence.parts]
+    def folds(self) -> list[Fold]:
+        problem = self.problem
+        if self.ranks:
+            count = sizes.model_size(MOST_FOLDS_SIDE_BY_SIDE, 3, problem.graph.size)
+            return hold_out(problem, self.random_seed, problem.folds or count, every_fold=True)
+        fine = (
+            has_rare_class(problem.seeds)
+            and problem.graph.entries <= sizes.FINE_FOLDS_UP_TO_ENTRIES
+        )
+        enough = ENOUGH_HIDDEN // 2 if self.is_lean else ENOUGH_HIDDEN
+        return hold_out(problem, self.random_seed, FINE_FOLDS if fine else FOLDS, enough=enough)
 
-    @cached_property
-    def _mostly_hubs(self) -> bool:
-        connected = self.problem.seeded(self.graph.components)
-        return mostly_hubs(self.graph, self.problem.seeds, connected)
+    def hide(
+        self, folds: Sequence[Fold], choices: Sequence[GraphChoice], channels: Sequence[Channel]
+    ) -> HiddenSeeds:
+        """Each fold has its choice of graph."""
+        hidden = HiddenSeeds(self.graph, folds, choices)
+        traits = [t for t in TRAITS.values() if not self.ranks and t.applies_to(self.problem)]
+        waiting = [*channels, *traits]
+        # Attributes, and relations that are kept apart, reach nodes that no edge of the sum does.
+        if self.is_lean and not any(channel.view or channel.default_weight for channel in channels):
+            hidden.ask([channel for channel in waiting if channel.name in FIRST])
+            if _leaves_nothing_to_gain(hidden.examples()):
+                return hidden
+            waiting = [channel for channel in waiting if channel.name not in FIRST]
+        hidden.ask(waiting)
+        return hidden
 
-
-def steady_rounding(problem: Problem) -> AbstractContextManager[object]:
-    """The back end shares out the rows. Dense algebra's own threads would vary the rounding."""
-    return threadpool_limits(1) if problem.dataset.attributes else nullcontext()
+    def blended(
+        self, examples: Examples, graph: PreparedGraph, favourite: Hypothesis
+    ) -> tuple[BlendAverage, Floats]:
+        """The average of the blends that these examples can test, and its scores for them."""
+        asked = [channel for name, channel in CHANNELS.items() if name in examples.evidence]
+        hypotheses = [LIKENESS if self.ranks else COMMUNITIES]
+        if not self.ranks and examples.evidence.keys() - FIRST:
+            hubs = graph.dataset.has_edges and mostly_hubs(graph)
+            hypotheses = [
+                h
+                for h in CLASS_HYPOTHESES
+                if h.weights.keys() <= examples.evidence.keys()
+                and not (h.others and len(examples.seeds) < sizes.ALL_CHANNELS_FROM_SEEDS)
+                and not (hubs and (h.others or "degree" in h.weights))
+            ]
+        starts = [Blend.assuming(h, asked, self.problem.seeds.balanced) for h in hypotheses]
+        return average_blends(starts, favourite, examples, self.target)
 
 
 def _leaves_nothing_to_gain(examples: Examples | None) -> bool:
     if examples is None:
         return False
-    logits = Blend.assuming(COMMUNITIES, FIRST, balanced=False).logits(examples.evidence)
-    errors = np.count_nonzero(logits.argmax(axis=1) != examples.classes)
-    rest = len(examples.classes) - np.bincount(examples.classes).max()
+    logits = sum(COMMUNITIES.weights[name] * examples.evidence[name] for name in FIRST[:-1])
+    errors = np.count_nonzero(np.argmax(logits, axis=1) != examples.truth)
+    rest = len(examples.truth) - np.bincount(examples.truth).max()
     return bool(rest >= FEWEST_TO_STOP and errors <= FEW_ERRORS * rest)
 
 
 def _tolerance(problem: Problem) -> float:
     per_class, size = len(problem.seeds) / len(problem.seeds.names), problem.graph.size
     tol = min(LOOSEST_TOL, size * 1e-7)  # on a small graph, precision costs nothing
-    if per_class < MANY_OF_A_CLASS:
+    if per_class < sizes.LOOSE_FROM_SEEDS_A_CLASS:
         # A residual spreads over all nodes, as the scores do: sparser seeds need a smaller one.
         tol = min(tol, 0.1 * (per_class / size) ** 0.5)
     return float(f"{tol:.1g}")
-
-
-def _require_room(problem: Problem) -> None:
-    nodes, classes = problem.graph.size, len(problem.seeds.names)
-    require_memory(
-        WORKING_BLOCKS * nodes * classes * np.dtype(problem.backend.fast_dtype).itemsize,
-        f"--method auto on {nodes:,} nodes in {classes:,} classes",
-        FEWER_SCORES,
-    )

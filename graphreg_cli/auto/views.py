@@ -2,13 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
-from graphreg_cli.auto.prepared import PreparedGraph, once
+from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.backends.protocol import Block
-from graphreg_cli.encoding.table import Encoded, encoded
+from graphreg_cli.data.attributes import Attributes
+from graphreg_cli.encoding.components import Components
+from graphreg_cli.encoding.table import Encoded, Encoder, encoded
 from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.caching import once
 
 View = Callable[[PreparedGraph, Block], Block]
 """It gives each node a weighted mean of rows: a polynomial in the graph's random walk."""
@@ -39,46 +43,61 @@ def smoothed(graph: PreparedGraph, x: Block) -> Block:
 
 
 @dataclass(frozen=True)
-class Features:
-    """A table in one view: some plain features, and then the components of the others."""
+class Centring:
+    """What centres the rows of one view, and gives them back the spread that averaging took."""
 
-    block: Block
-    plain: int
-    finish: Callable[[Floats], Floats]
-    """What was done to the view's rows, to centre them and give them the table's scale."""
+    dense: int
+    """How many of the features are dense ones. The components follow them."""
+    mean: Floats
+    scale: float
+    components: Components
+
+    def __call__(self, rows: Floats) -> Floats:
+        dense, components = np.hsplit(rows - self.mean, [self.dense])
+        return np.hstack([dense * self.scale, self.components.normalised(components)])
 
 
+def _attributes(graph: PreparedGraph) -> Attributes:
+    return graph.dataset.attributes or Attributes((), np.empty(0, int))
+
+
+@once
 def table_of(graph: PreparedGraph) -> Encoded:
-    assert graph.dataset.attributes
-    return encoded(graph.dataset.attributes)
+    attributes = _attributes(graph)
+    if encoder := graph.statistics.get("encoder"):  # a model's, which names any missing column
+        return cast(Encoder, encoder).transform(attributes)
+    graph.statistics["encoder"] = (table := encoded(attributes)).encoder
+    return table
 
 
 @once
 def rows_of_nodes(graph: PreparedGraph) -> Ints:
     """Each node's row in the table, or -1."""
-    assert graph.dataset.attributes
-    return graph.dataset.attributes.rows_of(np.arange(graph.backend.size))
+    return _attributes(graph).rows_of(np.arange(graph.backend.size))
 
 
 def by_node(graph: PreparedGraph, rows: Floats) -> Block:
     """A row for each of the table's, as a block. Nodes that have none get zeros."""
-    assert graph.dataset.attributes
-    return graph.backend.scatter(graph.dataset.attributes.nodes, rows)
+    return graph.backend.scatter(_attributes(graph).nodes, rows)
+
+
+def centring(graph: PreparedGraph, view: View) -> Centring:
+    features(graph, view)
+    return cast(Centring, graph.statistics[view.__name__])
 
 
 @once
-def features(graph: PreparedGraph, view: View) -> Features:
+def features(graph: PreparedGraph, view: View) -> Block:
+    """The table in one view: its dense features, and then the components of the others."""
     table, backend = table_of(graph), graph.backend
-    plain = len(table.groups) if view is own else table.reduced_from
-    x = by_node(graph, np.hstack([table.plain[:, :plain], table.components.scores]))
+    dense = table.dense.shape[1] if view is own else table.encoder.unreduced
+    x = by_node(graph, np.hstack([table.dense[:, :dense], table.components]))
     before, x = backend.dots(x, x), view(graph, x)
-    mean = (graph.column_sums(x) / backend.size).astype(np.float32)
-    after = backend.dots(x, x) - backend.size * mean.astype(float) ** 2
-    scale = float(np.sqrt(before[:plain].sum() / max(after[:plain].sum(), 1e-6)))
-    levelled = table.components.levelled
 
-    def finish(rows: Floats) -> Floats:
-        rows = rows - mean
-        return np.hstack([rows[:, :plain] * scale, levelled(rows[:, plain:])])
+    def measured() -> Centring:
+        mean = (graph.column_sums(x) / backend.size).astype(np.float32)
+        after = backend.dots(x, x) - backend.size * mean.astype(float) ** 2
+        scale = float(np.sqrt(before[:dense].sum() / max(after[:dense].sum(), 1e-6)))
+        return Centring(dense, mean, scale, table.encoder.components)
 
-    return Features(backend.map_rows(finish, x), plain, finish)
+    return backend.map_rows(graph.statistics.of(view.__name__, measured), x)

@@ -1,4 +1,4 @@
-"""What each relation, and the weights on its edges, are worth. docs/weighing.md has the method."""
+"""What each relation, and the weights on its edges, are worth. docs/auto.md has the method."""
 
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
@@ -11,73 +11,81 @@ from graphreg_cli.auto.agreement import Agreement, Estimate
 from graphreg_cli.auto.hidden_edges import Agreements, HiddenEdges
 from graphreg_cli.data.dataset import local
 from graphreg_cli.data.graph import Graph
-from graphreg_cli.data.say import POWERS, Joins, Say, Weighting
+from graphreg_cli.data.target import Members
 from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.fitting.relation_weights import POWERS, EdgeWeighting, Joins, RelationWeight
 from graphreg_cli.runtime.arrays import Floats, Ints
 
 UNEVEN = 0.5
 """Weights whose logarithms have a smaller deviation change too little to be worth a test."""
 NEARLY_EVEN = 0.5
+"""If a relation is weaker than this, the guesses are made again with the strengths found."""
 TRACE = 0.003
 """A relation keeps this weight while it is judged, so that its own nodes have guesses."""
 DOUBT = 0.1
-"""Guesses can agree along edges that form groups of any kind. Only seeds show that they matter."""
+"""This error is added to an agreement between guesses, since they agree along edges that form
+tight groups of any kind. Only seeds can show that the groups matter."""
 CLEAR, FAINT = 3.0, 0.02
 """A likeness is clear at so many standard errors, unless it is too faint to be of use."""
 FEW = 5
-"""Among more relations, one would seem clear by luck, which grows as the root of the logarithm."""
+"""Among more relations than this, one would seem clear by luck. So their errors are widened, by the
+square root of the logarithm of their number."""
 VARIETY = 0.3
 """How much relations differ in likeness. One with few edges is taken to be like the others."""
 MOST_LIKENESS = 0.9
 NEGLIGIBLE, SLIGHT = 0.05, 0.15
 """An unclear relation leaves the sum below that weight, and all use below that likeness."""
 POWER_PER_SLOPE = 3.3
-"""If the odds of likeness grow as weight^b, then weight^(3.3 b) repays its unevenness best."""
+"""If the odds that an edge joins like nodes grow as weight^b, then weight^(3.3 b) works best."""
 
 
-def best_weighed(problem: Problem, random_seed: int) -> Problem:
-    """The problem with its relations summed as its seeds advise."""
-    dataset = problem.dataset
-    if dataset.says or dataset.similarity or not isinstance(dataset.graph, Graph):
-        return problem
-    graphs = {name: local(relation) for name, relation in dataset.relations.items()}
+def weigh_relations(problem: Problem, random_seed: int, passes: int) -> tuple[RelationWeight, ...]:
+    """Nothing, if there is one relation and its weights are even."""
+    if not isinstance(problem.graph, Graph):
+        return ()
+    graphs = {name: local(relation) for name, relation in problem.dataset.relations.items()}
     if len(graphs) == 1 and not _is_uneven(*graphs.values()):
-        return problem
-    edges = HiddenEdges(problem, random_seed)
-    even = [Say(name, "unknown", 0.0, 1.0, "damped") for name in graphs]
-    through = [say for say in even if graphs[say.name].has_via]
-    groups = [group for group in (through, *([s] for s in even if s not in through)) if group]
+        return ()
+    edges = HiddenEdges(problem, random_seed, passes)
+    even = [RelationWeight(name, "unknown", 0.0, 1.0, "damped") for name in graphs]
+    via = [relation for relation in even if graphs[relation.name].has_via]
+    groups = [group for group in (via, *([r] for r in even if r not in via)) if group]
     # In one sum, friends and foes may cancel, and a dense relation may drown a path by --via.
-    says = even if through else _says(graphs, edges.agreements(even))
-    if through or (len(groups) > 1 and _is_blank(says)):
-        says = _says(graphs, ChainMap(*map(edges.agreements, groups)))
-    if min(say.weight for say in says) < NEARLY_EVEN:  # then the guesses can be bettered
-        tried = [replace(say, weight=max(say.weight, TRACE)) for say in says]
-        says = says if _is_blank(again := _says(graphs, edges.agreements(tried))) else again
-    if len(problem.seeds.names) == 1:  # a ranking does better with weights that differ less
-        says = [replace(say, weight=float(f"{say.weight**0.5:.3g}")) for say in says]
-    return problem.on(replace(dataset, says=tuple(says), unweighed=dataset.graph))
+    found = even if via else _judged(graphs, edges.agreements(even))
+    if via or (len(groups) > 1 and _are_unknown(found)):
+        found = _judged(graphs, ChainMap(*map(edges.agreements, groups)))
+    if min(relation.strength for relation in found) < NEARLY_EVEN:
+        tried = [replace(r, strength=max(r.strength, TRACE)) for r in found]
+        found = found if _are_unknown(again := _judged(graphs, edges.agreements(tried))) else again
+    if isinstance(problem.target, Members):  # a ranking does better with strengths that differ less
+        found = [replace(r, strength=float(f"{r.strength**0.5:.3g}")) for r in found]
+    return (*found,)
 
 
-def _is_blank(says: Sequence[Say]) -> bool:
-    return all(say.joins == "unknown" for say in says)
+def _are_unknown(relations: Sequence[RelationWeight]) -> bool:
+    return all(relation.joins == "unknown" for relation in relations)
 
 
-def _says(graphs: Mapping[str, Graph], by_name: Mapping[str, Agreements]) -> list[Say]:
+def _judged(graphs: Mapping[str, Graph], by_name: Mapping[str, Agreements]) -> list[RelationWeight]:
     found = [by_name[name] for name in graphs]
     luck = max(1, log(len(graphs), FEW)) ** 0.5
     each = [_likeness(*pair).widened(luck) for pair in found]
-    if not _telling_edges(each, [*graphs.values()]).any():  # random edges show without seeds
-        each = [guessed.likeness.widened(luck) for guessed, _ in found]
-    uses: list[Weighting] = ["given"] * len(graphs)
+    if not _telling_edges(each, [*graphs.values()]).any():
+        # Random edges show without seeds, so the guesses decide wherever no seeds contradict them.
+        each = [
+            (_likeness(*pair) if _gap(*pair) else pair[0].likeness).widened(luck) for pair in found
+        ]
+    uses: list[EdgeWeighting] = ["given"] * len(graphs)
     for at, graph in enumerate(graphs.values()):
         if _is_uneven(graph):
             uses[at] = _weighting(each[at], *found[at])
             if uses[at] == "given":
                 each[at] = _with_weights(each[at], *found[at])
-    weights = _weights(each, [*graphs.values()]).tolist()
+    weights = _strengths(each, [*graphs.values()]).tolist()
     return [
-        Say(name, _joins(e, weight), round(e.value, 3) + 0.0, float(f"{weight:.3g}"), use)
+        RelationWeight(
+            name, _joins(e, weight), round(e.value, 3) + 0.0, float(f"{weight:.3g}"), use
+        )
         for name, e, weight, use in zip(graphs, each, weights, uses, strict=True)
     ]
 
@@ -89,8 +97,13 @@ def _likeness(guessed: Agreement, seeded: Agreement) -> Estimate:
         return Estimate(-guessed.pattern, min(likeness.error, guessed.pattern / 2 / CLEAR))
     if np.isinf(seeded.likeness.error):
         return likeness
-    gap = max(0, abs(likeness.value - seeded.likeness.value) - 2 * seeded.likeness.error)
-    return Estimate(likeness.value, hypot(likeness.error, DOUBT, gap)) & seeded.likeness
+    error = hypot(likeness.error, DOUBT, _gap(guessed, seeded))
+    return Estimate(likeness.value, error) & seeded.likeness
+
+
+def _gap(guessed: Agreement, seeded: Agreement) -> float:
+    """How far the seeds' likeness lies from the guesses', beyond two standard errors."""
+    return max(0, abs(guessed.likeness.value - seeded.likeness.value) - 2 * seeded.likeness.error)
 
 
 def _with_weights(plain: Estimate, guessed: Agreement, seeded: Agreement) -> Estimate:
@@ -105,12 +118,12 @@ def _is_clear(likeness: Estimate) -> bool:
 
 
 def _telling_edges(each: Sequence[Estimate], graphs: Sequence[Graph]) -> Ints:
-    """Of each clear relation. None if it reaches no node with a row, as it then needs another."""
+    """Each clear relation's number of edges, or 0 if none of them reaches a node with a row."""
     edges = [graph.edges * (graph.entries > graph.weights.indptr[graph.via]) for graph in graphs]
     return np.where([*map(_is_clear, each)], edges, 0)
 
 
-def _weights(each: Sequence[Estimate], graphs: Sequence[Graph]) -> Floats:
+def _strengths(each: Sequence[Estimate], graphs: Sequence[Graph]) -> Floats:
     """Each edge counts as its ratio of signal to noise.
 
     Like and unlike would cancel, so the sum is of the side that has more signal in all.
@@ -143,7 +156,7 @@ def _is_uneven(graph: Graph) -> bool:
     return bool(len(weights) and np.ptp(weights) and np.log(weights).std() > UNEVEN)
 
 
-def _weighting(likeness: Estimate, guessed: Agreement, seeded: Agreement) -> Weighting:
+def _weighting(likeness: Estimate, guessed: Agreement, seeded: Agreement) -> EdgeWeighting:
     power = Estimate(POWERS["given"], 1.0)
     if _is_clear(likeness):
         slope, size = guessed.slope & seeded.slope, min(abs(likeness.value), MOST_LIKENESS)

@@ -14,8 +14,8 @@ from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.jobs import EvaluateOptions
 
 if TYPE_CHECKING:
+    from graphreg_cli.jobs.compare_rankings import RankingEvaluation
     from graphreg_cli.jobs.evaluate import Evaluation
-    from graphreg_cli.jobs.evaluate_ranking import RankingEvaluation
     from graphreg_cli.validation.quality import ClassMeasures, Measures
 
 WIDEST_CONFUSION = 15
@@ -40,15 +40,14 @@ def evaluate(
     from graphreg_cli.io.writers.atomic import STANDARD_STREAM, Outputs
     from graphreg_cli.io.writers.summary import summarise
     from graphreg_cli.jobs.evaluate import evaluate as job
-    from graphreg_cli.jobs.evaluate_ranking import evaluate_ranking
 
-    way: Any = (job, _sections) if inputs.seeds is None else (evaluate_ranking, _ranking_sections)
+    sections: Any = _sections if inputs.seeds is None else _ranking_sections
     with Outputs({"stdout": STANDARD_STREAM, "--report": report}, inputs.paths) as outputs:
-        loaded, evaluation = answered(way[0], options, inputs, console)
+        loaded, evaluation = answered(job, options, inputs, console)
         if page := outputs.get("--report"):
             write_report(evaluation, loaded.readings, page, console)
         summary = summarise(loaded.sections(evaluation.as_summary()), console)
-        show(json.dumps(summary, indent=2) if as_json else "\n\n".join(way[1](evaluation)))
+        show(json.dumps(summary, indent=2) if as_json else "\n\n".join(sections(evaluation)))
         outputs.publish()
 
 

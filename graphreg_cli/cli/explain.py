@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from textwrap import indent
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from graphreg_cli.cli.command import JSON, command
 from graphreg_cli.cli.console import Console, show
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from graphreg_cli.analysis.explain import ClassShares, SeedShare
     from graphreg_cli.analysis.ties import Ties
     from graphreg_cli.jobs.explain import NodeAccount
-    from graphreg_cli.jobs.explain_ranking import RankAccount
 
 LONGEST_PATH = 9
 
@@ -35,62 +34,58 @@ def explain(console: Console, options: ExplainOptions, inputs: Inputs, as_json: 
     """
     from graphreg_cli.io.writers.summary import summarise
     from graphreg_cli.jobs.explain import explain as job
-    from graphreg_cli.jobs.explain_ranking import explain_ranking
 
-    way: Any = (job, _sections) if inputs.seeds is None else (explain_ranking, _ranking_sections)
-    loaded, explanation = answered(way[0], options, inputs, console)
+    loaded, explanation = answered(job, options, inputs, console)
     if as_json:
         show(json.dumps(summarise(loaded.sections(explanation.as_summary()), console), indent=2))
     else:
-        show("\n\n\n".join("\n\n".join(way[1](account)) for account in explanation.nodes))
+        show("\n\n\n".join("\n\n".join(_sections(account)) for account in explanation.nodes))
 
 
 def _sections(account: "NodeAccount") -> Iterator[str]:
-    from graphreg_cli.labelling.verdict import Status
+    from graphreg_cli.analysis.columns import listed
 
-    facts = [account.status.name]
-    if account.status in (Status.predicted, Status.uncertain):
-        facts.append(f"confidence {account.confidence:.2f}")
-    if account.runner_up and account.status != Status.tie:
-        facts.append(f"runner-up {account.runner_up}")
-    lines = [f"{account.node}: {account.label or 'no label'} ({', '.join(facts)})"]
-    if account.status != Status.predicted or account.channels:
+    lines, is_blend = [f"{account.node}: {_verdict(account)}"], bool(account.channels)
+    if account.status.name != "predicted" or is_blend:
         lines.append(f"Why: {account.reason}.")
-    if account.approximate and not account.channels:
+    if account.approximate and not is_blend:
         lines.append(f"Approximate: {account.approximate}.")
     if account.classes and not account.paths:
         lines.append("It has no path to a seed, so its scores rest on the features.")
     if account.paths == "alike rows":
         lines.append("There are no edges: a path leads through rows that are alike.")
     yield "\n".join(map(escaped, lines))
-    if account.columns:
-        yield _columns(account)
-    if account.channels:
-        yield _channels(account)
+    if is_blend:
+        best, second = account.classes[0], account.classes[-1]
+        whole, rows = "the score", [(c.name, c.lead, c.meaning) for c in account.channels]
+        if not account.is_ranked:
+            whole = f"the log-odds of {best.class_} against {second.class_}"
+            scores = (
+                f"which gives {best.class_} {best.score:.4g} and {second.class_} {second.score:.4g}"
+            )
+            rows.append(("total", sum(channel.lead for channel in account.channels), scores))
+        if columns := [(c.title, c.lead, c.listed_terms) for c in listed(account.columns)]:
+            yield _listing(f"Columns: what each adds to {whole}", columns)
+        note = "\n  (each +0.7 doubles the odds, and each -0.7 halves them)"
+        yield _listing(f"Channels: their parts in {whole}", rows) + note * (not account.is_ranked)
     if account.relations:
         yield _relations(account.relations)
-    if account.paths:
-        for side in account.classes:
-            yield _seeds(side, f"The closest seeds of {side.class_}" * bool(account.channels))
-    if account.channels and account.approximate:
+    for side in account.classes if account.paths else ():
+        closest = f"The closest seeds of {side.class_}" * is_blend
+        yield _seeds(side, "The seeds that spread most to it" if account.is_ranked else closest)
+    if is_blend and account.approximate:
         yield f"Approximate: {account.approximate}."
 
 
-def _ranking_sections(account: "RankAccount") -> Iterator[str]:
-    from graphreg_cli.analysis.columns import listed
-
-    standing = (
-        f"rank {account.rank:,}, score {account.score:.4g}" if account.rank else account.status.name
-    )
-    yield escaped(f"{account.node}: {standing}") + f"\nWhy: {account.reason}."
-    if channels := [(c.name, c.lead, c.meaning) for c in account.channels]:
-        yield _listing("Channels: what each adds to the score", channels)
-    if account.relations:
-        yield _relations(account.relations)
-    if account.nearest and account.nearest.seeds:
-        yield _seeds(account.nearest, "The seeds that spread most to it")
-    if columns := [(c.title, c.lead, c.listed_terms) for c in listed(account.columns)]:
-        yield _listing("Columns: + where it is unusual in the same way as the seeds", columns)
+def _verdict(account: "NodeAccount") -> str:
+    answer, facts = account.answer, [status := account.status.name]
+    if account.is_ranked:
+        return "rank {rank:,}, score {score:.4g}".format(**answer) if answer["rank"] else status
+    if status in ("predicted", "uncertain"):
+        facts.append(f"confidence {answer['confidence']:.2f}")
+    if answer["runner_up"] and status != "tie":
+        facts.append(f"runner-up {answer['runner_up']}")
+    return f"{answer['label'] or 'no label'} ({', '.join(facts)})"
 
 
 def _seeds(side: "ClassShares", heading: str = "") -> str:
@@ -129,27 +124,6 @@ def _path(seed: "SeedShare") -> str:
         path = [*path[:kept], f"({len(path) - 2 * kept:,} nodes)", *path[-kept:]]
         arrows = arrows[:kept] + arrows[-kept:]
     return escaped(route(path, arrows))
-
-
-def _channels(account: "NodeAccount") -> str:
-    rows = [(channel.name, channel.lead, channel.meaning) for channel in account.channels]
-    best, second = account.classes[0], account.classes[-1]
-    scores = f"which gives {best.class_} {best.score:.4g} and {second.class_} {second.score:.4g}"
-    rows.append(("total", sum(channel.lead for channel in account.channels), scores))
-    table = _leads("Channels: their parts in", account, rows)
-    return f"{table}\n  (each +0.7 doubles the odds, and each -0.7 halves them)"
-
-
-def _columns(account: "NodeAccount") -> str:
-    from graphreg_cli.analysis.columns import listed
-
-    rows = [(column.title, column.lead, column.listed_terms) for column in listed(account.columns)]
-    return _leads("Columns: what each adds to", account, rows)
-
-
-def _leads(opening: str, account: "NodeAccount", rows: list[tuple[str, float, str]]) -> str:
-    heading = f"{opening} the log-odds of {account.classes[0].class_} against {account.runner_up}"
-    return _listing(heading, rows)
 
 
 def _listing(heading: str, rows: list[tuple[str, float, str]]) -> str:

@@ -10,13 +10,12 @@ from typing import Any, NoReturn
 import click
 
 from graphreg_cli import __version__
-from graphreg_cli.cli.classify import classify
 from graphreg_cli.cli.console import tell
 from graphreg_cli.cli.diff import diff
 from graphreg_cli.cli.evaluate import evaluate
 from graphreg_cli.cli.explain import explain as explain_command
 from graphreg_cli.cli.inspect import inspect
-from graphreg_cli.cli.rank import rank
+from graphreg_cli.cli.predict import classify, rank
 from graphreg_cli.cli.table_commands import audit, cluster, graph, suggest
 from graphreg_cli.errors import Stopped, UsageError, explain
 

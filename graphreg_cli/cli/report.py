@@ -20,10 +20,10 @@ from graphreg_cli.options.running import OUTPUT
 
 if TYPE_CHECKING:
     from graphreg_cli.io.writers.atomic import Destination
+    from graphreg_cli.jobs.compare_rankings import RankingEvaluation
     from graphreg_cli.jobs.evaluate import Evaluation
-    from graphreg_cli.jobs.evaluate_ranking import RankingEvaluation
-    from graphreg_cli.labelling.classification import Classification
-    from graphreg_cli.ranking.ranking import Ranking
+    from graphreg_cli.model.classification import Classification
+    from graphreg_cli.model.ranking import Ranking
 
 REPORT = Flag(
     "--report",

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
@@ -12,7 +12,15 @@ from graphreg_cli.runtime.arrays import Floats, Ints, Mask, to_numpy
 Kind = Literal["number", "boolean", "date", "category", "text", "vector"]
 
 
-@dataclass(frozen=True)
+class ColumnType(NamedTuple):
+    """All that it takes to read more cells of a column in the same way."""
+
+    name: str
+    kind: Kind
+    convention: str
+
+
+@dataclass(frozen=True, eq=False)
 class Column:
     name: str
     kind: Kind
@@ -23,6 +31,12 @@ class Column:
     Categories and texts are a `large_string` array, and null where missing. Vectors are the rows
     of a NumPy or CSR array, and a missing one is all NaN.
     """
+    convention: str = ""
+    """If it was written as text: its decimal mark, or whether "day" or "month" comes first."""
+
+    @property
+    def type(self) -> ColumnType:
+        return ColumnType(self.name, self.kind, self.convention)
 
     @property
     def missing(self) -> Mask:

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from graphreg_cli.data.attributes import Column
 from graphreg_cli.data.dataset import Dataset
-from graphreg_cli.data.target import Seeds
+from graphreg_cli.data.target import Members, Target
 from graphreg_cli.errors import shown
 from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow, to_numpy
 from graphreg_cli.runtime.journal import Journal
@@ -16,17 +16,22 @@ MOST_CHANGES = 0.1
 """As a share of that. A column that is wrong for one seed in fifty shows about this many."""
 
 
-def report_giveaways(dataset: Dataset, seeds: Seeds, journal: Journal) -> None:
+def report_giveaways(dataset: Dataset, target: Target, journal: Journal) -> None:
     """Sort the seeds by each column, and count how often the class changes from one to the next."""
-    if not dataset.attributes:
+    if not dataset.attributes or target.multi_label:
         return
+    seeds = target.seeds
+    if isinstance(target, Members):  # about as many other rows stand for a second class
+        others = np.setdiff1d(dataset.attributes.nodes, seeds.nodes)
+        others = others[dataset.graph.id_order(others)]
+        seeds = seeds.against(others[:: max(1, len(others) // len(seeds))])
     # Seeds with equal values come in a random order, which the order of the rows does not affect.
     order = np.random.default_rng(0).permutation(dataset.graph.id_order(seeds.nodes))
     rows = dataset.attributes.rows_of(seeds.nodes[order])
     rows, classes = rows[rows >= 0], seeds.classes[order[rows >= 0]]
     columns = [column for column in dataset.attributes.columns if column.kind != "vector"]
     # Points often fall into clusters that one coordinate tells apart, and that is no fault.
-    measured = not dataset.as_given
+    measured = not dataset.is_point_cloud
     found = [shown(c.name) for c in columns if _gives_away(c, rows, classes, measured)]
     if found and len(found) <= max(1, len(columns) // 2):
         journal.warn(
@@ -35,16 +40,6 @@ def report_giveaways(dataset: Dataset, seeds: Seeds, journal: Journal) -> None:
             " if such a column is filled in only once the class is known, the result is not to be"
             f" trusted: add --ignore-column {found[0]}",
         )
-
-
-def against_others(dataset: Dataset, members: Seeds) -> Seeds:
-    """A ranking's seeds as one class, and about as many other rows of the table as a second."""
-    if not dataset.attributes:
-        return members
-    others = np.setdiff1d(dataset.attributes.nodes, members.nodes)
-    others = others[dataset.graph.id_order(others)][:: max(1, len(others) // len(members))]
-    classes = np.repeat([0, 1], [len(members), len(others)])
-    return Seeds(np.r_[members.nodes, others], classes, ("seed", "other"))
 
 
 def _gives_away(column: Column, rows: Ints, classes: Ints, measured: bool) -> bool:

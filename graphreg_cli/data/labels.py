@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from graphreg_cli.data.class_names import doubts_about
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.spelling import near_matches
-from graphreg_cli.data.target import Seeds, Target
+from graphreg_cli.data.target import NO_SEEDS, Seeds
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime import limits
 from graphreg_cli.runtime.arrays import Ints, positions, text, texts, to_arrow, to_numpy
@@ -58,7 +58,7 @@ def match_labels(
 ) -> tuple[Relation, Seeds, list[int]]:
     """The graph, with a node added for each seed that it lacked; the seeds, in the order given;
     and how many nodes' labels each file corrected. There must be at least `fewest` classes."""
-    seeds, corrected = Target().seeds, []
+    seeds, corrected = NO_SEEDS, []
     for labels in files:
         graph, later = _match_file(graph, labels, journal, multi_label)
         seeds, changed = _overlaid(seeds, later)

@@ -8,22 +8,22 @@ import pyarrow.compute as pc
 
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.labels import Labels, doubt_heading, with_missing
-from graphreg_cli.data.target import Seeds, Target
+from graphreg_cli.data.target import Members, Seeds
 from graphreg_cli.errors import shown
 from graphreg_cli.runtime.arrays import Floats, Ints, positions, to_arrow
 from graphreg_cli.runtime.journal import Journal
 
 
 @dataclass(frozen=True)
-class Members(Labels):
+class NodeList(Labels):
     """A list as a file gives it. Its classes are empty."""
 
     weights: Floats | None = None
 
 
 def match_members(
-    graph: Relation, seeds: Members, negatives: Members | None, journal: Journal
-) -> tuple[Relation, Target]:
+    graph: Relation, seeds: NodeList, negatives: NodeList | None, journal: Journal
+) -> tuple[Relation, Members]:
     """The graph gains a node for each id that it lacked."""
     graph, nodes, rows = _matched(graph, seeds, journal)
     weights = None if seeds.weights is None else seeds.weights[rows]
@@ -35,15 +35,15 @@ def match_members(
             cause = f"the node {shown(negatives.ids[row].as_py())} is also a seed"
             raise negatives.error(cause, "keep it in one list only", row)
     members = Seeds(nodes, np.zeros(len(nodes), int), ("seed",), weights=weights)
-    return graph, Target(members, negatives=excluded)
+    return graph, Members(members, negatives=excluded)
 
 
-def _is_empty(graph: Relation, members: Members) -> bool:
+def _is_empty(graph: Relation, members: NodeList) -> bool:
     first = members.ids[:1].cast(pa.large_string()).combine_chunks()
     return len(members.ids) == int(members.may_have_header and graph.find(first)[0] < 0)
 
 
-def _matched(graph: Relation, members: Members, journal: Journal) -> tuple[Relation, Ints, Ints]:
+def _matched(graph: Relation, members: NodeList, journal: Journal) -> tuple[Relation, Ints, Ints]:
     """The graph, the list's distinct nodes, and the first row of each."""
     listed = members.ids.cast(pa.large_string())
     ids = pc.unique(listed)

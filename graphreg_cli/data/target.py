@@ -1,11 +1,17 @@
-"""What is known about the answer."""
+"""What is known about the answer, and what kind of answer is wanted."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.runtime.rowwise import centred, inverse_scale, softmax
+
+SQUASH_FROM = 4.0
+"""Beyond this many standard deviations, evidence for membership grows only as its logarithm."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,13 @@ class Seeds:
         weights = None if self.weights is None else self.weights[keep]
         return replace(self, nodes=self.nodes[keep], classes=self.classes[keep], weights=weights)
 
+    def against(self, others: Ints) -> Self:
+        """These members of a set as one class, and the other nodes as a second."""
+        others = np.setdiff1d(others, self.nodes)
+        classes = np.repeat([0, 1], [len(self), len(others)])
+        weights = np.r_[self.strengths, np.ones(len(others))]
+        return type(self)(np.r_[self.nodes, others], classes, ("seed", "other"), weights=weights)
+
     @property
     def strengths(self) -> Floats:
         """Each seed's entry in Y: 1, or 1 on average if balanced or weighted."""
@@ -63,12 +76,130 @@ class Seeds:
         return nodes, y
 
 
+NO_SEEDS = Seeds(np.empty(0, int), np.empty(0, int), ())
+
+
 @dataclass(frozen=True)
-class Target:
-    seeds: Seeds = field(default_factory=lambda: Seeds(np.empty(0, int), np.empty(0, int), ()))
-    multi_label: bool = False
-    """Whether a node has a set of classes, and not just one."""
+class Target(ABC):
+    """The seeds, and the arithmetic by which evidence about this kind of answer is blended.
+
+    Evidence and logits have a row for each node, and a column for each of the seeds' classes.
+    """
+
+    seeds: Seeds = NO_SEEDS
     priors: Floats | None = None
-    """Each class's share of all nodes."""
+    """Each class's share of all nodes, if that is known."""
     negatives: Ints = field(default_factory=lambda: np.empty(0, int))
-    """For a ranking: the nodes that are known not to belong with the seeds."""
+    """The nodes that are known not to be members."""
+
+    multi_label: ClassVar[bool] = False
+    shrinkage: ClassVar[float] = 1.0
+    """A factor on the penalty of every ridge regression."""
+
+    def renumbered(self, numbers: Callable[[Ints], Ints]) -> Self:
+        """For another graph, in which the nodes have these numbers. Those with -1 are dropped."""
+        seeds, negatives = (
+            replace(self.seeds, nodes=numbers(self.seeds.nodes)),
+            numbers(self.negatives),
+        )
+        return replace(
+            self, seeds=seeds.subset(seeds.nodes >= 0), negatives=negatives[negatives >= 0]
+        )
+
+    @abstractmethod
+    def base_rates(self) -> Floats:
+        """The logits of a node of which nothing is known."""
+
+    @staticmethod
+    @abstractmethod
+    def contrasts(evidence: Floats, /) -> Floats:
+        """The evidence without any part that can change no answer."""
+
+    @staticmethod
+    @abstractmethod
+    def scale(means: Floats, mean_squares: Floats) -> Floats:
+        """What `standardised` needs to know, from those moments of each column of contrasts."""
+
+    @staticmethod
+    @abstractmethod
+    def standardised(contrasts: Floats, scale: Floats) -> Floats:
+        """Evidence of a standard size, so that a weight means the same on every graph."""
+
+    @staticmethod
+    @abstractmethod
+    def scores(logits: Floats, /) -> Floats:
+        """What the user is shown."""
+
+    @staticmethod
+    @abstractmethod
+    def loss(logits: Floats, truth: Ints) -> tuple[Floats, Floats]:
+        """Each row's negative log-likelihood, and its gradient."""
+
+
+class Classes(Target):
+    """Each node has one of several classes. The scores are their probabilities."""
+
+    def base_rates(self) -> Floats:
+        return np.asarray(np.log(self.seeds.counts / self.seeds.counts.mean()))
+
+    contrasts = staticmethod(centred)
+    scores = staticmethod(softmax)
+
+    @staticmethod
+    def scale(means: Floats, mean_squares: Floats) -> Floats:
+        return inverse_scale(mean_squares.mean(keepdims=True))
+
+    @staticmethod
+    def standardised(contrasts: Floats, scale: Floats) -> Floats:
+        return contrasts * scale.astype(contrasts.dtype)
+
+    @staticmethod
+    def loss(logits: Floats, truth: Ints) -> tuple[Floats, Floats]:
+        gradient, given = softmax(logits), (np.arange(len(truth)), truth)
+        losses = -np.log(np.maximum(gradient[given], np.finfo(float).tiny))
+        gradient[given] -= 1
+        return losses, gradient
+
+
+class LabelSets(Classes):
+    """Each node has one class or more. They are scored as if one were to be drawn at random."""
+
+    multi_label = True
+
+
+class Members(Target):
+    """The seeds are some members of one set, and the other nodes are to be ranked.
+
+    Most unlisted nodes are no members, so a sample of them serves as the counter-examples. The
+    scores are log-odds against that sample, less a constant. As they need only one column, the
+    columns of a block can hold several folds side by side.
+    """
+
+    shrinkage = 60.0  # the counter-examples are many, and some of them are wrong
+
+    def base_rates(self) -> Floats:
+        return np.log([1e-3])
+
+    @staticmethod
+    def contrasts(evidence: Floats, /) -> Floats:
+        return evidence
+
+    scores = contrasts
+
+    @staticmethod
+    def scale(means: Floats, mean_squares: Floats) -> Floats:
+        variances = mean_squares - means**2
+        # Evidence that differs only by rounding error is the same everywhere.
+        return np.array([means, inverse_scale(variances * (variances > 1e-10 * mean_squares))])
+
+    @staticmethod
+    def standardised(contrasts: Floats, scale: Floats) -> Floats:
+        means, factors = scale.astype(contrasts.dtype)
+        return np.asarray(SQUASH_FROM * np.arcsinh((contrasts - means) * (factors / SQUASH_FROM)))
+
+    @staticmethod
+    def loss(logits: Floats, truth: Ints) -> tuple[Floats, Floats]:
+        """The truth is 0 for a member, as that is the seeds' class, and 1 for another node."""
+        signs = 2.0 * truth[:, None] - 1
+        losses = np.logaddexp(0, signs * logits)
+        return losses[:, 0], -signs * np.expm1(-losses)

@@ -1,70 +1,146 @@
-"""The features that each kind of column gives."""
+"""An encoder for each kind of column. Its `transform` gives a row of features for each cell."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pyarrow.compute as pc
 from scipy.sparse import csr_array, issparse
 
 from graphreg_cli.data.attributes import Column
-from graphreg_cli.encoding.numbers import share_a_unit, squashed
+from graphreg_cli.encoding.numbers import Scaler, share_a_unit
 from graphreg_cli.encoding.words import Words
-from graphreg_cli.runtime.arrays import Floats, to_numpy
+from graphreg_cli.errors import InputError, shown
+from graphreg_cli.runtime import sizes
+from graphreg_cli.runtime.arrays import Floats, positions, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.caching import once
 
 WIDE_VARIANCE = 4.0
 """A text or a vector weighs as much as this many numbers."""
-MOST_PLAIN_CATEGORIES = 32
-"""A column with more is kept sparse."""
-
-Terms = list[str] | Words | None
-"""What the features stand for: categories, words, or the column as a whole."""
+MOST_PIECES = 50_000
 
 
 @dataclass(frozen=True)
-class Part:
-    column: str
-    features: Floats | csr_array
-    """A row for each of the table's. Dense features are centred."""
-    terms: Terms = None
+class Numbers:
+    """For numbers, dates, booleans and dense vectors."""
+
+    scalers: tuple[Scaler, ...]
+    """One for each entry of a vector, or one for all of them."""
+    length: int
+
+    @classmethod
+    def fit(cls, column: Column) -> Self:
+        table = column.values.reshape(len(column.values), -1)
+        if table.shape[1] > 1 and len(known := table[~column.missing]) and share_a_unit(known):
+            return cls((Scaler.fit_together(known),), table.shape[1])
+        return cls((*map(Scaler.fit, table.T),), table.shape[1])
+
+    def transform(self, column: Column) -> Floats:
+        table = column.values.reshape(len(column.values), -1)
+        if table.shape[1] != self.length:
+            if not column.missing.all():
+                cause = f"column {shown(column.name)} has lists of {table.shape[1]:,} numbers"
+                raise InputError(cause, f"give lists of {self.length:,}, as in the fit")
+            table = np.full((len(table), self.length), np.nan)
+        parts = np.hsplit(table, len(self.scalers))
+        scores = np.hstack([*map(Scaler.transform, self.scalers, parts)])
+        return np.asarray(scores * min(1, WIDE_VARIANCE / table.shape[1]) ** 0.5, np.float32)
 
 
-def encode(column: Column) -> list[Part]:
-    if column.kind == "category":
-        return [_categories(column)]
-    if column.kind == "text":
-        words = Words.of(column.values)
-        return [Part(column.name, words.weights() * WIDE_VARIANCE**0.5, words)]
-    if issparse(column.values):
-        from sklearn.preprocessing import normalize
+@dataclass(frozen=True)
+class Gaps:
+    """That a cell is empty often says something."""
 
-        return [Part(column.name, csr_array(normalize(column.values)) * WIDE_VARIANCE**0.5)]
-    parts, empty = [Part(column.name, _numbers(column))], column.missing
-    if empty.any():  # that a cell is empty often says something
-        parts.append(Part(column.name, (empty - empty.mean())[:, None]))
-    return parts
+    share: float
+
+    def transform(self, column: Column) -> Floats:
+        return (column.missing - self.share)[:, None]
 
 
-def _numbers(column: Column) -> Floats:
-    table, known = column.values.reshape(len(column.values), -1), ~column.missing
-    if table.shape[1] > 1 and known.any() and share_a_unit(table[known]):
-        table = table / (np.abs(table[known]).max() or 1)
-        scores = np.nan_to_num(table - table[known].mean(axis=0), copy=False)
-        scores /= scores.std() or 1
-    else:
-        scores = np.column_stack([squashed(entry) for entry in table.T])
-    return np.asarray(scores * min(1, WIDE_VARIANCE / table.shape[1]) ** 0.5, np.float32)
+@dataclass(frozen=True)
+class Directions:
+    """For sparse vectors, which are compared by their angle."""
+
+    def transform(self, column: Column) -> csr_array:
+        return _unit_rows(column.values) * WIDE_VARIANCE**0.5
 
 
-def _categories(column: Column) -> Part:
+@dataclass(frozen=True)
+class Categories:
     """An empty cell is a category too. One that a single row has says nothing of other rows."""
-    from sklearn.preprocessing import OneHotEncoder
 
-    cells = pc.fill_null(column.values, "")
-    names = pc.unique(cells).sort()
-    codes = to_numpy(pc.index_in(cells, names))
-    repeated = np.flatnonzero(np.bincount(codes) > 1)
-    features = csr_array(OneHotEncoder(dtype=np.float32).fit_transform(codes[:, None]))[:, repeated]
-    if len(repeated) <= MOST_PLAIN_CATEGORIES:
-        features = features.toarray() - features.sum(axis=0) / len(codes)
-    # With √2, two equally common categories weigh as much as a number.
-    return Part(column.name, features * 2**0.5, names.take(repeated).to_pylist())
+    names: list[str]
+    shares: Floats
+
+    @classmethod
+    def fit(cls, column: Column) -> Self:
+        cells = pc.fill_null(column.values, "")
+        names = pc.unique(cells).sort()
+        counts = np.bincount(to_numpy(pc.index_in(cells, names)))
+        return cls(names.filter(to_arrow(counts > 1)).to_pylist(), counts[counts > 1] / len(cells))
+
+    def transform(self, column: Column) -> Floats | csr_array:
+        codes = positions(pc.fill_null(column.values, ""), among=texts(self.names))
+        rows = np.flatnonzero(codes >= 0)
+        features = csr_array(
+            (np.ones(len(rows), "f"), (rows, codes[rows])), (len(codes), len(self.names))
+        )
+        if len(self.names) <= sizes.MOST_DENSE_CATEGORIES:
+            features = features.toarray() - self.shares
+        # With √2, two equally common categories weigh as much as a number.
+        return features * 2**0.5
+
+
+@dataclass(frozen=True)
+class Text:
+    """Tf-idf weights of the pieces of words that at least two texts have."""
+
+    pieces: list[str]
+    rarities: Floats
+    """Each piece's inverse document frequency."""
+
+    @classmethod
+    def fit(cls, column: Column) -> Self:
+        words = _words(column)
+        texts_with = (words.counts @ words.pieces).sign().sum(axis=0)
+        kept = np.sort(np.argsort(-texts_with, kind="stable")[:MOST_PIECES])
+        kept = kept[texts_with[kept] > 1]
+        rarities = 1 + np.log((1 + len(column.values)) / (1 + texts_with[kept]))
+        return cls([words.piece_names[at] for at in kept], rarities)
+
+    def words(self, column: Column) -> Words:
+        return _words(column).keeping(self.pieces)
+
+    def transform(self, column: Column) -> csr_array:
+        words = self.words(column)
+        weights = words.counts @ words.pieces
+        weights.data = (1 + np.log(weights.data)) * self.rarities[weights.indices]
+        return _unit_rows(weights) * WIDE_VARIANCE**0.5
+
+
+ColumnEncoder = Numbers | Gaps | Directions | Categories | Text
+
+
+def fit_column(column: Column) -> Iterator[ColumnEncoder]:
+    if column.kind == "category":
+        yield Categories.fit(column)
+    elif column.kind == "text":
+        yield Text.fit(column)
+    elif issparse(column.values):
+        yield Directions()
+    else:
+        yield Numbers.fit(column)
+        if share := float(column.missing.mean()):
+            yield Gaps(share)
+
+
+@once
+def _words(column: Column) -> Words:
+    return Words.of(column.values)
+
+
+def _unit_rows(rows: csr_array) -> csr_array:
+    from sklearn.preprocessing import normalize
+
+    return csr_array(normalize(rows)) if rows.nnz else rows

@@ -1,103 +1,157 @@
-"""A whole table as numbers. No seed affects it."""
+"""A whole table as numbers. No seed affects them.
 
+*Dense* features come from numbers, vectors and small sets of categories. *Sparse* ones come from
+text and large sets of categories, and are also reduced to their principal components.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
-from typing import Self
-from weakref import WeakKeyDictionary
+from itertools import chain
 
 import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
 
-from graphreg_cli.data.attributes import Attributes
-from graphreg_cli.encoding.columns import Terms, encode
+from graphreg_cli.data.attributes import Attributes, Column, ColumnType
+from graphreg_cli.encoding.columns import Categories, ColumnEncoder, Text, fit_column
 from graphreg_cli.encoding.components import Components
+from graphreg_cli.encoding.words import Words
+from graphreg_cli.errors import InputError, shown
+from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, inverse_root
+from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.threads import in_parallel
 
-MOST_PLAIN = 256
-"""More plain features than this are also reduced to components."""
 CHANCE_DEVIATIONS, FAINTEST_CORRELATION = 4.5, 0.1
 """Two features are related if their correlation passes both."""
 UNRELATED_WEIGHT = 0.2
+"""In the distance between rows, a feature that is related to no other counts this much."""
 
 
 @dataclass(frozen=True)
 class Span:
-    """The features that come from one column. Plain ones are numbered before sparse ones."""
+    """The features that come from one column. Dense ones are numbered before sparse ones."""
 
-    column: str
-    terms: Terms
-    features: slice
+    column: int
+    encoder: ColumnEncoder
+    start: int
+    stop: int
 
 
 @dataclass(frozen=True)
-class Encoded:
-    plain: Floats
-    """Numbers, vectors and small sets of categories."""
-    sparse: csr_array
-    """Text, and large sets of categories."""
-    groups: Ints
-    """Numbers the plain features. The categories of one column share a number."""
+class Encoder:
+    columns: tuple[ColumnType, ...]
     spans: tuple[Span, ...]
+    groups: Ints
+    """A number for each dense feature. The categories of one column share a number."""
+    related: Mask
+    """Which groups vary with another. Those that show the class usually do, and noise does not."""
+    components: Components
 
     @classmethod
-    def of(cls, attributes: Attributes) -> Self:
-        # Only NumPy's work goes to threads: two that import scikit-learn at once may fail.
-        plain = all(isinstance(column.values, np.ndarray) for column in attributes.columns)
-        each = (in_parallel if plain else map)(encode, attributes.columns)
-        size, parts = len(attributes.nodes), [*chain(*each)]
-        dense = [part for part in parts if not issparse(part.features)]
-        sparse = [part for part in parts if issparse(part.features)]
-        ends = np.cumsum([0, *(part.features.shape[1] for part in dense + sparse)]).tolist()
-        starts_group = [
-            part.terms is None or not at for part in dense for at in range(part.features.shape[1])
-        ]
-        return cls(
-            np.hstack([np.zeros((size, 0)), *(part.features for part in dense)], dtype=np.float32),
-            hstack([csr_array((size, 0)), *(part.features for part in sparse)], "csr", np.float32),
-            np.cumsum(starts_group, dtype=int) - 1,
-            tuple(
-                Span(part.column, part.terms, slice(*span))
-                for part, span in zip(dense + sparse, pairwise(ends), strict=True)
-            ),
-        )
+    def fit(cls, attributes: Attributes) -> "Encoder":
+        return encoded(attributes).encoder
+
+    def transform(self, attributes: Attributes) -> "Encoded":
+        unused, columns = [*attributes.columns], []
+        for wanted in self.columns:
+            column = next((c for c in unused if c.type[:2] == wanted[:2]), None)
+            if column is None:
+                cause = f"the model needs a {wanted.kind} column called {shown(wanted.name)}"
+                raise InputError(cause, "give the columns that it was fitted on")
+            columns.append(column)
+            unused.remove(column)  # two columns may have one name
+        parts = [span.encoder.transform(columns[span.column]) for span in self.spans]
+        return Encoded(self, columns, *_stacked(parts))
 
     @property
-    def reduced_from(self) -> int:
-        """The first of the features that are too many to use one by one."""
-        return 0 if len(self.groups) > MOST_PLAIN else len(self.groups)
+    def unreduced(self) -> int:
+        """How many dense features stay out of the components: all, unless they are too many."""
+        return _unreduced(len(self.groups))
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """Some rows' features."""
+
+    encoder: Encoder
+    columns: Sequence[Column]
+    """In the order of the encoder's."""
+    dense: Floats
+    sparse: csr_array
 
     @cached_property
-    def components(self) -> Components:
-        return Components.of(self.plain[:, self.reduced_from :], self.sparse)
+    def components(self) -> Floats:
+        encoder = self.encoder
+        return encoder.components.transform(self.dense[:, encoder.unreduced :], self.sparse)
 
     @cached_property
-    def related(self) -> Mask:
-        """Which groups vary with another. Those that show the class usually do; noise does not."""
-        if not self.reduced_from:
-            return np.ones(self.groups.max(initial=-1) + 1, bool)
-        leading = self.components.scores[:, :16]
-        products = self.plain.T @ self.plain, self.plain.T @ leading
-        scale = inverse_root(np.r_[np.diag(products[0]), np.square(leading).sum(axis=0)])
-        sizes = np.abs(np.hstack(products)) * scale * scale[: len(self.groups), None]
-        sizes[np.nonzero(self.groups == self.groups[:, None])] = 0
-        least = max(FAINTEST_CORRELATION, CHANCE_DEVIATIONS / np.sqrt(len(self.plain)))
-        return np.asarray(np.bincount(self.groups, sizes.max(axis=1) > least) > 0)
+    def terms(self) -> list[Words | list[str] | None]:
+        """What each span's features stand for: words, categories, or the column as a whole."""
+        return [
+            span.encoder.words(self.columns[span.column])
+            if isinstance(span.encoder, Text)
+            else getattr(span.encoder, "names", None)
+            for span in self.encoder.spans
+        ]
 
     def points(self) -> Floats:
-        """A row for each of the table's, near to those that are like it."""
-        weights = np.where(self.related, 1, UNRELATED_WEIGHT)[self.groups[: self.reduced_from]]
-        plain = self.plain[:, : self.reduced_from] * weights
-        points = np.hstack([plain, self.components.levelled(self.components.scores)])
+        """A point for each row, which lies near the points of rows that are like it."""
+        encoder, count = self.encoder, self.encoder.unreduced
+        weights = np.where(encoder.related, 1, UNRELATED_WEIGHT)[encoder.groups[:count]]
+        components = encoder.components.normalised(self.components)
+        points = np.hstack([self.dense[:, :count] * weights, components])
         return points if points.size else np.zeros((len(points), 1))
 
 
-_encodings: WeakKeyDictionary[Attributes, Encoded] = WeakKeyDictionary()
-
-
+@once
 def encoded(attributes: Attributes) -> Encoded:
-    """Made once, however many fits use it."""
-    if attributes not in _encodings:
-        _encodings[attributes] = Encoded.of(attributes)
-    return _encodings[attributes]
+    """Fit an encoder to a table, and transform that table."""
+
+    columns = attributes.columns
+
+    def encode(at: int) -> list[tuple[int, ColumnEncoder, Floats | csr_array]]:
+        return [
+            (at, encoder, encoder.transform(columns[at])) for encoder in fit_column(columns[at])
+        ]
+
+    # Only NumPy's work goes to threads: two that import scikit-learn at once may fail.
+    is_numpy = all(isinstance(column.values, np.ndarray) for column in columns)
+    each = chain(*(in_parallel if is_numpy else map)(encode, range(len(columns))))
+    spans, parts, starts_group, start = [], [], list[bool](), 0
+    for at, encoder, part in sorted(each, key=lambda encoded: issparse(encoded[2])):
+        spans.append(Span(at, encoder, start, start := start + part.shape[1]))
+        parts.append(part)
+        if not issparse(part):
+            starts_group += [
+                not (n and isinstance(encoder, Categories)) for n in range(part.shape[1])
+            ]
+    dense, sparse = _stacked(parts)
+    groups, count = np.cumsum(starts_group, dtype=int) - 1, _unreduced(dense.shape[1])
+    components = Components.fit(dense[:, count:], sparse)
+    related = np.ones(groups.max(initial=-1) + 1, bool)
+    if count:
+        related = _related(dense, groups, components.transform(dense[:, count:], sparse)[:, :16])
+    types = tuple(column.type for column in columns)
+    return Encoded(Encoder(types, (*spans,), groups, related, components), columns, dense, sparse)
+
+
+def _unreduced(dense_features: int) -> int:
+    return dense_features * (dense_features <= sizes.MOST_DENSE_FEATURES)
+
+
+def _stacked(parts: Sequence[Floats | csr_array]) -> tuple[Floats, csr_array]:
+    nothing = np.zeros((parts[0].shape[0], 0))
+    return (
+        np.hstack([nothing, *(part for part in parts if not issparse(part))], dtype=np.float32),
+        hstack([csr_array(nothing), *filter(issparse, parts)], "csr", np.float32),
+    )
+
+
+def _related(dense: Floats, groups: Ints, components: Floats) -> Mask:
+    products = dense.T @ dense, dense.T @ components
+    scale = inverse_root(np.r_[np.diag(products[0]), np.square(components).sum(axis=0)])
+    correlations = np.abs(np.hstack(products)) * scale * scale[: len(groups), None]
+    correlations[np.nonzero(groups == groups[:, None])] = 0
+    least = max(FAINTEST_CORRELATION, CHANCE_DEVIATIONS / np.sqrt(len(dense)))
+    return np.asarray(np.bincount(groups, correlations.max(axis=1) > least) > 0)

@@ -1,15 +1,13 @@
-"""Free text as tf-idf weights of its words and their pieces."""
+"""Free text as counts of its words, and of their pieces."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from graphreg_cli.runtime.arrays import Floats
-
-MOST_FEATURES = 50_000
+from graphreg_cli.runtime.arrays import Floats, positions, texts
 
 
 def _pieces(word: str) -> list[str]:
@@ -20,36 +18,35 @@ def _pieces(word: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Words:
+    """The words of some texts."""
+
     names: list[str]
     counts: csr_array
-    """Row × word."""
+    """A row for each text, and a column for each word."""
     pieces: csr_array
-    """Word × feature."""
+    """A row for each word, and a column for each piece."""
+    piece_names: list[str]
 
     @classmethod
-    def of(cls, texts: pa.Array) -> Self:
+    def of(cls, cells: pa.Array) -> Self:
         from sklearn.feature_extraction.text import CountVectorizer
 
         # Every text gets one empty word, since the vectoriser refuses a column without any.
         counter = CountVectorizer(token_pattern=r"\w+|\Z", dtype=np.float32)
-        counts = csr_array(counter.fit_transform(text or "" for text in texts.to_pylist()))
+        counts = csr_array(counter.fit_transform(text or "" for text in cells.to_pylist()))
         names = counter.get_feature_names_out().tolist()
-        pieces = csr_array(CountVectorizer(analyzer=_pieces, dtype=np.float32).fit_transform(names))
-        counts, pieces = counts[:, 1:], pieces[1:]
-        rows_with = (counts @ pieces).sign().sum(axis=0)
-        commonest = np.sort(np.argsort(-rows_with, kind="stable")[:MOST_FEATURES])
-        return cls(names[1:], counts, pieces[:, commonest[rows_with[commonest] > 1]])
+        counter = CountVectorizer(analyzer=_pieces, dtype=np.float32)
+        pieces = csr_array(counter.fit_transform(names))
+        return cls(names[1:], counts[:, 1:], pieces[1:], counter.get_feature_names_out().tolist())
 
-    def weights(self) -> csr_array:
-        """Row × feature. A row has length 1, or is empty."""
-        from sklearn.feature_extraction.text import TfidfTransformer
-
-        counts = self.counts @ self.pieces
-        if not counts.shape[1]:
-            return counts
-        return csr_array(TfidfTransformer(sublinear_tf=True).fit_transform(counts))
+    def keeping(self, piece_names: list[str]) -> Self:
+        """With these pieces alone, in this order. Some of them may be in no word."""
+        columns = positions(texts(piece_names), among=texts(self.piece_names))
+        pieces = csr_array(self.pieces[:, columns] * (columns >= 0))
+        pieces.eliminate_zeros()
+        return replace(self, pieces=pieces, piece_names=piece_names)
 
     def shares(self, rows: Floats) -> csr_array:
-        """Word × feature: each word's share of a feature, in a weighted sum of the rows."""
+        """Each word's share of each piece, in this weighted sum of the texts."""
         amounts = self.pieces * (rows @ self.counts)[:, None]
         return csr_array(amounts / np.maximum(amounts.sum(axis=0), 1e-30))

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from graphreg_cli.data.target import Seeds
+from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.runtime.far import fetched
 from graphreg_cli.solvers.convergence import Convergence
@@ -30,21 +31,13 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Confidence:
-    values: Floats
-    """In [0, 1], one a node."""
-    meaning: str
-    calibrated: bool
+class Profile:
+    """What can be seen of some nodes without their labels. Each array has a row for each node."""
 
-
-@dataclass(frozen=True)
-class Looks:
-    """What is seen of some nodes without their labels. A row a node."""
-
-    probabilities: Floats
+    scores: Floats
     """A column for each class that has a seed."""
-    links: Floats
-    """Measures of how well linked they are."""
+    degrees: Floats
+    """Several measures of how well linked they are."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +49,8 @@ class HeldOutScores:
     scores: Floats
     groups: Ints
     """A split of them, for judging a choice on seeds that had no part in it."""
-    looks: tuple[Looks, Looks] | None = field(default=None, kw_only=True)
-    """Of these seeds, and of some unlabelled nodes in the same folds."""
+    profiles: tuple[Profile, ...] = field(default=(), kw_only=True)
+    """The profiles of these seeds, and of some unlabelled nodes in the same folds."""
 
     def right(self, seeds: Seeds) -> Mask:
         leaders = Leaders.of(self.scores)
@@ -124,7 +117,50 @@ class ColumnPart:
 
 
 @dataclass(frozen=True)
-class Fit:
+class Thresholds:
+    """The score that each class must pass to be among a node's classes."""
+
+    values: Floats
+    rule: str
+    held_out: int
+    micro_f1: float | None
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where each seed of a ranking came, among so many candidates, when it was hidden."""
+
+    ranks: Floats
+    """A rank is infinite if no other seed reached that one. There are none if there is one seed."""
+    by_degree: Floats | None
+    """Where ranking by the number of links would put them. A table has no links."""
+    candidates: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learnt:
+    """What a fit learnt from the seeds: arrays and plain values. A `Model` keeps it."""
+
+    selection: Selection | None = None
+    offsets: Floats | None = None
+    """How `--priors` tilts each class."""
+    thresholds: Thresholds | None = None
+    places: Places | None = None
+
+    # The rest come from `auto`.
+    blend: Any = None
+    """An `auto.scoring.FittedBlend`."""
+    held_out: HeldOutScores | None = None
+    estimate: AccuracyEstimate | None = None
+    reliance: Reliance | None = None
+
+
+@dataclass(frozen=True)
+class Fit(Learnt):
+    """What was learnt, and the scores that it gives the nodes of one problem."""
+
+    problem: Problem
+    """With the graph that the method chose to follow."""
     scores: Floats
     """A row a node, a column a class; no columns if they were not needed."""
     leaders: Leaders
@@ -138,25 +174,16 @@ class Fit:
     """Whether scores may be negative, so that their differences matter and not their ratios."""
     contributions: Callable[[int], Floats | None] = lambda node: None
     """What each seed adds to a node's score for its class, where that score is such a sum."""
-    selection: Selection | None = None
-
-    # The rest come from a method that holds seeds out and blends channels.
-    confidence: Confidence | None = None
-    held_out: HeldOutScores | None = None
-    estimate: AccuracyEstimate | None = None
-    reliance: Reliance | None = None
     channels: tuple[ChannelPart, ...] = ()
     columns: tuple[ColumnPart, ...] = ()
+    graph_logits: Floats | None = None
+    """For a table under `auto`: the part of each blend's logits that comes through the graph."""
 
     def fetched(self) -> Self:
         """With every node's row in this process, should they lie on a cluster."""
-        leaders, sure = Leaders(*map(fetched, vars(self.leaders).values())), self.confidence
+        leaders = Leaders(*map(fetched, vars(self.leaders).values()))
         return replace(
-            self,
-            scores=fetched(self.scores),
-            leaders=leaders,
-            reached=fetched(self.reached),
-            confidence=sure and replace(sure, values=fetched(sure.values)),
+            self, scores=fetched(self.scores), leaders=leaders, reached=fetched(self.reached)
         )
 
     @property

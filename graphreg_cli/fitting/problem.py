@@ -11,6 +11,7 @@ from graphreg_cli.backends.protocol import Backend
 from graphreg_cli.data.dataset import Dataset, local
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.target import Seeds, Target
+from graphreg_cli.fitting.graph_choice import PLAIN_SUM, GraphChoice
 from graphreg_cli.runtime.arrays import Ints, Mask
 from graphreg_cli.runtime.far import by_rows
 from graphreg_cli.runtime.journal import Journal
@@ -22,7 +23,7 @@ class Problem:
     dataset: Dataset
     target: Target
     backend: Backend
-    """It holds the dataset's graph."""
+    """It holds the graph that the method follows."""
     journal: Journal
     needs_scores: bool = True
     """If not, a method may save memory by returning only each node's leading classes."""
@@ -32,6 +33,11 @@ class Problem:
     """If only some nodes' answers will be read, those. A method may then be rough elsewhere."""
     solver: Callable[..., Solution] = conjugate_gradients
     """Or something that wraps it, such as a checkpoint."""
+    folds: int | None = None
+    """How many folds to test a ranking on, if the user has said."""
+    choice: GraphChoice = PLAIN_SUM
+    chosen_graph: Relation | None = None
+    """What that choice gives, once one has been made."""
 
     @classmethod
     def in_process(cls, dataset: Dataset, target: Target, journal: Journal) -> Self:
@@ -45,18 +51,30 @@ class Problem:
 
     @property
     def graph(self) -> Relation:
-        return self.dataset.graph
+        return self.chosen_graph or self.dataset.graph
 
     @property
     def seeds(self) -> Seeds:
         return self.target.seeds
 
-    def on(self, dataset: Dataset) -> Self:
-        """The same problem with other edges among its nodes."""
-        graph, backend = local(dataset.graph), self.backend
-        if graph is not self.graph:
-            backend = backend_for(graph.weights, graph.directed, len(self.seeds.names))
-        return replace(self, dataset=dataset, backend=backend)
+    @property
+    def with_data(self) -> Mask:
+        """The nodes that have a link or a row of attributes."""
+        known = self.backend.degrees("both") > 0
+        if attributes := self.dataset.attributes:
+            known[attributes.nodes] = True
+        return known
+
+    def following(self, choice: GraphChoice) -> Self:
+        """The same problem on another graph of its nodes."""
+        graph = self.graph if choice == self.choice else choice.graph(self.dataset)
+        return replace(self.on(graph), choice=choice)
+
+    def on(self, graph: Relation) -> Self:
+        if graph is self.graph:
+            return self
+        backend = backend_for(local(graph).weights, graph.directed, len(self.seeds.names))
+        return replace(self, chosen_graph=graph, backend=backend)
 
     def with_seeds(self, seeds: Seeds) -> Self:
         return replace(self, target=replace(self.target, seeds=seeds))
@@ -65,13 +83,13 @@ class Problem:
         """The same problem with these seeds alone, and silent."""
         return replace(self.with_seeds(seeds), journal=Journal(), needs_scores=True, asked=None)
 
-    def seeded(self, groups: Ints) -> Mask:
-        """The nodes whose group, such as a component, holds a seed."""
-        return self.seeded_groups(groups) > 0
+    def seeded(self, groups: Ints, seeds: Ints | None = None) -> Mask:
+        """The nodes whose group, such as a component, holds a seed, or one of those given."""
+        return self.seeded_groups(groups, seeds) > 0
 
-    def seeded_groups(self, groups: Ints) -> Ints:
+    def seeded_groups(self, groups: Ints, seeds: Ints | None = None) -> Ints:
         """Those groups, numbered in order from 1. All other nodes get 0."""
-        held = np.unique(groups[self.seeds.nodes])
+        held = np.unique(groups[self.seeds.nodes if seeds is None else seeds])
 
         def numbered(own: Ints) -> Ints:
             numbers = np.zeros(int(held.max(initial=0)) + 2, np.int32)

@@ -6,8 +6,9 @@ from graphreg_cli.data.target import Seeds
 from graphreg_cli.errors import shown
 from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.labelling.classification import Classification
-from graphreg_cli.labelling.verdict import Status, Verdict
+from graphreg_cli.model.classification import Classification
+from graphreg_cli.model.ranking import Ranking
+from graphreg_cli.model.verdict import Status, Verdict
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.validation.estimate import sets_apart
 from graphreg_cli.validation.quality import LOPSIDED
@@ -19,8 +20,17 @@ FEWEST_FOR_A_COLLAPSE = 20
 SHARE_MISSED = 0.05
 
 
-def review(result: Classification) -> None:
-    problem, fit, verdict = result.problem, result.fit, result.verdict
+def review(result: Classification | Ranking) -> None:
+    problem, fit = result.problem, result.fit
+    if isinstance(result, Ranking):
+        if not result.by_status["candidate"]:
+            problem.journal.warn(
+                "no-candidates", "no seed reaches a node outside the lists, so none has a rank"
+            )
+        return
+    if fit.estimate and fit.estimate.advice:
+        problem.journal.advise("untypical-seeds", fit.estimate.advice)
+    verdict = result.verdict
     _check_reach(problem, fit, verdict.count(Status.unreachable))
     _check_labelled(result)
     if problem.target.priors is not None:
@@ -73,7 +83,9 @@ def _check_reach(problem: Problem, fit: Fit, unreachable: int) -> None:
     }
     remedies = [f"{option} would reach {gain:,}" for option, gain in gains.items() if gain]
     if stranded := unreachable - gains["--method smooth2"]:
-        followed = " by the relations that count" * any(not s.weight for s in problem.dataset.says)
+        followed = " by the relations that count" * any(
+            not r.strength for r in problem.choice.relations
+        )
         remedies.append(
             f"{stranded:,} lie in components with no seed{followed}: label a node in each"
             " (with --features, more --neighbors may join them)"

@@ -8,7 +8,7 @@ from graphreg_cli.analysis.order import alphabetical
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.answer import TableAnswer
-from graphreg_cli.labelling.classification import describe_method
+from graphreg_cli.model.prediction import describe_method
 from graphreg_cli.options.jobs import AuditOptions
 from graphreg_cli.runtime.arrays import texts, to_arrow
 from graphreg_cli.runtime.journal import Journal

@@ -10,17 +10,18 @@ import numpy as np
 
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.labels import Labels, match_labels
-from graphreg_cli.data.target import Seeds, Target
+from graphreg_cli.data.target import Members, Seeds, Target
 from graphreg_cli.errors import InputError, NotConvergedError, shown
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded
+from graphreg_cli.jobs.compare_rankings import RankingEvaluation, compare_rankings
 from graphreg_cli.jobs.sources import Worth, attributes_alone, edges_alone
-from graphreg_cli.jobs.trials import Predictor, Trial, predictor
+from graphreg_cli.jobs.trials import Predictor, predictor
 from graphreg_cli.options.jobs import FOLDS, EvaluateOptions
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Ints, positions, texts
 from graphreg_cli.runtime.journal import Journal
-from graphreg_cli.validation.folds import ENOUGH_HIDDEN, hold_out, shuffled
+from graphreg_cli.validation.folds import ENOUGH_HIDDEN, Fold, hold_out, shuffled
 from graphreg_cli.validation.intervals import Interval, from_seeds, wilson
 from graphreg_cli.validation.quality import (
     CurvePoint,
@@ -89,92 +90,100 @@ class Evaluation:
         by = "micro_f1" if self.design.multi_label else "macro_f1" if self.dominant else "accuracy"
         return max(self.methods[:-1], key=attrgetter(by))
 
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {"method": m.name, "accuracy": m.accuracy, "low": m.interval[0], "high": m.interval[1]}
+            | {name: getattr(m, name) for name in ("macro_f1", "micro_f1", "coverage")}
+            | {"auc": np.nan if m.auc is None else m.auc}
+            for m in (*(self.sources.measures if self.sources else ()), *self.methods)
+        ]
+
     def as_summary(self) -> dict[str, Any]:
         sections = {"evaluation": self.design, "classes": self.names, "methods": self.methods}
         return sections | ({"sources": self.sources} if self.sources else {})
 
 
-def evaluate(loaded: Loaded, options: EvaluateOptions, journal: Journal) -> Evaluation:
+def evaluate(
+    loaded: Loaded, options: EvaluateOptions, journal: Journal
+) -> Evaluation | RankingEvaluation:
     """Test on the truth if it is given, and otherwise by cross-validation on the seeds."""
-    graph, target, random_seed = loaded.dataset.graph, loaded.target, options.parameters.random_seed
-    recipes = {recipe.method: recipe for recipe in options.recipes(graph.directed)}
     with journal.stage("solve"):
-        problem = Problem.in_process(loaded.dataset, target, Journal())
+        problem = Problem.in_process(loaded.dataset, loaded.target, journal)
+        if isinstance(loaded.target, Members):
+            return compare_rankings(problem, options)
+        problem, random_seed = replace(problem, journal=Journal()), options.parameters.random_seed
         if loaded.truth:
-            trials = [Trial(target.seeds, _unshown_truth(graph, target, loaded.truth, journal))]
-        else:
-            trials = _cross_validation(problem, options.folds or FOLDS, random_seed)
+            truth = _unshown_truth(problem.graph, problem.target, loaded.truth, journal)
+            folds = [Fold(problem, truth, *np.empty((2, 0), int))]
+        elif not (folds := hold_out(problem, random_seed, options.folds or FOLDS, every_fold=True)):
+            cause = "every class has a single seed, so none can be held out"
+            raise InputError(cause, "label more nodes, or give --truth FILE")
         design = Design(
             "truth" if loaded.truth else "cross-validation",
-            None if loaded.truth else len(trials),
-            target.seeds.node_count,
-            sum(trial.tested.node_count for trial in trials),
-            target.multi_label,
+            None if loaded.truth else len(folds),
+            problem.seeds.node_count,
+            sum(fold.hidden.node_count for fold in folds),
+            problem.target.multi_label,
             random_seed,
         )
-        # The curve shows a trend, so it needs only enough trials for a steady figure.
-        tested = np.cumsum([len(trial.tested) for trial in trials])
-        enough = 1 + int(np.searchsorted(tested, ENOUGH_HIDDEN // 2))
-        smaller = [
-            [
-                replace(t, shown=_thinned(graph, t.shown, share, random_seed))
-                for t in trials[:enough]
-            ]
-            for share in CURVE * options.curve
-        ]
+        return _compared(problem, options, folds, design, journal)
 
-        both = bool(loaded.dataset.attributes and not loaded.dataset.similarity)
-        problems = {n: edges_alone(problem) if both and n != "auto" else problem for n in recipes}
-        names, predictions, methods = trials[0].tested.names, {}, list[Measures]()
-        for number, name in enumerate([*recipes, BASELINE]):
-            try:
-                predict: Predictor = partial(_majority, target.seeds.counts)
-                if name in recipes:
-                    predict = predictor(problems[name], recipes[name], trials)
-                parts = predict(trials)
-                journal.progress((number + 0.5) / len(recipes))
-                points = [_point(step, predict(step)) for step in smaller]
-            except NotConvergedError as error:
-                if not methods and number == len(recipes) - 1:
-                    raise
-                journal.warn("method-left-out", f"{name} is left out: {error}")
-                continue
-            predictions[name] = Predictions.joined(parts)
-            points += [_point(trials[:enough], parts[:enough])] * options.curve
-            measures = measure(name, predictions[name], names, target.multi_label, design.interval)
-            methods.append(
-                replace(measures, learning_curve=[*{p.seeds: p for p in points}.values()])
-            )
-            journal.progress((number + 1) / len(recipes))
-        sources = None
-        if both and "auto" in predictions:
-            try:
-                sources = _sources(problem, recipes["auto"], trials, design, predictions["auto"])
-            except NotConvergedError as error:
-                journal.warn("method-left-out", f"edges and attributes alone are left out: {error}")
+
+def _compared(
+    problem: Problem, options: EvaluateOptions, folds: list[Fold], design: Design, journal: Journal
+) -> Evaluation:
+    recipes = {recipe.method: recipe for recipe in options.recipes(problem.graph.directed)}
+    # The curve shows a trend, so it needs only enough folds for a steady figure.
+    tested = np.cumsum([len(fold.hidden) for fold in folds])
+    enough = 1 + int(np.searchsorted(tested, ENOUGH_HIDDEN // 2))
+    steps = [
+        [_thinned(f, share, design.random_seed) for f in folds[:enough]]
+        for share in CURVE * options.curve
+    ]
+
+    both = bool(problem.dataset.attributes and problem.dataset.has_edges)
+    problems = {n: edges_alone(problem) if both and n != "auto" else problem for n in recipes}
+    names, predictions, methods, sources = folds[0].hidden.names, {}, list[Measures](), None
+    for number, name in enumerate([*recipes, BASELINE]):
+        try:
+            predict: Predictor = partial(_majority, problem.seeds.counts)
+            if name in recipes:
+                predict = predictor(problems[name], recipes[name], folds)
+            parts = predict(folds)
+            journal.progress((number + 0.5) / len(recipes))
+            points = [_point(step, predict(step)) for step in steps]
+        except NotConvergedError as error:
+            if not methods and number == len(recipes) - 1:
+                raise
+            journal.warn("method-left-out", f"{name} is left out: {error}")
+            continue
+        predictions[name] = Predictions.joined(parts)
+        points += [_point(folds[:enough], parts[:enough])] * options.curve
+        measures = measure(name, predictions[name], names, design.multi_label, design.interval)
+        methods.append(replace(measures, learning_curve=[*{p.seeds: p for p in points}.values()]))
+        journal.progress((number + 1) / len(recipes))
+    if both and "auto" in predictions:
+        try:
+            sources = _sources(problem, recipes["auto"], folds, design, predictions["auto"])
+        except NotConvergedError as error:
+            journal.warn("method-left-out", f"edges and attributes alone are left out: {error}")
     return Evaluation(problems, names, design, recipes, predictions, methods, sources)
 
 
 def _sources(
-    problem: Problem, recipe: Recipe, trials: list[Trial], design: Design, both: Predictions
+    problem: Problem, recipe: Recipe, folds: list[Fold], design: Design, both: Predictions
 ) -> Sources:
-    table, numbers = attributes_alone(problem, design.random_seed)
-    edges = Predictions.joined(predictor(edges_alone(problem), recipe, trials)(trials))
-    attributes = Predictions.joined(predictor(table, recipe, trials, numbers)(trials))
+    edges, attributes = (
+        Predictions.joined(predictor(part, recipe, folds)(folds))
+        for part in (edges_alone(problem), attributes_alone(problem, design.random_seed))
+    )
     found = {"edges alone": edges, "attributes alone": attributes, "both": both}
-    names, on_seeds = trials[0].tested.names, design.folds is not None
+    names, on_seeds = folds[0].hidden.names, design.folds is not None
     return Sources(
         [measure(name, found[name], names, design.multi_label, design.interval) for name in found],
         Worth.of(both, attributes, on_seeds),
         Worth.of(both, edges, on_seeds),
     )
-
-
-def _cross_validation(problem: Problem, count: int, random_seed: int) -> list[Trial]:
-    if folds := hold_out(problem, random_seed, count, every_fold=True):
-        return [Trial(fold.trial.seeds, fold.hidden) for fold in folds]
-    cause = "every class has a single seed, so none can be held out"
-    raise InputError(cause, "label more nodes, or give --truth FILE")
 
 
 def _unshown_truth(graph: Relation, target: Target, truth: Labels, journal: Journal) -> Seeds:
@@ -193,31 +202,33 @@ def _unshown_truth(graph: Relation, target: Target, truth: Labels, journal: Jour
     return Seeds(known.nodes, positions(texts(known.names), texts(names))[known.classes], names)
 
 
-def _thinned(graph: Relation, seeds: Seeds, share: float, random_seed: int) -> Seeds:
-    """About that share of each class's seeds, and at least one."""
-    order = shuffled(graph, seeds, random_seed + 1)
+def _thinned(fold: Fold, share: float, random_seed: int) -> Fold:
+    """It shows about that share of each class's seeds, and at least one."""
+    seeds = fold.trial.seeds
+    order = shuffled(fold.trial.graph, seeds, random_seed + 1)
     order = order[np.argsort(seeds.classes[order], kind="stable")]
     classes = seeds.classes[order]
     place = np.arange(len(order)) - np.searchsorted(classes, classes)
     kept = order[place < np.maximum(1, np.round(share * seeds.counts))[classes]]
     # A node keeps all of its classes. It is drawn by the first, or having many would favour it.
     _, firsts = np.unique(seeds.nodes[order], return_index=True)
-    return seeds.subset(np.isin(seeds.nodes, seeds.nodes[np.intersect1d(kept, order[firsts])]))
+    nodes = seeds.nodes[np.intersect1d(kept, order[firsts])]
+    return replace(fold, trial=fold.trial.with_seeds(seeds.subset(np.isin(seeds.nodes, nodes))))
 
 
-def _point(trials: list[Trial], parts: list[Predictions]) -> CurvePoint:
-    seeds = round(np.mean([trial.shown.node_count for trial in trials]))
+def _point(folds: list[Fold], parts: list[Predictions]) -> CurvePoint:
+    seeds = round(np.mean([fold.trial.seeds.node_count for fold in folds]))
     return CurvePoint(seeds, float(Predictions.joined(parts).right.mean()))
 
 
-def _majority(counts: Ints, trials: Sequence[Trial]) -> list[Predictions]:
+def _majority(counts: Ints, folds: Sequence[Fold]) -> list[Predictions]:
     """By all the seeds' counts. By a fold's own, hiding a seed would make its class lose."""
 
-    def guessed(trial: Trial) -> Predictions:
-        nodes, truth = classes_by_node(trial.tested)
+    def guessed(fold: Fold) -> Predictions:
+        nodes, truth = classes_by_node(fold.hidden)
         zeros = np.zeros(len(nodes), int)
         chosen = membership(np.arange(len(nodes)), zeros + counts.argmax(), truth.shape)
         scores = np.zeros((len(nodes), len(counts)), np.float32)
         return Predictions(truth, chosen, zeros + counts.max() / counts.sum(), scores, zeros)
 
-    return [*map(guessed, trials)]
+    return [*map(guessed, folds)]

@@ -1,6 +1,6 @@
-"""Say why some nodes have their labels."""
+"""Say why some nodes have their labels, or their ranks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -15,87 +15,95 @@ from graphreg_cli.data.spelling import near_matches
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded
-from graphreg_cli.labelling.classification import Classification, describe_method, label_nodes
-from graphreg_cli.labelling.verdict import Status
+from graphreg_cli.model.classification import Classification
+from graphreg_cli.model.engine import Answer, fit_predict
+from graphreg_cli.model.ranking import Ranking, Standing
+from graphreg_cli.model.verdict import Status
 from graphreg_cli.options.jobs import ExplainOptions
 from graphreg_cli.runtime.arrays import Floats, Ints, texts
 from graphreg_cli.runtime.journal import Journal
 
 MINOR = 0.2
 """Evidence with less than this share of the strongest one's weight is left to the table."""
+UNRANKED = {
+    Standing.seed: "it is a seed, so it is not ranked",
+    Standing.negative: "it is listed as not belonging, so it is not ranked",
+    Standing.unreachable: "nothing ties it to a seed, so it is not ranked",
+}
 
 
 @dataclass(frozen=True)
 class NodeAccount:
     node: str
-    label: str | None
-    runner_up: str | None
-    confidence: float
-    status: Status
+    status: Status | Standing
+    answer: dict[str, Any]
+    """Its label, runner-up and confidence; or its rank and score."""
     reason: str
     approximate: str | None = None
     classes: Sequence[ClassShares] = ()
+    """The node's classes, and then the runner-up. A ranking has its one class of seeds."""
     channels: Sequence[ChannelLead] = ()
     columns: Sequence[ColumnLead] = ()
     paths: Literal["edges", "alike rows"] | None = None
     """What the seeds' paths run along. None if the node has no path to a seed."""
     relations: Sequence[Ties] = ()
 
+    @property
+    def is_ranked(self) -> bool:
+        return isinstance(self.status, Standing)
+
+    def as_summary(self) -> dict[str, Any]:
+        summary = {"node": self.node} | self.answer | vars(self)
+        del summary["answer"]
+        if self.is_ranked:
+            summary["nearest"] = next(iter(summary.pop("classes")), None) if self.paths else None
+        return summary
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """A row for each seed that is shown, or else one without a seed."""
+        columns = (
+            f"{c.title} {c.lead:+.2f}" + f" ({c.listed_terms})" * bool(c.terms)
+            for c in listed(self.columns)
+        )
+        own = self.as_summary() | {"status": self.status.name, "columns": "; ".join(columns)}
+        if not self.classes:
+            yield own
+        for side in self.classes:
+            row = {"class": side.class_, "score": side.score} | own
+            seeds = [
+                vars(s) | {"seed": s.node, "path": route(s.path, s.directions)} for s in side.seeds
+            ]
+            yield from (seed | row for seed in seeds or [{}])
+
 
 @dataclass(frozen=True)
 class Explanation:
-    result: Classification
+    result: Answer
     nodes: list[NodeAccount]
 
     def as_table(self) -> pa.Table:
-        """A row for each seed that is shown. A node that no seed reaches has one row of nulls."""
-        text, number = pa.large_string(), pa.float64()
-        columns = dict.fromkeys(["node", "label", "status", "class"], text) | {"score": number}
-        columns |= {"seed": text, "share": number, "contribution": number, "path": text}
-        table = padded_table(columns, (row for node in self.nodes for row in _rows(node)))
-        if not self.result.fit.columns:
-            return table
-        counted = (_counted(node) for node in self.nodes for _ in _rows(node))
-        return table.append_column("columns", texts(counted))
+        names = "node label status class score seed share contribution path" + " columns" * bool(
+            self.result.fit.columns
+        )
+        if isinstance(self.result, Ranking):
+            names = "node rank score status reason seed share path"
+        types = dict.fromkeys(("score", "share", "contribution"), pa.float64()) | {
+            "rank": pa.int64()
+        }
+        schema = pa.schema((name, types.get(name, pa.large_string())) for name in names.split())
+        return pa.Table.from_pylist([row for node in self.nodes for row in node.rows()], schema)
 
     def as_summary(self) -> dict[str, Any]:
-        result = self.result
-        method = describe_method(result.problem, result.recipe, result.fit.settings)
-        return {"method": method, "nodes": self.nodes}
-
-
-def padded_table(columns: dict[str, pa.DataType], rows: Iterable[tuple[Any, ...]]) -> pa.Table:
-    """A short row ends in nulls."""
-    named = [dict(zip(columns, row, strict=False)) for row in rows]
-    return pa.Table.from_pylist(named, pa.schema(columns))
-
-
-def _counted(account: NodeAccount) -> str:
-    """Such as `note +1.20 (exams +0.90, pupils +0.30); staff -0.40`."""
-    return "; ".join(
-        f"{c.title} {c.lead:+.2f}" + f" ({c.listed_terms})" * bool(c.terms)
-        for c in listed(account.columns)
-    )
-
-
-def _rows(account: NodeAccount) -> Iterator[tuple[Any, ...]]:
-    node = account.node, account.label, account.status.name
-    if not account.classes:
-        yield node
-    for side in account.classes:
-        seeds: list[tuple[Any, ...]] = [
-            (s.node, s.share, s.contribution, route(s.path, s.directions)) for s in side.seeds
-        ]
-        yield from ((*node, side.class_, side.score, *seed) for seed in seeds or [()])
+        return self.result.as_summary() | {"nodes": self.nodes}
 
 
 def explain(loaded: Loaded, options: ExplainOptions, journal: Journal) -> Explanation:
     nodes = find_nodes(loaded.dataset.graph, options.node)
     with journal.stage("solve"):
         problem = Problem.in_process(loaded.dataset, loaded.target, journal)
-        result = label_nodes(options, replace(problem, explained=nodes))
+        result = fit_predict(options, replace(problem, explained=nodes))
     with journal.stage("explain"):
-        explainer = Explainer(result.problem, result.fit)
+        explainer = Explainer(result.fit)
         return Explanation(result, [_account(result, explainer, n, options.top) for n in nodes])
 
 
@@ -127,32 +135,45 @@ def find_nodes(graph: Relation, ids: Sequence[str]) -> tuple[int, ...]:
     return tuple(dict.fromkeys(nodes.tolist()))
 
 
-def _account(result: Classification, explainer: Explainer, node: int, top: int) -> NodeAccount:
-    names, own = result.problem.seeds.names, result.classes_of(node)
-    name, status = result.problem.graph.ids[node].as_py(), Status(result.verdict.status[node])
-    if status == Status.unreachable:
-        return NodeAccount(name, None, None, 0.0, status, "; ".join(_why_unreachable(result, node)))
-    found = explainer.attribute(node)
-    leaders = _ranked(found.scores, own if len(own) else np.arange(len(names)))[: len(own) or 1]
-    rivals = _ranked(found.scores, np.setdiff1d(np.arange(len(names)), leaders))[:1]
-    if not result.fit.signed:  # a class that has no score is no runner-up
-        rivals = rivals[found.scores[rivals] > 0]
-    classes = np.r_[leaders, rivals]
-    channels = explainer.by_channel(node, leaders[0], rivals[0]) if len(rivals) else []
-    paths: Any = "alike rows" if result.problem.dataset.similarity else "edges"
+def _account(result: Answer, explainer: Explainer, node: int, top: int) -> NodeAccount:
+    problem, names = result.problem, result.problem.seeds.names
+    name, status = problem.graph.ids[node].as_py(), result.status_of(node)
+    answer: dict[str, Any]
+    if isinstance(result, Ranking):
+        answer = {"rank": int(result.ranks[node]) or None, "score": float(result.scores[node])}
+        if status != Standing.candidate:
+            return NodeAccount(name, status, answer, UNRANKED[Standing(status)])
+        found, classes = explainer.attribute(node), np.zeros(1, int)
+        channels, columns = explainer.leads(node, classes, top)
+        reason = "its score is what spreads to it from the seeds"
+        if channels:
+            moved = "raised" if channels[0].lead > 0 else "lowered"
+            reason = f"its score is {moved} most by {channels[0].meaning}"
+    else:
+        own, separator = result.classes_of(node), result.sets.separator if result.sets else ""
+        answer = {"label": separator.join(names[c] for c in own) or None, "runner_up": None}
+        answer["confidence"] = float(result.verdict.confidence.values[node])
+        if status == Status.unreachable:
+            return NodeAccount(name, status, answer, "; ".join(_why_unreachable(result, node)))
+        found, channels, columns = explainer.attribute(node), [], []
+        classes = _ranked(found.scores, own if len(own) else np.arange(len(names)))[: len(own) or 1]
+        for rival in _ranked(found.scores, np.setdiff1d(np.arange(len(names)), classes))[:1]:
+            if result.fit.signed or found.scores[rival] > 0:  # a class with no score is no rival
+                answer["runner_up"], classes = names[rival], np.r_[classes, rival]
+                channels, columns = explainer.leads(node, classes, top)
+        reason = _why(result, node, Status(status), [names[c] for c in classes], channels)
+    paths: Any = "edges" if problem.dataset.has_edges else "alike rows"
     return NodeAccount(
         name,
-        (result.sets.separator if result.sets else "").join(names[c] for c in own) or None,
-        names[rivals[0]] if len(rivals) else None,
-        float(result.verdict.confidence.values[node]),
         status,
-        _why(result, node, status, [names[c] for c in classes], channels),
+        answer,
+        reason,
         found.caveat,
         [explainer.by_class(node, found, number, top) for number in classes],
         channels,
-        explainer.by_column(node, leaders[0], rivals[0], top) if len(rivals) else [],
+        columns,
         paths if explainer.has_path[node] else None,
-        ties_of(result.problem, node, classes.tolist()),
+        ties_of(problem, node, classes.tolist()),
     )
 
 

@@ -3,12 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-import numpy as np
-
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.similarity import Similarity
-from graphreg_cli.runtime.arrays import Ints, to_arrow
 from graphreg_cli.validation.intervals import difference
 from graphreg_cli.validation.quality import Predictions
 
@@ -17,20 +14,17 @@ def edges_alone(problem: Problem) -> Problem:
     return replace(problem, dataset=replace(problem.dataset, attributes=None))
 
 
-def attributes_alone(problem: Problem, random_seed: int) -> tuple[Problem, Ints]:
-    """As if there had been no edge file, and each node's number in it: the rows come first."""
+def attributes_alone(problem: Problem, random_seed: int) -> Problem:
+    """As if there had been no edge file."""
     from graphreg_cli.neighbours.table import table_graph
 
-    ids, attributes = problem.graph.ids, problem.dataset.attributes
+    attributes, similarity = problem.dataset.attributes, Similarity(random_seed=random_seed)
     assert attributes
-    rows, similarity = attributes.nodes, Similarity(random_seed=random_seed)
-    others = np.setdiff1d(np.arange(len(ids)), rows)
-    attributes = replace(attributes, nodes=np.arange(len(rows)))
-    graph, _ = table_graph(ids.take(to_arrow(rows)), attributes, similarity, problem.journal)
-    relations = {"neighbours": graph.with_isolated(ids.take(to_arrow(others)))}
-    dataset, numbers = Dataset(relations, attributes, similarity), np.argsort(np.r_[rows, others])
-    seeds = replace(problem.seeds, nodes=numbers[problem.seeds.nodes])
-    return Problem.in_process(dataset, problem.target, problem.journal).with_seeds(seeds), numbers
+    graph, _ = table_graph(problem.graph.ids, attributes, similarity, problem.journal)
+    dataset = Dataset(
+        {"neighbours": replace(graph, kinds=problem.graph.kinds)}, attributes, similarity
+    )
+    return Problem.in_process(dataset, problem.target, problem.journal)
 
 
 @dataclass(frozen=True)

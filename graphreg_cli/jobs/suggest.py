@@ -7,13 +7,16 @@ import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.analysis.suggest import Pick, choose
+from graphreg_cli.data.target import Classes
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.answer import TableAnswer
 from graphreg_cli.jobs.content import content
 from graphreg_cli.jobs.explain import no_links
-from graphreg_cli.labelling.classification import Classification, describe_method, label_nodes
-from graphreg_cli.labelling.verdict import Status
+from graphreg_cli.model.classification import Classification
+from graphreg_cli.model.engine import label_nodes
+from graphreg_cli.model.prediction import describe_method
+from graphreg_cli.model.verdict import Status
 from graphreg_cli.options.jobs import SuggestOptions
 from graphreg_cli.runtime.arrays import texts, to_arrow
 from graphreg_cli.runtime.journal import Journal
@@ -27,7 +30,7 @@ def suggest(loaded: Loaded, options: SuggestOptions, journal: Journal) -> TableA
     with journal.stage("solve"):
         # Only the best guess matters here: neither abstaining nor further classes.
         problem = Problem.in_process(
-            loaded.dataset, replace(loaded.target, multi_label=False), journal
+            loaded.dataset, Classes(loaded.target.seeds, loaded.target.priors), journal
         )
         plain = replace(options, parameters=replace(options.parameters, min_confidence=0.0))
         graph, seeds, count = problem.graph, problem.seeds, options.n

@@ -1,59 +1,38 @@
 """What a method predicts for labels that it was not shown."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from graphreg_cli.auto import crossed
+from graphreg_cli.auto.training import Training
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.labelling.classification import label_nodes, prepared
+from graphreg_cli.model.engine import as_seen_by, label_nodes
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Floats, Ints
-from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.solvers.leaders import Leaders
+from graphreg_cli.validation.folds import Fold
 from graphreg_cli.validation.quality import Predictions, classes_by_node, membership
 
-
-@dataclass(frozen=True)
-class Trial:
-    shown: Seeds
-    tested: Seeds
-    """Its `names` start with those of `shown`."""
+Predictor = Callable[[Sequence[Fold]], list[Predictions]]
 
 
-Predictor = Callable[[Sequence[Trial]], list[Predictions]]
+def predictor(problem: Problem, recipe: Recipe, folds: Sequence[Fold]) -> Predictor:
+    """For these folds, and for some of them with fewer seeds shown."""
+    is_shared = recipe.method == "auto" and crossed.suits(problem, folds)
+    training = Training(as_seen_by(recipe, problem), recipe.parameters) if is_shared else None
 
-
-def predictor(
-    problem: Problem, recipe: Recipe, trials: Sequence[Trial], numbers: Ints | None = None
-) -> Predictor:
-    """For these trials, and for some of them with fewer seeds shown.
-
-    `numbers` are the problem's for the trials' nodes, if they differ.
-    """
-
-    def own(seeds: Seeds) -> Seeds:
-        return seeds if numbers is None else replace(seeds, nodes=numbers[seeds.nodes])
-
-    def afresh(some: Sequence[Trial]) -> list[Predictions]:
-        return [predict(problem, recipe, trial, numbers) for trial in some]
-
-    if recipe.method != "auto" or not crossed.suits(problem, [len(t.tested) for t in trials]):
-        return afresh
-    shared = crossed.Crossed(prepared(recipe, problem), recipe.parameters)
-
-    def together(some: Sequence[Trial]) -> list[Predictions]:
-        found = shared.probabilities([(own(t.shown), own(t.tested)) for t in some])
-        if not found:
-            return afresh(some)
+    def predictions(some: Sequence[Fold]) -> list[Predictions]:
+        if not (training and (found := crossed.cross_validated(training, some))):
+            return [predict(problem, recipe, fold) for fold in some]
         least = recipe.parameters.min_confidence
         return [
-            by_probabilities(t.tested, rows, least) for t, rows in zip(some, found, strict=True)
+            by_probabilities(f.hidden, rows, least) for f, rows in zip(some, found, strict=True)
         ]
 
-    return together
+    return predictions
 
 
 def by_probabilities(tested: Seeds, scores: Floats, min_confidence: float) -> Predictions:
@@ -65,13 +44,10 @@ def by_probabilities(tested: Seeds, scores: Floats, min_confidence: float) -> Pr
     return Predictions(classes_by_node(tested)[1], chosen, leaders.best, scores, 0 * rows)
 
 
-def predict(
-    problem: Problem, recipe: Recipe, trial: Trial, numbers: Ints | None = None
-) -> Predictions:
-    seeds, (nodes, truth) = trial.shown, classes_by_node(trial.tested)
-    if numbers is not None:
-        seeds, nodes = replace(seeds, nodes=numbers[seeds.nodes]), numbers[nodes]
-    result = label_nodes(recipe, replace(problem.with_seeds(seeds), journal=Journal(), asked=nodes))
+def predict(problem: Problem, recipe: Recipe, fold: Fold) -> Predictions:
+    """By a fit of its own, on the seeds that the fold shows."""
+    nodes, truth = classes_by_node(fold.hidden)
+    result = label_nodes(recipe, replace(problem.trial(fold.trial.seeds), asked=nodes))
     classes: Ints
     if result.sets:
         rows, classes = np.nonzero(result.sets.members[nodes])

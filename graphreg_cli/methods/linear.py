@@ -47,6 +47,7 @@ def propagate(coupling: Coupling, parameters: Parameters, problem: Problem) -> F
     unlabelled[problem.seeds.nodes] = False
     estimate, undecided = certify(columns, coupling, estimate, unlabelled)
     return Fit(
+        problem,
         estimate.scores,
         estimate.leaders,
         reached,

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphreg_cli.data.target import Seeds
+from graphreg_cli.data.target import Members, Seeds
 from graphreg_cli.fitting.fit import Fit, Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.methods.linear import TOL
@@ -26,6 +26,24 @@ ROW_TOL = 1e-8
 
 
 def fit(problem: Problem, parameters: Parameters) -> Fit:
+    if not isinstance(problem.target, Members):
+        return _solve(problem, parameters)
+    # Sources need a sink, so all other nodes form a second class.
+    everyone = problem.seeds.against(np.arange(problem.graph.size))
+    found = _solve(problem.with_seeds(everyone), parameters)
+    reached = problem.seeded(problem.backend.components())
+    return Fit(
+        problem,
+        found.scores[:, :1],
+        found.leaders,
+        reached,
+        found.settings,
+        found.convergence,
+        signed=True,
+    )
+
+
+def _solve(problem: Problem, parameters: Parameters) -> Fit:
     backend, seeds, size = problem.backend, problem.seeds, problem.graph.size
     tol, max_iter = parameters.tol or TOL, parameters.max_iter or MAX_ITER
     laplacian = Laplacian(backend, tol, max_iter, problem.journal, problem.solver)
@@ -51,6 +69,7 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
         convergence = convergence.then(own_convergence)
 
     return Fit(
+        problem,
         scores,
         leaders,
         groups > 0,

@@ -165,7 +165,7 @@ def _solve(
     used = Settings(p=p, mu=mu, alpha=1 / (1 + mu), epsilon=epsilon, tol=tol, max_iter=max_iter)
     reached = problem.seeded(components)
     undecided = leaders.in_doubt(error * reached)
-    return Fit(scores, leaders, reached, used, convergence, undecided, signed=True)
+    return Fit(problem, scores, leaders, reached, used, convergence, undecided, signed=True)
 
 
 def _mirrored(seeds: Seeds) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 from graphreg_cli.analysis.columns import ColumnLead, by_column, listed
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.target import Seeds
-from graphreg_cli.labelling.classification import Classification
+from graphreg_cli.fitting.fit import Fit
 
 FEWEST_NODES, MOST_NODES = 10, 50
 BUDGET = 20_000_000
@@ -15,7 +15,7 @@ LISTED_TERMS = 5
 
 def to_explain(dataset: Dataset, seeds: Seeds) -> tuple[int, ...]:
     """The nodes whose columns' parts a fit must keep for the page."""
-    if not dataset.attributes:
+    if not dataset.attributes or len(seeds.names) == 1:
         return ()
     nodes = np.setdiff1d(dataset.attributes.nodes, seeds.nodes)
     size = dataset.graph.entries + len(nodes) * len(dataset.attributes.columns)
@@ -23,11 +23,12 @@ def to_explain(dataset: Dataset, seeds: Seeds) -> tuple[int, ...]:
     return tuple(np.random.default_rng(0).permutation(nodes)[:count].tolist())
 
 
-def counted(result: Classification) -> list[ColumnLead]:
+def counted(fit: Fit) -> list[ColumnLead]:
     """Those that did most to put each node's best class ahead of its second."""
-    if not result.fit.columns or not result.problem.explained:
+    if not fit.columns:
         return []
-    scores = result.fit.scores[[*result.problem.explained]]
-    best, second = np.argsort(-scores, kind="stable")[:, :2].T.tolist()
-    columns = by_column(result.fit.columns, [*range(len(best))], best, second, LISTED_TERMS)
+    places = np.argsort(np.argsort(-fit.scores[[*fit.problem.explained]], kind="stable"))
+    columns = by_column(
+        fit.columns, ((places == 0) * 1.0 - (places == 1)) / len(places), LISTED_TERMS
+    )
     return listed([column for column in columns if column.lead > 0])

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from graphreg_cli.fitting.fit import HeldOutScores
-from graphreg_cli.jobs.trials import Trial, by_probabilities, predict
-from graphreg_cli.labelling.classification import Classification
+from graphreg_cli.jobs.trials import by_probabilities, predict
+from graphreg_cli.model.classification import Classification
 from graphreg_cli.validation.estimate import FEWEST_TO_ESTIMATE
 from graphreg_cli.validation.folds import hold_out
 from graphreg_cli.validation.quality import Predictions
@@ -42,5 +42,5 @@ def _judged_afresh(result: Classification) -> Predictions | None:
         answered = sum(np.count_nonzero(part.answered) for part in parts)
         if answered >= FEWEST_TO_ESTIMATE and work * (len(parts) + 1) > AMPLE_WORK:
             break
-        parts.append(predict(problem, recipe, Trial(fold.trial.seeds, fold.hidden)))
+        parts.append(predict(problem, recipe, fold))
     return Predictions.joined(parts) if parts else None

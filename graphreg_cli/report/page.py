@@ -3,21 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from graphreg_cli import __version__
-from graphreg_cli.data.say import in_words
 from graphreg_cli.errors import NotConvergedError, clipped, escaped
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.jobs.advice import review
+from graphreg_cli.jobs.compare_rankings import RankingEvaluation
 from graphreg_cli.jobs.evaluate import Evaluation
-from graphreg_cli.jobs.evaluate_ranking import RankingEvaluation
-from graphreg_cli.labelling.classification import Classification, describe_method, label_nodes
-from graphreg_cli.labelling.priors import still_wanted
-from graphreg_cli.ranking.ranking import Ranking
+from graphreg_cli.model.classification import Classification
+from graphreg_cli.model.engine import Answer, label_nodes
+from graphreg_cli.model.prediction import describe_method
+from graphreg_cli.model.priors import still_wanted
+from graphreg_cli.model.ranking import Ranking
 from graphreg_cli.report import charts, queue, tables
 from graphreg_cli.report.columns import counted, to_explain
 from graphreg_cli.report.held_out import held_out
@@ -76,23 +78,35 @@ def page(subject: Classification | Evaluation | Ranking | RankingEvaluation, ori
 def _ranking_page(
     result: Ranking, finds: dict[str, float | None], top: int | None, origin: Origin
 ) -> str:
-    listed, template = queue.candidates(result), _environment().get_template("ranking.html")
+    listed = queue.candidates(result)
     with charts.house_style():
-        return template.render(
-            origin=origin,
-            subject=origin.subject,
-            result=result,
-            graph=result.problem.dataset.given,
-            weighing=[*in_words(result.problem.dataset.says, "left out")],
-            fit=None,
-            account=result.reliance,
-            settings=result.as_summary()["method"],
+        drawn = queue.queue_picture(result, listed)
+        return _rendered(
+            "ranking.html",
+            result,
+            origin,
             finds=finds,
             top=top,
             listed=listed,
-            picture=queue.queue_picture(result, listed),
+            picture=drawn,
             marks=queue.MARKS,
         )
+
+
+def _rendered(template: str, result: Answer, origin: Origin, **own: Any) -> str:
+    return (
+        _environment()
+        .get_template(template)
+        .render(
+            origin=origin,
+            subject=origin.subject,
+            result=result,
+            graph=result.problem.dataset.graph,
+            fit=result.fit,
+            settings=describe_method(result.problem, result.recipe, result.fit.settings),
+            **own,
+        )
+    )
 
 
 def _classification_page(result: Classification, origin: Origin) -> str:
@@ -110,7 +124,7 @@ def _as_common(tests: _Tests, result: Classification) -> _Tests:
     problem, found = result.problem, tests.found
     if found is None or problem.target.priors is None:
         return tests
-    _, wanted = still_wanted(problem.seeds, result.fit, problem.target.priors, problem.graph.via)
+    _, wanted = still_wanted(result.fit, problem.target.priors)
     if not wanted.any():
         return tests
     weights, untested = reweighted(found.truth.indices, wanted / wanted.sum())
@@ -146,18 +160,12 @@ def _page(
     compared = comparison.methods[:-1] if comparison and trust else []
     by_truth, estimate = bool(comparison and not comparison.design.folds), result.fit.estimate
     random_seed = result.recipe.parameters.random_seed
-    template = _environment().get_template("page.html")
     with charts.house_style():
-        return template.render(
-            origin=origin,
-            subject=origin.subject,
-            result=result,
-            graph=result.problem.dataset.given,
-            weighing=[*in_words(result.problem.dataset.says)],
-            fit=result.fit,
-            account=result.fit.reliance.account if result.fit.reliance else "",
+        return _rendered(
+            "page.html",
+            result,
+            origin,
             counts=counts,
-            settings=describe_method(result.problem, result.recipe, result.fit.settings),
             comparison=comparison,
             by_truth=by_truth,
             multi_label=multi_label,
@@ -167,7 +175,7 @@ def _page(
             micro_f1=found and found.micro_f1,
             legend=legend,
             classes=classes,
-            counted=counted(result),
+            counted=counted(result.fit),
             missed=tables.often_missed(classes),
             picture=picture(result.problem, result.verdict.labels, legend, random_seed),
             links=links,

@@ -7,7 +7,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from graphreg_cli.errors import clipped
-from graphreg_cli.ranking.ranking import Ranking
+from graphreg_cli.model.engine import explained
+from graphreg_cli.model.ranking import Ranking
 from graphreg_cli.report.layout import ASPECT
 from graphreg_cli.report.legend import COLOURS, PALE, Legend, Mark
 from graphreg_cli.report.picture import Picture, drawn
@@ -35,9 +36,9 @@ class Candidate:
 
 def candidates(ranking: Ranking) -> list[Candidate]:
     problem, nodes = ranking.problem, ranking.candidates[:LISTED]
-    backend, channels = problem.backend, ranking.scoring.channels
+    backend, channels = problem.backend, explained(ranking.fit, nodes).channels
     seed_links = backend.rows("both", problem.seeds.nodes).T.tocsr()
-    links, parts = backend.rows("both", nodes), ranking.scoring.parts(nodes)
+    links = backend.rows("both", nodes)
 
     def strongest(others: Ints, weights: Floats) -> list[int]:
         ids = problem.graph.ids.take(to_arrow(others)).to_pylist()
@@ -55,7 +56,7 @@ def candidates(ranking: Ranking) -> list[Candidate]:
         if not seeds and len(near := near[shares[near] > 0]):
             via = strongest(near, shares[near])[0]
             seeds = seeds_of(via)
-        reason = channels[int(parts[at].argmax())].meaning if channels else None
+        reason = max(channels, key=lambda c: c.logits[at, 0]).meaning if channels else None
         found.append(Candidate(node, float(ranking.scores[node]), reason, seeds, via))
     return found
 

@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphreg_cli.labelling.classification import Classification, Counts
-from graphreg_cli.labelling.verdict import Status
+from graphreg_cli.model.classification import Classification, Counts
+from graphreg_cli.model.verdict import Status
 from graphreg_cli.report.legend import Legend, Mark
 from graphreg_cli.runtime.arrays import Ints
 from graphreg_cli.validation.intervals import wilson

@@ -6,6 +6,56 @@ the same answer on both sides, or gradual. The tests cross every one of them.
 
 # The default method.
 
+LEAN_FROM_EDGES = 500_000
+"""From this many edges, or ten times as many edges × classes, `auto` hides half as many seeds and
+leaves out the channels that those show to be needless. Harmless: those seeds bound the loss."""
+
+FINE_FOLDS_UP_TO_ENTRIES = 2_000_000
+"""Up to this many entries of W, the seeds of a rare class are hidden in nine folds, not five.
+Harmless: more folds only make the result depend less on `--random-seed`."""
+
+FULL_SIZE_UP_TO_NODES = 200_000
+"""Beyond this many nodes, the forest, the kernel's landmarks, the spectral axes and the folds of a
+ranking shrink in proportion, each down to a floor. Gradual: see `model_size`."""
+
+MOST_CLASSES_IN_PAIRS = 50
+"""With more classes, nothing is learnt about each pair of them, and no forest is grown. Harmless:
+such models are by then far behind the others, so the blend would give them little weight."""
+
+FAVOURITE_UP_TO_SEEDS = 500
+"""With more seeds, no hypothesis is sought to favour. Harmless: hidden seeds would overrule it."""
+
+FAVOURITE_FROM_NODES = 100
+"""With fewer nodes, any sign against communities may be an accident, so none is sought. With six
+seeds or more this is harmless, as the hidden seeds then decide."""
+
+ALL_CHANNELS_FROM_SEEDS = 100
+"""With fewer hidden seeds, no blend of every channel is tried. Harmless: it would not win."""
+
+LOOSE_FROM_SEEDS_A_CLASS = 500
+"""From this many seeds in each class, solves are looser. Harmless: little rests on faint scores."""
+
+SPARE_SEEDS = 300
+"""If this many seeds outside the largest class are never hidden, the graph is chosen once, from the
+seeds that are never hidden. Otherwise each batch of folds chooses its own. Harmless: neither way
+lets a tested seed take part."""
+
+THOROUGH_UP_TO_ENTRIES = 50_000
+"""Up to this many entries of W, the relations are weighed for more batches of folds, and with more
+passes. Harmless: the final fit weighs them in the same way on both sides."""
+
+MOST_DENSE_CATEGORIES = 32
+"""A column with more categories is kept sparse. Harmless: `columns` sees every one either way."""
+
+MOST_DENSE_FEATURES = 256
+"""More dense features than this are reduced to principal components, as sparse ones always are.
+Harmless: `columns` and the learners of a node's own row still see each by itself."""
+
+
+def model_size(most: int, least: int, nodes: int) -> int:
+    """The size of a model whose cost grows with the number of nodes."""
+    return max(least, min(most, round(most * FULL_SIZE_UP_TO_NODES / nodes)))
+
 
 # Reading, solving and drawing.
 

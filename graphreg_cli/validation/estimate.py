@@ -6,11 +6,12 @@ import numpy as np
 
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.errors import shown
-from graphreg_cli.fitting.fit import AccuracyEstimate, HeldOutScores, Looks
+from graphreg_cli.fitting.fit import AccuracyEstimate, HeldOutScores, Profile
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.validation.folds import ENOUGH_HIDDEN, FEWEST_HIDDEN
 from graphreg_cli.validation.intervals import effective_count, from_seeds
 from graphreg_cli.validation.likeness import FEWEST_COMPARED, differences
+from graphreg_cli.validation.quality import count_above
 
 FEWEST_TO_ESTIMATE = 20
 """Below this, an interval spans most of the scale."""
@@ -58,28 +59,28 @@ def estimate_accuracy(
         worth = effective_count(weights)
         accuracy = max(0, 1 - untested) * float(np.average(held_out.right(seeds), weights=weights))
     estimate = AccuracyEstimate(accuracy, from_seeds(accuracy, worth), hidden)
-    if held_out.looks is None or len(held_out.looks[1].links) < FEWEST_COMPARED:
+    if not held_out.profiles or len(held_out.profiles[1].degrees) < FEWEST_COMPARED:
         return estimate
-    return _compared(estimate, seeds, held_out.looks, weights, shares is not None)
+    return _compared(estimate, seeds, held_out.profiles, weights, shares is not None)
 
 
 def sets_apart(seeds: Seeds, held_out: HeldOutScores, chosen: int) -> bool:
     """Whether a class's score is clearly higher at its own hidden seeds (Mann and Whitney)."""
     scores, is_own = held_out.scores[:, chosen], seeds.classes[held_out.seeds] == chosen
-    own, others = np.sort(scores[is_own]), scores[~is_own]
-    lead = len(own) - np.searchsorted(own, others, "right") - np.searchsorted(own, others, "left")
-    return bool(lead.sum() > CLEAR * np.sqrt(len(own) * len(others) * (len(scores) + 1) / 3))
+    pairs = int(is_own.sum()) * int((~is_own).sum())
+    lead = count_above(scores[~is_own], scores[is_own]).sum() - pairs / 2
+    return bool(lead > CLEAR * np.sqrt(pairs * (len(scores) + 1) / 12))
 
 
 def _compared(
     estimate: AccuracyEstimate,
     seeds: Seeds,
-    looks: tuple[Looks, Looks],
+    profiles: tuple[Profile, ...],
     weights: Floats,
     has_priors: bool,
 ) -> AccuracyEstimate:
     """The estimate, and whether it holds for the other nodes."""
-    signs, links_differ = differences(*looks, weights)
+    signs, links_differ = differences(profiles[0], profiles[1], weights)
     if not (signs.any() or links_differ):
         return replace(estimate, typical=True)
     present = np.flatnonzero(seeds.counts)

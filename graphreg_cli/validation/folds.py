@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
 
 import numpy as np
-import pyarrow as pa
 
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.fit import Fit, HeldOutScores
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.jobs import FOLDS
-from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
+from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.validation.lots import lots
 
 FEWEST_HIDDEN = 6
 """Below this, even a clean sweep by one candidate could be luck (2⁻⁵ < 0.05)."""
@@ -89,10 +88,6 @@ def _are_enough(folds: Sequence[Fold], enough: int) -> bool:
     return bool(counts.sum() >= max(enough, counts.max() + ENOUGH_OF_THE_REST))
 
 
-def hidden_count(folds: Sequence[Fold]) -> int:
-    return sum(len(fold.hidden) for fold in folds)
-
-
 def held_out_scores(folds: Sequence[Fold], fit: Callable[[Problem], Fit]) -> HeldOutScores:
     """What a method makes of the hidden seeds that it can tell about. There must be a fold."""
 
@@ -110,17 +105,6 @@ def shuffled(graph: Relation, seeds: Seeds, random_seed: int) -> Ints:
     turn = np.empty(len(nodes), int)
     turn[graph.id_order(nodes)] = np.random.default_rng(random_seed).permutation(len(nodes))
     return np.lexsort((seeds.classes, turn[owner]))
-
-
-def lots(graph: Relation, nodes: Ints, random_seed: int) -> Ints:
-    """A random number for each node, which depends on its id alone."""
-    return lots_of(graph.ids.take(to_arrow(nodes)), random_seed)
-
-
-def lots_of(ids: pa.Array, random_seed: int) -> Ints:
-    tickets = (f"{random_seed} {node}".encode() for node in ids.to_pylist())
-    digests = (blake2b(ticket, digest_size=8).digest() for ticket in tickets)
-    return np.frombuffer(b"".join(digests), "<u8").astype(np.int64) & (2**62 - 1)
 
 
 def _dealt(seeds: Seeds, order: Ints, folds: int) -> Ints:

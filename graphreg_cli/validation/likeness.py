@@ -4,13 +4,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from graphreg_cli.fitting.fit import Looks
-from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.fitting.fit import Profile
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.validation.intervals import effective_count
 
-MOST_COMPARED, COMPARED_FOR_A_SEED = 4000, 20
-MOST_SORTED = 200_000
 FEWEST_COMPARED = 50
 FALSE_ALARMS = 5e-4
 """How often a random sample may be called untypical."""
@@ -20,27 +17,13 @@ SLIGHT = 0.25
 """In standard deviations. A smaller difference in links does no harm, however certain it is."""
 
 
-def unlabelled_sample(problem: Problem, random_seed: int) -> Ints:
-    """Some nodes that are not seeds, in a random order.
-
-    They are drawn by id, so that the order of rows has no say, unless they are too many to sort.
-    """
-    rng, via = np.random.default_rng(random_seed), problem.graph.via
-    seeded = np.unique(problem.seeds.nodes)
-    free = problem.graph.row_count - len(seeded)
-    nodes = via + rng.choice(free, min(free, MOST_SORTED), replace=False)
-    nodes += np.searchsorted(seeded - np.arange(len(seeded)), nodes, "right")  # step over the seeds
-    nodes = nodes[problem.graph.id_order(nodes)]
-    return rng.permutation(nodes)[: min(MOST_COMPARED, COMPARED_FOR_A_SEED * len(problem.seeds))]
-
-
-def differences(seeds: Looks, others: Looks, weights: Floats) -> tuple[Ints, bool]:
+def differences(seeds: Profile, others: Profile, weights: Floats) -> tuple[Ints, bool]:
     """Where the seeds differ from other nodes by more than chance allows.
 
     For each class: 1 if they look more like it, -1 if less, or else 0. Then, whether their links
     differ. Given the seeds in sight, a hidden seed of a random sample is just another node.
     """
-    own, rest = (np.c_[np.log(x.probabilities + FAINT), x.links] for x in (seeds, others))
+    own, rest = (np.c_[np.log(x.scores + FAINT), x.degrees] for x in (seeds, others))
     shares = np.r_[weights / weights.sum() * len(own), np.ones(len(rest))]
     both = np.r_[own, rest]
     both -= np.average(both, axis=0, weights=shares)
@@ -48,7 +31,7 @@ def differences(seeds: Looks, others: Looks, weights: Floats) -> tuple[Ints, boo
     gaps = (np.average(own, axis=0, weights=weights) - rest.mean(axis=0)) / np.maximum(spread, 1e-3)
     noise = np.sqrt(1 / effective_count(weights) + 1 / len(rest))
     least = noise * NormalDist().inv_cdf(1 - FALSE_ALARMS / 2 / len(gaps))
-    by_class, by_links = np.split(gaps, [seeds.probabilities.shape[1]])
+    by_class, by_links = np.split(gaps, [seeds.scores.shape[1]])
     signs = np.sign(by_class).astype(int) * (np.abs(by_class) > least)
     if len(signs) == 2:  # less like one class is more like the other
         signs = np.sign(signs - signs[::-1])

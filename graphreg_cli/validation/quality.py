@@ -177,8 +177,14 @@ def _auc(found: Predictions) -> float | None:
     wins = pairs = 0
     for trial in np.unique(found.trial):
         own = found.trial == trial
-        negatives, positives = np.sort(lead[own & ~positive]), lead[own & positive]
-        wins += int(np.searchsorted(negatives, positives, "left").sum())
-        wins += int(np.searchsorted(negatives, positives, "right").sum())
-        pairs += 2 * len(negatives) * len(positives)
-    return wins / pairs if pairs else None
+        negatives, positives = lead[own & ~positive], lead[own & positive]
+        wins += count_above(negatives, positives).sum()
+        pairs += len(negatives) * len(positives)
+    return float(wins / pairs) if pairs else None
+
+
+def count_above(values: Floats, rivals: Floats) -> Floats:
+    """How many of the rivals exceed each value. A tie counts as half."""
+    rivals = np.sort(rivals)
+    below = np.searchsorted(rivals, values, "left") + np.searchsorted(rivals, values, "right")
+    return np.asarray(len(rivals) - below / 2)

@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from graphs import (
+    classify,
     dense_similarity,
     edge_text,
     exact_scores,
@@ -21,7 +22,6 @@ from graphs import (
 )
 
 from graphreg_cli.io.writers.summary import as_json
-from graphreg_cli.jobs.classify import classify
 from graphreg_cli.jobs.explain import explain
 
 SEEDS = seeds_of(np.arange(9), [0, 0, 0, 0, 1, 1, 1, 2, 2])

@@ -1,17 +1,22 @@
 """GraphClassifier, as scikit-learn and its users expect an estimator to behave."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 from sklearn.datasets import load_digits, load_wine, make_blobs
+from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.semi_supervised import LabelSpreading
 from sklearn.utils import shuffle
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from tables import sentences
 
 from graphreg_cli import GraphClassifier, GraphregWarning, InputError
+from graphreg_cli.api import estimator as module
 
 
 def few_of(truth, each=3):
@@ -115,3 +120,63 @@ def test_a_frame_may_hold_categories_text_and_empty_cells():
     assert model.score(new, truth[150:]) > 0.95
     with pytest.raises(ValueError, match="feature names"):
         model.predict(new[["age", "desk", "body"]])
+
+
+def tickets(size=400):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=size)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(
+        100 * truth + rng.integers(200, size=size), "D"
+    )
+    frame = pd.DataFrame({"opened": days.strftime("%d/%m/%Y"), "closed": days})
+    frame["note"] = sentences(truth, rng, telling=0.1)
+    frame["desk_id"] = np.where(
+        rng.random(size) < 0.1, np.nan, 2 * truth + rng.integers(4, size=size)
+    )
+    frame["price"] = [f"{x:.3f} €".replace(".", ",") for x in rng.normal(1 + truth)]
+    frame["urgent"] = rng.choice(["yes", "no", None], size)
+    return frame, truth
+
+
+@pytest.mark.parametrize("method", ["auto", "smooth2"])
+def test_a_row_gets_the_same_answer_alone_as_in_a_batch_and_nothing_is_fitted(method, monkeypatch):
+    frame, truth = tickets()
+    model = GraphClassifier(method).fit(frame[:300], few_of(truth[:300], 40))
+    monkeypatch.setattr(module, "predict", None)
+    together = model.predict_proba(frame[300:])
+    # Alone, many of these rows have a date or a price that reads two ways, or an empty column.
+    alone = [model.predict_proba(frame[row : row + 1])[0] for row in range(300, 330)]
+    np.testing.assert_allclose(alone, together[:30], atol=1e-4)
+    assert np.mean(together.argmax(axis=1) == truth[300:]) > 0.8
+
+
+def test_a_cell_that_does_not_fit_its_column_is_reported():
+    frame, truth = tickets(100)
+    model = GraphClassifier().fit(frame, few_of(truth, 10))
+    with pytest.warns(GraphregWarning, match="'price' holds numbers, so 'free'"):
+        model.predict(frame[:1].assign(price="free"))
+
+
+def test_new_rows_of_a_rare_class_are_found_by_the_one_column_that_tells():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(2000, 12))
+    truth = (points[:, 0] > 1.5).astype(int)
+    model = GraphClassifier().fit(points[:1000], np.where(np.arange(1000) < 400, truth[:1000], -1))
+    assert model.predict(points[1000:])[truth[1000:] == 1].mean() > 0.9
+
+
+@pytest.mark.parametrize("share", [0.2, 1])
+def test_only_labelled_rows_are_scored(share):
+    points, truth = shuffle(*load_digits(return_X_y=True), random_state=0, n_samples=600)
+    y = np.where(np.random.default_rng(0).random(600) < share, truth, -1)
+    assert cross_val_score(GraphClassifier(), points, y, cv=3).min() > 0.75
+
+
+def test_a_pickle_keeps_its_model_and_one_of_a_newer_format_is_refused(monkeypatch):
+    frame, truth = tickets(100)
+    model = GraphClassifier().fit(frame[:80], few_of(truth[:80], 10))
+    opened = pickle.loads(stored := pickle.dumps(model))
+    assert np.array_equal(opened.predict_proba(frame[80:]), model.predict_proba(frame[80:]))
+    monkeypatch.setattr(module, "FORMAT_VERSION", 1)
+    with pytest.raises(InputError, match="format 2"):
+        pickle.loads(stored)

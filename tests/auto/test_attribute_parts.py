@@ -11,11 +11,14 @@ from sklearn.metrics.pairwise import rbf_kernel
 from tables import attributes_of, mixed_columns
 
 from graphreg_cli.auto import relevance, views
-from graphreg_cli.auto.attribution import Source, column_effects
+from graphreg_cli.auto.attribution import column_parts
+from graphreg_cli.auto.averaging import BlendAverage
+from graphreg_cli.auto.blend import Blend
 from graphreg_cli.auto.channel import SeededGraph
 from graphreg_cli.auto.channels import alike, columns, rules
 from graphreg_cli.auto.evidence import read
-from graphreg_cli.auto.learning import lesson
+from graphreg_cli.auto.hypotheses import MIXTURE
+from graphreg_cli.auto.learning import training_rows
 from graphreg_cli.auto.prepared import PreparedGraph
 
 GRAPH, TRUTH = planted_graph(0, size=150)
@@ -26,7 +29,16 @@ TABLE = attributes_of(**mixed_columns(TRUTH))
 def seeded_of(attributes=TABLE, graph=GRAPH, seeds=SEEDS, backend=BACKENDS[0]):
     problem = problem_of(graph, seeds, backend)
     problem = replace(problem, dataset=replace(problem.dataset, attributes=attributes))
-    return SeededGraph(PreparedGraph(problem, tol=1e-8, max_iter=1000), problem, seeds.counts)
+    return SeededGraph(PreparedGraph(problem, tol=1e-8, max_iter=1000), seeds)
+
+
+def column_effects(seeded, channel, nodes):
+    """What the columns add up to at each node, what the channel says, and the first's sources."""
+    scores = read(seeded, [channel], np.array(nodes))[channel.name]
+    alone = BlendAverage((Blend(MIXTURE, {channel.name: 1.0}),))
+    parts = [*column_parts(alone, seeded, np.array(nodes))]
+    sources = [(p.column, p.term, p.of_neighbours) for p in parts if p.logits[0].any()]
+    return sum(part.logits for part in parts), scores, sources
 
 
 def standard(scores):
@@ -73,8 +85,8 @@ def test_a_column_counts_if_the_classes_differ_in_its_mean_or_its_spread():
 def test_columns_is_a_ridge_regression_on_every_feature(monkeypatch):
     monkeypatch.setattr(columns, "TOL", 0)
     seeded = seeded_of()
-    table, known = views.table_of(seeded.graph), lesson(seeded, views.own)
-    dense, words = table.plain * known.weights[: known.plain], table.sparse.toarray()
+    table, known = views.table_of(seeded.graph), training_rows(seeded, views.own)
+    dense, words = table.dense * known.relevance[: known.dense], table.sparse.toarray()
     penalty = 0.5 * dense[:45].var(axis=0).sum() + 1.5 * words[:45].var(axis=0).sum()
     x, y = np.c_[dense, words].astype(float), np.eye(3)[TRUTH[:45]]
     expected = Ridge(penalty).fit(x[:45], y - y.mean(axis=0)).predict(x)
@@ -84,7 +96,7 @@ def test_columns_is_a_ridge_regression_on_every_feature(monkeypatch):
 
 def test_alike_is_kernel_ridge_regression_with_an_intercept():
     seeded = seeded_of()
-    x = lesson(seeded, views.own).focus()(views.features(seeded.graph, views.own).block)
+    x = training_rows(seeded, views.own).projection()(views.features(seeded.graph, views.own))
     k = rbf_kernel(x.astype(float), x[:45], gamma=1 / (2 * x[:45].var(axis=0).sum()))
     k -= k[:45].mean(axis=0)
     k -= k.mean(axis=1, keepdims=True)
@@ -107,12 +119,10 @@ def test_rules_find_a_band_that_no_straight_line_does():
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_the_effects_of_columns_and_words_add_up_to_a_linear_channel(backend):
-    seeded, nodes = seeded_of(backend=backend), [50, 101]
-    evidence = read(seeded, [columns.COLUMNS], np.array(nodes))
-    effects = column_effects(seeded, [columns.COLUMNS], evidence, nodes)
-    (sources, first), (_, second) = (found["columns"] for found in effects)
-    scores = evidence["columns"]
-    assert first.sum(axis=0) - second.sum(axis=0) == pytest.approx(scores[0] - scores[1], abs=1e-3)
+    (first, second), scores, sources = column_effects(
+        seeded_of(backend=backend), columns.COLUMNS, [50, 101]
+    )
+    assert first - second == pytest.approx(scores[0] - scores[1], abs=1e-3)
     *_, kind, note = (column.values[50] for column in TABLE.columns)
     named = {("kind", str(kind)), *(("note", word) for word in str(note).split())}
     assert {source[:2] for source in sources} == named | {("amount", None), ("noise", None)}
@@ -122,13 +132,10 @@ def test_the_effects_of_columns_and_words_add_up_to_a_linear_channel(backend):
 def test_so_do_the_effects_of_the_neighbours_columns(channel):
     given = mixed_columns(TRUTH)
     seeded = seeded_of(attributes_of(amount=given["amount"], noise=given["noise"]))
-    evidence = read(seeded, [channel], np.array([50, 101]))
-    effects = column_effects(seeded, [channel], evidence, [50, 101])
-    (sources, first), (_, second) = (found[channel.name] for found in effects)
-    scores = evidence[channel.name]
-    assert first.sum(axis=0) - second.sum(axis=0) == pytest.approx(scores[0] - scores[1], abs=1e-3)
-    assert Source("amount", None, of_neighbours=True) in sources
-    assert (Source("amount", None, of_neighbours=False) in sources) == (channel is columns.SMOOTHED)
+    (first, second), scores, sources = column_effects(seeded, channel, [50, 101])
+    assert first - second == pytest.approx(scores[0] - scores[1], abs=1e-3)
+    assert ("amount", None, True) in sources
+    assert (("amount", None, False) in sources) == (channel is columns.SMOOTHED)
 
 
 @pytest.mark.parametrize("channel", [alike.ALIKE, rules.RULES])
@@ -136,7 +143,7 @@ def test_a_fold_that_predicts_only_its_hidden_nodes_gives_them_the_same_scores(c
     truth, hidden = np.arange(9000) % 3, np.array([8999, 100, 4000])
     table = attributes_of(range(7000), **mixed_columns(truth[:7000]))
     whole, fold = (seeded_of(table, graph_of([0], [1], size=9000)) for _ in range(2))
-    fold.hidden = hidden
+    fold.wanted = hidden
     found = channel.scores(fold)
-    assert found[hidden] == pytest.approx(channel.scores(whole)[hidden], rel=0.03)
+    assert found[hidden] == pytest.approx(channel.scores(whole)[hidden], abs=1e-4)
     assert np.count_nonzero(found.any(axis=1)) == 2

@@ -17,11 +17,11 @@ from graphs import (
     solved,
 )
 
-from graphreg_cli.auto import training
 from graphreg_cli.data.target import Seeds
-from graphreg_cli.jobs.trials import Trial, predict, predictor
-from graphreg_cli.labelling.verdict import Status
+from graphreg_cli.jobs.trials import predict, predictor
+from graphreg_cli.model.verdict import Status
 from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.runtime import sizes
 from graphreg_cli.validation.folds import hold_out
 from graphreg_cli.validation.quality import Predictions
 
@@ -253,7 +253,7 @@ def test_a_large_graph_is_spared_needless_channels_and_loses_nothing(
 ):
     graph, truth = block_graph(0, links_to, size=6000, degree=5, within=within)
     full, verdict = solved(graph, first(truth, 400), "auto")
-    monkeypatch.setattr(training, "is_large", lambda edges, classes: True)
+    monkeypatch.setattr(sizes, "LEAN_FROM_EDGES", 0)
     lean, lean_verdict = solved(graph, first(truth, 400), "auto")
     assert accuracy(lean_verdict, truth) > accuracy(verdict, truth) - 0.01
     assert (lean.convergence.iterations < 0.4 * full.convergence.iterations) == stops
@@ -264,7 +264,7 @@ def test_a_large_graph_is_spared_needless_channels_and_loses_nothing(
 def test_cross_validation_in_one_pass_agrees_with_separate_runs():
     graph, truth = block_graph(1, [0, 1, 2], size=1500, degree=3, within=0.5)
     problem = problem_of(graph, first(truth, 100))
-    trials = [Trial(fold.trial.seeds, fold.hidden) for fold in hold_out(problem, 0)]
+    trials = hold_out(problem, 0)
     together = Predictions.joined(predictor(problem, Recipe(), trials)(trials))
     apart = Predictions.joined([predict(problem, Recipe(), trial) for trial in trials])
     assert (together.truth != apart.truth).nnz == 0
@@ -277,5 +277,5 @@ def test_cross_validation_in_one_pass_learns_nothing_from_random_labels():
     problem = problem_of(
         graph, seeds_of(range(900), np.random.default_rng(0).integers(3, size=900))
     )
-    trials = [Trial(fold.trial.seeds, fold.hidden) for fold in hold_out(problem, 0)]
+    trials = hold_out(problem, 0)
     assert Predictions.joined(predictor(problem, Recipe(), trials)(trials)).right.mean() < 0.38

@@ -9,7 +9,7 @@ from conftest import rows_of
 
 import graphreg_cli as gr
 from graphreg_cli.auto.agreement import Agreement, Estimate
-from graphreg_cli.data.say import Say, in_words
+from graphreg_cli.fitting.relation_weights import RelationWeight, in_words
 
 SIZE, CLASSES = 1500, 3
 TRUTH = np.arange(SIZE) % CLASSES
@@ -38,7 +38,7 @@ def classified(edges, **options):
     result = gr.classify(edges, labels=SEEDS, **options)
     rows = result.to_frame().query("status != 'seed'")
     right = rows.label.astype(object) == np.array([*"abc"])[TRUTH[rows.node.astype(int)]]
-    return right.mean(), {say["name"]: say for say in result.summary["method"].get("relations", [])}
+    return right.mean(), {one["name"]: one for one in result.summary["method"].get("relations", [])}
 
 
 FRIENDS = links(0, 2, 0.6)
@@ -51,8 +51,8 @@ def alone():
 
 @pytest.mark.parametrize("useless", [links(1, 4, 0), towns(2)], ids=["random", "towns"])
 def test_a_useless_relation_is_not_followed(useless, alone):
-    accuracy, says = classified({"friends": FRIENDS, "useless": useless})
-    assert [(say["joins"], say["weight"]) for say in says.values()] == [
+    accuracy, relations = classified({"friends": FRIENDS, "useless": useless})
+    assert [(one["joins"], one["weight"]) for one in relations.values()] == [
         ("alike", 1),
         ("nothing", 0),
     ]
@@ -63,46 +63,50 @@ def test_among_many_random_relations_none_is_trusted_by_luck():
     for seed in range(4):
         edges = links(seed, 2, 0)
         edges["kind"] = np.random.default_rng(seed).integers(40, size=len(edges))
-        _, says = classified(edges, relation_column="kind")
-        assert {say["joins"] for say in says.values()} == {"unknown"}
+        _, relations = classified(edges, relation_column="kind")
+        assert {one["joins"] for one in relations.values()} == {"unknown"}
 
 
 def test_the_surer_relation_counts_more():
-    _, says = classified({"weak": links(3, 4, 0.35), "sure": links(4, 2, 0.8)})
-    assert says["sure"]["weight"] == 1
-    assert 0.02 < says["weak"]["weight"] < 0.3
+    _, relations = classified({"weak": links(3, 4, 0.35), "sure": links(4, 2, 0.8)})
+    assert relations["sure"]["weight"] == 1
+    assert 0.02 < relations["weak"]["weight"] < 0.3
 
 
 def test_a_relation_of_unlike_nodes_adds_to_the_others(alone):
-    accuracy, says = classified({"friends": FRIENDS, "foes": links(5, 2, 0.8, step=1)})
-    assert (says["foes"]["joins"], says["foes"]["weight"]) == ("unlike", 0)
+    accuracy, relations = classified({"friends": FRIENDS, "foes": links(5, 2, 0.8, step=1)})
+    assert (relations["foes"]["joins"], relations["foes"]["weight"]) == ("unlike", 0)
     assert accuracy > alone + 0.1
 
 
 def test_a_lone_relation_of_unlike_nodes_is_the_one_followed():
-    accuracy, says = classified({"noise": links(6, 3, 0), "foes": links(7, 5, 0.95, step=1)})
-    assert [say["weight"] for say in says.values()] == [0, 1]
+    accuracy, relations = classified({"noise": links(6, 3, 0), "foes": links(7, 5, 0.95, step=1)})
+    assert [one["weight"] for one in relations.values()] == [0, 1]
     assert accuracy > 0.95
 
 
 def test_weights_are_used_only_if_they_help(alone):
     rng, edges = np.random.default_rng(8), links(10, 3, 0.7)
-    accuracy, says = classified(edges.assign(weight=rng.lognormal(3, 1.5, len(edges))))
-    assert [say["weights"] for say in says.values()] == ["ignored"]
+    accuracy, relations = classified(edges.assign(weight=rng.lognormal(3, 1.5, len(edges))))
+    assert [one["weights"] for one in relations.values()] == ["ignored"]
     assert accuracy == pytest.approx(classified(edges)[0], abs=0.01)
 
     same = TRUTH[FRIENDS.source] == TRUTH[FRIENDS.target]
     telling = rng.lognormal(0, 0.5, len(FRIENDS)) * np.where(same, 5, 1)
-    accuracy, says = classified(FRIENDS.assign(weight=telling))
-    assert [say["weights"] for say in says.values()] == ["given"]
+    accuracy, relations = classified(FRIENDS.assign(weight=telling))
+    assert [one["weights"] for one in relations.values()] == ["given"]
     assert accuracy > alone + 0.05
 
 
 def test_a_relation_may_tell_by_its_weights_alone(alone):
     pairs = links(11, 12, 0)
     similar = pairs.assign(weight=np.where(TRUTH[pairs.source] == TRUTH[pairs.target], 1, 0.02))
-    accuracy, says = classified({"friends": FRIENDS, "similar": similar})
-    assert [says["similar"][key] for key in ("joins", "weight", "weights")] == ["alike", 1, "given"]
+    accuracy, relations = classified({"friends": FRIENDS, "similar": similar})
+    assert [relations["similar"][key] for key in ("joins", "weight", "weights")] == [
+        "alike",
+        1,
+        "given",
+    ]
     assert accuracy > 0.98 > alone
 
 
@@ -134,7 +138,7 @@ def test_neither_row_order_nor_units_have_a_say():
 def test_a_ranking_weighs_them_too():
     relations = {"friends": links(9, 3, 0.8), "noise": links(1, 6, 0)}
     result = gr.rank(relations, seeds=[*range(0, 120, CLASSES)])
-    assert [say["weight"] for say in result.summary["method"]["relations"]] == [1, 0]
+    assert [one["weight"] for one in result.summary["method"]["relations"]] == [1, 0]
     top = result.to_frame().query("status == 'candidate'").head(200)
     assert (TRUTH[top.node.astype(int)] == 0).mean() > 0.95
 
@@ -176,8 +180,12 @@ def test_a_relation_that_is_kept_apart_is_not_said_to_count_nothing(graphreg, wr
 
 
 def test_the_words_are_true_of_each_case_and_few():
-    def words(*says, **fate):
-        return [*in_words([Say(name, joins, 0, w, "given") for name, joins, w in says], **fate)]
+    def words(*kinds, **fate):
+        return [
+            *in_words(
+                [RelationWeight(name, joins, 0, w, "given") for name, joins, w in kinds], **fate
+            )
+        ]
 
     assert words(("friends", "alike", 0), ("foes", "unlike", 1), fate="left out") == [
         "The links in 'friends' join like nodes, but would cancel links that say more,"

@@ -7,9 +7,9 @@ from opaque import FarRelation, OpaqueBackend
 
 from graphreg_cli.backends import arrays
 from graphreg_cli.data.dataset import Dataset
-from graphreg_cli.data.target import Target
+from graphreg_cli.data.target import Classes
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.labelling.classification import label_nodes
+from graphreg_cli.model.engine import label_nodes
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime import threads
 from graphreg_cli.runtime.journal import Journal
@@ -30,7 +30,7 @@ def small_pieces(monkeypatch):
 def on_opaque_blocks(graph, seeds, method):
     backend = OpaqueBackend(graph.weights, graph.directed)
     far = FarRelation(graph.ids, graph.entries, directed=graph.directed)
-    problem = Problem(Dataset({"edges": far}), Target(seeds), backend, Journal())
+    problem = Problem(Dataset({"edges": far}), Classes(seeds), backend, Journal())
     return label_nodes(Recipe(method), problem), backend
 
 

@@ -7,6 +7,7 @@ from tables import attributes_of, mixed_columns
 
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.giveaway import report_giveaways
+from graphreg_cli.data.target import Classes
 from graphreg_cli.options.similarity import Similarity
 from graphreg_cli.runtime.journal import Journal
 
@@ -28,7 +29,7 @@ INNOCENT = {
 
 def warnings(columns, nodes=range(300), similarity=None):
     dataset = Dataset({"": graph_of([0], [1], size=300)}, attributes_of(**columns), similarity)
-    report_giveaways(dataset, seeds_of(nodes, TRUTH[nodes]), journal := Journal())
+    report_giveaways(dataset, Classes(seeds_of(nodes, TRUTH[nodes])), journal := Journal())
     return [notice.message for notice in journal.warnings]
 
 

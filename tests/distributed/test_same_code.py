@@ -7,13 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from clusters import Cluster
-from graphs import edge_text, graph_of, planted_graph
+from graphs import classify, edge_text, graph_of, planted_graph, rank
 
 from graphreg_cli.distributed.rows import DistributedRows
 from graphreg_cli.distributed.runner import DaskRunner
 from graphreg_cli.distributed.session import connected
-from graphreg_cli.jobs.classify import classify
-from graphreg_cli.jobs.rank import rank
 from graphreg_cli.jobs.runner import Runner
 from graphreg_cli.options.declaration import build
 from graphreg_cli.options.inputs import Inputs
@@ -60,7 +58,7 @@ def answers(session, write, monkeypatch):
                     )
                 result = job(runner.load(inputs, journal), options, journal, runner)
                 result.as_summary()
-                rows = result.as_table(*[keywords.get("n")] if job is rank else [])
+                rows = result.as_table(count=keywords.get("n"))
             return fetched(rows), journal.warnings
 
         (here, said_here), (there, said_there) = map(table, (Runner(), DaskRunner(session, None)))

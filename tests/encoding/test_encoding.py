@@ -1,18 +1,23 @@
 """Columns as numbers."""
 
 import numpy as np
-import pyarrow as pa
 import pytest
 import scipy.sparse as sp
-from tables import attributes_of, mixed_columns
+from sklearn.feature_extraction.text import TfidfTransformer
+from tables import attributes_of, column_of, mixed_columns
 
+from graphreg_cli.encoding.columns import Text
 from graphreg_cli.encoding.components import RANK, Components
-from graphreg_cli.encoding.numbers import share_a_unit, squashed
-from graphreg_cli.encoding.table import Encoded
-from graphreg_cli.encoding.words import Words
+from graphreg_cli.encoding.numbers import Scaler, share_a_unit
+from graphreg_cli.encoding.table import encoded
+from graphreg_cli.errors import InputError
 
 RNG = np.random.default_rng(0)
 NORMAL = RNG.normal(size=1000)
+
+
+def squashed(values):
+    return Scaler.fit(values).transform(values)
 
 
 @pytest.mark.parametrize("unit", [1e-300, 1e-3, 1e300])
@@ -46,7 +51,7 @@ def test_pixels_share_a_unit_and_measurements_do_not():
 
 def test_forms_of_a_word_are_alike_and_codes_are_not():
     texts = ["refund", "Refunded!", "sku1234", "sku1235", "login", None, "", "?"] * 2
-    x = Words.of(pa.array(texts)).weights()
+    x = Text.fit(column := column_of("note", texts)).transform(column) / 2
     likeness = (x @ x.T).toarray()
     assert likeness[0, 1] > 0.4 and likeness[2, 3] == likeness[0, 4] == 0
     assert likeness.diagonal()[:8] == pytest.approx([1, 1, 1, 1, 1, 0, 0, 0])
@@ -54,26 +59,59 @@ def test_forms_of_a_word_are_alike_and_codes_are_not():
 
 @pytest.mark.parametrize("texts", [["? !", None], ["ab cd", "ef gh"]])
 def test_text_with_no_repeated_word_gives_no_features(texts):
-    table = Encoded.of(attributes_of(note=texts))
+    table = encoded(attributes_of(note=texts))
     assert table.sparse.shape == (2, 0) and not table.points().any()
 
 
 def test_text_and_large_sets_of_categories_stay_sparse():
     columns = mixed_columns(np.arange(400) % 3) | {"shop": [f"s{v % 100}" for v in range(400)]}
-    table = Encoded.of(attributes_of(**columns))
-    assert table.groups.tolist() == [0, 1, 2, 3, 3, 3]  # amount, its gaps, noise, three kinds
+    table = encoded(attributes_of(**columns))
+    assert table.encoder.groups.tolist() == [
+        0,
+        1,
+        2,
+        3,
+        3,
+        3,
+    ]  # amount, its gaps, noise, three kinds
     assert table.sparse.shape == (400, 55 + 100) and table.sparse.nnz <= 400 * 7
 
 
 def test_components_span_a_table_of_low_rank_in_any_order_of_rows():
     x = (RNG.normal(size=(500, 10)) @ RNG.normal(size=(10, 300))).astype(np.float32)
     nothing, order = sp.csr_array((500, 0), dtype=np.float32), RNG.permutation(500)
-    found = Components.of(x, nothing)
-    assert found.scores.shape == (500, RANK)
-    assert found.scores @ found.directions.T == pytest.approx(x - x.mean(axis=0), abs=1e-3)
-    assert np.array_equal(Components.of(x[order], nothing).directions, found.directions)
+    scores = (found := Components.fit(x, nothing)).transform(x, nothing)
+    assert scores.shape == (500, RANK)
+    assert scores @ found.directions.T == pytest.approx(x - x.mean(axis=0), abs=1e-3)
+    assert np.array_equal(Components.fit(x[order], nothing).directions, found.directions)
 
 
 def test_noise_is_related_to_nothing():
     columns = {"a": NORMAL, "b": NORMAL + RNG.normal(size=1000), "noise": RNG.normal(size=1000)}
-    assert Encoded.of(attributes_of(**columns)).related.tolist() == [True, True, False]
+    assert encoded(attributes_of(**columns)).encoder.related.tolist() == [True, True, False]
+
+
+def test_text_weights_are_scikit_learns_tf_idf():
+    column = column_of("note", mixed_columns(np.arange(60) % 3)["note"])
+    words = (text := Text.fit(column)).words(column)
+    expected = TfidfTransformer(sublinear_tf=True).fit_transform(words.counts @ words.pieces)
+    assert text.transform(column).toarray() / 2 == pytest.approx(expected.toarray(), abs=1e-6)
+
+
+def test_a_row_is_transformed_alone_as_it_was_in_the_fitted_table():
+    columns = mixed_columns(np.arange(400) % 3) | {"shop": [f"s{v % 100}" for v in range(400)]}
+    columns["pixels"] = RNG.integers(17, size=(400, 6))
+    table = encoded(attributes_of(**columns))
+    for row in (0, int(np.isnan(columns["amount"]).argmax()), 399):
+        alone = {name: values[row : row + 1] for name, values in reversed(columns.items())}
+        found = table.encoder.transform(attributes_of(**alone)).points()
+        assert found[0] == pytest.approx(table.points()[row], abs=1e-5)
+
+
+def test_unseen_words_and_categories_add_nothing_and_a_missing_column_is_named():
+    encoder = encoded(attributes_of(**mixed_columns(np.arange(90) % 3))).encoder
+    numbers = {"amount": np.array([1e308]), "noise": np.zeros(1)}
+    new = encoder.transform(attributes_of(**numbers, kind=["new"], note=["unseen words"]))
+    assert new.sparse.nnz == 0 and new.dense[0, 0] == 4 and (new.dense[0, 3:] < 0).all()
+    with pytest.raises(InputError, match="category column called 'kind'"):
+        encoder.transform(attributes_of(**numbers, note=["a b"]))

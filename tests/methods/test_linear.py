@@ -5,7 +5,7 @@ import pytest
 from graphs import BACKENDS, dense_scores, graph_of, planted_graph, random_graph, seeds_of, solved
 
 from graphreg_cli.errors import NotConvergedError
-from graphreg_cli.labelling.verdict import Status
+from graphreg_cli.model.verdict import Status
 from graphreg_cli.solvers import certified as linear
 
 SEEDS = seeds_of([0, 1, 2, 3, 4], [0, 1, 2, 0, 1])

@@ -7,7 +7,7 @@ import pytest
 from graphs import graph_of, path, planted_graph, problem_of, seeds_of, solved
 from scipy.linalg import solve_banded
 
-from graphreg_cli.labelling.verdict import Status
+from graphreg_cli.model.verdict import Status
 from graphreg_cli.validation.folds import held_out_scores, hold_out
 
 

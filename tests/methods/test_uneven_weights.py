@@ -4,11 +4,10 @@ from decimal import Decimal, localcontext
 
 import numpy as np
 import pytest
-from graphs import graph_of, indicator, run_job, seeds_of
+from graphs import classify, graph_of, indicator, run_job, seeds_of
 
 from graphreg_cli.errors import NotConvergedError
-from graphreg_cli.jobs.classify import classify
-from graphreg_cli.labelling.verdict import Status
+from graphreg_cli.model.verdict import Status
 from graphreg_cli.runtime.journal import Journal
 
 SIZE = 20

@@ -156,7 +156,7 @@ def test_a_signal_while_drawing_leaves_nothing_behind(write, read, tmp_path):
 
 def test_without_a_report_its_libraries_stay_unloaded(graphreg, planted):
     imports = graphreg(*SMOOTH[:-2], env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "graphreg_cli.jobs.classify" in imports
+    assert "graphreg_cli.jobs.predict" in imports
     assert not re.search("matplotlib|jinja2", imports)
 
 

@@ -17,8 +17,8 @@ from graphs import (
 )
 
 from graphreg_cli.backends.scipy import ScipyBackend
-from graphreg_cli.labelling.verdict import Status
 from graphreg_cli.methods import smooth2
+from graphreg_cli.model.verdict import Status
 from graphreg_cli.solvers.diffusion import Diffusion
 
 each_backend = pytest.mark.parametrize("backend", BACKENDS)

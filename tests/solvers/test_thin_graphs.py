@@ -2,14 +2,13 @@
 
 import numpy as np
 import pytest
-from graphs import BACKENDS, graph_of, indicator, path, run_job, seeds_of
+from graphs import BACKENDS, classify, graph_of, indicator, path, run_job, seeds_of
 from scipy.sparse import diags_array
 from scipy.sparse.linalg import splu
 
 from graphreg_cli.analysis.affinity import affinity, padded_to_enough_links
 from graphreg_cli.analysis.cluster import partition
-from graphreg_cli.jobs.classify import classify
-from graphreg_cli.labelling.verdict import Status
+from graphreg_cli.model.verdict import Status
 from graphreg_cli.options.jobs import ClusterOptions
 from graphreg_cli.solvers import laplacian, thin
 from graphreg_cli.solvers.eigen import Eigenproblem

@@ -10,15 +10,18 @@ from graphreg_cli.backends.numba.backend import NumbaBackend
 from graphreg_cli.backends.scipy import ScipyBackend
 from graphreg_cli.data.build import NumberedEdges, build_graph
 from graphreg_cli.data.dataset import Dataset
-from graphreg_cli.data.target import Seeds, Target
+from graphreg_cli.data.target import NO_SEEDS, Classes, LabelSets, Members, Seeds
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded
-from graphreg_cli.labelling.classification import fit_method
-from graphreg_cli.labelling.verdict import decide
+from graphreg_cli.jobs.predict import predict
+from graphreg_cli.model.engine import fit_method
+from graphreg_cli.model.verdict import decide
 from graphreg_cli.options.declaration import build
+from graphreg_cli.options.jobs import ClassifyOptions, RankOptions
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.validation.folds import Fold
 
 BACKENDS = [ScipyBackend, NumbaBackend]
 
@@ -56,12 +59,33 @@ def seeds_of(nodes, classes):
 
 
 def loaded_of(graph, seeds=None, priors=None, multi_label=False, **_):
-    return Loaded(Dataset({"edges": graph}), Target(seeds or Target().seeds, multi_label, priors))
+    kind = LabelSets if multi_label else Classes
+    return Loaded(Dataset({"edges": graph}), kind(seeds or NO_SEEDS, priors))
+
+
+def classify(loaded, options: ClassifyOptions, *more, **named):
+    return predict(loaded, options, *more, **named)
+
+
+def rank(loaded, options: RankOptions, *more):
+    return predict(loaded, options, *more)
 
 
 def problem_of(graph, seeds, backend=ScipyBackend, **known):
     loaded = loaded_of(graph, seeds, **known)
     return Problem(loaded.dataset, loaded.target, backend(graph.weights, graph.directed), Journal())
+
+
+def members_of(graph, nodes, negatives=(), weights=None, backend=ScipyBackend):
+    """The problem of ranking from these seeds."""
+    seeds = replace(seeds_of(nodes, [0] * len(nodes)), weights=weights)
+    target = Members(seeds, negatives=np.array(negatives, int))
+    return replace(problem_of(graph, seeds, backend), target=target)
+
+
+def fold_of(problem, hidden):
+    """A fold that shows all the problem's seeds."""
+    return Fold(problem, hidden, np.empty(0, int), np.empty(0, int))
 
 
 def run_job(job, graph, seeds, journal=None, **keywords):
@@ -74,7 +98,7 @@ def solved(graph, seeds, method, backend=ScipyBackend, needs_scores=True, **keyw
     """Returns the Fit and the Verdict."""
     problem = replace(problem_of(graph, seeds, backend, **keywords), needs_scores=needs_scores)
     fit = fit_method(build(Recipe, keywords | {"method": method}), problem)
-    return fit, decide(fit, seeds)
+    return fit, decide(fit)
 
 
 def edge_text(graph):

@@ -3,10 +3,9 @@
 import re
 from html.parser import HTMLParser
 
-from graphs import run_job
+from graphs import classify, run_job
 
 from graphreg_cli.io.reading import Reading
-from graphreg_cli.jobs.classify import classify
 from graphreg_cli.report.page import Origin, page
 
 ORIGIN = Origin(

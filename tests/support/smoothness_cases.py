@@ -1,12 +1,11 @@
 """Small seeded graphs for the tests of the geometry and of p-smoothness."""
 
 import numpy as np
-from graphs import run_job
+from graphs import classify, run_job
 from scipy.sparse import csr_array
 
 from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.target import Seeds
-from graphreg_cli.jobs.classify import classify
 from graphreg_cli.runtime.arrays import texts
 
 

@@ -5,18 +5,27 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from graphs import edge_text, graph_of, label_text, problem_of, run_job, seeds_of, solved
+from graphs import (
+    classify,
+    edge_text,
+    fold_of,
+    graph_of,
+    label_text,
+    problem_of,
+    run_job,
+    seeds_of,
+    solved,
+)
 from pages import Page
 from scipy import stats
 from sklearn import metrics
 
-from graphreg_cli.fitting.fit import AccuracyEstimate, HeldOutScores, Looks
+from graphreg_cli.fitting.fit import AccuracyEstimate, HeldOutScores, Profile
 from graphreg_cli.jobs.advice import _is_rightly_common
 from graphreg_cli.jobs.audit import audit
-from graphreg_cli.jobs.classify import classify
 from graphreg_cli.jobs.evaluate import evaluate
 from graphreg_cli.jobs.explain import explain
-from graphreg_cli.jobs.trials import Trial, predict
+from graphreg_cli.jobs.trials import predict
 from graphreg_cli.options.parameters import Parameters, Recipe
 from graphreg_cli.report.trust import Trust
 from graphreg_cli.runtime.journal import Journal
@@ -140,7 +149,7 @@ def test_random_samples_are_hardly_ever_called_untypical(seeds, classes):
     rng, alarms = np.random.default_rng(0), 0
     for _ in range(300):
         drawn = (
-            Looks(rng.dirichlet(1 / np.arange(1, classes + 1), n), rng.normal(size=(n, 5)))
+            Profile(rng.dirichlet(1 / np.arange(1, classes + 1), n), rng.normal(size=(n, 5)))
             for n in (seeds, 10 * seeds)
         )
         signs, links = differences(*drawn, np.ones(seeds))
@@ -151,7 +160,7 @@ def test_random_samples_are_hardly_ever_called_untypical(seeds, classes):
 def test_the_auc_of_a_rare_class_is_that_of_its_own_score():
     fit, _ = solved(GRAPH, FAIR, "smooth2")
     tested = np.setdiff1d(np.arange(SIZE), FAIR.nodes)
-    trial = Trial(FAIR, seeds_of(tested, TRUTH[tested]))
+    trial = fold_of(problem_of(GRAPH, FAIR), seeds_of(tested, TRUTH[tested]))
     found = predict(problem_of(GRAPH, FAIR), Recipe("smooth2", Parameters()), trial)
     expected = metrics.roc_auc_score(TRUTH[tested] == 0, fit.scores[tested, 0])
     assert measure("", found, "ab", False, from_seeds).auc == pytest.approx(expected)

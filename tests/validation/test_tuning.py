@@ -23,7 +23,7 @@ def tuned(mistakes, race):
         scores = np.eye(2)[TRUTH ^ (np.arange(GRAPH.size) < parameters.mu)]
         everywhere, solved = np.ones(GRAPH.size, bool), Convergence("gap", 0, 0, 0)
         used = Settings(tol=0, max_iter=0)
-        return Fit(scores, Leaders.of(scores), everywhere, used, solved, np.zeros(0, int))
+        return Fit(problem, scores, Leaders.of(scores), everywhere, used, solved, np.zeros(0, int))
 
     selection = fit_tuned(PROBLEM, Parameters(), {"mu": mistakes}, fit, race).selection
     return selection, [fitted.count(candidate) for candidate in mistakes]

@@ -2,6 +2,7 @@
 
 from graphreg_cli.auto.channels import (
     alike,
+    base_rate,
     columns,
     contrast,
     degree,
@@ -9,33 +10,41 @@ from graphreg_cli.auto.channels import (
     links,
     mixing,
     near,
+    negatives,
+    position,
     region,
     rules,
-    share,
     siblings,
 )
 
-CHANNELS = (
-    region.REGION,
-    region.REGION_LIFT,
-    near.NEAR,
-    near.VOTE,
-    siblings.HUB,
-    siblings.AUTHORITY,
-    mixing.MIXING,
-    contrast.CONTRAST,
-    links.LINKS,
-    degree.DEGREE,
-    columns.COLUMNS,
-    alike.ALIKE,
-    rules.RULES,
-    columns.AROUND,
-    columns.SMOOTHED,
-    groups.GROUPS,
-    groups.SMOOTHED_GROUPS,
-    share.SHARE,
-)
-FIRST = region.REGION, region.REGION_LIFT, share.SHARE
-"""On a large graph these are asked first, as they are often enough."""
-TRAITS = degree.DEGREES, mixing.MIXES
-"""Their columns are not classes, so a blend weighs them by a matrix."""
+CHANNELS = {
+    channel.name: channel
+    for channel in (
+        region.REGION,
+        region.REGION_LIFT,
+        near.NEAR,
+        near.VOTE,
+        siblings.HUB,
+        siblings.AUTHORITY,
+        mixing.MIXING,
+        contrast.CONTRAST,
+        links.LINKS,
+        position.POSITION,
+        position.COMMUNITY,
+        degree.DEGREE,
+        degree.POPULARITY,
+        degree.COMPANY,
+        near.NEAR_HUB,
+        columns.COLUMNS,
+        alike.ALIKE,
+        rules.RULES,
+        columns.AROUND,
+        columns.SMOOTHED,
+        groups.GROUPS,
+        groups.SMOOTHED_GROUPS,
+        negatives.NEGATIVES,
+        base_rate.SHARE,
+    )
+}
+TRAITS = {trait.name: trait for trait in (degree.DEGREES, mixing.MIXES)}
+"""Their columns are not classes, so a blend weighs each of them by a matrix."""

@@ -3,23 +3,32 @@
 The sum's guesses owe nothing to their edges, so those edges show which class each joins to which.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from graphreg_cli.auto.channel import Channel, SeededGraph
 from graphreg_cli.auto.channels.mixing import MIXING
 from graphreg_cli.auto.channels.region import REGION
-from graphreg_cli.auto.prepared import PreparedGraph, once
-from graphreg_cli.auto.rowwise import centred
+from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.backends.protocol import Block
+from graphreg_cli.data.dataset import local
+from graphreg_cli.data.target import Classes
 from graphreg_cli.runtime.arrays import Floats, Mask
+from graphreg_cli.runtime.caching import once
+from graphreg_cli.runtime.rowwise import centred
 
 GUESS_GAIN, ROUNDS = 1.5, 6
 
 
 @once
 def _matrices(graph: PreparedGraph) -> list[csr_array]:
-    apart = graph.dataset.apart
+    apart = [
+        replace(relation, strength=1.0).apply(local(graph.dataset.relations[relation.name]))
+        for relation in graph.problem.choice.relations
+        if relation.is_apart
+    ]
     return [r.weights for r in apart] + [r.weights.T.tocsr() for r in apart if r.directed]
 
 
@@ -33,18 +42,18 @@ def _messages(links: csr_array, guesses: Floats) -> Floats:
 
 def _scores(seeded: SeededGraph) -> Block:
     backend, graph = seeded.backend, seeded.graph
-    is_alike = any(say.weight and say.joins == "alike" for say in graph.dataset.says)
+    is_alike = any(r.strength and r.joins == "alike" for r in graph.problem.choice.relations)
     start = (REGION if is_alike else MIXING).scores(seeded)
-    said = backend.zeros(start)
-    for _ in range(ROUNDS):
-        logits = backend.map_rows(lambda own, more: GUESS_GAIN * own + more, start, said)
+    messages = backend.zeros(start)
+    for _ in range(ROUNDS * bool(_matrices(graph))):  # in a fold, no relation may be apart
+        logits = backend.map_rows(lambda own, more: GUESS_GAIN * own + more, start, messages)
         guesses = backend.get(seeded.beliefs(logits, 1))
         total = np.sum([_messages(links, guesses) for links in _matrices(graph)], axis=0)
-        said = backend.put(centred(total), graph.dtype)
-    return said
+        messages = backend.put(centred(total), graph.dtype)
+    return messages
 
 
-def _reaches(seeded: SeededGraph) -> Mask:
+def reached_by_contrast(seeded: SeededGraph) -> Mask:
     return np.asarray(sum(links @ seeded.connected for links in _matrices(seeded.graph)) > 0)
 
 
@@ -52,8 +61,8 @@ CONTRAST = Channel(
     "contrast",
     "the classes that the other relations join a node to",
     _scores,
-    lambda dataset: bool(dataset.apart),
+    lambda problem: any(relation.is_apart for relation in problem.choice.relations),
+    Classes,
     family="region",
-    reaches=_reaches,
-    usual_weight=0.7,
+    default_weight=0.7,
 )

@@ -4,25 +4,26 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 
 from graphreg_cli.auto.channel import Channel, SeededGraph
-from graphreg_cli.auto.regression import ridge_dual
+from graphreg_cli.auto.ridge import ridge_dual
 from graphreg_cli.backends.protocol import Block, Links
 from graphreg_cli.runtime.arrays import Ints, inverse_root
 
 RIDGE = 0.3
-"""The penalty, as a share of a seed's mean likeness to itself."""
+"""The penalty, as a share of a row's mean squared length."""
 
 
 def predictions(seeded: SeededGraph) -> Block:
     """With the intercept, a node that shares no neighbour with a seed goes to the classes whose
     seeds have few links to share."""
-    graph, backend, nodes = seeded.graph, seeded.backend, seeded.nodes
+    graph, backend, (nodes, y) = seeded.graph, seeded.backend, seeded.examples
     # Halfway between counting shared neighbours and taking their cosine.
-    scale, y = np.sqrt(inverse_root(graph.total_links)), seeded.given.astype(float)
+    scale = np.sqrt(inverse_root(graph.total_links))
     own, sides = scale[nodes, None], {side: _lists(seeded, side) for side in graph.sides}
     lists = hstack([lists for _, lists in sides.values()], format="csr")
     shared = lists[:, np.bincount(lists.indices) > 1]
     likeness, in_common = (own**2 * np.diff(x.indptr)[:, None] for x in (lists, shared))
-    rows, penalty = diags_array(own[:, 0]) @ shared, RIDGE * float(likeness.mean())
+    penalty = RIDGE * seeded.target.shrinkage * float(likeness.mean())
+    rows = diags_array(own[:, 0]) @ shared
     dual = own * ridge_dual(graph, rows, y, penalty, graph.tol, likeness - in_common)
 
     sums = backend.zeros(seeded.y)
@@ -34,8 +35,8 @@ def predictions(seeded: SeededGraph) -> Block:
 
 
 def _lists(seeded: SeededGraph, side: Links) -> tuple[Ints, csr_array]:
-    """The seeds' neighbours on one side, and a row for each seed with 1 for each of its own."""
-    rows = seeded.backend.rows(side, seeded.nodes)
+    """The examples' neighbours on one side, and a row for each with 1 for its own."""
+    rows = seeded.backend.rows(side, seeded.examples[0])
     neighbours, columns = np.unique(rows.indices, return_inverse=True)
     ones = np.ones(rows.nnz, seeded.graph.dtype)
     return neighbours, csr_array((ones, columns, rows.indptr), (rows.shape[0], len(neighbours)))
@@ -44,6 +45,6 @@ def _lists(seeded: SeededGraph, side: Links) -> tuple[Ints, csr_array]:
 LINKS = Channel(
     "links",
     "the particular neighbours that a node has",
-    lambda seeded: seeded.standardised(predictions(seeded)),
+    lambda seeded: seeded.standardised("links", predictions(seeded)),
     family="links",
 )

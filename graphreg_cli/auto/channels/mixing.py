@@ -4,20 +4,13 @@ import numpy as np
 
 from graphreg_cli.auto.channel import Channel, SeededGraph
 from graphreg_cli.auto.channels.siblings import AUTHORITY, HUB
-from graphreg_cli.auto.prepared import once
-from graphreg_cli.auto.rowwise import (
-    NOISE,
-    row_sums,
-)
 from graphreg_cli.backends.protocol import Block, Links
-from graphreg_cli.data.target import Seeds
+from graphreg_cli.data.target import Classes
+from graphreg_cli.runtime import sizes
+from graphreg_cli.runtime.caching import once
+from graphreg_cli.runtime.rowwise import NOISE, row_sums
 
 GUESS_GAIN = 1.5
-
-
-def has_few_classes(seeds: Seeds) -> bool:
-    """If not, a class-to-class matrix has too many entries to learn."""
-    return len(seeds.names) <= 50
 
 
 @once
@@ -27,13 +20,14 @@ def profiles(seeded: SeededGraph) -> list[Block]:
     Siblings guess those classes, since they are alike whether or not linked nodes are.
     """
     both = seeded.backend.map_rows(np.add, HUB.scores(seeded), AUTHORITY.scores(seeded))
-    guesses = seeded.beliefs(seeded.standardised(both), GUESS_GAIN)
+    guesses = seeded.beliefs(seeded.standardised("siblings", both), GUESS_GAIN)
     return [seeded.graph.neighbour_mean(guesses, side) for side in seeded.graph.sides]
 
 
 def _likelihoods(seeded: SeededGraph, profile: Block, side: Links) -> Block:
     graph, counts = seeded.graph, seeded.graph.link_counts(side)
-    usual = graph.column_sums(profile) / max(1, int(np.count_nonzero(counts)))
+    linked = max(1, int(np.count_nonzero(counts)))
+    usual = seeded.statistics.of(f"usual mix {side}", lambda: graph.column_sums(profile) / linked)
     # Half a seed of the usual profile keeps a class with few seeds from being too sure.
     mixes = seeded.class_sums(profile) + usual / 2 + NOISE
     logs, mean = np.log(mixes / row_sums(mixes)).T.astype(graph.dtype), usual.astype(graph.dtype)
@@ -46,15 +40,21 @@ def _scores(seeded: SeededGraph) -> Block:
     total, *others = (_likelihoods(seeded, *side) for side in sides)
     for other in others:
         seeded.backend.combine(1, other, 1, total)
-    return seeded.standardised(total)
+    return seeded.standardised("mixing", total)
 
 
 def _mixes(seeded: SeededGraph) -> Block:
     roots = seeded.backend.map_rows(lambda *sides: np.sqrt(np.hstack(sides)), *profiles(seeded))
-    return seeded.graph.standard_scores(roots)
+    return seeded.graph.standard_scores(roots, seeded.statistics, "mixes")
 
 
-MIXING = Channel("mixing", "which classes link to which", _scores, family="siblings")
+MIXING = Channel(
+    "mixing", "which classes link to which", _scores, serves=Classes, family="siblings"
+)
 MIXES = Channel(
-    "mixes", "the classes that it links to and is linked from", _mixes, family="siblings"
+    "mixes",
+    "the classes that it links to and is linked from",
+    _mixes,
+    lambda problem: len(problem.seeds.names) <= sizes.MOST_CLASSES_IN_PAIRS,
+    family="siblings",
 )

@@ -1,27 +1,47 @@
 """A short propagation from the seeds, and a vote among the neighbours that it labels."""
 
-from graphreg_cli.auto.channel import Channel, SeededGraph
-from graphreg_cli.auto.prepared import once
-from graphreg_cli.auto.rowwise import (
-    FAINT,
-    faint_log,
-)
-from graphreg_cli.backends.protocol import Block
+from functools import partial
 
-ALPHA = 0.8
+import numpy as np
+
+from graphreg_cli.auto.channel import Channel, SeededGraph, needs_edges
+from graphreg_cli.auto.channels.degree import POPULARITY
+from graphreg_cli.backends.protocol import Block
+from graphreg_cli.data.target import Classes, Members
+from graphreg_cli.runtime.caching import once
+from graphreg_cli.runtime.rowwise import FAINT, faint_log
+
+ALPHA = 0.9
 GUESS_GAIN = 3
 
 
 @once
 def _near(seeded: SeededGraph) -> Block:
-    return seeded.standardised(seeded.graph.lift(seeded.graph.spread(seeded.y, ALPHA)), faint_log)
+    """The propagation's lift over chance, averaged around a node so that one link counts less."""
+    graph = seeded.graph
+    lift = graph.lift(graph.spread(graph.times_degree(seeded.y, -0.25), ALPHA))
+    # Relative to the floor, a node without links gets the same as one that is far from the seeds.
+    logs = graph.backend.map_rows(lambda rows: np.log1p(rows / (10 * FAINT)), lift)
+    return seeded.standardised("near", graph.neighbour_mean(logs))
 
 
 def _vote(seeded: SeededGraph) -> Block:
-    guesses = seeded.beliefs(seeded.standardised(seeded.graph.smoothed(_near(seeded))), GUESS_GAIN)
-    votes = seeded.graph.neighbour_mean(guesses)
-    return seeded.standardised(votes, lambda shares: faint_log(shares, 3 * FAINT))
+    votes = seeded.graph.neighbour_mean(seeded.beliefs(_near(seeded), GUESS_GAIN))
+    return seeded.standardised("vote", votes, partial(faint_log, floor=3 * FAINT))
+
+
+def _near_hub(seeded: SeededGraph) -> Block:
+    """A hub dilutes what it has from seeds, so near them its many links may need making up for."""
+    both = _near(seeded), POPULARITY.scores(seeded)
+    return seeded.standardised(
+        "near_hub", seeded.backend.map_rows(lambda a, b: np.tanh(a / 2) * b, *both)
+    )
 
 
 NEAR = Channel("near", "the seeds a few links away", _near, family="near")
-VOTE = Channel("vote", "the likely classes of a node's neighbours", _vote, family="near")
+VOTE = Channel(
+    "vote", "the likely classes of a node's neighbours", _vote, serves=Classes, family="near"
+)
+NEAR_HUB = Channel(
+    "near_hub", "being both near seeds and well linked", _near_hub, needs_edges, Members, "near"
+)

@@ -6,16 +6,12 @@ The second round depends on the shape of a region, and little on where in it a s
 import numpy as np
 
 from graphreg_cli.auto.channel import Channel, SeededGraph
-from graphreg_cli.auto.prepared import PreparedGraph, once
-from graphreg_cli.auto.rowwise import (
-    FAINT,
-    centred,
-    faint_log,
-    inverse_scale,
-    row_sums,
-)
+from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.backends.protocol import Block
+from graphreg_cli.data.target import Classes
 from graphreg_cli.runtime.arrays import Mask
+from graphreg_cli.runtime.caching import once
+from graphreg_cli.runtime.rowwise import FAINT, centred, faint_log, inverse_scale, row_sums
 from graphreg_cli.solvers.leaders import TIE
 
 FIRST_ALPHA, SECOND_ALPHA = 0.99, 0.9
@@ -27,8 +23,9 @@ GUESS_GAIN = 2
 def _shares(seeded: SeededGraph) -> Block:
     graph, backend = seeded.graph, seeded.backend
     # Halfway between the papers' Y and a random walk's, in which a hub counts for less.
-    lift = graph.lift(graph.spread(graph.times_degree(seeded.y, -0.25), FIRST_ALPHA))
-    too_far = seeded.asked & (backend.get(backend.map_rows(row_sums, lift))[:, 0] < FAINT)
+    lift = graph.local_lift(graph.spread(graph.times_degree(seeded.y, -0.25), FIRST_ALPHA))
+    too_far = seeded.connected & (backend.get(backend.map_rows(row_sums, lift))[:, 0] < FAINT)
+    too_far[seeded.nodes] = False
     far = backend.map_rows(centred, graph.smoothed(backend.map_rows(faint_log, lift)))
     squares = graph.component_means(backend.map_rows(lambda x: row_sums(x * x) / x.shape[1], far))
     guesses = seeded.beliefs(graph.times_by_component(far, inverse_scale(squares)), GUESS_GAIN)
@@ -56,20 +53,22 @@ def _give_nearest_class(graph: PreparedGraph, guesses: Block, too_far: Mask) -> 
     backend.assign(guesses, nodes, nearest / nearest.sum(axis=1, keepdims=True))
 
 
-def _around(seeded: SeededGraph, scores: Block) -> Block:
+def _around(seeded: SeededGraph, name: str, scores: Block) -> Block:
     logarithms = seeded.backend.map_rows(faint_log, scores)
-    return seeded.standardised(seeded.graph.neighbour_mean(logarithms))
+    return seeded.standardised(name, seeded.graph.neighbour_mean(logarithms))
 
 
 REGION = Channel(
     "region",
     "the classes that fill the wider region around a node",
-    lambda seeded: _around(seeded, _shares(seeded)),
+    lambda seeded: _around(seeded, "region", _shares(seeded)),
+    serves=Classes,
     family="region",
 )
 REGION_LIFT = Channel(
     "region_lift",
     "the classes that are commoner in that region than elsewhere",
-    lambda seeded: _around(seeded, seeded.graph.lift(_shares(seeded))),
+    lambda seeded: _around(seeded, "region_lift", seeded.graph.local_lift(_shares(seeded))),
+    serves=Classes,
     family="region",
 )

@@ -1,57 +1,99 @@
 """A random forest, for thresholds and for columns that count only together."""
 
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
 import numpy as np
 
-from graphreg_cli.auto.channel import Model, SeededGraph
-from graphreg_cli.auto.learning import Lesson, afforded, learnt
+from graphreg_cli.auto.channel import SeededGraph
+from graphreg_cli.auto.learning import TrainingRows, learning_channel
 from graphreg_cli.auto.views import own
-from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.data.target import Classes
+from graphreg_cli.runtime import sizes
+from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.threads import in_parallel
 
 TREES = 40
-MOST_CLASSES = 50
-"""With more, a forest is slow, large and far behind the other channels."""
-MOST_PLAIN, MOST_COMPONENTS, LEAST_WEIGHT = 48, 16, 0.1
-"""Which features the trees may use."""
+MOST_DENSE, MOST_COMPONENTS, LEAST_RELEVANCE = 48, 16, 0.1
+"""These limit the features that the trees may use."""
 MOST_TRIED = 12
-"""A split tries half of those, up to this many."""
+"""A split tries half of those features, up to this many."""
 MOST_DRAWN, MOST_LEAVES = 3000, 200
 """The seeds that one tree sees, and its size unless the classes are many. These bound its cost."""
 
 
-def _learn(seeded: SeededGraph, lesson: Lesson) -> Model | None:
+class Tree(NamedTuple):
+    """Each array has an entry for each of its nodes. A leaf's children are -1."""
+
+    left_child: Ints
+    right_child: Ints
+    feature: Ints
+    threshold: Floats
+    votes: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    features: Ints
+    trees: tuple[Tree, ...]
+    shares: Floats
+    """Each class's share of the seeds."""
+
+    def __call__(self, rows: Floats) -> Floats:
+        rows = rows.take(self.features, axis=1).astype(np.float32, copy=False)
+        walkers = zip(self.trees, _walkers(self), strict=True)
+        votes = sum(tree.votes.take(walker.apply(rows), axis=0) for tree, walker in walkers)
+        smoothed = votes / len(self.trees) + 0.1 * self.shares + 1e-3
+        return np.log(smoothed / (self.shares + 1e-3))
+
+
+@once
+def _walkers(forest: Forest) -> list[Any]:
+    """scikit-learn's compiled trees find a row's leaf several times faster than NumPy can."""
+    from sklearn.tree import _tree
+
+    def walker(tree: Tree) -> Any:
+        nodes = np.zeros(count := len(tree.feature), _tree.NODE_DTYPE)
+        for name in Tree._fields[:-1]:
+            nodes[name] = getattr(tree, name)
+        made = _tree.Tree(len(forest.features), np.ones(1, np.intp), 1)
+        values = np.zeros((count, 1, 1))
+        made.__setstate__(
+            {"max_depth": count, "node_count": count, "nodes": nodes, "values": values}
+        )
+        return made
+
+    return [*map(walker, forest.trees)]
+
+
+def _learn(seeded: SeededGraph, rows: TrainingRows) -> Forest | None:
     """The trees are grown one by one, since scikit-learn's forest spends longer on checking its
     input, at every call, than small trees take to grow."""
-    if lesson.y.shape[1] > MOST_CLASSES:
+    if rows.y.shape[1] > sizes.MOST_CLASSES_IN_PAIRS:
         return None
     from sklearn.tree import DecisionTreeRegressor
 
-    kept = lesson.leading(MOST_PLAIN, LEAST_WEIGHT)
-    kept = kept[kept < lesson.plain + MOST_COMPONENTS]
-    x, y, tried = lesson.rows.take(kept, axis=1), lesson.y, min(MOST_TRIED, (len(kept) + 1) // 2)
+    kept = rows.leading(MOST_DENSE, LEAST_RELEVANCE)
+    kept = kept[kept < rows.dense + MOST_COMPONENTS]
+    x, y, tried = rows.x.take(kept, axis=1), rows.y, min(MOST_TRIED, (len(kept) + 1) // 2)
+    leaves = max(MOST_LEAVES, 8 * y.shape[1])
 
-    most_leaves = max(MOST_LEAVES, 8 * y.shape[1])
-
-    def grown(number: int) -> DecisionTreeRegressor:
+    def grown(number: int) -> Tree:
         drawn = np.random.default_rng(number).integers(len(y), size=min(len(y), MOST_DRAWN))
         drawn, times = np.unique(drawn, return_counts=True)
-        tree = DecisionTreeRegressor(
-            max_features=tried, max_leaf_nodes=most_leaves, random_state=number
+        grower = DecisionTreeRegressor(
+            max_features=tried, max_leaf_nodes=leaves, random_state=number
         )
-        return tree.fit(x[drawn], y[drawn], times, check_input=False)
+        tree = grower.fit(x[drawn], y[drawn], times, check_input=False).tree_
+        splits = tree.children_left, tree.children_right, tree.feature, tree.threshold
+        left, right, feature, threshold = map(np.array, splits)  # copies, so that the grower can go
+        return Tree(left, right, feature, threshold, tree.value[:, :, 0].astype(np.float32))
 
-    trees = [tree.tree_ for tree in in_parallel(grown, range(afforded(seeded, TREES)))]
-    leaves = [tree.value[:, :, 0].astype(np.float32) / len(trees) for tree in trees]
-    share = y.mean(axis=0).astype(np.float32)
-
-    def predict(rows: Floats) -> Floats:
-        rows = rows.take(kept, axis=1).astype(np.float32, copy=False)
-        votes = sum(v.take(tree.apply(rows), axis=0) for tree, v in zip(trees, leaves, strict=True))
-        return np.asarray(np.log((votes + 0.1 * share + 1e-3) / (share + 1e-3)))
-
-    return Model(predict)
+    count = sizes.model_size(TREES, TREES // 2, seeded.backend.size)
+    return Forest(kept, (*in_parallel(grown, range(count)),), y.mean(axis=0).astype(np.float32))
 
 
-RULES = learnt(
-    "rules", "thresholds and combinations of a node's own attributes", own, _learn, costly=True
+RULES = learning_channel(
+    "rules", "thresholds and combinations of a node's own attributes", own, _learn, serves=Classes
 )

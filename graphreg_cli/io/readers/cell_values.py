@@ -74,9 +74,17 @@ def read_numbers(table: Table, columns: Sequence[int]) -> dict[int, Floats]:
         every = pa.chunked_array([chunk for cells in written.values() for chunk in cells.chunks])
         mark = decimal_mark(every, european, lambda n: table.line(n % table.loaded_rows))
     for at, cells in written.items():
+        table.conventions[at] = mark
         values = parsed[at] if at in parsed and mark == usual else parse_numbers(cells, mark)
         stored[at] = np.where(np.isnan(stored[at]), values, stored[at]) if at in stored else values
     return stored
+
+
+def read_known_numbers(table: Table, at: int) -> Floats:
+    """From a column that is known to hold numbers, however few of its cells do."""
+    written = parse_numbers(_bare(table.cells(at)), table.conventions[at] or ".")
+    stored = table.stored_numbers(at)
+    return written if stored is None else np.where(np.isnan(stored), written, stored)
 
 
 def _cast(cells: pa.ChunkedArray, mark: str) -> Floats | None:
@@ -124,6 +132,8 @@ def read_dates(table: Table, at: int, cells: pa.ChunkedArray) -> Floats:
         for before in ("", r"\d\d?[-/.]")
     )
     dayfirst = day_first > month_first or (not month_first and bool(re.match(r"\d\d?\.", first)))
+    known = table.conventions.get(at)
+    dayfirst = table.conventions.setdefault(at, "day" if dayfirst else "month") == "day"
     with warnings.catch_warnings(action="ignore"):
         form = pd.tseries.api.guess_datetime_format(first, dayfirst) or "mixed"
         if np.isnan(days(written[dated][:20], "mixed", dayfirst)).all():
@@ -132,7 +142,7 @@ def read_dates(table: Table, at: int, cells: pa.ChunkedArray) -> Floats:
         # One format is far quicker, but a column may have some dates with a time and some without.
         rest = dated & np.isnan(values)
         values[rest] = days(written[rest], "mixed", dayfirst)
-    if re.match(r"\d\d?[-/]\d", first) and not day_first + month_first:
+    if re.match(r"\d\d?[-/]\d", first) and not (known or day_first + month_first):
         table.warn(
             "doubtful-column",
             f"the dates in column {shown(table.name(at))}, such as {shown(first)}, were read with"

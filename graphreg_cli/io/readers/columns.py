@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.data.attributes import Column, Kind
+from graphreg_cli.data.attributes import Column, ColumnType, Kind
 from graphreg_cli.errors import shown
 from graphreg_cli.io.readers import cell_values
 from graphreg_cli.io.readers.cell_values import DATE, VECTOR, are_missing, mostly
@@ -42,8 +42,43 @@ def read_columns(
         found[at] = (
             Column(table.name(at), "number", numbers[at]) if at in numbers else _written(table, at)
         )
+    return _without_strays(table, {at: found[at] for at in columns}, guessed)
+
+
+def read_known_columns(table: Table, types: Sequence[ColumnType]) -> tuple[Column, ...]:
+    """These columns, read as they were in another table. A cell's value depends on no other."""
+    table.load(unused := [*range(table.width)])
+    found = {}
+    for name, kind, convention in types:
+        unused.remove(at := next(at for at in unused if table.name(at) == name))
+        table.conventions[at] = convention
+        found[at] = replace(_known(table, at, kind), kind=kind)
+    return (*_without_strays(table, found, [*found]).values(),)
+
+
+def _known(table: Table, at: int, kind: Kind) -> Column:
+    name, declared = table.name(at), _declared(table, at)
+    if declared and (declared.kind == kind or {declared.kind, kind} == {"number", "boolean"}):
+        return declared
+    if kind in ("text", "category"):
+        return _words(table, at, kind)
+    cells = table.cells(at)
+    if kind == "number":
+        return Column(name, kind, cell_values.read_known_numbers(table, at))
+    if kind == "date":
+        return Column(name, kind, cell_values.read_dates(table, at, cells))
+    if kind == "boolean":
+        truth = positions(pc.utf8_lower(cells), among=texts(sum(_BOOLEANS, ())))
+        return Column(name, kind, np.where(truth < 0, np.nan, truth % 2))
+    return Column(name, kind, cell_values.read_vectors(table, at, cell_values.written_lists(cells)))
+
+
+def _without_strays(
+    table: Table, found: dict[int, Column], guessed: list[int]
+) -> dict[int, Column]:
+    """Cells that do not fit their column become missing ones, and are reported."""
     strays: list[tuple[int, Ints]] = []
-    for at in (at for at in columns if found[at].kind in ("number", "date")):
+    for at in (at for at in found if found[at].kind in ("number", "date")):
         if not np.isfinite(values := found[at].values).all():
             odd = np.isinf(values)
             if at in guessed:
@@ -53,7 +88,7 @@ def read_columns(
                 strays.append((at, np.flatnonzero(odd)))
                 found[at] = replace(found[at], values=np.where(odd, np.nan, values))
     _report_strays(table, strays, found)
-    return {at: found[at] for at in columns}
+    return {at: replace(c, convention=table.conventions.get(at, "")) for at, c in found.items()}
 
 
 def as_evidence(table: Table, at: int, column: Column, guessed: bool) -> Column | Unused:

@@ -8,14 +8,14 @@ import numpy as np
 
 from graphreg_cli.data.attributes import Attributes
 from graphreg_cli.data.dataset import Dataset, local
-from graphreg_cli.data.giveaway import against_others, report_giveaways
+from graphreg_cli.data.giveaway import report_giveaways
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.join import join_rows
 from graphreg_cli.data.labels import Labels, match_labels
 from graphreg_cli.data.members import match_members
 from graphreg_cli.data.relations import ids_by_kind
 from graphreg_cli.data.spelling import report_lookalikes
-from graphreg_cli.data.target import Target
+from graphreg_cli.data.target import NO_SEEDS, Classes, LabelSets, Target
 from graphreg_cli.errors import InputError
 from graphreg_cli.io.readers.features import Features
 from graphreg_cli.io.readers.labels import load_labels, load_nodes, load_priors
@@ -103,12 +103,12 @@ def load(
     with journal.stage("build"):
         if nodes is not None:
             graph = graph.with_isolated(nodes.filter(to_arrow(graph.find(nodes) < 0)))
-        seeds, corrected = Target().seeds, list[int]()
+        seeds, corrected = NO_SEEDS, list[int]()
         if given := [file.without(inputs.unlabelled) for file in labels]:
             graph, seeds, corrected = match_labels(
                 graph, given, journal, inputs.multi_label, fewest_classes
             )
-        target = Target(seeds, inputs.multi_label)
+        target: Target = (LabelSets if inputs.multi_label else Classes)(seeds)
         if lists:
             graph, target = match_members(graph, lists["seeds"], lists.get("negatives"), journal)
         for ids in ids_by_kind(graph):
@@ -126,10 +126,7 @@ def load(
                 relation.with_isolated(graph.ids[relation.size :]), ids=graph.ids
             )
     dataset = Dataset(relations, attributes, inputs.similarity if inputs.edges is None else None)
-    if not inputs.multi_label:
-        report_giveaways(
-            dataset, against_others(dataset, target.seeds) if lists else seeds, journal
-        )
+    report_giveaways(dataset, target, journal)
     return Loaded(dataset, replace(target, priors=priors), truth, readings, construction)
 
 

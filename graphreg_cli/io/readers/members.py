@@ -6,7 +6,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.data.members import Members
+from graphreg_cli.data.members import NodeList
 from graphreg_cli.errors import shown
 from graphreg_cli.io.readers.table_options import label_table
 from graphreg_cli.io.reading import Reading
@@ -30,7 +30,7 @@ _HEADING = re.compile(
 
 def load_members(
     path: str | InMemory, role: str, inputs: Inputs, journal: Journal
-) -> tuple[Members, Reading]:
+) -> tuple[NodeList, Reading]:
     """Until the first review, a query for the negatives finds none."""
     try:
         return _listed(path, role, inputs, journal)
@@ -39,12 +39,12 @@ def load_members(
             raise
         nobody, name = pa.chunked_array([], pa.string()), path if isinstance(path, str) else None
         form = path.format if isinstance(path, InMemory) else "text"
-        return Members(nobody, nobody), Reading(role=role, path=name, format=form)
+        return NodeList(nobody, nobody), Reading(role=role, path=name, format=form)
 
 
 def _listed(
     path: str | InMemory, role: str, inputs: Inputs, journal: Journal
-) -> tuple[Members, Reading]:
+) -> tuple[NodeList, Reading]:
     options = replace(label_table(inputs, role), required=("id",), named=(inputs.id_column,))
     with table_at(path, inputs.parts, options, journal) as (table, identify):
         # With features, --id-column is theirs; the list may happen to share the name.
@@ -69,7 +69,7 @@ def _listed(
                 raise table.error(weights <= 0, "the weight is not positive", remedy)
         guessed = options.header is None and not isinstance(path, InMemory)
         first = ids[0].as_py()
-        members = Members(
+        members = NodeList(
             ids,
             pc.utf8_slice_codeunits(ids, 0, 0),
             table.source.name,

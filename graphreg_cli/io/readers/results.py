@@ -16,9 +16,9 @@ from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, Source, display_name, open_source
 from graphreg_cli.io.tables.opening import open_table, table_at
 from graphreg_cli.io.tables.table import Table
-from graphreg_cli.labelling.verdict import SHOWN as STATUSES
-from graphreg_cli.ranking.ranking import SHOWN as STANDINGS
-from graphreg_cli.ranking.ranking import Standing
+from graphreg_cli.model.ranking import SHOWN as STANDINGS
+from graphreg_cli.model.ranking import Standing
+from graphreg_cli.model.verdict import SHOWN as STATUSES
 from graphreg_cli.runtime.arrays import Mask, positions, text, texts, to_arrow, to_numpy
 from graphreg_cli.runtime.journal import Journal
 

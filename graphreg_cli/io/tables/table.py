@@ -39,6 +39,8 @@ class Table(ABC):
         self.warn = partial(warn_about, source, journal)
         self._journal = journal
         self.columns: dict[int, pa.ChunkedArray] = {}
+        self.conventions: dict[int, str] = {}
+        """How each column's numbers or dates are written, once that is known."""
 
     def hint(self, advice: str) -> None:
         self._journal.hint(f"{self.source.name}: {advice}")

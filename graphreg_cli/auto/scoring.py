@@ -1,0 +1,151 @@
+"""Score nodes with a blend that has been fitted."""
+
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from graphreg_cli.auto import account
+from graphreg_cli.auto.attribution import column_parts
+from graphreg_cli.auto.averaging import BlendAverage
+from graphreg_cli.auto.channel import Channel, SeededGraph
+from graphreg_cli.auto.evidence import Evidence, reached, read
+from graphreg_cli.auto.learning import sparse_scores
+from graphreg_cli.auto.prepared import PreparedGraph, Statistics
+from graphreg_cli.auto.views import own
+from graphreg_cli.backends.protocol import Block
+from graphreg_cli.data.target import Members, Target
+from graphreg_cli.encoding.table import Encoded
+from graphreg_cli.fitting.fit import Fit, Settings
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.solvers.leaders import Leaders
+
+
+@dataclass(frozen=True)
+class FittedBlend:
+    """All that `auto` needs to score nodes, besides the seeds and the choice of graph."""
+
+    average: BlendAverage
+    classes: Ints
+    """The classes that had a seed. When some seeds are hidden, a class may be left with none."""
+    settings: Settings
+    of_graph: Statistics
+    """The encoder, and the means and scales that no seed affects."""
+    of_channels: Statistics
+    """Each channel's scale and, if it learns from attributes, its regressor."""
+
+    def apply(self, problem: Problem) -> Fit:
+        """Spread this problem's seeds over its graph, and blend the channels as in the fit."""
+        tol, max_iter = self.settings.tol, self.settings.max_iter
+        graph = PreparedGraph(keeping_classes(problem, self.classes), tol, max_iter, self.of_graph)
+        seeded = SeededGraph(graph, graph.problem.seeds, statistics=Statistics(self.of_channels))
+        with steady_rounding(problem):
+            return scored(problem, self, seeded)
+
+    def score_rows(self, target: Target, table: Encoded, graph_logits: Floats) -> Floats:
+        """The scores of rows that are in no graph, given the `graph_logits` of rows near them."""
+        blends = self.average.blends
+        logits = np.hsplit(graph_logits, len(blends))
+        for name in (channel.name for channel in self.average.channels if channel.view is own):
+            if fitted := self.of_channels[name]:
+                rows = self.of_graph[own.__name__](np.hstack([table.dense, table.components]))
+                sparse = sparse_scores(fitted.regressor, table.sparse)
+                evidence = fitted.scores(type(target), rows, sparse)
+                logits = [x + b.part(name, evidence) for x, b in zip(logits, blends, strict=True)]
+        scores = self.average.mean([*map(target.scores, logits)])
+        return self.widened(scores, len(target.seeds.names))
+
+    def widened(self, scores: Floats, classes: int) -> Floats:
+        """With a column of zeros for each class that had no seed."""
+        if len(self.classes) == classes:
+            return scores
+        wide = np.zeros((len(scores), classes))
+        wide[:, self.classes] = scores
+        return wide
+
+
+def steady_rounding(problem: Problem) -> AbstractContextManager[object]:
+    """The back end shares out the rows. Dense algebra's own threads would vary the rounding."""
+    is_dense = problem.dataset.attributes or isinstance(problem.target, Members)
+    return threadpool_limits(1) if is_dense else nullcontext()
+
+
+def keeping_classes(problem: Problem, classes: Ints) -> Problem:
+    """With these classes alone, numbered afresh."""
+    seeds = problem.seeds
+    names = tuple(seeds.names[c] for c in classes)
+    return problem.with_seeds(
+        replace(seeds, classes=np.searchsorted(classes, seeds.classes), names=names)
+    )
+
+
+def scored(problem: Problem, blend: FittedBlend, seeded: SeededGraph) -> Fit:
+    copies, originals = _copies(problem)
+    stand_in = dict(zip(copies.tolist(), originals.tolist(), strict=True))
+    explained = np.array([stand_in.get(node, node) for node in problem.explained], int)
+    is_reached, width = reached(seeded, problem.seeds), len(problem.seeds.names)
+    scores, graph_logits, evidence = _blended(blend.average, seeded, explained)
+    scores[copies] = scores[originals]
+    scores[~is_reached] = 0
+    scores = blend.widened(scores, width)
+    channels = account.channel_parts(blend.average, evidence, seeded.target)
+    columns = column_parts(blend.average, seeded, explained)
+    return Fit(
+        problem,
+        scores,
+        Leaders.of(scores),
+        is_reached,
+        blend.settings,
+        seeded.graph.convergence,
+        channels=tuple(replace(p, logits=blend.widened(p.logits, width)) for p in channels),
+        columns=tuple(replace(p, logits=blend.widened(p.logits, width)) for p in columns),
+        graph_logits=graph_logits,
+        blend=blend,
+    )
+
+
+def _blended(
+    average: BlendAverage, seeded: SeededGraph, explained: Ints
+) -> tuple[Floats, Floats | None, Evidence]:
+    """Every node's scores; for a table, its `graph_logits`; and the evidence to be explained."""
+    backend, link, is_table = (
+        seeded.backend,
+        seeded.target.scores,
+        not seeded.graph.dataset.has_edges,
+    )
+    totals = [backend.zeros(seeded.y) for _ in average.blends]
+
+    def add(channel: Channel, block: Block) -> None:
+        for blend, total in zip(average.blends, totals, strict=True):
+            if channel.name in blend.weights:
+                backend.combine(blend.weights[channel.name], block, 1, total)
+            elif channel.name in blend.matrices:
+                backend.combine(
+                    1, backend.map_rows(partial(blend.part, channel.name), block), 1, total
+                )
+
+    late = [channel for channel in average.channels if is_table and channel.view is own]
+    evidence = read(seeded, [c for c in average.channels if c not in late], explained, add)
+    graph_logits = np.hstack([*map(backend.get, totals)], dtype=np.float32) if is_table else None
+    evidence |= read(seeded, late, explained, add)
+    scores = backend.map_rows(
+        lambda *rows: average.mean([link(x.astype(float)) for x in rows]), *totals
+    )
+    del totals[:]
+    return backend.get(scores), graph_logits, evidence
+
+
+def _copies(problem: Problem) -> tuple[Ints, Ints]:
+    """Identical rows get one answer, although a table's graph links a few far more than the rest.
+
+    These are the rows that take other scores, and for each its least linked copy that is no seed.
+    """
+    if (points := problem.graph.points) is None:
+        return np.empty(0, int), np.empty(0, int)
+    rows = np.setdiff1d(np.flatnonzero(points >= 0), problem.seeds.nodes)
+    rows = rows[np.lexsort((problem.backend.degrees("both")[rows], points[rows]))]
+    chosen = rows[np.searchsorted(points[rows], points[rows])]
+    return rows[rows != chosen], chosen[rows != chosen]

@@ -1,0 +1,105 @@
+"""graphreg classify, and graphreg rank"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from graphreg_cli.cli.command import SUMMARY, TABLE, command
+from graphreg_cli.cli.console import Console
+from graphreg_cli.cli.report import REPORT, write_report
+from graphreg_cli.cli.running import interruptible
+from graphreg_cli.cli.scheduler import SCHEDULER, runner_for
+from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.options.jobs import ClassifyOptions, RankOptions
+from graphreg_cli.options.parameters import Recipe
+
+if TYPE_CHECKING:
+    from graphreg_cli.model.engine import Answer
+
+
+@command(ClassifyOptions, *TABLE, SUMMARY, REPORT, *SCHEDULER)
+def classify(console: Console, options: ClassifyOptions, inputs: Inputs, **flags: Any) -> None:
+    """Label every node, from the labels of a few.
+
+    EDGES is an edge list or a graph file, a folder or a quoted glob of edge lists, or - for stdin.
+    Several are a relation each. The result has a row for each node: node, label, confidence,
+    status, and a score for each class. With -o FOLDER/ it is written in parts.
+
+    Examples:
+      graphreg classify edges.tsv --labels seeds.csv -o out.csv
+      graphreg classify edges.tsv --labels seeds.csv --undirected --report page.html
+      graphreg classify payments.csv logins.csv --via device_id --labels seeds.csv
+      graphreg classify --features points.csv --labels seeds.csv -o out.csv
+      zcat links.gz | graphreg classify - --labels seeds.csv --method smooth2 | sort
+    """
+    _predict(console, options, inputs, flags, scores=options.scores)
+
+
+@command(RankOptions, *TABLE, SUMMARY, REPORT, *SCHEDULER)
+def rank(console: Console, options: RankOptions, inputs: Inputs, **flags: Any) -> None:
+    """Find more nodes like the seeds, from one seed up. It needs no counter-examples.
+
+    The result has a row for each node, the best first: node, rank, score, status. A score orders
+    the nodes, and is not a probability.
+
+    Examples:
+      graphreg rank edges.tsv --seeds known.txt -n 100
+      graphreg rank edges.tsv --features nodes.csv --seeds known.txt -o queue.csv
+      graphreg rank edges.tsv --seeds known.txt --negatives cleared.txt
+    """
+    _predict(console, options, inputs, flags, count=options.n)
+
+
+def _predict(
+    console: Console,
+    recipe: Recipe,
+    inputs: Inputs,
+    flags: dict[str, Any],
+    scores: bool = False,
+    count: int | None = None,
+) -> None:
+    from graphreg_cli.io.writers.run import writing
+    from graphreg_cli.jobs.predict import predict
+    from graphreg_cli.report.columns import to_explain
+    from graphreg_cli.runtime.arrays import texts
+    from graphreg_cli.runtime.far import fetched
+
+    place = runner_for(flags, inputs, recipe)
+    with writing(flags, inputs.paths, console) as writer, place as runner:
+        loaded = interruptible(lambda: runner.load(inputs, console))
+        ids, names = loaded.dataset.graph.row_ids, loaded.target.seeds.names
+        if not count:  # every node gets a row, so a format that cannot hold them is refused now
+            writer.table.check(len(ids), 4 + len(names) * scores, [ids, texts(names)], console)
+        report = writer.outputs.get("--report")
+        explained = to_explain(loaded.dataset, loaded.target.seeds) if report else ()
+
+        def answered() -> "Answer":
+            answer = interruptible(lambda: predict(loaded, recipe, console, runner, explained))
+            table = answer.as_table(scores, count)
+            if count:
+                writer.table.check_table(table := fetched(table), console)
+            if report:
+                write_report(answer, loaded.readings, report, console)
+            sections = loaded.sections(answer.as_summary()) | runner.as_summary()
+            writer.finish(table, answer.is_precise, sections, loaded.dataset)
+            return answer
+
+        answer = runner.surviving(answered)
+    written = "stdout" if flags["output"] == "-" else flags["output"]
+    console.recap([*_recap(answer), f"Wrote {written} in {console.elapsed:.1f} s"])
+
+
+def _recap(answer: "Answer") -> Iterator[str]:
+    graph, fit, used = answer.problem.dataset.graph, answer.fit, answer.fit.settings
+    kind, classes = "directed" if graph.directed else "undirected", len(answer.problem.seeds.names)
+    yield f"{graph.row_count:,} nodes, {graph.edges:,} {kind} edges" + f", {classes:,} classes" * (
+        classes > 1
+    )
+    values = {"mu": used.mu} if used.epsilon else {"alpha": used.alpha}
+    values |= {"gamma": used.gamma, "p": used.p}
+    settings = [f"{name} {value:g}" for name, value in values.items() if value is not None]
+    yield f"Method: {', '.join([answer.recipe.method, *settings])}"
+    if fit.reliance:
+        yield fit.reliance.account
+    yield from answer.weighing
+    yield "Status: " + ", ".join(f"{n:,} {name}" for name, n in answer.by_status.items() if n)
+    yield from answer.quality()

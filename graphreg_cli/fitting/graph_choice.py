@@ -1,0 +1,46 @@
+"""Which graph to spread the labels over, among those that a dataset allows."""
+
+from dataclasses import dataclass, replace
+
+from graphreg_cli.data.dataset import Dataset, local, summed
+from graphreg_cli.data.graph import Relation
+from graphreg_cli.errors import InputError, shown
+from graphreg_cli.fitting.relation_weights import RelationWeight
+from graphreg_cli.runtime.caching import once
+from graphreg_cli.runtime.journal import Journal
+
+
+@dataclass(frozen=True)
+class GraphChoice:
+    """The default is the plain sum of the relations."""
+
+    relations: tuple[RelationWeight, ...] = ()
+    rescaled: bool = False
+    """Whether a table of numbers is linked by its scaled columns."""
+
+    def graph(self, dataset: Dataset) -> Relation:
+        if self.rescaled:
+            return _rescaled_graph(dataset)
+        for name in (r.name for r in self.relations if r.name not in dataset.relations):
+            raise InputError(f"the model needs the relation {shown(name)}", "give its edges too")
+        if [r.edge_weighting for r in self.relations] in ([], ["given"]):
+            return dataset.graph
+        directed = dataset.graph.directed
+        graphs = {r: local(dataset.relations[r.name]) for r in self.relations if r.strength}
+        # Among directed edges an undirected one is two of them, so each takes half its weight.
+        parts = [r.apply(g, 0.5 if directed > g.directed else 1) for r, g in graphs.items()]
+        return replace(summed(parts), directed=directed)
+
+
+PLAIN_SUM = GraphChoice()
+
+
+@once
+def _rescaled_graph(dataset: Dataset) -> Relation:
+    from graphreg_cli.neighbours.table import table_graph
+
+    assert dataset.attributes and dataset.similarity
+    graph, _ = table_graph(
+        dataset.graph.ids, dataset.attributes, dataset.similarity, Journal(), True
+    )
+    return replace(graph, kinds=dataset.graph.kinds)

@@ -1,1 +1,0 @@
-"""From a method's scores to labels."""

@@ -1,0 +1,1 @@
+"""The one engine: fit a model with any method, and turn its scores into labels or ranks."""

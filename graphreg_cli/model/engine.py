@@ -1,0 +1,165 @@
+"""`fit` gives a `Model`, and `Model.predict` gives the answer. Both serve every target."""
+
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from importlib import import_module
+from typing import Any, cast
+
+import numpy as np
+
+from graphreg_cli.data.attributes import Attributes
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.target import Members, Target
+from graphreg_cli.errors import InputError
+from graphreg_cli.fitting.fit import Fit, Learnt, Settings
+from graphreg_cli.fitting.graph_choice import GraphChoice
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.model.classification import Classification
+from graphreg_cli.model.multilabel import fit_thresholds
+from graphreg_cli.model.priors import match_shares, tilt, tilted
+from graphreg_cli.model.ranking import Ranking, hidden_places, informative
+from graphreg_cli.model.rows import FittedRows
+from graphreg_cli.options.methods import method_called
+from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow
+from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.runtime.memory import FEWER_SCORES, require_memory
+from graphreg_cli.solvers.convergence import Convergence
+from graphreg_cli.solvers.leaders import Leaders
+from graphreg_cli.validation.tuning import as_chosen
+
+Answer = Classification | Ranking
+
+
+@dataclass(frozen=True)
+class Model:
+    """Arrays and plain values. It refers to no dataset, and holds no function."""
+
+    recipe: Recipe
+    """Any parameter that was tuned is fixed at its chosen value."""
+    target: Target
+    """Its nodes are positions in `ids`."""
+    ids: list[str]
+    choice: GraphChoice
+    settings: Settings
+    learnt: Learnt
+    rows: FittedRows | None
+    """If it was fitted on a table alone, what it needs to score new rows."""
+
+    @classmethod
+    def of(cls, recipe: Recipe, fit: Fit) -> "Model":
+        problem, target = fit.problem, fit.problem.target
+        nodes = np.union1d(target.seeds.nodes, target.negatives)
+        return cls(
+            Recipe(recipe.method, as_chosen(recipe.parameters, fit)),
+            target.renumbered(lambda some: np.searchsorted(nodes, some)),
+            problem.graph.ids.take(to_arrow(nodes)).to_pylist(),
+            problem.choice,
+            fit.settings,
+            Learnt(**{part.name: getattr(fit, part.name) for part in fields(Learnt)}),
+            FittedRows.of(fit) if problem.dataset.similarity and fit.scores.size else None,
+        )
+
+    def predict(self, dataset: Dataset, journal: Journal | None = None) -> Answer:
+        """Spread the seeds over this dataset's edges. Nothing is chosen or tuned."""
+        journal = journal or Journal()
+        if self.rows and not self.rows.are(dataset):
+            return self._predict_rows(dataset, journal)
+        target = self.target.renumbered(dataset.graph.find(texts(self.ids)).take)
+        if not len(target.seeds):
+            cause = "none of the model's seeds is in the graph"
+            raise InputError(cause, "give the edges that hold them")
+        problem = Problem.in_process(dataset, target, journal).following(self.choice)
+        found = _solve(self.recipe, problem, self.learnt.blend)
+        return _answer(self.recipe, tilt(replace(found, **vars(self.learnt))))
+
+    def score_rows(self, attributes: Attributes) -> Floats:
+        """For a model of a table: the scores of new rows, each of which is judged by itself."""
+        rows, blend, offsets = self.rows, self.learnt.blend, self.learnt.offsets
+        assert rows
+        table = rows.encoder.transform(attributes) if rows.encoder else None
+        points = table.points() if table and rows.is_encoded else attributes.points()
+        weights, is_fitted = rows.neighbours(points)
+        scores: Floats = weights @ rows.scores
+        if not blend:
+            return scores
+        new = blend.score_rows(self.target, table, weights @ rows.graph_logits)
+        return np.where(is_fitted, scores, new if offsets is None else tilted(new, offsets, False))
+
+    def _predict_rows(self, dataset: Dataset, journal: Journal) -> Answer:
+        if not (attributes := dataset.attributes):
+            raise InputError("the model was fitted on a table", "give the new rows as features")
+        problem = Problem.in_process(
+            dataset, self.target.renumbered(lambda nodes: 0 * nodes - 1), journal
+        )
+        scores = np.zeros((problem.graph.size, len(problem.seeds.names)))
+        scores[attributes.nodes] = self.score_rows(attributes)
+        reached = attributes.rows_of(np.arange(len(scores))) >= 0
+        no_solve = Convergence("residual", 0.0, self.settings.tol, 0)
+        found = Fit(problem, scores, Leaders.of(scores), reached, self.settings, no_solve)
+        return _answer(self.recipe, replace(found, **vars(self.learnt)))
+
+
+def fit(dataset: Dataset, target: Target, recipe: Recipe | None = None) -> Model:
+    answer = fit_predict(recipe or Recipe(), Problem.in_process(dataset, target, Journal()))
+    return Model.of(answer.recipe, answer.fit)
+
+
+def fit_predict(recipe: Recipe, problem: Problem) -> Answer:
+    """What `fit` and then `predict` give. A fit scores every node, so they are not scored again."""
+    found, refit = fit_method(recipe, problem), partial(fit_method, recipe)
+    if isinstance(problem.target, Members):
+        found = replace(found, places=hidden_places(found, refit, recipe.parameters.random_seed))
+    elif problem.target.multi_label:
+        found = replace(
+            found, thresholds=fit_thresholds(found, refit, recipe.parameters.random_seed)
+        )
+    return _answer(recipe, found)
+
+
+def label_nodes(recipe: Recipe, problem: Problem) -> Classification:
+    """For a target that is known to be classes."""
+    return cast(Classification, fit_predict(recipe, problem))
+
+
+def fit_method(recipe: Recipe, problem: Problem) -> Fit:
+    """The method's scores, with the corrections that suit every method."""
+    found, priors = _solve(recipe, problem), problem.target.priors
+    return found if priors is None else match_shares(found, priors)
+
+
+def explained(found: Fit, nodes: Ints) -> Fit:
+    """With each channel's part in the scores of these nodes, if it is a blend's."""
+    problem = replace(found.problem, explained=(*nodes.tolist(),), journal=Journal())
+    return _solve(Recipe(), problem, found.blend) if found.blend else found
+
+
+def as_seen_by(recipe: Recipe, problem: Problem) -> Problem:
+    """With the seeds' strengths and the edges that this method uses."""
+    problem = problem.with_seeds(replace(problem.seeds, balanced=recipe.parameters.balance))
+    if recipe.method == "auto":
+        return problem
+    dataset = problem.dataset.without_foes
+    return replace(problem.on(dataset.graph), dataset=dataset)
+
+
+def _solve(recipe: Recipe, problem: Problem, blend: Any = None) -> Fit:
+    """A `blend` that has been fitted is only applied."""
+    problem = as_seen_by(recipe, problem)
+    compares_nodes = problem.target.multi_label or problem.target.priors is not None
+    if problem.needs_scores or compares_nodes:
+        nodes, classes = problem.graph.size, len(problem.seeds.names)
+        what = f"the scores of {nodes:,} nodes in {classes:,} classes"
+        if problem.backend.local or compares_nodes:
+            require_memory(8 * nodes * classes, what, FEWER_SCORES)
+        problem = replace(problem, needs_scores=True)
+    used = informative(problem) if isinstance(problem.target, Members) else problem
+    method = import_module(f"graphreg_cli.{method_called(recipe.method).module}")
+    found: Fit = blend.apply(used) if blend else method.fit(used, recipe.parameters)
+    found = replace(found, problem=replace(found.problem, target=problem.target))
+    found.convergence.require()
+    return found.fetched() if compares_nodes else found
+
+
+def _answer(recipe: Recipe, found: Fit) -> Answer:
+    return (Ranking if isinstance(found.problem.target, Members) else Classification)(recipe, found)

@@ -1,0 +1,70 @@
+"""What every kind of answer has: a table, a summary, and a few lines for a terminal."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from graphreg_cli.fitting.fit import Fit, Settings
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.fitting.relation_weights import in_words
+from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.runtime.arrays import Ints, texts, to_arrow
+
+
+@dataclass(frozen=True)
+class Prediction(ABC):
+    recipe: Recipe
+    fit: Fit
+
+    @property
+    def problem(self) -> Problem:
+        return self.fit.problem
+
+    @property
+    def is_precise(self) -> bool:
+        """Whether the scores were asked for to more digits than float32 shows."""
+        return False
+
+    @property
+    def weighing(self) -> list[str]:
+        """What became of each relation, in words. Only classes use one that is kept apart."""
+        fate = "kept apart" if len(self.problem.seeds.names) > 1 else "left out"
+        return [*in_words(self.problem.choice.relations, fate)]
+
+    @property
+    @abstractmethod
+    def by_status(self) -> dict[str, int]:
+        """How many nodes have each status."""
+
+    @abstractmethod
+    def as_table(self, scores: bool = True, count: int | None = None) -> pa.Table:
+        """Labels may come without their `scores`, and a ranking with only its best `count`."""
+
+    @abstractmethod
+    def quality(self) -> Iterator[str]:
+        """How good the answer is, in words."""
+
+    def as_summary(self) -> dict[str, Any]:
+        fit = self.fit
+        return {
+            "method": describe_method(fit.problem, self.recipe, fit.settings),
+            "solver": fit.convergence.as_summary() | {"backend": fit.problem.backend.name},
+        }
+
+
+def describe_method(problem: Problem, recipe: Recipe, used: Settings | None) -> dict[str, Any]:
+    """The summary's `method`."""
+    described = {"name": recipe.method} | (used.as_summary() if used else {})
+    if (priors := problem.target.priors) is not None:
+        described["priors"] = dict(zip(problem.seeds.names, priors.tolist(), strict=True))
+    described |= {name: chosen for name, chosen in vars(problem.choice).items() if chosen}
+    shared = "balance", "min_confidence", "random_seed"
+    return described | {name: getattr(recipe.parameters, name) for name in shared}
+
+
+def named(codes: Ints, names: list[str]) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(to_arrow(codes.astype(np.int32)), texts(names))

@@ -1,0 +1,114 @@
+"""From scores to labels, statuses and confidence."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from graphreg_cli.fitting.fit import AccuracyEstimate, Fit
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, ratio
+from graphreg_cli.runtime.rowwise import row_sums, softmax
+from graphreg_cli.solvers.leaders import Leaders
+from graphreg_cli.validation.estimate import shortage
+
+FEWEST_TO_CALIBRATE = 100
+
+
+class Status(IntEnum):
+    seed = 0
+    predicted = 1
+    unreachable = 2
+    tie = 3
+    uncertain = 4
+    via = 5
+    """A node of another kind. It has no label, and no result shows or counts it."""
+
+
+SHOWN = tuple(status for status in Status if status != Status.via)
+
+
+@dataclass(frozen=True)
+class Confidence:
+    values: Floats
+    """One for each node, from 0 to 1."""
+    meaning: str
+    calibrated: bool = False
+
+
+@dataclass(frozen=True)
+class Verdict:
+    labels: Ints
+    """Each node's class, or -1."""
+    status: Ints
+    confidence: Confidence
+
+    def count(self, status: Status) -> int:
+        return int(np.count_nonzero(self.status == status))
+
+
+def decide(fit: Fit, min_confidence: float = 0.0) -> Verdict:
+    leaders, seeds, via = fit.leaders, fit.problem.seeds, fit.problem.graph.via
+    if fit.estimate and fit.offsets is None:
+        confidence = _probability(fit, fit.estimate)
+    else:
+        confidence = _lead(leaders, fit.reached, via) if fit.signed else _share(leaders)
+
+    # Later lines override earlier ones.
+    status = np.full_like(fit.reached, Status.predicted, np.int8)
+    status[confidence.values < min_confidence] = Status.uncertain
+    status[leaders.tied] = Status.tie
+    status[fit.undecided] = Status.uncertain
+    status[~fit.reached] = Status.unreachable
+    status[seeds.nodes] = Status.seed
+    status[:via] = Status.via
+
+    labels = np.where(status == Status.predicted, leaders.winner, -1)
+    labels[seeds.nodes] = seeds.classes
+    values = np.where(fit.reached, confidence.values, 0.0)
+    values[fit.undecided] = 0
+    values[seeds.nodes] = 1
+    return Verdict(labels, status, Confidence(values, confidence.meaning, confidence.calibrated))
+
+
+def _probability(fit: Fit, estimate: AccuracyEstimate) -> Confidence:
+    seeds, hidden = fit.problem.seeds, len(fit.held_out.seeds) if fit.held_out else 0
+    meaning = "the best class's probability, not calibrated ({}), so use it only to rank nodes"
+    if seeds.balanced:
+        meaning = "the best class's probability, if all classes were equally common"
+    elif hidden < FEWEST_TO_CALIBRATE:
+        meaning = meaning.format(
+            f"{shortage(seeds, hidden)}: that takes {FEWEST_TO_CALIBRATE} held out"
+        )
+    elif estimate.typical is False:
+        meaning = meaning.format("the seeds are not typical of the other nodes")
+    else:
+        meaning = "the probability that the label is right, fitted on held-out seeds"
+        return Confidence(fit.leaders.best, meaning, calibrated=True)
+    return Confidence(fit.leaders.best, meaning)
+
+
+def _share(leaders: Leaders) -> Confidence:
+    share = ratio(leaders.best, leaders.total)
+    return Confidence(share, "the best class's share of the node's scores")
+
+
+def _lead(leaders: Leaders, reached: Mask, via: int) -> Confidence:
+    """Signed scores have no natural unit, so the typical node's lead serves as one."""
+    lead = ratio(leaders.margin, leaders.margin + np.median(leaders.margin[via:][reached[via:]]))
+    meaning = "m / (m + the median m), where m is the best score's lead over the next"
+    return Confidence(lead, meaning)
+
+
+def distributions(fit: Fit) -> Floats:
+    """Any method's scores as rows that sum to 1, and that peak at the node's label."""
+    rows, verdict = fit.scores, decide(fit)
+    if fit.signed:  # the only unit of such scores is their usual spread
+        rows = softmax(rows / (np.median(np.ptp(rows[fit.reached], axis=1)) or 1))
+    rows = rows.clip(0)
+    rows[rows.sum(axis=1) == 0] = 1
+    # A seed keeps its label, and a distant node has one although its scores underflow.
+    own = rows[np.arange(len(rows)), verdict.labels]
+    outvoted = (verdict.labels >= 0) & ((rows >= own[:, None]).sum(axis=1) > 1)
+    certain = outvoted | (verdict.status == Status.seed)
+    rows[certain] = np.eye(rows.shape[1])[verdict.labels[certain]]
+    return rows / row_sums(rows)
