@@ -8,9 +8,11 @@ from graphreg_cli.runtime.arrays import Floats, inverse_root
 from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.rowwise import row_sums
 from graphreg_cli.runtime.sizes import model_size
+from graphreg_cli.solvers.eigen import chebyshev
 
 MOST_AXES, COARSE_AXES, NODES_PER_AXIS = 60, 16, 10
-ROUNDS, STEPS = 6, 4
+FILTER_DEGREES = 2, 4, 8
+"""Each round applies a Chebyshev filter of this degree, which damps all below the last axis."""
 REGULARISATION = 0.3
 """This share of the mean degree is added to each degree, so that small dangling chains do not take
 up the leading eigenvectors."""
@@ -39,17 +41,19 @@ def axes(graph: PreparedGraph) -> Block:
         bits = np.unpackbits(lots.view(np.uint8), axis=1, count=count, bitorder="little")
         return np.asarray((bits - dtype(0.5)) * (degrees > 0), dtype)
 
-    def rotated(x: Block, other: Block, normalise: bool) -> Block:
+    def spectrum(x: Block, other: Block) -> tuple[Floats, Floats]:
         values, vectors = np.linalg.eigh(-backend.sum_rows(lambda a, b: a.T @ b, x, other))
-        if normalise:
-            vectors = vectors * inverse_root(-values * (values < 1e-12 * values[0]))
-        return backend.map_rows(lambda rows: rows @ vectors.astype(dtype), x)
+        return -values, vectors
 
-    x = backend.map_rows(
-        signs, backend.put(graph.lots[:, None], np.int64), backend.put(degrees[:, None])
-    )
-    for _ in range(ROUNDS):
-        for _ in range(STEPS):
-            x = step(x, 4, plus=x)  # a little of x damps the axes that swing from node to node
-        x = rotated(x, x, normalise=True)
-    return rotated(x, step(x), normalise=False)
+    def times(x: Block, matrix: Floats) -> Block:
+        return backend.map_rows(lambda rows: rows @ matrix.astype(dtype), x)
+
+    lots, cut = backend.put(graph.lots[:, None], np.int64), 0.0
+    x = backend.map_rows(signs, lots, backend.put(degrees[:, None]))
+    for degree in FILTER_DEGREES:
+        x = chebyshev(backend, step, x, -1, cut, degree)
+        values, vectors = spectrum(x, x)
+        x = times(x, vectors * inverse_root(values * (values > 1e-12 * values[0])))
+        values, vectors = spectrum(x, step(x))
+        cut = max(0.0, float(values[-1]))
+    return times(x, vectors)

@@ -3,7 +3,7 @@
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from math import hypot, log
+from math import hypot, log, log2
 
 import numpy as np
 
@@ -57,8 +57,12 @@ def weigh_relations(problem: Problem, random_seed: int, passes: int) -> tuple[Re
     if min(relation.strength for relation in found) < NEARLY_EVEN:
         tried = [replace(r, strength=max(r.strength, TRACE)) for r in found]
         found = found if _are_unknown(again := _judged(graphs, edges.agreements(tried))) else again
-    if isinstance(problem.target, Members):  # a ranking does better with strengths that differ less
-        found = [replace(r, strength=float(f"{r.strength**0.5:.3g}")) for r in found]
+    if isinstance(problem.target, Members):
+        # A ranking does better with strengths that differ less. As powers of two, they often come
+        # out the same for every batch of folds, and those then share one graph.
+        found = [
+            replace(r, strength=r.strength and 2.0 ** round(log2(r.strength) / 2)) for r in found
+        ]
     return (*found,)
 
 

@@ -1,11 +1,12 @@
 """The back end for small graphs. NumPy and SciPy finish those before numba would have loaded."""
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, vstack
+from scipy.sparse import csr_array, vstack
 
 from graphreg_cli.backends.arrays import MatrixBackend
 from graphreg_cli.backends.protocol import Links, Operator
 from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.caching import once
 
 
 class ScipyBackend(MatrixBackend):
@@ -18,7 +19,9 @@ class ScipyBackend(MatrixBackend):
     def operator(
         self, links: Links, left: Floats, right: Floats, weighted: bool = True
     ) -> Operator:
-        matrix = diags_array(left) @ self._matrix(links, weighted) @ diags_array(right)
+        w = self._matrix(links, weighted)
+        entries = left.repeat(np.diff(w.indptr)) * w.data * right[w.indices]
+        matrix = csr_array((entries, w.indices, w.indptr), w.shape)
 
         def apply(
             x: Floats, scale: float = 1.0, plus: Floats | None = None, out: Floats | None = None
@@ -31,6 +34,7 @@ class ScipyBackend(MatrixBackend):
 
         return apply
 
+    @once
     def _matrix(self, links: Links, weighted: bool) -> csr_array:
         return (self if weighted else ScipyBackend(self._weights.sign(), self.directed)).rows(links)
 

@@ -81,7 +81,10 @@ class Eigenproblem:
                 hopeful = min(self._degree(cut, values[0] + residuals[0]), 2 * degree)
                 degree = min(max(self._degree(cut, 1), hopeful), remaining)
                 dtype = self.on.fast_dtype if tol * spread > 1e-5 else np.float64
-                basis = self._filtered(self.on.put(vectors, dtype), cut, degree)
+                x = chebyshev(
+                    self.on, self.operator, self.on.put(vectors, dtype), self.lowest, cut, degree
+                )
+                basis = self.on.get(x)[self.support]
             products += degree
 
     @cached_property
@@ -107,15 +110,18 @@ class Eigenproblem:
         rate = math.acosh(max(1.0, 1 + 2 * (top - cut) / (cut - self.lowest)))
         return math.ceil(LOG_GROWTH / max(rate, LOG_GROWTH / MAX_DEGREE))
 
-    def _filtered(self, x: Block, cut: float, degree: int) -> Floats:
-        """p(S) x, for the Chebyshev polynomial that stays within ±1 up to the cut."""
-        centre, radius = (cut + self.lowest) / 2, (cut - self.lowest) / 2
-        before = self.on.zeros(x)
-        for step in range(degree):
-            gain = (2 if step else 1) / radius
-            self.on.combine(-gain * centre, x, -1, before)
-            before, x = x, self.operator(x, gain, plus=before, out=before)
-        return self.on.get(x)[self.support]
+
+def chebyshev(
+    on: Arithmetic, s: Operator, x: Block, lowest: float, cut: float, degree: int
+) -> Block:
+    """p(S) x, for the Chebyshev polynomial that stays within ±1 up to the cut. It overwrites x."""
+    centre, radius = (cut + lowest) / 2, (cut - lowest) / 2
+    before = on.zeros(x)
+    for step in range(degree):
+        gain = (2 if step else 1) / radius
+        on.combine(-gain * centre, x, -1, before)
+        before, x = x, s(x, gain, plus=before, out=before)
+    return x
 
 
 def _inverse_filtered(
