@@ -8,7 +8,7 @@ from graphreg_cli.runtime.arrays import Floats, inverse_root
 from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.rowwise import row_sums
 from graphreg_cli.runtime.sizes import model_size
-from graphreg_cli.solvers.eigen import chebyshev
+from graphreg_cli.solvers.chebyshev import chebyshev
 
 MOST_AXES, COARSE_AXES, NODES_PER_AXIS = 60, 16, 10
 FILTER_DEGREES = 2, 4, 8

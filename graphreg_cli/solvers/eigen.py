@@ -16,9 +16,10 @@ import numpy as np
 from scipy.linalg import qr
 from scipy.sparse import csr_array, eye_array
 
-from graphreg_cli.backends.protocol import Arithmetic, Block, Operator
+from graphreg_cli.backends.protocol import Arithmetic, Operator
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.runtime.threads import Progress, unreported
+from graphreg_cli.solvers.chebyshev import chebyshev
 from graphreg_cli.solvers.convergence import ROUNDING, Convergence, fraction_done
 from graphreg_cli.solvers.thin import SLOW, factorised, thin_order
 
@@ -109,19 +110,6 @@ class Eigenproblem:
         """The degree of the filter that amplifies an eigenvalue at `top` as much as is allowed."""
         rate = math.acosh(max(1.0, 1 + 2 * (top - cut) / (cut - self.lowest)))
         return math.ceil(LOG_GROWTH / max(rate, LOG_GROWTH / MAX_DEGREE))
-
-
-def chebyshev(
-    on: Arithmetic, s: Operator, x: Block, lowest: float, cut: float, degree: int
-) -> Block:
-    """p(S) x, for the Chebyshev polynomial that stays within ±1 up to the cut. It overwrites x."""
-    centre, radius = (cut + lowest) / 2, (cut - lowest) / 2
-    before = on.zeros(x)
-    for step in range(degree):
-        gain = (2 if step else 1) / radius
-        on.combine(-gain * centre, x, -1, before)
-        before, x = x, s(x, gain, plus=before, out=before)
-    return x
 
 
 def _inverse_filtered(
