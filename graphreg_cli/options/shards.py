@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from graphreg_cli.errors import InputError
-from graphreg_cli.options.lakes import current_files
+from graphreg_cli.options.lakes import current_only, is_replaced
 
 
 def find_shards(name: str) -> list[str] | None:
@@ -15,18 +15,13 @@ def find_shards(name: str) -> list[str] | None:
     elif not os.path.lexists(name) and glob.has_magic(name):
         matches = filter(_is_data, glob.glob(name, recursive=True))  # noqa: PTH207
         found = [file for match in matches for file in _files_below(match)]
+    elif name.endswith(".parquet") and Path(name).is_file() and is_replaced(name):
+        # The shell expands table/*.parquet to the replaced files as well as the current ones.
+        cause = "this file holds no current rows of the Delta or Iceberg table that it lies in"
+        raise InputError(cause, "give the table's folder, or copy the file out of it", name)
     else:
         return None
-    # A folder above the files may be a Delta or Iceberg table, which has replaced some of them.
-    places = {path: Path(os.path.abspath(path)) for path in found}  # noqa: PTH100
-    for folder in sorted({above for place in places.values() for above in place.parents}):
-        if (current := current_files(folder)) is not None:
-            places = {
-                path: place
-                for path, place in places.items()
-                if str(place) in current or not place.is_relative_to(folder)
-            }
-    return sorted(places)
+    return sorted(current_only([*{*found}]))
 
 
 def _files_below(path: str) -> list[str]:
