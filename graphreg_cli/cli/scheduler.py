@@ -81,8 +81,9 @@ def runner_for(
     for path in map(Path, inputs.edge_files):
         if str(path) == "-" or str(path.parent) == "/dev" or (path.exists() and not path.is_file()):
             raise UsageError("workers cannot read a pipe; save the edges where all can read them")
-    if not find_spec("distributed"):
-        raise GraphregError("--scheduler needs Dask; install graphreg with its dask extra")
+    for needed in ["distributed", *["cryptography"] * (scheduler == "local")]:
+        if not find_spec(needed):
+            raise GraphregError(f"--scheduler needs {needed}; install graphreg with its dask extra")
     from graphreg_cli.distributed.runner import on_cluster
 
     return on_cluster(scheduler, checkpoint, inputs, recipe)

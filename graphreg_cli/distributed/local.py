@@ -1,4 +1,4 @@
-"""A cluster on this machine: on loopback, with no web pages, and never outliving this process."""
+"""A cluster on this machine: on loopback, closed to other users, and ending with this process."""
 
 import os
 import signal
@@ -47,6 +47,7 @@ def _start() -> Any:
     workers = 2 if thread_count() < 16 else 4
     return LocalCluster(
         host="127.0.0.1",
+        security=True,  # Without credentials, any user of the machine could run code on it.
         n_workers=workers,
         threads_per_worker=max(1, thread_count() // workers),
         dashboard_address=None,

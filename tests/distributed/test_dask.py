@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 from contextlib import contextmanager
 
 import jsonschema
@@ -21,6 +22,29 @@ NODES = 900
 ODD_IDS = ["007", "7", "NA", "New York", 'a "b", c', "é"]
 FEW_PARTITIONS = {"graphreg_cli.distributed.ingest:FEWEST_PARTITIONS": 4}
 """For the jobs with many steps. On so small a graph, the time goes with this number."""
+OTHER_CLIENTS = """
+import pathlib
+from distributed import Security, rpc
+from graphreg_cli.distributed.session import connected
+
+async def greet(address, security):
+    credentials = security.get_connection_args("client")
+    async with rpc(address, timeout=1, connection_args=credentials) as server:
+        await server.identity()
+
+with connected("local") as session:
+    client = session.client
+    for address in client.scheduler.address, *session.workers:
+        plain = address.replace("tls://", "tcp://"), Security()
+        for attempt in (address, client.security), (address, Security.temporary()), plain:
+            try:
+                client.sync(greet, *attempt)
+                print("admitted")
+            except OSError:
+                print("refused")
+    files = [file for file in pathlib.Path().rglob("*") if file.is_file()]
+    print("keys:", sum(b"PRIVATE KEY" in file.read_bytes() for file in files))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -168,6 +192,16 @@ def test_a_local_cluster_keeps_to_loopback_and_ends_with_the_client(tmp_path, jo
         errors = client.communicate(timeout=60)[1].splitlines()
     said = ["graphreg: error: interrupted"] if ending == signal.SIGINT else []
     assert [line for line in errors if "warning: seeds.csv" not in line] == said
+
+
+def test_a_local_cluster_admits_only_its_own_client(tmp_path):
+    """In a process of its own, since starting a cluster changes the environment."""
+    (scratch := tmp_path / "scratch").mkdir()
+    environment = clean_environment() | {"TMPDIR": str(scratch), "PYTHONPATH": str(ROOT)}
+    command = [sys.executable, "-c", OTHER_CLIENTS]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.stdout.split() == ["admitted", "refused", "refused"] * 3 + ["keys:", "0"]
+    assert not any(b"PRIVATE KEY" in f.read_bytes() for f in tmp_path.rglob("*") if f.is_file())
 
 
 def refusal(graphreg, job, address, **options):
