@@ -34,19 +34,20 @@ TABLE = (
         "--output-format",
         metavar="NAME",
         type=click.Choice(OUTPUT_FORMATS, False),
-        help=f"For stdout, or a name with no suffix: {', '.join(OUTPUT_FORMATS)}.",
+        help=f"For stdout, or a name with no known suffix: {', '.join(OUTPUT_FORMATS)}.",
         heading=OUTPUT,
     ),
     Flag(
-        "--escape-formulas",
-        is_flag=True,
-        help="Put ' before any id or label that a spreadsheet would run as a formula.",
+        "--escape-formulas/--no-escape-formulas",
+        default=None,
+        help="In CSV and TSV, put ' before any cell that a spreadsheet would run.  [default: on]",
         heading=OUTPUT,
     ),
 )
 SUMMARY = Flag(
     "--summary",
     metavar="FILE",
+    type=PATH,
     help="A JSON account of the run.  [default: out.summary.json beside out.csv]",
     heading=OUTPUT,
 )

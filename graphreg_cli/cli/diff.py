@@ -40,7 +40,7 @@ def diff(console: Console, options: DiffOptions, files: Compared, **flags: Any) 
             raise UsageError(f"diff has no graph to write as {writer.table.format}; write CSV")
         found = interruptible(lambda: job(files, options, console))
         if not (flags["as_json"] and flags["output"] == "-"):
-            writer.table.check_table(found.changes.table, console)
+            writer.table.check_table(found.changes.table)
             writer.finish(found.changes.table, False, {})
     if flags["as_json"]:
         write_json(summarise(found.as_summary(), console), Destination("-"))

@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from graphreg_cli.errors import shown
 from graphreg_cli.options.declaration import OTHER, alternatives, flag_of
 from graphreg_cli.options.files import File
 from graphreg_cli.runtime.journal import Journal
@@ -51,7 +50,7 @@ class Flag(click.Option):
             name = "/".join([self.opts[-1], *self.secondary_opts])
             journal.warn(
                 "repeated-option",
-                f"{name} takes one value, and was given {', '.join(shown(str(v)) for v in given)};"
+                f"{name} takes one value, and was given {', '.join(repr(str(v)) for v in given)};"
                 " only the last was used",
             )
         return given[-1]

@@ -68,7 +68,7 @@ def _predict(
         loaded = interruptible(lambda: runner.load(inputs, console))
         ids, names = loaded.dataset.graph.row_ids, loaded.target.seeds.names
         if not count:  # every node gets a row, so a format that cannot hold them is refused now
-            writer.table.check(len(ids), 4 + len(names) * scores, [ids, texts(names)], console)
+            writer.table.check(len(ids), 4 + len(names) * scores, [ids, texts(names)])
         report = writer.outputs.get("--report")
         explained = to_explain(loaded.dataset, loaded.target.seeds) if report else ()
 
@@ -76,7 +76,7 @@ def _predict(
             answer = interruptible(lambda: predict(loaded, recipe, console, runner, explained))
             table = answer.as_table(scores, count)
             if count:
-                writer.table.check_table(table := fetched(table), console)
+                writer.table.check_table(table := fetched(table))
             if report:
                 write_report(answer, loaded.readings, report, console)
             sections = loaded.sections(answer.as_summary()) | runner.as_summary()
@@ -100,6 +100,6 @@ def _recap(answer: "Answer") -> Iterator[str]:
     yield f"Method: {', '.join([answer.recipe.method, *settings])}"
     if fit.reliance:
         yield fit.reliance.account
-    yield from answer.weighing
+    yield from answer.weighing()
     yield "Status: " + ", ".join(f"{n:,} {name}" for name, n in answer.by_status.items() if n)
     yield from answer.quality()

@@ -5,7 +5,7 @@ import os
 import shlex
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ import click
 from click.core import ParameterSource
 
 from graphreg_cli.cli.console import Console
-from graphreg_cli.cli.flags import Flag
+from graphreg_cli.cli.flags import PATH, Flag
 from graphreg_cli.cli.running import interruptible
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.options.running import OUTPUT
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 REPORT = Flag(
     "--report",
     metavar="FILE",
+    type=PATH,
     help="Also write an HTML page: the result, how far to trust it, and pictures.",
     heading=OUTPUT,
 )
@@ -39,12 +40,15 @@ def write_report(
     destination: "Destination",
     console: Console,
 ) -> None:
-    command = _command()
+    from graphreg_cli.report.paths import folder_remover
+
+    shortened = folder_remover([*_given_paths(), *(file.path or "" for file in inputs)])
+    command = _command(shortened)
 
     def draw() -> str:
         from graphreg_cli.report.page import Origin, page
 
-        return page(subject, Origin(command, inputs, console.warnings, console.remarks))
+        return page(subject, Origin(command, inputs, console.warnings, console.remarks, shortened))
 
     with console.stage("report"):
         with _matplotlib_isolated():
@@ -53,18 +57,25 @@ def write_report(
             file.write(html.encode())
 
 
-def _command() -> str:
+def _given_paths() -> Iterator[str]:
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.type is PATH:
+            yield from context.params[option.name or ""]
+
+
+def _command(shortened: Callable[[str], str]) -> str:
     """The command line, quoted for a shell, after any variables that stood for options."""
     context = click.get_current_context()
     variables = [
-        f"{variable}={shlex.quote(os.environ[variable])}"
+        f"{variable}={shlex.quote(shortened(os.environ[variable]))}"
         for option in context.command.params
         if isinstance(option, Flag)
         and context.get_parameter_source(option.name or "") == ParameterSource.ENVIRONMENT
         for variable in option.variables
         if variable in os.environ
     ]
-    return " ".join([*variables, shlex.join(["graphreg", *sys.argv[1:]])])
+    return " ".join([*variables, shlex.join(["graphreg", *map(shortened, sys.argv[1:])])])
 
 
 @contextmanager

@@ -19,9 +19,9 @@ def _table_command(name: str, job: Any, *own: Any, help: str) -> Command:
         work = getattr(import_module(f"graphreg_cli.jobs.{name}"), name)
         with writing(flags, inputs.paths, console) as writer:
             loaded, answer = answered(work, options, inputs, console)
-            writer.table.check_table(answer.table, console)
+            writer.table.check_table(answer.table)
             sections = loaded.sections(answer.sections)
-            writer.finish(answer.table, answer.all_digits, sections, loaded.dataset)
+            writer.finish(answer.table, answer.all_digits, sections, loaded.dataset, answer.classes)
         console.recap([answer.recap])
 
     action.__name__, action.__doc__ = name, help

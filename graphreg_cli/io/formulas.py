@@ -6,7 +6,7 @@ A cell that already has apostrophes before a formula gets one more, so the escap
 import pyarrow as pa
 import pyarrow.compute as pc
 
-FORMULA_START = r"^'*\s*[=+\-@]"
+START = r"^'*\s*[=+\-@]"
 _HARMLESS = r"^'*\s*([+-]+|[+-]\.?\d[\d., ]*([eE][+-]?\d+)?%?|@[\pL\pM\pN_.@/-]*)$"
 """Signs alone, a signed number, or a handle such as @ann."""
 
@@ -21,4 +21,4 @@ def unescaped(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
 
 
 def _are_formulas(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    return pc.and_not(*(pc.match_substring_regex(cells, p) for p in (FORMULA_START, _HARMLESS)))
+    return pc.and_not(*(pc.match_substring_regex(cells, p) for p in (START, _HARMLESS)))

@@ -15,3 +15,5 @@ class TableAnswer:
     """The job's own sections of the summary."""
     all_digits: bool = False
     """Whether numbers must be written so that they read back exactly."""
+    classes: tuple[str, ...] = ()
+    """If the `label` column is for a person to fill in, the classes to offer."""

@@ -8,7 +8,6 @@ import pyarrow as pa
 from graphreg_cli.data.attributes import Attributes, Column
 from graphreg_cli.errors import clipped, escaped
 from graphreg_cli.io.tables.options import folded
-from graphreg_cli.io.writers.text import defused
 from graphreg_cli.runtime.arrays import Ints, texts, to_arrow
 
 MOST_COLUMNS = 30
@@ -16,10 +15,7 @@ LONGEST_CELL = 2000
 
 
 def content(attributes: Attributes, nodes: Ints, taken: Collection[str]) -> dict[str, pa.Array]:
-    """The nodes' cells, in columns that are renamed if their names are `taken`.
-
-    Nothing reads these cells back, so any that a spreadsheet would run as a formula is escaped.
-    """
+    """The nodes' cells, in columns that are renamed if their names are `taken`."""
     readable = [column for column in attributes.columns if column.kind != "vector"]
     # If some columns must go, the numbers go first, since words tell a reader more.
     kept = np.argsort([column.kind == "number" for column in readable], kind="stable")
@@ -30,7 +26,7 @@ def content(attributes: Attributes, nodes: Ints, taken: Collection[str]) -> dict
         while folded(name) in names:
             name = f"table_{name}"
         names.add(folded(name))
-        columns[defused(texts([name]))[0].as_py()] = defused(texts(cells))
+        columns[name] = texts(cells)
     return columns
 
 

@@ -120,6 +120,6 @@ def _warn_of_respelt(old: pa.Table, new: pa.Table, changes: Changes, journal: Jo
         if example := respelling(*sides):
             journal.warn(
                 "respelt",
-                f"the {what} {example}, as after a spreadsheet or --escape-formulas, and counts as"
-                " another; compare files that were written alike, and not saved again",
+                f"the {what} {example}, as after a spreadsheet, and counts as another;"
+                " compare the files as graphreg wrote them, and not saved again",
             )

@@ -59,7 +59,7 @@ def suggest(loaded: Loaded, options: SuggestOptions, journal: Journal) -> TableA
         "suggest": {"asked": count, "suggested": len(picks), "seeds": seeds.node_count},
     }
     recap = f"Suggested {len(picks):,} nodes; fill in the label column, and add it as --labels FILE"
-    return TableAnswer(pa.table(columns), recap, sections)
+    return TableAnswer(pa.table(columns), recap, sections, classes=seeds.names)
 
 
 def _reasons(problem: Problem, result: Classification | None, picks: list[Pick]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """What every kind of answer has: a table, a summary, and a few lines for a terminal."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from graphreg_cli.fitting.fit import Fit, Settings
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.fitting.relation_weights import in_words
+from graphreg_cli.fitting.relation_weights import RelationWeight, in_words
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Ints, texts, to_arrow
 
@@ -29,11 +29,10 @@ class Prediction(ABC):
         """Whether the scores were asked for to more digits than float32 shows."""
         return False
 
-    @property
-    def weighing(self) -> list[str]:
+    def weighing(self, renamed: Sequence[RelationWeight] = ()) -> list[str]:
         """What became of each relation, in words. Only classes use one that is kept apart."""
         fate = "kept apart" if len(self.problem.seeds.names) > 1 else "left out"
-        return [*in_words(self.problem.choice.relations, fate)]
+        return [*in_words(renamed or self.problem.choice.relations, fate)]
 
     @property
     @abstractmethod

@@ -1,6 +1,6 @@
 """Gathers what the page shows, and fills in the template."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any
@@ -20,6 +20,7 @@ from graphreg_cli.model.engine import Answer, label_nodes
 from graphreg_cli.model.prediction import describe_method
 from graphreg_cli.model.priors import still_wanted
 from graphreg_cli.model.ranking import Ranking
+from graphreg_cli.options.relations import distinct
 from graphreg_cli.report import charts, queue, tables
 from graphreg_cli.report.columns import counted, to_explain
 from graphreg_cli.report.held_out import held_out
@@ -40,6 +41,8 @@ class Origin:
     inputs: Sequence[Reading]
     warnings: Sequence[Notice]
     hints: Sequence[str] = ()
+    shortened: Callable[[str], str] = str
+    """Drops the folders from any paths in a text."""
 
     @property
     def subject(self) -> str:
@@ -94,6 +97,9 @@ def _ranking_page(
 
 
 def _rendered(template: str, result: Answer, origin: Origin, **own: Any) -> str:
+    given = result.problem.choice.relations  # Two files of one name make relations named by path.
+    names = distinct([origin.shortened(relation.name) for relation in given])
+    relations = [replace(relation, name=name) for relation, name in zip(given, names, strict=True)]
     return (
         _environment()
         .get_template(template)
@@ -103,6 +109,9 @@ def _rendered(template: str, result: Answer, origin: Origin, **own: Any) -> str:
             result=result,
             graph=result.problem.dataset.graph,
             fit=result.fit,
+            relations=relations,
+            edges=[result.problem.dataset.relations[relation.name].edges for relation in given],
+            weighing=result.weighing(relations),
             settings=describe_method(result.problem, result.recipe, result.fit.settings),
             **own,
         )

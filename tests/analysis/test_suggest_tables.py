@@ -100,6 +100,20 @@ def test_a_workbook_goes_back_filled_or_not(graphreg, tickets, tmp_path):
         )
 
 
+def test_a_workbook_offers_the_classes_and_holds_every_cell_as_it_is(graphreg, write, tmp_path):
+    classes = ["007", "=1+1", "a, b", "long" * 100]
+    write("t.csv", as_csv([["id", "=n"], *([f"r{n}", "+x" * (n % 2)] for n in range(20))]))
+    write("seeds.csv", as_csv([["node", "label"], *([f"r{n}", classes[n]] for n in range(4))]))
+    graphreg("suggest", "--features", "t.csv", "--labels", "seeds.csv", "-n", 16, "-o", "next.xlsx")
+    table, listed = book = openpyxl.load_workbook(tmp_path / "next.xlsx")
+    assert book.active is table and (table.sheet_state, listed.sheet_state) == ("visible", "hidden")
+    assert [(cell.value, cell.data_type) for cell in listed["A"]] == [(c, "s") for c in classes]
+    (rule,) = table.data_validations.dataValidation
+    assert (rule.type, str(rule.sqref), rule.formula1) == ("list", "F2:F17", "classes!$A$1:$A$4")
+    assert rule.errorStyle == "warning" and table.column_dimensions["F"].number_format == "@"
+    assert {cell.value for cell in table["G"]} == {"=n", "+x", None}
+
+
 def test_other_files_columns_do_not_apply_to_it(graphreg, write, tmp_path):
     write("edges.csv", "source,target\na,b\nb,c\nc,d\n")
     write("seeds.csv", "name,group\na,x\nd,y\n")

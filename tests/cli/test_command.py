@@ -156,24 +156,23 @@ def awkward(write):
     write("seeds.csv", 'node,label\n007,"x,y"\nNA,-1\nC#,-1\n')
 
 
-def test_ids_come_back_exactly_and_formulas_draw_a_warning(graphreg, awkward):
-    run = graphreg(*TINY)
-    assert list(run.rows) == AWKWARD
+def test_ids_come_back_exactly_but_for_formulas(graphreg, awkward):
+    run = graphreg(*TINY, "--strict")
+    assert list(run.rows) == [*AWKWARD[:-3], "'=1+1", "@x", "-1"]
     assert run.stdout.startswith('node,label,confidence,status,score_-1,"score_x,y"\n007,"x,y",1,')
-    assert "'=1+1'" in run.stderr
-
-    escaped = graphreg(*TINY, "--escape-formulas")
-    assert list(escaped.rows)[-3:] == ["'=1+1", "'@x", "-1"]
-    assert escaped.stderr == ""
+    assert graphreg(*TINY, "--escape-formulas", "--allow", "formula").stdout == run.stdout
+    assert list(graphreg(*TINY, "--no-escape-formulas", "--strict").rows) == AWKWARD
+    for variable in {"GRAPHREG_ESCAPE_FORMULAS": "0"}, {"GRAPHREG_NO_ESCAPE_FORMULAS": "1"}:
+        assert list(graphreg(*TINY, env=variable).rows) == AWKWARD
 
 
 def test_every_format_holds_the_same_table(graphreg, awkward, tmp_path, summary):
-    expected = graphreg(*TINY)
+    expected = graphreg(*TINY, "--no-escape-formulas")
     for name in ("out.parquet", "out.xlsx", "out.csv.gz"):
-        graphreg(*TINY, "-o", name)
+        graphreg(*TINY, "-o", name, "--no-escape-formulas")
         content = (tmp_path / name).read_bytes()
         assert summary()["output"]["checksum"].endswith(hashlib.sha256(content).hexdigest())
-        graphreg(*TINY, "-o", name)
+        graphreg(*TINY, "-o", name, "--no-escape-formulas")
         assert (tmp_path / name).read_bytes() == content
     assert gzip.decompress(content).decode() == expected.stdout
 

@@ -24,7 +24,9 @@ def written(path):
     return path
 
 
-@pytest.mark.parametrize("name", ["out", "out.txt", "out.dat", "out.2024-01-01", "out.json.csv"])
+@pytest.mark.parametrize(
+    "name", ["out", "o.txt", "o.dat", "o.2024-01-01", "o.json.csv", "o.csv.tmp", "tmp.kQzXwPbnLd"]
+)
 def test_a_name_that_promises_no_other_format_gets_csv(tmp_path, name):
     assert written(tmp_path / name).read_bytes() == CSV
 
@@ -38,10 +40,21 @@ def test_compression_follows_the_name(tmp_path):
     assert default_path("out.csv.zst") == "out.summary.json"
 
 
-@pytest.mark.parametrize("name", ["o.json", "o.JSON.gz", "o.sif", "o.xls", "o.csv.zip"])
-def test_other_formats_are_refused(name):
+@pytest.mark.parametrize("name", ["o.json", "o.JSON.gz", "o.sif", "o.xls", "o.html", "o.csv.zip"])
+def test_other_formats_are_refused_unless_one_is_named(name):
     with pytest.raises(UsageError, match="is not written"):
         named_format(name)
+    assert named_format(name, "tsv") == "tsv"
+
+
+@pytest.mark.parametrize(("name", "delimiter"), [("o.csv", ","), ("o.tsv", "\t")])
+def test_formulas_are_escaped_in_headers_and_cells(tmp_path, name, delimiter):
+    classes = pa.array(["-2+3", "-7"]).dictionary_encode()
+    table = pa.table({"=a": ['=HYPERLINK("x")', "\r=1"], "b": classes, "c": [-1.5, -2e-9]})
+    TableOutput(destination := Destination(str(tmp_path / name))).write(table)
+    destination.publish()
+    expected = """'=a,b,c\n"'=HYPERLINK(""x"")",'-2+3,-1.5\n"'\r=1",-7,-2e-9\n"""
+    assert (tmp_path / name).read_bytes().decode() == expected.replace(",", delimiter)
 
 
 @pytest.mark.parametrize("name", ["o.parquet/", "o.csv.gz/"])

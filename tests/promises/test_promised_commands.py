@@ -26,6 +26,8 @@ def promised_options():
 
 
 OPTIONS = promised_options()
+RETIRED_WARNINGS = {"formula"}
+"""Their causes are gone. `--allow` still takes their codes."""
 
 
 def parsed(command, words):
@@ -79,7 +81,7 @@ def test_status_columns_and_keys(case, tmp_path):
     done = run_forked(case["arguments"].split(), tmp_path, clean_environment() | case["variables"])
     now = outcome(case["arguments"], tmp_path, done)
     assert (now["status"], now["error"]) == (case["status"], case["error"])
-    assert set(case["warnings"]) <= set(now["warnings"])
+    assert set(case["warnings"]) - RETIRED_WARNINGS <= set(now["warnings"])
     # A script may cut a column by its position, so new ones go last.
     assert now["columns"][: len(case["columns"])] == case["columns"]
     whole_numbers = {key.replace(" integer", " number") for key in now["keys"]}

@@ -79,6 +79,29 @@ def test_the_page_agrees_with_the_table_and_the_summary(graphreg, planted, read)
     assert f"{command} --report 'my page.html'" in page.text("command")
 
 
+@pytest.mark.parametrize("command", ["classify --labels", "evaluate --labels", "rank --seeds"])
+def test_files_are_shown_without_their_folders(graphreg, planted, write, read, tmp_path, command):
+    home = tmp_path / ("o'private " * 9).strip()
+    for folder in "private-jan", "private-feb", "private-parts":
+        (home / folder).mkdir(parents=True)
+    edges = [home / "private-jan/e.tsv", home.relative_to(tmp_path) / "private-feb/e.tsv"]
+    for path in [*edges, home / "private-parts/0.tsv"]:
+        write(path, read("edges.tsv"))
+    seeds = write(home / "s.csv", "n0\nn1\nn2\n" if "rank" in command else read("seeds.csv"))
+    given = *command.split(), seeds, *edges, f"{home}/private-parts/*.tsv"
+    given += "--report", "/private/gone.html", "--report=./page.html"
+    if "evaluate" not in command:
+        given += ("-oo'private.d/out.csv",)
+        (tmp_path / "o'private.d").mkdir()
+    graphreg(*given, env={"GRAPHREG_SUMMARY": str(home / "summary.json")})
+    html = read("page.html").replace("private-parts", "")  # a pattern's relation has its name
+    assert "private" not in html and tmp_path.name not in html
+    page = Page(html)
+    assert "s.csv e.tsv e.tsv '*.tsv'" in page.text("command")
+    assert "gone.html" in page.text("warnings")
+    assert {"e.tsv", "e.tsv 2"} < {row[0] for row in page.rows("relations")}
+
+
 def test_an_evaluations_page_agrees_with_its_json(graphreg, planted, write, read):
     _, classes = planted
     write("truth.csv", label_text(seeds_of(range(240), np.r_[classes[:-2], 3, 3])))

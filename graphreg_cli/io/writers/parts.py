@@ -64,7 +64,7 @@ class Folder(Destination):
 class PartsOutput(TableOutput):
     destination: Folder
 
-    def write(self, table: pa.Table, all_digits: bool = False, dataset: object = None) -> None:
+    def write(self, table: pa.Table, all_digits: bool = False, *_: Any, **__: Any) -> None:
         folder, form, escape_formulas = self.destination, self.format, self.escape_formulas
         draft = folder.draft()
 

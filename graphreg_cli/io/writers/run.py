@@ -1,7 +1,7 @@
 """A run's table, summary and report, which appear together or not at all."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,9 +30,10 @@ class RunWriter:
         all_digits: bool,
         sections: dict[str, Any],
         dataset: Dataset | None = None,
+        classes: Sequence[str] = (),
     ) -> None:
         with self.journal.stage("write"):
-            self.table.write(table, all_digits, dataset)
+            self.table.write(table, all_digits, dataset, classes)
         if summary := self.outputs.get("--summary"):
             sections = sections | {"output": self.table.as_summary(len(table))}
             write_json(summarise(sections, self.journal), summary)
@@ -55,8 +56,9 @@ def writing(flags: Mapping[str, Any], inputs: list[str], journal: Journal) -> It
         {"-o": output, "--summary": summary, "--report": flags.get("report")}, inputs
     ) as outputs:
         kind: Any = PartsOutput if isinstance(output, Folder) else TableOutput
+        table = kind(outputs["-o"], flags["escape_formulas"] is not False, form)
         try:
-            yield RunWriter(outputs, kind(outputs["-o"], flags["escape_formulas"], form), journal)
+            yield RunWriter(outputs, table, journal)
         except BaseException as failure:
             outputs.discard()
             place = outputs.get("--summary")

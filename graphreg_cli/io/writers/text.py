@@ -9,14 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.errors import escaped
+from graphreg_cli.io import formulas
 from graphreg_cli.runtime.arrays import text, texts, to_arrow, to_numpy
 from graphreg_cli.runtime.threads import in_advance, row_ranges
 
 CELLS_PER_PIECE = 1 << 18
 COMPILED_FROM_NUMBERS = 2_000_000
 """Below this, Arrow has spelt them by the time numba has loaded."""
-_FORMULA = r"^[=+\-@\t\r]"
-_NUMBER = r"^[+-]?[0-9]*\.?[0-9]+$"
 
 
 def write_text(
@@ -24,6 +23,7 @@ def write_text(
 ) -> None:
     """Numbers get float32's seven or eight digits, or with `all_digits` those of float64."""
     on_terminal = file.isatty()
+    to_quote = f'[{delimiter}"\r\n]|^[#%]+ '  # the second would be read as a comment
     numbers = table.num_rows * sum(map(_is_float, table.columns))
     compiled = numbers >= COMPILED_FROM_NUMBERS and not all_digits
 
@@ -35,7 +35,12 @@ def write_text(
         column = column.cast(pa.large_string())
         if on_terminal:
             column = texts(map(escaped, column.to_pylist()))
-        return _quoted(defused(column) if escape_formulas else column, delimiter)
+        # One scan shows that most columns need neither an escape nor quotes.
+        if not pc.any(pc.match_substring_regex(column, f"{to_quote}|{formulas.START}")).as_py():
+            return column
+        column = formulas.escaped(column) if escape_formulas else column
+        quoted = joined('"', pc.replace_substring(column, '"', '""'), '"')
+        return pc.if_else(pc.match_substring_regex(column, to_quote), quoted, column)
 
     def fields(columns: list[pa.Array]) -> Iterator[pa.Array]:
         for floats, [*run] in groupby(columns, _is_float):
@@ -101,20 +106,6 @@ def _rounded(column: pa.Array) -> pa.Array:
     if not beyond.any():
         return short
     return pc.if_else(to_arrow(beyond), column.cast(pa.large_string()), short)
-
-
-def _quoted(column: pa.Array, delimiter: str) -> pa.Array:
-    needed = pc.match_substring_regex(column, f'[{delimiter}"\r\n]|^[#%]+ ')  # or a comment
-    if not pc.any(needed).as_py():
-        return column
-    doubled = pc.replace_substring(column, '"', '""')
-    return pc.if_else(needed, joined('"', doubled, '"'), column)
-
-
-def defused(column: pa.Array) -> pa.Array:
-    """A leading apostrophe makes a spreadsheet take a cell as text."""
-    risky = pc.and_not(*(pc.match_substring_regex(column, form) for form in (_FORMULA, _NUMBER)))
-    return pc.if_else(risky, joined("'", column), column)
 
 
 def joined(*parts: pa.Array | str, by: str = "") -> pa.Array:
