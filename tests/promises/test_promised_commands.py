@@ -85,4 +85,5 @@ def test_status_columns_and_keys(case, tmp_path):
     # A script may cut a column by its position, so new ones go last.
     assert now["columns"][: len(case["columns"])] == case["columns"]
     whole_numbers = {key.replace(" integer", " number") for key in now["keys"]}
-    assert set(case["keys"]) - set(now["keys"]) - whole_numbers == set()
+    gone = set(case["keys"]) - set(now["keys"]) - whole_numbers
+    assert not {key for key in gone if now["warnings"] or not key.startswith(".warnings[]")}
