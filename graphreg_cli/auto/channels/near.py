@@ -11,22 +11,27 @@ from graphreg_cli.data.target import Classes, Members
 from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.rowwise import FAINT, faint_log
 
-ALPHA = 0.9
+ALPHA = 0.8
 GUESS_GAIN = 3
 
 
 @once
+def _log_lift(seeded: SeededGraph) -> Block:
+    """The propagation's lift over chance. It is 0 far from the seeds, as with no links."""
+    lift = seeded.graph.lift(seeded.graph.spread(seeded.y, ALPHA))
+    return seeded.backend.map_rows(lambda rows: np.log1p(rows / FAINT), lift)
+
+
+@once
 def _near(seeded: SeededGraph) -> Block:
-    """The propagation's lift over chance, averaged around a node so that one link counts less."""
-    graph = seeded.graph
-    lift = graph.lift(graph.spread(graph.times_degree(seeded.y, -0.25), ALPHA))
-    # Relative to the floor, a node without links gets the same as one that is far from the seeds.
-    logs = graph.backend.map_rows(lambda rows: np.log1p(rows / (10 * FAINT)), lift)
-    return seeded.standardised("near", graph.neighbour_mean(logs))
+    """Averaged around a node, so that one link counts less."""
+    return seeded.standardised("near", seeded.graph.neighbour_mean(_log_lift(seeded)))
 
 
 def _vote(seeded: SeededGraph) -> Block:
-    votes = seeded.graph.neighbour_mean(seeded.beliefs(_near(seeded), GUESS_GAIN))
+    """Where many edges are noise, guesses that are smoothed over two links are far better."""
+    logits = seeded.standardised("guesses", seeded.graph.smoothed(_log_lift(seeded)))
+    votes = seeded.graph.neighbour_mean(seeded.beliefs(logits, GUESS_GAIN))
     return seeded.standardised("vote", votes, partial(faint_log, floor=3 * FAINT))
 
 
