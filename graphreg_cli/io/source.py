@@ -24,13 +24,6 @@ if TYPE_CHECKING:
 BLOCK_BYTES = 4 << 20
 
 _MARK = BYTE_ORDER_MARK.encode()
-_PACKED_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst|lz4|zip)$")
-_DOCUMENTS = {
-    "content.xml": "an OpenDocument file, such as .ods",
-    "[Content_Types].xml": "an Office file other than .xlsx",
-    "Index/Document.iwa": "an Apple Numbers file",
-}
-"""Zip archives that are not read, by a file that each holds."""
 
 
 @contextmanager
@@ -46,7 +39,11 @@ def as_input_error(cause: str, remedy: str) -> Iterator[None]:
 
 
 def not_read(kind: str) -> InputError:
-    return InputError(f"this looks like {kind}, which is not read", "export its data as CSV")
+    return InputError(
+        f"this looks like {kind}, which is not a format that graphreg reads",
+        "export it as delimited text, xlsx, Parquet, JSON Lines, GraphML, GEXF, GML, Pajek,"
+        " Matrix Market, SIF, .npy or .npz, which may be compressed once or be alone in a zip",
+    )
 
 
 def check_expansion(packed: int, unpacked: int) -> None:
@@ -56,7 +53,7 @@ def check_expansion(packed: int, unpacked: int) -> None:
 
 
 class _Stream(io.RawIOBase):
-    """Adds a look ahead, which a pipe lacks."""
+    """Adds a look ahead, which a pipe lacks. A read is short only at the end."""
 
     def __init__(self, fetch: Callable[[int], bytes]) -> None:
         self.fetch, self.ahead, self.position = fetch, b"", 0
@@ -65,15 +62,14 @@ class _Stream(io.RawIOBase):
         return True
 
     def peek(self, size: int) -> bytes:
-        if len(self.ahead) < size:
-            self.ahead += self.fetch(size - len(self.ahead))
+        while len(self.ahead) < size and (more := self.fetch(size - len(self.ahead))):
+            self.ahead += more
         return self.ahead[:size]
 
     def read(self, size: int = -1, /) -> bytes:
-        if size < 0:
-            return b"".join(iter(lambda: self.read(BLOCK_BYTES), b""))
-        data = self.peek(size)
-        self.ahead = self.ahead[size:]
+        """Without a size, this gives one block."""
+        data = self.peek(BLOCK_BYTES if size < 0 else size)
+        self.ahead = self.ahead[len(data) :]
         self.position += len(data)
         return data
 
@@ -83,12 +79,11 @@ class Source:
 
     def __init__(self, path: str, file: io.BufferedReader, progress: Callable[[float], None]):
         self.path, self.name = path, display_name(path)
-        self.suffix = PurePath(_PACKED_SUFFIX.sub("", path.lower())).suffix
+        self.suffix = PurePath(re.sub(r"\.(gz|bz2|xz|zst|lz4|zip)$", "", path.lower())).suffix
         self._file, self._progress = file, progress
-        self.size, self._taken = os.fstat(file.fileno()).st_size, 0
-        self._digest = hashlib.sha256()
+        self.size, self._digest = os.fstat(file.fileno()).st_size, hashlib.sha256()
         self._raw = self._content = _Stream(self._take)
-        self.compression = compression_of(self._raw.peek, PurePath(path.lower()).suffix)
+        self.compression = compression_of(self._raw.peek(512), PurePath(path.lower()).suffix)
         with self._unpacking():
             if self.compression == "zip":
                 self._content = _Stream(self._unzipped().read)
@@ -103,25 +98,25 @@ class Source:
         """Enough of the start to tell the format by."""
         return self.peek(1 << 14).removeprefix(_MARK)
 
-    def read(self, size: int) -> bytes:
+    def blocks(self) -> Iterator[bytes]:
         with self._unpacking():
-            return self._content.read(size)
+            yield from iter(self._content.read, b"")
 
     def whole(self) -> bytes:
         """For the formats that cannot be streamed."""
         content = io.BytesIO()
-        while block := self.read(BLOCK_BYTES):
+        for block in self.blocks():
             content.write(block)
             self.check_expansion()
         return content.getvalue()
 
     def check_expansion(self) -> None:
         """For a reader that keeps all that it has read."""
-        check_expansion(self._taken, self._content.position)
+        check_expansion(self._raw.position, self._content.position)
 
     def utf8(self, encoding: str | None) -> Iterator[bytes]:
         """The text in pieces. UTF-8 passes through unchecked, as the parser checks it."""
-        pieces: Iterator[bytes] = iter(lambda: self.read(BLOCK_BYTES), b"")
+        pieces = self.blocks()
         with as_input_error(f"the text is not {encoding}", "name its true encoding"):
             if encoding and codecs.lookup(encoding).name != "utf-8":
                 pieces = map(str.encode, codecs.iterdecode(pieces, encoding))
@@ -143,7 +138,7 @@ class Source:
 
     def identify(self, reading: Reading) -> Reading:
         """Add this file's path, checksum and compression. Nothing can be read afterwards."""
-        while self._raw.read(BLOCK_BYTES):  # what follows the compressed data
+        while self._raw.read():  # what follows the compressed data
             pass
         checksum = f"sha256:{self._digest.hexdigest()}"
         return replace(reading, path=self.path, checksum=checksum, compression=self.compression)
@@ -154,20 +149,19 @@ class Source:
         except OSError as error:
             raise _unreadable(error) from error
         self._digest.update(data)
-        self._taken += len(data)
         if self.size:
-            self._progress(min(1.0, self._taken / self.size))
+            self._progress(min(1.0, (self._raw.position + len(data)) / self.size))
         return data
 
     def _unpacking(self) -> Any:
-        cause = f"the {self.compression} data is cut short or damaged"
+        cause = f"the {self.compression} stream is cut short or damaged, or other bytes follow it"
         return as_input_error(cause, "download or compress the file again")
 
     def _unzipped(self) -> Any:
         """The one file in an archive. A workbook or an .npz is itself a zip, and stays one."""
         import zipfile
 
-        packed = self._raw.read()
+        packed = b"".join(iter(self._raw.read, b""))
         archive = zipfile.ZipFile(io.BytesIO(packed))
         check_expansion(len(packed), sum(file.file_size for file in archive.infolist()))
         names = [name for name in archive.namelist() if not re.search("^__MACOSX/|/$", name)]
@@ -176,9 +170,7 @@ class Source:
             self.compression, self.suffix = None, ".xlsx" if workbook else ".npz"
             return io.BytesIO(packed)
         if len(names) != 1:
-            for name in filter(_DOCUMENTS.__contains__, names):
-                raise not_read(_DOCUMENTS[name])
-            raise InputError(f"the archive holds {len(names)} files", "unpack the one to be read")
+            raise not_read(f"a zip of {len(names)} files")
         self.suffix = PurePath(names[0].lower()).suffix
         return archive.open(names[0])
 

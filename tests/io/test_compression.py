@@ -45,6 +45,8 @@ def unpacked(write):
 @pytest.mark.parametrize("suffix", PACKERS)
 def test_joined_streams_are_all_read(unpacked, suffix):
     gap = SKIPPABLE if suffix in ("zst", "lz4") else bytes(4)
+    if suffix in ("gz", "deflate"):  # these formats have no padding
+        gap = b""
     first, empty, second = map(PACKERS[suffix], (FIRST, b"", SECOND))
     if suffix in ("snappy", "spark.lz4"):
         empty = b""

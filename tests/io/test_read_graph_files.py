@@ -2,21 +2,26 @@
 
 import io
 import re
+from pathlib import Path
 
+import igraph
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from reading import read, refusal
+from reading import Read, read, refusal
 from scipy import sparse
 from scipy.io import mmwrite
 
 import graphreg_cli
 from graphreg_cli.data.build import build_graph
 from graphreg_cli.data.convert import from_matrix
-from graphreg_cli.errors import GraphregWarning
+from graphreg_cli.errors import InputError
 from graphreg_cli.io.readers.graph_elements import held_elements
+from graphreg_cli.io.readers.load import load
+from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import texts
+from graphreg_cli.runtime.journal import Journal
 
 GRAPHML = """<graphml><key id="w" for="edge" attr.name="cost" attr.type="double">
 <default>5</default></key><graph edgedefault="directed"><node id="a"/><node id="b"/><node id="c"/>
@@ -97,32 +102,45 @@ def test_what_scipy_writes(tmp_path, form, back):
 @pytest.mark.parametrize(
     ("text", "line", "cause"),
     [
-        (MTX + "2 2 2\n1 2 1\n2 1 -1\n", 5, "negative"),
-        (MTX + "2 2 1\n1 2 1,5\n", 4, "not a real entry"),
-        (MTX + "2 2 2\n1 2 1\n", 3, "do not fit"),
-        (MTX + "2 3 1\n1 2 1\n", 3, "2 × 3"),
+        (MTX + "2 2 2\n1 2 1\n2 1 -1\n", None, "from '2' to '1' is negative"),
+        (MTX + "2 2 2\n1 2 1,5\n2 1 1\n", 4, "not a real entry"),
+        (MTX + "2 2 1\n1 2.5\n", 4, "not a real entry"),
+        (MTX.replace("real", "integer") + "2 2 1\n1 2 1.5\n", 4, "'1 2 1.5' is not"),
+        (MTX.replace("real", "pattern") + "2 2 1\n1 2 7\n", 4, "not a pattern entry"),
+        (MTX + "2 2 2\n1 2 1\n", None, "do not fit"),
+        (MTX + "2 3 1\n1 2 1\n", None, "2 × 3"),
         (MTX + "2 2 1\n1 3 1\n", None, "Line 4"),
-        (MTX.replace("real", "complex") + "2 2 1\n1 2 1 1\n", 1, "header"),
+        (MTX.replace("real", "complex") + "2 2 1\n1 2 1 1\n", None, "complex"),
+        (MTX.replace("coordinate", "array") + "2 2\n0\n1\n1\n", None, "do not fit"),
+        ("%%MatrixMarket matrix array real symmetric\n3 3\n0\n1\n2\n", None, "do not fit"),
         (PAJEK + "2 9\n", 9, "not a vertex"),
-        (PAJEK + "2 3 -1\n", 9, "negative"),
+        (PAJEK + "2\n", 9, "not a vertex"),
+        (PAJEK + "2 3 -1\n", None, "from 'b' to '3' is negative"),
+        (PAJEK + "2 3 1,5\n", None, "not a finite"),
+        (PAJEK + "*Vertices 2\n", 9, "not read here"),
+        ("*Vertices 3\n*Matrix\n0 1 1\n1 0 0\n", 5, "cut short"),
         (GEXF.replace('"7"', '"-7"'), None, "negative"),
         (GEXF[:-9], 3, "broken"),
         (GRAPHML.replace("</graph>", "</graph><graph/>"), None, "2 graphs"),
         (GRAPHML.replace("</graph>", "<hyperedge/></graph>"), None, "hyperedges"),
-        (GML[:-1], 4, "not a sound gml"),
-        (GML + "]", 4, "not a sound gml"),
-        (GML.replace('"lone"', "New York City"), 3, "'York City ]' is out of place"),
-        (GML.replace("id 3", "id 2"), None, "no id of its own"),
-        (GML.replace("target 2", "target 9"), None, "no node's id"),
+        (GRAPHML.replace(' target="c"', ""), None, "empty id"),
+        (GML[:-1], None, "expected ']'"),
+        (GML + "]", None, "found ']' at (4,"),
+        (GML + GML, None, "more than one graph"),
+        (GML.replace('"lone"', "New York City"), None, "found 'City' at (3,"),
+        (GML.replace("id 3", "id 2"), None, "is duplicated"),
+        (GML.replace("target 2", "target 9"), None, "undefined target"),
         (GML.replace("target 2", "target 2 weight 1 weight 2"), None, "not a finite"),
-        (MTX.replace("coordinate", "array") + "2 2\n0\n1\n1\n", 3, "do not fit"),
-        ("%%MatrixMarket matrix array real symmetric\n3 3\n0\n1\n2\n", 2, "do not fit"),
-        ("*Vertices 3\n*Matrix\n0 1 1\n1 0 0\n", 4, "2 of 3 rows"),
+        (GML.replace("target 2", "target 2 weight 1,5"), None, "not a sound gml"),
     ],
 )
 def test_bad_graph_files(tmp_path, text, line, cause):
     error = refusal(tmp_path, text)
     assert error.line == line and cause in error.cause
+
+
+def test_a_banner_with_one_percent_sign(tmp_path):
+    assert read(tmp_path, MTX[1:] + "2 2 1\n1 2 3").edges == {("1", "2"): 3}
 
 
 def test_scipy_calls_some_integers_unsigned(tmp_path):
@@ -134,7 +152,8 @@ def test_graphs_in_memory():
     graph = nx.karate_club_graph()
     matrix = nx.to_scipy_sparse_array(graph)
     ids = texts(map(str, graph))
-    for edges in (held_elements(graph).numbered(ids, "weight"), from_matrix(matrix, ids)):
+    held = held_elements(graph)
+    for edges in (held.numbered(held.edges, ids, "weight"), from_matrix(matrix, ids)):
         built = build_graph(edges)
         assert not built.directed and (built.weights != matrix).nnz == 0
 
@@ -145,10 +164,10 @@ def test_missing_values_in_memory(missing):
     graph.add_weighted_edges_from([(0, 1, 5), (1, 2, missing), (2, 3, 5)])
     nx.set_node_attributes(graph, {0: "A", 1: missing, 2: missing, 3: "B"}, "side")
     nx.set_node_attributes(graph, {node: 1e5 + node for node in graph}, "account")
-    with pytest.warns(GraphregWarning, match="1 edges have no weight"):
-        result = graphreg_cli.classify(
-            graph, label_column="side", node_attribute="account", method="smooth2"
-        )
+    result = graphreg_cli.classify(
+        graph, label_column="side", node_attribute="account", method="smooth2"
+    )
+    assert "1 edges have no weight" in result.summary["hints"][0]
     assert result.to_frame()["node"].tolist() == ["100000", "100001", "100002", "100003"]
     assert result.to_frame()["label"].tolist() == list("AABB")
 
@@ -171,7 +190,7 @@ def test_nan_is_missing_and_whole_numbers_keep_their_digits(tmp_path, write, val
     write(graph, packed)
     got = read(tmp_path, packed.getvalue(), label_column="side")
     assert got.seeds == list(zip("ac", names, strict=True))
-    assert got.edges["a", "b"] == 1 and got.codes == ["doubtful-weights"]
+    assert got.edges["a", "b"] == 1 and got.codes == []
 
 
 def graphml(keys, body):
@@ -204,6 +223,8 @@ A_TO_B, B_TO_C = '<edge source="a" target="b"/>', '<edge source="b" target="c"/>
         (gml("value 9 weight 2", "value 9 Weight 4 weight 3"), [2, 3]),
         (gml('value "friend"', "graphics [ Line [ point [ x 1 ] point [ x 2 ] ] ]"), [1, 1]),
         (graphml(["edge weight double", "edge key string"], KEYED * 2), [6]),
+        (graphml(["node weight double"], KEYED), [3]),
+        (graphml([], KEYED), [3]),
         (graphml([], f'<node id="group"><graph>{A_TO_B}</graph></node>{B_TO_C}'), [1, 1]),
         (gexf(f'<nodes><node id="g"><edges>{A_TO_B}</edges></node></nodes>{B_TO_C}'), [1, 1]),
         (
@@ -248,4 +269,75 @@ def test_escapes_in_names(tmp_path):
     text = GML.replace("lone", "&quot;&#233;&#xe9;&amp;?a&copy=1")
     assert read(tmp_path, text).ids[-1] == '"éé&?a&copy=1'
     got = read(tmp_path, '*Vertices 2\n1 "&#34;a&#34;"\n2 "b"\n*Arcs\n1 2 NaN\n2 1 1e-05\n')
-    assert got.edges == {('"a"', "b"): 1, ("b", '"a"'): 1e-5} and got.codes == ["doubtful-weights"]
+    assert got.edges == {('"a"', "b"): 1, ("b", '"a"'): 1e-5} and got.codes == []
+
+
+def test_bare_words_in_gml_stay_as_written(tmp_path):
+    text = "graph [ node [ id 12e3 label 007 ] node [ id a-1 label 1st ]\n"
+    text += "edge [ source a-1 target 12e3 directed 1 ] ]"
+    assert read(tmp_path, text).edges == {("1st", "007"): 1}
+    assert read(tmp_path, text, node_attribute="id").ids == ["12e3", "a-1"]
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
+@pytest.mark.parametrize("types", [("friend", "foe"), ("mutual", "one-sided"), ("1", "0")])
+def test_an_attribute_called_type_is_not_a_direction(tmp_path, kind, types):
+    graph = kind([("a", "b", {"type": types[0]}), ("c", "b", {"type": types[1]})])
+    nx.write_gexf(graph, packed := io.BytesIO())
+    assert set(read(tmp_path, packed.getvalue()).edges) == set(graph.to_directed().edges)
+    parted = read(tmp_path, packed.getvalue(), relation_column="type")
+    assert set(parted.loaded.dataset.relations) == set(types)
+
+
+def test_a_value_that_changes_over_time_is_refused(tmp_path):
+    values = '<attvalue for="side" value="x" end="1"/><attvalue for="side" value="y" start="2"/>'
+    text = gexf(f'<node id="a"><attvalues>{values}</attvalues></node>{A_TO_B}')
+    assert "several values" in refusal(tmp_path, text, label_column="side").cause
+
+
+def together(folder, *graphs, form="graphml", attribute="name", seeds=None, **options):
+    """Files that igraph writes, each of which numbers its own nodes."""
+    paths = [str(folder / f"{name}.{form}") for name in ("kin", "work")[: len(graphs)]]
+    for path, pairs in zip(paths, graphs, strict=True):
+        graph = igraph.Graph.TupleList(pairs, directed=True, vertex_name_attr=attribute)
+        graph.write(path, form)
+    if seeds:
+        (folder / "seeds").write_text("node,label\n" + seeds)
+        options["labels"] = str(folder / "seeds")
+    return Read(load(Inputs(tuple(paths), **options), journal := Journal(strict=True)), journal)
+
+
+KIN, WORK = [("ann", "bob")], [("cy", "ann")]
+
+
+@pytest.mark.parametrize("form", ["graphml", "gml"])
+@pytest.mark.parametrize("seeds", [None, "ann,x\nbob,y\n"])
+def test_serial_ids_do_not_join_two_files(tmp_path, form, seeds):
+    got = together(tmp_path, KIN, [("cy", "dee")], form=form, seeds=seeds)
+    assert sorted(got.ids) == ["ann", "bob", "cy", "dee"]
+
+
+def test_serial_ids_do_not_join_a_file_to_a_table(tmp_path):
+    (tmp_path / "table").write_text("node,age\nbob,1.5\nann,2.5\n")
+    assert together(tmp_path, KIN, features=str(tmp_path / "table")).ids == ["ann", "bob"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"attribute": "user"}, {"attribute": "user", "form": "gml"}, {"seeds": "n0,x\nn1,y\n"}],
+)
+def test_serial_ids_join_two_files_only_when_that_is_confirmed(tmp_path, options):
+    with pytest.raises(InputError, match=r"serial numbers.*--node-attribute"):
+        together(tmp_path, KIN, WORK, **options)
+    assert len(together(tmp_path, KIN, WORK, node_attribute="id", **options).ids) == 2
+
+
+def test_numbered_nodes_with_labels_are_shared_if_the_seeds_use_the_numbers(tmp_path):
+    paths = tuple(str(tmp_path / f"{name}.gexf") for name in ("kin", "work"))
+    for path in paths:
+        Path(path).write_text(GEXF)
+    with pytest.raises(InputError, match="serial numbers"):
+        load(Inputs(paths), Journal(strict=True))
+    (tmp_path / "seeds").write_text("node,label\n1,x\n3,y\n")
+    got = load(Inputs(paths, labels=str(tmp_path / "seeds")), Journal(strict=True))
+    assert got.dataset.graph.ids.to_pylist() == ["1", "2", "3"]

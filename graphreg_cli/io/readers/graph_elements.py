@@ -1,79 +1,49 @@
-"""Nodes and edges with named attributes, as GraphML, GEXF, GML and networkx hold them."""
+"""Nodes and edges with named attributes, as graph files and networkx hold them."""
 
-import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.data.build import NumberedEdges
-from graphreg_cli.errors import InputError, shown
+from graphreg_cli.errors import shown
+from graphreg_cli.io.source import as_input_error
 from graphreg_cli.io.text import SPACES
+from graphreg_cli.runtime.arrays import texts
 
 Values = dict[str, Any]
 """By attribute. An empty text is a missing value, and a list stands for several values."""
-
-
-class Edge(NamedTuple):
-    source: Hashable
-    target: Hashable
-    one_way: bool
-    values: Values
+Edge = tuple[Any, Any, bool, Values]
+"""The source, the target, whether it is directed, and its attributes."""
 
 
 def _as_text(value: Any) -> str:
     if not isinstance(value, str):
-        raise ValueError("a node has several values")
+        raise ValueError("it has several values")
     return value.strip(SPACES)
 
 
 @dataclass
 class Elements:
-    nodes: dict[Hashable, Values] = field(default_factory=dict)
+    nodes: dict[Any, Values] = field(default_factory=dict)
     edges: list[Edge] = field(default_factory=list)
-    node_defaults: Values = field(default_factory=dict)
-    edge_defaults: Values = field(default_factory=dict)
-    directed: bool = False
-    """It decides only if there are no edges."""
-    weight_names: tuple[str, ...] = ("weight",)
     spell: Callable[[Any], str] = _as_text
 
-    def node_attributes(self) -> list[str]:
-        every = (*self.nodes.values(), self.node_defaults)
-        return list(dict.fromkeys(name for values in every for name in values))
+    def column(self, name: str, rows: Iterable[Values]) -> pa.Array:
+        """An attribute of some nodes or edges, as text."""
+        with as_input_error(f"the attribute {shown(name)} is not text", "correct it"):
+            return texts(self.spell(values.get(name, "")) for values in rows)
 
-    def node_values(self, name: str) -> list[Any]:
-        default = self.node_defaults.get(name, "")
-        return [values.get(name, default) for values in self.nodes.values()]
-
-    def edge_attributes(self) -> list[str]:
-        names = {*self.edge_defaults, *(name for edge in self.edges for name in edge.values)}
-        return sorted(map(str, names))
-
-    def weight_attribute(self, wanted: str) -> str | None:
-        if wanted in (choices := self.edge_attributes()):
-            return wanted
-        if wanted == "weight":
-            usual = (name for like in self.weight_names for name in choices if name.lower() == like)
-            return next(usual, None)
-        remedy = f"give --weight-column one of {', '.join(map(shown, choices))}"
-        cause = f"no edge has the attribute {shown(wanted)}"
-        raise InputError(cause, remedy if choices else "they have none")
-
-    def numbered(self, ids: pa.Array, weight: str | None) -> NumberedEdges:
+    def numbered(self, edges: list[Edge], ids: pa.Array, weight: str | None) -> NumberedEdges:
         """Among directed edges, an undirected one runs both ways. A missing weight is NaN."""
-        edges = self.edges
-        if directed := any(edge.one_way for edge in edges) if edges else self.directed:
-            edges = edges + [Edge(v, u, True, values) for u, v, one, values in edges if not one]
+        if directed := any(one_way for _, _, one_way, _ in edges):
+            edges = edges + [(v, u, True, values) for u, v, one_way, values in edges if not one_way]
         number = {node: at for at, node in enumerate(self.nodes)}
-        ends = np.array([(number[u], number[v]) for u, v, *_ in edges], np.int64).reshape(-1, 2)
-        weights = None
-        if weight is not None:
-            default = self.edge_defaults.get(weight, "")
-            weights = np.array([self._weight(edge.values.get(weight, default)) for edge in edges])
+        ends = np.array([(number[u], number[v]) for u, v, _, _ in edges], int).reshape(-1, 2)
+        weights = np.array([self._weight(e[-1].get(weight, "")) for e in edges]) if weight else None
         return NumberedEdges(ids, ends[:, 0], ends[:, 1], weights, directed)
 
     def _weight(self, value: Any) -> float:
@@ -81,25 +51,21 @@ class Elements:
         try:
             return float(value)
         except (TypeError, ValueError, OverflowError):
-            return math.inf if isinstance(value, list | dict) or self.spell(value) else math.nan
+            return np.inf if isinstance(value, list | dict) or self.spell(value) else np.nan
+
+
+def attributes(rows: Iterable[Values]) -> list[str]:
+    return sorted({str(name) for values in rows for name in values})
 
 
 def held_elements(graph: Any) -> Elements:
     """A networkx graph."""
     from graphreg_cli.io.objects import as_text
 
-    directed = graph.is_directed()
-    edges = [Edge(u, v, directed, values) for u, v, values in graph.edges(data=True)]
-    on_nodes, on_edges = (dict(graph.graph.get(f"{on}_default", {})) for on in ("node", "edge"))
-    return Elements(dict(graph.nodes), edges, on_nodes, on_edges, directed, spell=as_text)
-
-
-def add_value(values: Values, name: str, value: Any) -> None:
-    known = values.setdefault(name, value)
-    if isinstance(known, list):
-        known.append(value)
-    elif known is not value and (isinstance(value, dict) or known != value):
-        values[name] = [known, value]
+    on_nodes, on_edges = graph.graph.get("node_default", {}), graph.graph.get("edge_default", {})
+    nodes = {node: on_nodes | values for node, values in graph.nodes.items()}
+    edges = [(u, v, graph.is_directed(), on_edges | own) for u, v, own in graph.edges.data()]
+    return Elements(nodes, edges, as_text)
 
 
 def number_text(word: str) -> str | None:

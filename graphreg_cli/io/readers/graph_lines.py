@@ -1,28 +1,25 @@
 """Pajek and SIF. networkx has no SIF, and misreads Pajek files that have both arcs and edges."""
 
-import math
+import html
 import re
 from collections.abc import Iterator
+from typing import Any
 
-import numpy as np
-
-from graphreg_cli.data.build import NumberedEdges
-from graphreg_cli.data.convert import IF_SIGNED, numbered_ids
 from graphreg_cli.errors import InputError, shown
-from graphreg_cli.io.readers.graph_gml import unescaped
+from graphreg_cli.io.readers.graph_elements import Elements
 from graphreg_cli.io.readers.matrices import check_node_claim
 from graphreg_cli.io.tables.delimited import is_comment
 from graphreg_cli.io.text import SPACES
-from graphreg_cli.runtime.arrays import texts
 
 _LINKS = ("*arcs", "*edges", "*arcslist", "*edgeslist", "*matrix")
-_VERTEX = re.compile(r'\S+\s*(?:"([^"]*)"|(\S*))')
+_VERTEX = re.compile(r'\s*\S+\s*(?:"([^"]*)"|(\S*))')
+_DRAWING_OPTION = re.compile("[a-zA-Z]{1,2}[12]?")
+"""Such as the `c` of `c Blue`, which may follow an edge in place of a weight."""
 
 
-def read_sif(text: str) -> NumberedEdges:
+def read_sif(text: str) -> Elements:
     """A line is a lone node, or a source, a kind of link and one or more targets."""
-    nodes: dict[str, int] = {}
-    links = []
+    graph = Elements()
     delimiter = "\t" if re.search(r"\S[ ]*\t+[ ]*\S", text) else " "
     for number, line in enumerate(text.split("\n"), 1):
         cells = [cell for part in line.split(delimiter) if (cell := part.strip(SPACES))]
@@ -31,89 +28,62 @@ def read_sif(text: str) -> NumberedEdges:
         if len(cells) == 2:
             remedy = "write source, interaction, target; or add --format text"
             raise InputError("the line has two cells", remedy, line=number)
-        source, *targets = (nodes.setdefault(name, len(nodes)) for name in [cells[0], *cells[2:]])
-        links += [(source, target) for target in targets]
-    ends = np.array(links, np.int64).reshape(-1, 2)
-    return NumberedEdges(texts(nodes), ends[:, 0], ends[:, 1], None, directed=True)
+        graph.nodes |= {name: {} for name in [cells[0], *cells[2:]]}
+        graph.edges += [(cells[0], target, True, {}) for target in cells[2:]]
+    return graph
 
 
-def read_pajek(text: str, weighted: bool, signed: bool) -> tuple[NumberedEdges, list[str]]:
-    """The edges between vertex numbers, and each vertex's label. A weight may be NaN."""
-    labels: list[str] = []
-    links: list[tuple[int, int, float | None, bool]] = []
-    section, matrix_row = "", 0
-    for number, line in enumerate([*text.split("\n"), "*Edges"], 1):  # which ends the last section
-        words = line.split()
-        if not words or words[0][0] in "%#":
+def read_pajek(text: str) -> Elements:
+    graph, section = Elements(), ""
+    rows: Iterator[str] = iter(())  # those that a matrix has yet to give
+    # The heading that is added ends the last section.
+    for number, line in enumerate([*text.rstrip().split("\n"), "*Edges"], 1):
+        if not (words := line.split()) or words[0][0] in "%#":
             continue
         try:
-            if words[0].startswith("*"):
-                if section == "*matrix" and matrix_row < len(labels):
-                    cause = f"the matrix has {matrix_row} of {len(labels)} rows"
-                    raise InputError(cause, "the file may be cut short: fetch it again")
-                section, matrix_row = words[0].lower(), 0
-                if section == "*vertices" and not labels:
-                    is_count = words[1:] and words[1].isdecimal() and len(words[1]) < 30
-                    count = int(words[1]) if is_count else 0
-                    check_node_claim(count, len(text) // 2)
-                    labels = [str(vertex + 1) for vertex in range(count)]
-                elif section not in _LINKS and (section != "*network" or labels):
+            if words[0][0] == "*":
+                if next(rows, None):
+                    raise InputError("the matrix is cut short", "give a row for each vertex")
+                section = words[0].lower()
+                rows = iter(graph.nodes if section == "*matrix" else ())
+                if section not in _LINKS and graph.nodes:
                     raise InputError(f"{shown(words[0])} is not read here", "keep one network only")
+                if section == "*vertices":
+                    check_node_claim(count := int(words[1]), len(text) // 2)
+                    graph.nodes = {str(n): {"label": str(n)} for n in range(1, count + 1)}
             elif section == "*vertices":
-                vertex, name = _vertex(words[0], len(labels)), _VERTEX.match(line.strip())
+                vertex, name = _vertex(graph, words[0]), _VERTEX.match(line)
                 if label := name and (name[1] or name[2]):
-                    labels[vertex] = unescaped(label) if "&#" in label else label
+                    graph.nodes[vertex]["label"] = html.unescape(label) if "&#" in label else label
             elif section in _LINKS:
-                matrix_row += 1
-                for u, v, weight in _links(section, words, matrix_row, len(labels)):
-                    amount = _weight(weight, signed) if weighted and weight else None
-                    links.append((u, v, amount, section.startswith("*edges")))
+                for source, target, weight in _links(section, words, rows, graph):
+                    u, v = _vertex(graph, source), _vertex(graph, target)
+                    values = {"weight": weight} if weight else {}
+                    graph.edges.append((u, v, "edges" not in section, values))
             else:
                 raise InputError("this line belongs to no section", "start with *Vertices")
         except InputError as error:
-            error.line = min(number, text.rstrip().count("\n") + 1)
+            error.line = number
             raise
-    two_way = [(v, u, amount, True) for u, v, amount, undirected in links if undirected]
-    if directed := len(two_way) < len(links) or not links:
-        links += two_way
-    sources, targets = (np.array([link[end] for link in links], np.int64) for end in (0, 1))
-    weights = None
-    if any(link[2] is not None for link in links):
-        weights = np.array([1.0 if link[2] is None else link[2] for link in links])
-    ids = numbered_ids(len(labels), first=1)
-    return NumberedEdges(ids, sources, targets, weights, directed), labels
+    return graph
 
 
-def _links(section: str, words: list[str], row: int, count: int) -> Iterator[tuple[int, int, str]]:
+def _links(section: str, words: list[str], rows: Iterator[str], graph: Elements) -> list[Any]:
+    """The source, the target and the weight of each edge on one line."""
     if section == "*matrix":
-        if len(words) != count:
-            raise InputError(f"the row has {len(words)} of {count} entries", "give a square matrix")
-        source = _vertex(str(row), count)
-        yield from ((source, at, word) for at, word in enumerate(words) if word.strip("0."))
-    elif section.endswith("list"):
-        yield from ((_vertex(words[0], count), _vertex(word, count), "") for word in words[1:])
-    elif len(words) < 2:
-        raise InputError("the edge has no target", "give two vertex numbers")
-    else:
-        # Drawing options, such as `c Blue`, may follow in place of a weight.
-        weight = words[2] if words[2:] and not re.fullmatch("[a-zA-Z]{1,2}[12]?", words[2]) else ""
-        yield _vertex(words[0], count), _vertex(words[1], count), weight
+        if len(words) != len(graph.nodes) or not (row := next(rows, None)):
+            raise InputError("the matrix is not square", "give a row and a column for each vertex")
+        return [
+            (row, at, word) for at, word in zip(graph.nodes, words, strict=True) if word.strip("0.")
+        ]
+    if section.endswith("list"):
+        return [(words[0], word, "") for word in words[1:]]
+    source, target, weight, *_ = *words, "", ""
+    return [(source, target, "" if _DRAWING_OPTION.fullmatch(weight) else weight)]
 
 
-def _vertex(word: str, count: int) -> int:
-    if not (word.isdecimal() and len(word) < 20 and 1 <= int(word) <= count):
-        raise InputError(f"{shown(word)} is not a vertex", f"number them from 1 to {count}")
-    return int(word) - 1
-
-
-def _weight(word: str, signed: bool) -> float:
-    try:
-        weight = float(word)
-    except ValueError:
-        weight = math.inf
-    if math.isinf(weight):
-        cause = f"the weight {shown(word)} is not a finite number"
-        raise InputError(cause, "correct it, or add --unweighted")
-    if weight < 0 and not signed:
-        raise InputError(f"the weight {shown(word)} is negative", IF_SIGNED)
-    return weight
+def _vertex(graph: Elements, word: str) -> str:
+    if (vertex := word.lstrip("0")) not in graph.nodes:
+        cause = f"{shown(word)} is not a vertex"
+        raise InputError(cause, f"number them from 1 to {len(graph.nodes)}")
+    return vertex

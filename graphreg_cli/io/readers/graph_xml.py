@@ -1,124 +1,99 @@
-"""GraphML and GEXF. Groups are flattened: a node or an edge counts at whatever depth it stands."""
+"""GraphML and GEXF. Groups are flattened: a node or an edge counts at whatever depth it stands.
 
-from xml.etree.ElementTree import Element, fromstring
+networkx's readers lose nested edges, repeated edges that share a key, and default weights, and
+refuse mixed directions.
+"""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from graphreg_cli.errors import InputError, shown
-from graphreg_cli.io.readers.graph_elements import Edge, Elements, Values, add_value, number_text
+from graphreg_cli.errors import InputError
+from graphreg_cli.io.readers.graph_elements import Elements, Values, number_text
 
 _NUMBERS = ("int", "integer", "long", "short", "byte", "float", "double", "bigdecimal")
 _TRUTHS = {"true": "True", "1": "True", "false": "False", "0": "False"}
-_DIRECTION = {"graphml": ("edgedefault", "directed"), "gexf": ("defaultedgetype", "type")}
-"""The attribute on the graph, and the one on an edge."""
-
-Keys = dict[str | None, tuple[str, str]]
-"""The name and the type of each declared attribute, by its id."""
 
 
 def read_xml(content: bytes | str, form: str) -> Elements:
-    root, graph = _parse(content.lstrip(), form), Elements()
-    node_keys = _declared(root, "node", graph.node_defaults)
-    edge_keys = _declared(root, "edge", graph.edge_defaults)
-    values_of = _graphml_values if form == "graphml" else _gexf_values
-    for node in root.iter("node"):
-        if node.get("id") is None:
-            raise InputError("a node has no id", "give it one")
-        graph.nodes.setdefault(node.get("id"), {}).update(values_of(node, node_keys))
-
-    on_graph, on_edge = _DIRECTION[form]
-    usual = root.findall("graph")[0].get(on_graph, "undirected")
-    for parent in root.iter():
-        for edge in parent.findall("edge"):
-            source, target = edge.get("source"), edge.get("target")
-            if not source or not target:
-                raise InputError("an edge has no source or no target", "give it both")
-            graph.nodes.setdefault(source, {})
-            graph.nodes.setdefault(target, {})
-            direction = edge.get(on_edge, parent.get(on_graph, usual)).lower()
-            one_way = direction in ("directed", "true", "1")
-            graph.edges.append(Edge(source, target, one_way, values_of(edge, edge_keys)))
-    if form == "gexf" and any("weight" in edge.values for edge in graph.edges):
-        graph.edge_defaults.setdefault("weight", "1")  # Gephi leaves out a weight of 1
+    """A ValueError says what is wrong with the file."""
+    root, graph = _parse(content.lstrip()), Elements()
+    if len(graphs := root.findall("graph")) != 1 or root.tag != form:
+        raise ValueError(f"there are {len(graphs)} graphs in the <{root.tag}> element")
+    if root.findall(".//hyperedge"):
+        raise ValueError("it has hyperedges, which are not read")
+    inline, on_graph, on_edge = [], "edgedefault", "directed"
+    if form == "gexf":
+        inline, on_graph, on_edge = ["label", "weight", "pid", "kind"], "defaultedgetype", "type"
+        # networkx writes an attribute called type in the place of an edge's direction.
+        types = {edge.get("type", "").lower() for edge in root.iter("edge")}
+        if types - {"", "directed", "undirected", "mutual"}:
+            inline, on_edge = [*inline, "type"], ""
+    for node, values in _with_values(root, "node", inline):
+        graph.nodes.setdefault(node.get("id", ""), {}).update(values)
+    # A group may have a direction of its own, and comes after the graph that holds it.
+    usual = {
+        edge: direction
+        for group in root.iter("graph")
+        if (direction := group.get(on_graph))
+        for edge in group.iter("edge")
+    }
+    for edge, values in _with_values(root, "edge", inline):
+        source, target = edge.get("source", ""), edge.get("target", "")
+        graph.nodes.setdefault(source, {})
+        graph.nodes.setdefault(target, {})
+        one_way = edge.get(on_edge, usual.get(edge, "")).lower() in ("directed", "true", "1")
+        graph.edges.append((source, target, one_way, values))
     return graph
 
 
-def _declared(root: Element, kind: str, defaults: Values) -> Keys:
-    """The attributes of nodes, or of edges. Cytoscape gives both kinds the same ids."""
-    keys: Keys = {}
-    declarations = [(key.get("for", "all"), key) for key in root.findall("key")]
-    for group in root.iter("attributes"):
-        declarations += [(group.get("class", "node"), key) for key in group]
-    for owner, key in declarations:
-        name = key.get("attr.name") or key.get("title") or key.get("id", "")
-        declared = name, key.get("attr.type") or key.get("type", "string")
-        keys.setdefault(key.get("id"), declared)
-        if owner in (kind, "all"):
-            keys[key.get("id")] = declared
-            if default := _typed(key.findtext("default", ""), declared[1]):
-                defaults[name] = default
-    return keys
+def _with_values(root: Element, kind: str, inline: list[str]) -> Iterator[tuple[Element, Values]]:
+    """Each node or each edge. Its own kind's keys prevail, as Cytoscape gives both the same ids."""
+    own = [key for key in root.findall("key") if key.get("for", "all") in (kind, "all")]
+    own += root.findall(f"graph/attributes[@class='{kind}']/*")
+    keys = {key.get("id"): key for key in [*root.iter("key"), *root.iter("attribute"), *own]}
+    defaults = dict(_named(key, text) for key in own if (text := key.findtext("default")))
+    for element in root.iter(kind):
+        values: Values = {}
+        cells = element.findall("data") + [c for v in element.findall("attvalues") for c in v]
+        for cell in cells:
+            id = cell.get("key") or cell.get("for") or cell.get("id", "")
+            if not len(cell):
+                text = cell.get("value", cell.text or "")
+                name, text = _named(keys[id], text) if id in keys else (id, text)
+                values[name] = text if values.get(name, text) == text else [values[name], text]
+            elif label := cell.findtext(f".//{kind.title()}Label"):  # in yEd's drawing
+                values["label"] = label
+        yield element, defaults | values | {n: text for n, text in element.items() if n in inline}
 
 
-def _graphml_values(element: Element, keys: Keys) -> Values:
-    values: Values = {}
-    for data in element.findall("data"):
-        if data.get("key") not in keys:
-            raise InputError(f"no <key> declares {shown(data.get('key', ''))}", "add one")
-        name, kind = keys[data.get("key")]
-        if not len(data):
-            values[name] = _typed(data.text or "", kind)
-            continue
-        if label := data.findtext(f".//{{*}}{element.tag.title()}Label"):  # yEd's drawing
-            values["label"] = label
-        if (shape := data.find(".//{*}Shape")) is not None:
-            values["shape_type"] = shape.get("type", "")
-    return values
-
-
-def _gexf_values(element: Element, keys: Keys) -> Values:
-    values: Values = {}
-    for data in (data for group in element.findall("attvalues") for data in group):
-        key, text = data.get("for") or data.get("id", ""), data.get("value", "")
-        name, kind = keys.get(key, (key, "string"))
-        # networkx declares the type of the first value that it meets, even if NaN follows.
-        add_value(values, name, "" if text == "NaN" else _typed(text, kind))
-    own = ("label", "weight", "pid", "kind")
-    return values | {name: element.get(name) for name in own if name in element.attrib}
-
-
-def _typed(text: str, kind: str) -> str:
+def _named(key: Element, text: str) -> tuple[str, str]:
+    """The name of the attribute that the key declares, and a value of it in its usual spelling."""
+    name = key.get("attr.name") or key.get("title") or key.get("id", "")
+    kind = key.get("attr.type") or key.get("type")
     if kind == "boolean":
-        return _TRUTHS.get(text.strip().lower(), text)
-    number = number_text(text) if kind in _NUMBERS else None
-    return text if number is None else number
+        return name, _TRUTHS.get(text.strip().lower(), text)
+    # In GEXF, networkx declares the type of the first value that it meets, even if NaN follows.
+    number = number_text(text) if kind in _NUMBERS or (text == "NaN" and key.get("title")) else None
+    return name, text if number is None else number
 
 
-def _parse(content: bytes | str, form: str) -> Element:
-    """The tree, with the format's own namespace dropped, as writers disagree about it."""
-    _check_syntax(content)
-    root = fromstring(content)
-    own = root.tag[: root.tag.rfind("}") + 1]
-    for element in root.iter():
-        element.tag = element.tag.removeprefix(own)
-    if (graphs := len(root.findall("graph"))) != 1 or root.tag != form:
-        cause = f"there are {graphs} graphs in the <{root.tag[:40]}> element"
-        raise InputError(cause, f"export one {form} graph")
-    if next(root.iter("hyperedge"), None) is not None:
-        raise InputError("the graph has hyperedges", "give each edge two ends")
-    return root
-
-
-def _check_syntax(content: bytes | str) -> None:
-    """Refuse entities before any can expand, or name another file."""
-    parser = expat.ParserCreate()
+def _parse(content: bytes | str) -> Element:
+    """Namespaces are dropped, as writers disagree about them."""
+    parser, tree = expat.ParserCreate(), TreeBuilder()
 
     def refuse(*declaration: object) -> None:
         cause = "the XML declares an entity, which could expand without limit"
         raise InputError(cause, "remove the <!DOCTYPE>", line=parser.CurrentLineNumber)
 
-    parser.EntityDeclHandler = refuse
+    parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse
+    parser.StartElementHandler, parser.EndElementHandler = tree.start, tree.end
+    parser.CharacterDataHandler = tree.data
     try:
         parser.Parse(content, True)
     except expat.ExpatError as error:
-        cause = f"the XML is broken: {expat.ErrorString(error.code)}"
+        cause = f"the XML is broken or cut short: {expat.ErrorString(error.code)}"
         raise InputError(cause, "correct it, or name its --encoding", line=error.lineno) from error
+    for element in (root := tree.close()).iter():
+        element.tag = element.tag.rpartition(":")[2]
+    return root

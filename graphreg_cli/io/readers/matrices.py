@@ -14,104 +14,71 @@ from scipy import sparse
 
 from graphreg_cli.data.attributes import Column
 from graphreg_cli.data.build import NumberedEdges
-from graphreg_cli.data.convert import IF_SIGNED, from_matrix, numbered_ids
+from graphreg_cli.data.convert import from_matrix, numbered_ids
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.features import Features
 from graphreg_cli.io.source import InMemory, Source, as_input_error
 from graphreg_cli.runtime import limits
 
-_VALUES = {
-    "pattern": "",
-    "integer": r"-?\d{1,18}",
-    "real": r"-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?",
-}
+_REAL = r"-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_VALUES = {"pattern": "", "integer": r"-?\d{1,18}", "complex": ".*"}
 
 
-def check_node_claim(claimed: int, mentioned: int, line: int | None = None) -> None:
+def check_node_claim(claimed: int, mentioned: int) -> None:
     """A few bytes must not be able to ask for gigabytes."""
     if claimed > mentioned + limits.UNLISTED_NODES:
         cause = (
             f"the header claims {claimed:,} nodes, but the file has data for at most {mentioned:,}"
         )
         remedy = f"correct the header: the limit is {limits.UNLISTED_NODES:,} nodes with no data"
-        raise InputError(cause, remedy, line=line)
+        raise InputError(cause, remedy)
 
 
-def read_matrix_market(text: str, weighted: bool, signed: bool) -> NumberedEdges:
-    """Nodes are numbered from 1, as in the file."""
-    from scipy.io import mmread
+def read_matrix_market(text: str, weighted: bool) -> NumberedEdges:
+    """Nodes are numbered from 1, as in the file. A ValueError says what is wrong with it."""
+    from scipy.io import mminfo, mmread
 
-    banner = r"\s*%%?MatrixMarket +matrix +(coordinate|array) +"
-    banner += r"(?:unsigned-)?(real|integer|pattern) +([\w-]+)"
-    top = re.match(banner + r".*+(?:\s|%.*+)*+(\d{1,30})[ \t]+(\d{1,30}).*\n?", text, re.I | re.A)
-    if top is None:
-        cause = "the Matrix Market header is not that of a real, integer or pattern matrix"
-        raise InputError(cause, "check its first line and the line of sizes", line=1)
-    storage, field, symmetry = (word.lower() for word in top.group(1, 2, 3))
-    rows, columns, body = int(top[4]), int(top[5]), text[top.end() :]
-    line = text.count("\n", 0, top.start(4)) + 1
-    ends = [r"\d{1,18}"] * 2 if storage == "coordinate" else []
-    entry = r"[ \t]+".join(filter(None, [*ends, _VALUES[field]]))
-
-    def refuse(pattern: str, fault: str, remedy: str) -> None:
-        if found := re.search(pattern, body, re.MULTILINE | re.ASCII):
-            at = line + 1 + body.count("\n", 0, found.start())
-            raise InputError(f"{shown(found[0].strip())} {fault}", remedy, line=at)
-
-    # SciPy's parser reads 1,5 as 1, and names no line for a negative value.
-    refuse(rf"^(?![ \t]*+(?:{entry})?[ \t]*+$).+", f"is not a {field} entry", "correct the line")
-    if weighted and not signed:
-        negative = r"^(?:[ \t]*+\d++[ \t]++\d++)?[ \t]*+-[0.]*+[1-9].*"
-        refuse(negative, "has a negative weight", IF_SIGNED)
-    entries = len(re.findall(r"^[ \t]*\S", body, re.MULTILINE))
-    check_node_claim(max(rows, columns), 2 * entries, line)
-    triangle = rows * (rows + (-1 if symmetry == "skew-symmetric" else 1)) // 2
-    claimed = top[0].split()[-1] if ends else rows * columns if symmetry == "general" else triangle
-    if str(claimed).lstrip("0") != str(entries).lstrip("0"):
-        cause = f"the sizes on this line do not fit the {entries:,} entries that follow"
-        raise InputError(cause, "the file may be cut short: fetch it again", line=line)
-    if not rows or not columns or rows != columns:
-        raise InputError(
-            f"the matrix is {rows} × {columns}", "a graph needs a square one", line=line
-        )
-
-    # Blank lines in place of the comments keep SciPy's line numbers true.
-    sizes = f"{rows} {columns} {entries if ends else ''}"
-    head = f"%%MatrixMarket matrix {storage} {field} {symmetry}\n" + "%\n" * (line - 2) + sizes
-    with as_input_error("this is not a sound Matrix Market file", "correct it"):
-        matrix = sparse.coo_array(mmread(io.BytesIO(f"{head}\n{body}\n".encode())))
-    if not weighted:
-        matrix = matrix.astype(bool)
-    edges = from_matrix(matrix, numbered_ids(rows, first=1), directed=symmetry == "general")
-    return edges if weighted and field != "pattern" else replace(edges, weights=None)
+    content = f"{text.lstrip()}\n".encode()
+    rows, columns, claimed, storage, field, symmetry = mminfo(io.BytesIO(content))
+    if storage == "array" and symmetry != "general":
+        claimed = rows * (rows + (-1 if symmetry == "skew-symmetric" else 1)) // 2
+    # SciPy would fill a short triangle with zeros, and read 1,5 as 1.
+    body = re.sub(r"(?:\s|%.*+)*+.*", "", text, count=1)
+    if claimed != (entries := len(re.findall(r"\n[ \t]*\S", body))) or not rows:
+        raise ValueError(f"the sizes in its header do not fit the {entries:,} entries that follow")
+    ends = r"\d+[ \t]+\d+(?!\S)[ \t]*" if storage == "coordinate" else ""
+    entry = ends + _VALUES.get(field.removeprefix("unsigned-"), _REAL)
+    if odd := re.search(rf"(?am)^(?![ \t]*+(?:{entry})?[ \t]*+$).+", body):
+        line = text.removesuffix(body[odd.start() :]).count("\n") + 1
+        raise InputError(f"{shown(odd[0])} is not a {field} entry", "correct it", line=line)
+    check_node_claim(max(rows, columns), 2 * entries)
+    matrix = mmread(io.BytesIO(content))
+    ids = numbered_ids(rows, first=1)
+    return _edges(matrix, ids, weighted and field != "pattern", symmetry == "general")
 
 
 def held_edges(held: InMemory, weighted: bool) -> NumberedEdges:
     matrix = held.content.copy()  # SciPy sorts and merges entries in place as it works
-    ids = held.ids.of_each(range(matrix.shape[0]))
-    edges = from_matrix(matrix if weighted else matrix != 0, ids)
+    return _edges(matrix, held.ids.of_each(range(matrix.shape[0])), weighted)
+
+
+def _edges(
+    matrix: Any, ids: pa.Array, weighted: bool, directed: bool | None = None
+) -> NumberedEdges:
+    edges = from_matrix(matrix if weighted else matrix.astype(bool), ids, directed)
     return edges if weighted else replace(edges, weights=None)
 
 
 def read_feature_array(source: Source | InMemory, form: str) -> Features:
     """Nodes are numbered from 0, as in NumPy."""
     if isinstance(source, InMemory):
-        points = source.content
-        if sparse.issparse(points) and points.ndim == 2:
-            points = sparse.csr_array(points)
-        elif np.ma.is_masked(points):
-            points = points.astype(np.float64).filled(np.nan)
-        points = _checked(points)
-        return _as_features(source.ids.of_each(range(points.shape[0])), points)
-    content = source.whole()
-    unsound = as_input_error(f"this is not a sound .{form} file", "save it again")
-    with unsound, warnings.catch_warnings(action="ignore"):
-        points = _array(content) if form == "npy" else _archived(content)
-    points = _checked(points)
-    return _as_features(numbered_ids(points.shape[0]), points)
-
-
-def _as_features(ids: pa.Array, points: Any) -> Features:
+        points = _checked(source.content)
+        ids = source.ids.of_each(range(points.shape[0]))
+    else:
+        unsound = as_input_error(f"this is not a sound .{form} file", "save it again")
+        with unsound, warnings.catch_warnings(action="ignore"):
+            points = _checked((_array if form == "npy" else _archived)(source.whole()))
+        ids = numbered_ids(points.shape[0])
     return Features(ids, (Column("features", "vector", points),), numbered=True)
 
 
@@ -119,12 +86,16 @@ def _checked(points: Any) -> Any:
     if points.ndim != 2 or points.shape[0] < 2 or not points.shape[1]:
         remedy = "give a matrix with a row for each node"
         raise InputError(f"the array has the shape {points.shape}", remedy)
+    if np.ma.is_masked(points):
+        points = points.astype(float).filled(np.nan)
     if points.dtype.kind not in "biuf":
         raise InputError(f"the array holds {points.dtype} values", "give real numbers")
-    if not sparse.issparse(points):
+    if sparse.issparse(points):
+        points = sparse.csr_array(points)
+    else:
         points = np.ascontiguousarray(points, points.dtype.newbyteorder("="))
     if not np.isfinite(points.data if sparse.issparse(points) else points).all():
-        cells = sparse.coo_array(points.astype(np.float64))
+        cells = sparse.coo_array(points.astype(float))
         at = np.isfinite(cells.data).argmin()
         cause = f"row {cells.row[at]}, column {cells.col[at]} (from 0) is {cells.data[at]}"
         raise InputError(cause, "give finite numbers")

@@ -123,7 +123,8 @@ def _content(
     if (form := format_of(source, inputs.format)) in (*GRAPH_FORMATS, "networkx"):
         from graphreg_cli.io.readers.graph_files import read_graph_file
 
-        return read_graph_file(source, form, name, options, seeds, journal)
+        ids = seeds.ids.unique() if seeds else None
+        return read_graph_file(source, form, name, options, ids, journal)
     layout = _layout(name, options)
     if isinstance(source, InMemory) and form == "matrix":
         from graphreg_cli.io.readers.matrices import held_edges

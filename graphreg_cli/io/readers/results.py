@@ -15,6 +15,7 @@ from graphreg_cli.io.readers.table_options import result_table
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, Source, display_name, open_source
 from graphreg_cli.io.tables.opening import open_table, table_at
+from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.model.ranking import SHOWN as STANDINGS
 from graphreg_cli.model.ranking import Standing
@@ -37,6 +38,21 @@ class StoredResult:
     rows: pa.Table
     """The kind's `COLUMNS`. Nodes are distinct, and only a rank may be missing."""
     reading: Reading
+
+
+class _NodeTable(Table):
+    def __init__(self, source: Source, form: str, options: TableOptions, journal: Journal) -> None:
+        from graphreg_cli.io.readers.result_graphs import node_columns
+
+        super().__init__(source, options, journal, Reading(role=options.role, format=form))
+        self._table, self.sample = node_columns(source, form), []
+        self.header, self.width = tuple(self._table.column_names), self._table.num_columns
+
+    def load(self, wanted: Sequence[int]) -> None:
+        self.columns = {at: self._table[at].cast(pa.string()) for at in wanted}
+
+    def line(self, row: int) -> int:
+        return 0  # not kept, and so not shown
 
 
 def load_result(
@@ -73,10 +89,7 @@ def _opened(
             options = replace(options, format="text" if delimiter else "jsonl", delimiter=delimiter)
         form = format_of(source, options.format)
         if isinstance(source, Source) and form in ("graphml", "gexf"):
-            from graphreg_cli.io.readers.result_graphs import NodeTable
-
-            wanted = {name for names in COLUMNS.values() for name in names[1:]}
-            yield NodeTable(source, form, wanted, options, journal), source.identify
+            yield _NodeTable(source, form, options, journal), source.identify
         else:
             yield open_table(source, options, journal), source.identify
 
