@@ -105,7 +105,7 @@ def hard(bench: Bench) -> None:
     commands = {"auto": classify(folder, *LEAN), "smooth2": classify(folder, *SMOOTH2, *LEAN)}
     costs = bench.race(commands | {"sknetwork": peer(folder, "sknetwork")})
     times(costs, "sknetwork", "auto")
-    bench.require_accuracy(folder, {"auto": 0.5, "smooth2": 0.3, "sknetwork": 0.2})
+    bench.require_accuracy(folder, {"auto": 0.79, "smooth2": 0.3, "sknetwork": 0.2})
 
 
 def relations(bench: Bench) -> None:

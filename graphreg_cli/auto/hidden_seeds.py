@@ -17,6 +17,8 @@ MOST_COMPARED, COMPARED_FOR_A_SEED = 4000, 20
 """This many unlabelled nodes show whether the seeds are typical."""
 OTHERS_PER_MEMBER = 10.0
 """What the unlisted nodes weigh in all. The more, the more the top of a ranking matters."""
+FEW_OTHERS = 30
+"""Fewer unlisted nodes hardly show what is usual, so the weights then stay near their defaults."""
 
 
 class HiddenSeeds:
@@ -82,9 +84,9 @@ class HiddenSeeds:
             np.where(is_seed, seeds.classes[positions], 1),
             seeds.strengths[positions],
         )
-        importance[~is_seed] = (
-            OTHERS_PER_MEMBER * importance[is_seed].sum() / max(1, np.sum(~is_seed))
-        )
+        if others := np.count_nonzero(~is_seed):
+            importance[~is_seed] = OTHERS_PER_MEMBER * importance[is_seed].sum() / others
+            importance *= others**2 / (others**2 + FEW_OTHERS**2)
         return Examples(
             positions, truth, importance, self._groups[kept], rows_of(self._evidence, kept)
         )

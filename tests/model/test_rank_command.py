@@ -275,3 +275,9 @@ def test_the_page_leads_with_the_candidates_and_names_them_in_the_picture(
 def test_the_other_commands_flag_names_the_right_one(graphreg, command, flag):
     run = graphreg(command, "edges.tsv", flag, "known.txt", status=2)
     assert "classify takes --labels, rank --seeds" in run.stderr
+
+
+def test_in_a_tiny_graph_the_node_beside_most_seeds_comes_first():
+    graph = nx.Graph([*zip("abcd", "HHHH", strict=True), "ab", "cd", "Hp", "ek", "ks"])
+    nx.add_path(graph, "pqrste")
+    assert graphreg_cli.rank(graph, [*"abcde"]).to_frame().set_index("node")["rank"]["H"] == 1
