@@ -1,10 +1,12 @@
 """Choose the graph from the seeds in sight, so that the choice never sees a seed under test."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
 
+from graphreg_cli.auto.hubs import uninformative_hubs
 from graphreg_cli.auto.scaling import prefers_scaled
 from graphreg_cli.auto.weighing import weigh_relations
 from graphreg_cli.data.target import Seeds
@@ -21,7 +23,9 @@ THOROUGH, QUICK = (5, 3), (3, 2)
 def choose_graph(problem: Problem, random_seed: int, passes: int = FOLDS) -> GraphChoice:
     if problem.dataset.similarity:
         return GraphChoice(rescaled=prefers_scaled(problem))
-    return GraphChoice(weigh_relations(problem, random_seed, passes))
+    choice = GraphChoice(ignored_hubs=uninformative_hubs(problem))
+    relations = weigh_relations(problem.following(choice), random_seed, passes)
+    return replace(choice, relations=relations)
 
 
 def choices_for(

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
 
+from graphreg_cli.data.fences import Fences
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, to_numpy
 
 Kind = Literal["number", "boolean", "date", "category", "text", "vector"]
@@ -37,6 +38,11 @@ class Column:
     @property
     def type(self) -> ColumnType:
         return ColumnType(self.name, self.kind, self.convention)
+
+    @cached_property
+    def fences(self) -> Fences:
+        """For a column whose values are a NumPy array."""
+        return Fences.fit(self.values.reshape(len(self.values), -1))
 
     @property
     def missing(self) -> Mask:
@@ -69,13 +75,14 @@ class Attributes:
         rows[self.nodes] = np.arange(len(self.nodes))
         return rows.take(nodes, mode="clip")
 
-    def points(self) -> Floats | csr_array:
-        """The columns of a numeric table, side by side."""
+    def points(self, fences: Fences | None = None) -> Floats | csr_array:
+        """The rows of a numeric table, with a mean for each far value. `fences` are a model's."""
         parts = [column.values.reshape(len(self.nodes), -1) for column in self.columns]
-        if len(parts) == 1:
-            return parts[0]
-        return (
-            hstack([*map(csr_array, parts)], "csr")
-            if any(map(issparse, parts))
-            else np.hstack(parts)
-        )
+        if any(map(issparse, parts)):
+            return parts[0] if len(parts) == 1 else hstack([*map(csr_array, parts)], "csr")
+        return (fences or self.fences).filled(parts[0] if len(parts) == 1 else np.hstack(parts))
+
+    @cached_property
+    def fences(self) -> Fences:
+        """Those of a dense numeric table."""
+        return Fences.side_by_side(column.fences for column in self.columns)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from graphreg_cli.runtime.arrays import Ints, positions, text, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Ints, Mask, positions, text, to_arrow, to_numpy
 from graphreg_cli.runtime.far import by_pieces
 
 OWN_KIND = "node"
@@ -117,6 +117,14 @@ class Graph(Relation):
     def has_via(self) -> bool:
         """Whether its edges lead to nodes of other kinds."""
         return bool(self.weights.indptr[self.via])
+
+    def without(self, nodes: Ints, spared: Mask | None = None) -> Self:
+        """Without the edges of these nodes, except for those to a `spared` node."""
+        w, cut = self.weights.tocoo(copy=True), np.isin(np.arange(self.size), nodes)
+        gone = cut[w.row] | cut[w.col]
+        w.data[gone if spared is None else gone & ~spared[w.row] & ~spared[w.col]] = 0
+        w.eliminate_zeros()
+        return replace(self, weights=w.tocsr())
 
     def with_isolated(self, ids: pa.Array) -> Self:
         w, size = self.weights, self.size + len(ids)

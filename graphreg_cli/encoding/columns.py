@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array, issparse
 
 from graphreg_cli.data.attributes import Column
+from graphreg_cli.data.fences import Fences
 from graphreg_cli.encoding.numbers import Scaler, share_a_unit
 from graphreg_cli.encoding.words import Words
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime import sizes
-from graphreg_cli.runtime.arrays import Floats, positions, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Floats, Mask, positions, texts, to_arrow, to_numpy
 from graphreg_cli.runtime.caching import once
 
 WIDE_VARIANCE = 4.0
@@ -27,35 +28,45 @@ class Numbers:
 
     scalers: tuple[Scaler, ...]
     """One for each entry of a vector, or one for all of them."""
-    length: int
+    fences: Fences
 
     @classmethod
     def fit(cls, column: Column) -> Self:
-        table = column.values.reshape(len(column.values), -1)
-        if table.shape[1] > 1 and len(known := table[~column.missing]) and share_a_unit(known):
-            return cls((Scaler.fit_together(known),), table.shape[1])
-        return cls((*map(Scaler.fit, table.T),), table.shape[1])
+        fences, table = column.fences, _table(column)
+        if table.shape[1] > 1:
+            known = fences.filled(table[~column.missing])
+            if len(known) and share_a_unit(known):
+                return cls((Scaler.fit_together(known),), fences)
+        return cls((*map(Scaler.fit, fences.masked(table).T),), fences)
+
+    def known(self, column: Column) -> Floats:
+        """The column's numbers, with NaN for those that are missing or far from the rest."""
+        table, length = _table(column), len(self.fences.mean)
+        if table.shape[1] == length:
+            return self.fences.masked(table)
+        if not column.missing.all():
+            cause = f"column {shown(column.name)} has lists of {table.shape[1]:,} numbers"
+            raise InputError(cause, f"give lists of {length:,}, as in the fit")
+        return np.full((len(table), length), np.nan)
+
+    def gaps(self, column: Column) -> Mask:
+        return np.asarray(np.isnan(self.known(column)).any(axis=1))
 
     def transform(self, column: Column) -> Floats:
-        table = column.values.reshape(len(column.values), -1)
-        if table.shape[1] != self.length:
-            if not column.missing.all():
-                cause = f"column {shown(column.name)} has lists of {table.shape[1]:,} numbers"
-                raise InputError(cause, f"give lists of {self.length:,}, as in the fit")
-            table = np.full((len(table), self.length), np.nan)
-        parts = np.hsplit(table, len(self.scalers))
+        parts = np.hsplit(self.known(column), len(self.scalers))
         scores = np.hstack([*map(Scaler.transform, self.scalers, parts)])
-        return np.asarray(scores * min(1, WIDE_VARIANCE / table.shape[1]) ** 0.5, np.float32)
+        return np.asarray(scores * min(1, WIDE_VARIANCE / scores.shape[1]) ** 0.5, np.float32)
 
 
 @dataclass(frozen=True)
 class Gaps:
-    """That a cell is empty often says something."""
+    """That a cell is empty, or holds a code such as -9999, often says something."""
 
+    numbers: Numbers
     share: float
 
     def transform(self, column: Column) -> Floats:
-        return (column.missing - self.share)[:, None]
+        return (self.numbers.gaps(column) - self.share)[:, None]
 
 
 @dataclass(frozen=True)
@@ -130,9 +141,13 @@ def fit_column(column: Column) -> Iterator[ColumnEncoder]:
     elif issparse(column.values):
         yield Directions()
     else:
-        yield Numbers.fit(column)
-        if share := float(column.missing.mean()):
-            yield Gaps(share)
+        yield (numbers := Numbers.fit(column))
+        if share := float(numbers.gaps(column).mean()):
+            yield Gaps(numbers, share)
+
+
+def _table(column: Column) -> Floats:
+    return np.asarray(column.values.reshape(len(column.values), -1))
 
 
 @once

@@ -1,19 +1,39 @@
 """Free text as counts of its words, and of their pieces."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from graphreg_cli.runtime.arrays import Floats, positions, texts
 
+_UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}ー]+|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+)"
+_IDEOGRAPHIC = re.compile("[\u3005-\u9fff\U00020000-\U0003ffff]")
+LONGEST_SPLIT = 1000
+"""A longer word is data of some kind, and is not split into pieces."""
 
-def _pieces(word: str) -> list[str]:
-    """Runs of three letters let "refund" meet "refunded" and "refnud". Codes must match whole."""
-    padded = f" {word} "
-    return [padded, *(padded[at : at + 3] for at in range(len(word)) if word.isalpha())]
+
+def _spaced(cells: pa.Array) -> pa.Array:
+    """Words between spaces. Python's `\\w` would drop the vowel signs of Hindi and Thai."""
+    cells = texts(normalize("NFKC", cell or "").lower() for cell in cells.to_pylist())
+    cells = pc.replace_substring_regex(cells, _UNSPACED, r" \1 ")
+    return pc.replace_substring_regex(cells, r"[^\pL\pM\pN_ ]+", " ")
+
+
+def _words(spaced: str) -> Iterator[str]:
+    """Chinese and Japanese have no spaces, and most of their words have two characters."""
+    yield ""  # the vectoriser refuses a column without any word
+    for run in spaced.split():
+        if len(run) > 2 and _IDEOGRAPHIC.match(run):
+            yield from map(str.__add__, run, run[1:])
+        else:
+            yield run
 
 
 @dataclass(frozen=True)
@@ -31,11 +51,19 @@ class Words:
     def of(cls, cells: pa.Array) -> Self:
         from sklearn.feature_extraction.text import CountVectorizer
 
-        # Every text gets one empty word, since the vectoriser refuses a column without any.
-        counter = CountVectorizer(token_pattern=r"\w+|\Z", dtype=np.float32)
-        counts = csr_array(counter.fit_transform(text or "" for text in cells.to_pylist()))
+        runs_of_three = CountVectorizer(analyzer="char_wb", ngram_range=(3, 3)).build_analyzer()
+
+        def pieces_of(word: str) -> list[str]:
+            """They let "refund" meet "refunded" and "refnud". Codes must match whole."""
+            if len(word) > LONGEST_SPLIT or re.search(r"[\d_]", word):
+                return [f" {word} "]
+            letters = normalize("NFD", word)  # a Korean syllable is two or three
+            return [f" {word} ", *(word if _IDEOGRAPHIC.match(word) else runs_of_three(letters))]
+
+        counter = CountVectorizer(analyzer=_words, dtype=np.float32)
+        counts = csr_array(counter.fit_transform(_spaced(cells).to_pylist()))
         names = counter.get_feature_names_out().tolist()
-        counter = CountVectorizer(analyzer=_pieces, dtype=np.float32)
+        counter = CountVectorizer(analyzer=pieces_of, dtype=np.float32)
         pieces = csr_array(counter.fit_transform(names))
         return cls(names[1:], counts[:, 1:], pieces[1:], counter.get_feature_names_out().tolist())
 

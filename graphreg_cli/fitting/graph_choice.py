@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from graphreg_cli.data.dataset import Dataset, local, summed
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.fitting.relation_weights import RelationWeight
+from graphreg_cli.runtime.arrays import positions, texts
 from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.journal import Journal
 
@@ -17,6 +20,11 @@ class GraphChoice:
     relations: tuple[RelationWeight, ...] = ()
     rescaled: bool = False
     """Whether a table of numbers is linked by its scaled columns."""
+    ignored_hubs: tuple[str, ...] = ()
+    """The ids of nodes of other kinds whose edges are left out."""
+
+    def dataset(self, whole: Dataset) -> Dataset:
+        return _without_hubs(whole, self.ignored_hubs) if self.ignored_hubs else whole
 
     def graph(self, dataset: Dataset) -> Relation:
         if self.rescaled:
@@ -33,6 +41,18 @@ class GraphChoice:
 
 
 PLAIN_SUM = GraphChoice()
+
+
+@once
+def _without_hubs(dataset: Dataset, ids: tuple[str, ...]) -> Dataset:
+    """A node that has no other link keeps those to the hubs, which are all that is known of it."""
+    graph = local(dataset.graph)
+    hubs = np.flatnonzero(positions(graph.ids[: graph.via], among=texts(ids)) >= 0)
+    rest = graph.without(hubs).weights
+    spared = rest.sum(axis=0) + rest.sum(axis=1) == 0
+    spared[hubs] = False
+    relations = {name: local(r).without(hubs, spared) for name, r in dataset.relations.items()}
+    return replace(dataset, relations=relations)
 
 
 @once

@@ -67,8 +67,10 @@ class Problem:
 
     def following(self, choice: GraphChoice) -> Self:
         """The same problem on another graph of its nodes."""
-        graph = self.graph if choice == self.choice else choice.graph(self.dataset)
-        return replace(self.on(graph), choice=choice)
+        if choice == self.choice:
+            return replace(self, choice=choice)  # equal choices may differ in what they measured
+        dataset = choice.dataset(self.dataset)
+        return replace(self.on(choice.graph(dataset)), dataset=dataset, choice=choice)
 
     def on(self, graph: Relation) -> Self:
         if graph is self.graph:

@@ -84,6 +84,12 @@ def in_words(relations: Sequence[RelationWeight], fate: str = "kept apart") -> I
         yield f"The {subject}{whose} {rest}."
 
 
+def hubs_in_words(ids: Sequence[str]) -> Iterator[str]:
+    if ids:
+        named = _some_of([*map(shown, ids)], "{} others")
+        yield f"The links through {named} join many nodes at random, so they were not followed."
+
+
 def _remarks(relation: RelationWeight, fate: str, has_rivals: bool) -> Iterator[tuple[str, str]]:
     if relation.joins == "nothing":
         yield "links", "say nothing of the classes, so they were not followed"

@@ -22,6 +22,7 @@ SHARE_MISSED = 0.05
 
 def review(result: Classification | Ranking) -> None:
     problem, fit = result.problem, result.fit
+    _tell_of_far_values(problem)
     if isinstance(result, Ranking):
         if not result.by_status["candidate"]:
             problem.journal.warn(
@@ -37,6 +38,19 @@ def review(result: Classification | Ranking) -> None:
         _check_shares(problem, problem.target.priors, verdict)
     else:
         _check_collapse(problem, fit, verdict)
+
+
+def _tell_of_far_values(problem: Problem) -> None:
+    attributes = problem.dataset.attributes
+    found = [
+        f"{far:g} in {shown(column.name)}"
+        for column in (attributes.columns if attributes else ())
+        if column.kind in ("number", "vector") and isinstance(column.values, np.ndarray)
+        for far in column.fences.far[~np.isnan(column.fences.far)][:1]
+    ]
+    if found:
+        examples = ", ".join(found[:5])
+        problem.journal.hint(f"values far from all others were taken as missing: {examples}")
 
 
 def _check_labelled(result: Classification) -> None:

@@ -78,7 +78,7 @@ class Model:
         rows, blend, offsets = self.rows, self.learnt.blend, self.learnt.offsets
         assert rows
         table = rows.encoder.transform(attributes) if rows.encoder else None
-        points = table.points() if table and rows.is_encoded else attributes.points()
+        points = table.points() if table and rows.is_encoded else attributes.points(rows.fences)
         weights, is_fitted = rows.neighbours(points)
         scores: Floats = weights @ rows.scores
         if not blend:
@@ -109,7 +109,9 @@ def fit_predict(recipe: Recipe, problem: Problem) -> Answer:
     """What `fit` and then `predict` give. A fit scores every node, so they are not scored again."""
     found, refit = fit_method(recipe, problem), partial(fit_method, recipe)
     if isinstance(problem.target, Members):
-        found = replace(found, places=hidden_places(found, refit, recipe.parameters.random_seed))
+        found = replace(
+            found, places=hidden_places(found, problem, refit, recipe.parameters.random_seed)
+        )
     elif problem.target.multi_label:
         found = replace(
             found, thresholds=fit_thresholds(found, refit, recipe.parameters.random_seed)

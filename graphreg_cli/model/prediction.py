@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from graphreg_cli.fitting.fit import Fit, Settings
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.fitting.relation_weights import RelationWeight, in_words
+from graphreg_cli.fitting.relation_weights import RelationWeight, hubs_in_words, in_words
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Ints, texts, to_arrow
 
@@ -32,7 +32,8 @@ class Prediction(ABC):
     def weighing(self, renamed: Sequence[RelationWeight] = ()) -> list[str]:
         """What became of each relation, in words. Only classes use one that is kept apart."""
         fate = "kept apart" if len(self.problem.seeds.names) > 1 else "left out"
-        return [*in_words(renamed or self.problem.choice.relations, fate)]
+        choice = self.problem.choice
+        return [*in_words(renamed or choice.relations, fate), *hubs_in_words(choice.ignored_hubs)]
 
     @property
     @abstractmethod

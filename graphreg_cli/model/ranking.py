@@ -109,9 +109,11 @@ def informative(problem: Problem) -> Problem:
     return replace(problem, target=replace(target, seeds=seeds, negatives=negatives))
 
 
-def hidden_places(fit: Fit, refit: Callable[[Problem], Fit], random_seed: int) -> Places:
-    """Of the informative seeds."""
-    problem = informative(fit.problem)
+def hidden_places(
+    fit: Fit, given: Problem, refit: Callable[[Problem], Fit], random_seed: int
+) -> Places:
+    """Of the informative seeds. A blend tested those of the `given` graph, before it chose one."""
+    problem = informative(given if fit.blend else fit.problem)
     found, candidates = np.full(len(problem.seeds), np.inf), _candidates(fit)
     if (count := int(np.count_nonzero(candidates))) == 0 or len(found) < 2:
         return Places(found[:0], None, count)
@@ -124,7 +126,7 @@ def hidden_places(fit: Fit, refit: Callable[[Problem], Fit], random_seed: int) -
             nodes, scores = fold.hidden.nodes, _rounded(trial := refit(fold.trial))
             ranks = places(scores[nodes], scores[candidates & trial.reached])
             found[fold.positions] = np.where(trial.reached[nodes], ranks, np.inf)
-    degrees = problem.backend.degrees("both")
+    degrees = fit.problem.backend.degrees("both")
     by_degree = places(degrees[problem.seeds.nodes], degrees[candidates])
     return Places(found, by_degree if problem.dataset.has_edges else None, count)
 

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array, issparse
 
 from graphreg_cli.data.attributes import ColumnType
 from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.fences import Fences
 from graphreg_cli.data.target import Members
 from graphreg_cli.encoding.table import Encoder, encoded
 from graphreg_cli.fitting.fit import Fit
@@ -21,6 +22,8 @@ SHORTLIST = 4
 """The search finds this many times the neighbours that are wanted, so that it sees every tie."""
 TIE = 1e-4
 """Distances that differ by less than this share of the farthest neighbour's are equal."""
+FARTHEST = 1e15
+"""A sparse table has no fences, so a new value is cut to this many times the largest fitted one."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class FittedRows:
     similarity: Similarity
     encoder: Encoder | None
     is_encoded: bool
+    fences: Fences | None
     columns: tuple[ColumnType, ...]
     is_sparse: bool
     """Whether the table was one sparse matrix."""
@@ -63,6 +67,7 @@ class FittedRows:
             problem.dataset.similarity,
             encoded(attributes).encoder if is_encoded or fit.blend else None,
             is_encoded,
+            None if is_encoded or issparse(points) else attributes.fences,
             tuple(column.type for column in attributes.columns),
             issparse(attributes.columns[0].values),
             _checksum(problem.dataset),
@@ -77,10 +82,12 @@ class FittedRows:
         from sklearn.neighbors import NearestNeighbors
 
         points, similarity = self.points, self.similarity
-        if not issparse(points):
-            new = np.where(np.isnan(new), mean := points.mean(axis=0), new)
-            if similarity.standardize or similarity.metric != "cosine":  # offsets would cost digits
-                points, new = points - mean, new - mean
+        unit = float(abs(points).max()) or 1.0  # squares must stay finite
+        points, new = points / unit, new / unit
+        if issparse(points):
+            new.data = new.data.clip(-FARTHEST, FARTHEST)
+        elif similarity.standardize or similarity.metric != "cosine":  # offsets would cost digits
+            points, new = points - (mean := points.mean(axis=0)), new - mean
         if similarity.standardize:
             scale = ratio(1, np.sqrt((points * points).mean(axis=0) - points.mean(axis=0) ** 2))
             points, new = points * scale, new * scale

@@ -133,3 +133,10 @@ def test_a_node_may_have_several_classes():
     found = rows(labels=pd.DataFrame(pairs, columns=["node", "label"]), multi_label=True)
     large = np.array(["large" in labels for labels in found["label"]])
     assert np.mean(large == (TABLE["noise"] > 0)) > 0.8
+
+
+def test_a_table_that_gives_no_feature_is_no_evidence():
+    edges = pd.DataFrame({"source": [0, 1, 3, 4], "target": [1, 2, 4, 5]})
+    table = pd.DataFrame({"id": range(6), "tags": [f"k{n} m{n}" for n in range(6)]})
+    found = graphreg_cli.classify(edges, features=table, labels={0: "x", 5: "y"}).to_frame()
+    assert [*found["label"]] == [*"xxxyyy"]

@@ -57,6 +57,28 @@ def test_forms_of_a_word_are_alike_and_codes_are_not():
     assert likeness.diagonal()[:8] == pytest.approx([1, 1, 1, 1, 1, 0, 0, 0])
 
 
+@pytest.mark.parametrize(
+    ("word", "texts"),
+    [
+        ("退款", ["请问怎么退款呢？", "订单123退款失败", "密码错误"]),
+        ("返金", ["返金をお願いします", "まだ返金されない", "ログイン不可"]),
+        ("वापसी", ["पैसे की वापसी", "वापसी कब होगी", "पासवर्ड गलत"]),
+        ("ขอคืนเงิน", ["ขอคืนเงิน", "ยังไม่ได้คืนเงินเลย", "ลืมรหัสผ่าน"]),
+        ("환불을", ["환불을 원합니다", "환불이 안 돼요", "비밀번호 오류"]),
+        ("café", ["ＣＡＦÉ noir", "cafe\u0301 vert", "login"]),
+    ],
+)
+def test_texts_that_share_a_word_are_alike_in_any_script(word, texts):
+    encoder = Text.fit(column := column_of("note", texts * 2))
+    x = encoder.transform(column).toarray() / 2
+    assert x[0] @ x[1] > 0.07 > 0.02 > x[0] @ x[2] and word in encoder.words(column).names
+
+
+def test_a_very_long_word_is_one_feature():
+    word = "".join(RNG.choice([*"abcdefghijklmnopqrstuvwxyz"], 400_000))
+    assert Text.fit(column_of("note", [word, word])).pieces == [f" {word} "]
+
+
 @pytest.mark.parametrize("texts", [["? !", None], ["ab cd", "ef gh"]])
 def test_text_with_no_repeated_word_gives_no_features(texts):
     table = encoded(attributes_of(note=texts))
@@ -112,6 +134,6 @@ def test_unseen_words_and_categories_add_nothing_and_a_missing_column_is_named()
     encoder = encoded(attributes_of(**mixed_columns(np.arange(90) % 3))).encoder
     numbers = {"amount": np.array([1e308]), "noise": np.zeros(1)}
     new = encoder.transform(attributes_of(**numbers, kind=["new"], note=["unseen words"]))
-    assert new.sparse.nnz == 0 and new.dense[0, 0] == 4 and (new.dense[0, 3:] < 0).all()
+    assert new.sparse.nnz == 0 and new.dense[0, 0] == 0 and (new.dense[0, 3:] < 0).all()
     with pytest.raises(InputError, match="category column called 'kind'"):
         encoder.transform(attributes_of(**numbers, note=["a b"]))
