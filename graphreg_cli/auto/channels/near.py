@@ -16,21 +16,24 @@ GUESS_GAIN = 3
 
 
 @once
-def _log_lift(seeded: SeededGraph) -> Block:
+def _lift(seeded: SeededGraph) -> Block:
+    return seeded.graph.lift(seeded.graph.spread(seeded.y, ALPHA))
+
+
+def _log_lift(seeded: SeededGraph, floor: float) -> Block:
     """The propagation's lift over chance. It is 0 far from the seeds, as with no links."""
-    lift = seeded.graph.lift(seeded.graph.spread(seeded.y, ALPHA))
-    return seeded.backend.map_rows(lambda rows: np.log1p(rows / FAINT), lift)
+    return seeded.backend.map_rows(lambda rows: np.log1p(rows / floor), _lift(seeded))
 
 
 @once
 def _near(seeded: SeededGraph) -> Block:
     """Averaged around a node, so that one link counts less."""
-    return seeded.standardised("near", seeded.graph.neighbour_mean(_log_lift(seeded)))
+    return seeded.standardised("near", seeded.graph.neighbour_mean(_log_lift(seeded, 10 * FAINT)))
 
 
 def _vote(seeded: SeededGraph) -> Block:
     """Where many edges are noise, guesses that are smoothed over two links are far better."""
-    logits = seeded.standardised("guesses", seeded.graph.smoothed(_log_lift(seeded)))
+    logits = seeded.standardised("guesses", seeded.graph.smoothed(_log_lift(seeded, FAINT)))
     votes = seeded.graph.neighbour_mean(seeded.beliefs(logits, GUESS_GAIN))
     return seeded.standardised("vote", votes, partial(faint_log, floor=3 * FAINT))
 
