@@ -1,8 +1,8 @@
 """Free text as counts of its words, and of their pieces."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 from unicodedata import normalize
 
@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from graphreg_cli.runtime.arrays import Floats, positions, texts
 
 _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}ー]+|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+)"
-_IDEOGRAPHIC = re.compile("[\u3005-\u9fff\U00020000-\U0003ffff]")
+_IDEOGRAPHS = re.compile("[\u3005-\u9fff\U00020000-\U0003ffff]+")
 LONGEST_SPLIT = 1000
 """A longer word is data of some kind, and is not split into pieces."""
 
@@ -26,14 +26,14 @@ def _spaced(cells: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(cells, r"[^\pL\pM\pN_ ]+", " ")
 
 
-def _words(spaced: str) -> Iterator[str]:
+def _words(spaced: str) -> list[str]:
+    """With an empty one, since the vectoriser refuses a column without any."""
+    return ["", *(spaced if spaced.isascii() else _IDEOGRAPHS.sub(_pairs, spaced)).split()]
+
+
+def _pairs(run: re.Match[str]) -> str:
     """Chinese and Japanese have no spaces, and most of their words have two characters."""
-    yield ""  # the vectoriser refuses a column without any word
-    for run in spaced.split():
-        if len(run) > 2 and _IDEOGRAPHIC.match(run):
-            yield from map(str.__add__, run, run[1:])
-        else:
-            yield run
+    return " ".join(map("".join, pairwise(run[0]))) or run[0]
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Words:
             if len(word) > LONGEST_SPLIT or re.search(r"[\d_]", word):
                 return [f" {word} "]
             letters = normalize("NFD", word)  # a Korean syllable is two or three
-            return [f" {word} ", *(word if _IDEOGRAPHIC.match(word) else runs_of_three(letters))]
+            return [f" {word} ", *(word if _IDEOGRAPHS.match(word) else runs_of_three(letters))]
 
         counter = CountVectorizer(analyzer=_words, dtype=np.float32)
         counts = csr_array(counter.fit_transform(_spaced(cells).to_pylist()))
