@@ -31,6 +31,14 @@ def test_a_name_that_promises_no_other_format_gets_csv(tmp_path, name):
     assert written(tmp_path / name).read_bytes() == CSV
 
 
+def test_numbers_have_float32s_digits_within_its_range(tmp_path):
+    table = pa.table({"x": [1 / 3, 1.25e-7, 1e-300, -1e300, None], "n": [1, None, 3, 4, None]})
+    TableOutput(destination := Destination(str(tmp_path / "o.csv"))).write(table)
+    destination.publish()
+    expected = "x,n 0.33333334,1 1.25e-7, 1e-300,3 -1e+300,4 ,"
+    assert (tmp_path / "o.csv").read_text().split() == expected.split()
+
+
 def test_compression_follows_the_name(tmp_path):
     assert bz2.decompress(written(tmp_path / "out.csv.bz2").read_bytes()) == CSV
     assert lzma.decompress(written(tmp_path / "o.TSV.XZ").read_bytes()) == CSV.replace(b",", b"\t")

@@ -3,10 +3,9 @@
 Each node and each edge is one line. `readers/result_graphs.py` relies on that for its speed.
 """
 
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass
 from functools import partial
-from string import Formatter
 from typing import BinaryIO
 
 import numpy as np
@@ -16,7 +15,7 @@ import pyarrow.compute as pc
 from graphreg_cli.data.dataset import Dataset, local
 from graphreg_cli.data.graph import OWN_KIND, Graph, Relation
 from graphreg_cli.errors import UsageError, shown
-from graphreg_cli.io.writers.text import digits, is_number, joined, write_pieces, write_rows
+from graphreg_cli.io.writers.text import is_number, joined, spelt, write_pieces, write_rows
 from graphreg_cli.runtime.arrays import text, texts, to_arrow
 from graphreg_cli.runtime.threads import row_ranges
 
@@ -92,14 +91,11 @@ def write_graph(
     file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{head}'.encode())
 
     def nodes(some: list[pa.Array]) -> pa.Array:
-        id, *cells = some[0], *(_spelt(column, all_digits) for column in some[1:])
-        values = [
-            pc.coalesce(_filled(syntax.value, key=f"d{at}", value=value), text(""))
-            for at, value in enumerate(cells)
-        ]
+        id, *cells = some[0], *(spelt(column, all_digits, _escaped) for column in some[1:])
+        values = [_filled(syntax.value, key=f"d{at}", value=cell) for at, cell in enumerate(cells)]
         # networkx reads a GEXF node's caption as its `label`, over any attribute of that name.
         caption = pc.coalesce(cells[names.index("label")], text("")) if "label" in names else id
-        return _filled(syntax.node, id=id, caption=caption, values=joined(*values))
+        return _filled(syntax.node, id=id, caption=caption, values=joined(*values, missing=""))
 
     write_rows(pa.table([ids, *columns.values()], ["", *columns]), file, nodes)
     file.write(syntax.middle.encode())
@@ -154,34 +150,23 @@ def _edges(
     sources, places = sources[kept], places[kept]
     return _filled(
         template,
-        id=digits(to_arrow(before + places), True),
+        id=spelt(to_arrow(before + places), True),
         source=ids.take(to_arrow(sources)),
         target=ids.take(to_arrow(w.indices[places])),
-        weight=digits(to_arrow(w.data[places]), True),
+        weight=spelt(to_arrow(w.data[places]), True),
         **fields,
     )
 
 
 def _filled(template: str, **fields: pa.Array | str) -> pa.Array:
-    def parts() -> Iterator[pa.Array | str]:
-        for literal, name, _, _ in Formatter().parse(template):
-            yield from [literal, fields[name]] if name else [literal]
-
-    return joined(*parts())
+    parts = re.split(r"\{(\w+)\}", template)  # the odd ones are the names of fields
+    return joined(*(fields[part] if at % 2 else part for at, part in enumerate(parts)))
 
 
 def _type(column: pa.ChunkedArray) -> str:
     if not is_number(column):
         return "string"
     return "long" if pa.types.is_integer(column.type) else "double"
-
-
-def _spelt(column: pa.Array, all_digits: bool) -> pa.Array:
-    if pa.types.is_dictionary(column.type):
-        return _spelt(column.dictionary, all_digits).take(column.indices)
-    if is_number(column):
-        return digits(column, all_digits)
-    return _escaped(column.cast(pa.large_string()))
 
 
 def _escaped(column: pa.Array) -> pa.Array:

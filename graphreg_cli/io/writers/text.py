@@ -1,7 +1,6 @@
 """A table as delimited text, quoted only where needed (Arrow's writer quotes every string)."""
 
-from collections.abc import Callable, Iterator
-from itertools import groupby
+from collections.abc import Callable
 from typing import BinaryIO
 
 import numpy as np
@@ -14,8 +13,6 @@ from graphreg_cli.runtime.arrays import text, texts, to_arrow, to_numpy
 from graphreg_cli.runtime.threads import in_advance, row_ranges
 
 CELLS_PER_PIECE = 1 << 18
-COMPILED_FROM_NUMBERS = 2_000_000
-"""Below this, Arrow has spelt them by the time numba has loaded."""
 
 
 def write_text(
@@ -24,15 +21,8 @@ def write_text(
     """Numbers get float32's seven or eight digits, or with `all_digits` those of float64."""
     on_terminal = file.isatty()
     to_quote = f'[{delimiter}"\r\n]|^[#%]+ '  # the second would be read as a comment
-    numbers = table.num_rows * sum(map(_is_float, table.columns))
-    compiled = numbers >= COMPILED_FROM_NUMBERS and not all_digits
 
-    def cells(column: pa.Array) -> pa.Array:
-        if pa.types.is_dictionary(column.type):
-            return cells(column.dictionary).take(column.indices)
-        if is_number(column):
-            return pc.coalesce(digits(column, all_digits), text(""))
-        column = column.cast(pa.large_string())
+    def written(column: pa.Array) -> pa.Array:
         if on_terminal:
             column = texts(map(escaped, column.to_pylist()))
         # One scan shows that most columns need neither an escape nor quotes.
@@ -42,15 +32,9 @@ def write_text(
         quoted = joined('"', pc.replace_substring(column, '"', '""'), '"')
         return pc.if_else(pc.match_substring_regex(column, to_quote), quoted, column)
 
-    def fields(columns: list[pa.Array]) -> Iterator[pa.Array]:
-        for floats, [*run] in groupby(columns, _is_float):
-            together = floats and compiled and not any(column.null_count for column in run)
-            spelt = _spelt_together(run, delimiter) if together else None
-            yield from map(cells, run) if spelt is None else [spelt]
-
     def lines(columns: list[pa.Array]) -> pa.Array:
-        *leading, last = fields(columns)
-        return joined(*leading, joined(last, "\n"), by=delimiter)
+        *leading, last = (spelt(column, all_digits, written) for column in columns)
+        return joined(*leading, joined(last, "\n", missing=""), by=delimiter, missing="")
 
     file.write(_bytes(lines([texts([name]) for name in table.column_names])))
     write_rows(table, file, lines)
@@ -78,27 +62,24 @@ def _bytes(lines: pa.Array) -> pa.Buffer | bytes:
     return lines.buffers()[2][: int(np.frombuffer(lines.buffers()[1], np.int64)[len(lines)])]
 
 
+def spelt(
+    column: pa.Array, all_digits: bool, written: Callable[[pa.Array], pa.Array] | None = None
+) -> pa.Array:
+    """Cells as text, of which missing ones stay missing. Any but numbers go through `written`."""
+    if pa.types.is_dictionary(column.type):
+        return spelt(column.dictionary, all_digits, written).take(column.indices)
+    if pa.types.is_floating(column.type) and not all_digits:
+        return _rounded(column)
+    cells = column.cast(pa.large_string())
+    return written(cells) if written and not is_number(column) else cells
+
+
 def is_number(column: pa.Array | pa.ChunkedArray) -> bool:
-    return _is_float(column) or pa.types.is_integer(column.type)
-
-
-def digits(column: pa.Array, all_digits: bool) -> pa.Array:
-    """Numbers as text. A missing one stays missing."""
-    rounded = _is_float(column) and not all_digits
-    return _rounded(column) if rounded else column.cast(pa.large_string())
-
-
-def _is_float(column: pa.Array | pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_floating(column.type))
-
-
-def _spelt_together(columns: list[pa.Array], delimiter: str) -> pa.Array | None:
-    from graphreg_cli.io.writers.decimals import spell_rows
-
-    return spell_rows(np.array([*map(to_numpy, columns)]).T, delimiter)
+    return bool(pa.types.is_floating(column.type) or pa.types.is_integer(column.type))
 
 
 def _rounded(column: pa.Array) -> pa.Array:
+    """With float32's digits, unless a number is beyond its range."""
     short = column.cast(pa.float32()).cast(pa.large_string())
     known = pc.coalesce(column, to_arrow(np.zeros(1))[0]) if column.null_count else column
     size, limits = np.abs(to_numpy(known)), np.finfo(np.float32)
@@ -108,6 +89,10 @@ def _rounded(column: pa.Array) -> pa.Array:
     return pc.if_else(to_arrow(beyond), column.cast(pa.large_string()), short)
 
 
-def joined(*parts: pa.Array | str, by: str = "") -> pa.Array:
-    """Row by row. The result is missing where any part is."""
-    return pc.binary_join_element_wise(*(text(p) if type(p) is str else p for p in (*parts, by)))
+def joined(*parts: pa.Array | str, by: str = "", missing: str | None = None) -> pa.Array:
+    """Row by row. The result is missing where any part is, unless `missing` stands for that."""
+    return pc.binary_join_element_wise(
+        *(text(part) if type(part) is str else part for part in (*parts, by)),
+        null_handling="emit_null" if missing is None else "replace",
+        null_replacement=missing or "",
+    )
