@@ -120,7 +120,7 @@ def training_rows(seeded: SeededGraph, view: View) -> TrainingRows | None:
         kept = rows_of_nodes(graph)[nodes] >= 0
         nodes, y = nodes[kept], y[kept]
     x, dense = graph.backend.gather(features(graph, view), nodes), centring(graph, view).dense
-    if not (x.size and np.ptp(y, axis=0).any()):
+    if not (x.any() and np.ptp(y, axis=0).any()):
         return None
     weights, encoder = np.ones(x.shape[1], "f"), table_of(graph).encoder
     if dense and isinstance(seeded.target, Classes):

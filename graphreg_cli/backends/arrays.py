@@ -98,7 +98,7 @@ class ArrayBackend(NumpyArithmetic, Backend):
 
 
 def _rows_in_cache(blocks: Sequence[Floats]) -> int:
-    return max(1, NUMBERS_IN_CACHE // max(1, *(int(x.shape[1]) for x in blocks)))
+    return max(1, NUMBERS_IN_CACHE // max(int(x.shape[1]) for x in blocks))
 
 
 class MatrixBackend(ArrayBackend):

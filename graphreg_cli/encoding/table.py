@@ -100,8 +100,7 @@ class Encoded:
         encoder, count = self.encoder, self.encoder.unreduced
         weights = np.where(encoder.related, 1, UNRELATED_WEIGHT)[encoder.groups[:count]]
         components = encoder.components.normalised(self.components)
-        points = np.hstack([self.dense[:, :count] * weights, components])
-        return points if points.size else np.zeros((len(points), 1))
+        return np.hstack([self.dense[:, :count] * weights, components])
 
 
 @once
@@ -129,6 +128,8 @@ def encoded(attributes: Attributes) -> Encoded:
     dense, sparse = _stacked(parts)
     groups, count = np.cumsum(starts_group, dtype=int) - 1, _unreduced(dense.shape[1])
     components = Components.fit(dense[:, count:], sparse)
+    if not start:  # A table with no feature gets one constant component, so no block is empty.
+        components = Components(np.zeros((0, 1), "f"), np.zeros(1, "f"), 0.0)
     related = np.ones(groups.max(initial=-1) + 1, bool)
     if count:
         related = _related(dense, groups, components.transform(dense[:, count:], sparse)[:, :16])

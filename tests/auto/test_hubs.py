@@ -45,6 +45,11 @@ def test_a_placeholder_changes_no_answer(job, share):
     assert agree.mean() > 0.99
 
 
+def test_nor_is_one_followed_that_is_only_commoner_in_one_class():
+    found = classify(sharing(DEVICES, np.where(CLASSES, 0.3, 0.6) > LOTS))
+    assert found.summary["method"]["ignored_hubs"]
+
+
 def test_a_named_method_follows_it():
     found = classify(sharing(DEVICES, LOTS < 1), method="smooth2")
     assert "ignored_hubs" not in found.summary["method"]
@@ -58,6 +63,13 @@ def test_a_hub_that_the_other_links_bear_out_stays_although_it_has_no_seed():
 @pytest.mark.parametrize("job", [classify, rank])
 def test_a_hub_that_only_the_seeds_bear_out_stays(job):
     assert "ignored_hubs" not in job(sharing(AT_RANDOM, CLASSES == 0)).summary["method"]
+
+
+def test_a_placeholder_does_not_hide_a_real_hub_of_its_kind():
+    shops = np.where(LOTS < 0.7, "none", np.where(CLASSES > 0, np.arange(SIZE) % 50, "real"))
+    edges = [DEVICES, pd.DataFrame({"account": np.arange(SIZE), "shop": shops})]
+    found = graphreg_cli.classify(edges, labels={0: 0, 1: 1, 2: 2}, via=["device", "shop"])
+    assert found.summary["method"]["ignored_hubs"] == ["shop:none"]
 
 
 @pytest.mark.filterwarnings("ignore::graphreg_cli.GraphregWarning")
