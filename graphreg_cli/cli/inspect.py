@@ -90,6 +90,7 @@ def _about_file(reading: Reading) -> Section:
             reading.features and f"{reading.features:,} features",
         ),
         "Rows": f"{reading.rows:,}",
+        "Skipped": reading.skipped_rows and f"{reading.skipped_rows:,} rows that lack an end",
         **{heading: _listed(*columns) for heading, columns in by_kind.items()},
         "Unmatched": reading.nodes_without_row is not None
         and f"{reading.nodes_without_row:,} nodes have no row;"

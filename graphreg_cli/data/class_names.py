@@ -1,7 +1,6 @@
-"""Warnings about classes that are probably misspellings, measurements or blanks."""
+"""Warnings about classes that are probably measurements or blanks."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,17 +11,13 @@ from graphreg_cli.errors import shown
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?", re.IGNORECASE | re.ASCII)
 _NO_LABEL = re.compile(r"unknown|unlabell?ed|missing|none|null|nan|#?n/?a|\\n|[-?.]")
+_WRITTEN_FOR_MISSING = {"NA", "NaN", "nan", "NULL", "<NA>", "#N/A", "\\N"}
+"""What R, pandas, spreadsheets and databases write for a missing value."""
 MANY_CLASSES = 20
 
 
 def doubts_about(seeds: Seeds, nodes: int) -> Iterator[tuple[str, str]]:
     """Each warning's code and message."""
-    spellings = defaultdict(list)
-    for name in seeds.names:
-        spellings[re.sub(r"^(-?\d+)\.0$", r"\1", folded(name))].append(shown(name))
-    if twins := [" and ".join(group) for group in spellings.values() if len(group) > 1]:
-        how = "differ only in letter case, in unseen characters or by .0"
-        yield "class-case", f"the classes {', '.join(twins[:3])} {how}, and were kept apart"
     if _are_measurements(seeds):
         yield (
             "numeric-classes",
@@ -30,15 +25,14 @@ def doubts_about(seeds: Seeds, nodes: int) -> Iterator[tuple[str, str]]:
             " like measurements, and each value was taken for a class of its own; sort the values"
             " into a few classes, or name another --label-column",
         )
-    if seeds and 2 * seeds.counts.max() > nodes:
-        name = seeds.names[int(seeds.counts.argmax())]
+    # Among other codes of two letters, NA is North America or Namibia.
+    several = len(seeds.names) > 2 and not all(re.fullmatch("[A-Z]{2}", n) for n in seeds.names)
+    for name, count in zip(seeds.names, seeds.counts, strict=True):
         # Beside one other class, -1 is the usual name of the negative one.
-        if _NO_LABEL.fullmatch(folded(name)) or (name == "-1" and len(seeds.names) > 2):
-            yield (
-                "placeholder-class",
-                f"most nodes are seeds of the class {shown(name)};"
-                f" if that means no label, add --unlabelled {shown(name)}",
-            )
+        is_vague = _NO_LABEL.fullmatch(folded(name)) or (name == "-1" and several)
+        if (is_vague and 2 * count > nodes) or (several and name in _WRITTEN_FOR_MISSING):
+            remedy = f"if so, add --unlabelled {shown(name)}"
+            yield "placeholder-class", f"the class {shown(name)} may mean no label; {remedy}"
 
 
 def _are_measurements(seeds: Seeds) -> bool:

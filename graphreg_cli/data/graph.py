@@ -89,6 +89,10 @@ class Relation(ABC):
             nodes[found], first = first + places, first + count
         return nodes
 
+    def count_of(self, ids: pa.Array) -> int:
+        """How many of these distinct ids are nodes."""
+        return int(np.count_nonzero(self.find(ids) >= 0))
+
     def group_sizes(self, groups: Ints) -> Ints:
         """How many nodes that get a row lie in each group, such as a component."""
         return np.bincount(groups[self.via :], minlength=groups.max() + 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,11 +11,12 @@ import pyarrow.compute as pc
 
 from graphreg_cli.data.class_names import doubts_about
 from graphreg_cli.data.graph import Relation
-from graphreg_cli.data.spelling import near_matches
+from graphreg_cli.data.spelling import doubt_respelt, doubt_twin_names, near_matches, respelt_pairs
 from graphreg_cli.data.target import NO_SEEDS, Seeds
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime import limits
 from graphreg_cli.runtime.arrays import Ints, positions, text, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.far import picked
 from graphreg_cli.runtime.journal import Journal
 
 _EXAMPLES = 3
@@ -30,14 +32,6 @@ class Labels:
     path: str | None = None
     line: Callable[[int], int | None] = lambda row: None
     """Gives a row's line in the file, for messages."""
-    may_have_header: bool = False
-    """The first row was taken for data only because it did not look like a header."""
-    heading: str | None = None
-    """The header's cell above the ids."""
-    guessed_header: bool = False
-    """The first row was taken for a header, although its words were unfamiliar."""
-    further: bool = False
-    """Whether they add to the labels in the features or the graph file, or else replace those."""
 
     def error(self, cause: str, remedy: str, row: int | None = None) -> InputError:
         return InputError(cause, remedy, self.path, None if row is None else self.line(row))
@@ -72,6 +66,7 @@ def match_labels(
         raise labels.error(
             cause, "label nodes of at least two classes, or use graphreg rank --seeds"
         )
+    doubt_twin_names(seeds.names, "classes", journal)
     for code, message in doubts_about(seeds, graph.row_count):
         labels.warn(journal, code, message)
     return graph, seeds, corrected
@@ -114,45 +109,19 @@ def _match_file(
     if len(which) > len(ids) and not multi_label:
         raise _conflict(labels, rows, which)
 
-    nodes = graph.find(ids)
-    first_is_odd = rows[0] == 0 and nodes[0] < 0 and np.sum(classes == classes[0]) == 1
-    if labels.may_have_header and first_is_odd:
-        labels.warn(
-            journal,
-            "doubtful-header",
-            f"line {labels.line(0)} was read as a seed, but its node is not in the graph and its"
-            " class never recurs; --labels-header skips it, and --no-labels-header confirms it",
-        )
-    doubt_heading(graph, labels, journal)
-    graph, nodes = with_missing(graph, ids, nodes, labels, journal)
+    graph, nodes = with_missing(graph, ids, labels, journal)
     return graph, Seeds(nodes[which], classes, names)
-
-
-def doubt_heading(graph: Relation, labels: Labels, journal: Journal) -> None:
-    """Warn if a first row that was guessed to be a header names a node."""
-    if (
-        labels.guessed_header
-        and (heading := labels.heading)
-        and graph.find(texts([heading]))[0] >= 0
-    ):
-        labels.warn(
-            journal,
-            "doubtful-header",
-            f"the first row was read as a header, but {shown(heading)} is a node;"
-            " --no-labels-header reads it as a seed, and --labels-header confirms it",
-        )
 
 
 def with_missing(
     graph: Relation,
     ids: pa.Array,
-    nodes: Ints,
     labels: Labels,
     journal: Journal,
     kind: str = "labelled",
 ) -> tuple[Relation, Ints]:
     """The graph with a new node for each id that was not found, and the nodes of all the ids."""
-    if not (missing := nodes < 0).any():
+    if not (missing := (nodes := graph.find(ids)) < 0).any():
         return graph, nodes
     new = ids.filter(to_arrow(missing))
     absent = tuple(new.to_pylist())
@@ -165,11 +134,19 @@ def with_missing(
         known = ", ".join(map(shown, graph.row_ids[:_EXAMPLES].to_pylist()))
         remedy = f"spell ids as the graph does ({known}), or name the --id-column"
         raise labels.error(f"no {kind} node is in the graph: {examples}", remedy)
+    if 2 * len(new) > len(ids):
+        doubt_respelt(
+            new, picked(partial(_like, new), graph.row_ids), len(ids), labels.path, journal
+        )
     message = f"{len(new):,} of {len(ids):,} {kind} nodes are not in the graph, so label no other"
     more = ", … (the summary and inspect --json list them all)" * (len(new) > _EXAMPLES)
     labels.warn(journal, "missing-seeds", f"{message}: {examples}{more}", absent)
     nodes[missing] = graph.size + np.arange(len(new))
     return graph.with_isolated(new), nodes
+
+
+def _like(these: pa.Array, ids: pa.Array) -> pa.Array:
+    return respelt_pairs(ids, these)[0]
 
 
 def _conflict(labels: Labels, rows: Ints, which: Ints) -> InputError:

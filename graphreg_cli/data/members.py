@@ -7,16 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.data.graph import Relation
-from graphreg_cli.data.labels import Labels, doubt_heading, with_missing
+from graphreg_cli.data.labels import Labels, with_missing
 from graphreg_cli.data.target import Members, Seeds
 from graphreg_cli.errors import shown
-from graphreg_cli.runtime.arrays import Floats, Ints, positions, to_arrow
+from graphreg_cli.runtime.arrays import Floats, Ints, positions
 from graphreg_cli.runtime.journal import Journal
 
 
 @dataclass(frozen=True)
 class NodeList(Labels):
-    """A list as a file gives it. Its classes are empty."""
+    """A list as a file gives it. Its classes mean nothing."""
 
     weights: Floats | None = None
 
@@ -28,7 +28,7 @@ def match_members(
     graph, nodes, rows = _matched(graph, seeds, journal)
     weights = None if seeds.weights is None else seeds.weights[rows]
     excluded: Ints = np.empty(0, int)
-    if negatives and not _is_empty(graph, negatives):
+    if negatives and len(negatives.ids):
         graph, excluded, rows = _matched(graph, negatives, journal)
         if (both := np.isin(excluded, nodes)).any():
             row = int(rows[both.argmax()])
@@ -36,11 +36,6 @@ def match_members(
             raise negatives.error(cause, "keep it in one list only", row)
     members = Seeds(nodes, np.zeros(len(nodes), int), ("seed",), weights=weights)
     return graph, Members(members, negatives=excluded)
-
-
-def _is_empty(graph: Relation, members: NodeList) -> bool:
-    first = members.ids[:1].cast(pa.large_string()).combine_chunks()
-    return len(members.ids) == int(members.may_have_header and graph.find(first)[0] < 0)
 
 
 def _matched(graph: Relation, members: NodeList, journal: Journal) -> tuple[Relation, Ints, Ints]:
@@ -56,11 +51,5 @@ def _matched(graph: Relation, members: NodeList, journal: Journal) -> tuple[Rela
         raise members.error(
             f"the node {shown(listed[row].as_py())} has two weights", "keep one", row
         )
-    nodes = graph.find(ids)
-    if members.may_have_header and nodes[0] < 0 and len(rows) > 1:
-        rows, nodes = rows[1:], nodes[1:]
-    doubt_heading(graph, members, journal)
-    graph, nodes = with_missing(
-        graph, listed.take(to_arrow(rows)).combine_chunks(), nodes, members, journal, "listed"
-    )
+    graph, nodes = with_missing(graph, ids, members, journal, "listed")
     return graph, nodes, rows

@@ -1,14 +1,17 @@
 """Ids and classes are kept exactly as written. These find the ones that were meant to be equal."""
 
 import difflib
+import re
 import unicodedata
+from collections.abc import Iterable
 from decimal import Decimal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.errors import shown
-from graphreg_cli.runtime.arrays import positions, texts, to_arrow
+from graphreg_cli.runtime.arrays import Ints, positions, texts, to_arrow, to_numpy
 from graphreg_cli.runtime.far import picked
 from graphreg_cli.runtime.journal import Journal
 
@@ -72,6 +75,44 @@ def respelling(old: pa.ChunkedArray, new: pa.ChunkedArray) -> str | None:
     return None
 
 
+def doubt_twin_names(names: Iterable[str], what: str, journal: Journal) -> None:
+    """Of classes, or of relations."""
+    first: dict[str, str] = {}
+    for name in names:
+        if (twin := first.setdefault(re.sub(r"^(-?\d+)\.0$", r"\1", folded(name)), name)) != name:
+            how = "differ only in letter case, in unseen characters or by .0; spell them one way"
+            journal.warn("class-case", f"the {what} {shown(twin)} and {shown(name)} {how}")
+
+
+def doubt_case(ids: pa.Array, columns: Iterable[Ints], journal: Journal) -> None:
+    """A few ids that differ only in letter case are ordinary. Most of one column's are not."""
+    lower = pc.utf8_lower(ids)
+    if lower.equals(ids) or pc.utf8_upper(ids).equals(ids):
+        return
+    group = positions(lower, among=lower)
+    has_twin = np.bincount(group)[group] > 1
+    for nodes in map(np.unique, columns if has_twin.any() else ()):
+        if len(twins := nodes[has_twin[nodes]]) > max(2, len(nodes) / 2):
+            one, other = (
+                shown(ids[at].as_py()) for at in np.flatnonzero(group == group[twins[0]])[:2]
+            )
+            message = f"{len(twins):,} ids differ from others only in letter case"
+            journal.warn("lookalike-ids", f"{message}, as {one} and {other} do; spell them one way")
+            return
+
+
+def doubt_respelt(
+    unmatched: pa.Array, nodes: pa.Array, count: int, file: str | None, journal: Journal
+) -> None:
+    """`unmatched` are those of a file's `count` ids that are no nodes, but may be these `nodes`."""
+    own, theirs = respelt_pairs(unmatched, nodes)
+    in_case = to_numpy(pc.equal(pc.utf8_lower(own), pc.utf8_lower(theirs)))
+    if 2 * len(own) > count or not in_case.all():
+        one, other = (shown(side[int(in_case.argmin())].as_py()) for side in (own, theirs))
+        message = f"{file}: {len(own):,} ids look like a node's, as {one} is like {other}"
+        journal.warn("lookalike-ids", f"{message}; spell the ids one way")
+
+
 def report_lookalikes(ids: pa.Array, journal: Journal) -> None:
     """Warn of ids that were saved as floats, and of two ids that print alike."""
 
@@ -116,7 +157,7 @@ def report_lookalikes(ids: pa.Array, journal: Journal) -> None:
     }
     if pair := twins(texts(respelt), texts(respelt.values())):
         message = f"the ids {pair[0][:80]!a} and {pair[1][:80]!a} look alike"
-        journal.warn("lookalike-ids", f"{message}, and were kept apart; spell them one way")
+        journal.warn("lookalike-ids", f"{message}; spell them one way")
 
 
 def _matching(ids: pa.Array, pattern: str) -> pa.Array:

@@ -16,7 +16,7 @@ from graphreg_cli.data.graph import Relation
 from graphreg_cli.distributed import shuffle
 from graphreg_cli.distributed.rows import DistributedIds
 from graphreg_cli.distributed.session import Session
-from graphreg_cli.io.readers.spans import first_shard, no_edges, warn_once
+from graphreg_cli.io.readers.spans import plan_shards
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import reported_under
 from graphreg_cli.io.tables.parts import Span
@@ -52,19 +52,18 @@ class PartitionedGraph(Relation):
         return replace(self, ids=every, partitions=[*self.partitions, partition])
 
 
-def ingest(session: Session, inputs: Inputs, journal: Journal) -> tuple[Relation, list[Reading]]:
+def ingest(
+    session: Session, inputs: Inputs, seeds: pa.Array | None, journal: Journal
+) -> tuple[Relation, list[Reading]]:
     submit, split = session.submit, session.split
 
     # Cut the shards into spans, and plan the work.
-    first = first_shard(inputs, journal)
-    first = replace(first, model=replace(first.model, path=_absolute(first.model.path)))
-    paths = [*map(_absolute, inputs.edge_files)]
-    shards = dict(
-        zip(paths, session.compute(partial(shuffle.cut_shard, first), paths), strict=True)
-    )
+    plan = plan_shards(inputs, seeds, journal)
+    paths = [*map(_absolute, plan.parts.paths)]
+    shards = dict(zip(paths, session.compute(partial(shuffle.cut_shard, plan), paths), strict=True))
     spans = [span for path in paths for span in shards[path].spans]
     if not spans:
-        raise no_edges(inputs)
+        raise plan.parts.no_rows()
     lines = sum(span.lines for span in spans)
     count = FEWEST_PARTITIONS * max(1, math.ceil(lines / MOST_LINES / FEWEST_PARTITIONS))
     journal.progress(0.1)
@@ -73,7 +72,7 @@ def ingest(session: Session, inputs: Inputs, journal: Journal) -> tuple[Relation
     seen, parsed = [], []
     for batch in _batches(spans, min(MOST_LINES, lines // FEWEST_PARTITIONS)):
         stamps = {span.path: shards[span.path].stamp for span in batch}
-        *own, edges = split(submit(partial(shuffle.parse, first, batch, stamps, count)), count + 1)
+        *own, edges = split(submit(partial(shuffle.parse, plan, batch, stamps, count)), count + 1)
         seen.append(own)
         parsed.append(edges)
     numbers = [
@@ -82,9 +81,11 @@ def ingest(session: Session, inputs: Inputs, journal: Journal) -> tuple[Relation
     ]
     del seen, own  # The workers may now drop the ids as soon as they are numbered.
     warnings, directions, rows = zip(*session.compute(lambda own: own[1:], parsed), strict=True)
-    warn_once([notice for own in warnings for notice in own], journal)
+    # A thousand shards may share one fault. The first stands for all.
+    for notice in {n.code: n for own in warnings[::-1] for n in own[::-1]}.values():
+        journal.add(notice)
     if set(directions) == {None}:
-        raise no_edges(inputs)
+        raise plan.parts.no_rows()
     pieces = [own.pop() for own in numbers]
     lengths = session.compute(len, pieces)
     check_size(sum(lengths))
@@ -117,7 +118,7 @@ def ingest(session: Session, inputs: Inputs, journal: Journal) -> tuple[Relation
     rows_by_path = sum(rows, Counter[str]())
     return graph, [
         replace(shards[path].reading, path=given, rows=rows_by_path[path])
-        for given, path in zip(inputs.edge_files, paths, strict=True)
+        for given, path in zip(plan.parts.paths, paths, strict=True)
     ]
 
 

@@ -18,7 +18,7 @@ from graphreg_cli.data.numbering import id_buckets
 from graphreg_cli.distributed.partitions import Partition
 from graphreg_cli.distributed.rows import grouped
 from graphreg_cli.errors import InputError
-from graphreg_cli.io.readers.spans import FirstShard, cut, joined, read_span
+from graphreg_cli.io.readers.spans import Plan, cut, joined, read_span
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import open_file
 from graphreg_cli.io.tables.parts import Span
@@ -61,22 +61,23 @@ class Parsed(NamedTuple):
     """How many rows were read from each file."""
 
 
-def cut_shard(first: FirstShard, path: str) -> CutShard:
+def cut_shard(plan: Plan, path: str) -> CutShard:
     with open_file(path) as source:
         stamp = _stamp(path)
-        return CutShard(cut(first, source), source.identify(first.reading), stamp)
+        return CutShard([*cut(plan.parts, source)], source.identify(plan.reading), stamp)
 
 
 def parse(
-    first: FirstShard, spans: list[Span], stamps: dict[str, SizeAndTime], partitions: int
+    plan: Plan, spans: list[Span], stamps: dict[str, SizeAndTime], partitions: int
 ) -> list[Any]:
     """The distinct ids that these spans have for each partition, and then a `Parsed`."""
     journal, lists, rows = Journal(), [], Counter[str]()
     for span in spans:
-        with open_file(span.path) as source:
-            if _stamp(span.path) != stamps[span.path]:
-                raise InputError("it changed during the run", "run again when it is complete")
-            found, count = read_span(first, source, span, journal)
+        if _stamp(span.path) != stamps[span.path]:
+            raise InputError(
+                "it changed during the run", "run again when it is complete", span.path
+            )
+        found, count = read_span(plan, span, journal)
         lists += found
         rows[span.path] += count
     numbered = number_nodes(joined(lists))

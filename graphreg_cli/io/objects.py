@@ -10,7 +10,7 @@ import pyarrow as pa
 from graphreg_cli.errors import InputError
 from graphreg_cli.io.text import SPACES
 from graphreg_cli.io.typed import spelt
-from graphreg_cli.runtime.arrays import texts, to_arrow
+from graphreg_cli.runtime.arrays import texts
 
 
 class Spelling:
@@ -54,10 +54,11 @@ class Spelling:
         return text
 
     def of_each(self, values: Iterable[Any]) -> pa.Array:
-        if isinstance(values, pd.Series) and values.dtype != object:
-            codes, distinct = pd.factorize(values, use_na_sentinel=False)
-            return self.of_each(distinct.tolist()).take(to_arrow(codes))
         return encoded(map(self.of, values))
+
+    def note(self, values: Iterable[Any]) -> None:
+        for value in values.drop_duplicates().tolist() if isinstance(values, pd.Series) else values:
+            self.of(value)
 
     def restore(self, cells: Iterable[str | None]) -> list[Any]:
         """Text that came from a file stays text."""

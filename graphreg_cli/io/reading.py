@@ -38,6 +38,8 @@ class Reading:
     columns: dict[str, str] | None = None
     """The name of the column that was used for each purpose."""
     rows: int = 0
+    skipped_rows: int | None = None
+    """Edges that lacked a source or a target."""
     features: int | None = None
     attributes: tuple[ColumnReading, ...] | None = None
     """How each column of the features was read."""

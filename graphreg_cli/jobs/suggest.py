@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.analysis.suggest import Pick, choose
+from graphreg_cli.data.content import content
 from graphreg_cli.data.target import Classes
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.answer import TableAnswer
-from graphreg_cli.jobs.content import content
 from graphreg_cli.jobs.explain import no_links
 from graphreg_cli.model.classification import Classification
 from graphreg_cli.model.engine import label_nodes

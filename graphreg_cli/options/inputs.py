@@ -148,6 +148,9 @@ class Inputs(Files):
     label_column: str | None = _column(
         "The classes in the labels, or else in the features or the graph file."
     )
+    seed_weight_column: str | None = _column(
+        "The seeds' weights in --seeds, or none.  [default: a column called weight, say]"
+    )
     ignore_column: tuple[str, ...] = _columns("Leave this out of the features. May be repeated.")
     text_column: tuple[str, ...] = _columns("Read this feature as free text. May be repeated.")
     category_column: tuple[str, ...] = _columns("Read this feature as categories. May be repeated.")
@@ -167,7 +170,7 @@ class Inputs(Files):
         if self.multi_label:
             self.refuse("shares out one class a node, so it excludes --multi-label", "priors")
         if self.seeds is None:
-            self.refuse("needs --seeds", "negatives")
+            self.refuse("needs --seeds", "negatives", "seed_weight_column")
         else:
             self.refuse("is for classes, and --seeds lists one set; drop one", *FOR_CLASSES)
         if self.features is None:

@@ -11,6 +11,10 @@ from graphreg_cli.errors import InputError
 told_of_compiling: list[Callable[[bool], None]] = []
 """Callbacks that run before a kernel is compiled. Each is told whether the code will be cached."""
 
+STOPS = ("doubtful-", "lookalike-ids", "class-case", "placeholder-class")
+"""A warning whose code starts so ends the run, unless `--allow` accepts it: the input has two
+readings, and they give different answers."""
+
 
 @dataclass(frozen=True)
 class Notice:
@@ -79,6 +83,8 @@ class Journal:
             return
         self.notices.append(notice)
         if notice.severity == "warning" and (code := notice.code) not in self.allowed:
+            if code.startswith(STOPS):
+                raise InputError(notice.message, f"--allow {code} goes on regardless")
             if self.strict:
                 raise InputError(
                     notice.message,

@@ -223,12 +223,12 @@ def with_cell(column, value):
     [
         (with_cell("weight", -1), ENDS, "edges, line 3: the weight -1 is negative"),
         (with_cell("weight", np.nan), ENDS, "line 3: the weight in column weight is missing"),
-        (with_cell("source", None), ENDS, "line 3: the source .* is missing"),
+        (edge_frame().assign(source=None), ENDS, "line 1: the source .* is missing"),
         (with_cell("source", "1"), ENDS, "are one id as text"),
         (BARBELL, {"\ud800": 1, 0: 2}, "not valid text"),
-        (pd.DataFrame({"source": [[0]], "target": [1]}), ENDS, "not hashable"),
+        (pd.DataFrame({"source": [{0: 1}], "target": [1]}), ENDS, "not hashable"),
         (edge_frame().iloc[:0], ENDS, "no edges"),
-        (edge_frame()[["source"]], ENDS, "too few columns"),
+        (edge_frame()[["source"]], ENDS, "two columns of ids"),
         (nx.Graph([(0, 7, {"weight": -2})]), ENDS, "from '0' to '7' is negative"),
         (nx.Graph([(0, 7), ("0", 7)]), ENDS, "0 and '0' are one id"),
         (nx.Graph(), ENDS, "no nodes"),
@@ -255,7 +255,7 @@ def test_bad_data_is_refused_as_in_a_file(edges, labels, message):
         (np.zeros(3), "shape"),
         (pd.DataFrame({"x": [None, None]}), "'x' is left out as empty"),
         (pd.DataFrame({"x": [0.5, 1.5]}, ["a", "a"]), "'a' is also on line 1"),
-        (pd.DataFrame({"x": [0.5, 1.5]}, ["a", None]), "index is missing"),
+        (pd.DataFrame({"x": [0.5, 1.5]}, ["a", None]), "the id .* is missing"),
     ],
 )
 def test_bad_features_are_refused_as_in_a_file(features, message):

@@ -1,18 +1,16 @@
 """Partitions, tables of any role in parts, and the tables of data lakes."""
 
-import json
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pytest
 from pyarrow import dataset, parquet
-from reading import Read
+from reading import Read, lenient
 
 from graphreg_cli.errors import InputError
 from graphreg_cli.io.readers.load import load
 from graphreg_cli.options.inputs import Inputs
-from graphreg_cli.runtime.journal import Journal
 
 EDGES = {("007", "a/b c"): 1.5, ("a/b c", "7"): 2.0, ("7", "007"): 3.0, ("7", "a/b c"): 3.0}
 
@@ -24,7 +22,7 @@ def in_own_folder(tmp_path, monkeypatch):
 
 
 def read(edges=None, **options):
-    journal = Journal()
+    journal = lenient()
     return Read(load(Inputs(edges, **options), journal), journal)
 
 
@@ -59,7 +57,7 @@ def test_a_key_with_an_unfamiliar_name_is_the_end_that_is_lacking(form):
     partition(links("payer", "payee", "weight"), ["payer"], form)
     guessed, told = read("t"), read("t", source_column="payer")
     assert guessed.edges == told.edges == EDGES
-    assert (guessed.codes, told.codes) == (["doubtful-column"], [])
+    assert guessed.codes == told.codes == []
     assert read("t", target_column="payer").edges == {(v, u): w for (u, v), w in EDGES.items()}
 
 
@@ -92,7 +90,7 @@ def test_a_null_key_is_missing():
 
 def test_weights_that_only_later_parts_have_are_not_lost():
     files({"t/0": {"from": [1], "to": [2]}, "t/1": {"from": [2], "to": [3], "weight": [5]}})
-    with pytest.raises(InputError, match="a column 'weight', which t/0 lacks"):
+    with pytest.raises(InputError, match="line 1 of t/0: the weight in column weight is missing"):
         read("t")
     assert len(read("t", unweighted=True).edges) == 2
 
@@ -127,61 +125,3 @@ def test_no_output_replaces_a_part(graphreg):
     files({"l/0.csv": "a,x\n", "l/1.csv": "c,y\n"})
     run = graphreg("classify", "path.csv", "--labels", "l", "-o", "l/1.csv", status=2)
     assert "input" in run.stderr and Path("l/1.csv").read_text() == "c,y\n"
-
-
-def delta(*commits):
-    files({f"d/{name}.parquet": {"from": [name], "to": ["z"]} for name in ("old", "new", "a b")})
-    for number, actions in enumerate(commits):
-        files({f"d/_delta_log/{number:020}.json": "\n".join(map(json.dumps, actions))})
-
-
-START = [{"metaData": {"partitionColumns": []}}, {"add": {"path": "old.parquet"}}]
-OVERWRITE = [{"remove": {"path": "old.parquet"}}, {"add": {"path": "a%20b.parquet"}}]
-
-
-@pytest.mark.parametrize("name", ["d", "d/*.parquet"])
-def test_a_delta_table_is_its_current_files(name):
-    delta(START, OVERWRITE)
-    assert read(name).edges == {("a b", "z"): 1}
-
-
-def test_a_delta_log_may_start_at_a_checkpoint():
-    delta([], [{"add": {"path": "new.parquet"}}])
-    Path(f"d/_delta_log/{0:020}.json").unlink()
-    with pytest.raises(InputError, match=r"Delta table .* no start"):
-        read("d")
-    saved = {"metaData": [START[0]["metaData"], None], "add": [None, START[1]["add"]]}
-    files({f"d/_delta_log/{0:020}.checkpoint.parquet": saved})
-    assert read("d").edges == {("old", "z"): 1, ("new", "z"): 1}
-
-
-@pytest.mark.parametrize(
-    "action",
-    [
-        {"add": {"path": "old.parquet", "deletionVector": {"cardinality": 1}}},
-        {"add": {"path": "gone.parquet"}},
-        {"metaData": {"configuration": {"delta.columnMapping.mode": "name"}}},
-        {"metaData": {"partitionColumns": ["source"]}},
-    ],
-)
-def test_a_delta_table_that_cannot_be_read_rightly_is_named(action):
-    delta(START, [action])
-    with pytest.raises(InputError, match="Delta table"):
-        read("d")
-
-
-def test_iceberg_is_read_only_while_all_its_files_are_current_and_hudi_never():
-    snapshot = {"snapshot-id": 1, "summary": {"total-data-files": "1"}}
-    table = {
-        "format-version": 2,
-        "last-updated-ms": 1,
-        "current-snapshot-id": 1,
-        "snapshots": [snapshot],
-    }
-    rows = {"from": [1], "to": [2]}
-    files({"i/metadata/v1.metadata.json": json.dumps(table), "i/data/0.parquet": rows})
-    assert read("i").edges == {("1", "2"): 1}
-    files({"i/data/1.parquet": rows, "h/.hoodie/hoodie.properties": "", "h/0.parquet": rows})
-    for name, kind in ("i/data", "Iceberg"), ("h", "Hudi"):
-        with pytest.raises(InputError, match=f"{kind} table"):
-            read(name)

@@ -37,7 +37,7 @@ def test_a_header_is_found_above_words_alone(tmp_path):
     assert (got.ids, got.kinds, got.codes) == (IDS, {"colour": "category"}, [])
     assert Read(tmp_path, "n0,green\n" + table.split("\n", 2)[2]).ids == IDS
     bare, edges = "ann,green\nbob,red\ncy,red\ndee,blue\n", "from,to\nann,bob\ncy,dee\n"
-    assert "--no-features-header" in Read(tmp_path, bare, edges).said
+    assert Read(tmp_path, bare, edges).ids == ["ann", "bob", "cy", "dee"]
     assert len(Read(tmp_path, bare, edges, features_header=False).ids) == 4
     alone = Read(tmp_path, as_csv({"body": COLUMNS["note"]}), edges=None)
     assert alone.values["body"].to_pylist() == COLUMNS["note"]
@@ -51,7 +51,7 @@ def test_a_column_called_class_is_a_feature_unless_it_holds_the_answers(tmp_path
     got = one_column(tmp_path, ["First", "Third"], "class", labels=SEEDS)
     assert (got.kinds["class"], got.codes) == ("category", [])
     got = one_column(tmp_path, ["p", "q"], "class", labels=SEEDS)
-    assert (got.kinds["class"], got.codes) == ("labels", ["doubtful-column"])
+    assert (got.kinds["class"], got.codes) == ("labels", [])
     assert one_column(tmp_path, [*"pq"], "class", labels=SEEDS, category_column="class").codes == []
 
 
@@ -75,10 +75,9 @@ NUMBERED = "from,to\n1,2\n2,3\n3,7\n"
         ("id,x\n1,1\n1,2\n", "also on line 2"),
         ("x,y\n0.5,1\n1.5,1\n2.5,9\n", "name the --id-column"),
         (",x\n0,0.5\n1,1.5\n2,2.5\n3,1.5\n", "name the --id-column"),
-        ("x,account\n0.5,1\n1.5,2\n2.5,7\n", "add --id-column 'account'"),
         (as_array(np.eye(8)), "give --ids"),
     ],
-    ids=["zeros", "disjoint", "repeat", "no ids", "row numbers", "other column", "array"],
+    ids=["zeros", "disjoint", "repeat", "no ids", "row numbers", "array"],
 )
 def test_a_join_that_cannot_be_trusted_is_refused(tmp_path, features, message):
     with pytest.raises(InputError, match=f"features.*{message}"):
@@ -93,10 +92,11 @@ def test_a_join_that_cannot_be_trusted_is_refused(tmp_path, features, message):
         (",x\n3,0.5\n1,1.5\n7,2.5\n", {}, "3 1 7", []),
         (",x\n" + "".join(f"{n},{n}.5\n" for n in range(8)), {}, "0 1 2 3 4 5 6 7", []),
         ("id,x\n1,1\n2,2\n007,5\n", {}, "1 2 007", ["lookalike-ids"]),
-        ("id,x,y\n0,7,0\n1,1,0\n2,2,1\n3,3,1\n", {}, "0 1 2 3", ["doubtful-column"]),
+        ("id,x,y\n0,7,0\n1,1,0\n2,2,1\n3,3,1\n", {}, "0 1 2 3", []),
+        ("x,account\n0.5,1\n1.5,2\n2.5,7\n", {}, "1 2 7", ["doubtful-column"]),
         (as_array(np.eye(4)), {"id_column": "none"}, "0 1 2 3", []),
     ],
-    ids=["first", "after an index", "index", "whole index", "zeros", "rival", "array"],
+    ids=["first", "after an index", "index", "whole index", "zeros", "rival", "later", "array"],
 )
 def test_the_graph_shows_which_column_holds_the_ids(tmp_path, features, options, ids, codes):
     got = Read(tmp_path, features, NUMBERED, **options)

@@ -7,13 +7,14 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import Read
+from reading import Read, lenient
 
 from graphreg_cli.errors import InputError, UsageError
 from graphreg_cli.io import source
 from graphreg_cli.io.readers import spans
 from graphreg_cli.io.readers.load import load
 from graphreg_cli.io.tables import json_lines
+from graphreg_cli.io.typed import spelt_column
 from graphreg_cli.io.writers.atomic import Destination
 from graphreg_cli.io.writers.table import TableOutput, named_format
 from graphreg_cli.options.inputs import Inputs
@@ -35,7 +36,7 @@ def save(name, *rows):
 
 
 def read(edges=None, **options):
-    journal = Journal()
+    journal = lenient()
     return Read(load(Inputs(edges, **options), journal), journal)
 
 
@@ -45,8 +46,12 @@ def read(edges=None, **options):
 )
 def test_the_quick_reader_agrees_with_the_json_module(rows, line):
     block = "".join(line % row for row in rows).encode()
-    quick, slow = json_lines._regular(block), json_lines._irregular(block)
-    assert quick[0] == slow[0] and [*quick[1]] == [*slow[1]] and quick[2] == slow[2]
+    quick, (slow, lines) = json_lines._uniform(block, len(rows)), json_lines._line_by_line(block)
+    for name, column in quick[0].items() if quick else ():
+        pairs = zip(spelt_column(pa.chunked_array([column])), slow[name], strict=True)
+        for one, other in ((a.as_py(), b.as_py()) for a, b in pairs):
+            assert one == other or (column.type != pa.string() and float(one) == float(other))
+        assert [*quick[1]] == [*lines]
 
 
 @pytest.mark.parametrize("odd", ['{"a":01}', '{"a":"\t"}', '{"a":1}x', '{"a":"\\q"}', '{"a":1'])
@@ -70,11 +75,10 @@ def test_every_table_may_be_a_folder_of_parts():
     assert (got.ids, got.seeds) == (["007", "NA", "7", "new"], [("007", "x"), ("7", "y")])
     assert [node for node, _ in read("e", seeds="s").seeds] == ["NA"]
     save("f/c.jsonl", {"id": "z", "town": "Oslo"})
-    with pytest.raises(InputError, match=r"c\.jsonl: the key 'town' is present"):
-        read("e", features="f")
-    save("e/part-3.json", {"source": "a", "target": "b", "weight": 1}, {"source": "a", "weight": 1})
-    with pytest.raises(InputError, match=r"part-3\.json, line 2: the target"):
-        read("e")
+    columns = read("e", features="f").loaded.dataset.attributes.columns
+    assert columns[1].values.to_pylist() == [None] * 4 + ["Oslo"]
+    save("e/part-3.json", {"source": "a", "target": "b", "weight": 1}, {"source": "a"})
+    assert "line 2 of e/part-3.json" in read("e").said
 
 
 def test_one_row_needs_no_suffix_but_a_mapping_is_refused():
@@ -90,12 +94,11 @@ def test_a_shard_can_be_read_in_spans(monkeypatch):
     monkeypatch.setattr(source, "BLOCK_BYTES", 200)
     ids = [f"é{n}" for n in range(50)]
     save("e/a.jsonl", *({"source": node, "target": "hub"} for node in ids))
-    first, found = spans.first_shard(Inputs("e"), Journal()), []
+    plan, found = spans.plan_shards(Inputs("e"), None, Journal()), []
     with source.open_file("e/a.jsonl") as shard:
-        pieces = spans.cut(first, shard)
+        pieces = [*spans.cut(plan.parts, shard)]
     for span in pieces:
-        with source.open_file(span.path) as shard:
-            found += spans.read_span(first, shard, span, Journal())[0]
+        found += spans.read_span(plan, span, Journal())[0]
     assert len(pieces) > 5 and spans.joined(found).sources.to_pylist() == ids
 
 

@@ -139,7 +139,7 @@ def test_a_column_of_lists_is_a_vector(tmp_path, form):
     np.testing.assert_array_equal(got.values["embedding"], points)
     assert (got.reading.attributes[0].length, got.reading.attributes[0].missing) == (3, 1)
     lists[5] = [1.0, 2.0]
-    with pytest.raises(InputError, match=r"line [67]: .*list of 2 numbers after one of 3"):
+    with pytest.raises(InputError, match=r"line [67]: .*list of 2 numbers among lists of 3"):
         Read(tmp_path, form({"embedding": lists, "id": IDS}))
 
 

@@ -71,12 +71,10 @@ def test_names_settle_the_ends(tmp_path, header, row, ids):
         ("", "170000000{day} {u} {v}"),
     ],
 )
-def test_cells_settle_the_ends_and_say_so(tmp_path, header, row, ids):
+def test_values_settle_the_ends(tmp_path, header, row, ids):
     text, edges = table(header, row, ids)
     got = read(tmp_path, text, unweighted=True)
-    assert (set(got.edges), got.codes) == (edges, ["doubtful-column"])
-    confirmed = read(tmp_path, text, unweighted=True, **advice(got.said)[0])
-    assert (set(confirmed.edges), confirmed.codes) == (edges, [])
+    assert (set(got.edges), got.codes) == (edges, [])
 
 
 @pytest.mark.parametrize("ids", [str, "u{}".format])
@@ -88,30 +86,32 @@ def test_cells_settle_the_ends_and_say_so(tmp_path, header, row, ids):
         ("", "7 {u} {v} 1"),
     ],
 )
-def test_a_better_pair_is_always_offered(tmp_path, header, row, ids):
+def test_a_better_pair_is_read_or_offered(tmp_path, header, row, ids):
     text, edges = table(header, row, ids, [(n % 30, n * n % 31) for n in range(90)])
     text = text.replace("Mr u", "Mr ")
+    if "Mr" in text and ids is str:  # The names are as good as the numbers.
+        edges = {(f"Mr {u}", f"Mr {v}") for u, v in edges}
     options = {"unweighted": True, "header": bool(header)}
-    offers = advice(read(tmp_path, text, **options).said)
+    got = read(tmp_path, text, **options)
+    offers = advice(got.said) if got.codes else [{}]
     assert edges in [set(read(tmp_path, text, **options | offer).edges) for offer in offers]
 
 
 def test_a_column_that_was_passed_over_is_not_offered_as_weights(tmp_path):
-    assert read(tmp_path, table("X,p,q", "{n},u{u},u{v}")[0]).codes == ["doubtful-column"]
+    assert read(tmp_path, table("X,p,q", "{n},u{u},u{v}")[0]).journal.notices == []
 
 
 def test_a_gap_or_a_run_in_the_true_ends_does_not_hand_their_part_to_others(tmp_path):
     layout = "txn_id,date,from_account,to_account", "{n},2024-01-0{day},{u},{v}"
     text, edges = table(*layout, pairs=[(n, n * n) for n in range(20, 26)])
     assert set(read(tmp_path, text).edges) == edges
-    assert "from_account) is missing" in refusal(tmp_path, text.replace(",22,", ",,")).cause
+    got = read(tmp_path, text.replace(",22,", ",,"))
+    assert (set(got.edges), got.codes) == (edges - {("22", "484")}, ["missing-ends"])
 
 
-def test_a_doubtful_end_with_no_sure_rival_is_only_reported(tmp_path):
+def test_a_key_before_two_kinds_of_thing_is_a_doubt(tmp_path):
     text, _ = table("order,buyer,item,cost", "10{n},u{u},p{v},0.5")
-    got = read(tmp_path, text)
-    assert ("101", "u1") in got.edges
-    assert ("u1", "p2") in read(tmp_path, text, **advice(got.said)[1]).edges
+    assert ("u1", "p2") in read(tmp_path, text, **advice(read(tmp_path, text).said)[0]).edges
 
 
 @pytest.mark.parametrize("unweighted", [False, True])
@@ -120,8 +120,7 @@ def test_row_numbers_beside_sorted_ids_show_in_the_whole_file(tmp_path, unweight
     pairs = sorted((rng.randrange(300), rng.randrange(300)) for _ in range(3000))
     text, edges = table("", "{n},{u},{v}", pairs=pairs)
     got = read(tmp_path, text, unweighted=unweighted)
-    settled = read(tmp_path, text, **advice(got.said)[0])
-    assert (set(settled.edges), settled.codes) == (edges, [])
+    assert (set(got.edges), got.codes) == (edges, [])
 
 
 @pytest.mark.parametrize(
@@ -155,8 +154,6 @@ def test_sound_ends_are_not_doubted(tmp_path, header, row, pairs):
         ("1 2 3 4 5 6 7 8 9\n2 3 1 5 6 4 8 9 7\n", "transpose"),
         ("target,weight\n1,1.5\n2,2\n", "--source-column"),
         ("source,target\na,b;c\nb,c\nc,a;b\n", "adjacency list"),
-        ("4 5\n1 2\n2 3\n3 4\n4 1\n1 3\n", "counts the nodes"),
-        ("from to\n1 5 6\n2 6 7\n3 7 5\n", "row names"),
     ],
 )
 def test_other_doubts(tmp_path, text, told):
@@ -220,6 +217,12 @@ def test_a_square_frame_of_edges_is_no_matrix():
     ("text", "options", "edges"),
     [
         (",0,1\n0,0,1\n1,1,2\n,0,1\n0,2,0\n", {}, {("0", "1"): 1, ("1", "2"): 1, ("2", "0"): 1}),
+        (
+            "4 5\n1 2\n2 3\n3 4\n4 1\n1 3\n",
+            {},
+            dict.fromkeys(zip("12341", "23413", strict=True), 1),
+        ),
+        ("giver,taker\nu1,u2\nu2,u3\n", {}, {("u1", "u2"): 1, ("u2", "u3"): 1}),
         (",0,1,2\n0,a,b,4\n1,b,c,5\n", {}, {("a", "b"): 4, ("b", "c"): 5}),
         ("_c0,_c1\na,b\nb,c\n", {}, {("a", "b"): 1, ("b", "c"): 1}),
         ("a1,a2\nb1,b2\n", {}, {("a1", "a2"): 1, ("b1", "b2"): 1}),
@@ -234,7 +237,7 @@ def test_a_square_frame_of_edges_is_no_matrix():
             {("1", "2"): 1, ("a\n" * 499 + "a", "1"): 1},
         ),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_headers_of_edges(tmp_path, text, options, edges):
     assert read(tmp_path, text, **options).edges == edges
@@ -248,9 +251,9 @@ def test_no_seed_is_spent_as_a_header(tmp_path, header, forced):
     assert (got.seeds, got.codes) == (SEEDS, [])
 
 
-def test_a_seed_below_a_title_is_not_lost_in_silence(tmp_path):
+def test_a_seed_below_a_title_is_not_lost(tmp_path):
     got = read(tmp_path, RING, labels="My seeds\na,p\nb,q\nf,r\n", labels_header=True)
-    assert "'a' is a node" in got.said
+    assert (got.seeds, got.codes) == ([("a", "p"), ("b", "q"), ("f", "r")], [])
 
 
 def test_an_index_holds_the_ids_of_a_wider_frame(tmp_path):
@@ -314,4 +317,5 @@ def test_features_with_row_names_or_row_numbers(tmp_path):
     assert read(tmp_path, features="x y\np 1 2\nq 3 5\nr 2 2\n").ids == ["p", "q", "r"]
     assert read(tmp_path, features=",1,2\np,1,2\nq,3,5\nr,2,2\n", header=True).codes == []
     numbered = "X,name,size\n" + "".join(f"{n},n{n},{n % 7}\n" for n in range(1, 30))
-    assert "--ignore-column" in read(tmp_path, features=numbered).said
+    columns = read(tmp_path, features=numbered).loaded.dataset.attributes.columns
+    assert [column.name for column in columns] == ["size"]

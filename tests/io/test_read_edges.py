@@ -110,38 +110,9 @@ def test_no_row_is_lost_or_invented(tmp_path, text, edges):
     ("text", "code", "flag", "settled", "edges"),
     [
         ("who,whom\na,b\nb,c\n", "doubtful-header", "--header", {"header": True}, 2),
-        (
-            "a,is,b\na,is,c\nb,is,c\n",
-            "doubtful-column",
-            "--target-column",
-            {"target_column": "3"},
-            3,
-        ),
-        (
-            "von;nach;Wert\na;b;1,5\nb;c;0\n",
-            "doubtful-weights",
-            "--unweighted",
-            {"unweighted": True},
-            2,
-        ),
         ("who,whom\na,b\nb,c\n", "doubtful-header", "--no-header", {"header": False}, 3),
-        (
-            "a,b,1700000000\nb,c,1700000009\n",
-            "doubtful-weights",
-            "--unweighted",
-            {"unweighted": True},
-            2,
-        ),
-        (
-            "from,to,km\na,b,3\nb,c,0\n",
-            "doubtful-weights",
-            "--weight-column",
-            {"weight_column": "KM"},
-            1,
-        ),
         ("(0,1) (0,2)\n(0,2) (0,1)\n", "doubtful-delimiter", "--delimiter", {"delimiter": " "}, 2),
         ("from,to\na,b\nfrom,to\nb,c\n", "repeated-header", "--header", {"header": True}, 3),
-        ("#1,2\n2,3\n3,4\n", "doubtful-comment", "--no-header", {"header": False}, 3),
     ],
 )
 def test_a_doubt_names_the_option_that_settles_it(tmp_path, text, code, flag, settled, edges):
@@ -151,9 +122,21 @@ def test_a_doubt_names_the_option_that_settles_it(tmp_path, text, code, flag, se
     assert (len(got.edges), got.codes) == (edges, [])
 
 
+@pytest.mark.parametrize(
+    ("text", "weights", "hint"),
+    [
+        ("von;nach;Wert\na;b;1,5\nb;c;2\n", [1.5, 2], "--unweighted ignores it"),
+        ("a,b,1700000000\nb,c,1700000009\n", [1, 1], "--weight-column 3"),
+    ],
+)
+def test_a_third_column_is_weights_unless_it_is_times(tmp_path, text, weights, hint):
+    got = read(tmp_path, text)
+    assert ([*got.edges.values()], got.codes) == (weights, []) and hint in got.journal.hints[0]
+
+
 def test_a_comment_shaped_like_a_row_is_reported(tmp_path):
     got = read(tmp_path, "a,b\n% of total,b\nb,a\n")
-    assert got.codes == ["doubtful-comment"] and "line 2" in got.said
+    assert "line 2 was skipped as a comment" in got.journal.hints[0]
     assert "% of total" in read(tmp_path, 'a,b\n"% of total",b\nb,a\n').ids
 
 
@@ -167,7 +150,9 @@ def test_a_comment_shaped_like_a_row_is_reported(tmp_path):
         ("a,b,nan\nb,c,1\n", 1, "finite"),
         ("a,b,1\nb,c,1e999\n", 2, "finite"),
         ("a,b,1\nb,c,heavy\n", 2, "'heavy'"),
-        ('from,to,note\na,b,"x\ny"\n,c,z\n', 4, "source"),
+        ('from,to,w\na,"x\ny",1\nb,c,\n', 4, "weight"),
+        ("from,to\na,\nb,\n", 2, "target"),
+        ('a,b\nb,"' + "c\n" * 1100 + '"\n', 2, "limit of 1,000 lines"),
         ("a,b\nb\nc,a\n", 2, "target"),
         ("a,b\nSmith, John,b\nc,a\n", 2, "3 cells"),
         ('a,b\nb,"c\nc,a\n', 2, "quote"),
@@ -276,7 +261,7 @@ def test_parquet(tmp_path):
         tmp_path, parquet(tags=[[1], [2]], dst=[2**62 + 1, 7], src=["007", " 7"], w=[0.1, 2])
     )
     assert got.edges == {("007", str(2**62 + 1)): 0.1}
-    assert refusal(tmp_path, parquet(src=["a", None], dst=["b", "c"])).line == 2
+    assert "line 2" in read(tmp_path, parquet(src=["a", None], dst=["b", "c"])).said
 
 
 def test_a_workbook(tmp_path):
@@ -294,7 +279,7 @@ def test_a_workbook(tmp_path):
 
 def test_a_settled_layout_travels_and_parses_any_part_of_the_file():
     lines = ["# note\n", "to;from\n", "a;b\n"]
-    layout = find_layout(lines, edge_table(Inputs("edges")), warn=pytest.fail)
+    layout = find_layout(lines, edge_table(Inputs("edges")))
     layout = pickle.loads(pickle.dumps(layout))
-    assert (layout.preamble, layout.header) == (lines[:2], ("to", "from"))
+    assert (layout.preamble, layout.names) == (lines[:2], ["to", "from"])
     assert parse_block(b"x,1;y\n", layout.dialect, [0]).columns[0].to_pylist() == ["x,1"]

@@ -62,7 +62,7 @@ def test_labels_in_the_table(tmp_path):
 def test_a_column_of_labels_never_becomes_a_feature(tmp_path):
     got = read(tmp_path, features="x,y,class\n0.5,1,0\n2.25,-1,0\n4,1,1\n0.5,7,1\n")
     assert_holds_the_points(got, "0123")
-    assert got.codes == ["doubtful-column"]
+    assert "'class' was not used" in got.journal.hints[0]
 
 
 def test_a_last_row_that_is_cut_short_is_doubted_unless_others_are_short_too(tmp_path):
@@ -76,10 +76,9 @@ def test_a_row_of_totals_is_doubted(tmp_path):
     assert read(tmp_path, features="id,x\na,1\nb,2\nTotal,3\n").codes == ["doubtful-row"]
 
 
-def test_whole_numbers_in_the_first_column_are_doubted(tmp_path):
+def test_whole_numbers_in_the_first_column_are_ids(tmp_path):
     table = "9,0.5,1\n3,2.25,-1\n5,4,1\n1,0.5,7\n"
-    assert "--id-column" in read(tmp_path, features=table).said
-    assert_holds_the_points(read(tmp_path, features=table, id_column="1"), "9351")
+    assert_holds_the_points(read(tmp_path, features=table), "9351")
     assert read(tmp_path, features=table, id_column="none").loaded.readings[0].features == 3
 
 

@@ -5,9 +5,18 @@ from reading import read, refusal
 
 from graphreg_cli.data.spelling import near_matches
 from graphreg_cli.errors import InputError
-from graphreg_cli.io.readers.labels import load_priors
+from graphreg_cli.io.readers.labels import read_priors
+from graphreg_cli.io.readers.table_options import side_table
+from graphreg_cli.io.tables.opening import load_table
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import texts
+from graphreg_cli.runtime.journal import Journal
+
+
+def load_priors(path, names, inputs):
+    options = side_table(inputs, "priors", ("label", "share"))
+    return read_priors(load_table(path, {}, options, Journal()), names), None
+
 
 EDGES = "ann\tbob\nbob\t007\n007\tann\n"
 
@@ -35,7 +44,7 @@ def test_text_above_numbers_is_a_header_unless_it_looks_like_a_seed(tmp_path):
     got = read(tmp_path, edges, labels="paper,field\n1,y\n2,z\n")
     assert (len(got.seeds), got.codes) == (2, [])
     assert len(read(tmp_path, edges, labels="root,y\n1,y\n2,z\n").seeds) == 3
-    assert "--no-labels-header" in read(tmp_path, edges, labels="root,x\n1,y\n2,z\n").said
+    assert len(read(tmp_path, edges, labels="root,x\n1,y\n2,z\n").seeds) == 3
 
 
 def test_an_unfamiliar_header_is_doubted(tmp_path):

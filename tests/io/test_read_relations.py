@@ -8,13 +8,12 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from reading import Read
+from reading import Read, lenient
 
 from graphreg_cli.errors import InputError, UsageError
 from graphreg_cli.io.readers.load import load
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.relations import relation_names
-from graphreg_cli.runtime.journal import Journal
 
 PAY = "payer,payee\n1,2\n2,3\n"
 LOGINS = "account_id,device_id\n1,2\n3,2\n"
@@ -47,7 +46,7 @@ def read(tmp_path, monkeypatch):
                 Path(name).parent.mkdir(exist_ok=True)
                 Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
         edges = edges or tuple(name for name in files if name not in options.values())
-        return Related(load(Inputs(edges, **options), journal := Journal()), journal)
+        return Related(load(Inputs(edges, **options), journal := lenient()), journal)
 
     return read_files
 
@@ -155,9 +154,9 @@ def test_devices_that_pandas_saved_as_floats_are_noticed(read):
         ("device_id stamp account_id", "account_id", True),
         ("id device_id", "id", True),
         ("id user device_id", "user", True),
-        ("login_id account_id device_id", "account_id", False),
+        ("login_id account_id device_id", "account_id", True),
         ("user ip device_id", "user", False),
-        ("id country device_id", "id", False),
+        ("id country device_id", "id", True),
     ],
 )
 def test_the_column_of_nodes_is_found_or_doubted(read, headings, nodes, sure):
@@ -254,7 +253,6 @@ NUMBERED = "".join(f"{node},{node % 2}\n" for node in range(1, 13))
         ({"./a.csv": None}, {}, "twice"),
         ({f"r{n}": None for n in range(100)}, {}, "101 relations .* pattern in quotes"),
         ({"b.csv": "source,target\n"}, {}, "b.csv: the file holds no edges"),
-        ({"b.csv": "account_id,device_id\n,2\n1,2\n"}, {"via": "device_id"}, "line 2: the source"),
         ({"b.csv": "account_id,device_id\n"}, {"via": "device_id"}, "b.csv: the file holds no"),
         ({}, {"via": ["payer", "payee"]}, "none would get a row"),
         ({}, {"signed": "size"}, "no column was read as weights"),
@@ -296,7 +294,8 @@ ACCOUNTS = "account,age,town\n" + "".join(f"{n * n},{20 + n % 7},t{n}\n" for n i
         ({"day=1/e.csv": PAY, "day=2/e.csv": PAY}, {}, ["parts-as-relations"]),
         ({"pay-2024-01.csv": PAY, "pay-2024-02.csv": PAY}, {}, ["parts-as-relations"]),
         ({"data01/layer1.csv": PAY, "data01/layer2.csv": PAY}, {}, []),
-        ({"a.csv": PAY, "b.csv": "payer,payee,amount\n"}, {}, ["doubtful-header"]),
+        ({"a.csv": PAY, "b.csv": "giver,taker,amount\n"}, {}, ["doubtful-header"]),
+        ({"b.csv": "account_id,device_id\n,2\n1,2\n"}, {"via": "device_id"}, ["missing-ends"]),
         ({"b.csv": LOGINS + "4,5\n(3 rows)\n"}, {"via": "device_id"}, ["doubtful-row"]),
         ({"b.csv": "account_id,device_id\n1,\n2,\n"}, {"via": "device_id"}, ["doubtful-column"]),
         ({"a.csv": PAY, "b.csv": HUBS_FIRST, "s": "1,0\n2,1\n"}, {"labels": "s"}, []),
@@ -309,13 +308,13 @@ ACCOUNTS = "account,age,town\n" + "".join(f"{n * n},{20 + n % 7},t{n}\n" for n i
     ],
 )
 def test_likely_slips_are_warned_of(read, files, options, codes):
-    assert read(files, **options).codes == codes
+    assert {*read(files, **options).codes} == {*codes}
 
 
 @pytest.mark.parametrize(
     ("table", "advice"),
     [
-        (LOGINS + "2,9\n", "account_id 2 and device_id 2 are one node; .* --via device_id$"),
+        (LOGINS + "2,9\n", "in both account_id and device_id, .* --via device_id$"),
         ("userId\tMovie ID\n1\t1\n", "--via 'Movie ID'$"),
         (LOGINS, None),
         *(
@@ -332,7 +331,7 @@ def test_likely_slips_are_warned_of(read, files, options, codes):
         ),
         (
             "a,b,stance\n" + "1,2,friend\n2,3,foe\n" * 2,
-            "'foe', 'friend'.* --relation-column stance$",
+            "--relation-column stance$",
         ),
         ("a,b,edge_type\n1,2,friend\n", "--relation-column edge_type$"),
         ("1,2,friend\n2,3,foe\n" * 2, "--relation-column 3$"),

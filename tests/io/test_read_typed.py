@@ -104,8 +104,7 @@ def test_nan_null_and_error_cells_are_missing(tmp_path):
     assert read(tmp_path, PATH, labels=sheet(*rows)).seeds == [("a", "x"), ("c", "y")]
     assert ("b", "#N/A") in read(tmp_path, PATH, labels=other_sheet(*rows)).seeds  # as text
     for edges in packed({"from": [1, np.nan], "to": [2, 3]}), sheet([1, 2], ["#REF!", 3]):
-        error = refusal(tmp_path, edges)
-        assert error.line == 2 and "missing" in error.cause
+        assert "the first is line 2" in read(tmp_path, edges).said
 
 
 @pytest.mark.parametrize("written", [sheet, other_sheet])
@@ -216,7 +215,7 @@ def test_numbers_in_an_index_are_not_taken_for_ends_by_chance(read_frames):
         pd.DataFrame({"kind": [*"xy"]}, pd.RangeIndex(1, 3)),
         pd.DataFrame({"label": [*"xy"], "confidence": [0.5, 0.25]}, [1, 2]),
         pd.DataFrame({"note": [*"pq"], "label": [*"yx"]}, pd.Index([2, 1], name="who")),
-        pd.DataFrame({"who": [2, 1], "label": [*"yx"]}, pd.RangeIndex(1, 3, name="row")),
+        pd.DataFrame({"who": [2, 1], "label": [*"yx"]}, pd.RangeIndex(8, 10, name="row")),
         pd.DataFrame({"who": [1, 2], "kind": [*"xy"]}, [3, 1]),
         pd.DataFrame({"node": [1, 2]}, pd.Index([*"xy"], name="label")),
     ],

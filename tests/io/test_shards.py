@@ -44,9 +44,9 @@ def test_shards_read_as_one_file(tmp_path, write, top, name):
 @pytest.mark.parametrize(
     ("second", "message"),
     [
-        (HEADER + "a;b;1\nb;c;-1\n", "2.csv, line 3: the weight -1 is negative"),
+        (HEADER + "a;b;1\nb;c;-1\n", "line 3 of .*2.csv: the weight -1 is negative"),
         ("target;source;weight\na;b;1\n", "2.csv, line 1: the header is"),
-        ("a\tb\t1\n", "2.csv, line 1: the target"),
+        ("a\tb\t1\n", "line 1 of .*2.csv: the target"),
     ],
 )
 def test_an_error_names_its_shard(tmp_path, write, second, message):
@@ -77,12 +77,11 @@ def test_spans_hold_every_row_once(tmp_path, monkeypatch, name, mark):
     path.write_bytes(gzip.compress(text) if name.endswith("gz") else text)
     if name.endswith("parquet"):
         parquet.write_table(pa.table({"source": ids, "target": ids}), path, row_group_size=25)
-    first, found = spans.first_shard(Inputs(str(path)), Journal()), []
+    plan, found = spans.plan_shards(Inputs(str(path)), None, Journal()), []
     with source.open_file(str(path)) as shard:
-        pieces = spans.cut(first, shard)
+        pieces = [*spans.cut(plan.parts, shard)]
     for span in pieces:
-        with source.open_file(str(path)) as shard:
-            found += spans.read_span(first, shard, span, Journal())[0]
+        found += spans.read_span(plan, span, Journal())[0]
     assert len(pieces) > 5 and spans.joined(found).sources.to_pylist() == ids
 
 

@@ -5,6 +5,7 @@ import warnings
 import networkx as nx
 import pandas as pd
 import pytest
+from reading import lenient
 
 import graphreg_cli as gr
 
@@ -14,7 +15,9 @@ ENDS = {0: "a", 5: "b"}
 
 def said(*arguments, **keywords):
     with warnings.catch_warnings(action="ignore"):
-        summary = gr.classify(*arguments, **{"method": "smooth2"} | keywords).summary
+        summary = gr.classify(
+            *arguments, **{"method": "smooth2", "allow": lenient().allowed} | keywords
+        ).summary
     return {warning["code"]: warning["message"] for warning in summary["warnings"]}
 
 

@@ -84,7 +84,6 @@ def test_a_missing_rank_is_an_empty_cell(graphreg, write, tmp_path, name):
         "account_id\na\nb\n",
         "Gene\na\nb\n",
         "# confirmed\na\nb\n",
-        "a,2\nb,2\n",
         "account,amount\na,0.5\nb,0.5\n",
         "node,label\na,bad\nb,bad\n",
         "note,id\nseen twice,a\nreported,b\n",
@@ -118,7 +117,9 @@ def test_there_may_be_no_negatives_yet(write, listed):
 @pytest.mark.parametrize(("weights", "winner"), [("1\ne,9", "d"), ("9\ne,1", "b")])
 def test_a_heavier_seed_draws_the_ranking(write, weights, winner):
     path = write("e.csv", "a,b\nb,c\nc,d\nd,e\n")
-    frame = graphreg_cli.rank(path, write("s.csv", f"a,{weights}\n"), undirected=True).to_frame()
+    frame = graphreg_cli.rank(
+        path, write("s.csv", f"node,weight\na,{weights}\n"), undirected=True
+    ).to_frame()
     assert frame["node"][frame["node"].isin(["b", "d"])].iloc[0] == winner
 
 
@@ -128,9 +129,9 @@ def test_a_heavier_seed_draws_the_ranking(write, weights, winner):
         ("", "no rows"),
         ("node\n", "s.txt"),
         ("A\nq\n", "no listed node is in the graph: 'A' (did you mean 'a'?)"),
-        ("a,1\nb,0\n", "line 2: the weight is not positive"),
-        ("a,1\nb,2\nc,much\n", "line 3: the weight in column 2 is 'much'"),
-        ("a,1\nb,2\na,3\n", "line 3: the node 'a' has two weights"),
+        ("id,weight\na,1\nb,0\n", "line 3: the weight is not positive"),
+        ("id,w\na,1\nb,2\nc,much\n", "line 4: the weight in column w is 'much'"),
+        ("id,w\na,1\nb,2\na,3\n", "line 4: the node 'a' has two weights"),
         ("a\nf\n", "line 1: the node 'f' is also a seed"),
     ],
 )
@@ -143,18 +144,18 @@ def test_a_bad_list_is_exit_3(graphreg, write, listed, fault):
 @pytest.mark.parametrize(
     ("listed", "code"),
     [
-        ("q\na\n", "missing-seeds"),
         ("node,label\na,bad\nb,good\n", "doubtful-column"),
         pytest.param("node,label\n" + "a,bad\n" * 9000 + "b,good\n", "doubtful-column", id="late"),
         ("node,label\na,1\nb,0\n", "doubtful-column"),
         ("a,bad\nb,bad\nc,good\nd,good\n", "doubtful-column"),
-        ("node,age,debt\na,1,2\nb,3,4\n", "doubtful-column"),
+        ("a,0.5\nb,2\n", "doubtful-weights"),
     ],
 )
-def test_a_doubtful_list_draws_a_warning(write, listed, code):
-    with pytest.warns(graphreg_cli.GraphregWarning) as caught:
-        graphreg_cli.rank(write("e.csv", TWO_TRIANGLES), write("s.txt", listed))
-    assert [warning.message.code for warning in caught] == [code]
+def test_a_doubtful_list_stops_the_run_unless_it_is_allowed(write, listed, code):
+    job = write("e.csv", TWO_TRIANGLES), write("s.txt", listed)
+    with pytest.raises(InputError, match=f"--allow {code}"):
+        graphreg_cli.rank(*job)
+    assert [w["code"] for w in graphreg_cli.rank(*job, allow=code).summary["warnings"]] == [code]
 
 
 @pytest.mark.parametrize("method", ["auto", "smooth2", "directed", "poisson"])

@@ -19,6 +19,7 @@ from observing import (
 
 import graphreg_cli
 from graphreg_cli import errors, geometry
+from graphreg_cli.runtime.journal import STOPS
 
 
 @pytest.fixture(autouse=True)
@@ -101,11 +102,29 @@ def test_every_function_obeys_its_keywords(case):
             assert_holds(summary["method"], case["summary"]["method"])
 
 
+READ_RIGHTLY = {
+    "doubtful-column": {"source": "1", "target": "3"},
+    "doubtful-comment": {"source": "1", "target": "2"},
+    "doubtful-weights": {"source": "from", "target": "to"},
+}
+
+
 @each("warnings")
 def test_warning_codes(case):
-    result, raised = call(case["function"], case["keywords"])
-    assert case["name"] in raised
-    assert case["name"] in [warning["code"] for warning in result.summary["warnings"]]
+    """As the changelog says, a doubt is now a stop that `allow` lifts, or the right reading."""
+    code, function, keywords = case["name"], case["function"], case["keywords"]
+    if code in READ_RIGHTLY:
+        result, _ = call(function, keywords | {"allow": code})
+        assert result.summary["inputs"][0]["columns"].items() >= READ_RIGHTLY[code].items()
+        return
+    if code.startswith(STOPS):
+        with pytest.raises(errors.InputError, match=f"--allow {code}"):
+            call(function, keywords)
+        result, _ = call(function, keywords | {"allow": [code, "doubtful-column"]})
+    else:
+        result, raised = call(function, keywords)
+        assert code in raised
+    assert code in [warning["code"] for warning in result.summary["warnings"]]
 
 
 def test_the_code_of_a_slow_search(monkeypatch):

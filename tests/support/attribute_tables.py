@@ -10,12 +10,12 @@ import numpy as np
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
+from reading import lenient
 
 from graphreg_cli.api.arguments import as_options
 from graphreg_cli.io.objects import Spelling
 from graphreg_cli.io.readers.load import load
 from graphreg_cli.options.inputs import Inputs
-from graphreg_cli.runtime.journal import Journal
 
 SIZE = 30
 IDS = [f"n{row}" for row in range(SIZE)]
@@ -84,7 +84,7 @@ class Read:
             if isinstance(content, str | bytes):
                 options[role] = folder / role
                 options[role].write_bytes(content.encode() if isinstance(content, str) else content)
-        journal = Journal()
+        journal = lenient()
         self.loaded = load(Inputs(**as_options(options, *map(Spelling, "ic"))), journal)
         self.codes = [warning.code for warning in journal.warnings]
         self.said = " ".join(warning.message for warning in journal.warnings)

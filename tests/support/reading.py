@@ -46,7 +46,7 @@ def read(folder, edges=None, name="edges.txt", **options):
             path = folder / (name if role in ("edges", "features") else f"{role}.txt")
             path.write_bytes(content.encode() if isinstance(content, str) else content)
             options[role] = str(path)
-    journal = Journal()
+    journal = lenient()
     return Read(load(Inputs(**options), journal), journal)
 
 
@@ -58,3 +58,10 @@ def refusal(folder, *arguments, **options):
         assert error.path and error.remedy and "\n" not in str(error)
         return error
     raise AssertionError("the input was accepted")
+
+
+def lenient():
+    """A journal that records each doubt and goes on, as --allow makes it."""
+    kinds = "header", "delimiter", "column", "weights", "row", "class"
+    others = "lookalike-ids", "class-case", "placeholder-class"
+    return Journal(allowed=(*(f"doubtful-{kind}" for kind in kinds), *others))

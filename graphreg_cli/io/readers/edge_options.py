@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.source import display_name
-from graphreg_cli.io.tables.options import folded
+from graphreg_cli.io.tables.headings import folded
 from graphreg_cli.options.declaration import flag_of
 from graphreg_cli.options.inputs import FOR_EACH_FILE, Inputs
 

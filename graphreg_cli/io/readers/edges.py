@@ -1,6 +1,7 @@
 """A table with a row for each edge."""
 
 import re
+import shlex
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -10,254 +11,185 @@ import pyarrow.compute as pc
 
 from graphreg_cli.data.build import EdgeList
 from graphreg_cli.data.convert import IF_SIGNED, with_directions
-from graphreg_cli.errors import InputError, shown
-from graphreg_cli.io.readers.adjacency import check_is_edge_list
-from graphreg_cli.io.readers.edge_ends import Ends, settle_ends
-from graphreg_cli.io.readers.hints import hint_at_kinds, hint_at_relations
-from graphreg_cli.io.tables.header import ids_recur, only_counts
-from graphreg_cli.io.tables.looks import Looks, may_be_dates, overlap, shape
+from graphreg_cli.errors import shown
+from graphreg_cli.io.readers.edge_ends import Ends, Given, find_ends
+from graphreg_cli.io.readers.profiles import Profile, profiles
+from graphreg_cli.io.tables.headings import are_twins, folded, name_two_things, only_counts
 from graphreg_cli.io.tables.numbers import is_number
-from graphreg_cli.io.tables.options import folded
-from graphreg_cli.io.tables.table import Table
-from graphreg_cli.runtime.arrays import Floats, Mask, positions, texts
+from graphreg_cli.io.tables.table import Table, has_gaps, is_empty
+from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.runtime.arrays import positions, texts
 
-_ROLES = ("source", "target", "weight")
-_DIRECTIONS = ("directed", "", "undirected", "mutual")
+_DIRECTIONS = texts(["directed", "", "undirected", "mutual"])
+_KIND_OF_EDGE = "relation|predicate|layer|(type|kind)$|^sign$"
+_NO_WEIGHT = "time|date|year|id$|index"
 
 
 @dataclass(frozen=True)
 class EdgeColumns:
     source: int
     target: int
-    weight: int | None
-    direction: int | None
+    weight: int | None = None
+    direction: int | None = None
     """Gephi's Type column."""
 
     @property
     def used(self) -> list[int]:
-        return [at for at in vars(self).values() if at is not None]
+        return sorted({*vars(self).values()} - {None})
+
+
+def given_ends(table: Table) -> Given:
+    """The columns that the options name."""
+    source, target, *_ = table.options.named
+    return table.find("source", source) if source else None, table.find(
+        "target", target
+    ) if target else None
+
+
+def named_ends(table: Table, taken: Sequence[int] = ()) -> Ends | None:
+    """If options and familiar names settle both. A `start` and an `end` are as often times."""
+    source, target = given_ends(table)
+    vague = [at for at, name in enumerate(table.names) if folded(name) in ("start", "end")]
+    for unwanted in ([*taken, *vague, *table.keys], [*taken, *vague]):
+        source = table.find("source", None, [*unwanted, target]) if source is None else source
+        target = table.find("target", None, [*unwanted, source]) if target is None else target
+    if source is None or target is None:
+        return None
+    # In `gene1,gene2,source`, the most familiar name is that of the evidence.
+    names = table.names[source], table.names[target]
+    return (source, target) if any(table.options.named[:2]) or are_twins(*names) else None
+
+
+def wanted_columns(table: Table) -> Sequence[int]:
+    """Where the names do not say which columns matter, the values of all must."""
+    if (ends := named_ends(table)) is None:
+        return range(len(table.names))
+    weight = table.find("weight", table.options.named[2], ends)
+    return EdgeColumns(*ends, weight, table.find("direction")).used
 
 
 def edge_columns(
-    table: Table, unweighted: bool, taken: Sequence[int] = (), ends: Ends | None = None
+    table: Table,
+    inputs: Inputs,
+    seeds: pa.Array | None,
+    taken: Sequence[int] = (),
+    ends: Ends | None = None,
 ) -> EdgeColumns:
-    """Which column is which, from the options and the first rows.
-
-    Those that are `taken` have another use, and the `ends` may be known already.
-    """
-    header, sample, (source, target, weight) = table.header, table.sample, table.options.named
-    is_list = bool(ends or taken) or check_is_edge_list(table)
-    start: int | None
-    end: int | None
-    if ends:
-        start, end = ends
-    else:
-        start = table.find(
-            "source", source, [*taken, table.find("target", target) if target else None]
-        )
-        end = table.find("target", target, [*taken, start])
-    weighed = weight or len(table.positions) > 2
-    amount = table.find("weight", weight, [*taken, start, end]) if weighed else None
-    direction = table.find("direction", None, [*taken, start, end, amount])
-    if direction is not None and any(row[direction].lower() not in _DIRECTIONS for row in sample):
+    """Those that are `taken` have another use, and the `ends` may be known already."""
+    option = table.options.named[2]
+    if (ends := ends or named_ends(table, taken)) is None:
+        free = profiles(table, [*taken, table.find("weight", option) if option else None], True)
+        free = [column for column in free if not column.counts_rows]
+        beyond = {*given_ends(table)} - {c.at for c in free}
+        free += [Profile(table, at) for at in beyond if at is not None]
+        ends = find_ends(free, given_ends(table), seeds)
+    direction = table.find("direction", None, [*taken, *ends])
+    if direction is not None and 2 * np.count_nonzero(_directions(table, direction) < 0) >= len(
+        table
+    ):
         direction = None
-    free = [at for at in table.positions if at not in (*taken, start, end, amount)]
-    if header and len(free) > (start, end).count(None):
-        free.sort(
-            key=lambda at: (
-                at not in table.beside and folded(header[at]) in ("", "id", "index", "unnamed0")
-            )
-        )
-    if len(free) < (start, end).count(None) or (start is not None and start == end):
-        raise InputError("an edge needs two columns of ids", "check the column options")
-    by_position = start is None and end is None
-    start = free.pop(0) if start is None else start
-    end = free.pop(0) if end is None else end
-    guess = start, end
-    if is_list and not ends and not _doubt_spaces(table, start, end):
-        start, end = settle_ends(table, guess, free)
-    # Of the columns that were passed over, only measurements may be the weights.
-    free = [*free, *(at for at in guess if Looks.of(table, at).fractional)]
-    free = [at for at in free if at not in (start, end)]
-
-    if unweighted or not is_list:
-        return EdgeColumns(start, end, None, direction)
-    numeric = [at for at in free if any(is_number(row[at]) for row in sample)]
-    if header is None and 0 in numeric and Looks.of(table, 0).counts_rows:
-        numeric.remove(0)
-    names = [name for name in header or () if name]
-    numbered = header and (all(map(str.isdecimal, names)) or only_counts(names))
-    third = max(start, end) + 1 if numbered else 2
-    if amount is None and (numbered or header is None) and third in numeric:
-        amount = third
-    elif amount is None and by_position and free == numeric == [2] and _may_weigh(table, 2):
-        amount, name = 2, shown(table.name(2))  # a header in another language, say
-        message = f"column {name} was read as weights; --unweighted ignores it"
-        if not table.options.signed:  # which says that there are weights
-            table.warn("doubtful-weights", f"{message}, and --weight-column {name} confirms it")
-    elif amount is None:
-        _doubt_unused(table, numeric if len(free) == 1 or header is None else [])
-    elif not weight and sample and not any(is_number(row[amount]) for row in sample):
-        amount = amount if "weight" in folded(table.name(amount)) else None  # a `value` in words
-    return EdgeColumns(start, end, amount, direction)
+    weight = None if inputs.unweighted else table.find("weight", option, [*taken, *ends])
+    if weight is None and not inputs.unweighted:
+        weight = _unnamed_weights(table, ends, [*taken, direction])
+    elif weight is not None and not (option or "weight" in folded(table.names[weight])):
+        weight = None if _is_words(Profile(table, weight, True)) else weight  # a `value` in words
+    return EdgeColumns(*ends, weight, direction)
 
 
-def read_edges(table: Table, columns: EdgeColumns, from_top: bool = True) -> EdgeList | None:
-    """None if there are no rows. Doubts about a missing header are raised only `from_top`."""
-    numbered = from_top and _may_be_numbered(table, columns)
-    table.load([*columns.used, *[2] * numbered])
-    if not table.loaded_rows:
+def _is_words(column: Profile) -> bool:
+    return column.kind in ("text", "date", "empty") and not any(map(is_number, column.examples))
+
+
+def _unnamed_weights(table: Table, ends: Ends, taken: list[int | None]) -> int | None:
+    """The numbers that follow the ends. Under a header, they must be the only other column."""
+    others = [
+        c
+        for c in profiles(table, [*taken, *ends], True)
+        if not (c.is_margin or c.is_index) and c.examples
+    ]
+    unnamed = not table.headed or only_counts(table.names)
+    if not others or (others[1:] and not unnamed) or named_ends(table):
         return None
-    edges = loaded_edges(table, columns, from_top=from_top)
-    if numbered:
-        _doubt_row_numbers(table)
-    if from_top:
-        hint_at_kinds(table, (columns.source, columns.target))
-        hint_at_relations(table, columns.used)
-    return with_directions(edges, undirected_rows(table, columns))
+    column, name = others[0], typed_name(table, others[0].at)
+    if any("{'weight':" in cell for cell in column.examples):
+        message = "weights inside {…} are not read: write them with write_weighted_edgelist"
+        table.warn("doubtful-weights", f"{message}, or add --unweighted")
+    is_before = any(column.at < at for at in ends if at in table.own)
+    if _is_words(column) or is_before or re.search(_NO_WEIGHT, folded(column.name)):
+        return None
+    if column.is_datelike:
+        table.hint(f"column {name} was not read as weights; --weight-column {name} reads it so")
+        return None
+    if not unnamed:
+        table.hint(f"column {name} was read as weights; --unweighted ignores it")
+    return column.at
 
 
-def loaded_edges(
-    table: Table, columns: EdgeColumns, via: Collection[int] = (), from_top: bool = True
-) -> EdgeList:
-    """A row for each of the table's. The cells of the `via` columns may be empty."""
-    sources, targets = (
-        (table.ids_or_empty if at in via else table.ids)(at, role)
-        for at, role in ((columns.source, "source"), (columns.target, "target"))
-    )
-    weights = None if columns.weight is None else _weights(table, columns.weight)
-    if from_top and table.header is None:
-        if weights is not None and table.options.named[2] is None:
-            _doubt_dates(table, weights)
-        if table.options.header is None:
-            _doubt_first_row(table, sources, targets)
-            _doubt_counts(table, sources, targets)
-    return EdgeList(sources, targets, weights)
+def whole_rows(table: Table, columns: EdgeColumns, via: Collection[int] = ()) -> Table:
+    """A row for each edge. One that lacks an end is skipped, unless that is a `via` column."""
+    table = table.unnested(columns.source, columns.target)
+    ends = [table.cells(at) for at in (columns.source, columns.target) if at not in via]
+    if not any(map(has_gaps, ends)):
+        return table
+    gaps = np.any([*map(is_empty, ends)], axis=0)
+    lines = [*map(table.line, np.flatnonzero(gaps).tolist())]
+    # A row with too few cells is a slip, or the end of a file that was cut. It stays, as an error.
+    gaps[gaps] = ~np.isin(lines, table.short) & ~gaps.all()
+    if gaps.any():
+        message = f"rows with an empty source or target were skipped ({gaps.sum():,} of them)"
+        table.warn("missing-ends", f"{message}; the first is line {table.line(int(gaps.argmax()))}")
+    return table.take(np.flatnonzero(~gaps))
 
 
-def undirected_rows(table: Table, columns: EdgeColumns) -> Mask:
+def read_edges(table: Table, columns: EdgeColumns, signed: str | None) -> EdgeList:
+    """Between the table's own nodes, from `whole_rows`."""
+    edges = loaded_edges(table, columns, signed)
     if columns.direction is None:
-        return np.zeros(table.loaded_rows, bool)
-    kinds = positions(pc.ascii_lower(table.cells(columns.direction)), among=texts(_DIRECTIONS))
+        return edges
+    kinds = _directions(table, columns.direction)
     if (kinds < 0).any():
         cause = f"the edge's {table.name(columns.direction)} is neither Directed nor Undirected"
         raise table.error(kinds < 0, cause, "correct it, or rename the column")
-    return kinds >= 2
+    return with_directions(edges, kinds >= 2)
 
 
-def _weights(table: Table, column: int) -> Floats:
-    weights: Floats = table.numbers([column], "weight", "correct it, or add --unweighted")[0]
-    if not table.options.signed and (negative := weights < 0).any():
-        cause = f"the weight {weights[negative.argmax()]:g} is negative"
-        raise table.error(negative, cause, IF_SIGNED)
-    return np.abs(weights) if table.options.signed == "size" else weights
+def loaded_edges(
+    table: Table, columns: EdgeColumns, signed: str | None, via: Collection[int] = ()
+) -> EdgeList:
+    """A row for each of the table's. The cells of the `via` columns may be empty."""
+    sources = table.ids(columns.source, "source", columns.source not in via)
+    targets = table.ids(columns.target, "target", columns.target not in via)
+    if columns.weight is None:
+        return EdgeList(sources, targets)
+    weights = table.numbers(columns.weight, "weight", "correct it, or add --unweighted")
+    if not signed and (negative := weights < 0).any():
+        raise table.error(negative, f"the weight {weights[negative][0]:g} is negative", IF_SIGNED)
+    return EdgeList(sources, targets, np.abs(weights) if signed == "size" else weights)
 
 
-def _doubt_dates(table: Table, weights: Floats) -> None:
-    if may_be_dates(weights.min(), weights.max()):
-        table.warn(
-            "doubtful-weights",
-            "column 3 was read as weights, but looks like timestamps or dates;"
-            " --unweighted ignores it, and --weight-column 3 confirms it",
+def _directions(table: Table, column: int) -> np.ndarray:
+    return positions(pc.ascii_lower(table.cells(column)), among=_DIRECTIONS)
+
+
+def hint_at_options(table: Table, columns: EdgeColumns, taken: Collection[int] = ()) -> None:
+    """What an option might make of a table that is sound as it stands."""
+    one, other = (Profile(table, at, True) for at in (columns.source, columns.target))
+    are_things = name_two_things(one.name, other.name) and not {one.at, other.at} & {*taken}
+    if are_things and one.kind == other.kind == "integer" and one.shared_with(other):
+        table.hint(
+            f"some numbers are in both {one.name} and {other.name}, and each is one node; if the"
+            " columns hold different things, name the one that needs no label:"
+            f" --via {typed_name(table, other.at)}"
         )
+    for at in (at for at in table.own[:30] if at not in (*columns.used, *taken)):
+        column, name = Profile(table, at, True), typed_name(table, at)
+        is_few = at in table.columns and column.kind == "text" and column.is_category(())
+        if (is_few and len(column.values) > 1) or re.search(_KIND_OF_EDGE, folded(column.name)):
+            remedy = f"if it holds kinds of edge, add --relation-column {name}"
+            table.hint(f"column {name} was ignored; {remedy}")
+            break
 
 
-def _doubt_unused(table: Table, numeric: list[int]) -> None:
-    remedy = "--unweighted confirms that"
-    if any("{'weight':" in cell for row in table.sample[:1] for cell in row):
-        message = "weights inside {…} are not read: write them with write_weighted_edgelist"
-        table.warn("doubtful-weights", f"{message}; {remedy}")
-    elif numeric and _may_weigh(table, numeric[0]):
-        name = shown(table.name(numeric[0]))
-        message = f"the numbers in column {name} were not read as weights"
-        table.warn(
-            "doubtful-weights", f"{message}; {remedy}, and --weight-column {name} reads them"
-        )
-
-
-def _may_weigh(table: Table, column: int) -> bool:
-    name = folded(table.header[column]) if table.header else "?"
-    return not re.search("time|date|year|id$|index|^$", name)
-
-
-def _doubt_spaces(table: Table, start: int, end: int) -> bool:
-    """In `ann New York`, what follows the target is the rest of its name."""
-    guessed = table.base_reading.delimiter == "space" and not table.options.delimiter
-    if not guessed or table.header or len(table.own) < 3 or any(table.options.named[:2]):
-        return False
-    sources, targets, rest = (Looks.of(table, at) for at in (start, end, 2))
-    words = all(re.fullmatch(r"[^\W\d][\w.'-]*", cell) for cell in rest.cells + targets.cells)
-    ragged = 0 < len(rest.cells) < len(table.sample)
-    if not words or "0" in rest.shape + targets.shape or sources.values & rest.values:
-        return False
-    if overlap(targets.values, rest.values) > 0.2:
-        return False  # two columns of ids
-    named = all(cell.istitle() for cell in rest.cells + targets.cells)
-    varied = len(rest.values) >= len(targets.values) and (named or len(rest.values) > 3)
-    if not ragged and (sources.values & targets.values or not varied):
-        return False
-    row = next(row for row in table.sample if row[2])
-    table.warn(
-        "doubtful-delimiter",
-        f"cells were split at each space, so {shown(' '.join(row[1:3]))} was read as"
-        f" {shown(row[1])}; put quotes around ids that hold spaces, or, if the last words are"
-        " no part of the ids, confirm that with --delimiter space",
-    )
-    return True
-
-
-def _may_be_numbered(table: Table, columns: EdgeColumns) -> bool:
-    """Whether rows such as `7,12,40` may hold a row number and two ids, and no weight."""
-    named = any(table.options.named) or any(table.find(role) is not None for role in _ROLES)
-    if named or len(table.own) != 3 or (columns.source, columns.target) != (0, 1):
-        return False
-    first, second, third = (Looks.of(table, at) for at in range(3))
-    return first.counts_rows and bool(second.integers and third.integers)
-
-
-def _doubt_row_numbers(table: Table) -> None:
-    """Only the whole table shows whether its last two columns hold the same nodes."""
-    rows, thirds = table.loaded_rows, pc.unique(table.cells(2))
-    if rows < 6 or len(thirds) <= max(3, rows**0.5 / 2):
-        return
-    seconds = pc.unique(table.cells(1))
-    both = np.sum(positions(thirds, among=seconds) >= 0)
-    fewer, more = sorted([len(seconds), len(thirds)])
-    shared = both / (fewer + more - both)
-    if shared > max(0.3, len(seconds) / rows) or (shared > 0.2 and fewer > max(100, 0.8 * more)):
-        table.warn(
-            "doubtful-column",
-            "column 1 was read as the source, but numbers the rows; --source-column 2"
-            " --target-column 3 leaves it out, and --source-column 1 --target-column 2 confirms it",
-        )
-
-
-def _doubt_counts(table: Table, sources: pa.ChunkedArray, targets: pa.ChunkedArray) -> None:
-    """Many programs start a list with the number of its nodes and of its edges."""
-    if (
-        len(sources) > 4
-        and not any(table.sample[0][2:])
-        and targets[0].as_py() == str(len(sources) - 1)
-    ):
-        nodes = pc.count_distinct(pa.chunked_array(sources[1:].chunks + targets[1:].chunks))
-        if sources[0].as_py() == str(nodes.as_py()):
-            message = f"line {table.line(0)} was read as an edge, but counts the nodes and edges"
-            table.warn(
-                "doubtful-header", f"{message}; --header skips it, and --no-header confirms it"
-            )
-
-
-def _doubt_first_row(table: Table, sources: pa.ChunkedArray, targets: pa.ChunkedArray) -> None:
-    """An unfamiliar header would be an edge between two nodes that nothing else mentions."""
-    first = [sources[0].as_py(), targets[0].as_py()]
-    if len(sources) < 3 or any(map(is_number, first)) or ids_recur(first, table.sample[1:]):
-        return
-    shapes = {shape(cell) for row in table.sample[1:] for cell in row}
-    if any("/" in cell or shape(cell) in shapes for cell in first):
-        return
-    if not any(np.any(positions(ids[1:], among=texts(first)) >= 0) for ids in (sources, targets)):
-        table.warn(
-            "doubtful-header",
-            f"line {table.line(0)} was read as an edge, but {shown(first[0])} and"
-            f" {shown(first[1])} never recur; --header skips it, and --no-header confirms it",
-        )
+def typed_name(table: Table, column: int) -> str:
+    """As it would be typed in a shell."""
+    return shlex.quote(shown(table.name(column))[1:-1])

@@ -1,31 +1,41 @@
-"""From the files that the options name to a Dataset and a Target."""
+"""From the files that the options name to a Dataset and a Target.
 
-from collections.abc import Sequence
+The small tables are loaded first, and say what the seeds seem to be called. The edges are read so
+as to agree with that. Each other table is then read so as to agree with the graph's nodes.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphreg_cli.data.attributes import Attributes
 from graphreg_cli.data.dataset import Dataset, local
 from graphreg_cli.data.giveaway import report_giveaways
 from graphreg_cli.data.graph import Relation
-from graphreg_cli.data.join import join_rows
+from graphreg_cli.data.join import Features, join_rows
 from graphreg_cli.data.labels import Labels, match_labels
 from graphreg_cli.data.members import match_members
 from graphreg_cli.data.relations import ids_by_kind
 from graphreg_cli.data.spelling import report_lookalikes
 from graphreg_cli.data.target import NO_SEEDS, Classes, LabelSets, Target
 from graphreg_cli.errors import InputError
-from graphreg_cli.io.readers.features import Features
-from graphreg_cli.io.readers.labels import load_labels, load_nodes, load_priors
-from graphreg_cli.io.readers.main_input import load_features
-from graphreg_cli.io.readers.members import load_members
-from graphreg_cli.io.readers.relations import ShardReader, load_relations
+from graphreg_cli.io.readers.features import load_features
+from graphreg_cli.io.readers.labels import Listing, first_ids, read_labels, read_priors
+from graphreg_cli.io.readers.members import read_members
+from graphreg_cli.io.readers.profiles import Profile, profiles
+from graphreg_cli.io.readers.relations import Clues, ShardReader, load_relations
+from graphreg_cli.io.readers.sheets import check_sheet
 from graphreg_cli.io.readers.slips import check_own_kind
+from graphreg_cli.io.readers.table_options import label_table, side_table
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, display_name, reported_under
-from graphreg_cli.io.tables.options import folded
+from graphreg_cli.io.tables.headings import folded
+from graphreg_cli.io.tables.layout import NoRowsError
+from graphreg_cli.io.tables.opening import load_table
 from graphreg_cli.options.inputs import FOR_RANKING, Inputs
 from graphreg_cli.runtime.arrays import positions, to_arrow
 from graphreg_cli.runtime.journal import Journal
@@ -53,81 +63,128 @@ def load(
     fewest_classes: int = 2,
     read_shards: ShardReader | None = None,
 ) -> Loaded:
-    nodes = priors = truth = None
     with journal.stage("read", goes_on=True):
-        # The small files first, so that a slip in one is found at once.
-        files = [load_labels(file, inputs, journal) for file in inputs.files("labels")]
-        labels, readings = [found for found, _ in files], list[Reading]()
-        lists = {}
-        for role in filter(inputs.files, FOR_RANKING):
-            lists[role], reading = load_members(getattr(inputs, role), role, inputs, journal)
-            readings.append(reading)
-        if inputs.truth is not None:
-            truth, reading = load_labels(inputs.truth, inputs, journal, role="truth")
-            truth = truth.without(inputs.unlabelled)
-            readings.append(reading)
-        if inputs.nodes is not None:
-            nodes, reading = load_nodes(inputs.nodes, inputs, journal)
-            readings.append(reading)
-
-    # A --label-column that no file of labels has must be in the features or the graph file.
-    shared = folded(inputs.label_column or "label") == "label"
-    first, attributes = (
-        next((f for f in labels if shared or not f.further), lists.get("seeds")),
-        None,
-    )
-    construction: dict[str, Any] = {}
-    if inputs.edges is None:
+        listings = [*_listings(inputs, journal)]
+        clues = _clues(listings, inputs)
+    attributes = features = own_labels = None
+    readings, construction = list[Reading](), dict[str, Any]()
+    if inputs.edges is not None:
+        relations, readings, own_labels = load_relations(inputs, clues, journal, read_shards)
+        graph = next(iter(relations.values()))  # It gathers the nodes that other files add.
+    if inputs.features is not None:
+        nodes = graph.row_ids if inputs.attributed else clues.ids
+        classes = pc.unique(own_labels.classes) if own_labels else clues.classes
         with journal.stage("read", goes_on=True):
-            features, main = load_features(inputs, first, None, journal)
-        own_labels = features.labels
-        graph, attributes, construction = _linked(features, inputs, journal)
-        relations = {"neighbours": graph}
-    else:
-        read = load_relations(inputs, first, journal, read_shards)
-        relations, own_labels, main = read.relations, read.labels, read.readings
-        graph = next(iter(relations.values()))  # it gathers the nodes that other files add
-        check_own_kind([*(reading for _, reading in files), *readings], graph.kinds)
-    if inputs.attributed:
-        with journal.stage("read", goes_on=True):
-            features, beside = load_features(inputs, first or own_labels, graph.row_ids, journal)
-            check_own_kind(beside, graph.kinds)
-            own_labels = features.labels or own_labels
-            graph, attributes, beside[0] = _joined(
-                [*relations.values()], features, beside[0], inputs, journal
+            features, own = load_features(
+                inputs, nodes, classes, [clues.heading, *_headings(readings)], journal
             )
-        main += beside
-    if own_labels and all(file.further for file in labels):
-        labels.insert(0, own_labels)
+            if inputs.attributed:
+                check_own_kind(own, graph.kinds)
+                graph, attributes, own[0] = _joined(
+                    [*relations.values()], features, own[0], inputs, journal
+                )
+        if not inputs.attributed:
+            graph, attributes, construction = _linked(features, inputs, journal)
+            relations = {"neighbours": graph}
+        readings, own_labels = readings + own, features.labels or own_labels
 
     with journal.stage("build"):
-        if nodes is not None:
+        extra = []
+        if inputs.nodes is not None:
+            table = load_table(inputs.nodes, inputs.parts, side_table(inputs, "nodes"), journal)
+            nodes = pc.unique(table.ids(column := first_ids(table), "node")).cast(pa.large_string())
             graph = graph.with_isolated(nodes.filter(to_arrow(graph.find(nodes) < 0)))
-        seeds, corrected = NO_SEEDS, list[int]()
-        if given := [file.without(inputs.unlabelled) for file in labels]:
+            extra.append(table.reading(id=column))
+        found: dict[str, list[Any]] = {role: [] for role in ("labels", "truth", *FOR_RANKING)}
+        headings, first = _headings(readings), len(readings)
+        for listing in listings:
+            role = listing.table.options.role
+            with reported_under(listing.table.title):
+                reader = read_members if role in FOR_RANKING else read_labels
+                rows, reading = reader(listing, inputs, graph.count_of, headings)
+            check_own_kind([reading], graph.kinds)
+            found[role].append(rows if role in FOR_RANKING else rows.without(inputs.unlabelled))
+            readings.append(reading)
+        labels = found["labels"]
+        if own_labels and all(listing.further for listing in listings[: len(labels)]):
+            labels, first = [own_labels.without(inputs.unlabelled), *labels], first - 1
+        for listing, sheet in zip(listings, found["labels"], strict=False):
+            if listing.is_sheet:
+                check_sheet(
+                    listing.table, sheet, [file for file in labels if file is not sheet], features
+                )
+
+        seeds, priors = NO_SEEDS, None
+        if labels:
             graph, seeds, corrected = match_labels(
-                graph, given, journal, inputs.multi_label, fewest_classes
+                graph, labels, journal, inputs.multi_label, fewest_classes
             )
-        target: Target = (LabelSets if inputs.multi_label else Classes)(seeds)
-        if lists:
-            graph, target = match_members(graph, lists["seeds"], lists.get("negatives"), journal)
+            for at, count in enumerate(corrected[1:], first + 1):
+                readings[at] = replace(readings[at], corrected=count)
+        if seeds and inputs.priors is not None:
+            options = side_table(inputs, "priors", ("label", "share"))
+            table = load_table(inputs.priors, inputs.parts, options, journal)
+            priors = read_priors(table, seeds.names)
+            extra.append(table.reading())
+        target: Target = (LabelSets if inputs.multi_label else Classes)(seeds, priors)
+        if found["seeds"]:
+            graph, target = match_members(
+                graph, found["seeds"][0], next(iter(found["negatives"]), None), journal
+            )
         for ids in ids_by_kind(graph):
             report_lookalikes(ids, journal)
         return_spare_memory()
-    numbered = enumerate(files, len(labels) - len(files))
-    counted = (replace(r, corrected=corrected[at]) if at else r for at, (_, r) in numbered)
-    readings[:0] = [*main, *counted]
-    if seeds and inputs.priors is not None:
-        priors, reading = load_priors(inputs.priors, seeds.names, inputs)
-        readings.append(reading)
     for name, relation in relations.items():
         if relation.size < graph.size:
             relations[name] = replace(
                 relation.with_isolated(graph.ids[relation.size :]), ids=graph.ids
             )
-    dataset = Dataset(relations, attributes, inputs.similarity if inputs.edges is None else None)
+    dataset = Dataset(
+        relations, attributes, None if inputs.edges is not None else inputs.similarity
+    )
     report_giveaways(dataset, target, journal)
-    return Loaded(dataset, replace(target, priors=priors), truth, readings, construction)
+    return Loaded(dataset, target, next(iter(found["truth"]), None), readings + extra, construction)
+
+
+def _listings(inputs: Inputs, journal: Journal) -> Iterator[Listing]:
+    for role in ("labels", *FOR_RANKING, "truth"):
+        for file in inputs.files(role):
+            try:
+                table = load_table(file, inputs.parts, label_table(inputs, role), journal)
+                if role in FOR_RANKING and not len(table):
+                    raise NoRowsError("the list is empty", "give one id a line", table.title)
+                yield Listing.of(table, inputs)
+            except NoRowsError:
+                if role != "negatives":  # Until the first review, a query for those finds none.
+                    raise
+
+
+def _clues(listings: list[Listing], inputs: Inputs) -> Clues:
+    """A --label-column that no file of labels has must be in the features or the graph file."""
+    shared = folded(inputs.label_column or "label") == "label"
+    for listing in listings:
+        if listing.table.options.role in ("labels", "seeds") and (shared or not listing.further):
+            ids = listing.likeliest_ids()
+            others = [*profiles(listing.table, [ids.at]), ids]
+            classes = (
+                others[0] if listing.classes is None else Profile(listing.table, listing.classes)
+            )
+            return Clues(
+                ids.values, classes.values if classes is not ids else ids.values[:0], ids.name
+            )
+    return Clues()
+
+
+def _headings(readings: list[Reading]) -> list[str]:
+    """What the files call their columns of nodes."""
+    roles = "source", "target", "id"
+    return [
+        name
+        for r in readings
+        if r.header
+        for role, name in (r.columns or {}).items()
+        if role in roles
+    ]
 
 
 def _linked(

@@ -15,8 +15,8 @@ from scipy import sparse
 from graphreg_cli.data.attributes import Column
 from graphreg_cli.data.build import NumberedEdges
 from graphreg_cli.data.convert import from_matrix, numbered_ids
+from graphreg_cli.data.join import Features
 from graphreg_cli.errors import InputError, shown
-from graphreg_cli.io.readers.features import Features
 from graphreg_cli.io.source import InMemory, Source, as_input_error
 from graphreg_cli.runtime import limits
 

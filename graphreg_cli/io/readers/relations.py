@@ -3,21 +3,22 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import pyarrow as pa
+
 from graphreg_cli.data.build import NumberedEdges
 from graphreg_cli.data.convert import check_signs
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.data.relations import Links, graphs_of, number_together
+from graphreg_cli.data.spelling import doubt_case, doubt_twin_names
 from graphreg_cli.errors import InputError, UsageError
 from graphreg_cli.io.detect import GRAPH_FORMATS, format_of
 from graphreg_cli.io.readers.edge_options import ColumnOptions
-from graphreg_cli.io.readers.edge_tables import read_relations
+from graphreg_cli.io.readers.edge_tables import EdgeTable
 from graphreg_cli.io.readers.slips import check_arguments, check_count
-from graphreg_cli.io.readers.table_options import edge_table
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, Source, display_name, open_source, reported_under
-from graphreg_cli.io.tables.opening import open_table, table_at
-from graphreg_cli.io.tables.options import TableOptions
+from graphreg_cli.io.tables.opening import load_table, read_table
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.relations import distinct
 from graphreg_cli.runtime import sizes
@@ -26,15 +27,16 @@ from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import return_spare_memory
 from graphreg_cli.runtime.threads import in_background
 
-ShardReader = Callable[[Inputs, Journal], tuple[Relation, list[Reading]]]
+ShardReader = Callable[[Inputs, pa.Array | None, Journal], tuple[Relation, list[Reading]]]
 
 
 @dataclass(frozen=True)
-class Related:
-    relations: dict[str, Relation]
-    readings: list[Reading]
-    labels: Labels | None = None
-    """Those that a graph file holds, if they were asked for."""
+class Clues:
+    """What the labels, or the list of seeds, seem to hold. The edges should agree with that."""
+
+    ids: pa.Array | None = None
+    classes: pa.Array | None = None
+    heading: str = ""
 
 
 @dataclass(frozen=True)
@@ -45,35 +47,37 @@ class _File:
 
 
 def load_relations(
-    inputs: Inputs, seeds: Labels | None, journal: Journal, read_shards: ShardReader | None
-) -> Related:
+    inputs: Inputs, clues: Clues, journal: Journal, read_shards: ShardReader | None
+) -> tuple[dict[str, Relation], list[Reading], Labels | None]:
+    """The labels are those that a graph file holds, if they were asked for."""
     with journal.stage("read", goes_on=True):
         if read_shards:
-            graph, readings = read_shards(inputs, journal)
-            return Related(dict.fromkeys(inputs.relations, graph), readings)
+            graph, readings = read_shards(inputs, clues.ids, journal)
+            return dict.fromkeys(inputs.relations, graph), readings, None
         if inputs.several:
             check_arguments(inputs, journal)
         options = ColumnOptions(inputs)
-        files = {name: _read(name, options, seeds, journal) for name in inputs.relations}
+        files = {name: _read(name, options, clues, journal) for name in inputs.relations}
         if inputs.related:
             options.check()
     with journal.stage("build", goes_on=True):
         return_spare_memory()
-        kinds = _number(files, inputs)
+        kinds = _number(files, inputs, journal)
         return_spare_memory()
         built = []
         for name, file in files.items():
+            doubt_twin_names([links.name for links in file.links], "relations", journal)
             with reported_under(inputs.relations[name]):
                 built += [pair for links in file.links for pair in graphs_of(links, kinds, inputs)]
-    names = distinct([name for name, _ in built])
     labels = next((file.labels for file in files.values() if file.labels), None)
     if inputs.label_column and not (labels or inputs.labels or inputs.features):
         raise UsageError("no graph file holds those labels: --label-column needs --labels FILE")
+    names, graphs = zip(*built, strict=True)
     readings = [reading for file in files.values() for reading in file.readings]
-    return Related(dict(zip(names, (graph for _, graph in built), strict=True)), readings, labels)
+    return dict(zip(distinct(names), graphs, strict=True)), readings, labels
 
 
-def _number(files: dict[str, _File], inputs: Inputs) -> dict[str, int]:
+def _number(files: dict[str, _File], inputs: Inputs, journal: Journal) -> dict[str, int]:
     """In place, so that the text of the ids is freed. Returns the count of each other kind."""
     every = [links for file in files.values() for links in file.links]
     check_count(len(every))
@@ -86,58 +90,54 @@ def _number(files: dict[str, _File], inputs: Inputs) -> dict[str, int]:
         if kinds and sum(kinds.values()) == len(numbered[0].ids):
             cause = "every node is of a kind that --via names, so none would get a row"
             raise InputError(cause, "leave the nodes to be labelled out of --via")
+    doubt_case(
+        numbered[0].ids, [e for edges in numbered for e in (edges.sources, edges.targets)], journal
+    )
     for file in files.values():
         file.links[:] = [replace(links, edges=numbered.pop(0), lone=None) for links in file.links]
     return kinds
 
 
-def _read(name: str, options: ColumnOptions, seeds: Labels | None, journal: Journal) -> _File:
-    inputs, path = options.inputs, options.inputs.relations[name]
-    if path in inputs.parts and not inputs.related:
-        from graphreg_cli.io.readers.spans import load_shards
-
-        shards, readings = load_shards(inputs, journal)
-        return _File([Links(name, shards)], readings)
+def _read(name: str, options: ColumnOptions, clues: Clues, journal: Journal) -> _File:
+    inputs, path, reader = options.inputs, options.inputs.relations[name], EdgeTable(name, options)
     if path in inputs.parts:
-        with table_at(path, inputs.parts, _layout(name, options), journal) as (table, identify):
-            links, reading = read_relations(table, name, options, seeds)
-            return _File(links, [identify(reading)])
-    with open_source(path, journal.progress) as source:
-        links, labels, reading = _content(source, name, options, seeds, journal)
-        for edges in (each.edges for each in links if not inputs.signed):
-            if isinstance(edges, NumberedEdges):
-                check_signs(edges)
-        return _File(links, [source.identify(reading)], labels)
+        table = load_table(path, inputs.parts, reader.layout(), journal, reader.wanted)
+    else:
+        with open_source(path, journal.progress) as source:
+            if isinstance(source, Source) and source.size > 40 * sizes.COMPILED_FROM_EDGES:
+                in_background(_load_compiler)  # even with long ids, so large a file will need it
+            if (form := format_of(source, inputs.format)) in (*GRAPH_FORMATS, "networkx", "matrix"):
+                return _read_graph(source, form, name, options, clues, journal)
+            table = read_table(source, reader.layout(), journal, reader.wanted)
+    with reported_under(path):
+        links, reading = reader.read(table, clues.ids, clues.classes)
+    # A checkpoint knows its inputs by the checksum of each shard.
+    shards = getattr(table, "files", ()) if not inputs.related else ()
+    each = [replace(shard, header=reading.header, columns=reading.columns) for shard in shards]
+    return _File(links, each or [reading])
 
 
-def _content(
+def _read_graph(
     source: Source | InMemory,
+    form: str,
     name: str,
     options: ColumnOptions,
-    seeds: Labels | None,
+    clues: Clues,
     journal: Journal,
-) -> tuple[list[Links], Labels | None, Reading]:
-    inputs = options.inputs
-    if isinstance(source, Source) and source.size > 40 * sizes.COMPILED_FROM_EDGES:
-        in_background(_load_compiler)  # even with long ids, so large a file will need it
-    if (form := format_of(source, inputs.format)) in (*GRAPH_FORMATS, "networkx"):
-        from graphreg_cli.io.readers.graph_files import read_graph_file
+) -> _File:
+    from graphreg_cli.io.readers.graph_files import read_graph_file
+    from graphreg_cli.io.readers.matrices import held_edges
 
-        ids = seeds.ids.unique() if seeds else None
-        return read_graph_file(source, form, name, options, ids, journal)
-    layout = _layout(name, options)
     if isinstance(source, InMemory) and form == "matrix":
-        from graphreg_cli.io.readers.matrices import held_edges
-
-        held = held_edges(source, weighted=not inputs.unweighted)
-        return [Links(name, held)], None, Reading(role="edges", format=form, rows=len(held.sources))
-    links, reading = read_relations(open_table(source, layout, journal), name, options, seeds)
-    return links, None, reading
-
-
-def _layout(name: str, options: ColumnOptions) -> TableOptions:
-    layout = edge_table(options.inputs)
-    return replace(layout, named=options.names(name)) if options.inputs.related else layout
+        held = held_edges(source, weighted=not options.inputs.unweighted)
+        links, labels = [Links(name, held)], None
+        reading = Reading(role="edges", format=form, rows=len(held.sources))
+    else:
+        links, labels, reading = read_graph_file(source, form, name, options, clues.ids, journal)
+    for edges in (each.edges for each in links if not options.inputs.signed):
+        assert isinstance(edges, NumberedEdges)
+        check_signs(edges)
+    return _File(links, [source.identify(reading)], labels)
 
 
 def _load_compiler() -> None:

@@ -1,26 +1,23 @@
-"""The slips that several files of edges make possible, each of which would pass for an answer."""
+"""Slips in giving edges, each of which would pass for an answer."""
 
 import os
 import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from graphreg_cli.errors import InputError, UsageError, shown
-from graphreg_cli.io.readers.headings import name_a_pair
+from graphreg_cli.io.readers.edges import EdgeColumns
+from graphreg_cli.io.readers.profiles import Profile
 from graphreg_cli.io.reading import Reading
-from graphreg_cli.io.tables.header import header_row, ids_recur
-from graphreg_cli.io.tables.looks import Looks
+from graphreg_cli.io.tables.header import has_known_names, ids_recur
+from graphreg_cli.io.tables.headings import are_twins, folded
 from graphreg_cli.io.tables.numbers import is_number
-from graphreg_cli.io.tables.options import folded
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime import limits
-from graphreg_cli.runtime.arrays import positions, texts
 from graphreg_cli.runtime.journal import Journal
 
 _AS_ONE = "give the parts of one relation as a folder, or as a pattern in quotes"
@@ -38,7 +35,7 @@ def check_count(relations: int) -> None:
 
 
 def check_arguments(inputs: Inputs, journal: Journal) -> None:
-    """Before any is read."""
+    """Before any of several files is read."""
     check_count(len(inputs.relations))
     paths = [path for path in inputs.files("edges") if isinstance(path, str)]
     files = (file for path in paths for file in inputs.parts.get(path, [path]))
@@ -47,69 +44,94 @@ def check_arguments(inputs: Inputs, journal: Journal) -> None:
             raise UsageError(f"EDGES holds {file} twice, which would double its edges; drop one")
     series = defaultdict[str, list[str]](list)
     for path in paths:
-        series[re.sub(r"\d+", "0", path)].append(path)
+        series[re.sub(r"[\da-f-]{36}|\d+", "0", path)].append(path)
     for first, *others in series.values():
         if others and _PART.search(os.path.relpath(first, os.path.commonpath([first, *others]))):
             message = f"{first} and {len(others):,} more like it were each read as a relation"
             journal.warn("parts-as-relations", f"{message}; {_AS_ONE}")
 
 
-def doubt_header(table: Table, forced: bool | None) -> None:
-    """--header and --no-header apply to every file, and may have been meant for one."""
-    header, rows = table.header or (), table.sample
-    if forced is None:
-        # An export that found no rows leaves its headings. Alone, they would be no graph at all.
-        if not header and len(rows) == 1 and all(re.fullmatch(r"\D{4,}", c) for c in rows[0]):
-            message = "its one line was read as an edge, but may be a header; leave the file out"
-            table.warn("doubtful-header", f"{message}, or head it with source and target")
+def check_is_edges(table: Table, name: str, ends: EdgeColumns, classes: pa.Array | None) -> None:
+    """For one of several files. A forgotten --labels, --features or -o makes edges of any table."""
+    if table.about.format == "text":
+        _doubt_header(table)
+    if table.options.named[1] or table.find("source") is not None:
         return
-    if forced:
-        wrong = any(map(is_number, header[:2])) or ids_recur([*header], rows)
-    else:
-        wrong = (
-            bool(rows) and not header and header_row(rows, replace(table.options, header=None)) == 0
-        )
-    if wrong:
-        table.warn(
-            "doubtful-header",
-            f"--{'' if forced else 'no-'}header applies to every file of edges, but does not seem"
-            " to fit this one; drop it, and name the --source-column of each that has a header",
-        )
-
-
-def check_is_no_result(table: Table, name: str) -> None:
-    """As `--labels a.csv b.csv` makes of b.csv, or a missing -o of the last result."""
-    for second in table.positions[1:2]:
-        if folded(table.names[second]) in _ABOUT_A_NODE:
-            raise _not_edges(name, second)
-
-
-def check_is_no_labels(table: Table, name: str, target: int, classes: pa.ChunkedArray) -> None:
-    """Under any heading. The first rows settle most cases."""
-    first = Looks.of(table, target)
-    if len(first.cells) >= (_BY_CHANCE if first.numeric else 1) and all(
-        (positions(cells, among=classes) >= 0).all()
-        for cells in (texts(first.values), table.cells(target))
+    source, target = Profile(table, ends.source, True), Profile(table, ends.target, True)
+    option = f"--target-column {shlex.quote(f'{name}:{ends.target + 1}')}"
+    enough = len(table) >= _BY_CHANCE
+    are_classes = classes is not None and target.count_of(classes) == len(target.values)
+    if folded(table.names[1]) in _ABOUT_A_NODE or (
+        are_classes and (enough or target.kind == "text")
     ):
-        raise _not_edges(name, target)
-
-
-def doubt_table_of_nodes(table: Table, name: str, source: int, target: int) -> None:
-    """With a row for each node and more columns, it was probably meant for --features."""
-    one, other = table.names[source], table.names[target]
-    if (
-        len(table.own) > 2
-        and table.header
-        and not name_a_pair(one, other, table.options)
-        and Looks.of(table, source).distinct
-        and pc.count_distinct(table.cells(source)).as_py() == table.loaded_rows >= _BY_CHANCE
-    ):
+        remedy = f"put its own --labels or -o before it, or confirm it with {option}"
+        raise InputError("this looks like labels or a result, but was given as edges", remedy)
+    is_named = not table.headed or are_twins(source.name, target.name)
+    if enough and table.own[2:] and not is_named and source.is_unique:
         table.warn(
             "doubtful-column",
-            f"edges were read from {shown(one)} to {shown(other)}, but no {shown(one)} recurs; if"
-            f" the table describes nodes, put --features before it, or confirm it with"
-            f" {_confirmed(name, target)}",
+            f"no {shown(source.name)} recurs, so this may be a table about the nodes; put"
+            f" --features before it, or confirm that it holds edges with {option}",
         )
+
+
+def _doubt_header(table: Table) -> None:
+    """--header and --no-header apply to every file, and may have been meant for one."""
+    first, *below = [table.names] * table.headed + table.sample
+    if (forced := table.options.header) is None:
+        # An export that found no rows leaves its headings.
+        if not below and all(re.fullmatch(r"\D{4,}", cell) for cell in first):
+            message = "its one line may be a header; leave the file out"
+            table.warn("doubtful-header", f"{message}, or head it with source and target")
+    elif (
+        (any(map(is_number, first[:2])) or ids_recur(first, below))
+        if forced
+        else (has_known_names(first, below, table.options) or are_twins(*first[:2]))
+        and not ids_recur(first, below)
+    ):
+        table.warn(
+            "doubtful-header",
+            f"--{'' if forced else 'no-'}header applies to every file of edges, but does not fit"
+            " this one; drop it, and name the --source-column of each that has a header",
+        )
+
+
+def doubt_spaces(table: Table, ends: EdgeColumns) -> None:
+    """In `ann New York`, what follows the target is the rest of its name."""
+    guessed = table.about.delimiter == "space" and not (table.options.delimiter or table.headed)
+    if not guessed or len(table.own) < 3 or any(table.options.named[:2]) or ends.weight == 2:
+        return
+    sources, targets, rest = (Profile(table, at, True) for at in range(3))
+    words = [*targets.examples, *rest.examples]
+    if not rest.examples or not all(re.fullmatch(r"[^\W\d][^\d_]*", word) for word in words):
+        return
+    varied = all(map(str.istitle, words)) or len(rest.values) > max(3, len(targets.values))
+    linked = sources.shared_with(targets) or targets.shared_with(rest) > len(rest.values) / 4
+    if not sources.shared_with(rest) and (
+        len(rest.all_cells) < len(table) or (varied and not linked)
+    ):
+        row = next((row for row in table.sample if row[2]), ["", *words[:1], words[-1]])
+        table.warn(
+            "doubtful-delimiter",
+            f"{shown(' '.join(row[1:3]))} may be one id or two cells; put quotes around ids that"
+            " hold spaces, or confirm that they hold none with --delimiter space",
+        )
+
+
+def doubt_empty_cells(table: Table, ends: EdgeColumns) -> None:
+    """A --via cell may be empty, which may hide a failed export, or a line like `(40 rows)`."""
+    if not len(Profile(table, ends.target).all_cells):
+        message = f"column {shown(table.name(ends.target))} is empty, so it links nothing"
+        table.warn("doubtful-column", f"{message}; check the command that wrote it")
+    doubt_last_row(table, ends.source)
+
+
+def doubt_last_row(table: Table, ids: int) -> None:
+    """A row of totals, a note, or the end of a file that was cut short."""
+    last, line = table.cells(ids)[-1].as_py(), table.line(len(table) - 1)
+    if folded(last) in ("total", "grandtotal", "sum") or [*table.short] == [line]:
+        message = f"line {line}, {shown(last)}, looks like a total, a note or a row that was cut"
+        table.warn("doubtful-row", f"{message}; remove it, or fill in its cells")
 
 
 def check_own_kind(readings: Iterable[Reading], kinds: Collection[str]) -> None:
@@ -120,14 +142,3 @@ def check_own_kind(readings: Iterable[Reading], kinds: Collection[str]) -> None:
             cause = f"its ids are in column {shown(heading)}, whose nodes get no row under --via"
             remedy = "give --id-column another column, or leave this one out of --via"
             raise InputError(cause, remedy, reading.path or reading.role)
-
-
-def _not_edges(relation: str, target: int) -> InputError:
-    remedy = (
-        f"put its own --labels or -o before it, or confirm it with {_confirmed(relation, target)}"
-    )
-    return InputError("this looks like labels or a result, but was given as edges", remedy)
-
-
-def _confirmed(relation: str, target: int) -> str:
-    return f"--target-column {shlex.quote(f'{relation}:{target + 1}')}"

@@ -17,12 +17,16 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from graphreg_cli.errors import InputError
+from graphreg_cli.io.formulas import unescaped
+from graphreg_cli.io.tables.numbers import is_number
 from graphreg_cli.io.text import BYTE_ORDER_MARK, SPACES, check_is_text, text_lines
 from graphreg_cli.runtime import limits
 from graphreg_cli.runtime.arrays import Ints, Mask, text, texts, to_arrow, to_numpy
 
 Row: TypeAlias = list[str]
 
+SAMPLE_ROWS = 200
+"""This many rows show a table's layout."""
 _COMMENT = r"[#%]+( |\r|\n|$)"
 _COMMENT_LINE = r"(^|[\r\n])([ \t]|\xef\xbb\xbf)*" + _COMMENT
 
@@ -37,6 +41,8 @@ class Dialect:
     """A space stands for any run of spaces and tabs."""
     width: int
     """The cells in a row. A shorter row is padded; a longer one is bad input."""
+    vectors: bool = False
+    """Whether rows are a word and its numbers, as in word2vec's format. The word may be # or %."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +77,8 @@ def parse_block(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> Parsed
     """The wanted columns of some whole lines of UTF-8."""
     check_is_text(block)
     parsed = _parse_regular(block, dialect, wanted) or _parse_awkward(block, dialect, wanted)
+    if b"'" in block:
+        parsed = replace(parsed, columns=[*map(unescaped, parsed.columns)])
     return parsed.without(parsed.rows_equal_to([""] * len(wanted)))
 
 
@@ -132,7 +140,8 @@ def _parse_awkward(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> Par
     commented, short = [], []
     columns: list[list[str]] = [[] for _ in wanted]
     for line, cells in split_rows(lines, dialect.delimiter):
-        if is_comment(lines[line - 1]):
+        is_vector = dialect.vectors and len(cells) == dialect.width and is_number(cells[-1])
+        if is_comment(lines[line - 1]) and not (is_vector and is_number(cells[len(cells) > 1])):
             if len(cells) == dialect.width > 1 and dialect.delimiter != " ":
                 commented.append(line)
             continue
@@ -172,12 +181,19 @@ def split_rows(
             # Tab- and space-separated files are seldom quoted, so there a quote may be just text.
             if cells is None and not lenient and delimiter not in "\t ":
                 cause = "a quote is not closed, or text follows the closing quote"
+                if len(lines) > (end := at + limits.CELL_LINES) and _is_open(lines[at:end]):
+                    cause = f"a quoted cell runs on past the limit of {limits.CELL_LINES:,} lines"
                 raise InputError(cause, 'write a quote inside a quoted cell as ""', line=at + 1)
         if cells is None:
             cells = re.split("[ \t]+", line.strip(" \t\r\n")) if delimiter == " " else None
             cells = cells or line.split(delimiter)
         yield at + 1, [cell.strip(SPACES) for cell in cells]
         at += taken
+
+
+def _is_open(lines: Sequence[str]) -> bool:
+    """Whether no later line closes a quote that the first leaves open."""
+    return lines[0].count('"') % 2 == 1 and '"' not in "".join(lines[1:]).replace('""', "")
 
 
 def split(lines: Sequence[str], delimiter: str) -> list[Row]:

@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from itertools import permutations, starmap
 
 from graphreg_cli.io.tables.delimited import Row, usual
+from graphreg_cli.io.tables.headings import are_opposites, familiar, folded, only_counts
 from graphreg_cli.io.tables.numbers import is_date, is_number
-from graphreg_cli.io.tables.options import TableOptions, folded
+from graphreg_cli.io.tables.options import TableOptions
 
 TITLE_ROWS = 20
 """How far down a header is looked for."""
 
 _MISSING = {"", "na", "null", "none"}
+_NEVER_DATA = {"node", "id", "nodeid", "label", "class", "category", "weight"}
+"""Except in an edge list, where `node` or `class` may well be an id."""
 
 
 def header_row(rows: list[Row], options: TableOptions) -> int | None:
@@ -32,7 +36,7 @@ def header_row(rows: list[Row], options: TableOptions) -> int | None:
             break
     row, below = rows[first], rows[first + 1 :]
     worded = not any(map(is_number, row)) and not ids_recur(row, below)
-    if worded and options.lists_edges and options.name_any_ends(row):
+    if worded and options.lists_edges and any(starmap(are_opposites, permutations(row[:30], 2))):
         return first
     if worded and options.role == "features" and _heads_words(row, below):
         return first
@@ -62,12 +66,6 @@ def _heads_words(row: Row, below: Sequence[Row]) -> bool:
     stem = re.fullmatch(r"(\D*)\d.*", row[0])
     series = stem and all(re.match(re.escape(stem[1]) + r"\d", other[0]) for other in below)
     return not series and len({*row}) == len(row) and all(len(cell.split()) < 6 for cell in row)
-
-
-def only_counts(names: Sequence[str]) -> bool:
-    """Whether these are what a program calls columns with no names: 0, 1 or V1, V2 or _c0, _c1."""
-    stem = re.sub(r"\d+$", "", names[0]) if names else ""
-    return any([*names] == [f"{stem}{n + start}" for n in range(len(names))] for start in (0, 1))
 
 
 def _heads_a_matrix(row: Row, below: Sequence[Row]) -> bool:
@@ -108,7 +106,7 @@ def ids_recur(row: Row, below: Sequence[Row]) -> bool:
 
 
 def names_every_role(row: Row, options: TableOptions) -> bool:
-    return all(options.familiar_column(row, role) is not None for role in options.required)
+    return all(familiar(row, role) is not None for role in options.required)
 
 
 def has_known_names(row: Row, below: Sequence[Row], options: TableOptions) -> bool:
@@ -123,8 +121,8 @@ def has_known_names(row: Row, below: Sequence[Row], options: TableOptions) -> bo
         stem = re.fullmatch(r"(\w+?)[\W_]?[1aA]", row[0])
         series = stem and re.compile(re.escape(stem[1]) + r"[\W_]?(\d+|[a-zA-Z])")
         return not (series and any(series.fullmatch(c) for r in below for c in r[:2]))
-    sure = not names.isdisjoint(options.never_data)
-    return sure and not ids_recur(row, below) and len(row) >= options.least_width
+    sure = names & _NEVER_DATA and not options.lists_edges
+    return bool(sure) and not ids_recur(row, below) and len(row) >= options.least_width
 
 
 def _is_text_above_numbers(row: Row, below: Sequence[Row], options: TableOptions) -> bool:
@@ -149,7 +147,7 @@ def _is_text_above_numbers(row: Row, below: Sequence[Row], options: TableOptions
     names = [cell for cell in words if folded(cell) not in _MISSING]
     if not names or 2 * len(words) <= len(numeric):
         return False
-    return options.familiar_column(names, "weight") is not None or not ids_recur(row, below)
+    return familiar(names, "weight") is not None or not ids_recur(row, below)
 
 
 def _is_numeric(rows: Sequence[Row], at: int) -> bool:

@@ -6,16 +6,23 @@ from dataclasses import dataclass
 from itertools import islice
 
 from graphreg_cli.errors import InputError
-from graphreg_cli.io.tables.delimited import Dialect, Row, is_comment, split_rows, usual
+from graphreg_cli.io.tables.delimited import (
+    SAMPLE_ROWS,
+    Dialect,
+    Row,
+    is_comment,
+    split,
+    split_rows,
+    usual,
+)
 from graphreg_cli.io.tables.delimiters import DELIMITERS, likeliest_delimiter, rival_delimiter
-from graphreg_cli.io.tables.header import filled_cells, header_row, names_rows, stated_rows
-from graphreg_cli.io.tables.marked_lines import MarkedLines, Warn, is_marked
+from graphreg_cli.io.tables.header import has_known_names, header_row, names_rows, stated_rows
+from graphreg_cli.io.tables.headings import familiar
 from graphreg_cli.io.tables.numbers import is_number
 from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.io.text import SPACES
 from graphreg_cli.runtime import limits
 
-SAMPLE_ROWS = 200
 SAMPLE_CHARACTERS = 1 << 17
 
 
@@ -30,23 +37,26 @@ class Layout:
     dialect: Dialect
     preamble: list[str]
     """The lines before the first row of data."""
-    header: tuple[str, ...] | None
+    names: Row
+    headed: bool
+    guessed: bool
     sample: list[Row]
     """The first rows of data, none narrower than the table."""
-    stated_rows: int | None = None
+    stated_rows: int | None
+    doubt: tuple[str, str] | None
+    """A code and a message, if another layout fits too."""
 
 
-def find_layout(first_lines: list[str], options: TableOptions, warn: Warn) -> Layout:
-    lines, named = list(first_lines), options.delimiter
+def find_layout(first_lines: list[str], options: TableOptions) -> Layout:
+    lines, named, doubt = list(first_lines), options.delimiter, None
     if lines and (hint := re.fullmatch(r'"?sep=([\t -!#-~])"?\s*', lines[0])):  # Excel's own
         lines[0], named = "", named or hint[1]
-    marked = next((n for n, line in enumerate(lines) if not is_marked(line)), len(lines))
+    marked = next((n for n, line in enumerate(lines) if not _is_marked(line)), len(lines))
     top = _sampled(lines[marked:]) or _sampled(lines)
-    if any(line.count(mark) > 10 * limits.COLUMNS for line in top for mark in DELIMITERS):
-        raise _too_wide()  # before the cost of trying each delimiter
+    _check_width(max((line.count(mark) for line in top for mark in DELIMITERS), default=0) // 10)
     delimiter = named or (likeliest_delimiter(_whole_rows(top), options) if top else ",")
     if top and marked:
-        lines[:marked] = MarkedLines(top, delimiter, options).without_comments(lines[:marked], warn)
+        lines[:marked] = _without_comments(lines[:marked], top, delimiter, options)
 
     every_row = split_rows(lines, delimiter, lenient=True)
     filled = ((n, row) for n, row in every_row if any(row) and not is_comment(lines[n - 1]))
@@ -57,38 +67,38 @@ def find_layout(first_lines: list[str], options: TableOptions, warn: Warn) -> La
     count = stated_rows(rows, options)
     at = header_row(rows, options) if count is None else 0
     first = 0 if at is None else at + 1
-    data = rows[first:]
+    data, names = rows[first:], [] if at is None else rows[at] if count is None else ["id"]
     width = max(usual(map(len, data)), options.least_width)
-    header = None
     if at is None:
         if delimiter in "\t " and any(is_number(cell) for row in data for cell in row[2:3]):
             width = max(width, 3)  # so that a missing weight is reported as one
         if not named and (rival := rival_delimiter(top, delimiter, data)):
-            chosen, flag = DELIMITERS.get(delimiter, delimiter), options.flag("delimiter")
-            message = f"cells were split at each {chosen}, but {DELIMITERS[rival]} fits too"
-            warn("doubtful-delimiter", f"{message}; {flag} settles it")
-    elif count is not None:
-        header = ["id"]
-    else:
-        header = _names(rows[at], data, width, lines[starts[at] - 1], options, warn)
-        width = max(len(header), options.least_width)
-        if any(filled_cells(row) == filled_cells(rows[at]) > 1 for row in rows[:at]):
-            message = f"the lines above line {starts[at]} were taken for a title and skipped"
-            remedy = (
-                f"start each with '# ', or, if no line is a header, add {options.no_header_flag}"
-            )
-            warn("doubtful-header", f"{message}; {remedy}")
+            both = f"at each {DELIMITERS.get(delimiter, delimiter)} or at each {DELIMITERS[rival]}"
+            doubt = "doubtful-delimiter", f"cells may end {both}; give {options.flag('delimiter')}"
+    elif count is None and any(any(row[len(names) :]) for row in data):
+        # R gives its column of row names no heading. But the last column may be the one without.
+        if len(names) + 1 == width and _has_row_names(names, data, lines[starts[at] - 1], options):
+            names = ["", *names]
+        if not all(map(is_number, names)):
+            width = max(len(names), options.least_width)
+    _check_width(width := max(width, len(names)))
+    return Layout(
+        Dialect(delimiter, width, vectors=options.role == "features" and delimiter == " "),
+        first_lines[: starts[first] - 1] if data else first_lines,
+        _padded(names, width),
+        at is not None,
+        (options.header is None or bool(at))
+        and not (count or has_known_names(names, data, options)),
+        [_padded(row, width) for row in data],
+        count,
+        doubt,
+    )
+
+
+def _check_width(width: int) -> None:
     if width > limits.COLUMNS:
-        raise _too_wide()
-    preamble = first_lines[: starts[first] - 1] if data else first_lines
-    names = tuple(_padded(header, width)) if header else None
-    sample = [_padded(row, width) for row in data]
-    return Layout(Dialect(delimiter, width), preamble, names, sample, count)
-
-
-def _too_wide() -> InputError:
-    cause = f"a line has more than the limit of {limits.COLUMNS:,} columns"
-    return InputError(cause, "put each row on a line of its own, or give features as .npy or .npz")
+        cause = f"a line has more than the limit of {limits.COLUMNS:,} columns"
+        raise InputError(cause, "put each row on a line of its own, or give features as .npy")
 
 
 def _sampled(lines: Iterable[str]) -> list[str]:
@@ -111,31 +121,44 @@ def _whole_rows(top: list[str]) -> list[str]:
     return top[:last] if last and opens and sum(line.count('"') for line in top) % 2 else top
 
 
-def _names(
-    header: Row, data: list[Row], width: int, line: str, options: TableOptions, warn: Warn
-) -> Row:
-    """A name for each column of the data, where the header has too few."""
+def _is_marked(line: str) -> bool:
+    return line.lstrip(SPACES)[:1] in ("", "#", "%")
+
+
+def _without_comments(
+    lines: list[str], below: list[str], delimiter: str, options: TableOptions
+) -> list[str]:
+    """A line at the top that starts with # or % is a comment, the header, or a row like `#a,b`.
+
+    Comments are blanked, and a header loses its mark. All above a header is a comment.
+    """
+    rows, kept = split(below, delimiter), [""] * len(lines)
+    header_follows = not _is_marked(below[0]) and header_row(rows, options) is not None
+    numbered = all(is_number(cell) for row in rows for cell in row[:2])
+    for at, line in reversed([*enumerate(lines)]):
+        bare = line.lstrip("#%" + SPACES)
+        cells, names = split([line, bare], delimiter)
+        if header_follows or not bare or len(names) != usual(map(len, rows)):
+            continue
+        is_tag = any(cells[0] in row for row in rows) or any(
+            map(_is_marked, filter(None, cells[1:]))
+        )
+        is_named = has_known_names(names, rows, options) and not is_tag
+        if options.header is not False and (is_named or (options.header and numbered)):
+            kept[at] = bare
+            break
+        if not is_comment(line) and (not numbered or options.header is False):
+            kept[at] = line
+    return kept
+
+
+def _has_row_names(names: Row, data: list[Row], line: str, options: TableOptions) -> bool:
     firsts = [row[0] for row in data]
-    if len(header) + 1 == width and names_rows(header, firsts):
-        return ["", *header]
-    if not any(any(row[len(header) :]) for row in data) or all(map(is_number, header)):
-        return _padded(header, width)  # each row ends with a delimiter, or these are no names
-    if len(header) + 1 != width:
-        return header
-    # R gives its column of row names no heading. But the last column may be the one without.
-    if not line.startswith('"'):
-        ids_named = options.lists_edges or options.familiar_column(header, "id") is not None
-        if len(set(firsts)) < len(firsts) or (ids_named and not all(map(str.isdecimal, firsts))):
-            return header
-        if (
-            ids_named
-            and options.header is None
-            and all(is_number(row[1]) for row in data if row[1:])
-        ):
-            message = "the header is one name short, so column 1 was skipped as R's row names"
-            remedy = f"{options.flag('header')} confirms that; if not, name the last column"
-            warn("doubtful-header", f"{message}; {remedy}")
-    return ["", *header]
+    if names_rows(names, firsts) or line.startswith('"'):
+        return True
+    ids_named = options.lists_edges or familiar(names, "id") is not None
+    distinct = len({*firsts}) == len(firsts) and not all(map(is_number, names))
+    return distinct and (not ids_named or all(map(str.isdecimal, firsts)))
 
 
 def _padded(row: Row, width: int) -> Row:

@@ -14,7 +14,7 @@ from graphreg_cli.runtime.arrays import Floats, Mask, to_arrow, to_numpy
 _MINUS = "\u2212"
 _GAPS = " \u00a0\u202f'\u2019"
 _NUMBER = re.compile(
-    rf"[-+{_MINUS}]?((\d+([.,{_GAPS}]\d{{3}})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf|infinity|nan)",
+    rf"[-+{_MINUS}]?((\d+((,\d\d)*[.,{_GAPS}]\d{{3}})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf|infinity|nan)",
     re.IGNORECASE | re.ASCII,
 )
 NUMBER = f"(?i)^({_NUMBER.pattern})$"
@@ -59,17 +59,21 @@ def parse_numbers(
 
 def _pattern(mark: str) -> str:
     group = "," if mark == "." else "."
-    whole = rf"(\d+|[1-9]\d{{0,2}}([{group}{_GAPS}]\d{{3}})+)"
+    whole = rf"(\d+|[1-9]\d{{0,2}}(,\d\d)*([{group}{_GAPS}]\d{{3}})+)"  # India writes 12,34,567
     return rf"^[-+{_MINUS}]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
 
 
-def decimal_mark(cells: pa.ChunkedArray, european: bool, line: Callable[[int], int]) -> str:
-    """The mark that more cells call for. A cell such as 1,234 fits both and has no say."""
+def evident_mark(cells: pa.ChunkedArray) -> str | None:
+    """The decimal mark that more cells call for. A cell such as 1,234 fits both and has no say."""
     point, comma = (matching(cells, _pattern(mark)) for mark in ".,")
     for_point, for_comma = np.sum(point & ~comma), np.sum(comma & ~point)
-    if for_point or for_comma:
-        return "." if for_point > for_comma else ","
-    unusual = point & matching(cells, r"\." if european else ",")
+    return "." if for_point > for_comma else "," if for_comma else None
+
+
+def decimal_mark(cells: pa.ChunkedArray, european: bool, line: Callable[[int], int]) -> str:
+    if mark := evident_mark(cells):
+        return mark
+    unusual = matching(cells, _pattern(".")) & matching(cells, r"\." if european else ",")
     if unusual.any():
         row = int(unusual.argmax())
         cause = f"{cells[row].as_py()!r} may have a decimal mark or a thousands separator"

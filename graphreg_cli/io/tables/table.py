@@ -1,72 +1,72 @@
-"""What every kind of table offers: see the first rows, then read some columns."""
+"""The columns of one input, whatever its format."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import replace
-from functools import partial
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.errors import InputError, shown
+from graphreg_cli.io import typed
 from graphreg_cli.io.reading import Reading
-from graphreg_cli.io.source import InMemory, Source, warn_about
-from graphreg_cli.io.tables.delimited import Row
+from graphreg_cli.io.source import as_input_error
+from graphreg_cli.io.tables.delimited import SAMPLE_ROWS, Row
+from graphreg_cli.io.tables.headings import familiar, folded
 from graphreg_cli.io.tables.numbers import parse_numbers
-from graphreg_cli.io.tables.options import TableOptions, folded
-from graphreg_cli.runtime.arrays import Floats, Mask, to_arrow, to_numpy
+from graphreg_cli.io.tables.options import TableOptions
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, texts, to_arrow, to_numpy
 from graphreg_cli.runtime.journal import Journal
 
 
-class Table(ABC):
-    """Call `load` once, for the columns that are needed. Cells are then trimmed text."""
+class Table:
+    """Call `load` once, for the columns that are needed."""
 
-    header: tuple[str, ...] | None
-    sample: list[Row]
-    width: int
-    index: tuple[int, ...] = ()
-    """The columns that are a data frame's index."""
-    beside: tuple[int, ...] = ()
-    """Those, and a partition's keys. They are numbered after the table's own."""
-    order: Sequence[int] = ()
-    """See `positions`."""
+    names: list[str]
+    """Empty for a column that has none."""
+    headed = True
+    guessed = False
+    """Whether only its looks said that the first row is a header, or that it is not."""
+    index: Sequence[int] = ()
+    """The columns that are a data frame's index. They are numbered after the table's own."""
+    keys: Sequence[int] = ()
+    """Likewise, those that come from the names of a part's folders."""
+    short: Sequence[int] = ()
+    """The lines of the rows that have too few cells."""
+    line: Callable[[int], int] = staticmethod(lambda row: row + 1)
 
-    def __init__(
-        self, source: Source | InMemory, options: TableOptions, journal: Journal, reading: Reading
-    ) -> None:
-        self.source, self.options, self.base_reading = source, options, reading
-        self.warn = partial(warn_about, source, journal)
-        self._journal = journal
+    def __init__(self, title: str, options: TableOptions, journal: Journal, form: str) -> None:
+        self.title, self.options, self.journal = title, options, journal
+        self.about = Reading(role=options.role, format=form)
         self.columns: dict[int, pa.ChunkedArray] = {}
+        """As they are stored. Text is trimmed, and empty where it is missing."""
+        self.mixed: dict[int, Floats] = {}
+        """For a column of text, the cells that were stored as numbers. The others are NaN."""
+        self.faults: dict[int, InputError] = {}
+        """What is raised if a column is used."""
         self.conventions: dict[int, str] = {}
         """How each column's numbers or dates are written, once that is known."""
+        self._spelt: dict[int, pa.ChunkedArray] = {}
 
-    def hint(self, advice: str) -> None:
-        self._journal.hint(f"{self.source.name}: {advice}")
+    def load(self, wanted: Sequence[int]) -> None:
+        """Some formats have read every column already."""
 
-    @abstractmethod
-    def load(self, wanted: Sequence[int]) -> None: ...
-
-    @property
-    def loaded_rows(self) -> int:
+    def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
-
-    def line(self, row: int) -> int:
-        return row + 1
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return self.header or ("",) * self.width
-
-    @property
-    def positions(self) -> Sequence[int]:
-        """The columns that may be used unasked, in the order in which to take them."""
-        return self.order or range(self.width)
 
     @property
     def own(self) -> list[int]:
-        return [at for at in range(self.width) if at not in self.beside]
+        return [at for at in range(len(self.names)) if at not in (*self.index, *self.keys)]
+
+    @cached_property
+    def sample(self) -> list[Row]:
+        """The first rows of the table's own columns, if all are loaded."""
+        tops = (self.columns[at][:SAMPLE_ROWS] for at in self.own)
+        cells = (typed.spelt_column(top).to_pylist() for top in tops if not top.type.num_fields)
+        return [[*row] for row in zip(*cells, strict=True)]
 
     def name(self, column: int) -> str:
         return self.names[column] or str(column + 1)
@@ -75,132 +75,136 @@ class Table(ABC):
         return folded(name or "") in map(folded, filter(None, self.names))
 
     def find(
-        self, role: str, given: str | None = None, taken: Sequence[int | None] = ()
+        self, role: str, given: str | None = None, taken: Iterable[int | None] = ()
     ) -> int | None:
         """The column that an option names or numbers, else one with a familiar name."""
-        header = self.names if any(self.names) else ()
         if given is None:
-            unused = [at for at in self.beside if at not in self.positions]
-            own = self.options.familiar_column(header, role, [*taken, *self.beside])
-            return (
-                self.options.familiar_column(header, role, [*taken, *unused])
-                if own is None
-                else own
-            )
+            return familiar(self.names, role, [*taken])
         for spell in (str, folded):
-            if spell(given) in (names := [spell(name) for name in header]) and spell(given):
+            if spell(given) in (names := [*map(spell, self.names)]) and spell(given):
                 return names.index(spell(given))
-        if given.isdecimal() and len(given) < 9 and 1 <= int(given) <= self.width:
+        if given.isdecimal() and len(given) < 9 and 1 <= int(given) <= len(self.names):
             return int(given) - 1
-        choice = ", ".join(map(shown, header[:12])) or f"1 to {self.width}"
-        raise InputError(
-            f"there is no column {shown(given)}", f"give --{role}-column one of {choice}"
-        )
+        choice = ", ".join(map(shown, filter(None, self.names[:12]))) or f"1 to {len(self.names)}"
+        remedy = f"give --{role}-column one of {choice}"
+        raise InputError(f"there is no column {shown(given)}", remedy, self.title)
+
+    def spelt(self, column: int) -> pa.ChunkedArray:
+        if column not in self._spelt:
+            values = self.columns[column]
+            cause = f"column {self.name(column)} holds neither text nor numbers"
+            with as_input_error(cause, "leave it out of the file, or give --ignore-column"):
+                self._spelt[column] = (
+                    values if values.type == pa.string() else typed.spelt_column(values)
+                )
+        return self._spelt[column]
 
     def cells(self, column: int) -> pa.ChunkedArray:
-        return self.columns[column]
+        """A column that is to be used, as text."""
+        if column in self.faults:
+            raise self.faults[column]
+        return self.spelt(column)
 
-    def ids(self, column: int, role: str) -> pa.ChunkedArray:
-        """A column in which no cell may be empty."""
+    def ids(self, column: int, role: str, required: bool = True) -> pa.ChunkedArray:
+        """A column of ids, or of classes if that is the `role`."""
         cells = self.cells(column)
-        if any(pc.min(pc.binary_length(chunk)).as_py() == 0 for chunk in cells.chunks):
+        if required and has_gaps(cells):
             remedy = "fill it in; or, if the line is a title or a note, start it with '# '"
-            raise self.error(
-                is_empty(cells), f"the {role} (column {self.name(column)}) is missing", remedy
+            cause = f"the {role} (column {self.name(column)}) is missing"
+            raise self.error(is_empty(cells), cause, remedy)
+        if (rounded := self._rounded(column)).any():
+            row = int(rounded.argmax())
+            self.warn(
+                "rounded-ids",
+                f"the {role} {cells[row].as_py():.40} on line {self.line(row)} is stored as a"
+                " number too long to keep all its digits; store the ids as text",
             )
-        return self.ids_or_empty(column, role)
-
-    def ids_or_empty(self, column: int, role: str) -> pa.ChunkedArray:
-        cells = self.cells(column)
-        if (limit := self.exact_up_to(column)) < np.inf:
-            stored = self.stored_numbers(column)
-            if stored is not None and (rounded := np.abs(stored) > limit).any():
-                row = int(rounded.argmax())
-                self.warn(
-                    "rounded-ids",
-                    f"the {role} {cells[row].as_py():.40} on line {self.line(row)} is stored as a"
-                    " number too long to keep all its digits; store the ids as text",
-                )
         return cells
 
-    def classes(self, column: int) -> pa.ChunkedArray:
-        """A column of labels, in which an empty cell means none."""
-        return self.cells(column)
-
-    def row_names(self) -> pa.Array | None:
-        """The ids that a table may have beside its columns."""
-        return None
-
-    def numbers(
-        self, columns: Sequence[int], what: str, remedy: str, blank: float | None = None
-    ) -> Floats:
-        """Finite numbers, one row for each of these columns. `blank` stands for an empty cell."""
-        values = self._parsed(columns, [*map(self.stored_numbers, columns)])
-        if blank is not None and np.isnan(values).any():
-            values = np.where([is_empty(self.cells(at)) for at in columns], blank, values)
-        bad = ~np.isfinite(values)
-        if not bad.any():
-            return values
-        row = int(bad.any(axis=0).argmax())
-        column = columns[int(bad[:, row].argmax())]
-        cell = self.cells(column)[row].as_py()
-        fault = f"is {shown(cell)}, not a finite number" if cell else "is missing"
-        if row == 0 and self.header is None and cell:
-            remedy += f"; if this row is a header, add {self.options.flag('header')}"
-        raise InputError(
-            f"the {what} in column {self.name(column)} {fault}", remedy, line=self.line(row)
-        )
-
-    def error(self, rows: Mask, cause: str, remedy: str) -> InputError:
-        """Bad input on the first of these rows."""
-        return InputError(cause, remedy, line=self.line(int(rows.argmax())))
-
-    def reading(self, **columns: int | None) -> Reading:
-        """How the table was read, given the column that was used for each purpose."""
-        used = {purpose: self.name(at) for purpose, at in columns.items() if at is not None}
-        header, rows = self.header is not None, self.loaded_rows
-        return replace(self.base_reading, header=header, columns=used, rows=rows)
+    def _rounded(self, column: int) -> Mask:
+        if (kind := self.columns[column].type) in (pa.float64(), pa.float32()):
+            exact = 2.0 ** (53 if kind == pa.float64() else 24)
+            return np.abs(typed.floats(self.columns[column])) > exact
+        # Excel keeps fifteen digits, and other writers those of a double.
+        size = np.abs(self.mixed.get(column, np.empty(0)) * (self.about.format == "xlsx"))
+        return size > (2.0**53 if np.any(size[size > 1e15] % 10) else 1e15)
 
     def stored_numbers(self, column: int) -> Floats | None:
         """What the format keeps as numbers, which are never parsed. NaN for any other cell."""
-        return None
+        values = self.columns[column]
+        if column not in self.faults and (typed.is_number(values) or values.type == pa.bool_()):
+            return typed.floats(values).astype(float, copy=False)
+        return self.mixed.get(column)
 
-    def typed(self, column: int) -> pa.ChunkedArray | None:
-        """The column as it is stored, where the format gives it one type."""
-        return None
-
-    def exact_up_to(self, column: int) -> float:
-        """The size beyond which the column's type rounds whole numbers."""
-        return np.inf
-
-    def _parsed(self, columns: Sequence[int], stored: list[Floats | None]) -> Floats:
-        rows, european = self.loaded_rows, self.base_reading.delimiter == "semicolon"
-
-        def parse(which: Iterable[int], keep: Mask | None = None) -> Floats:
-            chunks = [chunk for column in which for chunk in self.cells(column).chunks]
-            cells = pa.chunked_array(chunks, pa.string())
-            places = range(len(cells)) if keep is None else np.flatnonzero(keep)
-            cells = cells if keep is None else cells.filter(to_arrow(keep))
-            mark = self.options.decimal
-            return parse_numbers(cells, mark, european, lambda n: self.line(places[n] % rows))
-
-        if all(values is None for values in stored):
-            return parse(columns).reshape(len(columns), rows)
-        values = np.stack([np.full(rows, np.nan) if found is None else found for found in stored])
-        unread = np.isnan(values)
-        if (mixed := unread.any(axis=1)).any():
-            values[unread] = parse(
-                (columns[at] for at in np.flatnonzero(mixed).tolist()), unread[mixed].ravel()
-            )
+    def numbers(self, column: int, what: str, remedy: str, blank: float = np.nan) -> Floats:
+        """Finite numbers. `blank` stands for an empty cell."""
+        values = self.stored_numbers(column)
+        if values is None or not np.isfinite(values).all():
+            cells, european = self.cells(column), self.about.delimiter == "semicolon"
+            if values is not None:
+                cells = pc.if_else(to_arrow(np.isfinite(values)), typed.BLANK, cells)
+            written = parse_numbers(cells, self.options.decimal, european, self.line)
+            if np.isnan(written).any():
+                written = np.where(is_empty(cells), blank, written)
+            values = written if values is None else np.where(np.isfinite(values), values, written)
+        if (bad := ~np.isfinite(values)).any():
+            cell = self.cells(column)[int(bad.argmax())].as_py()
+            fault = f"is {shown(cell)}, not a finite number" if cell else "is missing"
+            if bad[0] and cell and not self.headed:
+                remedy += f"; if this row is a header, add {self.options.flag('header')}"
+            raise self.error(bad, f"the {what} in column {self.name(column)} {fault}", remedy)
         return values
 
-    def check_width(self) -> None:
-        asked = any(self.names[at] in self.options.named for at in self.beside)
-        if (self.width if asked else len(self.positions)) < self.options.least_width:
-            needs = " and ".join(self.options.required)
-            raise InputError("the table has too few columns", f"it needs {needs}")
+    def take(self, rows: Ints) -> Self:
+        """A table of these rows, which keep their lines."""
+        some, line, which = copy(self), self.line, to_arrow(rows)
+        some.columns = {at: values.take(which) for at, values in self.columns.items()}
+        some._spelt = {at: self._spelt[at].take(which) for at in self._spelt}
+        some.mixed = {at: values[rows] for at, values in self.mixed.items()}
+        some.line = lambda row: line(int(rows[row]))
+        return some
+
+    def unnested(self, *columns: int) -> Self:
+        """With a row for each item of any lists in these columns."""
+        for at in columns:
+            if typed.is_list(self.columns[at]):
+                lists = pa.chunked_array([*map(typed.as_lists, self.columns[at].chunks)])
+                self = self.take(np.arange(len(self)).repeat(typed.lengths(lists)))
+                self.columns[at] = self._spelt[at] = pc.list_flatten(lists)
+        return self
+
+    def flip_header(self) -> None:
+        """Take the first row for the header or, if there is a header, take that for a row."""
+        line, shift = self.line, -1 if self.headed else 1
+        for at in self.own:
+            cells, name = self.cells(at), texts([self.names[at]]).cast(pa.string())
+            self.names[at] = "" if self.headed else cells[0].as_py()
+            self.columns[at] = pa.chunked_array([name, *cells.chunks]) if self.headed else cells[1:]
+        for at, values in self.mixed.items():
+            self.mixed[at] = np.r_[np.nan, values] if self.headed else values[1:]
+        self.line = lambda row: line(row + shift) if row + shift >= 0 else line(0) - 1
+        self.headed, self.guessed, self._spelt = not self.headed, False, {}
+
+    def warn(self, code: str, message: str) -> None:
+        self.journal.warn(code, f"{self.title}: {message}")
+
+    def hint(self, advice: str) -> None:
+        self.journal.hint(f"{self.title}: {advice}")
+
+    def error(self, rows: Mask, cause: str, remedy: str) -> InputError:
+        """Bad input on the first of these rows."""
+        return InputError(cause, remedy, self.title, self.line(int(rows.argmax())))
+
+    def reading(self, **columns: int | None) -> Reading:
+        used = {purpose: self.name(at) for purpose, at in columns.items() if at is not None}
+        return replace(self.about, header=self.headed, columns=used, rows=len(self))
 
 
 def is_empty(cells: pa.ChunkedArray) -> Mask:
     empty: Mask = to_numpy(pc.binary_length(cells)) == 0
     return empty
+
+
+def has_gaps(cells: pa.ChunkedArray) -> bool:
+    """`is_empty(cells).any()`, without a copy of the whole column's lengths."""
+    return any(pc.min(pc.binary_length(chunk)).as_py() == 0 for chunk in cells.chunks)

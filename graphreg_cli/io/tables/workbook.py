@@ -1,160 +1,128 @@
-"""A sheet of an Excel workbook. It is laid out as text is, but its numbers stay numbers."""
+"""A sheet of an Excel workbook. Its header is found as in text, but its numbers stay numbers."""
 
-import csv
 import io
 import re
 import warnings
-from collections import defaultdict
+import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
-from openpyxl.cell.read_only import EMPTY_CELL
-from openpyxl.cell.text import Text
-from openpyxl.reader.excel import ExcelReader
-from openpyxl.xml.constants import SHARED_STRINGS
-from openpyxl.xml.functions import fromstring
+import openpyxl
+import pyarrow as pa
 
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.source import Source, as_input_error, check_expansion
-from graphreg_cli.io.tables.delimited import is_comment
-from graphreg_cli.io.tables.header import TITLE_ROWS, names_every_role
+from graphreg_cli.io.tables.delimited import SAMPLE_ROWS, is_comment
+from graphreg_cli.io.tables.header import TITLE_ROWS, has_known_names, header_row
+from graphreg_cli.io.tables.layout import NoRowsError
 from graphreg_cli.io.tables.options import TableOptions
-from graphreg_cli.io.tables.text import TextTable, open_text
+from graphreg_cli.io.tables.table import Table
 from graphreg_cli.io.typed import spelt
-from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal
 
 _EXCEL_ROWS = 1 << 20
 _MERGED_DOWN = rb'mergeCell ref="([A-Z]+)(\d+):\1(\d{1,7})"'
-_ESCAPE = re.compile(r"_x(005F|00[01][0-9A-F]|FFF[EF])_")
+_ESCAPE = r"_x(005F|00[01][0-9A-F]|FFF[EF])_"
 """How a workbook stores a character that XML cannot hold, and the _ of text that looks so."""
 
 
-class SheetTable(TextTable):
+class SheetTable(Table):
     """The named sheet, or the first that shows a table."""
 
     def __init__(self, source: Source, options: TableOptions, journal: Journal) -> None:
-        self._numbers: dict[int, dict[int, float]] = defaultdict(dict)
-        """By column, and then by line."""
-        self._unsaved: dict[int, dict[int, str]] = defaultdict(dict)
-        """Likewise, the address of each formula that has no value."""
+        super().__init__(source.name, options, journal, "xlsx")
         with (
             as_input_error("this is not a sound xlsx workbook", "save it again, or as CSV"),
             warnings.catch_warnings(action="ignore"),  # about styles and extensions
         ):
-            book = _Book(source.whole(), data_only=True)
-            title = book.choose(options.sheet, options.flag("sheet"))
-            content = self._as_text(book, title)
-        text = open_text(source, replace(options, delimiter=","), journal, iter([content]))
-        vars(self).update(vars(text))
-        self.base_reading = replace(
-            self.base_reading, format="xlsx", sheet=title, encoding=None, delimiter=None
+            sheet = _Sheet(source.whole(), options)
+            rows = dict(sheet.rows())
+        if not rows:
+            raise NoRowsError("the file holds no rows", f"check {options.flag('sheet')}")
+        top = [[*map(sheet.spelt, row)] for row in islice(rows.values(), SAMPLE_ROWS)]
+        at = header_row(top, options)
+        names, lines = [] if at is None else top[at], [*rows][0 if at is None else at + 1 :]
+        width = max(len(names), options.least_width, *(len(rows[line]) for line in lines))
+        check_expansion(len(sheet.content), 8 * width * len(lines))
+        for column in range(width):
+            values = [rows[line][column] if column < len(rows[line]) else None for line in lines]
+            self._add(column, values, lines, sheet)
+        self.names, self.headed = [*names, *[""] * (width - len(names))], at is not None
+        self.guessed = options.header is None and not has_known_names(names, top, options)
+        self.line = lines.__getitem__
+        self.about = replace(self.about, sheet=sheet.title, skipped_lines=at or 0)
+
+    def _add(self, column: int, values: list[Any], lines: list[int], sheet: "_Sheet") -> None:
+        self.columns[column] = pa.chunked_array([texts(map(sheet.spelt, values)).cast(pa.string())])
+        self.mixed[column] = np.array(
+            [v if type(v) in (int, float) else np.nan for v in values], float
         )
-        if self.header and names_every_role(list(self.header), options):
-            for at in {*self._unsaved} & {*range(self.width)} - {self.find("weight")}:
-                for row in self.sample:  # so that a column of notes is not taken for numbers
-                    row[at] = "" if row[at] == "0" else row[at]
-
-    def load(self, wanted: Sequence[int]) -> None:
-        super().load(wanted)
-        for column in wanted:
-            unsaved = self._unsaved[column]
-            for line in filter(unsaved.get, self._lines if unsaved else ()):
-                cause = f"the formula in cell {unsaved[line]} has no saved value"
+        for value, line in zip(values, lines, strict=True):
+            if isinstance(value, _Unsaved):
+                cause = f"the formula in cell {value} has no saved value"
                 remedy = "recalculate and save the workbook in a spreadsheet, or write the value"
-                raise InputError(cause, remedy, line=line)
-
-    def stored_numbers(self, column: int) -> Floats | None:
-        return np.array([self._numbers[column].get(line, np.nan) for line in self._lines], float)
-
-    def exact_up_to(self, column: int) -> float:
-        """Excel keeps fifteen digits, and other writers those of a double."""
-        long = (number for number in self._numbers[column].values() if abs(number) > 1e15)
-        return 2.0**53 if any(number % 10 for number in long) else 1e15
-
-    @cached_property
-    def _lines(self) -> list[int]:
-        return [*map(self.line, range(self.loaded_rows))]
-
-    def _as_text(self, book: "_Book", title: str) -> bytes:
-        unsaved, text, line = book.unsaved_formulas(title), io.StringIO(), 1
-        plain, quoting = csv.writer(text), csv.writer(text, quoting=csv.QUOTE_ALL)
-        for row in book.unmerged_rows(title):
-            cells = [*map(book.spelt, row)]
-            for at, cell in enumerate(row):
-                if unsaved and (address := getattr(cell, "coordinate", "")) in unsaved:
-                    # It holds its place in the layout, and is an error only if it is read.
-                    cells[at], self._unsaved[at][line] = "0", address
-                elif type(cell.value) in (int, float):
-                    self._numbers[at][line] = cell.value
-            while cells and not cells[-1]:
-                cells.pop()
-            # Only a cell that stands alone is a comment here.
-            (quoting if cells[1:] and is_comment(cells[0]) else plain).writerow(cells)
-            line += 1 + len(re.findall(r"\r\n?|\n", ",".join(cells)))
-            check_expansion(len(book.content), text.tell())
-        return text.getvalue().encode()
+                self.faults.setdefault(column, InputError(cause, remedy, self.title, line))
 
 
-class _Book(ExcelReader):  # type: ignore[misc]
-    def __init__(self, content: bytes, data_only: bool) -> None:
-        super().__init__(io.BytesIO(content), read_only=True, data_only=data_only)
-        self.content = content
-        self.read()
-        self._escapes = not self._holds("docProps/", rb"(?i)openpyxl")  # it writes text as it is
+class _Unsaved(str):
+    """The address of a formula that has no value. It is an error only if its column is used."""
 
-    def read_strings(self) -> None:
-        """With their escapes, of which openpyxl would undo a half."""
-        if part := self.package.find(SHARED_STRINGS):
-            strings = fromstring(self.archive.read(part.PartName[1:])).iterfind("{*}si")
-            self.shared_strings = [Text.from_tree(string).content for string in strings]
+    __slots__ = ()
 
-    def choose(self, title: str | None, flag: str) -> str:
-        """A sheet of notes, with one cell to a row, is passed over."""
-        titles = [sheet.title for sheet in self.wb.worksheets]
-        if title and title not in titles:
-            choice = ", ".join(map(shown, titles))
-            raise InputError(f"there is no sheet {shown(title)}", f"give {flag} one of {choice}")
-        visible: list[str] = [name for name in titles if self.wb[name].sheet_state == "visible"]
-        return title or next(filter(self._has_table, visible), visible[0])
 
-    def rows(self, title: str) -> Iterator[Sequence[Any]]:
-        self.wb[title].reset_dimensions()  # the size that a sheet claims is often wrong
-        return islice(self.wb[title].iter_rows(), _EXCEL_ROWS)
+class _Sheet:
+    def __init__(self, content: bytes, options: TableOptions) -> None:
+        self.content, self._archive = content, zipfile.ZipFile(io.BytesIO(content))
+        # openpyxl has undone the escape of _ in shared strings, so only a line's end is sure there.
+        is_shared = self._holds("xl/sharedStrings", b"<si") or self._holds("docProps/", b"penpyxl")
+        self._escape = re.compile("_x(000D)_" if is_shared else _ESCAPE)
+        sheets = {sheet.title: sheet for sheet in self._book(data_only=True).worksheets}
+        if (title := options.sheet) and title not in sheets:
+            remedy = f"give {options.flag('sheet')} one of {', '.join(map(shown, sheets))}"
+            raise InputError(f"there is no sheet {shown(title)}", remedy)
+        visible = [sheet for sheet in sheets.values() if sheet.sheet_state == "visible"]
+        self._sheet = sheets[title] if title else next(filter(_has_table, visible), visible[0])
+        self.title: str = self._sheet.title
 
-    def unmerged_rows(self, title: str) -> Iterator[Sequence[Any]]:
-        """A cell that spans rows counts in each, as when pandas writes a grouped frame."""
-        spans = re.findall(_MERGED_DOWN, self.archive.read(self.wb[title]._worksheet_path))
+    def rows(self) -> Iterator[tuple[int, list[Any]]]:
+        """The number and the values of each row that is neither blank nor a comment."""
+        # A cell that spans rows counts in each, as when pandas writes a grouped frame.
+        spans = re.findall(_MERGED_DOWN, self._archive.read(self._sheet._worksheet_path))
         last_rows = {(column + top).decode(): int(last) for column, top, last in spans}
-        above: Sequence[Any] = ()
-        for number, row in enumerate(self.rows(title), 1):
+        unsaved, above, size = self._unsaved_formulas(), list[Any](), 0
+        for number, row in enumerate(_rows(self._sheet), 1):
+            check_expansion(len(self.content), size := size + len(row))
             if last_rows and any(cell.value is not None for cell in row):
                 above = row = [
-                    upper if last_rows.get(getattr(upper, "coordinate", ""), 0) >= number else cell
-                    for upper, cell in zip_longest(above, row, fillvalue=EMPTY_CELL)
+                    upper if last_rows.get(_address(upper), 0) >= number else cell
+                    for upper, cell in zip_longest(above, row)
                 ]
-            yield row
+            values = [cell and (None if cell.data_type == "e" else cell.value) for cell in row]
+            for at, cell in enumerate(row if unsaved else ()):
+                values[at] = _Unsaved(_address(cell)) if _address(cell) in unsaved else values[at]
+            while values and not spelt(values[-1]):
+                values.pop()
+            if values[1:] or (values and not is_comment(spelt(values[0]))):
+                yield number, values
 
-    def spelt(self, cell: Any) -> str:
-        value = None if cell.data_type == "e" else cell.value
+    def spelt(self, value: Any) -> str:
+        if isinstance(value, _Unsaved):
+            return "0"  # This holds its place in the layout.
         if isinstance(value, str):
-            return (
-                _ESCAPE.sub(lambda code: chr(int(code[1], 16)), value) if self._escapes else value
-            )
+            value = self._escape.sub(lambda code: chr(int(code[1], 16)), value)
         return str(value).upper() if isinstance(value, bool) else spelt(value)
 
-    def unsaved_formulas(self, title: str) -> set[str]:
+    def _unsaved_formulas(self) -> set[str]:
         """A program that writes a formula saves no value, or 0 and a request to recalculate."""
         if not self._holds("xl/worksheets/", rb"<(\w+:)?f[\s>]"):
             return set()
-        written = _Book(self.content, data_only=False).rows(title)
         cells = [
             cell
-            for rows in zip(self.rows(title), written, strict=True)
+            for rows in zip(_rows(self._sheet), _rows(self._book(False)[self.title]), strict=True)
             for cell, formula in zip(*rows, strict=True)
             if formula.data_type == "f"
         ]
@@ -162,10 +130,24 @@ class _Book(ExcelReader):  # type: ignore[misc]
         stale &= all(cell.value == 0 and cell.data_type == "n" for cell in cells)
         return {c.coordinate for c in cells if stale or (c.value is None and c.data_type != "str")}
 
-    def _has_table(self, title: str) -> bool:
-        top = islice(self.rows(title), TITLE_ROWS)
-        return any(sum(cell.value is not None for cell in row) > 1 for row in top)
+    def _book(self, data_only: bool) -> Any:
+        return openpyxl.load_workbook(io.BytesIO(self.content), read_only=True, data_only=data_only)
 
     def _holds(self, folder: str, pattern: bytes) -> bool:
-        names = (name for name in self.archive.namelist() if name.startswith(folder))
-        return any(re.search(pattern, self.archive.read(name)) for name in names)
+        names = (name for name in self._archive.namelist() if name.startswith(folder))
+        return any(re.search(pattern, self._archive.read(name)) for name in names)
+
+
+def _rows(sheet: Any) -> Iterator[Sequence[Any]]:
+    sheet.reset_dimensions()  # the size that a sheet claims is often wrong
+    return islice(sheet.iter_rows(), _EXCEL_ROWS)
+
+
+def _has_table(sheet: Any) -> bool:
+    """A sheet of notes has one cell to a row."""
+    top = islice(_rows(sheet), TITLE_ROWS)
+    return any(sum(cell.value is not None for cell in row) > 1 for row in top)
+
+
+def _address(cell: Any) -> str:
+    return getattr(cell, "coordinate", "")

@@ -27,8 +27,11 @@ SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1 << 20, 1 << 14, 32_767
 
 _FORMATS = {f".{name}": name for name in OUTPUT_FORMATS}
 _FORMATS |= {".tab": "tsv", ".pq": "parquet", ".ndjson": "jsonl"}
-_NAMES_A_FORMAT = r"\.(?!(te?xt|data?|out|log|te?mp|new|part)$)[a-z]{2,8}"
-"""A short word does, unless it stands for plain text or a draft. A date or a number does not."""
+_OTHER_FORMATS = (
+    r"\.(json|ya?ml|xml|html?|pdf|png|svg|sql|gml|sif|net|mtx|dot|xls[mb]?|ods|feather|arrow|orc"
+    r"|avro|db|sqlite3?|np[yz]|pkl|pickle|h5|zip|tar|tgz|7z|gzip|zstd|snappy)"
+)
+"""CSV under one of these names would mislead. Any other suffix is the user's own."""
 _COMPRESSORS: dict[str, Any] = {
     # With no name or time in the stream, the same table gives the same bytes.
     ".gz": lambda file: gzip.GzipFile("", "wb", 3, file, mtime=0),
@@ -53,7 +56,7 @@ def named_format(path: str, given: str | None = None) -> str:
         raise UsageError(f"-o {path} and --output-format {given} contradict each other; drop one")
     if path.endswith(os.sep) and (packing or form not in ("csv", "jsonl")):
         raise UsageError(f"cannot write {path}: a folder gets plain CSV or JSON Lines; drop the /")
-    if not (given or suffix in _FORMATS) and re.fullmatch(_NAMES_A_FORMAT, suffix):
+    if not given and re.fullmatch(_OTHER_FORMATS, suffix):
         raise UsageError(
             f"cannot write {path}: the {suffix} format is not written; end the name in one of"
             f" .{', .'.join(OUTPUT_FORMATS)}, perhaps with one of {', '.join(_COMPRESSORS)} after"

@@ -7,7 +7,6 @@ import pyarrow as pa
 
 from graphreg_cli.data.attributes import Attributes, Column
 from graphreg_cli.errors import clipped, escaped
-from graphreg_cli.io.tables.options import folded
 from graphreg_cli.runtime.arrays import Ints, texts, to_arrow
 
 MOST_COLUMNS = 30
@@ -20,12 +19,12 @@ def content(attributes: Attributes, nodes: Ints, taken: Collection[str]) -> dict
     # If some columns must go, the numbers go first, since words tell a reader more.
     kept = np.argsort([column.kind == "number" for column in readable], kind="stable")
     rows = attributes.rows_of(nodes)
-    names, columns = {*map(folded, taken)}, {}
+    names, columns = {*map(str.casefold, taken)}, {}
     for column in (readable[at] for at in np.sort(kept[:MOST_COLUMNS])):
         name, *cells = map(_one_line, [column.name, *_cells(column, rows)])
-        while folded(name) in names:
+        while name.casefold() in names:
             name = f"table_{name}"
-        names.add(folded(name))
+        names.add(name.casefold())
         columns[name] = texts(cells)
     return columns
 

@@ -1,0 +1,59 @@
+"""Which column says what each row is about: the one whose values name the nodes."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+
+from graphreg_cli.errors import shown
+from graphreg_cli.io.readers.first_rows import Known
+from graphreg_cli.io.readers.profiles import Profile
+from graphreg_cli.io.tables.headings import familiar, folded
+from graphreg_cli.io.tables.table import Table
+from graphreg_cli.runtime.arrays import positions, texts
+
+
+def called_ids(columns: list[Profile], headings: Collection[str] = ()) -> list[Profile]:
+    """Those with a familiar name, and then those with a name that another file has for its ids."""
+    first = familiar([c.name for c in columns], "id")
+    shared = [c for c in columns if c.name and folded(c.name) in map(folded, headings)]
+    return shared if first is None else [columns[first], *shared]
+
+
+def agreeing_column(columns: list[Profile], known: Known, called: list[Profile]) -> Profile | None:
+    """None if no column is `called` ids or names a node."""
+    for column in called:
+        if 2 * known(column.values) > len(column.values):
+            return column
+    counts = {c: known(c.values) for c in columns}
+    agreeing = [c for c, count in counts.items() if 2 * count > max(counts.values())]
+    worded = [c for c in agreeing if c.kind != "integer"]
+    if called or worded or not agreeing:
+        return next(iter([c for c in called if c in agreeing] or worded or called), None)
+    # Whole numbers name numbered nodes by chance, and those that count the rows most of all.
+    first, *others = [c for c in agreeing if not c.is_margin] or agreeing
+    for rival in (c for c in others if counts[c] >= counts[first]):
+        if first.is_numbering and rival.is_called_id:
+            return rival
+        is_better = counts[rival] > counts[first] and not first.is_called_id
+        if first.is_numbering or rival.is_called_id or is_better:
+            doubt_ids(rival, f"in column {first}")
+    return first
+
+
+def doubt_ids(column: Profile, otherwise: str) -> None:
+    option = f"--id-column {shown(column.table.name(column.at))}"
+    message = f"the ids may be in column {column}, or {otherwise}; say which, as in {option}"
+    column.table.warn("doubtful-column", message)
+
+
+def distinct_ids(table: Table, column: int) -> pa.Array:
+    ids = pa.concat_arrays([texts([]), *table.ids(column, "id").cast(pa.large_string()).chunks])
+    first = positions(ids, among=ids)
+    if (repeats := first != np.arange(len(ids))).any():
+        row = int(repeats.argmax())
+        cause = f"the id {shown(ids[row].as_py())} is also on line {table.line(int(first[row]))}"
+        other = ", or give another --id-column (none numbers the rows)"
+        remedy = "give each node one row" + other * (table.options.role == "features")
+        raise table.error(repeats, cause, remedy)
+    return ids

@@ -1,0 +1,199 @@
+"""What a whole column holds: the evidence for its part. The order of the rows has no say."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphreg_cli.errors import InputError, clipped, shown
+from graphreg_cli.io import typed
+from graphreg_cli.io.tables.headings import familiar, is_blank, is_id_name
+from graphreg_cli.io.tables.numbers import is_date
+from graphreg_cli.io.tables.table import Table, has_gaps
+from graphreg_cli.runtime import sizes
+from graphreg_cli.runtime.arrays import Floats, texts, to_arrow, to_numpy
+
+MOST_COLUMNS = 30
+"""Keys are sought among so many."""
+SAMPLED_CELLS, EXAMPLES = 50_000, 100
+FEWEST_TO_JUDGE = 5
+"""In fewer rows, any column may happen to have no repeats."""
+_DATES = ((1900, 2100), (19000101, 21001231), (3e8, 4e9), (3e11, 4e12), (3e14, 4e15), (3e17, 4e18))
+"""Years, YYYYMMDD, and Unix time from seconds to nanoseconds."""
+_KINDS = {
+    "integer": r"-?\d{1,18}(\.0)?",
+    "amount": r"[-+−($€£¥₹]*(\d*|\d{1,3}([, ']\d{3})+|[\d.]+(?=,))([.,]\d+)?([eE][-+]?\d+)?[)%]?",
+}
+_FRACTION = r".*\d([.,]\d*[1-9]\d*[)%]?|[eE]-\d+)"
+
+
+class Profile:
+    def __init__(self, table: Table, at: int, sampled: bool = False) -> None:
+        """If `sampled`, a long column is judged by the values that hash to a chosen few numbers.
+
+        Those are the same in every column, so two samples overlap as their columns do.
+        """
+        self.table, self.at, self.name, self._sampled = table, at, table.names[at], sampled
+
+    def __str__(self) -> str:
+        examples = ", ".join(shown(clipped(cell, 24)) for cell in sorted({*self.examples})[:2])
+        return f"{shown(self.table.name(self.at))} ({examples})"
+
+    @cached_property
+    def all_cells(self) -> pa.ChunkedArray:
+        """Those that are not empty, with a cell for each item of a list."""
+        with suppress(InputError):  # It is then of no use as a key.
+            cells = self.table.unnested(self.at).spelt(self.at)
+            return cells.filter(pc.not_equal(cells, typed.BLANK)) if has_gaps(cells) else cells
+        return pa.chunked_array([], pa.string())
+
+    @cached_property
+    def cells(self) -> pa.ChunkedArray:
+        cells = self.all_cells
+        if not self._sampled or len(self.table) < sizes.COMPILED_FROM_EDGES:
+            return cells
+        from graphreg_cli.data.numbering import id_buckets
+
+        count = min(len(self.table) // SAMPLED_CELLS, 1 << 15)
+        chosen = (c.filter(to_arrow(id_buckets(c, count) == 0)) for c in cells.chunks if len(c))
+        sample = pa.chunked_array(chosen, pa.string())
+        # A column of a few values may have none in the sample.
+        return sample if len(sample) else cells[:SAMPLED_CELLS]
+
+    @cached_property
+    def values(self) -> pa.Array:
+        return pc.unique(self.cells).cast(pa.large_string())
+
+    @cached_property
+    def examples(self) -> list[str]:
+        """The first and the last cells in alphabetical order."""
+        ends = (
+            choose(self.cells, EXAMPLES) for choose in (pc.bottom_k_unstable, pc.top_k_unstable)
+        )
+        return (
+            [cell[:200] for rows in ends for cell in self.cells.take(rows).to_pylist()]
+            if len(self.cells)
+            else []
+        )
+
+    @cached_property
+    def kind(self) -> Literal["empty", "date", "amount", "integer", "text"]:
+        stored = self.table.columns[self.at]
+        if pa.types.is_temporal(stored.type):
+            return "date"
+        if pa.types.is_floating(stored.type) and (np.modf(typed.floats(stored))[0] > 0).any():
+            return "amount"
+        if 2 * len(self.all_cells) < max(1, len(self.table)):
+            return "empty"
+        cells = self.examples
+        whole, numbers = (sum(bool(re.fullmatch(k, c)) for c in cells) for k in _KINDS.values())
+        if whole == len(cells):
+            return (
+                "date"
+                if self.is_datelike and re.search("(?i)time|date|year", self.name)
+                else "integer"
+            )
+        if 2 * numbers >= len(cells) and any(re.fullmatch(_FRACTION, c) for c in cells):
+            return "amount"
+        return "date" if 2 * sum(map(is_date, cells)) >= len(cells) else "text"
+
+    @cached_property
+    def _numbers(self) -> Floats:
+        """The values, if they are whole numbers."""
+        with suppress(pa.ArrowInvalid):
+            return to_numpy(self.values.cast(pa.int64())).astype(float)
+        return np.empty(0)
+
+    @property
+    def is_datelike(self) -> bool:
+        numbers = self._numbers
+        return len(numbers) > 0 and any(
+            a <= numbers.min() and numbers.max() <= b for a, b in _DATES
+        )
+
+    @property
+    def is_unique(self) -> bool:
+        return len(self.values) == len(self.cells)
+
+    @property
+    def is_numbering(self) -> bool:
+        """Whether the values count from 0 or 1 with no gap, as the numbers of rows do."""
+        numbers = self._numbers
+        return bool(len(numbers) > 2 and 0 <= numbers.min() <= 1 and np.ptp(numbers) < len(numbers))
+
+    @property
+    def is_index(self) -> bool:
+        """Whether it is a data frame's index, perhaps saved as a first column with no name."""
+        unnamed = self.at == 0 and self.table.headed and is_blank(self.name)
+        return unnamed or self.at in self.table.index
+
+    @property
+    def is_margin(self) -> bool:
+        """Whether it may only say how the rows were numbered or filed."""
+        unnamed = is_blank(self.name) or self.name == "index"
+        numbers = self.is_index and unnamed and self.kind in ("integer", "empty")
+        return numbers or self.at in self.table.keys
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether it is the index that any data frame has."""
+        is_index = self.is_margin and self.is_index and self.is_unique
+        return is_index and bool(self._numbers.max(initial=-1) == len(self._numbers) - 1)
+
+    @property
+    def is_measure(self) -> bool:
+        is_weight = self.kind == "integer" and familiar([self.name], "weight") == 0
+        return is_weight or self.kind == "amount"
+
+    @property
+    def may_be_ids(self) -> bool:
+        return self.kind in ("integer", "text") and not self.is_measure
+
+    @property
+    def is_called_id(self) -> bool:
+        return is_id_name(self.name)
+
+    def is_category(self, beside: Iterable["Profile"]) -> bool:
+        """Whether it has only a few values, which recur."""
+        count = len(self.values)
+        if count > 10 or 2 * count > len(self.table):
+            return False
+        return count <= 3 or any(len(c.values) >= 5 * count for c in beside if c.may_be_ids)
+
+    def count_of(self, ids: pa.Array) -> int:
+        """How many of these distinct ids it holds."""
+        found = pc.index_in(self.all_cells, value_set=ids.cast(pa.string()))
+        return int(pc.count_distinct(found).as_py())
+
+    def shared_with(self, other: "Profile") -> int:
+        return int(np.count_nonzero(to_numpy(pc.is_in(self.values, value_set=other.values))))
+
+    def holds(self, cell: str) -> bool:
+        return self.count_of(texts([cell])) > 0
+
+
+def profiles(
+    table: Table, taken: Iterable[int | None] = (), sampled: bool = False
+) -> list[Profile]:
+    """The loaded columns that have no use yet, in the order of a frame's CSV, but margins last."""
+    free = table.columns.keys() - {*taken}
+    own = [at for at in table.own if at in free]
+    order = [*table.index, *own[:MOST_COLUMNS], *table.keys]
+    order += [
+        at
+        for at in own[MOST_COLUMNS:]
+        if is_id_name(table.names[at]) or familiar([table.names[at]], "id") == 0
+    ]
+    return sorted(
+        (Profile(table, at, sampled) for at in order if at in free), key=lambda c: c.is_margin
+    )
+
+
+def listed(columns: Iterable[Profile]) -> str:
+    *others, last = map(str, [*columns][:8])
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,120 @@
+"""A column has one template: what surrounds its numbers does not change them."""
+
+import datetime
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from attribute_tables import one_column
+from pyarrow import parquet
+from reading import read, refusal
+
+from graphreg_cli import GraphClassifier
+from graphreg_cli.errors import InputError
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["3,914.76", "(2,484.10)", "($5.00)"], [3914.76, -2484.1, -5]),
+        (["CHF 1'130.47", "CHF -20.50", "CHF 7"], [1130.47, -20.5, 7]),
+        (["1.130,47 EUR", "20,50- EUR"], [1130.47, -20.5]),
+        (["R$ 1.130,47", "-R$ 2,50"], [1130.47, -2.5]),
+        (["Rs. 12,34,567.5", "Rs.500"], [1234567.5, 500]),
+        (["12.5 CR", "3.25 DR", "4-"], [12.5, -3.25, -4]),
+        (["12.84 kmpl", "24kmpl", "NA"], [12.84, 24, None]),
+        ([" 36 months", "60 months"], [36, 60]),
+        (["54 m2", "71.5 m2"], [54, 71.5]),
+        (["\u22123.5°C", "+12°C", ".5°C"], [-3.5, 12, 0.5]),
+        (["1200円", "35円"], [1200, 35]),
+    ],
+)
+def test_numbers(tmp_path, cells, values):
+    got = one_column(tmp_path, cells)
+    assert (got.kinds["x"], got.codes) == ("number", [])
+    np.testing.assert_array_equal(got.values["x"][: len(values)], np.array(values, float))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["C1", "C17"],
+        ["store 4", "store 9"],
+        ["1st", "2nd", "3rd"],
+        ["18-24", "25-34"],
+        ["5 kg", "9 lb"],
+        ["10.0.0.1", "10.0.0.2"],
+        ["020 7946 0958", "020 7946 0111"],
+    ],
+)
+def test_codes_stay_categories(tmp_path, cells):
+    assert one_column(tmp_path, cells).kinds["x"] == "category"
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["{}, {}", "{} {}", "({}; {})", "POINT ({} {})", "array([{}, {}], dtype=float32)", "{{{},{}}}",
+     "[np.float64({}), np.float64({})]"],
+)  # fmt: skip
+def test_several_numbers_are_a_vector(tmp_path, form):
+    got = one_column(tmp_path, [form.format(0.5, -2e-07), form.format(1.5, 3.25)])
+    assert got.values["x"][:2].tolist() == [[0.5, -2e-07], [1.5, 3.25]]
+
+
+def test_lists_of_tags_are_text_and_a_cut_vector_is_an_error(tmp_path):
+    assert (
+        one_column(tmp_path, [f"[{n}, 70{', 9' * (n % 3)}]" for n in range(30)]).kinds["x"]
+        == "text"
+    )
+    with pytest.raises(InputError, match=r"line 3: .* cut short"):
+        one_column(tmp_path, ["[0.1 0.2 0.3]", "[0.1 0.2 ... 0.9]"])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["Sat Mar 02 00:00:00 +0000 2024", "Tue Feb 13 00:00:00 +0000 2024"],
+        ["Sat Mar  2 00:00:00 UTC 2024", "Tue Feb 13 00:00:00 UTC 2024"],
+        ["Sat, 02 Mar 2024 00:00:00 GMT", "Tue, 13 Feb 2024 00:00:00 GMT"],
+        ["2024-03-02", "13/02/2024"],
+        ["02/03/2024", "13/02/2024", "2024-03-02"],
+        ["March 2nd, 2024", "February 13th, 2024"],
+        ["02MAR2024", "13FEB2024"],
+        ["2024年3月2日", "2024年2月13日"],
+    ],
+)
+def test_dates(tmp_path, cells):
+    got = one_column(tmp_path, cells)
+    days = [
+        (datetime.date(2024, *day) - datetime.date(1970, 1, 1)).days for day in ((3, 2), (2, 13))
+    ]
+    assert (got.values["x"][:2].tolist(), got.codes) == (days, [])
+
+
+def test_new_rows_are_read_by_the_fitted_template():
+    frame = pd.DataFrame({"x": [f"{n},5 kg" for n in range(40)], "kind": ["p", "q"] * 20})
+    model = GraphClassifier().fit(frame, np.arange(40) >= 20)
+    new = pd.DataFrame({"x": ["2,125 kg", "38"], "kind": ["p", "p"]})
+    assert model.predict(new).tolist() == [False, True]
+
+
+def test_word2vec_has_words_that_look_like_comments(tmp_path):
+    got = read(tmp_path, features="4 2\ncat 0.1 0.2\n# 0.2 0.1\n% 5.1 5.0\ndog 5.1 5.2\n")
+    assert (got.ids, got.codes) == (["cat", "#", "%", "dog"], [])
+
+
+def test_sparks_timestamps_reach_the_year_9999(tmp_path):
+    table = pa.table({"source": ["a"], "target": [datetime.datetime(9999, 12, 31)]})
+    parquet.write_table(table, tmp_path / "e", use_deprecated_int96_timestamps=True)
+    assert read(tmp_path, (tmp_path / "e").read_bytes()).ids == ["a", "9999-12-31"]
+
+
+def test_a_refusal_names_the_limit(tmp_path):
+    row = '{"source": "a", "target": "b"}\n'
+    deep = row * 2 + '{"source": ' + "[" * 5000 + "]" * 5000 + "}\n"
+    assert "nested more deeply" in refusal(tmp_path, deep).cause
+    long = row * 2 + '{"source": "' + "a" * (17 << 20) + '"}\n'
+    assert "limit of 16 MiB" in refusal(tmp_path, long).cause
+    cell = pd.DataFrame({"source": ["a" * (17 << 20)], "target": ["b"]}).to_parquet()
+    assert "limit of 16 MiB" in refusal(tmp_path, cell).cause
