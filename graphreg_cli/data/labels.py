@@ -15,7 +15,7 @@ from graphreg_cli.data.spelling import doubt_respelt, doubt_twin_names, near_mat
 from graphreg_cli.data.target import NO_SEEDS, Seeds
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime import limits
-from graphreg_cli.runtime.arrays import Ints, positions, text, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Floats, Ints, positions, text, texts, to_arrow, to_numpy
 from graphreg_cli.runtime.far import picked
 from graphreg_cli.runtime.journal import Journal
 
@@ -32,6 +32,8 @@ class Labels:
     path: str | None = None
     line: Callable[[int], int | None] = lambda row: None
     """Gives a row's line in the file, for messages."""
+    weights: Floats | None = None
+    """Only in a list for a ranking, whose classes mean nothing."""
 
     def error(self, cause: str, remedy: str, row: int | None = None) -> InputError:
         return InputError(cause, remedy, self.path, None if row is None else self.line(row))

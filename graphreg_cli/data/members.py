@@ -1,7 +1,5 @@
 """From lists of nodes that belong, and of nodes that do not, to the target of a ranking."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,19 +8,12 @@ from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.labels import Labels, with_missing
 from graphreg_cli.data.target import Members, Seeds
 from graphreg_cli.errors import shown
-from graphreg_cli.runtime.arrays import Floats, Ints, positions
+from graphreg_cli.runtime.arrays import Ints, positions
 from graphreg_cli.runtime.journal import Journal
 
 
-@dataclass(frozen=True)
-class NodeList(Labels):
-    """A list as a file gives it. Its classes mean nothing."""
-
-    weights: Floats | None = None
-
-
 def match_members(
-    graph: Relation, seeds: NodeList, negatives: NodeList | None, journal: Journal
+    graph: Relation, journal: Journal, seeds: Labels, negatives: Labels | None = None
 ) -> tuple[Relation, Members]:
     """The graph gains a node for each id that it lacked."""
     graph, nodes, rows = _matched(graph, seeds, journal)
@@ -38,7 +29,7 @@ def match_members(
     return graph, Members(members, negatives=excluded)
 
 
-def _matched(graph: Relation, members: NodeList, journal: Journal) -> tuple[Relation, Ints, Ints]:
+def _matched(graph: Relation, members: Labels, journal: Journal) -> tuple[Relation, Ints, Ints]:
     """The graph, the list's distinct nodes, and the first row of each."""
     listed = members.ids.cast(pa.large_string())
     ids = pc.unique(listed)

@@ -5,7 +5,7 @@ from reading import read, refusal
 
 from graphreg_cli.data.spelling import near_matches
 from graphreg_cli.errors import InputError
-from graphreg_cli.io.readers.labels import read_priors
+from graphreg_cli.io.readers.priors import read_priors
 from graphreg_cli.io.readers.table_options import side_table
 from graphreg_cli.io.tables.opening import load_table
 from graphreg_cli.options.inputs import Inputs

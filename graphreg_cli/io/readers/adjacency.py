@@ -9,7 +9,7 @@ import pyarrow as pa
 from graphreg_cli.data.build import NumberedEdges
 from graphreg_cli.data.convert import from_matrix
 from graphreg_cli.errors import InputError
-from graphreg_cli.io.readers.edges import named_ends
+from graphreg_cli.io.readers.edge_columns import named_ends
 from graphreg_cli.io.tables.delimited import Row
 from graphreg_cli.io.tables.header import names_rows
 from graphreg_cli.io.tables.numbers import is_number

@@ -15,8 +15,8 @@ from graphreg_cli.errors import InputError, UsageError, shown
 from graphreg_cli.io.detect import format_of
 from graphreg_cli.io.readers.columns import Unused, as_evidence, read_columns
 from graphreg_cli.io.readers.first_rows import among, settle_header
-from graphreg_cli.io.readers.keys import distinct_ids
-from graphreg_cli.io.readers.labels import first_ids
+from graphreg_cli.io.readers.keys import distinct_ids, first_ids
+from graphreg_cli.io.readers.listings import Clues
 from graphreg_cli.io.readers.profiles import Profile, profiles
 from graphreg_cli.io.readers.row_ids import id_column
 from graphreg_cli.io.readers.slips import doubt_last_row
@@ -36,15 +36,11 @@ _LISTED_COLUMNS = 100
 
 def load_features(
     inputs: Inputs,
-    nodes: pa.Array | None,
-    classes: pa.Array | None,
+    clues: Clues,
     headings: list[str],
     journal: Journal,
 ) -> tuple[Features, list[Reading]]:
-    """The table should agree with other files: with their `nodes`, and their `headings` for those.
-
-    `classes` are those of any labels that another file gives.
-    """
+    """The ids in the `clues` are the edges' if there are any. `headings` are their names there."""
     path, options = inputs.features, feature_table(inputs)
     if path in inputs.parts:
         table = load_table(path, inputs.parts, options, journal)
@@ -56,7 +52,7 @@ def load_features(
     if inputs.ids is not None:
         raise UsageError("--ids is for an array; a table has its ids in a column, see --id-column")
     with reported_under(path):
-        features, reading = _table_rows(table, inputs, nodes, classes, headings)
+        features, reading = _table_rows(table, inputs, clues, headings)
     return features, [reading]
 
 
@@ -85,11 +81,10 @@ def _array_rows(
 def _table_rows(
     table: Table,
     inputs: Inputs,
-    nodes: pa.Array | None,
-    classes: pa.Array | None,
+    clues: Clues,
     headings: list[str],
 ) -> tuple[Features, Reading]:
-    alone = inputs.edges is None
+    alone, nodes, classes = inputs.edges is None, clues.ids, clues.classes
     # With other labels, --label-column may name a column of their file only.
     labelled = inputs.label_column and (classes is None or table.has_column(inputs.label_column))
     label = table.find("label", inputs.label_column) if labelled else None
@@ -104,7 +99,11 @@ def _table_rows(
             raise UsageError("the --id-column has another use too; keep one")
     else:
         free = profiles(table, [label, *ignored, *told])
-        found = id_column(free, nodes, headings, alone) if len(table.names) > 1 else None
+        found = (
+            id_column(free, nodes, [clues.heading, *headings], alone)
+            if len(table.names) > 1
+            else None
+        )
         node = found.at if found else None
     if node is None and table.keys and table.faults and not inputs.id_column:
         raise next(iter(table.faults.values()))  # The rows have lost their numbers.
@@ -113,7 +112,7 @@ def _table_rows(
         doubt_last_row(table, node)
     ids = numbered_ids(len(table)) if node is None else distinct_ids(table, node)
 
-    numbered = inputs.id_column is None and (
+    numbered = (inputs.id_column is None or alone) and (
         node is None or (alone and Profile(table, node).counts_rows)
     )
     skipped = {node, label, *ignored, *table.index}

@@ -36,9 +36,8 @@ def settle_header_of_edges(table: Table) -> None:
             table.flip_header()
             table.names, table.headed = [""] * len(table.names), False
         return
-    if any(
-        is_number(cell) or "/" in cell or _shape(cell) in map(_shape, below) for cell in first[:2]
-    ):
+    shapes = {*map(_shape, below)}
+    if any(is_number(cell) or "/" in cell or _shape(cell) in shapes for cell in first[:2]):
         return
     columns = (table.cells(at)[1:] for at in table.own[:2])
     if any((positions(cells, among=texts(first[:2])) >= 0).any() for cells in columns):
@@ -61,18 +60,12 @@ def settle_header(table: Table, ids: int, known: Known, classes: int | None = No
     first, *below = table.cells(ids)[:200].to_pylist()
     if known(texts([first])) or is_number(first) or (below and not known(column.values)):
         return
-    if classes is None:
-        is_header = bool(re.fullmatch(_HEADING, first)) or _stands_out(first, below)
-    else:
-        counts = np.bincount(positions(table.cells(classes), among=pc.unique(table.cells(classes))))
-        if counts[0] > 1:
-            return
-        is_header = (
-            bool(re.fullmatch(_HEADING, first))
-            or _stands_out(first, below)
-            or bool((counts[1:] > 1).all())
-        )
-        if not is_header and _shape(first) not in map(_shape, below):
+    is_header = bool(re.fullmatch(_HEADING, first)) or _stands_out(first, below)
+    if classes is not None:
+        cells = table.cells(classes)
+        own, *others = np.bincount(positions(cells, among=pc.unique(cells))).tolist()
+        is_header = own == 1 and (is_header or 1 not in others)
+        if own == 1 and not is_header and _shape(first) not in map(_shape, below):
             _doubt(table, f"{shown(first)} is no node, and its class never recurs")
     if is_header:
         table.flip_header()

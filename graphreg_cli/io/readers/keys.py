@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from graphreg_cli.errors import shown
 from graphreg_cli.io.readers.first_rows import Known
-from graphreg_cli.io.readers.profiles import Profile
+from graphreg_cli.io.readers.profiles import Profile, profiles
 from graphreg_cli.io.tables.headings import familiar, folded
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.runtime.arrays import positions, texts
@@ -45,6 +45,12 @@ def doubt_ids(column: Profile, otherwise: str) -> None:
     option = f"--id-column {shown(column.table.name(column.at))}"
     message = f"the ids may be in column {column}, or {otherwise}; say which, as in {option}"
     column.table.warn("doubtful-column", message)
+
+
+def first_ids(table: Table, given: str | None = None) -> int:
+    """In a list of nodes that need not be in the graph."""
+    found = table.find("id", given if table.has_column(given) else None)
+    return profiles(table)[0].at if found is None else found
 
 
 def distinct_ids(table: Table, column: int) -> pa.Array:

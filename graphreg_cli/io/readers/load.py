@@ -4,7 +4,7 @@ The small tables are loaded first, and say what the seeds seem to be called. The
 as to agree with that. Each other table is then read so as to agree with the graph's nodes.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,29 +17,27 @@ from graphreg_cli.data.dataset import Dataset, local
 from graphreg_cli.data.giveaway import report_giveaways
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.join import Features, join_rows
-from graphreg_cli.data.labels import Labels, match_labels
-from graphreg_cli.data.members import match_members
+from graphreg_cli.data.labels import Labels
 from graphreg_cli.data.relations import ids_by_kind
 from graphreg_cli.data.spelling import report_lookalikes
-from graphreg_cli.data.target import NO_SEEDS, Classes, LabelSets, Target
+from graphreg_cli.data.target import Target
 from graphreg_cli.errors import InputError
 from graphreg_cli.io.readers.features import load_features
-from graphreg_cli.io.readers.labels import Listing, first_ids, read_labels, read_priors
-from graphreg_cli.io.readers.members import read_members
-from graphreg_cli.io.readers.profiles import Profile, profiles
-from graphreg_cli.io.readers.relations import Clues, ShardReader, load_relations
-from graphreg_cli.io.readers.sheets import check_sheet
+from graphreg_cli.io.readers.keys import first_ids
+from graphreg_cli.io.readers.relations import ShardReader, load_relations
 from graphreg_cli.io.readers.slips import check_own_kind
-from graphreg_cli.io.readers.table_options import label_table, side_table
+from graphreg_cli.io.readers.table_options import side_table
+from graphreg_cli.io.readers.targets import SeedFiles
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, display_name, reported_under
-from graphreg_cli.io.tables.headings import folded
-from graphreg_cli.io.tables.layout import NoRowsError
 from graphreg_cli.io.tables.opening import load_table
-from graphreg_cli.options.inputs import FOR_RANKING, Inputs
+from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import positions, to_arrow
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import return_spare_memory
+
+_ORDER = "edges features ids labels seeds negatives truth nodes priors".split()
+"""Of the files in a summary, and in a checkpoint."""
 
 
 @dataclass(frozen=True)
@@ -64,127 +62,50 @@ def load(
     read_shards: ShardReader | None = None,
 ) -> Loaded:
     with journal.stage("read", goes_on=True):
-        listings = [*_listings(inputs, journal)]
-        clues = _clues(listings, inputs)
-    attributes = features = own_labels = None
+        seed_files = SeedFiles(inputs, journal, fewest_classes)
+        clues = seed_files.clues()
+    attributes = features = labels = None
     readings, construction = list[Reading](), dict[str, Any]()
     if inputs.edges is not None:
-        relations, readings, own_labels = load_relations(inputs, clues, journal, read_shards)
+        relations, readings, labels = load_relations(inputs, clues, journal, read_shards)
         graph = next(iter(relations.values()))  # It gathers the nodes that other files add.
+        classes = pc.unique(labels.classes) if labels else clues.classes
+        clues = replace(clues, ids=graph.row_ids, classes=classes)
     if inputs.features is not None:
-        nodes = graph.row_ids if inputs.attributed else clues.ids
-        classes = pc.unique(own_labels.classes) if own_labels else clues.classes
         with journal.stage("read", goes_on=True):
-            features, own = load_features(
-                inputs, nodes, classes, [clues.heading, *_headings(readings)], journal
-            )
-            if inputs.attributed:
-                check_own_kind(own, graph.kinds)
-                graph, attributes, own[0] = _joined(
-                    [*relations.values()], features, own[0], inputs, journal
-                )
-        if not inputs.attributed:
+            features, own = load_features(inputs, clues, _headings(readings), journal)
+        if inputs.edges is None:
             graph, attributes, construction = _linked(features, inputs, journal)
             relations = {"neighbours": graph}
-        readings, own_labels = readings + own, features.labels or own_labels
+        else:
+            graph, attributes, own[0] = _joined(relations, features, own[0], inputs, journal)
+        readings, labels = readings + own, features.labels or labels
 
     with journal.stage("build"):
-        extra = []
+        headings = _headings(readings)
         if inputs.nodes is not None:
             table = load_table(inputs.nodes, inputs.parts, side_table(inputs, "nodes"), journal)
             nodes = pc.unique(table.ids(column := first_ids(table), "node")).cast(pa.large_string())
             graph = graph.with_isolated(nodes.filter(to_arrow(graph.find(nodes) < 0)))
-            extra.append(table.reading(id=column))
-        found: dict[str, list[Any]] = {role: [] for role in ("labels", "truth", *FOR_RANKING)}
-        headings, first = _headings(readings), len(readings)
-        for listing in listings:
-            role = listing.table.options.role
-            with reported_under(listing.table.title):
-                reader = read_members if role in FOR_RANKING else read_labels
-                rows, reading = reader(listing, inputs, graph.count_of, headings)
-            check_own_kind([reading], graph.kinds)
-            found[role].append(rows if role in FOR_RANKING else rows.without(inputs.unlabelled))
-            readings.append(reading)
-        labels = found["labels"]
-        if own_labels and all(listing.further for listing in listings[: len(labels)]):
-            labels, first = [own_labels.without(inputs.unlabelled), *labels], first - 1
-        for listing, sheet in zip(listings, found["labels"], strict=False):
-            if listing.is_sheet:
-                check_sheet(
-                    listing.table, sheet, [file for file in labels if file is not sheet], features
-                )
-
-        seeds, priors = NO_SEEDS, None
-        if labels:
-            graph, seeds, corrected = match_labels(
-                graph, labels, journal, inputs.multi_label, fewest_classes
-            )
-            for at, count in enumerate(corrected[1:], first + 1):
-                readings[at] = replace(readings[at], corrected=count)
-        if seeds and inputs.priors is not None:
-            options = side_table(inputs, "priors", ("label", "share"))
-            table = load_table(inputs.priors, inputs.parts, options, journal)
-            priors = read_priors(table, seeds.names)
-            extra.append(table.reading())
-        target: Target = (LabelSets if inputs.multi_label else Classes)(seeds, priors)
-        if found["seeds"]:
-            graph, target = match_members(
-                graph, found["seeds"][0], next(iter(found["negatives"]), None), journal
-            )
+            readings.append(table.reading(id=column))
+        graph, target = seed_files.match(graph, headings, labels, features)
         for ids in ids_by_kind(graph):
             report_lookalikes(ids, journal)
         return_spare_memory()
     for name, relation in relations.items():
         if relation.size < graph.size:
-            relations[name] = replace(
-                relation.with_isolated(graph.ids[relation.size :]), ids=graph.ids
-            )
-    dataset = Dataset(
-        relations, attributes, None if inputs.edges is not None else inputs.similarity
-    )
+            padded = relation.with_isolated(graph.ids[relation.size :])
+            relations[name] = replace(padded, ids=graph.ids)
+    dataset = Dataset(relations, attributes, inputs.similarity if inputs.edges is None else None)
     report_giveaways(dataset, target, journal)
-    return Loaded(dataset, target, next(iter(found["truth"]), None), readings + extra, construction)
-
-
-def _listings(inputs: Inputs, journal: Journal) -> Iterator[Listing]:
-    for role in ("labels", *FOR_RANKING, "truth"):
-        for file in inputs.files(role):
-            try:
-                table = load_table(file, inputs.parts, label_table(inputs, role), journal)
-                if role in FOR_RANKING and not len(table):
-                    raise NoRowsError("the list is empty", "give one id a line", table.title)
-                yield Listing.of(table, inputs)
-            except NoRowsError:
-                if role != "negatives":  # Until the first review, a query for those finds none.
-                    raise
-
-
-def _clues(listings: list[Listing], inputs: Inputs) -> Clues:
-    """A --label-column that no file of labels has must be in the features or the graph file."""
-    shared = folded(inputs.label_column or "label") == "label"
-    for listing in listings:
-        if listing.table.options.role in ("labels", "seeds") and (shared or not listing.further):
-            ids = listing.likeliest_ids()
-            others = [*profiles(listing.table, [ids.at]), ids]
-            classes = (
-                others[0] if listing.classes is None else Profile(listing.table, listing.classes)
-            )
-            return Clues(
-                ids.values, classes.values if classes is not ids else ids.values[:0], ids.name
-            )
-    return Clues()
+    readings = sorted(readings + seed_files.readings, key=lambda file: _ORDER.index(file.role))
+    return Loaded(dataset, target, seed_files.truth, readings, construction)
 
 
 def _headings(readings: list[Reading]) -> list[str]:
     """What the files call their columns of nodes."""
-    roles = "source", "target", "id"
-    return [
-        name
-        for r in readings
-        if r.header
-        for role, name in (r.columns or {}).items()
-        if role in roles
-    ]
+    columns = (pair for file in readings if file.header for pair in (file.columns or {}).items())
+    return [name for role, name in columns if role in ("source", "target", "id")]
 
 
 def _linked(
@@ -201,14 +122,15 @@ def _linked(
 
 
 def _joined(
-    relations: Sequence[Relation],
+    relations: dict[str, Relation],
     features: Features,
     reading: Reading,
     inputs: Inputs,
     journal: Journal,
 ) -> tuple[Relation, Attributes, Reading]:
-    graph = relations[0]
-    with reported_under(inputs.features):
+    graph = next(iter(relations.values()))
+    check_own_kind([reading], graph.kinds)
+    with journal.stage("read", goes_on=True), reported_under(inputs.features):
         # A Python caller's matrix numbers its nodes as an array does its rows.
         held = isinstance(inputs.features, InMemory)
         if features.numbered and not (held and (positions(graph.row_ids, features.ids) >= 0).all()):
@@ -217,7 +139,7 @@ def _joined(
             raise InputError("the rows have no ids to match with the graph's nodes", remedy)
         graph, nodes = join_rows(graph, features.ids, display_name(inputs.features), journal)
     linked = np.zeros(graph.size, bool)
-    for w in (local(relation).weights for relation in relations):
+    for w in (local(relation).weights for relation in relations.values()):
         linked[np.flatnonzero(np.diff(w.indptr))] = linked[w.indices] = True
     reading = replace(
         reading,

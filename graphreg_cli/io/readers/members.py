@@ -6,12 +6,11 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from graphreg_cli.data.members import NodeList
+from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
-from graphreg_cli.io.readers.edges import typed_name
 from graphreg_cli.io.readers.first_rows import Known, settle_header
-from graphreg_cli.io.readers.labels import Listing
-from graphreg_cli.io.readers.profiles import Profile, profiles
+from graphreg_cli.io.readers.listings import Listing
+from graphreg_cli.io.readers.profiles import Profile, profiles, typed_name
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.options.inputs import Inputs
@@ -20,12 +19,12 @@ from graphreg_cli.runtime.arrays import texts
 
 def read_members(
     listing: Listing, inputs: Inputs, known: Known, headings: Collection[str]
-) -> tuple[NodeList, Reading]:
+) -> tuple[Labels, Reading]:
     table = listing.table
     if listing.ids is None and (words := _on_one_line(table, known)):
         ids = pa.chunked_array([texts(words)])
-        return NodeList(ids, ids, table.title), replace(table.reading(), rows=len(words))
-    node = replace(listing, classes=None).find_ids(known, headings)
+        return Labels(ids, ids, table.title), replace(table.reading(), rows=len(words))
+    node = listing.find_ids(known, headings)
     settle_header(table, node, known)
     beside = [c for c in profiles(table, [node]) if not c.is_margin]
     for column in beside if listing.ids is None and not table.headed else ():
@@ -41,7 +40,7 @@ def read_members(
             remedy = "remove the row, or list a node that does not belong in --negatives"
             raise table.error(weights <= 0, "the weight is not positive", remedy)
     ids = table.ids(node, "node")
-    return NodeList(ids, ids, table.title, table.line, weights=weights), reading
+    return Labels(ids, ids, table.title, table.line, weights=weights), reading
 
 
 def _on_one_line(table: Table, known: Known) -> list[str]:
@@ -49,19 +48,14 @@ def _on_one_line(table: Table, known: Known) -> list[str]:
     if len(table) != 1 or table.about.format not in ("text", "xlsx"):
         return []
     cells = [*filter(None, table.sample[0])]
-    if not known(texts({*cells})) and not cells[1:]:
-        cells = re.split(r"[\s,;]+", cells[0])
     if table.title.lower().endswith(".gmt"):
         return cells[2:]
+    if not (cells[1:] or known(texts(cells))):
+        cells = re.split(r"[\s,;]+", " ".join(cells))
+    is_row = all(table.names[1:2]) and len(table.names) > 1  # under a heading for each cell
     is_weighted = len(cells) == 2 and cells[1].isdecimal()
-    most = 2 * known(texts({*cells})) > len(cells) > 1
-    return (
-        cells
-        if most
-        and not is_weighted
-        and not (table.headed and all(table.names[:2]) and table.names[1:])
-        else []
-    )
+    are_nodes = 2 * known(texts({*cells})) > len(cells) > 1
+    return cells if are_nodes and not (is_row or is_weighted) else []
 
 
 def _doubt_classes(table: Table, beside: list[Profile]) -> None:

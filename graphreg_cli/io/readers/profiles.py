@@ -1,6 +1,7 @@
 """What a whole column holds: the evidence for its part. The order of the rows has no say."""
 
 import re
+import shlex
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -10,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.errors import InputError, clipped, shown
+from graphreg_cli.errors import InputError, clipped, escaped, shown
 from graphreg_cli.io import typed
 from graphreg_cli.io.tables.headings import familiar, is_blank, is_id_name
 from graphreg_cli.io.tables.numbers import is_date
@@ -72,14 +73,9 @@ class Profile:
     @cached_property
     def examples(self) -> list[str]:
         """The first and the last cells in alphabetical order."""
-        ends = (
-            choose(self.cells, EXAMPLES) for choose in (pc.bottom_k_unstable, pc.top_k_unstable)
-        )
-        return (
-            [cell[:200] for rows in ends for cell in self.cells.take(rows).to_pylist()]
-            if len(self.cells)
-            else []
-        )
+        ends = (pc.bottom_k_unstable, pc.top_k_unstable) if len(self.cells) else ()
+        some = (self.cells.take(end(self.cells, EXAMPLES)).to_pylist() for end in ends)
+        return [cell[:200] for cells in some for cell in cells]
 
     @cached_property
     def kind(self) -> Literal["empty", "date", "amount", "integer", "text"]:
@@ -93,11 +89,8 @@ class Profile:
         cells = self.examples
         whole, numbers = (sum(bool(re.fullmatch(k, c)) for c in cells) for k in _KINDS.values())
         if whole == len(cells):
-            return (
-                "date"
-                if self.is_datelike and re.search("(?i)time|date|year", self.name)
-                else "integer"
-            )
+            is_dated = re.search("(?i)time|date|year", self.name) and self.is_datelike
+            return "date" if is_dated else "integer"
         if 2 * numbers >= len(cells) and any(re.fullmatch(_FRACTION, c) for c in cells):
             return "amount"
         return "date" if 2 * sum(map(is_date, cells)) >= len(cells) else "text"
@@ -112,9 +105,7 @@ class Profile:
     @property
     def is_datelike(self) -> bool:
         numbers = self._numbers
-        return len(numbers) > 0 and any(
-            a <= numbers.min() and numbers.max() <= b for a, b in _DATES
-        )
+        return len(numbers) > 0 and any(np.all((a <= numbers) & (numbers <= b)) for a, b in _DATES)
 
     @property
     def is_unique(self) -> bool:
@@ -183,15 +174,17 @@ def profiles(
     """The loaded columns that have no use yet, in the order of a frame's CSV, but margins last."""
     free = table.columns.keys() - {*taken}
     own = [at for at in table.own if at in free]
-    order = [*table.index, *own[:MOST_COLUMNS], *table.keys]
-    order += [
-        at
-        for at in own[MOST_COLUMNS:]
-        if is_id_name(table.names[at]) or familiar([table.names[at]], "id") == 0
-    ]
-    return sorted(
-        (Profile(table, at, sampled) for at in order if at in free), key=lambda c: c.is_margin
+    later = [at for at in own[MOST_COLUMNS:] if is_id_name(table.names[at])]
+    order = dict.fromkeys(
+        [*table.index, *own[:MOST_COLUMNS], *later, table.find("id"), *table.keys]
     )
+    columns = (Profile(table, at, sampled) for at in order if at in free and at is not None)
+    return sorted(columns, key=lambda column: column.is_margin)
+
+
+def typed_name(table: Table, column: int) -> str:
+    """As it would be typed in a shell."""
+    return shlex.quote(escaped(table.name(column)[:200]))
 
 
 def listed(columns: Iterable[Profile]) -> str:

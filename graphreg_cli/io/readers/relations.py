@@ -15,6 +15,7 @@ from graphreg_cli.errors import InputError, UsageError
 from graphreg_cli.io.detect import GRAPH_FORMATS, format_of
 from graphreg_cli.io.readers.edge_options import ColumnOptions
 from graphreg_cli.io.readers.edge_tables import EdgeTable
+from graphreg_cli.io.readers.listings import Clues
 from graphreg_cli.io.readers.slips import check_arguments, check_count
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, Source, display_name, open_source, reported_under
@@ -28,15 +29,6 @@ from graphreg_cli.runtime.memory import return_spare_memory
 from graphreg_cli.runtime.threads import in_background
 
 ShardReader = Callable[[Inputs, pa.Array | None, Journal], tuple[Relation, list[Reading]]]
-
-
-@dataclass(frozen=True)
-class Clues:
-    """What the labels, or the list of seeds, seem to hold. The edges should agree with that."""
-
-    ids: pa.Array | None = None
-    classes: pa.Array | None = None
-    heading: str = ""
 
 
 @dataclass(frozen=True)
@@ -110,7 +102,7 @@ def _read(name: str, options: ColumnOptions, clues: Clues, journal: Journal) -> 
                 return _read_graph(source, form, name, options, clues, journal)
             table = read_table(source, reader.layout(), journal, reader.wanted)
     with reported_under(path):
-        links, reading = reader.read(table, clues.ids, clues.classes)
+        links, reading = reader.read(table, clues)
     # A checkpoint knows its inputs by the checksum of each shard.
     shards = getattr(table, "files", ()) if not inputs.related else ()
     each = [replace(shard, header=reading.header, columns=reading.columns) for shard in shards]

@@ -1,10 +1,11 @@
 """A sheet that `suggest` wrote, and that a person has filled in."""
 
+import math
+import re
+from contextlib import suppress
 from difflib import get_close_matches
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.data.attributes import Attributes
@@ -13,45 +14,26 @@ from graphreg_cli.data.join import Features
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import shown
 from graphreg_cli.io.tables.headings import folded
-from graphreg_cli.io.tables.numbers import is_date, is_number, parse_numbers
+from graphreg_cli.io.tables.numbers import is_date
 from graphreg_cli.io.tables.table import Table, is_empty
-from graphreg_cli.runtime.arrays import positions, texts
+from graphreg_cli.runtime.arrays import positions
 
 SHEET_COLUMNS = "node", "predicted", "confidence", "gain", "reason", "label"
-_NO_ANSWER = {
-    "",
-    "skip",
-    "skipped",
-    "unsure",
-    "notsure",
-    "unknown",
-    "unclear",
-    "todo",
-    "tbd",
-    "na",
-    "idk",
-    "dontknow",
-}
+_NO_ANSWER = r"|skip(ped)?|unsure|notsure|unknown|unclear|todo|tbd|na|idk|dontknow"
 
 
 def check_sheet(
-    table: Table, sheet: Labels, others: list[Labels], features: Features | None
+    table: Table, sheet: Labels, files: list[Labels], features: Features | None
 ) -> None:
-    """`others` are the labels from other files."""
-    known = {name for labels in others for name in pc.unique(labels.classes).to_pylist()} - {""}
-    for name in sorted({*sheet.classes.to_pylist()} - known - {""}):
-        line, near = (
-            table.line(sheet.classes.to_pylist().index(name)),
-            get_close_matches(name, known, 1, 0.8),
-        )
-        new = f"line {line} has the new class {shown(name)}"
-        if near or folded(name) in _NO_ANSWER:
-            remedy = (
-                f"did you mean {shown(near[0])}?"
-                if near
-                else "if that is no answer, empty the cell"
-            )
-            table.warn("doubtful-class", f"{new}; {remedy}")
+    """`files` are all the labels, the sheet's included."""
+    others = (pc.unique(file.classes).to_pylist() for file in files if file is not sheet)
+    known, given = {name for names in others for name in names} - {""}, sheet.classes.to_pylist()
+    for name in sorted({*given} - known - {""}):
+        new = f"line {sheet.line(given.index(name))} has the new class {shown(name)}"
+        if near := get_close_matches(name, known, 1, 0.8):
+            table.warn("doubtful-class", f"{new}; did you mean {shown(near[0])}?")
+        elif re.fullmatch(_NO_ANSWER, folded(name)):
+            table.warn("doubtful-class", f"{new}; if that is no answer, empty the cell")
         elif len(known) > 1:
             table.hint(new)
     if features and features.numbered and len(sheet.ids) == len(table):
@@ -76,12 +58,9 @@ def _check_rows(table: Table, sheet: Labels, features: Features) -> None:
         )
 
 
-def _are_same(saved: str, current: Any) -> bool:
+def _are_same(saved: str, current: str) -> bool:
     """A spreadsheet may have rounded a number, or rewritten a date or a boolean."""
-    if is_number(saved) and is_number(current):
-        one, other = (
-            parse_numbers(pa.chunked_array([texts([c.replace(",", ".")])]), ".")[0]
-            for c in (saved, current)
-        )
-        return not abs(one - other) > 1e-3 * abs(other)
-    return folded(saved) == folded(current) or (is_date(saved) and is_date(current))
+    with suppress(ValueError):
+        if math.isclose(float(saved.replace(",", ".")), float(current), rel_tol=1e-3):
+            return True
+    return saved.casefold() == current.casefold() or (is_date(saved) and is_date(current))

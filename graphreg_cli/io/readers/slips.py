@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 import pyarrow as pa
 
 from graphreg_cli.errors import InputError, UsageError, shown
-from graphreg_cli.io.readers.edges import EdgeColumns
+from graphreg_cli.io.readers.edge_columns import EdgeColumns
 from graphreg_cli.io.readers.profiles import Profile
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.tables.header import has_known_names, ids_recur
@@ -78,21 +78,19 @@ def check_is_edges(table: Table, name: str, ends: EdgeColumns, classes: pa.Array
 def _doubt_header(table: Table) -> None:
     """--header and --no-header apply to every file, and may have been meant for one."""
     first, *below = [table.names] * table.headed + table.sample
-    if (forced := table.options.header) is None:
+    if table.options.header is None:
         # An export that found no rows leaves its headings.
         if not below and all(re.fullmatch(r"\D{4,}", cell) for cell in first):
             message = "its one line may be a header; leave the file out"
             table.warn("doubtful-header", f"{message}, or head it with source and target")
-    elif (
-        (any(map(is_number, first[:2])) or ids_recur(first, below))
-        if forced
-        else (has_known_names(first, below, table.options) or are_twins(*first[:2]))
-        and not ids_recur(first, below)
-    ):
+        return
+    is_row = any(map(is_number, first[:2])) or ids_recur(first, below)
+    is_named = has_known_names(first, below, table.options) or are_twins(*first[:2])
+    if is_row if table.headed else is_named and not is_row:
         table.warn(
             "doubtful-header",
-            f"--{'' if forced else 'no-'}header applies to every file of edges, but does not fit"
-            " this one; drop it, and name the --source-column of each that has a header",
+            f"--{'' if table.headed else 'no-'}header applies to every file of edges, but does not"
+            " fit this one; drop it, and name the --source-column of each that has a header",
         )
 
 
@@ -118,12 +116,12 @@ def doubt_spaces(table: Table, ends: EdgeColumns) -> None:
         )
 
 
-def doubt_empty_cells(table: Table, ends: EdgeColumns) -> None:
+def doubt_empty_cells(table: Table, nodes: int, via: int) -> None:
     """A --via cell may be empty, which may hide a failed export, or a line like `(40 rows)`."""
-    if not len(Profile(table, ends.target).all_cells):
-        message = f"column {shown(table.name(ends.target))} is empty, so it links nothing"
+    if not len(Profile(table, via).all_cells):
+        message = f"column {shown(table.name(via))} is empty, so it links nothing"
         table.warn("doubtful-column", f"{message}; check the command that wrote it")
-    doubt_last_row(table, ends.source)
+    doubt_last_row(table, nodes)
 
 
 def doubt_last_row(table: Table, ids: int) -> None:

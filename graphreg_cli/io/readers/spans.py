@@ -10,9 +10,10 @@ import pyarrow as pa
 from graphreg_cli.data.build import EdgeList
 from graphreg_cli.data.convert import with_directions
 from graphreg_cli.errors import InputError, shown
+from graphreg_cli.io.readers.edge_columns import EdgeColumns, edge_columns
 from graphreg_cli.io.readers.edge_options import ColumnOptions
 from graphreg_cli.io.readers.edge_tables import EdgeTable
-from graphreg_cli.io.readers.edges import EdgeColumns, edge_columns, read_edges, whole_rows
+from graphreg_cli.io.readers.edges import read_edges, whole_rows
 from graphreg_cli.io.readers.profiles import Profile
 from graphreg_cli.io.readers.table_options import edge_table
 from graphreg_cli.io.reading import Reading

@@ -9,8 +9,8 @@ from itertools import permutations
 import pyarrow as pa
 
 from graphreg_cli.errors import InputError, shown
+from graphreg_cli.io.readers.edge_columns import given_ends, named_ends
 from graphreg_cli.io.readers.edge_ends import Ends, find_ends
-from graphreg_cli.io.readers.edges import given_ends, named_ends
 from graphreg_cli.io.readers.profiles import Profile, listed, profiles
 from graphreg_cli.io.tables.headings import are_twins, folded
 from graphreg_cli.io.tables.table import Table

@@ -90,13 +90,12 @@ class Table:
         raise InputError(f"there is no column {shown(given)}", remedy, self.title)
 
     def spelt(self, column: int) -> pa.ChunkedArray:
+        if (values := self.columns[column]).type == pa.string():
+            return values
         if column not in self._spelt:
-            values = self.columns[column]
             cause = f"column {self.name(column)} holds neither text nor numbers"
             with as_input_error(cause, "leave it out of the file, or give --ignore-column"):
-                self._spelt[column] = (
-                    values if values.type == pa.string() else typed.spelt_column(values)
-                )
+                self._spelt[column] = typed.spelt_column(values)
         return self._spelt[column]
 
     def cells(self, column: int) -> pa.ChunkedArray:

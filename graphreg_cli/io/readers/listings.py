@@ -1,0 +1,115 @@
+"""Tables that list some nodes: labels, seeds, negatives and the truth."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from graphreg_cli.data.labels import Labels
+from graphreg_cli.errors import InputError, shown
+from graphreg_cli.io.readers.first_rows import Known, settle_header
+from graphreg_cli.io.readers.keys import agreeing_column, called_ids
+from graphreg_cli.io.readers.profiles import Profile, listed, profiles
+from graphreg_cli.io.reading import Reading
+from graphreg_cli.io.tables.headings import folded
+from graphreg_cli.io.tables.table import Table
+from graphreg_cli.options.inputs import FOR_RANKING, Inputs
+
+
+@dataclass(frozen=True)
+class Clues:
+    """What the seeds' ids and classes seem to be. The other files should agree with that."""
+
+    ids: pa.Array | None = None
+    heading: str = ""
+    classes: pa.Array | None = None
+
+
+class Listing:
+    """Such a table, and the columns that options or familiar names point to."""
+
+    def __init__(self, table: Table, inputs: Inputs) -> None:
+        self.table, self.role = table, table.options.role
+        self.is_sheet = all(map(table.has_column, ("node", "predicted", "gain", "label")))
+        """Whether `suggest` wrote it. It is then understood whatever the options call columns."""
+        # The options may be meant for the features, and this table may happen to share a name.
+        node, label = inputs.id_column, inputs.label_column
+        if (self.is_sheet or inputs.features) and not table.has_column(node):
+            node = None
+        theirs = inputs.features and label and not label.isdecimal() and table.has_column("label")
+        if (self.is_sheet or theirs) and not table.has_column(label):
+            label = "label"
+        self.further = folded(label or "") == "label" and (
+            self.is_sheet or label != inputs.label_column
+        )
+        """Whether it adds to the labels in the features or the graph file, or replaces those."""
+        self.ids = table.find("id", node) if node else None
+        self.classes = None if self.role in FOR_RANKING else table.find("label", label, [self.ids])
+        self._is_settled = bool(label) or self.is_sheet
+
+    def _candidates(self) -> list[Profile]:
+        """The columns that may hold the ids."""
+        if self.ids is not None:
+            return [Profile(self.table, self.ids)]
+        return profiles(self.table, [self.classes]) or profiles(self.table)
+
+    @property
+    def _lacks_classes(self) -> bool:
+        return self.classes is None and self.role not in FOR_RANKING
+
+    def clues(self) -> Clues:
+        """A guess that needs no graph, and so can help to read one."""
+        columns = self._candidates()
+        fit = [c for c in columns if c.may_be_ids and not c.is_margin] or columns
+        if self._lacks_classes and len(fit) == 2 and fit[0].is_unique:
+            fit = fit[:1]
+        varied = max(fit, key=lambda c: (len(c.values), not c.is_numbering))
+        ids = [*called_ids(columns), varied][0]
+        others = profiles(self.table, [ids.at])
+        named = [c for c in others if c.at == self.classes] or others
+        return Clues(ids.values, ids.name, named[0].values if named else ids.values[:0])
+
+    def find_ids(self, known: Known, headings: Collection[str]) -> int:
+        """If no column names a node, this is the first, and matching it will say so."""
+        first, *others = columns = self._candidates()
+        # Of two columns, the second is for the classes, even if those are numbers like the ids.
+        is_pair = self._lacks_classes and len(others) == 1
+        if not others or (is_pair and 2 * known(first.values) > len(first.values)):
+            return first.at
+        return (agreeing_column(columns, known, called_ids(columns, headings)) or first).at
+
+    def labels(self, known: Known, headings: Collection[str]) -> tuple[Labels, Reading]:
+        """`headings` are the names that other files have for their columns of ids."""
+        table, ids = self.table, self.find_ids(known, headings)
+        if (classes := self._find_classes(ids)) in (None, ids):
+            remedy = "give rows of node,label, and check --id-column and --label-column"
+            raise InputError("there is no column of labels beside the ids", remedy)
+        assert classes is not None
+        settle_header(table, ids, known, classes)
+        rows = table.unnested(ids, classes)
+        cells = rows.ids(ids, "node"), rows.ids(classes, "class", required=False)
+        return Labels(*cells, table.title, rows.line), table.reading(id=ids, label=classes)
+
+    def _find_classes(self, ids: int) -> int | None:
+        """The column that puts the seeds into groups, unlike one of their names or amounts."""
+        others = profiles(self.table, [ids])
+        if not others or self._is_settled:
+            return self.classes
+        chosen = others[0] if self.classes is None else Profile(self.table, self.classes)
+        is_names = len(chosen.cells) > 3 and len(chosen.values) > 0.9 * len(chosen.cells)
+        # Our own `status` tells the labelled rows from the rest, and no more.
+        rivals = [c for c in others if c.at != chosen.at and c.name != "status" and _groups(c)]
+        if self.classes is None and len(rivals) == 1 and (is_names or not chosen.may_be_ids):
+            return rivals[0].at
+        if rivals and (self.classes is None or is_names):
+            self.table.warn(
+                "doubtful-column",
+                f"it is not clear which of the columns {listed([chosen, *rivals])} holds the"
+                f" classes; name it, as in --label-column {shown(self.table.name(rivals[0].at))}",
+            )
+        return chosen.at
+
+
+def _groups(column: Profile) -> bool:
+    is_fit = column.may_be_ids and not column.is_margin
+    return is_fit and 2 <= len(column.values) <= 0.7 * len(column.cells)

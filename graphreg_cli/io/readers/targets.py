@@ -1,0 +1,92 @@
+"""From the files that give the seeds to a Target."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.join import Features
+from graphreg_cli.data.labels import Labels, match_labels
+from graphreg_cli.data.members import match_members
+from graphreg_cli.data.target import NO_SEEDS, Classes, LabelSets, Target
+from graphreg_cli.io.readers.listings import Clues, Listing
+from graphreg_cli.io.readers.members import read_members
+from graphreg_cli.io.readers.priors import read_priors
+from graphreg_cli.io.readers.sheets import check_sheet
+from graphreg_cli.io.readers.slips import check_own_kind
+from graphreg_cli.io.readers.table_options import label_table, side_table
+from graphreg_cli.io.reading import Reading
+from graphreg_cli.io.source import reported_under
+from graphreg_cli.io.tables.headings import folded
+from graphreg_cli.io.tables.layout import NoRowsError
+from graphreg_cli.io.tables.opening import load_table
+from graphreg_cli.options.inputs import FOR_RANKING, Inputs
+from graphreg_cli.runtime.journal import Journal
+
+
+class SeedFiles:
+    """They are loaded before the graph, to which they give `clues`, and are matched to it after."""
+
+    def __init__(self, inputs: Inputs, journal: Journal, fewest_classes: int) -> None:
+        self.inputs, self.journal, self.fewest = inputs, journal, fewest_classes
+        self.truth: Labels | None = None
+        self.readings: list[Reading] = []
+        self._listings: list[Listing] = []
+        for role in ("labels", *FOR_RANKING, "truth"):
+            for file in inputs.files(role):
+                try:
+                    table = load_table(file, inputs.parts, label_table(inputs, role), journal)
+                    if role in FOR_RANKING and not len(table):
+                        raise NoRowsError("the list is empty", "give one id a line", table.title)
+                    self._listings.append(Listing(table, inputs))
+                except NoRowsError:
+                    if role != "negatives":  # Until the first review, a query for those finds none.
+                        raise
+
+    def clues(self) -> Clues:
+        """A --label-column that no file of labels has must be in the features or the graph file."""
+        is_shared = folded(self.inputs.label_column or "label") == "label"
+        telling = (x for x in self._of("labels", "seeds") if is_shared or not x.further)
+        return next(map(Listing.clues, telling), Clues())
+
+    def match(
+        self, graph: Relation, headings: Collection[str], own: Labels | None, rows: Features | None
+    ) -> tuple[Relation, Target]:
+        """`own` are any labels in the graph file or in the features, whose `rows` are given."""
+        inputs, journal, found = self.inputs, self.journal, dict[Listing, Labels]()
+        for listing in self._listings:
+            with reported_under(listing.table.title):
+                if listing.role in FOR_RANKING:
+                    found[listing], reading = read_members(
+                        listing, inputs, graph.count_of, headings
+                    )
+                else:
+                    labels, reading = listing.labels(graph.count_of, headings)
+                    found[listing] = labels.without(inputs.unlabelled)
+            self.readings.append(reading)
+        check_own_kind(self.readings, graph.kinds)
+        if inputs.seeds is not None:
+            return match_members(graph, journal, *(found[x] for x in self._of(*FOR_RANKING)))
+        self.truth = next((found[listing] for listing in self._of("truth")), None)
+
+        listings = self._of("labels")
+        files = [found[listing] for listing in listings]
+        if own and all(listing.further for listing in listings):
+            files.insert(0, own.without(inputs.unlabelled))
+        for sheet in (listing for listing in listings if listing.is_sheet):
+            check_sheet(sheet.table, found[sheet], files, rows)
+        seeds, priors = NO_SEEDS, None
+        if files:
+            graph, seeds, corrected = match_labels(
+                graph, files, journal, inputs.multi_label, self.fewest
+            )
+            for at, count in enumerate(corrected[1:], 1 + len(listings) - len(files)):
+                self.readings[at] = replace(self.readings[at], corrected=count)
+        if seeds and inputs.priors is not None:
+            options = side_table(inputs, "priors", ("label", "share"))
+            table = load_table(inputs.priors, inputs.parts, options, journal)
+            priors = read_priors(table, seeds.names)
+            self.readings.append(table.reading())
+        return graph, (LabelSets if inputs.multi_label else Classes)(seeds, priors)
+
+    def _of(self, *roles: str) -> list[Listing]:
+        return [listing for listing in self._listings if listing.role in roles]
