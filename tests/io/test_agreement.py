@@ -22,7 +22,7 @@ def log(header, row, order):
     rng = random.Random(1)
     lines = [
         row.format(
-            n=n, u=u, v=v, bu=u % 12, bv=v % 12, hour=n // 50, kind=rng.choice(KINDS),
+            n=n, u=u, v=v, bu=u % 12, bv=v % 12, hour=n // 50, flag=u % 2, kind=rng.choice(KINDS),
             money=rng.randrange(10**6) / 100, count=rng.randrange(1, 6),
             port=rng.randrange(1024, 60000), port2=rng.randrange(1024, 60000),
         )
@@ -45,7 +45,49 @@ LAYOUTS = [
     ("hash,nonce,from_address,to_address", "0xf{n},{count},0x{u},0x{v}", "0x"),
     ("p,q,from_city,to_city", "n{u},n{v},town {bu},town {bv}", "n"),
     ("who,where,start,end", "n{u},n{v},2024-01-0{count},2024-02-0{count}", "n"),
+    ("From Account\tTo Account\tAmount", "Ann {u}\tAnn {v}\t{money}", "Ann "),
+    ("Flow ID, Source IP, Destination IP", "f{n},10.0.0.{u},10.0.0.{v}", "10.0.0."),
+    ("srcip,sport,dstip,dsport", "10.0.0.{u},{port},10.0.0.{v},{port2}", "10.0.0."),
+    ("src_port,dst_port,src_ip,dst_ip", "{port},{port2},10.0.0.{u},10.0.0.{v}", "10.0.0."),
+    ("from_land,to_land,from_account,to_account", "L{bu},L{bv},{u},{v}", ""),
+    ("MONTH,DAY,ORIGIN_AIRPORT,DESTINATION_AIRPORT", "{bu},{bv},A{u},A{v}", "A"),
+    ("Unnamed: 0.1,Unnamed: 0,u,i", "{n},{n},{u},{v}", ""),
 ]  # fmt: skip
+TWO_KINDS = [
+    ("id,user_id,item_id,rating", "{n},{u},100{v},{count}"),
+    ("user_id,item_id,feature_1,feature_2", "{u},100{v},{bu},{bv}"),
+    ("user_id,item_id,start_sec,end_sec", "{u},100{v},{port},{port2}"),
+    ("claim_id,user_id,item_id,code_1,code_2", "K{n},{u},100{v},D{bu},D{bv}"),
+    ("user_id,user_name,item_id,item_name", "{u},Mr {u},100{v},Item {v}"),
+]
+
+
+@pytest.mark.parametrize("order", ["sorted", "shuffled"])
+@pytest.mark.parametrize(("header", "row"), TWO_KINDS)
+def test_ends_of_two_kinds_share_no_value(tmp_path, header, row, order):
+    got = read(tmp_path, log(header, row, order), unweighted=True)
+    assert (set(got.edges), got.codes) == ({(str(u), f"100{v}") for u, v in PAIRS}, [])
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "code"),
+    [
+        ("who,boss,from,to", "n{u},n{v},2024-01-0{count},2024-02-0{count}", "doubtful-column"),
+        ("drug,target,source", "d{u},g{v},{kind}", "doubtful-column"),
+        ("step,customer,merchant", "{n}{count},c{u},m{v}", "doubtful-column"),
+        ("user_id,shop_id,from_land,to_land", "u{u},s{v},L{bv},L{bu}", "doubtful-column"),
+        ("payer,payee,is_fraud", "n{u},n{v},{flag}", "doubtful-weights"),
+    ],
+)
+def test_columns_that_read_two_ways_stop(tmp_path, header, row, code):
+    assert read(tmp_path, log(header, row, "shuffled")).codes == [code]
+
+
+def test_a_target_that_is_mostly_empty_is_still_the_target(tmp_path):
+    rows = [f"c{n},L{n % 17},{f'c{n // 3}' if n % 3 == 2 else ''}\n" for n in range(90)]
+    got = read(tmp_path, "customer,country,referred_by\n" + "".join(rows))
+    edges = {(f"c{n}", f"c{n // 3}") for n in range(2, 90, 3)}
+    assert (set(got.edges), got.codes) == (edges, ["missing-ends"])
 
 
 @pytest.mark.parametrize("order", ["sorted", "shuffled"])
@@ -119,13 +161,24 @@ def test_numbers_that_name_nodes_by_chance(write):
         seeds_of(write, NUMBERED, "place,who\n1,21\n2,23\n3,28\n")
 
 
+def test_an_id_that_counts_the_rows_is_not_taken_for_the_nodes(write):
+    alerts = "id,account\n" + "".join(f"{n},{3 * n + 7}\n" for n in range(1, 13))
+    with pytest.raises(InputError, match="--id-column 'account'"):
+        seeds_of(write, NUMBERED, alerts)
+
+
+def test_an_id_that_names_the_nodes_goes_before_a_name_that_does_not(write):
+    listed = "name,customer_id\nAnn,21\nBob,23\nCy,28\n"
+    assert seeds_of(write, NUMBERED, listed) == {"21", "23", "28"}
+
+
 def test_a_number_beside_a_seed_is_a_weight_only_if_that_is_said(write):
     def top(listed, **options):
         edges = write("e.csv", "a,b\nb,c\nc,d\nd,e\n")
         found = graphreg_cli.rank(edges, write("s.csv", listed), undirected=True, **options)
         return found.to_frame().set_index("node")["score"][["b", "d"]].tolist()
 
-    assert top("gene,pvalue\na,1\ne,9\n") == top("a\ne\n")
+    assert top("gene,pvalue\na,1\ne,9\n") == top("gene,value\na,1\ne,9\n") == top("a\ne\n")
     weighed = top("gene,weight\na,1\ne,9\n")
     assert weighed[1] > weighed[0] and top("a,1\ne,9\n", seed_weight_column=2) == weighed
     assert top("a,1\ne,9\n", seed_weight_column="none") == top("a\ne\n")
@@ -137,6 +190,8 @@ def test_a_number_beside_a_seed_is_a_weight_only_if_that_is_said(write):
         ("rank,gene,side\n1,g1,x\n2,g2,x\n3,g5,y\n4,g6,y\n", []),
         ("side,gene\nx,g1\nx,g2\ny,g5\ny,g6\n", []),
         ("gene,note,side\ng1,a b,x\ng2,c d,x\ng5,e f,y\ng6,g h,y\n", []),
+        ("gene,note,score\ng1,a b,x\ng2,c d,x\ng5,e f,y\ng6,g h,y\n", []),
+        ("gene,type,is_hit\ng1,x,0\ng2,x,1\ng5,y,0\ng6,y,1\n", ["doubtful-column"]),
         ("gene,side,town\ng1,x,p\ng2,x,q\ng5,y,p\ng6,y,q\n", ["doubtful-column"]),
     ],
 )

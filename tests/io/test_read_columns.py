@@ -89,8 +89,6 @@ def test_values_settle_the_ends(tmp_path, header, row, ids):
 def test_a_better_pair_is_read_or_offered(tmp_path, header, row, ids):
     text, edges = table(header, row, ids, [(n % 30, n * n % 31) for n in range(90)])
     text = text.replace("Mr u", "Mr ")
-    if "Mr" in text and ids is str:  # The names are as good as the numbers.
-        edges = {(f"Mr {u}", f"Mr {v}") for u, v in edges}
     options = {"unweighted": True, "header": bool(header)}
     got = read(tmp_path, text, **options)
     offers = advice(got.said) if got.codes else [{}]

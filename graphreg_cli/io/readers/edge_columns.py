@@ -18,7 +18,7 @@ from graphreg_cli.runtime.arrays import Ints, positions, texts
 
 _DIRECTIONS = texts(["directed", "", "undirected", "mutual"])
 _KIND_OF_EDGE = "relation|predicate|layer|(type|kind)$|^sign$"
-_NO_WEIGHT = "time|date|year|id$|index"
+_NO_WEIGHT = "time|date|year|id$|index|^ts$"
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,8 @@ def edge_columns(
         beyond = {*given_ends(table)} - {c.at for c in free}
         free += [Profile(table, at) for at in beyond if at is not None]
         ends = find_ends(free, given_ends(table), seeds)
+    elif min(ends) > 0 and not any(table.options.named[:2]):
+        _doubt_names(*(Profile(table, at, True) for at in ends))
     direction = table.find("direction", None, [*taken, *ends])
     if direction is not None and np.mean(directions(table, direction) < 0) >= 0.5:
         direction = None
@@ -89,6 +91,17 @@ def edge_columns(
     elif weight is not None and not (option or "weight" in folded(table.names[weight])):
         weight = None if _is_words(Profile(table, weight, True)) else weight  # a `value` in words
     return EdgeColumns(*ends, weight, direction)
+
+
+def _doubt_names(source: Profile, target: Profile) -> None:
+    """After other columns, `from` and `to` may be dates, and a last `source` a database."""
+    is_late = source.at > target.at and source.is_category([target])
+    if (is_late and not source.shared_with(target)) or all(
+        folded(c.name) in ("from", "to") and c.kind == "date" for c in (source, target)
+    ):
+        message = f"the columns {source} and {target} may not be the ends of the edges"
+        remedy = "name the ends with --source-column and --target-column"
+        source.table.warn("doubtful-column", f"{message}; {remedy}")
 
 
 def _is_words(column: Profile) -> bool:
@@ -115,7 +128,10 @@ def _unnamed_weights(table: Table, ends: Ends, taken: list[int | None]) -> int |
     if column.is_datelike:
         table.hint(f"column {name} was not read as weights; --weight-column {name} reads it so")
         return None
-    if not unnamed:
+    if not unnamed and {*column.examples} == {"0", "1"}:
+        message = f"column {column} may be a flag, and as a weight its 0 would remove the edge"
+        table.warn("doubtful-weights", f"{message}; add --unweighted, or --weight-column {name}")
+    elif not unnamed:
         table.hint(f"column {name} was read as weights; --unweighted ignores it")
     return column.at
 

@@ -1,13 +1,20 @@
 """Which two columns are the ends of the edges: those whose names, values and seeds agree."""
 
+from collections.abc import Iterable
 from itertools import combinations
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.errors import InputError, shown
-from graphreg_cli.io.readers.profiles import FEWEST_TO_JUDGE, Profile, listed
-from graphreg_cli.io.tables.headings import are_twins, familiar, only_counts
+from graphreg_cli.io.readers.profiles import FEWEST_TO_JUDGE, SAMPLED_CELLS, Profile, listed
+from graphreg_cli.io.tables.headings import (
+    are_opposites,
+    are_twins,
+    familiar,
+    is_another,
+    only_counts,
+)
 from graphreg_cli.io.typed import BLANK
 
 Ends = tuple[int, int]
@@ -34,7 +41,7 @@ def find_ends(columns: list[Profile], given: Given, seeds: pa.Array | None) -> E
         [c for c in columns if c.may_be_ids and not (c.is_margin and c.is_index and c.is_unique)]
     )
     pair = every[0]
-    if pair[0].kind == pair[1].kind == "amount" and (not pairs or _overlap(pair)):
+    if pair[0].kind == pair[1].kind == "amount" and (not pairs or overlap(pair)):
         pass  # ids such as 0704.0001
     elif pairs:
         pair = _agreeing(_holding(seeds, pairs), [c for c in columns if c.may_be_ids])
@@ -54,41 +61,88 @@ def _holding(seeds: pa.Array | None, pairs: list[Pair]) -> list[Pair]:
 
 def _agreeing(pairs: list[Pair], columns: list[Profile]) -> Pair:
     """The first pair stands, unless the names or the values speak for another."""
-    first, *others = pairs
-    if not others:
-        return first
-    # A category, a key with no repeats or a year is seldom an end, unless every pair needs it.
+    if len(pairs) == 1:
+        return pairs[0]
     categories = {c for c in columns if c.is_category(columns)}
-    keys = {c for c in columns if c.is_unique and len(c.table) >= FEWEST_TO_JUDGE}
-    unlikely = categories | keys | {c for c in columns if c.is_datelike or c.is_margin}
-    unlikely -= set(first).intersection(*others)
-    is_likely, overlap = not unlikely & {*first}, _overlap(first)
-    if named := [pair for pair in pairs if _are_named(*pair) or _are_named(*pair[::-1])]:
-        named = [first, *named] if is_likely and overlap else named
-        return _finest([pair for pair in named if not {*pair} <= categories] or named)
+    unlikely = categories | {c for c in columns if c.is_seldom_an_end}
+    unlikely -= set(pairs[0]).intersection(*pairs)
+    likely = {c for c in columns if c not in unlikely and _grade([c])}
+    named = [pair for pair in pairs if are_named(*pair) or are_named(*pair[::-1])]
+    if len(likely) > 1:  # Beside two columns of ids, a counter only numbers the rows.
+        pairs = [p for p in pairs if not any(c.is_unique and c.is_numbering for c in p)] or pairs
+    first = next((pair for pair in pairs if not _name_one_thing(pair)), pairs[0])
+    if named := [pair for pair in named if not _name_one_thing(pair)]:
+        named = [p for p in named if not ({*p} <= categories or p[0].is_quantity)] or named
+        plain = (p for p in pairs[: len(columns)] if not (unlikely & {*p} or _name_one_thing(p)))
+        return _by_names(named, next(plain, named[0]), columns)
+    others = [pair for pair in pairs if pair != first]
+    return _by_values(first, others, columns, unlikely, categories) if others else first
 
+
+def _by_names(twins: list[Pair], first: Pair, columns: list[Profile]) -> Pair:
+    """Attributes come in twos as well, such as `x,y` or `address1,address2` after two ids."""
+    if first in twins or (overlap(first) and _grade(first) >= _grade(twins[0])):
+        return _finest(twins if first in twins else [first, *twins])
+    best = _finest(twins)
+    are_ends = are_opposites(*(c.name for c in best)) and not any(c.is_quantity for c in best)
+    if not are_ends and _grade(first) > (_grade(best) if overlap(best) else 0):
+        return first
+    is_rival = _grade(first) == 2 > _grade(best) and not {*first} & {*best}
+    return _doubt(first, columns) if is_rival else best
+
+
+def _by_values(
+    first: Pair,
+    others: list[Pair],
+    columns: list[Profile],
+    unlikely: set[Profile],
+    categories: set[Profile],
+) -> Pair:
     def evidence(pair: Pair) -> float:
         is_text = pair[0].kind == pair[1].kind == "text"
         by_chance = {*pair} <= categories if is_text else unlikely & {*pair}
-        return 0.0 if by_chance else _overlap(pair)
+        return 0.0 if by_chance else overlap(pair)
 
+    is_likely, shared = not unlikely & {*first}, overlap(first)
     most = max(map(evidence, others))
     rival = next(pair for pair in others if evidence(pair) >= 0.8 * most)
-    if evidence(rival) < max(LEAST_OVERLAP.get(rival[0].kind, 1), 1.25 * overlap):
+    if evidence(rival) < max(LEAST_OVERLAP.get(rival[0].kind, 1), 1.25 * shared):
         # Nothing need overlap, as the edges may join two kinds of thing.
-        likely = [c for c in columns if c not in unlikely and (c.kind == "text" or c.is_called_id)]
-        rivals = [pair for pair in others if {*pair} <= {*likely}]
-        stands = is_likely or overlap >= LEAST_OVERLAP["text"] or not rivals
+        rivals = [pair for pair in others if _grade(pair) and not unlikely & {*pair}]
+        stands = is_likely or shared >= LEAST_OVERLAP.get(first[0].kind, 1) or not rivals
         return first if stands else _doubt(rivals[0], columns)
-    is_far_better, dropped = evidence(rival) > 2 * overlap, {*first} - {*rival}
-    is_triple = rival[0].kind == "text" and len(dropped) == 1 and not overlap  # ann,knows,bob
+    is_far_better, dropped = evidence(rival) > 2 * shared, {*first} - {*rival}
+    is_triple = rival[0].kind == "text" and len(dropped) == 1 and not shared  # ann,knows,bob
     if is_far_better and (dropped <= unlikely or is_triple):
         return rival
-    is_telling = is_far_better and rival[0].shared_with(rival[1]) > MANY_NODES and overlap < 0.1
+    is_telling = evidence(rival) > 4 * shared and rival[0].shared_with(rival[1]) > MANY_NODES
     return _doubt(rival, columns) if is_telling or not is_likely else first
 
 
-def _overlap(pair: Pair) -> float:
+def _grade(columns: Iterable[Profile]) -> int:
+    """How much they all look like ids: 2 if so called, 1 if they are text, and 0 for numbers."""
+    return min(2 if c.name.casefold().endswith("id") else int(c.kind == "text") for c in columns)
+
+
+def _name_one_thing(pair: Pair) -> bool:
+    """As an id and its name do, which always occur together."""
+    fewer, more = sorted(pair, key=lambda c: len(c.values))
+    return _determines(more, fewer) and len(fewer.values) > 0.9 * len(more.values)
+
+
+def _determines(one: Profile, other: Profile) -> bool:
+    """Whether the values of `one` recur, and nearly always beside the same value of the `other`."""
+    # The first rows are enough to refute it, and most often do.
+    for rows in (SAMPLED_CELLS, None):
+        a, b = (c.table.spelt(c.at)[:rows] for c in (one, other))
+        values = pc.count_distinct(a).as_py()
+        pairs = pc.count_distinct(pc.binary_join_element_wise(a, b, BLANK)).as_py()
+        if pairs - values > 0.1 * min(values, len(a) - values):
+            return False
+    return bool(values + FEWEST_TO_JUDGE <= len(a))
+
+
+def overlap(pair: Pair) -> float:
     """The share of their values that two columns have in common. A copy of a column has none."""
     a, b = pair
     if not (shared := a.shared_with(b)):
@@ -99,10 +153,13 @@ def _overlap(pair: Pair) -> float:
     return shared / (fewer if a.kind == b.kind == "text" else fewer + more - shared)
 
 
-def _are_named(source: Profile, target: Profile) -> bool:
+def are_named(source: Profile, target: Profile) -> bool:
     is_familiar = familiar([source.name], "source") == familiar([target.name], "target") == 0
-    numbered = only_counts(source.table.names)
-    return is_familiar or (are_twins(source.name, target.name) and not numbered)
+    if not are_twins(source.name, target.name) or only_counts(source.table.names):
+        return is_familiar
+    # A `follower` is another user, but `followers` may be their number.
+    counts = target.kind == "integer" != source.kind or not overlap((source, target))
+    return not (is_another(source.name, target.name) and counts and target.at != source.at + 1)
 
 
 def _finest(pairs: list[Pair]) -> Pair:
@@ -110,10 +167,11 @@ def _finest(pairs: list[Pair]) -> Pair:
     chosen, *others = pairs
     for pair in others:
         finer = all(len(a.values) > 2 * len(b.values) for a, b in zip(pair, chosen, strict=True))
-        if finer and (chosen[0].kind, pair[0].kind) != ("text", "integer"):
-            fine, coarse = (c.table.spelt(c.at) for c in (pair[0], chosen[0]))
-            both = pc.count_distinct(pc.binary_join_element_wise(fine, coarse, BLANK)).as_py()
-            if both > 1.1 * pc.count_distinct(fine).as_py():  # An account may have several banks.
+        are_numbers = (chosen[0].kind, pair[0].kind) == ("text", "integer")
+        if finer and _determines(pair[0], chosen[0]):
+            chosen = pair
+        elif finer and not are_numbers:
+            if not pair[0].is_unique:  # An account may have several banks.
                 return _doubt(chosen, [*chosen, *pair])
             chosen = pair
     return chosen
@@ -125,8 +183,8 @@ def _directed(pair: Pair, given: Given) -> Ends:
     source, target = (familiar([a.name, b.name], role) for role in ("source", "target"))
     if given != (None, None):
         is_reversed = given[0] == b.at or given[1] == a.at
-    elif _are_named(a, b) or _are_named(b, a):
-        is_reversed = not _are_named(a, b)
+    elif are_named(a, b) or are_named(b, a):
+        is_reversed = not are_named(a, b)
     else:
         is_reversed = source == 1 or target == 0
         if a.at in a.table.keys and source is target is None:

@@ -17,8 +17,8 @@ Known = Callable[[pa.Array], int]
 """How many of some distinct ids name nodes."""
 
 _HEADING = (
-    r"(?i)[a-z _-]*(id|name|symbol|node|seed|negative|member|account|user|customer|gene|protein"
-    r"|host|domain|url|email|address|page|paper|item)s?"
+    r"(?i)[a-z _-]*((\b|_|[a-z]{4})id|name|symbol|node|seed|negative|member|account|user|customer"
+    r"|gene|protein|host|domain|url|email|address|page|paper|item)s?"
 )
 
 

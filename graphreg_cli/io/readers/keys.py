@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from graphreg_cli.errors import shown
 from graphreg_cli.io.readers.first_rows import Known
-from graphreg_cli.io.readers.profiles import Profile, profiles
+from graphreg_cli.io.readers.profiles import FEWEST_TO_JUDGE, Profile, profiles
 from graphreg_cli.io.tables.headings import familiar, folded
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.runtime.arrays import positions, texts
@@ -24,12 +24,14 @@ def agreeing_column(columns: list[Profile], known: Known, called: list[Profile])
     """None if no column is `called` ids or names a node."""
     for column in called:
         if 2 * known(column.values) > len(column.values):
+            doubt_counter(column, columns, known)
             return column
     counts = {c: known(c.values) for c in columns}
     agreeing = [c for c, count in counts.items() if 2 * count > max(counts.values())]
     worded = [c for c in agreeing if c.kind != "integer"]
     if called or worded or not agreeing:
-        return next(iter([c for c in called if c in agreeing] or worded or called), None)
+        keys = [c for c in agreeing if c.is_called_id and c.is_unique]
+        return next(iter([c for c in called if c in agreeing] or worded or keys or called), None)
     # Whole numbers name numbered nodes by chance, and those that count the rows most of all.
     first, *others = [c for c in agreeing if not c.is_margin] or agreeing
     for rival in (c for c in others if counts[c] >= counts[first]):
@@ -39,6 +41,17 @@ def agreeing_column(columns: list[Profile], known: Known, called: list[Profile])
         if first.is_numbering or rival.is_called_id or is_better:
             doubt_ids(rival, f"in column {first}")
     return first
+
+
+def doubt_counter(ids: Profile, columns: list[Profile], known: Known) -> None:
+    """An `id` that counts from 1 may be the row's own, beside the numbers of the nodes."""
+    if not ids.is_numbering or len(ids.table) < 2 * FEWEST_TO_JUDGE:
+        return
+    is_list = ids.table.options.role != "features"
+    numbers = [c for c in columns if c.kind == "integer" and (is_list or c.is_called_id)]
+    for rival in (c for c in numbers if c.is_unique and not (c.is_quantity or c.is_margin)):
+        if not rival.values.equals(ids.values) and known(rival.values) >= known(ids.values):
+            doubt_ids(rival, f"in column {ids}")
 
 
 def doubt_ids(column: Profile, otherwise: str) -> None:

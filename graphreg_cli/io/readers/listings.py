@@ -1,5 +1,6 @@
 """Tables that list some nodes: labels, seeds, negatives and the truth."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -14,6 +15,8 @@ from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.tables.headings import folded
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.options.inputs import FOR_RANKING, Inputs
+
+_VERDICT = r"^[iI]s[\W_A-Z]|(?i:fraud|label|class|target|outcome|verdict)"
 
 
 @dataclass(frozen=True)
@@ -98,10 +101,15 @@ class Listing:
         chosen = others[0] if self.classes is None else Profile(self.table, self.classes)
         is_names = len(chosen.cells) > 3 and len(chosen.values) > 0.9 * len(chosen.cells)
         # Our own `status` tells the labelled rows from the rest, and no more.
-        rivals = [c for c in others if c.at != chosen.at and c.name != "status" and _groups(c)]
+        ours = "status" if self.table.has_column("confidence") or self.classes else None
+        rivals = [c for c in others if c.at != chosen.at and c.name != ours and _groups(c)]
+        rivals = [c for c in rivals if is_names or not c.is_measure]
+        if is_vague := folded(chosen.name) in ("type", "category", "group") and not is_names:
+            # An account's type may only describe it, beside a column that gives a verdict.
+            rivals = [c for c in rivals if re.search(_VERDICT, c.name)]
         if self.classes is None and len(rivals) == 1 and (is_names or not chosen.may_be_ids):
             return rivals[0].at
-        if rivals and (self.classes is None or is_names):
+        if rivals and (self.classes is None or is_names or is_vague):
             self.table.warn(
                 "doubtful-column",
                 f"it is not clear which of the columns {listed([chosen, *rivals])} holds the"
@@ -111,5 +119,5 @@ class Listing:
 
 
 def _groups(column: Profile) -> bool:
-    is_fit = column.may_be_ids and not column.is_margin
+    is_fit = column.kind in ("integer", "text") and not column.is_margin
     return is_fit and 2 <= len(column.values) <= 0.7 * len(column.cells)

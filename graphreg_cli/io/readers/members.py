@@ -12,6 +12,7 @@ from graphreg_cli.io.readers.first_rows import Known, settle_header
 from graphreg_cli.io.readers.listings import Listing
 from graphreg_cli.io.readers.profiles import Profile, profiles, typed_name
 from graphreg_cli.io.reading import Reading
+from graphreg_cli.io.tables.headings import folded
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import texts
@@ -76,7 +77,7 @@ def _weight_column(table: Table, beside: list[Profile], inputs: Inputs) -> int |
     """A number beside a seed may as well be a p-value or a rank, so something must say so."""
     if given := inputs.seed_weight_column:
         return None if given == "none" else table.find("seed-weight", given)
-    if (named := table.find("weight")) in [c.at for c in beside]:
+    if (named := table.find("weight")) in [c.at for c in beside if folded(c.name) != "value"]:
         return named
     for column in [c for c in beside if c.kind in ("amount", "integer")][:1]:
         option = f"--seed-weight-column {typed_name(table, column.at)}"

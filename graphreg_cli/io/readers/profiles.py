@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from graphreg_cli.errors import InputError, clipped, escaped, shown
 from graphreg_cli.io import typed
-from graphreg_cli.io.tables.headings import familiar, is_blank, is_id_name
+from graphreg_cli.io.tables.headings import familiar, is_blank, is_id_name, names_quantity
 from graphreg_cli.io.tables.numbers import is_date
 from graphreg_cli.io.tables.table import Table, has_gaps
 from graphreg_cli.runtime import sizes
@@ -84,7 +84,7 @@ class Profile:
             return "date"
         if pa.types.is_floating(stored.type) and (np.modf(typed.floats(stored))[0] > 0).any():
             return "amount"
-        if 2 * len(self.all_cells) < max(1, len(self.table)):
+        if not len(self.all_cells):
             return "empty"
         cells = self.examples
         whole, numbers = (sum(bool(re.fullmatch(k, c)) for c in cells) for k in _KINDS.values())
@@ -92,7 +92,7 @@ class Profile:
             is_dated = re.search("(?i)time|date|year", self.name) and self.is_datelike
             return "date" if is_dated else "integer"
         if 2 * numbers >= len(cells) and any(re.fullmatch(_FRACTION, c) for c in cells):
-            return "amount"
+            return "text" if self.is_called_id else "amount"
         return "date" if 2 * sum(map(is_date, cells)) >= len(cells) else "text"
 
     @cached_property
@@ -120,7 +120,7 @@ class Profile:
     @property
     def is_index(self) -> bool:
         """Whether it is a data frame's index, perhaps saved as a first column with no name."""
-        unnamed = self.at == 0 and self.table.headed and is_blank(self.name)
+        unnamed = self.table.headed and all(map(is_blank, self.table.names[: self.at + 1]))
         return unnamed or self.at in self.table.index
 
     @property
@@ -148,6 +148,18 @@ class Profile:
     @property
     def is_called_id(self) -> bool:
         return is_id_name(self.name)
+
+    @property
+    def is_quantity(self) -> bool:
+        is_named = names_quantity(self.name) and not self.is_called_id
+        return self.kind == "integer" and (is_named or self.is_datelike)
+
+    @property
+    def is_seldom_an_end(self) -> bool:
+        """As a key with no repeats is, or a year, or a note on a few rows."""
+        is_key = self.is_unique and len(self.table) >= FEWEST_TO_JUDGE
+        is_sparse = 2 * len(self.all_cells) < len(self.table)
+        return is_key or is_sparse or self.is_quantity or self.is_margin
 
     def is_category(self, beside: Iterable["Profile"]) -> bool:
         """Whether it has only a few values, which recur."""

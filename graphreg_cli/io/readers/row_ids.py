@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from graphreg_cli.io.readers.columns import SENTENCE_WORDS, word_counts
 from graphreg_cli.io.readers.first_rows import among
-from graphreg_cli.io.readers.keys import agreeing_column, called_ids, doubt_ids
+from graphreg_cli.io.readers.keys import agreeing_column, called_ids, doubt_counter, doubt_ids
 from graphreg_cli.io.readers.profiles import Profile
 from graphreg_cli.io.tables.headings import folded
 from graphreg_cli.runtime.arrays import texts
@@ -24,6 +24,8 @@ def id_column(
     if called and (
         not len(nodes) or 2 * known(called[0].values) > min(len(nodes), len(called[0].table))
     ):
+        if len(nodes):
+            doubt_counter(called[0], columns, known)
         return called[0]
     keys = [c for c in columns if c in called or (c.kind != "amount" and _is_varied(c))]
     if found := agreeing_column(keys, known, called):

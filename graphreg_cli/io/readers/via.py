@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.edge_columns import given_ends, named_ends
-from graphreg_cli.io.readers.edge_ends import Ends, find_ends
+from graphreg_cli.io.readers.edge_ends import Ends, find_ends, overlap
 from graphreg_cli.io.readers.profiles import Profile, listed, profiles
-from graphreg_cli.io.tables.headings import are_twins, folded
+from graphreg_cli.io.tables.headings import are_opposites, are_twins, folded
 from graphreg_cli.io.tables.table import Table
 
 
@@ -41,7 +41,11 @@ def _own_columns(fit: list[Profile], via: list[int], seeds: pa.Array | None) -> 
         fit = [c for c in fit if not c.is_margin]
     varied = [c for c in fit if not c.is_category(fit)]
     candidates = [c for c in fit if c in varied or c.at < via[0]]
-    pairs = (pair for pair in permutations(candidates, 2) if are_twins(*(c.name for c in pair)))
+    pairs = [
+        (a, b)
+        for a, b in permutations(candidates, 2)
+        if are_opposites(a.name, b.name) or (are_twins(a.name, b.name) and overlap((a, b)))
+    ]
     if twins := {column for pair in pairs for column in pair}:
         return find_ends([c for c in fit if c in twins], (None, None), seeds)
     called = [c for c in fit if c.is_called_id]

@@ -16,10 +16,12 @@ def likeliest_delimiter(lines: Sequence[str], options: TableOptions) -> str:
     """The one that reveals a familiar header; else the one that splits most regularly."""
     candidates = dict.fromkeys(filter(None, [options.likely_delimiter, *DELIMITERS]))
     tables = {delimiter: split(lines, delimiter) for delimiter in candidates}
+    # Headings such as `From Account` hold familiar words, but a mark on every line parts them.
+    is_marked = any(_regularity(rows) == 1 for mark, rows in tables.items() if mark != " ")
     for delimiter, rows in tables.items():
         width = usual(map(len, rows[len(rows) // 2 :]))
         for at, row in enumerate(rows[:TITLE_ROWS]):
-            fits = len(row) >= width > 1 and (delimiter != " " or at == 0)
+            fits = len(row) >= width > 1 and (delimiter != " " or not (at or is_marked))
             if fits and has_known_names(row, rows[at + 1 :], options):
                 return delimiter
 

@@ -29,11 +29,15 @@ FAMILIAR = {
 _OPPOSITES = (
     "buyer seller, winner loser, debtor creditor, debit credit, lender borrower, ego alter,"
     " head tail, subject object, left right, first second, home away, pre post, bait prey,"
-    " regulator target, originator beneficiary, parent child, employee manager, orig resp"
+    " regulator target, originator beneficiary, parent child, employee manager, orig resp,"
+    " calling called"
 ).split(", ")
 _MARKS = ("1 2", "a b", "x y", "u v", "0 1", " 1", " 2", " ")
-_ANOTHER = "other|friend|neighbou?r|partner|peer|contact|counterpart|parent|follow"
-"""A `friend_id` is another of whatever the first column holds."""
+_ANOTHER = r"(other|friend|neighbou?r|partner|peer|contact|counterpart|parent|follow)\w*"
+_QUANTITIES = {
+    *"year season month week day hour minute sec time date step".split(),
+    *"age amount byte count order port score".split(),
+}
 _PLAIN = {"id", "ids", "no", "nr", "num", "number", "key", "idx", "code", "node", "unnamed"}
 
 
@@ -50,7 +54,7 @@ def familiar(names: Sequence[str], role: str, taken: Collection[int | None] = ()
 
 def is_blank(name: str) -> bool:
     """pandas calls a first column that has no name `Unnamed: 0`."""
-    return folded(name) in ("", "unnamed0") and name.isascii()
+    return bool(re.fullmatch(r"(unnamed0\d?)?", folded(name))) and name.isascii()
 
 
 def is_id_name(name: str) -> bool:
@@ -78,7 +82,17 @@ def are_twins(source: str, target: str) -> bool:
     """Opposites, or such as `gene A` and `gene B`, `Account` twice, or `user` and `friend`."""
     a, b = _differences(source, target)
     marked = f"{a} {b}" in _MARKS and bool(source and target)
-    return marked or are_opposites(source, target) or bool(re.match(_ANOTHER, b) and " " not in b)
+    return marked or are_opposites(source, target) or is_another(source, target)
+
+
+def is_another(source: str, target: str) -> bool:
+    """As a `friend_id` is another of whatever the first column holds."""
+    return bool(re.fullmatch(_ANOTHER, _differences(source, target)[1]))
+
+
+def names_quantity(name: str) -> bool:
+    """Whole numbers under such a name say when or how much, and seldom who."""
+    return not _QUANTITIES.isdisjoint(word.removesuffix("s") for word in _words(name))
 
 
 def name_two_things(one: str, other: str) -> bool:
@@ -95,5 +109,5 @@ def _differences(one: str, other: str) -> tuple[str, str]:
 
 
 def _words(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*\)|(?<=[a-z]{4})id$", " ", name[:200])
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*\)|(?<=[a-z]{4})id$|(?<=^src|^dst)", " ", name[:200])
     return [word for word in re.findall(r"[^\W\d_]+|\d+", spaced.casefold()) if word not in _PLAIN]
