@@ -32,8 +32,8 @@ bench: $(VENV)/installed-bench
 # Moves every pin to the newest release that pyproject.toml allows, for Python 3.11 and later.
 lock: | $(BIN)/pip
 	$(INSTALL) uv
-	$(BIN)/uv pip compile pyproject.toml --extra dev --extra ann --universal --python-version 3.11 \
-		--upgrade --quiet --custom-compile-command 'make lock' --output-file requirements.lock
+	$(BIN)/uv pip compile pyproject.toml --extra dev --extra ann --extra text --universal \
+		--python-version 3.11 --upgrade --quiet --custom-compile-command 'make lock' --output-file requirements.lock
 
 clean:
 	rm -rf $(VENV) out dist
@@ -48,5 +48,5 @@ $(VENV)/installed: pyproject.toml requirements.lock | $(BIN)/pip
 	@touch $@
 
 $(VENV)/installed-%: pyproject.toml requirements.lock | $(BIN)/pip
-	$(LOCKED) --editable '.[ann,$*]'
+	$(LOCKED) --editable '.[ann,text,$*]'
 	@touch $@ $(VENV)/installed

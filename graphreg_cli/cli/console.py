@@ -13,6 +13,7 @@ from graphreg_cli.runtime.journal import Journal, Notice
 _COLOURS = {"error": "1;31", "warning": "1;33"}
 _DOING = {
     "read": "reading",
+    "embed": "embedding the texts",
     "build": "building the graph",
     "solve": "solving",
     "compare": "comparing",

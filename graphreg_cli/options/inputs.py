@@ -154,6 +154,9 @@ class Inputs(Files):
     ignore_column: tuple[str, ...] = _columns("Leave this out of the features. May be repeated.")
     text_column: tuple[str, ...] = _columns("Read this feature as free text. May be repeated.")
     category_column: tuple[str, ...] = _columns("Read this feature as categories. May be repeated.")
+    text_model: str | None = _reading(
+        "Also read text with this sentence model: a Hugging Face name, or a folder.", "NAME"
+    )
     node_attribute: str | None = _reading(
         "What names a graph file's nodes: id or label, say.", "NAME"
     )
@@ -175,8 +178,9 @@ class Inputs(Files):
             self.refuse("is for classes, and --seeds lists one set; drop one", *FOR_CLASSES)
         if self.features is None:
             self.refuse(
-                "needs --features", "ids", "ignore_column", "text_column", "category_column"
-            )
+                "needs --features",
+                "ids", "ignore_column", "text_column", "category_column", "text_model",
+            )  # fmt: skip
         if not self.attributed:
             self.refuse(
                 "needs both EDGES and --features",

@@ -74,6 +74,8 @@ def load(
     if inputs.features is not None:
         with journal.stage("read", goes_on=True):
             features, own = load_features(inputs, clues, _headings(readings), journal)
+        if inputs.text_model:
+            features = _with_meanings(features, inputs.text_model, journal)
         if inputs.edges is None:
             graph, attributes, construction = _linked(features, inputs, journal)
             relations = {"neighbours": graph}
@@ -106,6 +108,19 @@ def _headings(readings: list[Reading]) -> list[str]:
     """What the files call their columns of nodes."""
     columns = (pair for file in readings if file.header for pair in (file.columns or {}).items())
     return [name for role, name in columns if role in ("source", "target", "id")]
+
+
+def _with_meanings(features: Features, name: str, journal: Journal) -> Features:
+    """Each text keeps its words too, since a model blurs the codes and names among them."""
+    from graphreg_cli.encoding.language_model import LanguageModel
+
+    texts = [c for c in features.columns if c.kind == "text" and not c.missing.all()]
+    if not texts:
+        raise InputError("--text-model has no column of text to read", "name one in --text-column")
+    with journal.stage("embed"):
+        model = LanguageModel(name)
+        meanings = [model.embed(column, journal.progress) for column in texts]
+    return replace(features, columns=(*features.columns, *meanings))
 
 
 def _linked(
