@@ -44,12 +44,17 @@ class HiddenEdges:
         self.turns[: self.via] -= 2**62  # so an edge belongs to its end that gets a row
         self.lots = self.turns.astype(np.uint16)
         if isinstance(problem.target, Members):  # nodes drawn by lot stand for a second class
-            others = self.via + np.argsort(self.turns[self.via :])
+            # They need their own draw: the first one decides which end of an edge is the near one.
+            others = np.arange(self.via, problem.graph.size)
+            others = others[np.argsort(lots(problem.graph, others, random_seed + 1))]
             others = others[: min(MOST_OTHERS, len(others) // 5)]
             problem = problem.with_seeds(replace(problem.seeds.against(others), weights=None))
         self.seeds = problem.seeds
         folds = [(fold.trial.seeds, fold.hidden) for fold in hold_out(problem, random_seed, passes)]
-        self.folds = folds or [(self.seeds, self.seeds.subset(np.empty(0, int)))]
+        nothing_hidden = self.seeds, self.seeds.subset(np.empty(0, int))
+        if isinstance(problem.target, Members) and self.seeds.alone[0]:
+            folds = [nothing_hidden] * passes  # the drawn nodes alone can test no guess
+        self.folds = folds or [nothing_hidden]
 
     def agreements(self, relations: Sequence[RelationWeight]) -> dict[str, Agreements]:
         """The agreement along each of these relations, of guesses that are made from their sum."""

@@ -263,3 +263,14 @@ def test_a_dozen_edges_that_all_differ_by_chance_are_not_clear():
     likeness = Agreement.of(np.arange(12), np.ones(12), near, np.roll(near, 1, axis=1)).likeness
     assert likeness.value == pytest.approx(-0.5)
     assert likeness.error > 0.15  # chance alone gives 1 / √24
+
+
+@pytest.mark.parametrize(("count", "least"), [(1, 5), (10, 7)])
+def test_a_few_members_tell_a_real_relation_from_noise(count, least):
+    edges, right = {"real": links(0, 4, 0.85), "noise": links(1, 7, 0)}, 0
+    for draw in range(8):
+        seeds = [*range(30 * draw, 30 * draw + 3 * count, 3)]
+        real, noise = gr.rank(edges, seeds, random_seed=draw).summary["method"]["relations"]
+        assert real["weight"] == 1 and real["joins"] != "unlike"
+        right += real["weight"] > noise["weight"]
+    assert right >= least
