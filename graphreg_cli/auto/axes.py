@@ -18,6 +18,12 @@ REGULARISATION = 0.3
 up the leading eigenvectors."""
 
 
+def axis_count(graph: PreparedGraph, most: int) -> int:
+    """A small graph has fewer smooth axes, so every set of them shrinks in proportion."""
+    available = int(np.count_nonzero(graph.degrees("both"))) // NODES_PER_AXIS
+    return max(1, most * min(available, MOST_AXES) // MOST_AXES)
+
+
 def directions(axes: Floats, count: int) -> Floats:
     """Each row at unit length, along the smoothest `count` of the axes."""
     x = axes[:, :count]
@@ -33,8 +39,7 @@ def axes(graph: PreparedGraph) -> Block:
     backend, degrees = graph.backend, graph.backend.degrees("both")
     scale = inverse_root(degrees + REGULARISATION * degrees[degrees > 0].mean())
     step, dtype = backend.operator("both", scale, scale), backend.fast_dtype
-    count = max(1, int(np.count_nonzero(degrees)) // NODES_PER_AXIS)
-    count = min(count, model_size(MOST_AXES, COARSE_AXES, backend.size))
+    count = axis_count(graph, model_size(MOST_AXES, COARSE_AXES, backend.size))
 
     def signs(lots: Floats, degrees: Floats) -> Floats:
         """The start depends on each node's id alone: its lot gives one bit to every axis."""

@@ -82,15 +82,8 @@ CLASS_HYPOTHESES = (
 LIKENESS = Hypothesis(
     "likeness",
     "the other members lie near the seeds, or resemble them",
-    {
-        "near": 0.7,
-        "links": 0.9,
-        "position": 0.45,
-        "community": 0.35,
-        "degree": 0.05,
-        "popularity": 0.15,
-    }
-    | {"company": 0.0, "near_hub": 0.0}
+    {"near": 0.7, "links": 0.9, "position": 0.45, "community": 0.35}
+    | {"degree": 0.05, "popularity": 0.15, "company": 0.0}
     | {"columns": 1.0, "alike": 0.6, "smoothed": 0.5, "negatives": 0.0, "share": 0.7},
     leeway=0.35,
 )

@@ -133,6 +133,19 @@ def test_the_blend_beats_a_plain_propagation_on_communities(count):
     assert precision(ours, MEMBERS) > precision(plain, MEMBERS) + 0.03
 
 
+@pytest.mark.parametrize(("shape", "least"), [("path", 0.6), ("tree", 0.72)])
+def test_one_seed_finds_its_part_of_a_small_thin_graph(shape, least):
+    nodes = np.arange(1, 364)
+    parents, part = (
+        nodes - 1 if shape == "path" else (nodes - 1) // 3,
+        [243 if shape == "path" else 3],
+    )
+    for node, parent in zip(nodes, parents, strict=True):
+        part += [node] * (parent in part)
+    graph = graph_of(parents, nodes, directed=False)
+    assert np.mean([precision(ranked(graph, [seed]), part) for seed in part[::12]]) > least
+
+
 def test_it_finds_members_that_never_link_to_each_other():
     rng = np.random.default_rng(0)
     members, shops = np.arange(60), np.arange(60, 90)
@@ -161,11 +174,11 @@ def test_many_negatives_help():
 def test_one_seed_less_or_other_folds_leave_the_top_in_place():
     def top(nodes, **parameters):
         queue = ranked(PLANTED, nodes, **parameters).candidates
-        return {*queue[queue != MEMBERS[0]][:50]}
+        return {*np.setdiff1d(queue, seeds, assume_unique=True)[:50]}
 
-    whole = top(MEMBERS[:120])
-    assert len(whole & top(MEMBERS[1:120])) >= 48
-    assert len(whole & top(MEMBERS[:120], random_seed=5)) >= 47
+    whole = top(seeds := MEMBERS[:120])
+    assert np.mean([len(whole & top(np.delete(seeds, at))) for at in range(4)]) >= 48
+    assert len(whole & top(seeds, random_seed=5)) >= 47
 
 
 def test_it_runs_on_opaque_blocks_and_out_of_reach_of_the_edges():

@@ -34,7 +34,6 @@ CHANNELS = {
         degree.DEGREE,
         degree.POPULARITY,
         degree.COMPANY,
-        near.NEAR_HUB,
         columns.COLUMNS,
         alike.ALIKE,
         rules.RULES,

@@ -4,20 +4,21 @@ from functools import partial
 
 import numpy as np
 
-from graphreg_cli.auto.channel import Channel, SeededGraph, needs_edges
-from graphreg_cli.auto.channels.degree import POPULARITY
+from graphreg_cli.auto.channel import Channel, SeededGraph
 from graphreg_cli.backends.protocol import Block
 from graphreg_cli.data.target import Classes, Members
 from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.rowwise import FAINT, faint_log
 
-ALPHA = 0.8
+ALPHA, RANKING_ALPHA = 0.8, 0.9
+"""A ranking has no `region` channel, so this one has to reach farther."""
 GUESS_GAIN = 3
 
 
 @once
 def _lift(seeded: SeededGraph) -> Block:
-    return seeded.graph.lift(seeded.graph.spread(seeded.y, ALPHA))
+    alpha = RANKING_ALPHA if isinstance(seeded.target, Members) else ALPHA
+    return seeded.graph.lift(seeded.graph.spread(seeded.y, alpha))
 
 
 def _log_lift(seeded: SeededGraph, floor: float) -> Block:
@@ -25,7 +26,6 @@ def _log_lift(seeded: SeededGraph, floor: float) -> Block:
     return seeded.backend.map_rows(lambda rows: np.log1p(rows / floor), _lift(seeded))
 
 
-@once
 def _near(seeded: SeededGraph) -> Block:
     """Averaged around a node, so that one link counts less."""
     return seeded.standardised("near", seeded.graph.neighbour_mean(_log_lift(seeded, 10 * FAINT)))
@@ -38,18 +38,7 @@ def _vote(seeded: SeededGraph) -> Block:
     return seeded.standardised("vote", votes, partial(faint_log, floor=3 * FAINT))
 
 
-def _near_hub(seeded: SeededGraph) -> Block:
-    """A hub dilutes what it has from seeds, so near them its many links may need making up for."""
-    both = _near(seeded), POPULARITY.scores(seeded)
-    return seeded.standardised(
-        "near_hub", seeded.backend.map_rows(lambda a, b: np.tanh(a / 2) * b, *both)
-    )
-
-
 NEAR = Channel("near", "the seeds a few links away", _near, family="near")
 VOTE = Channel(
     "vote", "the likely classes of a node's neighbours", _vote, serves=Classes, family="near"
-)
-NEAR_HUB = Channel(
-    "near_hub", "being both near seeds and well linked", _near_hub, needs_edges, Members, "near"
 )

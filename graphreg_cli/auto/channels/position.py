@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from graphreg_cli.auto.axes import COARSE_AXES, MOST_AXES, axes, directions
+from graphreg_cli.auto.axes import COARSE_AXES, MOST_AXES, axes, axis_count, directions
 from graphreg_cli.auto.channel import Channel, SeededGraph
 from graphreg_cli.auto.ridge import ridge
 from graphreg_cli.backends.protocol import Block
@@ -10,11 +10,12 @@ from graphreg_cli.data.target import Members
 from graphreg_cli.fitting.problem import Problem
 
 
-def _scores(count: int, seeded: SeededGraph) -> Block:
+def _scores(most: int, seeded: SeededGraph) -> Block:
     embedding, (nodes, y) = axes(seeded.graph), seeded.examples
+    count = axis_count(seeded.graph, most)
     x = directions(seeded.backend.gather(embedding, nodes), count)
     found, _ = ridge(x, y, seeded.target.shrinkage)
-    return seeded.standardised(f"{count} axes", embedding, lambda x: directions(x, count) @ found)
+    return seeded.standardised(f"{most} axes", embedding, lambda x: directions(x, count) @ found)
 
 
 def _has_axes(problem: Problem) -> bool:
