@@ -89,6 +89,9 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         seeds = np.flatnonzero(labelled)
         check_classification_targets(y[seeds].tolist())
         self.classes_, codes = np.unique(y[seeds], return_inverse=True)
+        if len(self.classes_) == 1:
+            cause = f"y has one class, {self.classes_.tolist()[0]!r}, as -1 means unlabelled"
+            raise InputError(cause, "label rows of at least two classes")
         found, self.summary_ = self._fit_model(X, pd.Series(codes, seeds))
         rows = distributions(found)[:, self._order]
         # Every point must have a class here, so one that no seed reaches is treated as new.
@@ -101,12 +104,14 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         """Apply the fitted model. A row's answer does not depend on the other rows."""
         check_is_fitted(self)
+        if isinstance(X, pd.DataFrame) and not len(X):
+            raise InputError("X has no rows")
         if self._frame_columns is None:
             finite = "allow-nan" if isinstance(X, pd.DataFrame) else True
             X = validate_data(self, X, reset=False, ensure_all_finite=finite, **_POINTS)
         if vote := getattr(self, "_vote", None):  # the neighbours' vote in a pickle of format 1
             return np.asarray(vote.predict(X.toarray() if issparse(X) and not self._sparse else X))
-        return self._model.score_rows(self._attributes(X))[:, self._order]
+        return self._model.score_rows(self._attributes(X))[:, self._order].clip(0, 1)
 
     def predict(self, X: Any) -> NDArray[Any]:
         winners = self.predict_proba(X).argmax(axis=1)
@@ -125,11 +130,16 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
 
     def _fit_model(self, X: Any, labels: pd.Series) -> tuple[Fit, dict[str, Any]]:
-        keywords, self._vote = self.get_params(), None
+        keywords, self._vote = self.get_params() | {"allow": "nothing-predicted"}, None
         if isinstance(X, pd.DataFrame):
             X, keywords["id_column"] = X.reset_index(drop=True), "none"
         call = Call(ClassifyOptions, keywords, features=X, labels=labels)
-        answer = call.run(predict)
+        try:
+            answer = call.run(predict)
+        except InputError as error:
+            if not error.remedy.startswith("--allow"):  # the estimator has no such parameter
+                raise
+            raise InputError(error.cause) from None
         self._model = Model.of(answer.recipe, answer.fit)
         self._order = np.argsort([*map(int, answer.problem.seeds.names)])  # "10" sorts before "2"
         return answer.fit, call.result(pd.DataFrame(), answer.as_summary()).summary

@@ -89,6 +89,8 @@ def scored(problem: Problem, blend: FittedBlend, seeded: SeededGraph) -> Fit:
     is_reached, width = reached(seeded, problem.seeds), len(problem.seeds.names)
     scores, graph_logits, evidence = _blended(blend.average, seeded, explained)
     scores[copies] = scores[originals]
+    if graph_logits is not None:
+        graph_logits[copies] = graph_logits[originals]
     scores[~is_reached] = 0
     scores = blend.widened(scores, width)
     channels = account.channel_parts(blend.average, evidence, seeded.target)

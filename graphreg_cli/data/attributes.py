@@ -1,13 +1,15 @@
 """A table about the nodes, as typed columns."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
 
 from graphreg_cli.data.fences import Fences
+from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, to_numpy
 
 Kind = Literal["number", "boolean", "date", "category", "text", "vector"]
@@ -68,6 +70,18 @@ class Attributes:
             column.kind in ("number", "vector") and not column.missing.any()
             for column in self.columns
         )
+
+    def select(self, types: Sequence[ColumnType]) -> Self:
+        """The columns that a model was fitted on, in its order."""
+        unused, columns = [*self.columns], []
+        for wanted in types:
+            column = next((c for c in unused if c.type[:2] == wanted[:2]), None)
+            if column is None:
+                cause = f"the model needs a {wanted.kind} column called {shown(wanted.name)}"
+                raise InputError(cause, "give the columns that it was fitted on")
+            columns.append(column)
+            unused.remove(column)  # two columns may have one name
+        return replace(self, columns=(*columns,))
 
     def rows_of(self, nodes: Ints) -> Ints:
         """Each node's row, or -1."""

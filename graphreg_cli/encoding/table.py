@@ -16,7 +16,6 @@ from graphreg_cli.data.attributes import Attributes, Column, ColumnType
 from graphreg_cli.encoding.columns import Categories, ColumnEncoder, Text, fit_column
 from graphreg_cli.encoding.components import Components
 from graphreg_cli.encoding.words import Words
-from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, inverse_root
 from graphreg_cli.runtime.caching import once
@@ -53,14 +52,7 @@ class Encoder:
         return encoded(attributes).encoder
 
     def transform(self, attributes: Attributes) -> "Encoded":
-        unused, columns = [*attributes.columns], []
-        for wanted in self.columns:
-            column = next((c for c in unused if c.type[:2] == wanted[:2]), None)
-            if column is None:
-                cause = f"the model needs a {wanted.kind} column called {shown(wanted.name)}"
-                raise InputError(cause, "give the columns that it was fitted on")
-            columns.append(column)
-            unused.remove(column)  # two columns may have one name
+        columns = attributes.select(self.columns).columns
         parts = [span.encoder.transform(columns[span.column]) for span in self.spans]
         return Encoded(self, columns, *_stacked(parts))
 

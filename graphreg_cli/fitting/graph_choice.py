@@ -6,7 +6,6 @@ import numpy as np
 
 from graphreg_cli.data.dataset import Dataset, local, summed
 from graphreg_cli.data.graph import Relation
-from graphreg_cli.errors import InputError, shown
 from graphreg_cli.fitting.relation_weights import RelationWeight
 from graphreg_cli.runtime.arrays import positions, texts
 from graphreg_cli.runtime.caching import once
@@ -29,8 +28,6 @@ class GraphChoice:
     def graph(self, dataset: Dataset) -> Relation:
         if self.rescaled:
             return _rescaled_graph(dataset)
-        for name in (r.name for r in self.relations if r.name not in dataset.relations):
-            raise InputError(f"the model needs the relation {shown(name)}", "give its edges too")
         if [r.edge_weighting for r in self.relations] in ([], ["given"]):
             return dataset.graph
         directed = dataset.graph.directed

@@ -10,7 +10,7 @@ import numpy as np
 from graphreg_cli.data.attributes import Attributes
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.target import Members, Target
-from graphreg_cli.errors import InputError
+from graphreg_cli.errors import InputError, shown
 from graphreg_cli.fitting.fit import Fit, Learnt, Settings
 from graphreg_cli.fitting.graph_choice import GraphChoice
 from graphreg_cli.fitting.problem import Problem
@@ -40,6 +40,8 @@ class Model:
     target: Target
     """Its nodes are positions in `ids`."""
     ids: list[str]
+    relations: dict[str, bool]
+    """By name, in the fit's order: whether each is directed."""
     choice: GraphChoice
     settings: Settings
     learnt: Learnt
@@ -54,6 +56,7 @@ class Model:
             Recipe(recipe.method, as_chosen(recipe.parameters, fit)),
             target.renumbered(lambda some: np.searchsorted(nodes, some)),
             problem.graph.ids.take(to_arrow(nodes)).to_pylist(),
+            {name: edges.directed for name, edges in problem.dataset.relations.items()},
             problem.choice,
             fit.settings,
             Learnt(**{part.name: getattr(fit, part.name) for part in fields(Learnt)}),
@@ -63,12 +66,13 @@ class Model:
     def predict(self, dataset: Dataset, journal: Journal | None = None) -> Answer:
         """Spread the seeds over this dataset's edges. Nothing is chosen or tuned."""
         journal = journal or Journal()
-        if self.rows and not self.rows.are(dataset):
+        if self.rows and not self.rows.is_fitted_on(dataset):
             return self._predict_rows(dataset, journal)
         target = self.target.renumbered(dataset.graph.find(texts(self.ids)).take)
         if not len(target.seeds):
             cause = "none of the model's seeds is in the graph"
             raise InputError(cause, "give the edges that hold them")
+        dataset = self._with_own_relations(dataset)
         problem = Problem.in_process(dataset, target, journal).following(self.choice)
         found = _solve(self.recipe, problem, self.learnt.blend)
         return _answer(self.recipe, tilt(replace(found, **vars(self.learnt))))
@@ -77,14 +81,29 @@ class Model:
         """For a model of a table: the scores of new rows, each of which is judged by itself."""
         rows, blend, offsets = self.rows, self.learnt.blend, self.learnt.offsets
         assert rows
+        attributes = attributes.select(rows.columns)
         table = rows.encoder.transform(attributes) if rows.encoder else None
         points = table.points() if table and rows.is_encoded else attributes.points(rows.fences)
-        weights, is_fitted = rows.neighbours(points)
-        scores: Floats = weights @ rows.scores
+        nearby: Floats = rows.neighbours(points) @ rows.values
         if not blend:
-            return scores
-        new = blend.score_rows(self.target, table, weights @ rows.graph_logits)
-        return np.where(is_fitted, scores, new if offsets is None else tilted(new, offsets, False))
+            return nearby
+        scores: Floats = blend.score_rows(self.target, table, nearby)
+        return scores if offsets is None else tilted(scores, offsets, False)
+
+    def _with_own_relations(self, dataset: Dataset) -> Dataset:
+        """They are matched by name, unless there is only one."""
+        given = (dataset if self.recipe.method == "auto" else dataset.without_foes).relations
+        if len(given) == len(self.relations) == 1:
+            given = dict(zip(self.relations, given.values(), strict=True))
+        for name in {**self.relations, **given}:
+            if name not in self.relations:
+                raise InputError(f"the model has no relation {shown(name)}", "leave it out")
+            if name not in given:
+                raise InputError(f"the model needs the relation {shown(name)}", "give its edges")
+            if given[name].directed != self.relations[name]:
+                kind = "directed" if self.relations[name] else "undirected"
+                raise InputError(f"the model needs {kind} edges in {shown(name)}", "read them so")
+        return replace(dataset, relations={name: given[name] for name in self.relations})
 
     def _predict_rows(self, dataset: Dataset, journal: Journal) -> Answer:
         if not (attributes := dataset.attributes):

@@ -15,7 +15,7 @@ from graphreg_cli.encoding.table import Encoder, encoded
 from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.model.verdict import distributions
 from graphreg_cli.options.similarity import Similarity
-from graphreg_cli.runtime.arrays import Floats, Mask, ratio
+from graphreg_cli.runtime.arrays import Floats, ratio
 from graphreg_cli.runtime.rowwise import row_sums
 
 SHORTLIST = 4
@@ -32,8 +32,8 @@ class FittedRows:
 
     points: Floats | csr_array
     """The rows as the graph's points: the encoder's if `is_encoded`, or else the table's own."""
-    scores: Floats
-    graph_logits: Floats | None
+    values: Floats
+    """What they give to a new row near them: a blend's `graph_logits`, or else their scores."""
     similarity: Similarity
     encoder: Encoder | None
     is_encoded: bool
@@ -54,16 +54,17 @@ class FittedRows:
         _, first, point = np.unique(
             problem.graph.points[nodes], return_index=True, return_inverse=True
         )
-        # A blend has already weighed a seed's label for its copies, so any of those speaks for it.
+        # A seed's logits are swayed by its own label, so they count only if every copy is a seed.
         shares = np.where(np.isin(nodes, problem.seeds.nodes) & bool(fit.blend), 1e-9, 1)
         mean = csr_array(
             (shares / np.bincount(point, shares)[point], (point, nodes)),
             (len(first), len(fit.scores)),
         )
+        if (values := fit.graph_logits) is None:
+            values = fit.scores if isinstance(problem.target, Members) else distributions(fit)
         return cls(
             points[rows[first]],
-            mean @ (fit.scores if isinstance(problem.target, Members) else distributions(fit)),
-            None if fit.graph_logits is None else mean @ fit.graph_logits,
+            mean @ values,
             problem.dataset.similarity,
             encoded(attributes).encoder if is_encoded or fit.blend else None,
             is_encoded,
@@ -73,12 +74,12 @@ class FittedRows:
             _checksum(problem.dataset),
         )
 
-    def are(self, dataset: Dataset) -> bool:
+    def is_fitted_on(self, dataset: Dataset) -> bool:
         """Whether this is the very table that was fitted."""
         return _checksum(dataset) == self.checksum
 
-    def neighbours(self, new: Any) -> tuple[csr_array, Mask]:
-        """Weights on each new point's nearest, by 1/distance; and whether it is one of them."""
+    def neighbours(self, new: Any) -> csr_array:
+        """Weights on each new point's nearest, by 1/distance."""
         from sklearn.neighbors import NearestNeighbors
 
         points, similarity = self.points, self.similarity
@@ -92,7 +93,7 @@ class FittedRows:
             scale = ratio(1, np.sqrt((points * points).mean(axis=0) - points.mean(axis=0) ** 2))
             points, new = points * scale, new * scale
         count = int(Similarity.neighbors if similarity.neighbors == "all" else similarity.neighbors)
-        listed = min(SHORTLIST * count, len(self.scores))
+        listed = min(SHORTLIST * count, len(self.values))
         search = NearestNeighbors(n_neighbors=listed, metric=similarity.metric).fit(points)
         distances, nearest = search.kneighbors(new)
         last = distances[:, :count][:, -1:]
@@ -103,7 +104,7 @@ class FittedRows:
             nearest.ravel(),
             listed * np.arange(len(last) + 1),
         )
-        return csr_array(cells, (len(last), len(self.scores))), same[:, :1]
+        return csr_array(cells, (len(last), len(self.values)))
 
 
 def _checksum(dataset: Dataset) -> str:

@@ -1,12 +1,14 @@
 """GraphClassifier, as scikit-learn and its users expect an estimator to behave."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 from sklearn.datasets import load_digits, load_wine, make_blobs
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -56,7 +58,7 @@ def test_distributions_agree_with_the_labels(method):
     assert rows.min() >= 0 and np.allclose(rows.sum(axis=1), 1)
     assert model.classes_.tolist() == [*range(12)]
     assert np.array_equal(model.transduction_[y >= 0], y[y >= 0])
-    assert np.array_equal(model.predict(points), model.transduction_)
+    assert np.array_equal(model.predict(points[y < 0]), model.transduction_[y < 0])
     assert np.mean(model.transduction_ == truth) > 0.85
 
 
@@ -180,3 +182,30 @@ def test_a_pickle_keeps_its_model_and_one_of_a_newer_format_is_refused(monkeypat
     monkeypatch.setattr(module, "FORMAT_VERSION", 1)
     with pytest.raises(InputError, match="format 2"):
         pickle.loads(stored)
+
+
+def test_a_new_row_that_equals_a_seed_gets_an_estimate_and_not_its_label():
+    rng = np.random.default_rng(0)
+    counts = rng.integers(4, size=(1500, 5)) * 1.0
+    odds = np.exp(counts[:, :3].sum(axis=1) - 6)
+    truth = rng.random(1500) < odds / (1 + odds)
+    found = GraphClassifier().fit(counts[:1000], truth[:1000]).predict_proba(counts[1000:])
+    assert found.min() > 0 and found.max() < 1
+    best = roc_auc_score(truth[1000:], odds[1000:])
+    assert roc_auc_score(truth[1000:], found[:, 1]) > best - 0.03
+
+
+def test_a_label_for_every_row_is_no_cause_for_a_warning():
+    with warnings.catch_warnings(action="error"):
+        GraphClassifier().fit(*load_wine(return_X_y=True))
+
+
+def test_errors_speak_of_what_the_estimator_has():
+    frame, truth = tickets(100)
+    with pytest.raises(InputError, match="one class, 1, as -1 means unlabelled"):
+        GraphClassifier().fit(frame, 2 * truth - 1)
+    with pytest.raises(InputError, match="no rows"):
+        GraphClassifier().fit(frame, few_of(truth)).predict(frame[:0])
+    dates = [f"{1 + row % 7}/{1 + row % 12}/2024" for row in range(100)]
+    with pytest.raises(InputError, match=r"write them as 2024-03-01$"):
+        GraphClassifier().fit(frame.assign(opened=dates), few_of(truth))

@@ -116,6 +116,25 @@ def test_a_model_of_a_table_needs_only_the_new_rows(name):
     assert next(right) > next(right) - 0.05
 
 
+@pytest.mark.parametrize("name", ["auto", "smooth2"])
+def test_columns_of_numbers_are_matched_by_name(name):
+    a, b = np.random.default_rng(0).normal([TRUTH, -TRUTH])
+    model, new = fit(table_of(slice(200), a=a, b=b), Classes(SEEDS), Recipe(name)), slice(200, None)
+    same, moved = (table_of(new, **c) for c in ({"a": a, "b": b}, {"b": b, "more": a * b, "a": a}))
+    assert np.array_equal(model.predict(same).fit.scores, model.predict(moved).fit.scores)
+    with pytest.raises(InputError, match="called 'a'"):
+        model.predict(table_of(new, b=b))
+
+
+def test_relations_are_matched_by_name_unless_there_is_only_one():
+    for one, other in [
+        ({"edges": GRAPH, "noise": NOISE}, {"noise": NOISE, "edges": GRAPH}),
+        ({"edges": GRAPH}, {"renamed": GRAPH}),
+    ]:
+        model = fit(Dataset(one), MEMBERS)
+        assert np.array_equal(*(model.predict(Dataset(r)).scores for r in (one, other)))
+
+
 def test_what_a_model_needs_and_is_not_given_is_named():
     model = fit(EVERYTHING, Classes(SEEDS))
     assert isinstance(model.learnt.blend.of_graph["encoder"], Encoder)
@@ -123,6 +142,8 @@ def test_what_a_model_needs_and_is_not_given_is_named():
     for dataset, fault in [
         (replace(EVERYTHING, relations={"edges": GRAPH}), "the relation 'noise'"),
         (replace(EVERYTHING, attributes=attributes_of(noise=COLUMNS["noise"])), "called 'amount'"),
+        (Dataset({**EVERYTHING.relations, "more": NOISE}), "no relation 'more'"),
+        (Dataset({"edges": GRAPH, "noise": replace(NOISE, directed=False)}), "needs directed"),
         (replace(EVERYTHING, attributes=None), "called 'amount'"),
         (Dataset({"edges": strangers}), "none of the model's seeds"),
     ]:
