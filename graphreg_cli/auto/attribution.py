@@ -1,6 +1,7 @@
 """Which columns and words counted for a node: what each channel loses when one is taken away.
 
-A number or a category is replaced by the table's mean, and a word is left out.
+A number or a category is replaced by the table's mean, and a word is left out. Boosted trees
+give their Shapley values instead.
 """
 
 from collections import defaultdict
@@ -12,6 +13,7 @@ from scipy.sparse import csr_array
 
 from graphreg_cli.auto.averaging import BlendAverage
 from graphreg_cli.auto.channel import SeededGraph
+from graphreg_cli.auto.channels.trees import TREES, feature_effects
 from graphreg_cli.auto.learning import sparse_scores
 from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.auto.views import View, centring, rows_of_nodes, table_of
@@ -33,11 +35,23 @@ class Source(NamedTuple):
 def column_parts(average: BlendAverage, seeded: SeededGraph, nodes: Ints) -> Iterator[ColumnPart]:
     """The columns and words that count most for each of these nodes, over all channels."""
     parts = defaultdict[Source, Floats](lambda: np.zeros((len(nodes), seeded.y.shape[1])))
+    in_trees = [*_tree_effects(seeded, nodes)] if len(nodes) and average.weight(TREES.name) else []
     for at, node in enumerate(nodes.tolist()):
         totals = _effects(average, seeded, node)
+        for source, effects in in_trees:
+            totals[source] = totals.get(source, 0) + average.weight(TREES.name) * effects[at]
         for source in sorted(totals, key=lambda s: -np.abs(totals[s]).max())[:MOST_SOURCES]:
             parts[source][at] = totals[source]
     return (ColumnPart(*source, logits) for source, logits in parts.items() if logits.any())
+
+
+def _tree_effects(seeded: SeededGraph, nodes: Ints) -> Iterator[tuple[Source, Floats]]:
+    """A component may mix several columns, so only dense features are traced back."""
+    table = table_of(seeded.graph)
+    for feature, of_neighbours, effects in feature_effects(seeded, nodes):
+        if feature < table.dense.shape[1]:
+            span = next(span for span in table.encoder.spans if feature < span.stop)
+            yield Source(table.columns[span.column].name, None, of_neighbours), effects
 
 
 def _effects(average: BlendAverage, seeded: SeededGraph, node: int) -> dict[Source, Floats]:

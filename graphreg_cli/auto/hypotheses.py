@@ -63,6 +63,13 @@ THRESHOLDS = Hypothesis(
     leeway=0.25,
 )
 
+BOOSTED = Hypothesis(
+    "boosted",
+    "rules about a node and the nodes around it decide its class",
+    {"trees": 0.8, "share": 0.7},
+    leeway=0.3,
+    others=0.01,
+)
 MIXTURE = Hypothesis(
     "mixture", "several kinds of evidence count together", {"share": 0.7}, leeway=0.3, others=0.1
 )
@@ -75,7 +82,7 @@ CLASS_RULES = replace(
 CLASS_HYPOTHESES = (
     *(COMMUNITIES, PATTERNS, ROLES),
     *(LINKS_AND_ATTRIBUTES, NEIGHBOURS, OWN_ATTRIBUTES, THRESHOLDS),
-    *(MIXTURE, CLASS_RULES),
+    *(BOOSTED, MIXTURE, CLASS_RULES),
 )
 """One applies where all the channels that it lists do."""
 

@@ -32,6 +32,14 @@ seeds or more this is harmless, as the hidden seeds then decide."""
 ALL_CHANNELS_FROM_SEEDS = 100
 """With fewer hidden seeds, no blend of every channel is tried. Harmless: it would not win."""
 
+TREES_FROM_SEEDS_A_CLASS = 50
+"""With fewer seeds for each class on average, no trees are boosted. Harmless: they would get next
+to no weight."""
+
+TREES_UP_TO_CLASSES = 12
+"""The trees' cost grows with the square of the number of classes. Not harmless if rules decide among
+more classes than this, but with 5 to 8 classes the trees add at most 0.6 points on the boards."""
+
 LOOSE_FROM_SEEDS_A_CLASS = 500
 """From this many seeds in each class, solves are looser. Harmless: little rests on faint scores."""
 

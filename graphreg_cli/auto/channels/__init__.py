@@ -15,6 +15,7 @@ from graphreg_cli.auto.channels import (
     region,
     rules,
     siblings,
+    trees,
 )
 
 CHANNELS = {
@@ -41,6 +42,7 @@ CHANNELS = {
         columns.SMOOTHED,
         groups.GROUPS,
         groups.SMOOTHED_GROUPS,
+        trees.TREES,
         negatives.NEGATIVES,
         base_rate.SHARE,
     )
