@@ -4,6 +4,7 @@ LINE_BYTES = 16 << 20
 CELL_LINES = 1_000
 """The lines that one quoted cell may span."""
 COLUMNS = 100_000
+JSON_LEVELS = 200
 JSON_KEYS = 2_000
 """Each key is a column of every row, however few objects have it."""
 CLASSES = 20_000

@@ -46,7 +46,10 @@ def read(edges=None, **options):
 )
 def test_the_quick_reader_agrees_with_the_json_module(rows, line):
     block = "".join(line % row for row in rows).encode()
-    quick, (slow, lines) = json_lines._uniform(block, len(rows)), json_lines._line_by_line(block)
+    quick, (slow, lines) = (
+        json_lines._uniform(block, len(rows)),
+        json_lines._line_by_line(block, {}, 0),
+    )
     for name, column in quick[0].items() if quick else ():
         pairs = zip(spelt_column(pa.chunked_array([column])), slow[name], strict=True)
         for one, other in ((a.as_py(), b.as_py()) for a, b in pairs):
@@ -88,6 +91,15 @@ def test_one_row_needs_no_suffix_but_a_mapping_is_refused():
     save("e", {"a": "b", "c": "d"})
     with pytest.raises(InputError, match="looks like JSON"):
         read("e")
+
+
+def test_a_list_of_objects_is_no_list_of_ids():
+    people = [{"name": "X Y", "email": "b"}]
+    save("e.jsonl", {"from": "a", "to": ["b"]}, {"from": "c", "to": people})
+    with pytest.raises(InputError, match="line 2: the list under 'to' holds objects"):
+        read("e.jsonl")
+    save("e.jsonl", {"from": "a", "to": ["b"], "seen_by": people})
+    assert read("e.jsonl").edges == {("a", "b"): 1}
 
 
 def test_a_shard_can_be_read_in_spans(monkeypatch):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from attribute_tables import one_column
+from attribute_tables import IDS, Read, as_parquet, one_column
 from pyarrow import parquet
 from reading import read, refusal
 
@@ -110,10 +110,28 @@ def test_sparks_timestamps_reach_the_year_9999(tmp_path):
     assert read(tmp_path, (tmp_path / "e").read_bytes()).ids == ["a", "9999-12-31"]
 
 
+@pytest.mark.parametrize("cell", [[{"k": "v"}], {"k": "v"}, [("k", "v")]])
+def test_an_unused_column_may_hold_anything(tmp_path, cell):
+    kind = pa.map_(pa.string(), pa.string()) if cell == [("k", "v")] else None
+    extra = pa.array([cell] * len(IDS), kind)
+    edges = {"user": IDS, "follows": IDS[1:] + IDS[:1], "extra": extra}
+    features = as_parquet({"id": IDS, "x": np.sqrt(range(len(IDS))), "extra": extra})
+    labels = as_parquet({"node": IDS, "label": ["p", "q"] * 15, "extra": extra})
+    for held in (as_parquet(edges), pa.table(edges).to_pandas()):
+        got = Read(tmp_path, features, held, labels=labels, ignore_column="extra")
+        assert got.kinds == {"x": "number", "extra": "ignored"}
+
+
+def test_a_sparse_column_of_a_frame_is_numbers(tmp_path):
+    frame = pd.DataFrame({"id": IDS, "x": pd.arrays.SparseArray([0, 1.5] * 15)})
+    assert Read(tmp_path, frame).values["x"][:2].tolist() == [0, 1.5]
+
+
 def test_a_refusal_names_the_limit(tmp_path):
     row = '{"source": "a", "target": "b"}\n'
-    deep = row * 2 + '{"source": ' + "[" * 5000 + "]" * 5000 + "}\n"
-    assert "nested more deeply" in refusal(tmp_path, deep).cause
+    deep = [row + row[:-2] + ', "x": ' + "[" * n + "]" * n + "}\n" for n in (199, 200, 5000)]
+    assert read(tmp_path, deep[0]).ids == ["a", "b"]
+    assert all("limit of 200 levels" in refusal(tmp_path, text).cause for text in deep[1:])
     long = row * 2 + '{"source": "' + "a" * (17 << 20) + '"}\n'
     assert "limit of 16 MiB" in refusal(tmp_path, long).cause
     cell = pd.DataFrame({"source": ["a" * (17 << 20)], "target": ["b"]}).to_parquet()

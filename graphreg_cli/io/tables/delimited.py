@@ -181,9 +181,11 @@ def split_rows(
             # Tab- and space-separated files are seldom quoted, so there a quote may be just text.
             if cells is None and not lenient and delimiter not in "\t ":
                 cause = "a quote is not closed, or text follows the closing quote"
+                remedy = 'write a quote inside a quoted cell as ""'
                 if len(lines) > (end := at + limits.CELL_LINES) and _is_open(lines[at:end]):
                     cause = f"a quoted cell runs on past the limit of {limits.CELL_LINES:,} lines"
-                raise InputError(cause, 'write a quote inside a quoted cell as ""', line=at + 1)
+                    remedy = "close its quote; or shorten it, or save the table as Parquet"
+                raise InputError(cause, remedy, line=at + 1)
         if cells is None:
             cells = re.split("[ \t]+", line.strip(" \t\r\n")) if delimiter == " " else None
             cells = cells or line.split(delimiter)

@@ -38,6 +38,8 @@ class FrameTable(Table):
     def load(self, wanted: Sequence[int]) -> None:
         for at in wanted:
             series, values = self._series(at), None
+            if isinstance(series.dtype, pd.SparseDtype):
+                series = series.sparse.to_dense()
             objects = series.tolist() if series.dtype.kind not in "iufMm" else []
             if tuple not in map(type, objects):  # a tuple is one id, where a list is several
                 with suppress(pa.ArrowException, TypeError, ValueError, OverflowError):
@@ -45,8 +47,9 @@ class FrameTable(Table):
             if values is not None and (not objects or typed.is_list(values)):
                 self.columns[at] = values
                 continue
+            objects = objects or series.tolist()
             is_text = values is not None and str(values.type) in ("string", "large_string")
-            cells = values if is_text else _chunked(encoded(map(as_text, objects or series)))
+            cells = values if is_text else _chunked(encoded(map(as_text, objects)))
             self.columns[at] = self._spelt[at] = typed.spelt_column(cells)
             if values is None:
                 numbers = [v if isinstance(v, Real | Decimal) else np.nan for v in objects]

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
-from graphreg_cli.errors import InputError
+from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io import typed
 from graphreg_cli.io.source import Source, as_input_error
 from graphreg_cli.io.tables.options import TableOptions
@@ -22,6 +22,10 @@ from graphreg_cli.runtime.journal import Journal
 
 Parsed = tuple[dict[str, pa.Array], Ints]
 """A block's columns, and each row's line in it."""
+
+
+class _Joined(str):
+    """The words of an object or a list."""
 
 
 def _digits(number: str) -> str:
@@ -45,11 +49,12 @@ class JsonLinesTable(Table):
         super().__init__(source.name, replace(options, decimal="."), journal, "jsonl")
         parts: list[Parsed] = []
         names: dict[str, Any] = {}
+        nested: dict[str, int] = {}
         for block in line_blocks(source.utf8(options.encoding)) if blocks is None else blocks:
             count = block.count(b"\n") + (not block.endswith(b"\n"))
             with lines_after(before):
                 check_is_text(block)
-                columns, rows = _uniform(block, count) or _line_by_line(block)
+                columns, rows = _uniform(block, count) or _line_by_line(block, nested, before)
             parts.append((columns, before + rows))
             _check_keys(names := names | columns)
             source.check_expansion()
@@ -57,6 +62,10 @@ class JsonLinesTable(Table):
         for at, name in enumerate(names):
             chunks = [columns.get(name, pa.nulls(len(rows))) for columns, rows in parts]
             self.columns[at] = typed.concatenated(chunks)
+            if name in nested and options.role != "features":  # There, its words are a text.
+                cause = f"the list under {shown(name)} holds objects or other lists"
+                remedy = "give a list of plain ids or classes"
+                self.faults[at] = InputError(cause, remedy, self.title, nested[name])
         lines = np.concatenate([np.empty(0, int), *(rows for _, rows in parts)])
         self.names, self.line = [name.strip() for name in names], lambda row: int(lines[row])
 
@@ -82,9 +91,14 @@ def _uniform(block: bytes, count: int) -> Parsed | None:
     return None
 
 
-def _line_by_line(block: bytes) -> Parsed:
+def _line_by_line(block: bytes, nested: dict[str, int], before: int) -> Parsed:
+    """`nested` gains the first line on which each key has a list of objects or of lists."""
     lines = enumerate(text_lines(block), 1)
     rows = {number: _row(line, number) for number, line in lines if line.strip(SPACES)}
+    for number, row in rows.items():
+        for name, value in row.items():
+            if type(value) is list and _Joined in map(type, value):
+                nested.setdefault(name, before + number)
     _check_keys(names := dict.fromkeys(name for row in rows.values() for name in row))
     with as_input_error("a value is not valid text", "correct its \\u escapes"):
         columns = {name: _column([row.get(name) for row in rows.values()]) for name in names}
@@ -99,13 +113,24 @@ def _check_keys(keys: Sized) -> None:
 
 def _row(line: str, number: int) -> dict[str, Any]:
     try:
-        return dict(_flat(_DECODER.decode(line), ""))
+        row = _DECODER.decode(line)
+        if line.count("[") + line.count("{") > limits.JSON_LEVELS:
+            _check_depth(row, 1)
+        return dict(_flat(row, ""))
     except RecursionError:
-        cause = "the JSON is nested more deeply than the limit of about 1,000 levels"
+        cause = f"the JSON is nested more deeply than the limit of {limits.JSON_LEVELS} levels"
         raise InputError(cause, "flatten it", line=number) from None
     except (ValueError, AttributeError):
         cause = "this is not a JSON object"
         raise InputError(cause, "put one whole object on each line", line=number) from None
+
+
+def _check_depth(value: Any, level: int) -> None:
+    if isinstance(value, list | dict):
+        if level > limits.JSON_LEVELS:
+            raise RecursionError
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_depth(item, level + 1)
 
 
 def _flat(values: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
@@ -118,7 +143,7 @@ def _flat(values: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
 
 def _spelt(value: Any) -> str:
     if isinstance(value, list | dict):
-        return " ".join(map(_spelt, value.values() if isinstance(value, dict) else value))
+        return _Joined(" ".join(map(_spelt, value.values() if isinstance(value, dict) else value)))
     return str(value).lower() if isinstance(value, bool) else (value or "").strip(SPACES)
 
 

@@ -83,7 +83,7 @@ class ParquetTable(Table):
         """Parquet keeps a dictionary only for text. pandas notes the other categories."""
         is_category = name in self._categories or pa.types.is_dictionary(values.type)
         values = pa.chunked_array([*map(typed.plain, values.chunks or [pa.nulls(0)])])
-        if re.search("string|binary", str(values.type)) and not pa.types.is_struct(values.type):
+        if re.match(r"(\w*list<\w*: )*\w*(string|binary)", str(values.type)):
             cells = typed.spelt_column(values)
             if (pc.max(pc.binary_length(cells)).as_py() or 0) > limits.LINE_BYTES:
                 limit = f"the limit of {limits.LINE_BYTES >> 20} MiB"

@@ -1,6 +1,7 @@
 """The columns of one input, whatever its format."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -93,10 +94,13 @@ class Table:
         if (values := self.columns[column]).type == pa.string():
             return values
         if column not in self._spelt:
-            cause = f"column {self.name(column)} holds neither text nor numbers"
-            with as_input_error(cause, "leave it out of the file, or give --ignore-column"):
+            with self._as_unspelt(column):
                 self._spelt[column] = typed.spelt_column(values)
         return self._spelt[column]
+
+    def _as_unspelt(self, column: int) -> AbstractContextManager[None]:
+        cause = f"column {self.name(column)} holds neither text nor numbers"
+        return as_input_error(cause, "leave it out of the file, or give --ignore-column")
 
     def cells(self, column: int) -> pa.ChunkedArray:
         """A column that is to be used, as text."""
@@ -167,7 +171,8 @@ class Table:
         """With a row for each item of any lists in these columns."""
         for at in columns:
             if typed.is_list(self.columns[at]):
-                lists = pa.chunked_array([*map(typed.as_lists, self.columns[at].chunks)])
+                with self._as_unspelt(at):
+                    lists = pa.chunked_array([*map(typed.as_lists, self.columns[at].chunks)])
                 self = self.take(np.arange(len(self)).repeat(typed.lengths(lists)))
                 self.columns[at] = self._spelt[at] = pc.list_flatten(lists)
         return self
