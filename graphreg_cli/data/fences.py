@@ -65,6 +65,10 @@ def _fenced(column: Floats) -> tuple[float, ...]:
     # Zero is always ordinary: many columns are 0 wherever they do not apply.
     low = np.clip(middle - reach(-offsets[::-1]), -_LARGEST, 0)
     high = np.clip(middle + reach(offsets), 0, _LARGEST)
+    # A whole number that recurs, and is the only negative one and well apart, is a placeholder.
+    is_lone = size > 4 and values[0] < 0 <= values[1] and values[0] % 1 == 0 and counts[0] > 1
+    if is_lone and values[1] - values[0] >= FAR * np.median(np.diff(values[1:])):
+        low = max(low, values[0] / 2)
     counts *= (values >= low) & (values <= high)
     mean = (values * (counts / counts.sum())).sum()
     return low, high, mean, np.r_[values[counts == 0], np.nan][0]

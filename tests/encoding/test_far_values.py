@@ -33,6 +33,12 @@ def test_a_far_value_is_encoded_as_an_empty_cell_is(shape, codes, count):
     assert np.array_equal(*(encoded(attributes_of(x=x)).dense for x in (coded, empty)))
 
 
+@pytest.mark.parametrize(("code", "usual"), [(-9999, 3000), (-999, 300), (-999, 3000)])
+def test_a_lone_negative_that_recurs_is_a_placeholder(code, usual):
+    column = np.r_[[code] * 9, usual * np.random.default_rng(0).lognormal(0, 1, ROWS)][:, None]
+    assert np.flatnonzero(np.isnan(Fences.fit(column).masked(column))).tolist() == [*range(9)]
+
+
 def test_a_column_may_have_several_codes():
     column = np.r_[[-9999, -999, 997, 998, 999] * 5, SHAPES["normal"]][:, None]
     assert np.flatnonzero(np.isnan(Fences.fit(column).masked(column))).tolist() == [*range(25)]
@@ -51,6 +57,7 @@ def test_a_column_may_have_several_codes():
             np.resize([0.01, 0.1, 1, 10, 100], ROWS), np.resize([1, 2, 24], ROWS), 9999 * CLASSES
         ],
         np.array([[0], [1], [2], [1000]]),
+        np.c_[np.resize(range(-1, 30), ROWS), 2 * CLASSES - 1, CLASSES * SHAPES["normal"] - 0.7],
     ],
 )
 def test_ordinary_columns_have_no_far_value(table):
