@@ -62,7 +62,7 @@ def test_a_wide_table_shows_its_words_first():
     shown = graphreg_cli.suggest(features=frame, n=2).to_frame()
     assert [*shown] == [*OWN, *frame.columns[:29], "colour"]
     assert [*shown["colour"]] == [*frame["colour"][shown["node"].astype(int)]]
-    assert [*graphreg_cli.suggest(features=np.eye(30), n=2).to_frame()] == OWN
+    assert [*graphreg_cli.suggest(features=np.eye(30), n=2).to_frame()] == [*OWN, "features"]
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,8 @@ def test_the_filled_file_adds_to_the_tables_labels(graphreg, tickets, write, tea
     for row, label in zip(rows, "abcd", strict=False):  # as many classes as labels
         row[5] = label
     write("next.csv", "\ufeff" + as_csv([header, *rows], **layout))
-    run = graphreg("classify", *given, "--labels", "next.csv", "--method", "smooth2", "--strict")
+    given += "--labels", "next.csv", "--allow", "doubtful-class"
+    run = graphreg("classify", *given, "--method", "smooth2")
     seeds = {node: row["label"] for node, row in run.rows.items() if row["status"] == "seed"}
     assert seeds == {f"t{n}": "ab"[n % 2] for n in range(12)} | {r[0]: r[5] for r in rows[:4]}
 
@@ -118,10 +119,10 @@ def test_other_files_columns_do_not_apply_to_it(graphreg, write, tmp_path):
     write("edges.csv", "source,target\na,b\nb,c\nc,d\n")
     write("seeds.csv", "name,group\na,x\nd,y\n")
     given = ["edges.csv", "--labels", "seeds.csv", "--id-column", 1, "--label-column", 2]
-    write("next.csv", graphreg("suggest", *given, "-n", 1).stdout.removesuffix("\n") + "z\n")
+    write("next.csv", graphreg("suggest", *given, "-n", 1).stdout.removesuffix("\n") + "y\n")
     graphreg("classify", *given, "--labels", "next.csv", "-o", "out.csv", "--strict")
     (node,) = rows_of((tmp_path / "next.csv").read_text())
-    assert rows_of((tmp_path / "out.csv").read_text())[node]["label"] == "z"
+    assert rows_of((tmp_path / "out.csv").read_text())[node]["label"] == "y"
 
 
 def test_a_plain_file_corrects_the_table_and_a_misspelt_column_is_refused(graphreg, tickets, write):

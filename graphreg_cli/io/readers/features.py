@@ -69,7 +69,7 @@ def _array_rows(
     reading = Reading(role="features", format=form, rows=rows, features=account.length)
     reading = source.identify(replace(reading, attributes=(account,)))
     if inputs.ids is None:
-        return replace(features, numbered=inputs.id_column != "none"), [reading]
+        return features, [reading]
     table = load_table(inputs.ids, inputs.parts, side_table(inputs, "ids"), journal)
     if len(table) != rows:
         cause = f"there are {len(table):,} ids for {rows:,} rows of features"
@@ -112,9 +112,7 @@ def _table_rows(
         doubt_last_row(table, node)
     ids = numbered_ids(len(table)) if node is None else distinct_ids(table, node)
 
-    numbered = (inputs.id_column is None or alone) and (
-        node is None or (alone and Profile(table, node).counts_rows)
-    )
+    numbered = node is None or (alone and Profile(table, node).counts_rows)
     skipped = {node, label, *ignored, *table.index}
     used = [
         at for at in table.columns if at in told or not (at in skipped or _is_margin(table, at))

@@ -10,6 +10,7 @@ from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.first_rows import Known, settle_header
 from graphreg_cli.io.readers.keys import agreeing_column, called_ids
 from graphreg_cli.io.readers.profiles import Profile, listed, profiles
+from graphreg_cli.io.readers.sheets import is_sheet
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.tables.headings import folded
 from graphreg_cli.io.tables.table import Table
@@ -30,7 +31,7 @@ class Listing:
 
     def __init__(self, table: Table, inputs: Inputs) -> None:
         self.table, self.role = table, table.options.role
-        self.is_sheet = all(map(table.has_column, ("node", "predicted", "gain", "label")))
+        self.is_sheet = is_sheet(table)
         """Whether `suggest` wrote it. It is then understood whatever the options call columns."""
         # The options may be meant for the features, and this table may happen to share a name.
         node, label = inputs.id_column, inputs.label_column

@@ -133,7 +133,8 @@ def _joined(
     with journal.stage("read", goes_on=True), reported_under(inputs.features):
         # A Python caller's matrix numbers its nodes as an array does its rows.
         held = isinstance(inputs.features, InMemory)
-        if features.numbered and not (held and (positions(graph.row_ids, features.ids) >= 0).all()):
+        unsure = features.numbered and inputs.id_column != "none"
+        if unsure and not (held and (positions(graph.row_ids, features.ids) >= 0).all()):
             way = "name the --id-column" if reading.header is not None else "give --ids FILE"
             remedy = f"{way}, or, if the nodes are the rows' numbers from 0, add --id-column none"
             raise InputError("the rows have no ids to match with the graph's nodes", remedy)

@@ -3,6 +3,7 @@
 import math
 import re
 from contextlib import suppress
+from decimal import Decimal
 from difflib import get_close_matches
 
 import numpy as np
@@ -22,6 +23,12 @@ SHEET_COLUMNS = "node", "predicted", "confidence", "gain", "reason", "label"
 _NO_ANSWER = r"|skip(ped)?|unsure|notsure|unknown|unclear|todo|tbd|na|idk|dontknow"
 
 
+def is_sheet(table: Table) -> bool:
+    """The person may have deleted the columns that were of no use to them."""
+    has = table.has_column
+    return has("node") and has("label") and (has("predicted") or has("gain"))
+
+
 def check_sheet(
     table: Table, sheet: Labels, files: list[Labels], features: Features | None
 ) -> None:
@@ -34,6 +41,10 @@ def check_sheet(
             table.warn("doubtful-class", f"{new}; did you mean {shown(near[0])}?")
         elif re.fullmatch(_NO_ANSWER, folded(name)):
             table.warn("doubtful-class", f"{new}; if that is no answer, empty the cell")
+        elif len(known) > 1 and given.count(name) == 1:
+            table.warn(
+                "doubtful-class", f"{new}, which no other row has; if it is a slip, correct it"
+            )
         elif len(known) > 1:
             table.hint(new)
     if features and features.numbered and len(sheet.ids) == len(table):
@@ -44,23 +55,31 @@ def _check_rows(table: Table, sheet: Labels, features: Features) -> None:
     """Rows that have no ids are known by their numbers, which change if the table gains a row."""
     rows = positions(sheet.ids, among=features.ids)
     now = content(Attributes(features.columns, np.arange(len(features.ids))), rows, SHEET_COLUMNS)
-    same = [
-        [*map(_are_same, table.spelt(table.names.index(name)).to_pylist(), cells.to_pylist())]
-        for name, cells in now.items()
-        if name in table.names
-    ]
-    if same and (moved := (np.mean(same, axis=0) < 0.75) & ~is_empty(sheet.classes)).any():
-        row = int(moved.argmax())
-        table.warn(
-            "doubtful-row",
-            f"line {table.line(row)} is not what row {sheet.ids[row].as_py()} of the features now"
-            " holds; give the table that the sheet was made from, and in future give its rows ids",
-        )
+    for name in filter(table.names.__contains__, now):
+        saved = table.spelt(table.names.index(name)).to_pylist()
+        same = np.array([*map(_are_same, saved, now[name].to_pylist())], bool)
+        if (moved := ~same & ~is_empty(sheet.classes)).any():
+            row = int(moved.argmax())
+            table.warn(
+                "doubtful-row",
+                f"line {table.line(row)} is not what row {sheet.ids[row].as_py()} of the features"
+                f" now holds in column {shown(name)}; give the table that the sheet was made from,"
+                " and in future give its rows ids",
+            )
+            return
 
 
 def _are_same(saved: str, current: str) -> bool:
     """A spreadsheet may have rounded a number, or rewritten a date or a boolean."""
-    with suppress(ValueError):
-        if math.isclose(float(saved.replace(",", ".")), float(current), rel_tol=1e-3):
-            return True
-    return saved.casefold() == current.casefold() or (is_date(saved) and is_date(current))
+    with suppress(ValueError, ArithmeticError):
+        digits, number = Decimal(saved.replace(",", ".")), float(current)
+        last_place = 10.0 ** int(digits.as_tuple().exponent)
+        rounding = min(last_place / 2, abs(number) / 1000)
+        return math.isclose(digits, number, rel_tol=1e-13, abs_tol=1.01 * rounding)
+    if is_date(saved) and is_date(current):
+        return _day_fields(saved) <= _day_fields(current)
+    return saved.casefold() == current.casefold()
+
+
+def _day_fields(date: str) -> set[int]:
+    return {int(field[-2:]) for field in re.findall(r"\d+", re.split("[ T]", date)[0])}
