@@ -33,7 +33,7 @@ class Column:
     of a NumPy or CSR array, and a missing one is all NaN.
     """
     convention: str = ""
-    """If it was written as text: its decimal mark, or whether "day" or "month" comes first."""
+    """If it was written as text: a number's decimal mark and template, or how dates are read."""
 
     @property
     def type(self) -> ColumnType:

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -17,36 +18,71 @@ from graphreg_cli.io.tables.numbers import (
     evident_mark,
     matching,
     parse_numbers,
+    plain_numbers,
 )
-from graphreg_cli.io.tables.table import Table
+from graphreg_cli.io.tables.table import Table, is_empty
 from graphreg_cli.io.typed import BLANK, floats, lengths
-from graphreg_cli.runtime.arrays import Floats, Mask, positions, text, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    positions,
+    text,
+    texts,
+    to_arrow,
+    to_numpy,
+)
 from graphreg_cli.runtime.threads import in_parallel
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _NO_VALUE = r"NA N/A NaN NaT null None nil <NA> \N ? - -- . #N/A #DIV/0! #VALUE! #NUM!"
 _MISSING = texts(
     {"", *(spell(mark) for mark in _NO_VALUE.split() for spell in (str, str.lower, str.upper))}
 ).cast(pa.string())
+_NAN = text("nan").cast(pa.string())
 
 _AMOUNT = (
     r"^(?P<before>\D{0,9}\pL\.|\D{0,12}?)"
     r"(?P<number>\.?\d(?:[\d.,'’ \x{a0}\x{202f}]*\d)?\.?(?:[eE][-+]?\d+)?)"
-    r"(?P<after>\D{0,14}|\D{0,9}\pL[23])$"
+    r"(?P<after>.{0,30})$"
 )
-_NEGATIVE = r"^[^#]*[-−–(]|#[-−]|[-−]$|#\s*(?i:dr)$"
-_SIGN_OR_CURRENCY = r"^\+|[-−–()%\s\x{a0}\x{202f}]|[A-Z]{0,2}\p{Sc}|\b(?i:cr|dr)$"
-_CURRENCY_CODE = r"^[-−(]?(\pL{1,3}\.?[ \x{a0}]|\pL{2,3}\.|USD|EUR|GBP|[~≈])"
+_NO_CENTS = r"(\d)[.,/][-–—]+"
+"""As in `CHF 558.-`."""
+_SIGNS = "-−–(▲△▼▽"
+_MINUS = r"^[-−–]|\PL[-−–]#|#\s*(?i:dr)$"
+"""These are signs even if every cell has one."""
+_NO_UNIT = rf"^\+|[{_SIGNS})%\s\x{{a0}}\x{{202f}}]|\b(?i:cr|dr)$|(\pL\pL)s\b"
+_CURRENCY_CODE = r"^[-−(]?(\pL{1,3}\.?[ \x{a0}]|\pL{2,3}\.|USD|EUR|GBP|CHF|RM|R[ps]|kr|[~≈])"
+_ADDRESS = r"^([12]?\d?\d\.){3}[12]?\d?\d$"
+_TIME = (
+    r"(?i)^(?:(?P<days>-?\d+) days?,? \+?)?(?P<hours>\d\d?):(?P<minutes>[0-5]\d)"
+    r"(?::(?P<seconds>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?$"
+)
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DAY = r"\d\d?(st|nd|rd|th)?"
+_DAY, _YEAR = r"\d\d?(st|nd|rd|th)?", r"(\d\d){1,2}"
 DATE = (
-    rf"^([A-Z][a-z]+,? )?(\d{{4}}[-/.年]\d\d?[-/.月]\d\d?日?|\d{{4}}-(0\d|1[0-2])$"
-    rf"|\d\d?[-/]\d\d?[-/](\d\d){{1,2}}|\d\d?\.\d\d?\.\d{{4}}|\d\d\.\d\d\.\d\d"
-    rf"|{_DAY}[-/ ]?{_MONTH}[-/, ]*(\d\d){{1,2}}|{_MONTH}[- ]({_DAY},? )?\d{{4}}|{_MONTH} +{_DAY})"
-    rf"([,:]?[ T]?(at )?\d\d?:\d\d[-+:.,\dA-Zamp ]*)?$"
+    rf"^([A-Z][a-z]+,? )?(\d{{4}}[-/.年년] ?(\d\d?|{_MONTH})[-/.月월] ?\d\d?[日일.]?"
+    rf"|\d{{4}}-(0\d|1[0-2])$|\d{{8}}T\d{{4,6}}Z?"
+    rf"|\d\d?([-/]\d\d?[-/]|\.\d\d?\.){_YEAR}"
+    rf"|{_DAY}[-/. ]*{_MONTH}[-/, ]*{_YEAR}|{_MONTH}[- ]({_DAY},? )?{_YEAR}|{_MONTH} +{_DAY})"
+    rf"([-,:]?[ T]?(at )?\d\d?(:|\.\d\d\.)\d\d[-+:.,\dA-Zamp ]*(\(.*\))?)?$"
+)
+"""What is worth giving to the library, which would also take `1.2.3` or `May` for a date."""
+_LAST_YEAR = 2049
+_RESPELLINGS = (
+    (r"^(\d{4})[年년.] ?(\d+)[月월.] ?(\d+)[日일.]?", r"\1-\2-\3"),
+    (r"^(\pL+-\d\d)$", r"1-\1"),  # A spreadsheet writes a month as Jan-18.
+    (r"[- ](\d\d?)\.(\d\d)\.(\d\d)\b", r" \1:\2:\3"),
+    (r"(\d{4}):(\d\d:)", r"\1 \2"),
+    (r"(?:GMT|UTC)([-+]\d)| ?\(.*", r"\1"),  # The library would reverse this offset.
+    (r"(:\d\d(?: [AP]M)?) [A-Z]{3,4}\b", r"\1"),  # The names of time zones are ambiguous.
 )
 _WRAPPING = r"np\.\w+|\w+=[\w.':<>]+|^[A-Za-z]+ ?[(\[]|[\[\](){},;|\s]"
 """What a list of numbers may be written with, as in `array([1, 2], dtype=int64)`."""
+_LIST = r"^(([-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|nan|inf)|\.\.\.|…)( +|$))*$"
 
 
 def are_missing(cells: pa.ChunkedArray) -> Mask:
@@ -71,7 +107,7 @@ def read_numbers(table: Table, columns: Sequence[int]) -> dict[int, Floats]:
     """
     european = table.about.delimiter == "semicolon"
     usual = table.options.decimal or ("," if european else ".")
-    written, templates = {}, {}
+    written, templates, numbers = {}, {}, {}
     for at in columns:
         stored = np.isfinite(table.mixed.get(at, np.nan))
         written[at] = _blanked(table.cells(at), stored) if stored.any() else table.cells(at)
@@ -79,95 +115,171 @@ def read_numbers(table: Table, columns: Sequence[int]) -> dict[int, Floats]:
         zip(columns, in_parallel(partial(_cast, mark=usual), written.values()), strict=True)
     )
     for at in (at for at in columns if plain[at] is None):
-        known = table.conventions.get(at)
-        written[at], templates[at] = _without_template(written[at], known and known[1:])
-        fitting = matching(written[at], NUMBER) | np.isfinite(table.mixed.get(at, np.nan))
-        if known is None and not mostly(table.cells(at), fitting):
-            del written[at], templates[at]
+        cells, known = written.pop(at), table.conventions.get(at)
+        if known == ":" or (not known and _are_times(cells)):
+            numbers[at], table.conventions[at] = _times(cells), ":"
+        elif known or not mostly(cells, matching(cells, f"{DATE}|{_ADDRESS}")):
+            bare, template = _without_template(cells, known and known[1:])
+            fitting = matching(bare, NUMBER) | np.isfinite(table.mixed.get(at, np.nan))
+            if known or mostly(table.cells(at), fitting):
+                written[at], templates[at] = bare, template
 
-    marks = dict.fromkeys(written, usual)
-    awkward = (european or matching(written[at], r"\d[^\deE.+-]|\..*\.").any() for at in templates)
-    if not (table.options.decimal or table.conventions) and any(awkward):
-        every = pa.chunked_array([chunk for cells in written.values() for chunk in cells.chunks])
-        shared = decimal_mark(every, european, lambda n: table.line(n % len(table)))
-        marks = {at: evident_mark(cells) or shared for at, cells in written.items()}
-    numbers = {}
+    marks = {} if table.options.decimal else _decimal_marks(table, written, templates, european)
     for at, cells in written.items():
-        own = table.conventions[at] = table.conventions.get(at) or marks[at] + templates.get(at, "")
+        own = table.conventions.get(at) or marks.get(at, usual) + templates.get(at, "")
+        table.conventions[at] = own
         if (values := plain[at]) is None or own[0] != usual:
             values = parse_numbers(cells, own[0])
         numbers[at] = np.where(np.isnan(values), table.mixed.get(at, np.nan), values)
     return numbers
 
 
+def _decimal_marks(
+    table: Table, written: dict[int, pa.ChunkedArray], templates: dict[int, str], european: bool
+) -> dict[int, str]:
+    """For the columns that may not have the usual one. Only bare numbers can be too unclear."""
+    marks, amounts = {}, [at for at in templates if templates[at] != "#"]
+    if any(at in table.conventions for at in written):
+        return {}
+    awkward = (european or matching(written[at], r"\d[^\deE.+-]|\..*\.").any() for at in templates)
+    if any(awkward):
+        every = pa.chunked_array([chunk for cells in written.values() for chunk in cells.chunks])
+        shared = evident_mark(every)
+        for at, cells in written.items():
+            if shared or at not in amounts:
+                marks[at] = (
+                    evident_mark(cells) or shared or decimal_mark(cells, european, table.line)
+                )
+    for at in amounts:
+        # Beside `850 €`, the mark in `34.678 €` parts the thousands.
+        is_short = matching(cells := written[at], r"^-?\d{3}$")
+        if is_short.any() and matching(cells, "[.,]").any() and not evident_mark(cells):
+            marks[at] = "." if matching(cells, ",").any() else ","
+    return marks
+
+
 def _cast(cells: pa.ChunkedArray, mark: str) -> Floats | None:
-    """Most columns of numbers need no more than this."""
-    if mark == ",":
-        if pc.any(pc.match_substring(cells, ".")).as_py():
-            return None
-        cells = pc.replace_substring(cells, ",", ".")
-    with suppress(pa.ArrowInvalid):
-        return to_numpy(cells.cast(pa.float64()))
-    with suppress(pa.ArrowInvalid):
-        return floats(_blanked(cells, are_missing(cells), pa.nulls(1, pa.string())[0]))
-    return None
+    if (values := plain_numbers(cells, mark)) is not None:
+        return values
+    return plain_numbers(_blanked(cells, are_missing(cells), _NAN), mark)
+
+
+def _are_times(cells: pa.ChunkedArray) -> bool:
+    """Beside `1:02:03`, the cell `3:45` may be in minutes or in hours."""
+    is_time = matching(cells, _TIME)
+    return mostly(cells, is_time) and np.ptp(matching(cells, ":.*:")[is_time].astype(int)) == 0
+
+
+def _times(cells: pa.ChunkedArray) -> Floats:
+    """Times of day and durations, in days."""
+    *fields, half = pc.extract_regex(cells, _TIME).flatten()
+    days, hours, minutes, seconds = (parse_numbers(pc.coalesce(f, BLANK), ".") for f in fields)
+    half = pc.coalesce(half, BLANK)
+    hours = np.where(matching(half, "."), hours % 12 + 12 * matching(half, "[pP]"), hours)
+    return np.asarray(
+        np.nan_to_num(days) + (hours + minutes / 60 + np.nan_to_num(seconds) / 3600) / 24
+    )
 
 
 def _blanked(cells: pa.ChunkedArray, rows: Mask, blank: pa.Scalar = BLANK) -> pa.ChunkedArray:
     return pc.if_else(to_arrow(rows), blank, cells)
 
 
-def _without_template(cells: pa.ChunkedArray, usual: str | None) -> tuple[pa.ChunkedArray, str]:
-    """The signed number in each cell that has the usual text around it, and that text.
+def _without_template(cells: pa.ChunkedArray, known: str | None) -> tuple[pa.ChunkedArray, str]:
+    """The signed number in each cell that has the usual text around it, and that template.
 
-    In that template, # stands for the number, and signs and currency symbols are left out.
+    In it, # stands for the number. It starts with the marks that are no signs in this column.
     """
-    parts = pc.extract_regex(cells, _AMOUNT)
+    parts = pc.extract_regex(pc.replace_substring_regex(cells, _NO_CENTS, r"\1"), _AMOUNT)
     before, number, after = (pc.coalesce(pc.struct_field(parts, at), BLANK) for at in range(3))
     around = pc.binary_join_element_wise(before, after, text("#").cast(pa.string()))
-    forms = pc.replace_substring_regex(around, _SIGN_OR_CURRENCY, "")
+    forms = pc.replace_substring_regex(around, _NO_UNIT, r"\1")
     is_number = matching(number, ".")
-    if not usual:
-        counts = pc.value_counts(forms.filter(to_arrow(is_number))).to_pylist()
-        usual = max(((c["counts"], c["values"]) for c in counts), default=(0, "#"))[1]
-        # Whole numbers after a word, as in `C17` or `store 4`, are codes. A phrase is no unit.
-        is_code = not usual.startswith("#") and not (
-            matching(before, _CURRENCY_CODE).any() or matching(number, r"[.,]\d").any()
-        )
-        usual = "#" if is_code or len(usual.encode()) > 16 else usual
-    fits = is_number & (positions(forms, among=texts([usual, "#"])) >= 0)
-    signs = pc.if_else(to_arrow(matching(around, _NEGATIVE)), text("-").cast(pa.string()), BLANK)
-    return _blanked(pc.binary_join_element_wise(signs, number, BLANK), ~fits), usual
+    if not (template := known):
+        usual = _usual_form(*(c.filter(to_arrow(is_number)) for c in (forms, before, number)))
+        own = texts([usual] if any(map(str.isalpha, usual)) else [usual, "#"])
+        alike = around.filter(to_arrow(is_number & (positions(forms, among=own) >= 0)))
+        # What every cell has is no sign, as in `(120 reviews)`. Nor is ▲ beside ▼.
+        shared = (mark for mark in _SIGNS if pc.all(pc.match_substring(alike, mark)).as_py())
+        template = "".join(shared) + "▲△" * bool(matching(alike, "[▼▽]").any()) + usual
+    fits = is_number & (positions(forms, among=texts([template.lstrip(_SIGNS), "#"])) >= 0)
+    signs = (re.escape(mark) for mark in _SIGNS if mark not in template)
+    negative = to_arrow(matching(around, "|".join([_MINUS, *signs])))
+    minus = pc.if_else(negative, text("-").cast(pa.string()), BLANK)
+    return _blanked(pc.binary_join_element_wise(minus, number, BLANK), ~fits), template
 
 
-def read_dates(table: Table, at: int) -> Floats:
-    """As days since 1970. The column as a whole settles whether the day or the month is first."""
-    import pandas as pd
+def _usual_form(forms: pa.ChunkedArray, before: pa.ChunkedArray, numbers: pa.ChunkedArray) -> str:
+    counted = pc.value_counts(forms)
+    distinct, counts = counted.field("values"), to_numpy(counted.field("counts"))
+    # Bare numbers go with any one currency.
+    is_money = matching(distinct, r"^#?[A-Z]{0,2}\p{Sc}#?$")
+    counts = counts + is_money * counts[matching(distinct, "^#$")].sum()
+    usual: str = pc.max(distinct.filter(to_arrow(counts == counts.max(initial=0)))).as_py() or "#"
+    # Whole numbers after a word, as in `store 4`, are codes. So is `E13.3`, whose width is fixed.
+    if not re.match(r"\W*#", usual) and not matching(before, rf"\p{{Sc}}|{_CURRENCY_CODE}").any():
+        widths = pc.binary_length(pc.replace_substring_regex(numbers, r"\..*", ""))
+        is_fixed = usual[1] == "#" and len(pc.unique(widths)) == 1
+        return "#" if is_fixed or not matching(numbers, r"[.,]\d").any() else usual
+    # A phrase, or a further number, is a unit only if every cell has it.
+    is_loose = len(usual.encode()) > 16 or re.search(r"\d", usual)
+    is_shared = matching(distinct, "^#$").sum() + 1 == len(distinct) and len(pc.unique(numbers)) > 1
+    return usual if not is_loose or (is_shared and len(usual.encode()) <= 24) else "#"
 
-    cells = _blanked(table.cells(at), ~matching(table.cells(at), DATE))
-    written = distinct = pc.unique(cells)
-    for pattern, replacement in (
-        (r"^(\d\d?[-/. ]\w+[-/. ])([0-4]\d)\b", r"\120\2"),
-        (r"^(\d\d?[-/. ]\w+[-/. ])([5-9]\d)\b", r"\119\2"),
-        (r"^(\d+)年(\d+)月(\d+)日?", r"\1-\2-\3"),
-        (r"(:\d\d(?: [AP]M)?) [A-Z]{3,4}\b", r"\1"),  # The names of time zones are ambiguous.
-    ):
-        written = pc.replace_substring_regex(written, pattern, replacement)
-    dates = written.to_pandas()
-    fields = dates.str.extract(r"^(\d\d?)([-/.])(\d\d?)\b").dropna()
-    day_first, month_first = (int((fields[n].astype(int) > 12).sum()) for n in (0, 2))
-    order = (
-        "day" if day_first > month_first or (not month_first and "." in {*fields[1]}) else "month"
-    )
-    undecided = not (table.conventions.get(at) or day_first or month_first) and order == "month"
-    # If either field never varies, both orders sort the dates alike.
-    if undecided and min(fields[0].nunique(), fields[2].nunique()) > 1:
+
+def _day_order(table: Table, at: int, dates: "pd.Series[str]") -> str | None:
+    """Whether the day, the month or the year comes first. None if these are versions."""
+    fields = dates.str.extract(r"^(\d\d?)([-/.])(\d\d?)[-/.](\d+)").dropna()
+    if fields.empty:
+        return "month"
+    first, second, last = (fields[n].astype(int) for n in (0, 2, 3))
+    day_first, month_first = (first > 12).sum(), (second > 12).sum()
+    if day_first > month_first:
+        # Days run through the month, and years seldom run from 2001 to about 2030.
+        are_days = last.between(1, 31).all() and last.max() >= 28 and np.ptp(last) > np.ptp(first)
+        return "year" if are_days else "day"
+    if dates.str.fullmatch(r"(\d\.\d\d?|\d\d\.\d)\.\d\d").any():
+        return None
+    if month_first:
+        return "month"
+    if "." in {*fields[1]} or ((first == 1).all() and second.nunique() > 1):
+        return "day"
+    if min(first.nunique(), second.nunique()) > 1:  # Else both orders sort the dates alike.
         table.warn(
             "doubtful-column",
             f"the dates in column {shown(table.name(at))}, such as {shown(dates[fields.index[0]])},"
             " fit the month first or the day first; write them as 2024-03-01",
         )
-    order = table.conventions[at] = table.conventions.get(at) or order
+    return "month"
+
+
+def _last_year(years: Ints) -> int:
+    """The end of the century that years of two digits lie in. It starts in their widest gap."""
+    if not len(years := np.unique(years)):
+        return _LAST_YEAR
+    gaps = np.diff(years, append=years[0] + 100)
+    latest = _LAST_YEAR - (_LAST_YEAR - years[gaps.argmax()]) % 100
+    return int(min(_LAST_YEAR, latest + gaps.max() - 1))
+
+
+def read_dates(table: Table, at: int) -> Floats:
+    """As days since 1970. The column as a whole settles the order of the fields and the century."""
+    import pandas as pd
+
+    cells = _blanked(table.cells(at), ~matching(table.cells(at), DATE))
+    written = distinct = pc.unique(cells)
+    for pattern, replacement in _RESPELLINGS:
+        written = pc.replace_substring_regex(written, pattern, replacement)
+    dates = written.to_pandas()
+    order, _, last = table.conventions.get(at, "").partition(" ")
+    if not (order := order or _day_order(table, at, dates) or ""):
+        return np.full(len(cells), np.nan)
+    lead = "" if order == "year" else r"\d\d?[-/. ]+\w+[-/. ]"
+    parts = dates.str.extract(rf"^({lead})(\d\d)\b(.*)").dropna()
+    years = parts[1].to_numpy(int)
+    end = int(last or _last_year(years))
+    dates[parts.index] = parts[0] + (end - (end - years) % 100).astype(str) + parts[2]
+    table.conventions[at] = f"{order} {end}"
     days = np.full(len(dates), np.nan)
     is_iso = dates.str.match(r"\d{4}").to_numpy(bool)
     with warnings.catch_warnings(action="ignore"):
@@ -194,34 +306,55 @@ def stored_days(values: pa.ChunkedArray) -> Floats:
     return np.asarray(floats(times.cast(pa.int64())) / in_a_day)
 
 
-def written_lists(table: Table, at: int) -> pa.ChunkedArray | None:
-    """From cells such as `[0.5, 1]` or `0.5 1`. None unless they all hold numbers alone."""
-    cells = table.cells(at).cast(pa.large_string())
-    given = cells.filter(to_arrow(~are_missing(table.cells(at))))[:1].to_pylist()
-    if not all(
-        re.fullmatch(r"([-+.\d\s…eE]|nan|inf)*", re.sub(_WRAPPING, " ", c[:5000])[:999])
-        for c in given
-    ):
+def written_lists(table: Table, at: int, some: pa.Array, told: bool) -> pa.ChunkedArray | None:
+    """From cells such as `[0.5, 1]`, `0.5 1` or `20 x 18 cm`. `some` are a sample of them."""
+    cells, number = table.cells(at), r"(\d+(?:\.\d+)?)"
+    forms = (pc.unique(pc.replace_substring_regex(c, number, "#")) for c in (some[:20], cells))
+    if all(map(_are_measures, forms)):
+        cells = pc.replace_substring_regex(cells, rf"\D*{number}\D*", r"\1 ")
+    elif not (told or matching(_unwrapped(some[:: len(some) // 20 + 1]), _LIST).any()):
         return None
-    bare = pc.utf8_trim_whitespace(pc.replace_substring_regex(cells, _WRAPPING, " "))
-    if (cut := matching(bare, r"\d\.? +(\.\.\.|…)")).any():
+    bare = _unwrapped(cells)
+    is_list = matching(bare, _LIST) & ~are_missing(cells)
+    if not (told or mostly(cells, is_list)):
+        return None
+    if (cut := is_list & matching(bare, r"\d\.? +(\.\.\.|…)")).any():
         cause = f"the list in column {shown(table.name(at))} is cut short with '...'"
         raise table.error(cut, cause, "save every number, as in Parquet, or add --ignore-column")
-    if matching(bare, r"(^| )0\d").any():  # as in a telephone number
+    if not told and (_are_dialled(some) or matching(bare, r"(^| )0\d").any()):
         return None
-    bare = _blanked(bare, are_missing(bare.cast(pa.string())), pa.nulls(1, bare.type)[0])
     with suppress(pa.ArrowInvalid):
+        bare = _blanked(bare, ~is_list | is_empty(bare), pa.nulls(1, bare.type)[0])
         return pc.ascii_split_whitespace(bare).cast(pa.large_list(pa.float64()))
     return None
 
 
+def _are_dialled(cells: pa.Array) -> bool:
+    """The number of a telephone or a card starts with +, or is groups of a fixed width."""
+    widths = pc.binary_length(cells.filter(to_arrow(matching(cells, r"^[\d ()]*\d{3}[\d ]*$"))))
+    is_fixed = 2 * len(widths) > len(cells) and len(pc.unique(widths)) == 1
+    return is_fixed or bool(matching(cells, r"^\+[\d ()]+$").any())
+
+
+def _are_measures(forms: pa.Array) -> bool:
+    """Whether all cells differ only in numbers that are parted as in `157/98`."""
+    forms = forms.filter(to_arrow(~are_missing(forms)))
+    return len(forms) == 1 and bool(matching(forms, r"^#([\pL ]{0,9}[x×/] ?#)+[\pL ]{0,9}$")[0])
+
+
+def _unwrapped(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    spaced = pc.replace_substring_regex(cells.cast(pa.large_string()), _WRAPPING, " ")
+    return pc.utf8_trim_whitespace(spaced)
+
+
 def read_vectors(table: Table, at: int, lists: pa.ChunkedArray) -> Floats | None:
-    """A row for each list. Lists of whole numbers in many lengths are tags, and give None."""
+    """A row for each list. Lists in many lengths, of whole or recurring numbers, are tags."""
     counts, numbers, name = lengths(lists), floats(pc.list_flatten(lists)), shown(table.name(at))
     present = counts > 0
     width = int(np.bincount(counts[present], minlength=1).argmax())
     if (odd := present & (counts != width)).any():
-        if 10 * odd.sum() > present.sum() and not (numbers % 1).any():
+        are_tags = not (numbers % 1).any() or 2 * len(np.unique(numbers)) <= len(numbers)
+        if 10 * odd.sum() > present.sum() and are_tags:
             return None
         cause = f"column {name} has a list of {counts[odd][0]:,} numbers among lists of {width:,}"
         remedy = f"give every list the same length, or add --ignore-column {name}"

@@ -148,8 +148,12 @@ def _written(table: Table, at: int, told: Kind | None) -> Column:
         days = cell_values.read_dates(table, at)
         if told or mostly(cells, ~np.isnan(days)):
             return Column(name, "date", days)
-    lists = cell_values.written_lists(table, at)
+    lists = cell_values.written_lists(table, at, some, bool(told))
     if lists is not None and (vectors := cell_values.read_vectors(table, at, lists)) is not None:
+        # An empty list is no stray.
+        rows = np.flatnonzero(~missing & (typed.lengths(lists) == 0))
+        if len(rows := rows[matching(cells.take(to_arrow(rows)), r"[\pL\d]")]):
+            _report_strays(table, at, rows, "vector")
         return Column(name, "vector", vectors)
     if told:
         raise table.error(~missing, f"column {shown(name)} holds no lists of numbers", "give some")

@@ -43,11 +43,8 @@ def parse_numbers(
 
     `line` gives the line of a cell, for an error.
     """
-    with suppress(pa.ArrowInvalid):  # most columns are plain, and need only a cast
-        if (decimal or ("," if european else ".")) == ".":
-            return to_numpy(cells.cast(pa.float64()))
-        if not pc.any(pc.match_substring(cells, ".")).as_py():
-            return to_numpy(pc.replace_substring(cells, ",", ".").cast(pa.float64()))
+    if (plain := plain_numbers(cells, decimal or ("," if european else "."))) is not None:
+        return plain
     mark = decimal or decimal_mark(cells, european, line)
     valid = matching(cells, _pattern(mark))
     bare = pc.replace_substring_regex(cells.filter(to_arrow(valid)), f"[^-0-9eE{_MINUS}{mark}]", "")
@@ -55,6 +52,16 @@ def parse_numbers(
     values = np.full(len(cells), np.nan)
     values[valid] = to_numpy(bare.cast(pa.float64()))
     return values
+
+
+def plain_numbers(cells: pa.ChunkedArray, mark: str) -> Floats | None:
+    """Most columns of numbers need only a cast."""
+    with suppress(pa.ArrowInvalid):
+        if mark == ".":
+            return to_numpy(cells.cast(pa.float64()))
+        if not pc.any(pc.match_substring(cells, ".")).as_py():
+            return to_numpy(pc.replace_substring(cells, ",", ".").cast(pa.float64()))
+    return None
 
 
 def _pattern(mark: str) -> str:
