@@ -73,6 +73,7 @@ DATE = (
 """What is worth giving to the library, which would also take `1.2.3` or `May` for a date."""
 _LAST_YEAR = 2049
 _RESPELLINGS = (
+    (r"^\pL+,? (\d+[-/.]\d+[-/.])", r"\1"),
     (r"^(\d{4})[年년.] ?(\d+)[月월.] ?(\d+)[日일.]?", r"\1-\2-\3"),
     (r"^(\pL+-\d\d)$", r"1-\1"),  # A spreadsheet writes a month as Jan-18.
     (r"[- ](\d\d?)\.(\d\d)\.(\d\d)\b", r" \1:\2:\3"),
@@ -217,7 +218,7 @@ def _usual_form(forms: pa.ChunkedArray, before: pa.ChunkedArray, numbers: pa.Chu
     counts = counts + is_money * counts[matching(distinct, "^#$")].sum()
     usual: str = pc.max(distinct.filter(to_arrow(counts == counts.max(initial=0)))).as_py() or "#"
     # Whole numbers after a word, as in `store 4`, are codes. So is `E13.3`, whose width is fixed.
-    if not re.match(r"\W*#", usual) and not matching(before, rf"\p{{Sc}}|{_CURRENCY_CODE}").any():
+    if usual[0] != "#" and not matching(before, rf"\p{{Sc}}|{_CURRENCY_CODE}").any():
         widths = pc.binary_length(pc.replace_substring_regex(numbers, r"\..*", ""))
         is_fixed = usual[1] == "#" and len(pc.unique(widths)) == 1
         return "#" if is_fixed or not matching(numbers, r"[.,]\d").any() else usual
@@ -306,7 +307,9 @@ def stored_days(values: pa.ChunkedArray) -> Floats:
     return np.asarray(floats(times.cast(pa.int64())) / in_a_day)
 
 
-def written_lists(table: Table, at: int, some: pa.Array, told: bool) -> pa.ChunkedArray | None:
+def written_lists(
+    table: Table, at: int, missing: Mask, some: pa.Array, told: bool
+) -> pa.ChunkedArray | None:
     """From cells such as `[0.5, 1]`, `0.5 1` or `20 x 18 cm`. `some` are a sample of them."""
     cells, number = table.cells(at), r"(\d+(?:\.\d+)?)"
     forms = (pc.unique(pc.replace_substring_regex(c, number, "#")) for c in (some[:20], cells))
@@ -315,7 +318,7 @@ def written_lists(table: Table, at: int, some: pa.Array, told: bool) -> pa.Chunk
     elif not (told or matching(_unwrapped(some[:: len(some) // 20 + 1]), _LIST).any()):
         return None
     bare = _unwrapped(cells)
-    is_list = matching(bare, _LIST) & ~are_missing(cells)
+    is_list = matching(bare, _LIST) & ~missing
     if not (told or mostly(cells, is_list)):
         return None
     if (cut := is_list & matching(bare, r"\d\.? +(\.\.\.|…)")).any():

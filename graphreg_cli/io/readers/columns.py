@@ -148,7 +148,7 @@ def _written(table: Table, at: int, told: Kind | None) -> Column:
         days = cell_values.read_dates(table, at)
         if told or mostly(cells, ~np.isnan(days)):
             return Column(name, "date", days)
-    lists = cell_values.written_lists(table, at, some, bool(told))
+    lists = cell_values.written_lists(table, at, missing, some, bool(told))
     if lists is not None and (vectors := cell_values.read_vectors(table, at, lists)) is not None:
         # An empty list is no stray.
         rows = np.flatnonzero(~missing & (typed.lengths(lists) == 0))
