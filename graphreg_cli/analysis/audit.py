@@ -9,6 +9,7 @@ from graphreg_cli.fitting.fit import Fit, Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.model.engine import fit_method
 from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, ratio
 from graphreg_cli.solvers.leaders import TIE, Leaders
 from graphreg_cli.validation.folds import hold_out
@@ -16,8 +17,6 @@ from graphreg_cli.validation.quality import classes_by_node
 from graphreg_cli.validation.tuning import as_chosen
 
 FEWEST_FOLDS, MOST_FOLDS = 3, 10
-EDGE_BUDGET = 2_000_000
-"""Edges times folds. Each fold costs a fit, so a large graph gets fewer."""
 FAINT = 0.1
 """Scores that sum to this share of the typical seed's are only half believed."""
 RARE = 0.4
@@ -54,7 +53,9 @@ class Support:
 def cross_check(problem: Problem, recipe: Recipe) -> Support:
     """Hide each fold of the seeds in turn, and fit the method to the rest."""
     seeds, random_seed = problem.seeds, recipe.parameters.random_seed
-    count = int(np.clip(EDGE_BUDGET // max(1, problem.graph.edges), FEWEST_FOLDS, MOST_FOLDS))
+    count = int(
+        np.clip(sizes.AUDITED_UP_TO_EDGES // max(1, problem.graph.edges), FEWEST_FOLDS, MOST_FOLDS)
+    )
     # A class's only seed may be a misspelling, so it is tried too if two classes would remain.
     lone_seeds = bool(np.count_nonzero(seeds.counts > 1) > 1)
     folds = hold_out(problem, random_seed, count, every_fold=True, lone_seeds=lone_seeds)

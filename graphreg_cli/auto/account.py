@@ -7,6 +7,7 @@ import numpy as np
 from graphreg_cli.auto.averaging import BlendAverage
 from graphreg_cli.auto.channels.base_rate import SHARE
 from graphreg_cli.auto.evidence import Evidence
+from graphreg_cli.auto.hypotheses import LIKENESS
 from graphreg_cli.data.target import Seeds, Target
 from graphreg_cli.fitting.fit import ChannelPart, HeldOutScores, Reliance
 from graphreg_cli.runtime.rowwise import centred
@@ -19,9 +20,11 @@ def reliance(
     """`reason` says why the favourite hypothesis is so, in case no seed could be hidden."""
     weights = {c: weight for c in average.channels if (weight := average.weight(c.name))}
     ranked = sorted(weights, key=lambda channel: -abs(weights[channel]))
-    claim = average.blends[int(np.argmax(average.shares))].hypothesis.claim
-    if held_out:
-        hidden = np.count_nonzero(held_out.seeds >= 0)
+    hypothesis = average.blends[int(np.argmax(average.shares))].hypothesis
+    claim, hidden = hypothesis.claim, np.count_nonzero(held_out.seeds >= 0) if held_out else 0
+    if held_out and hypothesis is LIKENESS:  # it has no rival
+        text = f"The evidence was weighed on {hidden:,} held-out seeds."
+    elif held_out:
         text = f"On {hidden:,} held-out seeds, the best account was that {claim}."
     else:
         text = (

@@ -12,7 +12,6 @@ import numpy as np
 from graphreg_cli.auto.channel import SeededGraph
 from graphreg_cli.auto.choosing import choices_for
 from graphreg_cli.auto.favourite import favourite
-from graphreg_cli.auto.hidden_seeds import MOST_EXAMPLES
 from graphreg_cli.auto.scoring import steady_rounding
 from graphreg_cli.auto.training import Training
 from graphreg_cli.fitting.problem import Problem
@@ -26,7 +25,7 @@ def suits(problem: Problem, folds: Sequence[Fold]) -> bool:
     counts = [len(fold.hidden) for fold in folds]
     if problem.target.multi_label or problem.target.priors is not None or len(folds) < 2:
         return False
-    return sum(counts) >= sizes.ALL_CHANNELS_FROM_SEEDS and max(counts) <= MOST_EXAMPLES
+    return sum(counts) >= sizes.ALL_CHANNELS_FROM_SEEDS and max(counts) <= sizes.MOST_EXAMPLES
 
 
 def cross_validated(training: Training, folds: Sequence[Fold]) -> list[Floats]:

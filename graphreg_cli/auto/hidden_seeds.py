@@ -9,10 +9,9 @@ from graphreg_cli.auto.evidence import Evidence, Examples, reached, read, rows_o
 from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.data.target import Members
 from graphreg_cli.fitting.graph_choice import GraphChoice
+from graphreg_cli.runtime import sizes
 from graphreg_cli.validation.folds import FEWEST_HIDDEN, GROUPS, Fold
 
-MOST_EXAMPLES = 3000
-"""A blend has few weights, so more seeds of one fold would only cost time."""
 MOST_COMPARED, COMPARED_FOR_A_SEED = 4000, 20
 """This many unlabelled nodes show whether the seeds are typical."""
 OTHERS_PER_MEMBER = 10.0
@@ -37,7 +36,7 @@ class HiddenSeeds:
         self._ranks, parts = isinstance(target, Members), []
         for at, fold in enumerate(folds):
             nodes = fold.hidden.nodes
-            kept = np.isin(nodes, nodes[: None if self._ranks else MOST_EXAMPLES])
+            kept = np.isin(nodes, nodes[: None if self._ranks else sizes.MOST_EXAMPLES])
             parts.append(np.array([nodes, fold.positions, fold.groups, 0 * nodes + at])[:, kept])
         compared = min(MOST_COMPARED, COMPARED_FOR_A_SEED * len(target.seeds))
         others = graph.sample(BACKGROUND if self._ranks else compared)

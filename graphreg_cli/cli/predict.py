@@ -59,7 +59,6 @@ def _predict(
 ) -> None:
     from graphreg_cli.io.writers.run import writing
     from graphreg_cli.jobs.predict import predict
-    from graphreg_cli.report.columns import to_explain
     from graphreg_cli.runtime.arrays import texts
     from graphreg_cli.runtime.far import fetched
 
@@ -70,10 +69,9 @@ def _predict(
         if not count:  # every node gets a row, so a format that cannot hold them is refused now
             writer.table.check(len(ids), 4 + len(names) * scores, [ids, texts(names)])
         report = writer.outputs.get("--report")
-        explained = to_explain(loaded.dataset, loaded.target.seeds) if report else ()
 
         def answered() -> "Answer":
-            answer = interruptible(lambda: predict(loaded, recipe, console, runner, explained))
+            answer = interruptible(lambda: predict(loaded, recipe, console, runner))
             table = answer.as_table(scores, count)
             if count:
                 writer.table.check_table(table := fetched(table))
@@ -89,11 +87,10 @@ def _predict(
 
 
 def _recap(answer: "Answer") -> Iterator[str]:
-    graph, fit, used = answer.problem.dataset.graph, answer.fit, answer.fit.settings
-    kind, classes = "directed" if graph.directed else "undirected", len(answer.problem.seeds.names)
-    yield f"{graph.row_count:,} nodes, {graph.edges:,} {kind} edges" + f", {classes:,} classes" * (
-        classes > 1
-    )
+    dataset, fit, used = answer.problem.dataset, answer.fit, answer.fit.settings
+    classes = len(answer.problem.seeds.names)
+    size = f"{dataset.graph.row_count:,} nodes, {dataset.edges:,} {dataset.edge_kind}s"
+    yield size + f", {classes:,} classes" * (classes > 1)
     values = {"mu": used.mu} if used.epsilon else {"alpha": used.alpha}
     values |= {"gamma": used.gamma, "p": used.p}
     settings = [f"{name} {value:g}" for name, value in values.items() if value is not None]

@@ -34,6 +34,16 @@ class Dataset:
         """The plain sum of the relations."""
         return summed([*self.relations.values()])
 
+    @property
+    def edges(self) -> int:
+        """Each relation counts its own. In a directed sum, an undirected edge would be two."""
+        return sum(relation.edges for relation in self.relations.values())
+
+    @property
+    def edge_kind(self) -> str:
+        directed, *others = {relation.directed for relation in self.relations.values()}
+        return "edge" if others else "directed edge" if directed else "undirected edge"
+
     @cached_property
     def without_foes(self) -> "Dataset":
         """Without the edges between foes, which a named method would take for friends."""

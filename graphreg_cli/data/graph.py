@@ -122,6 +122,12 @@ class Graph(Relation):
         """Whether its edges lead to nodes of other kinds."""
         return bool(self.weights.indptr[self.via])
 
+    @property
+    def linked_kinds(self) -> list[str]:
+        """Which of the other kinds they lead to."""
+        entries = np.diff(self.weights.indptr[np.cumsum([0, *self.kinds.values()])])
+        return [kind for kind, count in zip(self.kinds, entries, strict=True) if count]
+
     def without(self, nodes: Ints, spared: Mask | None = None) -> Self:
         """Without the edges of these nodes, except for those to a `spared` node."""
         w, cut = self.weights.tocoo(copy=True), np.isin(np.arange(self.size), nodes)

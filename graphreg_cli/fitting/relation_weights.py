@@ -66,8 +66,8 @@ def _robust_sum(values: Floats) -> float:
     return float(np.minimum(values, max(OUTLIER * heavy, FAINTEST)).sum())
 
 
-def in_words(relations: Sequence[RelationWeight], fate: str = "kept apart") -> Iterator[str]:
-    """`fate` says what became of a relation that may tell something, but is not in the sum."""
+def in_words(relations: Sequence[RelationWeight], ranks: bool = False) -> Iterator[str]:
+    """A ranking has no classes, and no use for a relation that is not in the sum."""
     summed = sorted((r for r in relations if r.strength), key=lambda r: -r.strength)
     if len(summed) > 1 and all(r.joins == "unknown" for r in relations):
         which = "all" if len(summed) == len(relations) else "those that were followed"
@@ -77,7 +77,7 @@ def in_words(relations: Sequence[RelationWeight], fate: str = "kept apart") -> I
         yield f"A link counts {_some_of(each, 'no more in {} others')}."
     names = defaultdict[tuple[str, str], list[str]](list)
     for relation in relations:
-        for remark in _remarks(relation, fate, len(relations) > 1):
+        for remark in _remarks(relation, ranks, len(relations) > 1):
             names[remark].append(shown(relation.name))
     for (subject, rest), each in names.items():
         whose = f" in {_some_of(each, '{} others')}" * (len(relations) > 1)
@@ -90,15 +90,16 @@ def hubs_in_words(ids: Sequence[str]) -> Iterator[str]:
         yield f"The links through {named} join many nodes at random, so they were not followed."
 
 
-def _remarks(relation: RelationWeight, fate: str, has_rivals: bool) -> Iterator[tuple[str, str]]:
+def _remarks(relation: RelationWeight, ranks: bool, has_rivals: bool) -> Iterator[tuple[str, str]]:
+    about, fate = ("who belongs", "left out") if ranks else ("the classes", "kept apart")
     if relation.joins == "nothing":
-        yield "links", "say nothing of the classes, so they were not followed"
+        yield "links", f"say nothing of {about}, so they were not followed"
     elif relation.is_apart:
         yield "links", f"{WHY_APART[relation.joins]}, so they were {fate}"
     elif has_rivals and relation.joins == "unlike":
         yield "links", "join unlike nodes"
     if relation.edge_weighting == "ignored":
-        yield "weights", "were ignored, as heavier links say no more of the classes"
+        yield "weights", f"were ignored, as heavier links say no more of {about}"
     elif relation.edge_weighting == "damped":
         yield "weights", "may help a little, so their square roots were used"
 

@@ -11,16 +11,10 @@ from graphreg_cli.runtime.journal import Journal
 
 
 def predict(
-    loaded: Loaded,
-    options: Recipe,
-    journal: Journal,
-    runner: Runner | None = None,
-    explained: tuple[int, ...] = (),
+    loaded: Loaded, options: Recipe, journal: Journal, runner: Runner | None = None
 ) -> Answer:
     with journal.stage("solve"):
         problem = (runner or Runner()).problem(loaded, journal)
-        problem = replace(
-            problem, needs_scores=getattr(options, "scores", True), explained=explained
-        )
+        problem = replace(problem, needs_scores=getattr(options, "scores", True))
         review(answer := fit_predict(options, problem))
     return answer

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from graphreg_cli.data.dataset import local
 from graphreg_cli.fitting.fit import Fit, Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.fitting.relation_weights import RelationWeight, hubs_in_words, in_words
@@ -31,9 +32,17 @@ class Prediction(ABC):
 
     def weighing(self, renamed: Sequence[RelationWeight] = ()) -> list[str]:
         """What became of each relation, in words. Only classes use one that is kept apart."""
-        fate = "kept apart" if len(self.problem.seeds.names) > 1 else "left out"
-        choice = self.problem.choice
-        return [*in_words(renamed or choice.relations, fate), *hubs_in_words(choice.ignored_hubs)]
+        ranks, choice = len(self.problem.seeds.names) == 1, self.problem.choice
+        used = [r for r in choice.relations if r.strength or (r.is_apart and not ranks)]
+        unused_kinds = self._kinds_in(choice.relations) - self._kinds_in(used)
+        prefixes = tuple(f"{kind}:" for kind in unused_kinds)
+        hubs = [hub for hub in choice.ignored_hubs if not hub.startswith(prefixes)]
+        return [*in_words(renamed or choice.relations, ranks), *hubs_in_words(hubs)]
+
+    def _kinds_in(self, relations: Sequence[RelationWeight]) -> set[str]:
+        return {
+            k for r in relations for k in local(self.problem.dataset.relations[r.name]).linked_kinds
+        }
 
     @property
     @abstractmethod

@@ -3,32 +3,35 @@
 import numpy as np
 
 from graphreg_cli.analysis.columns import ColumnLead, by_column, listed
-from graphreg_cli.data.dataset import Dataset
-from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.fit import Fit
+from graphreg_cli.model.engine import explained
+from graphreg_cli.runtime import sizes
+from graphreg_cli.runtime.arrays import Ints
+from graphreg_cli.validation.lots import lots
 
 FEWEST_NODES, MOST_NODES = 10, 50
-BUDGET = 20_000_000
-"""Each node costs some passes over the edges and the table, so a large job explains fewer."""
 LISTED_TERMS = 5
 
 
-def to_explain(dataset: Dataset, seeds: Seeds) -> tuple[int, ...]:
-    """The nodes whose columns' parts a fit must keep for the page."""
-    if not dataset.attributes or len(seeds.names) == 1:
-        return ()
-    nodes = np.setdiff1d(dataset.attributes.nodes, seeds.nodes)
-    size = dataset.graph.entries + len(nodes) * len(dataset.attributes.columns)
-    count = np.clip(BUDGET // max(1, size), FEWEST_NODES, MOST_NODES)
-    return tuple(np.random.default_rng(0).permutation(nodes)[:count].tolist())
+def to_explain(fit: Fit) -> Ints:
+    """Some predicted nodes. The classes take turns, so that a rare one has its share."""
+    problem, attributes = fit.problem, fit.problem.dataset.attributes
+    if not (attributes and fit.blend):
+        return np.empty(0, int)
+    nodes = np.setdiff1d(attributes.nodes[fit.reached[attributes.nodes]], problem.seeds.nodes)
+    size = problem.graph.entries + len(nodes) * len(attributes.columns)
+    count = np.clip(sizes.EXPLAINED_UP_TO_ENTRIES // max(1, size), FEWEST_NODES, MOST_NODES)
+    nodes = nodes[np.lexsort((lots(problem.graph, nodes, 0), fit.leaders.winner[nodes]))]
+    classes = fit.leaders.winner[nodes]
+    place_in_class = np.arange(len(nodes)) - np.searchsorted(classes, classes)
+    return nodes[np.argsort(place_in_class, kind="stable")[:count]]
 
 
-def counted(fit: Fit) -> list[ColumnLead]:
+def counted(fit: Fit, nodes: Ints) -> list[ColumnLead]:
     """Those that did most to put each node's best class ahead of its second."""
-    if not fit.columns:
+    if not len(nodes):
         return []
-    places = np.argsort(np.argsort(-fit.scores[[*fit.problem.explained]], kind="stable"))
-    columns = by_column(
-        fit.columns, ((places == 0) * 1.0 - (places == 1)) / len(places), LISTED_TERMS
-    )
+    places = np.argsort(np.argsort(-fit.scores[nodes], kind="stable"))
+    factors = ((places == 0) * 1.0 - (places == 1)) / len(nodes)
+    columns = by_column(explained(fit, nodes).columns, factors, LISTED_TERMS)
     return listed([column for column in columns if column.lead > 0])

@@ -143,9 +143,7 @@ def _as_common(tests: _Tests, result: Classification) -> _Tests:
 def _evaluation_page(evaluation: Evaluation, origin: Origin) -> str:
     """The comparison, and then the answer that its winner gives from all the seeds."""
     best = evaluation.best.name
-    problem = evaluation.problems[best]
-    explained = to_explain(problem.dataset, problem.seeds)
-    problem = replace(problem, journal=Journal(), explained=explained)
+    problem = replace(evaluation.problems[best], journal=Journal())
     result = label_nodes(evaluation.recipes[best], problem)
     review(result)
     origin = replace(origin, warnings=[*origin.warnings, *problem.journal.warnings])
@@ -184,7 +182,8 @@ def _page(
             micro_f1=found and found.micro_f1,
             legend=legend,
             classes=classes,
-            counted=counted(result.fit),
+            explained=(explained := to_explain(result.fit)),
+            counted=counted(result.fit, explained),
             missed=tables.often_missed(classes),
             picture=picture(result.problem, result.verdict.labels, legend, random_seed),
             links=links,

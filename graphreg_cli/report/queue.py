@@ -77,7 +77,7 @@ def queue_picture(ranking: Ranking, listed: list[Candidate]) -> Picture | None:
     legend, rng = Legend(np.arange(2), MARKS, np.arange(3)), np.random.default_rng(0)
     picture = drawn(problem, part, np.array([*slots.values()]), legend, rng, _with_room_for_names)
     names = [
-        (f"{ranking.ranks[node]}. " * (slots[node] == 1) + clipped(name, 24), place)
+        (f"#{ranking.ranks[node]}: " * (slots[node] == 1) + clipped(name, 24), place)
         for node, (name, place) in zip(slots, picture.ids, strict=True)
     ]
     return replace(picture, ids=names)

@@ -32,6 +32,10 @@ seeds or more this is harmless, as the hidden seeds then decide."""
 ALL_CHANNELS_FROM_SEEDS = 100
 """With fewer hidden seeds, no blend of every channel is tried. Harmless: it would not win."""
 
+MOST_EXAMPLES = 3000
+"""A blend is fitted on this many seeds of a fold at most, and `evaluate` tests a larger fold by a
+fit of its own. Harmless: a blend has few weights, so more seeds would only cost time."""
+
 LOOSE_FROM_SEEDS_A_CLASS = 500
 """From this many seeds in each class, solves are looser. Harmless: little rests on faint scores."""
 
@@ -86,6 +90,14 @@ COPIES_LINKED_UP_TO_LINKS = 1_000_000
 """If identical rows would take a feature graph past this many links, and more than double them,
 then one copy of each point carries the links of all its copies. Nearly harmless: the total weight
 between any two points stays the same."""
+
+AUDITED_UP_TO_EDGES = 2_000_000
+"""`audit` fits once for each fold, so it takes from ten folds down to three to keep edges × folds
+within this. Gradual: each fold less hides a few more seeds at a time."""
+
+EXPLAINED_UP_TO_ENTRIES = 20_000_000
+"""The report explains from 50 nodes down to 10, to keep nodes × the entries of W and of the table
+within this. Gradual: it changes only the sample behind "What counted", whose size is shown."""
 
 DRAWN_UP_TO_NODES = 2000
 """The report draws all of a graph with up to this many linked nodes, and a sample of this many from

@@ -91,3 +91,19 @@ def test_the_recap_names_the_hub(graphreg, write):
     write("seeds.csv", "node,label\n" + "".join(f"{n},c{c}\n" for n, c in SEEDS.items()))
     given = "logins.csv", "--via", "device", "--labels", "seeds.csv", "--report", "page.html"
     assert "through 'device:unknown' join" in graphreg("classify", *given, "-v").stderr
+
+
+def test_the_recap_counts_each_edge_once_and_names_no_hub_of_an_unused_relation(graphreg, write):
+    noise = sharing(AT_RANDOM, LOTS < 1, "unknown").drop_duplicates()
+    pairs = pd.DataFrame({"source": OWNERS, "target": (OWNERS + np.repeat([3, 6], SIZE)) % SIZE})
+    given = (
+        write("logins.csv", noise.to_csv(index=False)),
+        write("pairs.csv", pairs.to_csv(index=False)),
+    )
+    write("seeds.txt", "".join(f"{node}\n" for node in range(0, 600, 3)))
+    recap = graphreg("rank", *given, "--via", "device", "--seeds", "seeds.txt", "-v").stderr
+    assert (
+        f"{len(noise) - SIZE + len(pairs):,} edges" in recap
+        and "say nothing of who belongs" in recap
+    )
+    assert "device:unknown" not in recap and "best account" not in recap

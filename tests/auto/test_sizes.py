@@ -55,6 +55,7 @@ OTHER_SIDES = [
     ("FAVOURITE_FROM_NODES", NEVER, "edges"),
     ("ALL_CHANNELS_FROM_SEEDS", NEVER, "table"),
     ("LOOSE_FROM_SEEDS_A_CLASS", 0, "edges"),
+    ("MOST_EXAMPLES", 15, "edges"),
     ("SPARE_SEEDS", NEVER, "many"),
     ("THOROUGH_UP_TO_ENTRIES", 0, "relations"),
     ("MOST_DENSE_CATEGORIES", 0, "table"),

@@ -180,14 +180,14 @@ def test_a_relation_that_is_kept_apart_is_not_said_to_count_nothing(graphreg, wr
 
 
 def test_the_words_are_true_of_each_case_and_few():
-    def words(*kinds, **fate):
+    def words(*kinds, **more):
         return [
             *in_words(
-                [RelationWeight(name, joins, 0, w, "given") for name, joins, w in kinds], **fate
+                [RelationWeight(name, joins, 0, w, "given") for name, joins, w in kinds], **more
             )
         ]
 
-    assert words(("friends", "alike", 0), ("foes", "unlike", 1), fate="left out") == [
+    assert words(("friends", "alike", 0), ("foes", "unlike", 1), ranks=True) == [
         "The links in 'friends' join like nodes, but would cancel links that say more,"
         " so they were left out.",
         "The links in 'foes' join unlike nodes.",
@@ -270,7 +270,8 @@ def test_a_few_members_tell_a_real_relation_from_noise(count, least):
     edges, right = {"real": links(0, 4, 0.85), "noise": links(1, 7, 0)}, 0
     for draw in range(8):
         seeds = [*range(30 * draw, 30 * draw + 3 * count, 3)]
-        real, noise = gr.rank(edges, seeds, random_seed=draw).summary["method"]["relations"]
+        found = gr.rank(edges, seeds, random_seed=draw, undirected=True)
+        real, noise = found.summary["method"]["relations"]
         assert real["weight"] == 1 and real["joins"] != "unlike"
         right += real["weight"] > noise["weight"]
     assert right >= least

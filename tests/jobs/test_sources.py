@@ -7,6 +7,10 @@ from conftest import SAMPLES
 from pages import Page
 
 import graphreg_cli as gr
+from graphreg_cli.api.call import Call
+from graphreg_cli.jobs.predict import predict
+from graphreg_cli.options.jobs import ClassifyOptions
+from graphreg_cli.report.columns import counted, to_explain
 from graphreg_cli.validation.intervals import difference
 
 FOLDER = SAMPLES / "customers"
@@ -144,3 +148,17 @@ def test_the_page_says_how_columns_were_read_and_which_counted(graphreg, parcels
     for fact in "10 rows are of nodes that have no edge", "Text <b>note", "constant same":
         assert fact in page.text("columns")
     assert with_page.stdout == graphreg(*job).stdout
+
+
+def test_the_page_finds_the_column_that_tells_a_rare_class():
+    rng = np.random.default_rng(0)
+    classes = np.where(rng.random(3000) < 0.01, 2, rng.integers(2, size=3000))
+    columns = {"common": rng.normal(3 * (classes == 1)), "rare": rng.normal(5 * (classes == 2))}
+    answer = Call(
+        ClassifyOptions, {}, features=pd.DataFrame(columns), labels=pd.Series(classes[:1200])
+    ).run(predict)
+    nodes = to_explain(answer.fit)
+    assert np.bincount(answer.fit.leaders.winner[nodes]).min() >= 10
+    assert {column.column for column in counted(answer.fit, nodes) if column.lead > 0.5} == {
+        *columns
+    }
