@@ -17,7 +17,7 @@ from graphreg_cli.validation.quality import classes_by_node
 from graphreg_cli.validation.tuning import as_chosen
 
 FEWEST_FOLDS, MOST_FOLDS = 3, 10
-FAINT = 0.1
+PSEUDO_SCORE = 0.1
 """Scores that sum to this share of the typical seed's are only half believed."""
 RARE = 0.4
 """A class is rare if its mean support is below this part of an even share."""
@@ -112,5 +112,7 @@ def class_support(fit: Fit, nodes: Ints) -> Floats:
         unit = float(np.median(leaders.margin)) or float(leaders.margin.max()) or 1.0
         shares = np.exp((scores - scores.max(axis=1, keepdims=True)) / unit)
     else:
-        shares = scores + (FAINT * float(np.median(leaders.total)) / scores.shape[1] or 1e-300)
+        shares = scores + (
+            PSEUDO_SCORE * float(np.median(leaders.total)) / scores.shape[1] or 1e-300
+        )
     return np.asarray(shares / shares.sum(axis=1, keepdims=True))

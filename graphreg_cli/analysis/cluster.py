@@ -32,7 +32,7 @@ from graphreg_cli.solvers.eigen import Eigenproblem, Spectrum
 
 TINY = 0.2
 """A component that is smaller than this share of an average cluster gets no cluster of its own."""
-FAINT = 0.01
+SHORTEST_ROW = 0.01
 """A row of the eigenvectors that is shorter than this share of the usual length is mostly noise."""
 CLEAR_GAP = 0.3
 """A gap between eigenvalues is clear if it is this share of the range of those that were found."""
@@ -138,7 +138,7 @@ def _k_means(rows: Floats, groups: Ints, options: ClusterOptions) -> Ints:
     from sklearn.exceptions import ConvergenceWarning
 
     lengths = np.linalg.norm(rows, axis=1)
-    placed: Mask = lengths > FAINT * np.sqrt(np.mean(lengths[groups >= 0] ** 2))
+    placed: Mask = lengths > SHORTEST_ROW * np.sqrt(np.mean(lengths[groups >= 0] ** 2))
     # A component that is too loosely linked to have an eigenvector still becomes a cluster.
     unseen = np.setdiff1d(groups[groups >= 0], groups[placed])
     clusters = np.where(np.isin(groups, unseen), options.k + groups, -1)

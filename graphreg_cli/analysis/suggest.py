@@ -37,14 +37,14 @@ class Pick:
 def choose(problem: Problem, fit: Fit | None, doubt: Floats, count: int) -> list[Pick]:
     """Up to `count` unlabelled nodes, each the best given those before it."""
     graph = PreparedGraph(problem, FLOAT32_TOL, MAX_ITER)
-    lots, seeds = graph.lots, np.unique(problem.seeds.nodes)
+    hashes, seeds = graph.hashes, np.unique(problem.seeds.nodes)
     doubt = LEAST_DOUBT + (1 - LEAST_DOUBT) * doubt
     doubt[seeds] = doubt[: problem.graph.via] = 0
     count = min(count, int(np.count_nonzero(doubt)))
-    labelled, left = seeds[np.argsort(lots[seeds])], doubt.copy()
+    labelled, left = seeds[np.argsort(hashes[seeds])], doubt.copy()
     picks: list[Pick] = []
     while len(picks) < count:
-        nodes, stands_for = _sample(left, lots)
+        nodes, stands_for = _sample(left, hashes)
         with threadpool_limits(1):  # dense algebra's own threads would vary the rounding
             alike = resemblance(graph, fit, nodes, labelled[:MOST_LABELLED])
             best = _greedy(nodes, alike, left[nodes], stands_for)
@@ -59,15 +59,15 @@ def choose(problem: Problem, fit: Fit | None, doubt: Floats, count: int) -> list
     return picks
 
 
-def _sample(doubt: Floats, lots: Ints) -> tuple[Ints, Floats]:
+def _sample(doubt: Floats, hashes: Ints) -> tuple[Ints, Floats]:
     """Nodes drawn in proportion to their doubt, and the doubt that each stands for.
 
-    This is priority sampling (Duffield, Lund and Thorup, 2007). Their lots put them in order.
+    This is priority sampling (Duffield, Lund and Thorup, 2007). Their hashes put them in order.
     """
-    priority = doubt / ((lots + 1.0) / (lots.max() + 1.0))
+    priority = doubt / ((hashes + 1.0) / (hashes.max() + 1.0))
     bar = np.partition(priority, -SAMPLE - 1)[-SAMPLE - 1] if len(doubt) > SAMPLE else 0
     nodes = np.flatnonzero(priority > bar)
-    nodes = nodes[np.argsort(lots[nodes])]
+    nodes = nodes[np.argsort(hashes[nodes])]
     return nodes, np.maximum(doubt[nodes], bar)
 
 
@@ -95,6 +95,6 @@ def _heart_of_largest(graph: PreparedGraph, doubt: Floats, among: Mask) -> Pick:
     """The best-linked node of the one among some components that holds the most doubt."""
     sizes = np.bincount(graph.components, doubt)[graph.components] * among
     nodes = np.flatnonzero(sizes >= (1 - STEP) * sizes.max())
-    nodes = nodes[np.argsort(graph.lots[nodes])]
+    nodes = nodes[np.argsort(graph.hashes[nodes])]
     best = nodes[tie_broken(graph.degrees("both")[nodes], np.arange(len(nodes))).argmax()]
     return Pick(int(best), float(sizes[best]))

@@ -48,7 +48,7 @@ class Agreement:
     def of(cls, owners: Ints, weights: Floats, near: Floats, far: Floats) -> Self:
         """`near` and `far` have a row an edge: that end's class probabilities, less their mean.
 
-        `owners` are the near ends. Edges with one owner share its luck, so their errors add up.
+        `owners` are the near ends. Edges with one owner are correlated, so errors are clustered.
         """
         if len(owners) < FEWEST_EDGES or not (near.any() and far.any()):
             return cls()

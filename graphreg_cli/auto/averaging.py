@@ -21,7 +21,7 @@ WRONG_LABELS = 1e-3
 """The chance that a given label is simply wrong. It keeps one such from sinking a blend."""
 NEGLIGIBLE = 0.01
 """A blend with a smaller share of the average is dropped."""
-AFFORDABLE = 0.002
+PRUNING_TOLERANCE = 0.002
 """What leaving channels out may add to the loss, as a share of the loss of a blind guess."""
 
 
@@ -62,11 +62,11 @@ def average_blends(
     for group in groups:
         rest, judged = examples.take(~group), rows_of(examples.evidence, group)
         logits[:, group] = [fit_blend(start, rest, target).logits(judged) for start in starts]
-    merits = np.array([_merits(own, examples, target) for own in logits])
+    log_likelihoods = np.array([_log_likelihoods(own, examples, target) for own in logits])
     lead = HEAD_START * np.array([start.hypothesis is favourite for start in starts])
 
     def shares_by(kept: Mask) -> Floats:
-        shares = softmax((lead + merits[:, kept].sum(axis=1))[None])[0]
+        shares = softmax((lead + log_likelihoods[:, kept].sum(axis=1))[None])[0]
         shares[shares < NEGLIGIBLE] = 0
         return np.asarray(shares / shares.sum())
 
@@ -81,21 +81,21 @@ def average_blends(
     return BlendAverage(blends, (*shares[shares > 0].tolist(),)), unseen
 
 
-def _merits(logits: Floats, examples: Examples, target: Target) -> Floats:
+def _log_likelihoods(logits: Floats, examples: Examples, target: Target) -> Floats:
     """Each example's weighted log-likelihood, allowing for a wrong label."""
     losses, _ = target.loss(logits, examples.truth)
     return examples.importance * np.log(np.exp(-losses) + WRONG_LABELS)
 
 
-def leanest(average: BlendAverage, examples: Examples, target: Target) -> BlendAverage:
+def pruned(average: BlendAverage, examples: Examples, target: Target) -> BlendAverage:
     """The leading blend, without each family of channels that the examples can do without."""
     blend = average.blends[int(np.argmax(average.shares))]
 
-    def merit(logits: Floats) -> float:
-        return float(_merits(logits, examples, target).sum())
+    def log_likelihood(logits: Floats) -> float:
+        return float(_log_likelihoods(logits, examples, target).sum())
 
-    blind = merit(np.tile(target.base_rates(), (len(examples.truth), 1)))
-    least = merit(blend.logits(examples.evidence)) + AFFORDABLE * blind
+    blind = log_likelihood(np.tile(target.base_rates(), (len(examples.truth), 1)))
+    least = log_likelihood(blend.logits(examples.evidence)) + PRUNING_TOLERANCE * blind
     families = defaultdict[str, float](float)
     for name, weight in blend.weights.items():
         if (channel := CHANNELS[name]).family and not channel.view:  # attributes reach more nodes
@@ -107,6 +107,11 @@ def leanest(average: BlendAverage, examples: Examples, target: Target) -> BlendA
             if c.family != family or c.default_weight
         ]
         start = Blend.assuming(blend.hypothesis, rest, target.seeds.balanced)
-        if merit((lean := fit_blend(start, examples, target)).logits(examples.evidence)) >= least:
-            blend = lean
+        if (
+            log_likelihood(
+                (smaller := fit_blend(start, examples, target)).logits(examples.evidence)
+            )
+            >= least
+        ):
+            blend = smaller
     return BlendAverage((blend,))

@@ -41,9 +41,9 @@ def axes(graph: PreparedGraph) -> Block:
     step, dtype = backend.operator("both", scale, scale), backend.fast_dtype
     count = axis_count(graph, model_size(MOST_AXES, COARSE_AXES, backend.size))
 
-    def signs(lots: Floats, degrees: Floats) -> Floats:
-        """The start depends on each node's id alone: its lot gives one bit to every axis."""
-        bits = np.unpackbits(lots.view(np.uint8), axis=1, count=count, bitorder="little")
+    def signs(hashes: Floats, degrees: Floats) -> Floats:
+        """The start depends on each node's id alone: its hash gives one bit to every axis."""
+        bits = np.unpackbits(hashes.view(np.uint8), axis=1, count=count, bitorder="little")
         return np.asarray((bits - dtype(0.5)) * (degrees > 0), dtype)
 
     def spectrum(x: Block, other: Block) -> tuple[Floats, Floats]:
@@ -53,8 +53,8 @@ def axes(graph: PreparedGraph) -> Block:
     def times(x: Block, matrix: Floats) -> Block:
         return backend.map_rows(lambda rows: rows @ matrix.astype(dtype), x)
 
-    lots, cut = backend.put(graph.lots[:, None], np.int64), 0.0
-    x = backend.map_rows(signs, lots, backend.put(degrees[:, None]))
+    hashes, cut = backend.put(graph.hashes[:, None], np.int64), 0.0
+    x = backend.map_rows(signs, hashes, backend.put(degrees[:, None]))
     for degree in FILTER_DEGREES:
         x = chebyshev(backend, step, x, -1, cut, degree)
         values, vectors = spectrum(x, x)

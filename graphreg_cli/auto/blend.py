@@ -15,7 +15,7 @@ from graphreg_cli.data.target import Target
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.solvers.quasi_newton import minimise
 
-SCALE_LEEWAY = 0.5
+SCALE_PRIOR_SD = 0.5
 """All weights may also grow or shrink together by this share, which changes only confidence."""
 PRIOR_SEEDS = 10
 """A weight keeps at least the share of its default that this many seeds would have among the
@@ -57,10 +57,12 @@ def fit_blend(start: Blend, examples: Examples, target: Target) -> Blend:
     values = np.stack([evidence[name] for name in start.weights], dtype=float)
     default, count = np.array([*start.weights.values()]), len(values)
     precision = np.linalg.inv(
-        hypothesis.leeway**2 * np.eye(count) + SCALE_LEEWAY**2 * np.outer(default, default)
+        hypothesis.prior_sd**2 * np.eye(count) + SCALE_PRIOR_SD**2 * np.outer(default, default)
     )
-    used = {name: evidence[name] for name in TRAITS if name in evidence and hypothesis.trait_leeway}
-    traits = hypothesis.trait_leeway * np.hstack([np.empty((len(importance), 0)), *used.values()])
+    used = {
+        name: evidence[name] for name in TRAITS if name in evidence and hypothesis.trait_prior_sd
+    }
+    traits = hypothesis.trait_prior_sd * np.hstack([np.empty((len(importance), 0)), *used.values()])
     shape = traits.shape[1], values.shape[2]
 
     def loss(x: Floats) -> tuple[float, Floats]:
@@ -81,5 +83,5 @@ def fit_blend(start: Blend, examples: Examples, target: Target) -> Blend:
     x = minimise(loss, np.r_[default, entries], np.r_[lowest, entries - np.inf], tol=1e-7)
     weights = dict(zip(start.weights, x[:count].tolist(), strict=True))
     ends = np.cumsum([trait.shape[1] for trait in used.values()], dtype=int)
-    matrices = np.split(hypothesis.trait_leeway * x[count:].reshape(shape), ends)
+    matrices = np.split(hypothesis.trait_prior_sd * x[count:].reshape(shape), ends)
     return replace(start, weights=weights, matrices=dict(zip(used, matrices, strict=False)))

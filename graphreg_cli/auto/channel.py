@@ -56,7 +56,7 @@ class SeededGraph:
         nodes = self.nodes
         if isinstance(self.target, Members):
             nodes = np.union1d(nodes, self.graph.sample(BACKGROUND))
-        nodes = nodes[np.argsort(self.graph.lots[nodes])]
+        nodes = nodes[np.argsort(self.graph.hashes[nodes])]
         return nodes, self.backend.gather(self.y, nodes).astype(float)
 
     def standardised(

@@ -20,8 +20,8 @@ from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.validation.folds import GROUPS, Fold
 
 
-def suits(problem: Problem, folds: Sequence[Fold]) -> bool:
-    """A few seeds would have too much say in each other's blends."""
+def can_share_folds(problem: Problem, folds: Sequence[Fold]) -> bool:
+    """Not with few seeds: each one's label would then weigh heavily in the others' evidence."""
     counts = [len(fold.hidden) for fold in folds]
     if problem.target.multi_label or problem.target.priors is not None or len(folds) < 2:
         return False
@@ -34,7 +34,7 @@ def cross_validated(training: Training, folds: Sequence[Fold]) -> list[Floats]:
     The list is empty if too few are reached.
     """
     problem = training.problem
-    # A lone fold has no others to learn a blend from, so its parts teach each other.
+    # Each group is judged by a blend fitted on the rest. A group is a fold, or part of a lone one.
     folds = [
         replace(
             fold,

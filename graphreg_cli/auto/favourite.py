@@ -128,7 +128,7 @@ def _spread_by_chance(graph: PreparedGraph, seeds: Seeds, reached: Mask, random_
     shifts = 32 * np.arange(len(graph.sides))
     keys = (links.astype(np.int64) << shifts).sum(axis=1)
     kinds, counts = np.unique_counts(keys[reached])
-    turns = np.random.default_rng(random_seed).choice(counts.sum(), (DRAWS, len(seeds)))
+    draws = np.random.default_rng(random_seed).choice(counts.sum(), (DRAWS, len(seeds)))
     pool = np.log1p(kinds[:, None] >> shifts & 0xFFFFFFFF) / unit
-    drawn = pool[np.searchsorted(counts.cumsum(), turns, "right")]
+    drawn = pool[np.searchsorted(counts.cumsum(), draws, "right")]
     return float(np.mean(drawn.var(axis=1).sum(axis=1) >= spread * (1 - 1e-6)))

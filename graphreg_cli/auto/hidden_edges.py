@@ -24,7 +24,7 @@ from graphreg_cli.runtime.arrays import Floats, Ints, Mask, inverse_root, ratio
 from graphreg_cli.runtime.rowwise import centred, faint_log, inverse_scale, row_sums, softmax
 from graphreg_cli.solvers.diffusion import Diffusion
 from graphreg_cli.validation.folds import hold_out
-from graphreg_cli.validation.lots import lots
+from graphreg_cli.validation.hashing import id_hashes
 
 ALPHA, TOL, GUESS_GAIN = 0.9, 0.003, 2
 PARTS = 5
@@ -40,13 +40,13 @@ Agreements = tuple[Agreement, Agreement]
 class HiddenEdges:
     def __init__(self, problem: Problem, random_seed: int, passes: int) -> None:
         self.relations, self.via = problem.dataset.relations, problem.graph.via
-        self.turns = lots(problem.graph, np.arange(problem.graph.size), random_seed)
-        self.turns[: self.via] -= 2**62  # so an edge belongs to its end that gets a row
-        self.lots = self.turns.astype(np.uint16)
-        if isinstance(problem.target, Members):  # nodes drawn by lot stand for a second class
+        self.hashes = id_hashes(problem.graph, np.arange(problem.graph.size), random_seed)
+        self.hashes[: self.via] -= 2**62  # so an edge belongs to its end that gets a row
+        self.short_hashes = self.hashes.astype(np.uint16)
+        if isinstance(problem.target, Members):  # random nodes stand for a second class
             # They need their own draw: the first one decides which end of an edge is the near one.
             others = np.arange(self.via, problem.graph.size)
-            others = others[np.argsort(lots(problem.graph, others, random_seed + 1))]
+            others = others[np.argsort(id_hashes(problem.graph, others, random_seed + 1))]
             others = others[: min(MOST_OTHERS, len(others) // 5)]
             problem = problem.with_seeds(replace(problem.seeds.against(others), weights=None))
         self.seeds = problem.seeds
@@ -69,13 +69,13 @@ class HiddenEdges:
         self, part: int, shown: Seeds, hidden: Seeds, relations: Sequence[RelationWeight]
     ) -> Iterator[tuple[NDArray[Any], ...]]:
         graphs = [local(self.relations[relation.name]) for relation in relations]
-        size, counts = len(self.lots), self.seeds.counts
+        size, counts = len(self.short_hashes), self.seeds.counts
         is_hidden, rest, withheld = np.zeros(size, bool), csr_array((size, size)), []
         is_hidden[hidden.nodes] = True
         for graph, relation in zip(graphs, relations, strict=True):
             w = graph.weights
             tails, heads = w.tocoo(copy=False).coords
-            drawn = (self.lots[tails] + self.lots[heads]) % PARTS == part
+            drawn = (self.short_hashes[tails] + self.short_hashes[heads]) % PARTS == part
             gone = np.flatnonzero(~(kept := ~(drawn | is_hidden[tails] | is_hidden[heads])))
             withheld.append((tails[gone], heads[gone], w.data[gone], drawn[gone]))
             starts = w.indptr - np.searchsorted(gone, w.indptr).astype(w.indptr.dtype)
@@ -89,11 +89,12 @@ class HiddenEdges:
 
         def sample(near: Ints, far: Ints, given: Floats, kept: Mask) -> tuple[NDArray[Any], ...]:
             share = min(MOST_EDGES, MOST_NUMBERS / len(counts)) / max(1, kept.sum())
-            kept &= known[far] & ((self.lots[near] ^ self.lots[far]) < share * 2**16)
+            of_pair = self.short_hashes[near] ^ self.short_hashes[far]
+            kept &= known[far] & (of_pair < share * 2**16)
             return near[kept], given[kept], guesses[near[kept]], guesses[far[kept]]
 
         for graph, (tails, heads, given, drawn) in zip(graphs, withheld, strict=True):
-            once = graph.directed | (self.turns[tails] > self.turns[heads])
+            once = graph.directed | (self.hashes[tails] > self.hashes[heads])
             yield sample(tails, heads, given, drawn & once & known[tails])
             if graph.directed:
                 tails, heads, given = np.r_[tails, heads], np.r_[heads, tails], np.tile(given, 2)

@@ -41,10 +41,8 @@ class HiddenSeeds:
         compared = min(MOST_COMPARED, COMPARED_FOR_A_SEED * len(target.seeds))
         others = graph.sample(BACKGROUND if self._ranks else compared)
         others = others[~np.isin(others, np.r_[target.seeds.nodes, target.negatives])]
-        turns = np.arange(len(others))
-        parts.append(
-            np.array([others, 0 * turns - 1, turns // len(folds) % GROUPS, turns % len(folds)])
-        )
+        group, fold_of = np.divmod(np.arange(len(others)), len(folds))
+        parts.append(np.array([others, 0 * others - 1, group % GROUPS, fold_of]))
         self._nodes, self._seeds, self._groups, self._fold_of = np.hstack(parts)
         self._reached = np.zeros(len(self._nodes), bool)
         self._evidence: Evidence = {}

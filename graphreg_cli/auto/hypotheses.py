@@ -9,9 +9,9 @@ class Hypothesis:
     claim: str
     weights: dict[str, float] = field(hash=False)
     """Where its blend starts, by channel."""
-    leeway: float
+    prior_sd: float
     """How far held-out seeds may move each weight: the standard deviation of its prior."""
-    trait_leeway: float = 0.0
+    trait_prior_sd: float = 0.0
     """The same for each entry of a trait-to-class matrix; 0 for no matrix."""
     others: float = 0.0
     """Where every channel that is not listed starts; 0 keeps them out of the blend."""
@@ -21,19 +21,19 @@ COMMUNITIES = Hypothesis(
     "communities",
     "linked nodes share a class",
     {"region": 0.7, "region_lift": 0.5, "vote": 0.1, "mixing": 0.05, "share": 0.7},
-    leeway=0.25,
+    prior_sd=0.25,
 )
 PATTERNS = Hypothesis(
     "patterns",
     "each class links to certain classes, not always its own",
     {"mixing": 1.0, "hub": 0.3, "authority": 0.3, "share": 0.7},
-    leeway=0.25,
+    prior_sd=0.25,
 )
 ROLES = Hypothesis(
     "roles",
     "a node's class shows in how many links it has, and with whom",
     {"links": 1.0, "degree": 0.3, "share": 0.0},
-    leeway=0.1,
+    prior_sd=0.1,
 )
 
 LINKS_AND_ATTRIBUTES = Hypothesis(
@@ -41,36 +41,36 @@ LINKS_AND_ATTRIBUTES = Hypothesis(
     "linked nodes share a class, and attributes show it too",
     {"groups": 0.5, "smoothed": 0.35, "smoothed_groups": 0.3, "around": 0.2, "alike": 0.1}
     | {"rules": 0.15, "region": 0.2, "region_lift": 0.15, "links": 0.15, "share": 0.7},
-    leeway=0.25,
+    prior_sd=0.25,
 )
 NEIGHBOURS = Hypothesis(
     "neighbours",
     "a node's class shows in who its neighbours are, and what they are like",
     {"links": 0.6, "around": 0.4, "region": 0.3, "region_lift": 0.2, "vote": 0.3}
     | {"columns": 0.2, "rules": 0.1, "share": 0.7},
-    leeway=0.25,
+    prior_sd=0.25,
 )
 OWN_ATTRIBUTES = Hypothesis(
     "attributes",
     "a node's own attributes add up to its class",
     {"columns": 0.9, "alike": 0.5, "rules": 0.2, "share": 0.7},
-    leeway=0.25,
+    prior_sd=0.25,
 )
 THRESHOLDS = Hypothesis(
     "thresholds",
     "a few of a node's own attributes decide its class",
     {"rules": 0.9, "alike": 0.65, "share": 0.7},
-    leeway=0.25,
+    prior_sd=0.25,
 )
 
 MIXTURE = Hypothesis(
-    "mixture", "several kinds of evidence count together", {"share": 0.7}, leeway=0.3, others=0.1
+    "mixture", "several kinds of evidence count together", {"share": 0.7}, prior_sd=0.3, others=0.1
 )
 CLASS_RULES = replace(
     MIXTURE,
     name="class_rules",
     claim="each class has its own rule for degrees and for the classes around it",
-    trait_leeway=0.15,
+    trait_prior_sd=0.15,
 )
 CLASS_HYPOTHESES = (
     *(COMMUNITIES, PATTERNS, ROLES),
@@ -85,6 +85,6 @@ LIKENESS = Hypothesis(
     {"near": 0.7, "links": 0.9, "position": 0.45, "community": 0.35}
     | {"degree": 0.05, "popularity": 0.15, "company": 0.0}
     | {"columns": 1.0, "alike": 0.6, "smoothed": 0.5, "negatives": 0.0, "share": 0.7},
-    leeway=0.35,
+    prior_sd=0.35,
 )
 """For a ranking. It uses whichever of its channels apply."""

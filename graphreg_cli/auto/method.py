@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from graphreg_cli.auto import account
-from graphreg_cli.auto.averaging import BlendAverage, leanest
+from graphreg_cli.auto.averaging import BlendAverage, pruned
 from graphreg_cli.auto.blend import Blend
 from graphreg_cli.auto.channel import SeededGraph
 from graphreg_cli.auto.choosing import choices_for, choose_graph
@@ -41,8 +41,8 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
                 if not training.ranks
             )
             held_out = HeldOutScores(examples.seeds, unseen, examples.groups, profiles=profiles)
-            if training.is_lean:
-                average = leanest(average, examples, training.target)
+            if training.prunes:
+                average = pruned(average, examples, training.target)
         if training.ranks:  # a base rate would move every score alike
             del average.blends[0].weights["share"]
         hidden = examples = None

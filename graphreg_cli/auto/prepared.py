@@ -16,7 +16,7 @@ from graphreg_cli.runtime.far import by_rows
 from graphreg_cli.runtime.rowwise import inverse_scale, reciprocal
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.diffusion import Diffusion, class_blocks
-from graphreg_cli.validation.lots import LOT_LIMIT, all_lots
+from graphreg_cli.validation.hashing import HASH_LIMIT, all_id_hashes
 
 FLOAT32_TOL = 1e-4
 """Finer solves need float64."""
@@ -54,17 +54,17 @@ class PreparedGraph:
         self._group_rows = self.backend.put(self._groups[:, None], np.int32)
 
     @cached_property
-    def lots(self) -> Ints:
-        return all_lots(self.problem.graph, self.components)
+    def hashes(self) -> Ints:
+        return all_id_hashes(self.problem.graph, self.components)
 
     def sample(self, count: int) -> Ints:
-        """About this many of the nodes that get a row and have a link or attributes, by lot."""
+        """A sample of about this many of the nodes that get a row and have a link or attributes."""
         graph = self.problem.graph
         drawn = self.problem.with_data & (
-            self.lots < int(LOT_LIMIT * min(1, count / graph.row_count))
+            self.hashes < int(HASH_LIMIT * min(1, count / graph.row_count))
         )
         nodes = (nodes := np.flatnonzero(drawn))[nodes >= graph.via]
-        return nodes[np.argsort(self.lots[nodes])]
+        return nodes[np.argsort(self.hashes[nodes])]
 
     def column(self, values: Floats) -> Block:
         """One number a node, as a block."""

@@ -42,11 +42,13 @@ def prefers_scaled(problem: Problem) -> bool:
     gain = -HEAD_START - SLIGHT_GAIN * len(seeds) if in_one_unit else HEAD_START
     if len(seeds):
         scaled, rows = encoded(attributes).points(), attributes.rows_of(seeds.nodes)
-        gain += _merit(scaled[rows], seeds.classes) - _merit(given[rows], seeds.classes)
+        gain += _log_likelihood(scaled[rows], seeds.classes) - _log_likelihood(
+            given[rows], seeds.classes
+        )
     return gain > 0
 
 
-def _merit(points: Floats, classes: Ints) -> float:
+def _log_likelihood(points: Floats, classes: Ints) -> float:
     """The log-likelihood of each seed's class, by a vote of the other seeds that are near it."""
     points = points / (np.abs(points).max() or 1)
     points = points - points.mean(axis=0)

@@ -129,10 +129,11 @@ def _blended(
                     1, backend.map_rows(partial(blend.part, channel.name), block), 1, total
                 )
 
-    late = [channel for channel in average.channels if is_table and channel.view is own]
-    evidence = read(seeded, [c for c in average.channels if c not in late], explained, add)
+    # A new row computes these channels for itself, so they stay out of `graph_logits`.
+    row_channels = [channel for channel in average.channels if is_table and channel.view is own]
+    evidence = read(seeded, [c for c in average.channels if c not in row_channels], explained, add)
     graph_logits = np.hstack([*map(backend.get, totals)], dtype=np.float32) if is_table else None
-    evidence |= read(seeded, late, explained, add)
+    evidence |= read(seeded, row_channels, explained, add)
     scores = backend.map_rows(
         lambda *rows: average.mean([link(x.astype(float)) for x in rows]), *totals
     )

@@ -37,7 +37,7 @@ FINE_FOLDS = 9
 less, but each costs a pass over the graph."""
 MOST_FOLDS_SIDE_BY_SIDE = 15
 """This many columns fit in a cache line, so they cost little more than one."""
-FIRST = "region", "region_lift", "share", "degrees"
+FIRST_CHANNELS = "region", "region_lift", "share", "degrees"
 """On a large graph these are asked first, as they are often enough."""
 FEWEST_TO_STOP, FEW_ERRORS = 400, 0.003
 """With so few errors among so many seeds outside the largest class, little is left to gain."""
@@ -50,7 +50,7 @@ class Training:
         self.target, classes = problem.target, len(problem.seeds.names)
         self.ranks = isinstance(self.target, Members)
         work = problem.graph.edges * max(1, classes / 10)
-        self.is_lean = not self.ranks and work >= sizes.LEAN_FROM_EDGES
+        self.prunes = not self.ranks and work >= sizes.PRUNED_FROM_EDGES
         """If so, work that the hidden seeds show to be needless is left out."""
         if problem.backend.local:
             size, itemsize = problem.graph.size, np.dtype(problem.backend.fast_dtype).itemsize
@@ -80,7 +80,7 @@ class Training:
             has_rare_class(problem.seeds)
             and problem.graph.entries <= sizes.FINE_FOLDS_UP_TO_ENTRIES
         )
-        enough = ENOUGH_HIDDEN // 2 if self.is_lean else ENOUGH_HIDDEN
+        enough = ENOUGH_HIDDEN // 2 if self.prunes else ENOUGH_HIDDEN
         return hold_out(problem, self.random_seed, FINE_FOLDS if fine else FOLDS, enough=enough)
 
     def hide(
@@ -91,11 +91,11 @@ class Training:
         traits = [t for t in TRAITS.values() if not self.ranks and t.applies_to(self.problem)]
         waiting = [*channels, *traits]
         # Attributes, and relations that are kept apart, reach nodes that no edge of the sum does.
-        if self.is_lean and not any(channel.view or channel.default_weight for channel in channels):
-            hidden.ask([channel for channel in waiting if channel.name in FIRST])
+        if self.prunes and not any(channel.view or channel.default_weight for channel in channels):
+            hidden.ask([channel for channel in waiting if channel.name in FIRST_CHANNELS])
             if _leaves_nothing_to_gain(hidden.examples()):
                 return hidden
-            waiting = [channel for channel in waiting if channel.name not in FIRST]
+            waiting = [channel for channel in waiting if channel.name not in FIRST_CHANNELS]
         hidden.ask(waiting)
         return hidden
 
@@ -105,7 +105,7 @@ class Training:
         """The average of the blends that these examples can test, and its scores for them."""
         asked = [channel for name, channel in CHANNELS.items() if name in examples.evidence]
         hypotheses = [LIKENESS if self.ranks else COMMUNITIES]
-        if not self.ranks and examples.evidence.keys() - FIRST:
+        if not self.ranks and examples.evidence.keys() - FIRST_CHANNELS:
             hubs = graph.dataset.has_edges and mostly_hubs(graph)
             hypotheses = [
                 h
@@ -121,7 +121,9 @@ class Training:
 def _leaves_nothing_to_gain(examples: Examples | None) -> bool:
     if examples is None:
         return False
-    logits = sum(COMMUNITIES.weights[name] * examples.evidence[name] for name in FIRST[:-1])
+    logits = sum(
+        COMMUNITIES.weights[name] * examples.evidence[name] for name in FIRST_CHANNELS[:-1]
+    )
     errors = np.count_nonzero(np.argmax(logits, axis=1) != examples.truth)
     rest = len(examples.truth) - np.bincount(examples.truth).max()
     return bool(rest >= FEWEST_TO_STOP and errors <= FEW_ERRORS * rest)

@@ -20,27 +20,29 @@ UNEVEN = 0.5
 """Weights whose logarithms have a smaller deviation change too little to be worth a test."""
 NEARLY_EVEN = 0.5
 """If a relation is weaker than this, the guesses are made again with the strengths found."""
-TRACE = 0.003
+LEAST_TRIAL_WEIGHT = 0.003
 """A relation keeps this weight while it is judged, so that its own nodes have guesses."""
-DOUBT = 0.1
+GUESS_ERROR = 0.1
 """This error is added to an agreement between guesses, since they agree along edges that form
 tight groups of any kind. Only seeds can show that the groups matter."""
-CLEAR, FAINT = 3.0, 0.02
+CLEAR, LEAST_LIKENESS = 3.0, 0.02
 """A likeness is clear at so many standard errors, unless it is too faint to be of use."""
 FEW = 5
-"""Among more relations than this, one would seem clear by luck. So their errors are widened, by the
-square root of the logarithm of their number."""
-VARIETY = 0.3
+"""Among more relations than this, one would seem clear by chance. So their errors are widened, by
+the square root of the logarithm of their number."""
+LIKENESS_PRIOR_SD = 0.3
 """How much relations differ in likeness. One with few edges is taken to be like the others."""
 MOST_LIKENESS = 0.9
-NEGLIGIBLE, SLIGHT = 0.05, 0.15
-"""An unclear relation leaves the sum below that weight, and all use below that likeness."""
+LEAST_UNCLEAR_WEIGHT = 0.05
+"""An unclear relation is left out of the sum if it weighs less than this share of the best."""
+SLIGHT_LIKENESS = 0.15
+"""If its likeness is also surely below this, it is not even kept apart."""
 POWER_PER_SLOPE = 3.3
 """If the odds that an edge joins like nodes grow as weight^b, then weight^(3.3 b) works best."""
 
 
 def weigh_relations(problem: Problem, random_seed: int, passes: int) -> tuple[RelationWeight, ...]:
-    """Nothing, if there is one relation and its weights are even."""
+    """A weight for each relation. A lone relation with even weights needs none."""
     if not isinstance(problem.graph, Graph):
         return ()
     graphs = {name: local(relation) for name, relation in problem.dataset.relations.items()}
@@ -50,12 +52,12 @@ def weigh_relations(problem: Problem, random_seed: int, passes: int) -> tuple[Re
     even = [RelationWeight(name, "unknown", 0.0, 1.0, "damped") for name in graphs]
     via = [relation for relation in even if graphs[relation.name].has_via]
     groups = [group for group in (via, *([r] for r in even if r not in via)) if group]
-    # In one sum, friends and foes may cancel, and a dense relation may drown a path by --via.
+    # In one sum, like and unlike may cancel, and a dense relation may drown a path by --via.
     found = even if via else _judged(graphs, edges.agreements(even))
     if via or (len(groups) > 1 and _are_unknown(found)):
         found = _judged(graphs, ChainMap(*map(edges.agreements, groups)))
     if min(relation.strength for relation in found) < NEARLY_EVEN:
-        tried = [replace(r, strength=max(r.strength, TRACE)) for r in found]
+        tried = [replace(r, strength=max(r.strength, LEAST_TRIAL_WEIGHT)) for r in found]
         found = found if _are_unknown(again := _judged(graphs, edges.agreements(tried))) else again
     if isinstance(problem.target, Members):
         # A ranking does better with strengths that differ less. As powers of two, they often come
@@ -72,12 +74,13 @@ def _are_unknown(relations: Sequence[RelationWeight]) -> bool:
 
 def _judged(graphs: Mapping[str, Graph], by_name: Mapping[str, Agreements]) -> list[RelationWeight]:
     found = [by_name[name] for name in graphs]
-    luck = max(1, log(len(graphs), FEW)) ** 0.5
-    each = [_likeness(*pair).widened(luck) for pair in found]
-    if not _telling_edges(each, [*graphs.values()]).any():
+    multiplicity = max(1, log(len(graphs), FEW)) ** 0.5
+    each = [_likeness(*pair).widened(multiplicity) for pair in found]
+    if not _clear_edge_counts(each, [*graphs.values()]).any():
         # Random edges show without seeds, so the guesses decide wherever no seeds contradict them.
         each = [
-            (_likeness(*pair) if _gap(*pair) else pair[0].likeness).widened(luck) for pair in found
+            (_likeness(*pair) if _gap(*pair) else pair[0].likeness).widened(multiplicity)
+            for pair in found
         ]
     uses: list[EdgeWeighting] = ["given"] * len(graphs)
     for at, graph in enumerate(graphs.values()):
@@ -97,11 +100,11 @@ def _judged(graphs: Mapping[str, Graph], by_name: Mapping[str, Agreements]) -> l
 def _likeness(guessed: Agreement, seeded: Agreement) -> Estimate:
     """Any pattern that is mostly not one of like to like counts as negative."""
     likeness = guessed.likeness
-    if guessed.pattern > max(2 * abs(likeness.value), FAINT):
+    if guessed.pattern > max(2 * abs(likeness.value), LEAST_LIKENESS):
         return Estimate(-guessed.pattern, min(likeness.error, guessed.pattern / 2 / CLEAR))
     if np.isinf(seeded.likeness.error):
         return likeness
-    error = hypot(likeness.error, DOUBT, _gap(guessed, seeded))
+    error = hypot(likeness.error, GUESS_ERROR, _gap(guessed, seeded))
     return Estimate(likeness.value, error) & seeded.likeness
 
 
@@ -118,10 +121,10 @@ def _with_weights(plain: Estimate, guessed: Agreement, seeded: Agreement) -> Est
 
 
 def _is_clear(likeness: Estimate) -> bool:
-    return bool(abs(likeness.value) > max(FAINT, CLEAR * likeness.error))
+    return bool(abs(likeness.value) > max(LEAST_LIKENESS, CLEAR * likeness.error))
 
 
-def _telling_edges(each: Sequence[Estimate], graphs: Sequence[Graph]) -> Ints:
+def _clear_edge_counts(each: Sequence[Estimate], graphs: Sequence[Graph]) -> Ints:
     """Each clear relation's number of edges, or 0 if none of them reaches a node with a row."""
     edges = [graph.edges * (graph.entries > graph.weights.indptr[graph.via]) for graph in graphs]
     return np.where([*map(_is_clear, each)], edges, 0)
@@ -133,13 +136,13 @@ def _strengths(each: Sequence[Estimate], graphs: Sequence[Graph]) -> Floats:
     Like and unlike would cancel, so the sum is of the side that has more signal in all.
     """
     clear, values = np.array([*map(_is_clear, each)]), np.array([e.value for e in each])
-    foes = np.array([graph.opposed for graph in graphs])
-    if not (edges := _telling_edges(each, graphs)).any():
-        return np.where(foes & ~foes.all(), 0.0, 1.0)
+    opposed = np.array([graph.opposed for graph in graphs])
+    if not (edges := _clear_edge_counts(each, graphs)).any():
+        return np.where(opposed & ~opposed.all(), 0.0, 1.0)
     side = np.copysign(1, edges @ (np.sign(values) * _signal(values)))
-    usual = Estimate(np.average(values, weights=edges * (side * values > 0)), VARIETY)
+    usual = Estimate(np.average(values, weights=edges * (side * values > 0)), LIKENESS_PRIOR_SD)
     weights = _signal(np.maximum([side * (likeness & usual).value for likeness in each], 0))
-    doubtful = foes | (weights < NEGLIGIBLE * weights[clear].max())
+    doubtful = opposed | (weights < LEAST_UNCLEAR_WEIGHT * weights[clear].max())
     weights[np.where(clear, side * values < 0, doubtful)] = 0
     return np.asarray(weights / weights.max())
 
@@ -152,7 +155,8 @@ def _signal(likeness: Floats) -> Floats:
 def _joins(likeness: Estimate, weight: float) -> Joins:
     if _is_clear(likeness):
         return "alike" if likeness.value > 0 else "unlike"
-    return "unknown" if weight or abs(likeness.value) + 2 * likeness.error > SLIGHT else "nothing"
+    may_matter = abs(likeness.value) + 2 * likeness.error > SLIGHT_LIKENESS
+    return "unknown" if weight or may_matter else "nothing"
 
 
 def _is_uneven(graph: Graph) -> bool:

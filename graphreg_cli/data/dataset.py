@@ -45,8 +45,8 @@ class Dataset:
         return "edge" if others else "directed edge" if directed else "undirected edge"
 
     @cached_property
-    def without_foes(self) -> "Dataset":
-        """Without the edges between foes, which a named method would take for friends."""
+    def without_opposed(self) -> "Dataset":
+        """Without the edges that had negative weights, which a named method would misread."""
         kept = {name: edges for name, edges in self.relations.items() if not edges.opposed}
         return self if len(kept) == len(self.relations) else replace(self, relations=kept)
 

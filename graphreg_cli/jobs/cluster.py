@@ -17,7 +17,7 @@ from graphreg_cli.solvers.diffusion import MAX_ITER
 
 
 def cluster(loaded: Loaded, options: ClusterOptions, journal: Journal) -> TableAnswer:
-    graph = local(loaded.dataset.without_foes.graph)
+    graph = local(loaded.dataset.without_opposed.graph)
     if options.gamma is not None and not graph.directed:
         journal.warn(
             "undirected-input",

@@ -9,7 +9,7 @@ from graphreg_cli.auto import crossed
 from graphreg_cli.auto.training import Training
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.model.engine import as_seen_by, label_nodes
+from graphreg_cli.model.engine import for_method, label_nodes
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.solvers.leaders import Leaders
@@ -21,8 +21,8 @@ Predictor = Callable[[Sequence[Fold]], list[Predictions]]
 
 def predictor(problem: Problem, recipe: Recipe, folds: Sequence[Fold]) -> Predictor:
     """For these folds, and for some of them with fewer seeds shown."""
-    is_shared = recipe.method == "auto" and crossed.suits(problem, folds)
-    training = Training(as_seen_by(recipe, problem), recipe.parameters) if is_shared else None
+    is_shared = recipe.method == "auto" and crossed.can_share_folds(problem, folds)
+    training = Training(for_method(recipe, problem), recipe.parameters) if is_shared else None
 
     def predictions(some: Sequence[Fold]) -> list[Predictions]:
         if not (training and (found := crossed.cross_validated(training, some))):

@@ -16,7 +16,7 @@ from graphreg_cli.fitting.graph_choice import GraphChoice
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.model.classification import Classification
 from graphreg_cli.model.multilabel import fit_thresholds
-from graphreg_cli.model.priors import match_shares, tilt, tilted
+from graphreg_cli.model.priors import apply_offsets, match_shares, with_offsets
 from graphreg_cli.model.ranking import Ranking, hidden_places, informative
 from graphreg_cli.model.rows import FittedRows
 from graphreg_cli.options.methods import method_called
@@ -75,7 +75,7 @@ class Model:
         dataset = self._with_own_relations(dataset)
         problem = Problem.in_process(dataset, target, journal).following(self.choice)
         found = _solve(self.recipe, problem, self.learnt.blend)
-        return _answer(self.recipe, tilt(replace(found, **vars(self.learnt))))
+        return _answer(self.recipe, apply_offsets(replace(found, **vars(self.learnt))))
 
     def score_rows(self, attributes: Attributes) -> Floats:
         """For a model of a table: the scores of new rows, each of which is judged by itself."""
@@ -88,11 +88,11 @@ class Model:
         if not blend:
             return nearby
         scores: Floats = blend.score_rows(self.target, table, nearby)
-        return scores if offsets is None else tilted(scores, offsets, False)
+        return scores if offsets is None else with_offsets(scores, offsets, False)
 
     def _with_own_relations(self, dataset: Dataset) -> Dataset:
         """They are matched by name, unless there is only one."""
-        given = (dataset if self.recipe.method == "auto" else dataset.without_foes).relations
+        given = (dataset if self.recipe.method == "auto" else dataset.without_opposed).relations
         if len(given) == len(self.relations) == 1:
             given = dict(zip(self.relations, given.values(), strict=True))
         for name in {**self.relations, **given}:
@@ -155,18 +155,18 @@ def explained(found: Fit, nodes: Ints) -> Fit:
     return _solve(Recipe(), problem, found.blend) if found.blend else found
 
 
-def as_seen_by(recipe: Recipe, problem: Problem) -> Problem:
+def for_method(recipe: Recipe, problem: Problem) -> Problem:
     """With the seeds' strengths and the edges that this method uses."""
     problem = problem.with_seeds(replace(problem.seeds, balanced=recipe.parameters.balance))
     if recipe.method == "auto":
         return problem
-    dataset = problem.dataset.without_foes
+    dataset = problem.dataset.without_opposed
     return replace(problem.on(dataset.graph), dataset=dataset)
 
 
 def _solve(recipe: Recipe, problem: Problem, blend: Any = None) -> Fit:
     """A `blend` that has been fitted is only applied."""
-    problem = as_seen_by(recipe, problem)
+    problem = for_method(recipe, problem)
     compares_nodes = problem.target.multi_label or problem.target.priors is not None
     if problem.needs_scores or compares_nodes:
         nodes, classes = problem.graph.size, len(problem.seeds.names)

@@ -47,13 +47,13 @@ def fit_thresholds(fit: Fit, refit: Callable[[Problem], Fit], random_seed: int) 
     hidden, first = np.unique(seeds.nodes[held_out.seeds if held_out else []], return_index=True)
     if held_out is None or len(hidden) < FEWEST_HIDDEN:
         asked = np.isin(decide(fit).status, (Status.predicted, Status.tie))
-        values = _matching_thresholds(_merit(fit.scores[asked], fit.signed), seeds)
+        values = _matching_thresholds(_strength(fit.scores[asked], fit.signed), seeds)
         rule = "as many classes a node as the seeds have: too few seeds to hold out"
         return Thresholds(values, rule, len(hidden), None)
-    merit, truth = _merit(held_out.scores[first], fit.signed), _given(fit)[hidden]
-    score = _cross_validated(merit, truth, held_out.groups[first])
+    strength, truth = _strength(held_out.scores[first], fit.signed), _given(fit)[hidden]
+    score = _cross_validated(strength, truth, held_out.groups[first])
     rule = "best micro-F1 on held-out seeds"
-    return Thresholds(choose_thresholds(merit, truth), rule, len(hidden), score)
+    return Thresholds(choose_thresholds(strength, truth), rule, len(hidden), score)
 
 
 def decide_sets(fit: Fit, verdict: Verdict, thresholds: Thresholds) -> tuple[Verdict, ClassSets]:
@@ -61,7 +61,7 @@ def decide_sets(fit: Fit, verdict: Verdict, thresholds: Thresholds) -> tuple[Ver
     # Classes that tie for first place are all given, so here a tie is an answer.
     status = np.where(verdict.status == Status.tie, Status.predicted, verdict.status)
     asked = status == Status.predicted
-    members[asked] = _passing(_merit(fit.scores[asked], fit.signed), thresholds.values)
+    members[asked] = _passing(_strength(fit.scores[asked], fit.signed), thresholds.values)
     summary = {
         "separator": (separator := separator_for(names)),
         "rule": thresholds.rule,
@@ -91,25 +91,25 @@ def micro_f1(chosen: Mask, truth: Mask) -> float:
     return float(2 * (chosen & truth).sum() / max(1, chosen.sum() + truth.sum()))
 
 
-def choose_thresholds(merit: Floats, truth: Mask) -> Floats:
+def choose_thresholds(strength: Floats, truth: Mask) -> Floats:
     """One for all classes; then each common class's own, with the others held still."""
-    shared = _best_cut(merit.ravel(), truth.ravel(), hits=0, size=int(truth.sum()))
-    thresholds = np.full(merit.shape[1], shared)
-    chosen = _passing(merit, thresholds)
+    shared = _best_cut(strength.ravel(), truth.ravel(), hits=0, size=int(truth.sum()))
+    thresholds = np.full(strength.shape[1], shared)
+    chosen = _passing(strength, thresholds)
     for c in np.flatnonzero(truth.sum(axis=0) >= FEWEST_OF_A_CLASS):
         chosen[:, c] = False
         hits, size = int((chosen & truth).sum()), int(chosen.sum() + truth.sum())
-        thresholds[c] = _best_cut(merit[:, c], truth[:, c], hits, size)
-        chosen[:, c] = _passing(merit[:, c], thresholds[c])
+        thresholds[c] = _best_cut(strength[:, c], truth[:, c], hits, size)
+        chosen[:, c] = _passing(strength[:, c], thresholds[c])
     return thresholds
 
 
-def _best_cut(merit: Floats, truth: Mask, hits: int, size: int) -> float:
+def _best_cut(strength: Floats, truth: Mask, hits: int, size: int) -> float:
     """The threshold with the best F1, which is 2·hits/size before any of these is chosen."""
-    certain = np.isposinf(merit)
+    certain = np.isposinf(strength)
     hits, size = hits + int(truth[certain].sum()), size + int(certain.sum())
-    open_ = np.isfinite(merit)
-    levels, level = np.unique(-merit[open_], return_inverse=True)
+    open_ = np.isfinite(strength)
+    levels, level = np.unique(-strength[open_], return_inverse=True)
     gained = np.r_[0, np.cumsum(np.bincount(level, truth[open_]))]
     taken = np.r_[0, np.cumsum(np.bincount(level))]
     best = int(np.argmax((hits + gained) / np.maximum(size + taken, 1)))
@@ -120,36 +120,36 @@ def _best_cut(merit: Floats, truth: Mask, hits: int, size: int) -> float:
     return float(-(levels[best - 1] + levels[best]) / 2)
 
 
-def _merit(scores: Floats, signed: bool) -> Floats:
+def _strength(scores: Floats, signed: bool) -> Floats:
     """What thresholds apply to. Best classes always pass, and those never heard of never do."""
     best = scores.max(axis=1, keepdims=True)
-    merit = scores.copy()
+    strength = scores.copy()
     if not signed:
-        merit = np.full(scores.shape, -np.inf)
-        np.divide(scores, scores.sum(axis=1, keepdims=True), out=merit, where=scores > 0)
-    merit[scores >= best - TIE * np.abs(best)] = np.inf
-    return merit
+        strength = np.full(scores.shape, -np.inf)
+        np.divide(scores, scores.sum(axis=1, keepdims=True), out=strength, where=scores > 0)
+    strength[scores >= best - TIE * np.abs(best)] = np.inf
+    return strength
 
 
-def _passing(merit: Floats, thresholds: Floats) -> Mask:
-    return (merit > thresholds) | np.isposinf(merit)
+def _passing(strength: Floats, thresholds: Floats) -> Mask:
+    return (strength > thresholds) | np.isposinf(strength)
 
 
-def _matching_thresholds(merit: Floats, seeds: Seeds) -> Floats:
+def _matching_thresholds(strength: Floats, seeds: Seeds) -> Floats:
     per_node = len(seeds) / seeds.node_count
     threshold = np.inf
-    if per_node > 1 and merit.size:
-        barred = max(0, round(merit.size - per_node * len(merit)) - 1)
-        threshold = np.partition(merit.ravel(), barred)[barred]
+    if per_node > 1 and strength.size:
+        barred = max(0, round(strength.size - per_node * len(strength)) - 1)
+        threshold = np.partition(strength.ravel(), barred)[barred]
     return np.full(len(seeds.names), 0.0 if threshold == -np.inf else threshold)
 
 
-def _cross_validated(merit: Floats, truth: Mask, groups: Ints) -> float:
+def _cross_validated(strength: Floats, truth: Mask, groups: Ints) -> float:
     """Micro-F1, each group judged by thresholds that were chosen on the others."""
     chosen = np.empty_like(truth)
     for group in np.unique(groups):
         own = groups == group
-        chosen[own] = _passing(merit[own], choose_thresholds(merit[~own], truth[~own]))
+        chosen[own] = _passing(strength[own], choose_thresholds(strength[~own], truth[~own]))
     return micro_f1(chosen, truth)
 
 

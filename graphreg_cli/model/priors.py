@@ -1,4 +1,4 @@
-"""Tilting scores until the classes' shares of the labels match known ones."""
+"""Adjusting scores until the classes' shares of the labels match known ones."""
 
 from dataclasses import replace
 
@@ -22,21 +22,23 @@ def match_shares(fit: Fit, shares: Floats) -> Fit:
     if fit.leaders.tied[free].all():  # nothing tells these nodes apart
         return fit
     with np.errstate(divide="ignore"):
-        merit = fit.scores[free] if fit.signed else np.log(fit.scores[free])
-    offsets = _offsets(merit, np.round(wanted * free.sum() / wanted.sum()).astype(int))
+        utility = fit.scores[free] if fit.signed else np.log(fit.scores[free])
+    offsets = _offsets(utility, np.round(wanted * free.sum() / wanted.sum()).astype(int))
     held_out = fit.held_out
-    held_out = held_out and replace(held_out, scores=tilted(held_out.scores, offsets, fit.signed))
+    held_out = held_out and replace(
+        held_out, scores=with_offsets(held_out.scores, offsets, fit.signed)
+    )
     estimate = fit.estimate and estimate_accuracy(
         fit.problem.seeds, held_out, wanted / wanted.sum()
     )
-    return tilt(replace(fit, offsets=offsets, held_out=held_out, estimate=estimate))
+    return apply_offsets(replace(fit, offsets=offsets, held_out=held_out, estimate=estimate))
 
 
-def tilt(fit: Fit) -> Fit:
+def apply_offsets(fit: Fit) -> Fit:
     """Apply the fit's offsets, if it has any."""
     if fit.offsets is None:
         return fit
-    scores, channels = tilted(fit.scores, fit.offsets, fit.signed), fit.channels
+    scores, channels = with_offsets(fit.scores, fit.offsets, fit.signed), fit.channels
     scores[~fit.reached] = fit.scores[~fit.reached]
     if channels:
         logits = np.broadcast_to(fit.offsets, channels[0].logits.shape)
@@ -51,7 +53,7 @@ def still_wanted(fit: Fit, shares: Floats) -> tuple[Mask, Floats]:
     return free, np.maximum(shares * (free.sum() + len(seeds)) - seeds.counts, 0)
 
 
-def tilted(scores: Floats, offsets: Floats, signed: bool) -> Floats:
+def with_offsets(scores: Floats, offsets: Floats, signed: bool) -> Floats:
     if signed:
         return scores + offsets
     moved: Floats = scores * np.exp(offsets - offsets.max())
@@ -61,22 +63,22 @@ def tilted(scores: Floats, offsets: Floats, signed: bool) -> Floats:
     return moved
 
 
-def _offsets(merit: Floats, wanted: Ints) -> Floats:
+def _offsets(utility: Floats, wanted: Ints) -> Floats:
     """Coordinate descent on the dual of the transport problem: one exact threshold at a time."""
-    merit = np.asfortranarray(merit)
+    utility = np.asfortranarray(utility)
     offsets = np.zeros(len(wanted))
     for _ in range(SWEEPS):
-        leaders = Leaders.of(merit + offsets)
+        leaders = Leaders.of(utility + offsets)
         won = np.bincount(leaders.winner, minlength=len(wanted))
-        if np.abs(won - wanted).max() <= max(1, len(merit) // 2000):
+        if np.abs(won - wanted).max() <= max(1, len(utility) // 2000):
             break
         # Within a sweep, the classes not yet moved compete as they stood, and the rest as they are.
-        ahead = np.maximum.accumulate((merit + offsets)[:, ::-1], axis=1)[:, ::-1]
-        behind = np.full(len(merit), -np.inf)
+        ahead = np.maximum.accumulate((utility + offsets)[:, ::-1], axis=1)[:, ::-1]
+        behind = np.full(len(utility), -np.inf)
         for c, count in enumerate(wanted):
             rival = np.maximum(behind, ahead[:, c + 1]) if c + 1 < len(wanted) else behind
-            offsets[c] = _threshold(merit[:, c], rival, count, offsets[c])
-            np.maximum(behind, merit[:, c] + offsets[c], out=behind)
+            offsets[c] = _threshold(utility[:, c], rival, count, offsets[c])
+            np.maximum(behind, utility[:, c] + offsets[c], out=behind)
     return offsets
 
 

@@ -112,7 +112,10 @@ def informative(problem: Problem) -> Problem:
 def hidden_places(
     fit: Fit, given: Problem, refit: Callable[[Problem], Fit], random_seed: int
 ) -> Places:
-    """Of the informative seeds. A blend tested those of the `given` graph, before it chose one."""
+    """Where each informative seed ranks when it is hidden.
+
+    `auto` hid the seeds of the `given` problem. Its chosen graph may leave some of them unlinked.
+    """
     problem = informative(given if fit.blend else fit.problem)
     found, candidates = np.full(len(problem.seeds), np.inf), _candidates(fit)
     if (count := int(np.count_nonzero(candidates))) == 0 or len(found) < 2:

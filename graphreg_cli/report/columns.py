@@ -7,7 +7,7 @@ from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.model.engine import explained
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Ints
-from graphreg_cli.validation.lots import lots
+from graphreg_cli.validation.hashing import id_hashes
 
 FEWEST_NODES, MOST_NODES = 10, 50
 LISTED_TERMS = 5
@@ -21,7 +21,7 @@ def to_explain(fit: Fit) -> Ints:
     nodes = np.setdiff1d(attributes.nodes[fit.reached[attributes.nodes]], problem.seeds.nodes)
     size = problem.graph.entries + len(nodes) * len(attributes.columns)
     count = np.clip(sizes.EXPLAINED_UP_TO_ENTRIES // max(1, size), FEWEST_NODES, MOST_NODES)
-    nodes = nodes[np.lexsort((lots(problem.graph, nodes, 0), fit.leaders.winner[nodes]))]
+    nodes = nodes[np.lexsort((id_hashes(problem.graph, nodes, 0), fit.leaders.winner[nodes]))]
     classes = fit.leaders.winner[nodes]
     place_in_class = np.arange(len(nodes)) - np.searchsorted(classes, classes)
     return nodes[np.argsort(place_in_class, kind="stable")[:count]]

@@ -6,7 +6,7 @@ the same answer on both sides, or gradual. The tests cross every one of them.
 
 # The default method.
 
-LEAN_FROM_EDGES = 500_000
+PRUNED_FROM_EDGES = 500_000
 """From this many edges, or ten times as many edges × classes, `auto` hides half as many seeds and
 leaves out the channels that those show to be needless. Harmless: those seeds bound the loss."""
 

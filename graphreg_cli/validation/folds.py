@@ -11,10 +11,10 @@ from graphreg_cli.fitting.fit import Fit, HeldOutScores
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.jobs import FOLDS
 from graphreg_cli.runtime.arrays import Floats, Ints
-from graphreg_cli.validation.lots import lots
+from graphreg_cli.validation.hashing import id_hashes
 
 FEWEST_HIDDEN = 6
-"""Below this, even a clean sweep by one candidate could be luck (2⁻⁵ < 0.05)."""
+"""Below this, even a clean sweep by one candidate could be chance (2⁻⁵ < 0.05)."""
 ENOUGH_HIDDEN = 1000
 """These measure an accuracy to about a point, so further folds are skipped."""
 ENOUGH_OF_THE_REST = 400
@@ -52,18 +52,18 @@ def hold_out(
     seeds are too few for one. A class's only seed stays in sight, unless `lone_seeds`.
     """
     seeds = problem.seeds
-    # A large class is split by lot, so that one seed more or less moves no other. Small ones, and
-    # nodes with several classes, are dealt.
+    # A large class is split by hash, so that one seed more or less moves no other. Small ones,
+    # and nodes with several classes, are dealt.
     large = (seeds.counts[seeds.classes] >= LARGE_CLASS) & (seeds.node_count == len(seeds))
-    by_lot, small = np.flatnonzero(large), np.flatnonzero(~large)
-    drawn = lots(problem.graph, seeds.nodes, random_seed)
-    turns = shuffled(problem.graph, seeds.subset(small), random_seed)
-    order = np.argsort(drawn) if large.any() else turns
+    by_hash, small = np.flatnonzero(large), np.flatnonzero(~large)
+    drawn = id_hashes(problem.graph, seeds.nodes, random_seed)
+    dealing = shuffled(problem.graph, seeds.subset(small), random_seed)
+    order = np.argsort(drawn) if large.any() else dealing
     fold_of, group_of = np.empty((2, len(seeds)), int)
     for split, parts in ((fold_of, count), (group_of, GROUPS)):
-        split[small], split[by_lot] = (
-            _dealt(seeds.subset(small), turns, parts),
-            drawn[by_lot] % parts,
+        split[small], split[by_hash] = (
+            _dealt(seeds.subset(small), dealing, parts),
+            drawn[by_hash] % parts,
         )
     if not lone_seeds:
         fold_of[np.isin(seeds.nodes, seeds.nodes[seeds.alone])] = -1

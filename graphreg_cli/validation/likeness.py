@@ -6,13 +6,12 @@ import numpy as np
 
 from graphreg_cli.fitting.fit import Profile
 from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.rowwise import faint_log
 from graphreg_cli.validation.intervals import effective_count
 
 FEWEST_COMPARED = 50
 FALSE_ALARMS = 5e-4
 """How often a random sample may be called untypical."""
-FAINT = 0.01
-"""Added under the logarithm, so that all faint probabilities count alike."""
 SLIGHT = 0.25
 """In standard deviations. A smaller difference in links does no harm, however certain it is."""
 
@@ -23,7 +22,7 @@ def differences(seeds: Profile, others: Profile, weights: Floats) -> tuple[Ints,
     For each class: 1 if they look more like it, -1 if less, or else 0. Then, whether their links
     differ. Given the seeds in sight, a hidden seed of a random sample is just another node.
     """
-    own, rest = (np.c_[np.log(x.scores + FAINT), x.degrees] for x in (seeds, others))
+    own, rest = (np.c_[faint_log(x.scores), x.degrees] for x in (seeds, others))
     shares = np.r_[weights / weights.sum() * len(own), np.ones(len(rest))]
     both = np.r_[own, rest]
     both -= np.average(both, axis=0, weights=shares)

@@ -47,19 +47,19 @@ def fit_tuned(
             hits[number].append(np.isin(fold.positions, found.seeds[found.right(problem.seeds)]))
         return np.concatenate(hits[number][:count])
 
-    # Folds differ in difficulty, so a merit is reckoned from the rival's, on the seeds both saw.
-    merits = [0.0]
+    # Folds differ in difficulty, so each accuracy is the rival's plus the gain on shared seeds.
+    accuracies = [0.0]
     for number in range(1, len(grid)) if folds else ():
-        rival = int(np.argmax(merits))
+        rival = int(np.argmax(accuracies))
         for count in range(1 if race else len(folds), len(folds) + 1):
             theirs = hits_in(rival, count)
             gains = hits_in(number, count).astype(int) - theirs
             if clear := gains.sum() ** 2 > CLEAR_LEAD**2 * np.count_nonzero(gains):
                 break
         if number == 1:
-            merits[0] = float(theirs.mean())
-        merits.append(merits[rival] + float(gains.mean()))
-        problem.journal.progress(len(merits) / (len(grid) + 1))
+            accuracies[0] = float(theirs.mean())
+        accuracies.append(accuracies[rival] + float(gains.mean()))
+        problem.journal.progress(len(accuracies) / (len(grid) + 1))
         if race and clear and gains.sum() < 0 and race(number):
             break
     seen = [np.concatenate(own) for own in hits if own]
@@ -71,12 +71,12 @@ def fit_tuned(
 
     # A share takes a fit with every seed, so it is measured only while its candidate leads.
     fits = dict[int, Fit]()
-    while (best := int(np.argmax(merits))) not in fits:
+    while (best := int(np.argmax(accuracies))) not in fits:
         fits[best] = fit(_fixed(parameters, grid[best]), problem)
         if tried:
             tried[best]["labelled"] = _labelled_share(fits[best])
-            merits[best] *= tried[best]["labelled"]
-        leader = max(sorted(fits), key=merits.__getitem__)
+            accuracies[best] *= tried[best]["labelled"]
+        leader = max(sorted(fits), key=accuracies.__getitem__)
         fits = {leader: fits[leader]}
     rule = "best accuracy on held-out seeds" if folds else "the default: too few seeds to hold out"
     return replace(fits[best], selection=Selection(grid[best], rule, hidden, tried))

@@ -253,7 +253,7 @@ def test_a_large_graph_is_spared_needless_channels_and_loses_nothing(
 ):
     graph, truth = block_graph(0, links_to, size=6000, degree=5, within=within)
     full, verdict = solved(graph, first(truth, 400), "auto")
-    monkeypatch.setattr(sizes, "LEAN_FROM_EDGES", 0)
+    monkeypatch.setattr(sizes, "PRUNED_FROM_EDGES", 0)
     lean, lean_verdict = solved(graph, first(truth, 400), "auto")
     assert accuracy(lean_verdict, truth) > accuracy(verdict, truth) - 0.01
     assert (lean.convergence.iterations < 0.4 * full.convergence.iterations) == stops

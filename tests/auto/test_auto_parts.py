@@ -17,7 +17,7 @@ from scipy.special import log_softmax
 from sklearn.linear_model import Ridge
 
 from graphreg_cli.auto import blend
-from graphreg_cli.auto.averaging import BlendAverage, average_blends, leanest
+from graphreg_cli.auto.averaging import BlendAverage, average_blends, pruned
 from graphreg_cli.auto.channel import SeededGraph
 from graphreg_cli.auto.channels import CHANNELS as ALL_CHANNELS
 from graphreg_cli.auto.channels import links
@@ -88,8 +88,10 @@ def test_shared_links_are_a_ridge_regression(directed, backend):
 def test_a_blend_is_the_most_probable_one():
     held, start = noise(telling="vote"), np.array([0.5, 0.2])
     importance = 1.0 + held.truth
-    hypothesis = Hypothesis("test", "", {"vote": 0.5, "share": 0.2}, leeway=0.4, trait_leeway=0.3)
-    covariance = 0.4**2 * np.eye(2) + blend.SCALE_LEEWAY**2 * np.outer(start, start)
+    hypothesis = Hypothesis(
+        "test", "", {"vote": 0.5, "share": 0.2}, prior_sd=0.4, trait_prior_sd=0.3
+    )
+    covariance = 0.4**2 * np.eye(2) + blend.SCALE_PRIOR_SD**2 * np.outer(start, start)
 
     def logits(x):
         return np.tensordot(
@@ -154,5 +156,5 @@ def test_a_lean_blend_keeps_only_the_families_that_tell():
     held = noise(3000, telling="vote")
     held.evidence["links"][held.seeds, held.truth] += 1
     full = blend.fit_blend(STARTS[-2], held, TARGET)
-    (lean,) = leanest(BlendAverage((full,)), held, TARGET).blends
+    (lean,) = pruned(BlendAverage((full,)), held, TARGET).blends
     assert lean.weights.keys() == {"near", "vote", "links", "share"}

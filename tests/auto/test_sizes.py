@@ -46,7 +46,7 @@ def quality(name):
 usual = cache(quality)
 
 OTHER_SIDES = [
-    ("LEAN_FROM_EDGES", 0, "edges"),
+    ("PRUNED_FROM_EDGES", 0, "edges"),
     ("FINE_FOLDS_UP_TO_ENTRIES", 0, "rare"),
     ("FULL_SIZE_UP_TO_NODES", 1, "table"),
     ("FULL_SIZE_UP_TO_NODES", 1400, "members"),

@@ -32,15 +32,17 @@ def run(method, known):
 
 def test_the_shared_threshold_is_the_best_one():
     rng = np.random.default_rng(1)
-    merit = rng.random((30, 4)).round(1)
-    truth = rng.random((30, 4)) < merit
-    best = max(f1_score(truth, merit > cut, average="micro") for cut in np.arange(-0.05, 1.1, 0.1))
-    assert micro_f1(merit > choose_thresholds(merit, truth), truth) == pytest.approx(best)
+    strength = rng.random((30, 4)).round(1)
+    truth = rng.random((30, 4)) < strength
+    best = max(
+        f1_score(truth, strength > cut, average="micro") for cut in np.arange(-0.05, 1.1, 0.1)
+    )
+    assert micro_f1(strength > choose_thresholds(strength, truth), truth) == pytest.approx(best)
 
 
 def test_a_common_class_gets_a_threshold_of_its_own():
-    merit = np.random.default_rng(2).random((400, 2))
-    assert choose_thresholds(merit, merit > [0.3, 0.7]) == pytest.approx([0.3, 0.7], abs=0.02)
+    strength = np.random.default_rng(2).random((400, 2))
+    assert choose_thresholds(strength, strength > [0.3, 0.7]) == pytest.approx([0.3, 0.7], abs=0.02)
 
 
 @pytest.mark.parametrize("method", ["auto", "smooth2", "directed", "poisson", "smooth1"])

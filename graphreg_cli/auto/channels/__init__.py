@@ -45,5 +45,5 @@ CHANNELS = {
         base_rate.SHARE,
     )
 }
-TRAITS = {trait.name: trait for trait in (degree.DEGREES, mixing.MIXES)}
+TRAITS = {trait.name: trait for trait in (degree.DEGREE_TRAITS, mixing.NEIGHBOUR_CLASS_TRAITS)}
 """Their columns are not classes, so a blend weighs each of them by a matrix."""

@@ -67,7 +67,7 @@ COMPANY = Channel(
     Members,
     signed=True,
 )
-DEGREES = Channel(
+DEGREE_TRAITS = Channel(
     "degrees",
     "how many links it and its neighbours have",
     lambda seeded: degree_traits(seeded.graph),

@@ -51,7 +51,7 @@ def _mixes(seeded: SeededGraph) -> Block:
 MIXING = Channel(
     "mixing", "which classes link to which", _scores, serves=Classes, family="siblings"
 )
-MIXES = Channel(
+NEIGHBOUR_CLASS_TRAITS = Channel(
     "mixes",
     "the classes that it links to and is linked from",
     _mixes,

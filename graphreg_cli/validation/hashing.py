@@ -10,16 +10,16 @@ from graphreg_cli.data.graph import Relation
 from graphreg_cli.runtime.arrays import Ints, to_arrow
 from graphreg_cli.runtime.far import by_rows
 
-LOT_LIMIT = 2**62
-"""Lots are spread evenly from 0 up to this."""
+HASH_LIMIT = 2**62
+"""The hashes are spread evenly from 0 up to this."""
 
 
-def lots(graph: Relation, nodes: Ints, random_seed: int) -> Ints:
+def id_hashes(graph: Relation, nodes: Ints, random_seed: int) -> Ints:
     return _hashed(random_seed, None, graph.ids.take(to_arrow(nodes)))
 
 
-def all_lots(graph: Relation, beside: Ints, random_seed: int = 0) -> Ints:
-    """Every node's lot. On a cluster they lie `beside` that array, which has a row for each."""
+def all_id_hashes(graph: Relation, beside: Ints, random_seed: int = 0) -> Ints:
+    """Every node's hash. On a cluster they lie `beside` that array, which has a row for each."""
     return by_rows(partial(_hashed, random_seed), beside, graph.ids)
 
 
@@ -36,7 +36,7 @@ def _hashed(random_seed: int, _: object, ids: pa.Array) -> Ints:
         rows = rows[lengths[rows] > done]
         excess = 8 * np.maximum(done + 8 - lengths[rows], 0).view(np.uint64)
         hashes[rows] = _mixed(hashes[rows] ^ (words[starts[rows] + done] << excess))
-    return np.asarray(hashes.view(np.int64) & (LOT_LIMIT - 1))
+    return np.asarray(hashes.view(np.int64) & (HASH_LIMIT - 1))
 
 
 def _mixed(x: Any) -> Any:
