@@ -9,6 +9,7 @@ from graphreg_cli.fitting.fit import Fit, Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.model.engine import fit_method
 from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, ratio
 from graphreg_cli.solvers.leaders import TIE, Leaders
 from graphreg_cli.validation.folds import hold_out
@@ -16,9 +17,7 @@ from graphreg_cli.validation.quality import classes_by_node
 from graphreg_cli.validation.tuning import as_chosen
 
 FEWEST_FOLDS, MOST_FOLDS = 3, 10
-EDGE_BUDGET = 2_000_000
-"""Edges times folds. Each fold costs a fit, so a large graph gets fewer."""
-FAINT = 0.1
+PSEUDO_SCORE = 0.1
 """Scores that sum to this share of the typical seed's are only half believed."""
 RARE = 0.4
 """A class is rare if its mean support is below this part of an even share."""
@@ -54,7 +53,9 @@ class Support:
 def cross_check(problem: Problem, recipe: Recipe) -> Support:
     """Hide each fold of the seeds in turn, and fit the method to the rest."""
     seeds, random_seed = problem.seeds, recipe.parameters.random_seed
-    count = int(np.clip(EDGE_BUDGET // max(1, problem.graph.edges), FEWEST_FOLDS, MOST_FOLDS))
+    count = int(
+        np.clip(sizes.AUDITED_UP_TO_EDGES // max(1, problem.graph.edges), FEWEST_FOLDS, MOST_FOLDS)
+    )
     # A class's only seed may be a misspelling, so it is tried too if two classes would remain.
     lone_seeds = bool(np.count_nonzero(seeds.counts > 1) > 1)
     folds = hold_out(problem, random_seed, count, every_fold=True, lone_seeds=lone_seeds)
@@ -111,5 +112,7 @@ def class_support(fit: Fit, nodes: Ints) -> Floats:
         unit = float(np.median(leaders.margin)) or float(leaders.margin.max()) or 1.0
         shares = np.exp((scores - scores.max(axis=1, keepdims=True)) / unit)
     else:
-        shares = scores + (FAINT * float(np.median(leaders.total)) / scores.shape[1] or 1e-300)
+        shares = scores + (
+            PSEUDO_SCORE * float(np.median(leaders.total)) / scores.shape[1] or 1e-300
+        )
     return np.asarray(shares / shares.sum(axis=1, keepdims=True))

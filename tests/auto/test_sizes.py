@@ -46,7 +46,7 @@ def quality(name):
 usual = cache(quality)
 
 OTHER_SIDES = [
-    ("LEAN_FROM_EDGES", 0, "edges"),
+    ("PRUNED_FROM_EDGES", 0, "edges"),
     ("FINE_FOLDS_UP_TO_ENTRIES", 0, "rare"),
     ("FULL_SIZE_UP_TO_NODES", 1, "table"),
     ("FULL_SIZE_UP_TO_NODES", 1400, "members"),
@@ -54,7 +54,10 @@ OTHER_SIDES = [
     ("FAVOURITE_UP_TO_SEEDS", 0, "edges"),
     ("FAVOURITE_FROM_NODES", NEVER, "edges"),
     ("ALL_CHANNELS_FROM_SEEDS", NEVER, "table"),
+    ("TREES_FROM_SEEDS_A_CLASS", NEVER, "table"),
+    ("TREES_UP_TO_CLASSES", 0, "table"),
     ("LOOSE_FROM_SEEDS_A_CLASS", 0, "edges"),
+    ("MOST_EXAMPLES", 15, "edges"),
     ("SPARE_SEEDS", NEVER, "many"),
     ("THOROUGH_UP_TO_ENTRIES", 0, "relations"),
     ("MOST_DENSE_CATEGORIES", 0, "table"),

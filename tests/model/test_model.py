@@ -43,6 +43,7 @@ MEMBERS = Members(seeds_of(range(0, 90, 3), [0] * 30), negatives=np.array([1, 2,
 JOBS = {
     "edges": (EDGES, Classes(SEEDS), Recipe()),
     "relations and a table": (EVERYTHING, Classes(SEEDS), Recipe()),
+    "trees": (EVERYTHING, Classes(seeds_of(range(200), TRUTH[:200])), Recipe()),
     "a table": (TABLE, Classes(SEEDS), Recipe()),
     "priors": (EDGES, Classes(SEEDS, np.array([0.6, 0.2, 0.2])), Recipe()),
     "label sets": (EDGES, LabelSets(seeds_of([*range(60), 0], [*TRUTH[:60], 1])), Recipe()),
