@@ -268,7 +268,7 @@ def test_the_page_leads_with_the_candidates_and_names_them_in_the_picture(
     assert [row[1] for row in rows] == [*run.rows]
     ties = {"<i>b": "a", "c": "a through <i>b", "d": "none within two links"}
     assert {row[1]: row[3] for row in rows} == ties
-    assert all(f"{row['rank']}. {node}" in page.text("picture") for node, row in run.rows.items())
+    assert all(f"#{row['rank']}: {node}" in page.text("picture") for node, row in run.rows.items())
     assert "could not be tested" in page.text("header") and "i" not in page.tags
 
 

@@ -73,7 +73,7 @@ def test_the_blend_minimises_its_stated_loss():
     x = np.r_[rng.normal([2, -1, -1], size=(40, 3)), rng.normal(size=(500, 3))]
     x, truth = np.c_[x, np.full(540, -7)], np.repeat([0, 1], [40, 500])
     importance = np.where(truth, 0.8, 1)
-    covariance = 0.3**2 * np.eye(4) + blend.SCALE_LEEWAY**2 * np.outer(usual, usual)
+    covariance = 0.3**2 * np.eye(4) + blend.SCALE_PRIOR_SD**2 * np.outer(usual, usual)
 
     def loss(v):
         seeds, rest = np.logaddexp(0, -x[:40] @ v).sum(), np.logaddexp(0, x[40:] @ v).sum()
