@@ -136,9 +136,8 @@ class EdgeTable:
         lone = (
             table.ids(columns.source, "source").filter(to_arrow(empty)) if kinds[0] == OWN else None
         )
-        edges = read_edges(
-            table.take(np.flatnonzero(~empty)), replace(columns, direction=None), self.inputs.signed
-        )
+        linked = table.take(np.flatnonzero(~empty))
+        edges = read_edges(linked, replace(columns, direction=None), self.inputs.signed, self.via)
         return Links(name, edges, kinds, lone, int(empty.sum()))
 
 

@@ -26,9 +26,15 @@ def whole_rows(table: Table, columns: EdgeColumns, via: Collection[int] = ()) ->
     return table.take(np.flatnonzero(~gaps))
 
 
-def read_edges(table: Table, columns: EdgeColumns, signed: str | None) -> EdgeList:
+def read_edges(
+    table: Table, columns: EdgeColumns, signed: str | None, via: Collection[int] = ()
+) -> EdgeList:
     """An edge for each row."""
-    ends, weights = (table.ids(columns.source, "source"), table.ids(columns.target, "target")), None
+    roles = {columns.source: "source", columns.target: "target"}
+    source, target = (
+        table.ids(at, "via node" if at in via else role) for at, role in roles.items()
+    )
+    ends, weights = (source, target), None
     if columns.weight is not None:
         weights = table.numbers(columns.weight, "weight", "correct it, or add --unweighted")
         if not signed and (negative := weights < 0).any():

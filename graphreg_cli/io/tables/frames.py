@@ -65,7 +65,8 @@ class FrameTable(Table):
         )
         if series.dtype == object:
             series = (one for v in series for one in (v if type(v) in (list, np.ndarray) else [v]))
-        spelling.note(series)
+        if role != "via node":  # Those get no row, and device 7 is not account 7.
+            spelling.note(series)
         return super().ids(column, role, required)
 
     def _series(self, column: int) -> pd.Series:
