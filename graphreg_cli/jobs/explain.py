@@ -17,7 +17,7 @@ from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.model.classification import Classification
 from graphreg_cli.model.engine import Answer, fit_predict
-from graphreg_cli.model.ranking import Ranking, Standing
+from graphreg_cli.model.ranking import Ranking, RankStatus
 from graphreg_cli.model.verdict import Status
 from graphreg_cli.options.jobs import ExplainOptions
 from graphreg_cli.runtime.arrays import Floats, Ints, texts
@@ -26,16 +26,16 @@ from graphreg_cli.runtime.journal import Journal
 MINOR = 0.2
 """Evidence with less than this share of the strongest one's weight is left to the table."""
 UNRANKED = {
-    Standing.seed: "it is a seed, so it is not ranked",
-    Standing.negative: "it is listed as not belonging, so it is not ranked",
-    Standing.unreachable: "nothing ties it to a seed, so it is not ranked",
+    RankStatus.seed: "it is a seed, so it is not ranked",
+    RankStatus.negative: "it is listed as not belonging, so it is not ranked",
+    RankStatus.unreachable: "nothing ties it to a seed, so it is not ranked",
 }
 
 
 @dataclass(frozen=True)
 class NodeAccount:
     node: str
-    status: Status | Standing
+    status: Status | RankStatus
     answer: dict[str, Any]
     """Its label, runner-up and confidence; or its rank and score."""
     reason: str
@@ -50,7 +50,7 @@ class NodeAccount:
 
     @property
     def is_ranked(self) -> bool:
-        return isinstance(self.status, Standing)
+        return isinstance(self.status, RankStatus)
 
     def as_summary(self) -> dict[str, Any]:
         summary = {"node": self.node} | self.answer | vars(self)
@@ -141,8 +141,8 @@ def _account(result: Answer, explainer: Explainer, node: int, top: int) -> NodeA
     answer: dict[str, Any]
     if isinstance(result, Ranking):
         answer = {"rank": int(result.ranks[node]) or None, "score": float(result.scores[node])}
-        if status != Standing.candidate:
-            return NodeAccount(name, status, answer, UNRANKED[Standing(status)])
+        if status != RankStatus.candidate:
+            return NodeAccount(name, status, answer, UNRANKED[RankStatus(status)])
         found, classes = explainer.attribute(node), np.zeros(1, int)
         channels, columns = explainer.leads(node, classes, top)
         reason = "its score is what spreads to it from the seeds"

@@ -20,8 +20,8 @@ from graphreg_cli.validation.folds import hold_out
 from graphreg_cli.validation.quality import count_above
 from graphreg_cli.validation.recovery import Recovery, places
 
-Standing = IntEnum("Standing", "seed candidate unreachable negative via", start=0)
-SHOWN = tuple(standing for standing in Standing if standing != Standing.via)
+RankStatus = IntEnum("RankStatus", "seed candidate unreachable negative via", start=0)
+SHOWN = tuple(status for status in RankStatus if status != RankStatus.via)
 DECIMALS, BITS = 5, 21
 """A blend's scores keep these decimals, and another method's these bits, so that rounding error
 seldom decides an order."""
@@ -32,12 +32,12 @@ class Ranking(Prediction):
     @cached_property
     def status(self) -> Ints:
         problem = self.problem
-        status = np.where(_candidates(self.fit), Standing.candidate, Standing.unreachable).astype(
-            np.int8
-        )
-        status[problem.seeds.nodes] = Standing.seed
-        status[problem.target.negatives] = Standing.negative
-        status[: problem.graph.via] = Standing.via
+        status = np.where(
+            _candidates(self.fit), RankStatus.candidate, RankStatus.unreachable
+        ).astype(np.int8)
+        status[problem.seeds.nodes] = RankStatus.seed
+        status[problem.target.negatives] = RankStatus.negative
+        status[: problem.graph.via] = RankStatus.via
         return status
 
     @cached_property
@@ -47,7 +47,7 @@ class Ranking(Prediction):
         if not fit.blend:
             scores = _rounded(fit)
             return np.where(fit.reached, scores, scores.min(initial=0) if fit.signed else 0) + 0.0
-        scores, ranked = fit.scores[:, 0], self.status == Standing.candidate
+        scores, ranked = fit.scores[:, 0], self.status == RankStatus.candidate
         low, high = np.floor(scores[ranked].min(initial=0)), np.ceil(scores[ranked].max(initial=0))
         beyond = by_rows(np.array([high + 1, 0, low - 1, low - 2, low - 3]).take, self.status)
         return np.add(np.where(ranked, scores, beyond).round(DECIMALS), 0.0)  # adding 0 clears -0
@@ -63,7 +63,7 @@ class Ranking(Prediction):
     @cached_property
     def candidates(self) -> Ints:
         """The best first."""
-        return np.compress(self.status[self.order] == Standing.candidate, self.order)
+        return np.compress(self.status[self.order] == RankStatus.candidate, self.order)
 
     @cached_property
     def ranks(self) -> Ints:
@@ -79,11 +79,11 @@ class Ranking(Prediction):
 
     @cached_property
     def by_status(self) -> dict[str, int]:
-        counts = np.bincount(self.status, minlength=len(Standing)).tolist()
+        counts = np.bincount(self.status, minlength=len(RankStatus)).tolist()
         return {standing.name: counts[standing] for standing in SHOWN}
 
-    def status_of(self, node: int) -> Standing:
-        return Standing(int(self.status[node]))
+    def status_of(self, node: int) -> RankStatus:
+        return RankStatus(int(self.status[node]))
 
     def quality(self) -> Iterator[str]:
         yield self.recovery.account
@@ -91,7 +91,7 @@ class Ranking(Prediction):
     def as_table(self, scores: bool = True, count: int | None = None) -> pa.Table:
         nodes = self.candidates[:count] if count else self.order
         status, ids = self.status[nodes], taken(self.problem.graph.ids, nodes)
-        ranks = (status == Standing.candidate).cumsum()
+        ranks = (status == RankStatus.candidate).cumsum()
         return by_rows(_table, status, ids, ranks, self.scores[nodes])
 
     def as_summary(self) -> dict[str, Any]:
@@ -153,7 +153,7 @@ def _keys(scores: Floats, status: Ints, ids: pa.Array) -> pa.Table:
 
 
 def _table(status: Ints, ids: pa.Array, ranks: Ints, scores: Floats) -> pa.Table:
-    ranked = to_arrow(status == Standing.candidate)
+    ranked = to_arrow(status == RankStatus.candidate)
     columns = {
         "node": ids,
         "rank": pc.if_else(ranked, to_arrow(ranks), pa.nulls(len(ids), pa.int64())),

@@ -37,6 +37,7 @@ CHANNELS = [
     for channel in ALL_CHANNELS.values()
     if not (channel.view or channel.default_weight or channel.serves is Members)
     and channel.name != "negatives"
+    and channel.name != "trees"
 ]
 TARGET = Classes(SEEDS)
 STARTS = [

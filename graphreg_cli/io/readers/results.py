@@ -16,7 +16,7 @@ from graphreg_cli.io.tables.opening import load_table, read_table
 from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.model.ranking import SHOWN as STANDINGS
-from graphreg_cli.model.ranking import Standing
+from graphreg_cli.model.ranking import RankStatus
 from graphreg_cli.model.verdict import SHOWN as STATUSES
 from graphreg_cli.runtime.arrays import Mask, positions, text, texts, to_arrow, to_numpy
 from graphreg_cli.runtime.journal import Journal
@@ -113,7 +113,7 @@ def _checked_rows(table: Table, at: dict[str, int]) -> pa.Table:
         refuse(to_numpy(pc.match_substring_regex(clusters, r"\D")), "has no cluster's number")
     else:
         ranks = table.numbers(at["rank"], "rank", _AGAIN, blank=0)
-        ranked = to_numpy(pc.equal(status, text(Standing.candidate.name)))
+        ranked = to_numpy(pc.equal(status, text(RankStatus.candidate.name)))
         sound = (ranks >= 1) & (ranks < 2**31) & (ranks % 1 == 0)
         refuse(np.where(ranked, ~sound, ranks != 0), "has a rank that does not fit its status")
         none = pa.nulls(len(ranks), pa.int64())
