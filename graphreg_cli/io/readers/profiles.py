@@ -18,6 +18,7 @@ from graphreg_cli.io.tables.numbers import is_date
 from graphreg_cli.io.tables.table import Table, has_gaps
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.threads import in_parallel
 
 MOST_COLUMNS = 30
 """Keys are sought among so many."""
@@ -58,11 +59,16 @@ class Profile:
         cells = self.all_cells
         if not self._sampled or len(self.table) < sizes.COMPILED_FROM_EDGES:
             return cells
+        if len(self.table.names) == 2:  # There is no choice of ends, so any rows will do.
+            return cells[:SAMPLED_CELLS]
         from graphreg_cli.data.numbering import id_buckets
 
         count = min(len(self.table) // SAMPLED_CELLS, 1 << 15)
-        chosen = (c.filter(to_arrow(id_buckets(c, count) == 0)) for c in cells.chunks if len(c))
-        sample = pa.chunked_array(chosen, pa.string())
+
+        def chosen(chunk: pa.Array) -> pa.Array:
+            return chunk.filter(to_arrow(id_buckets(chunk, count) == 0))
+
+        sample = pa.chunked_array(in_parallel(chosen, filter(len, cells.chunks)), pa.string())
         # A column of a few values may have none in the sample.
         return sample if len(sample) else cells[:SAMPLED_CELLS]
 
