@@ -3,6 +3,7 @@
 import re
 import signal
 import sys
+from importlib.util import find_spec
 
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 """Control characters, line separators, changes of writing direction, and lone surrogates."""
@@ -78,6 +79,13 @@ class Stopped(BaseException):
 
     def __init__(self, signal_number: int) -> None:
         self.signal_number = signal_number
+
+
+def require_extra(option: str, extra: str, *modules: str) -> None:
+    """Refuse an option whose optional libraries are not installed."""
+    for module in modules:
+        if not find_spec(module):
+            raise GraphregError(f"{option} needs {module}; install graphreg with its {extra} extra")
 
 
 def explain(cause: BaseException) -> GraphregError:

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphreg_cli.cli.flags import Flag
-from graphreg_cli.errors import GraphregError, UsageError
+from graphreg_cli.errors import UsageError, require_extra
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.methods import METHODS
 from graphreg_cli.options.parameters import Recipe
@@ -81,9 +80,7 @@ def runner_for(
     for path in map(Path, inputs.edge_files):
         if str(path) == "-" or str(path.parent) == "/dev" or (path.exists() and not path.is_file()):
             raise UsageError("workers cannot read a pipe; save the edges where all can read them")
-    for needed in ["distributed", *["cryptography"] * (scheduler == "local")]:
-        if not find_spec(needed):
-            raise GraphregError(f"--scheduler needs {needed}; install graphreg with its dask extra")
+    require_extra("--scheduler", "dask", "distributed", *["cryptography"] * (scheduler == "local"))
     from graphreg_cli.distributed.runner import on_cluster
 
     return on_cluster(scheduler, checkpoint, inputs, recipe)

@@ -3,14 +3,13 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import pyarrow.compute as pc
 
 from graphreg_cli.data.attributes import Column
-from graphreg_cli.errors import GraphregError, InputError, clipped, shown
+from graphreg_cli.errors import InputError, clipped, require_extra, shown
 from graphreg_cli.runtime.arrays import Floats, positions
 from graphreg_cli.runtime.threads import Progress, in_advance
 
@@ -24,10 +23,7 @@ _TOKENIZER, _POOLING = "tokenizer.json", "1_Pooling/config.json"
 class LanguageModel:
     def __init__(self, name: str) -> None:
         """`name` is a folder, or a model on Hugging Face. Neither can run code of its own."""
-        for needed in ("onnxruntime", "tokenizers", "huggingface_hub"):
-            if not find_spec(needed):
-                remedy = "install graphreg with its text extra"
-                raise GraphregError(f"--text-model needs {needed}; {remedy}")
+        require_extra("--text-model", "text", "onnxruntime", "tokenizers", "huggingface_hub")
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
