@@ -66,13 +66,14 @@ def _agreeing(pairs: list[Pair], columns: list[Profile]) -> Pair:
     categories = {c for c in columns if c.is_category(columns)}
     unlikely = categories | {c for c in columns if c.is_seldom_an_end}
     unlikely -= set(pairs[0]).intersection(*pairs)
-    likely = {c for c in columns if c not in unlikely and _grade([c])}
-    named = [pair for pair in pairs if are_named(*pair) or are_named(*pair[::-1])]
+    likely = {c for c in columns if c not in unlikely and _id_likeness([c])}
+    named = [pair for pair in pairs if _are_named(*pair) or _are_named(*pair[::-1])]
     if len(likely) > 1:  # Beside two columns of ids, a counter only numbers the rows.
         pairs = [p for p in pairs if not any(c.is_unique and c.is_numbering for c in p)] or pairs
     first = next((pair for pair in pairs if not _name_one_thing(pair)), pairs[0])
     if named := [pair for pair in named if not _name_one_thing(pair)]:
         named = [p for p in named if not ({*p} <= categories or p[0].is_quantity)] or named
+        # The first likely pair near the front may still outweigh the named ones.
         plain = (p for p in pairs[: len(columns)] if not (unlikely & {*p} or _name_one_thing(p)))
         return _by_names(named, next(plain, named[0]), columns)
     others = [pair for pair in pairs if pair != first]
@@ -81,13 +82,13 @@ def _agreeing(pairs: list[Pair], columns: list[Profile]) -> Pair:
 
 def _by_names(twins: list[Pair], first: Pair, columns: list[Profile]) -> Pair:
     """Attributes come in twos as well, such as `x,y` or `address1,address2` after two ids."""
-    if first in twins or (overlap(first) and _grade(first) >= _grade(twins[0])):
+    if first in twins or (overlap(first) and _id_likeness(first) >= _id_likeness(twins[0])):
         return _finest(twins if first in twins else [first, *twins])
     best = _finest(twins)
     are_ends = are_opposites(*(c.name for c in best)) and not any(c.is_quantity for c in best)
-    if not are_ends and _grade(first) > (_grade(best) if overlap(best) else 0):
+    if not are_ends and _id_likeness(first) > (_id_likeness(best) if overlap(best) else 0):
         return first
-    is_rival = _grade(first) == 2 > _grade(best) and not {*first} & {*best}
+    is_rival = _id_likeness(first) == 2 > _id_likeness(best) and not {*first} & {*best}
     return _doubt(first, columns) if is_rival else best
 
 
@@ -108,7 +109,7 @@ def _by_values(
     rival = next(pair for pair in others if evidence(pair) >= 0.8 * most)
     if evidence(rival) < max(LEAST_OVERLAP.get(rival[0].kind, 1), 1.25 * shared):
         # Nothing need overlap, as the edges may join two kinds of thing.
-        rivals = [pair for pair in others if _grade(pair) and not unlikely & {*pair}]
+        rivals = [pair for pair in others if _id_likeness(pair) and not unlikely & {*pair}]
         stands = is_likely or shared >= LEAST_OVERLAP.get(first[0].kind, 1) or not rivals
         return first if stands else _doubt(rivals[0], columns)
     is_far_better, dropped = evidence(rival) > 2 * shared, {*first} - {*rival}
@@ -119,7 +120,7 @@ def _by_values(
     return _doubt(rival, columns) if is_telling or not is_likely else first
 
 
-def _grade(columns: Iterable[Profile]) -> int:
+def _id_likeness(columns: Iterable[Profile]) -> int:
     """How much they all look like ids: 2 if so called, 1 if they are text, and 0 for numbers."""
     return min(2 if c.name.casefold().endswith("id") else int(c.kind == "text") for c in columns)
 
@@ -127,7 +128,7 @@ def _grade(columns: Iterable[Profile]) -> int:
 def _name_one_thing(pair: Pair) -> bool:
     """As an id and its name do, which always occur together."""
     fewer, more = sorted(pair, key=lambda c: len(c.values))
-    return _determines(more, fewer) and len(fewer.values) > 0.9 * len(more.values)
+    return len(fewer.values) > 0.9 * len(more.values) and _determines(more, fewer)
 
 
 def _determines(one: Profile, other: Profile) -> bool:
@@ -153,7 +154,7 @@ def overlap(pair: Pair) -> float:
     return shared / (fewer if a.kind == b.kind == "text" else fewer + more - shared)
 
 
-def are_named(source: Profile, target: Profile) -> bool:
+def _are_named(source: Profile, target: Profile) -> bool:
     is_familiar = familiar([source.name], "source") == familiar([target.name], "target") == 0
     if not are_twins(source.name, target.name) or only_counts(source.table.names):
         return is_familiar
@@ -183,8 +184,8 @@ def _directed(pair: Pair, given: Given) -> Ends:
     source, target = (familiar([a.name, b.name], role) for role in ("source", "target"))
     if given != (None, None):
         is_reversed = given[0] == b.at or given[1] == a.at
-    elif are_named(a, b) or are_named(b, a):
-        is_reversed = not are_named(a, b)
+    elif _are_named(a, b) or _are_named(b, a):
+        is_reversed = not _are_named(a, b)
     else:
         is_reversed = source == 1 or target == 0
         if a.at in a.table.keys and source is target is None:
