@@ -61,13 +61,15 @@ class Descriptions:
         known = np.zeros((len(x), 1 + 2 * len(shares)), np.float32)
         known[seeds] = np.c_[np.ones(len(seeds)), y - shares, y - shares - guesses[seeds]]
         self.values = np.hstack([x, guesses, known])
+        self.plain_width = x.shape[1] + guesses.shape[1]
+        """How many columns of `values` every node has. The others are 0 except at seeds."""
         self.backwards = in_parallel(lambda walk: walk.back @ self.values, self.walks)
-        self.traits, self.unseeded = graph.backend.get(degree_traits(graph)), -known.shape[1]
+        self.traits = graph.backend.get(degree_traits(graph))
 
     def of(self, nodes: Ints) -> Floats:
         """Its own values, their two means for each walk, and its degrees."""
         own_values = self.values[nodes]
-        parts = [own_values[:, : self.unseeded]]
+        parts = [own_values[:, : self.plain_width]]
         for walk, backward in zip(self.walks, self.backwards, strict=True):
             step = walk.step[nodes]
             farther = step @ backward - walk.returning[nodes] * own_values
@@ -75,20 +77,20 @@ class Descriptions:
         return np.round(np.hstack([*parts, self.traits[nodes]], dtype=np.float32), DECIMALS)
 
     def _among_seeds(self, means: Floats) -> tuple[Floats, Floats]:
-        """The share of seeds gives their classes' mean, but is itself no evidence."""
-        plain, share, known = np.hsplit(means, [self.unseeded, self.unseeded + 1])
+        """Classes are averaged over the seeds alone. How many of the nodes are seeds is dropped."""
+        plain, share, known = np.hsplit(means, [self.plain_width, self.plain_width + 1])
         classes, errors = np.hsplit(known, 2)
         return plain, np.hstack([classes / (share + 0.01), errors])
 
 
 def _examples(seeded: SeededGraph) -> tuple[Ints, Floats]:
-    """Of two classes, the second says all."""
+    """The seeds, and a column for each class. With two classes, the second column is enough."""
     nodes, y = seeded.examples
     return nodes, (y / row_sums(y))[:, int(y.shape[1] == 2) :].astype(np.float32)
 
 
 def _logits(columns: Floats) -> Floats:
-    """The way back from those columns to the classes, along the last axis."""
+    """Centred logits for every class, from the booster's columns, which are the last axis."""
     if columns.shape[-1] == 1:
         return np.concatenate([-columns, columns], axis=-1) / 2
     return np.asarray(columns - columns.mean(axis=-1, keepdims=True))
@@ -129,11 +131,11 @@ def feature_effects(seeded: SeededGraph, nodes: Ints) -> Iterator[tuple[int, boo
         return
     described, trees = Descriptions(seeded, guesser), seeded.statistics["trees"]
     effects = trees.scale * _logits(trees.booster.contributions(described.of(nodes)))
-    width = described.values.shape[1] - 1
-    means = width + described.unseeded + 1 + width * np.arange(2 * len(described.walks))
+    width = described.values.shape[1] - 1  # without the share of seeds
+    starts_of_means = described.plain_width + width * np.arange(2 * len(described.walks))
     for at, feature in enumerate(guesser.features.tolist()):
         yield feature, False, effects[:, at]
-        yield feature, True, effects[:, means + at].sum(axis=1)
+        yield feature, True, effects[:, starts_of_means + at].sum(axis=1)
 
 
 def _may_help(problem: Problem) -> bool:
