@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pytest
-from pyarrow import dataset, parquet
-from reading import Read, lenient
+from pyarrow import dataset
+from reading import Read, files, lenient
 
 from graphreg_cli.errors import InputError
 from graphreg_cli.io.readers.load import load
@@ -24,15 +24,6 @@ def in_own_folder(tmp_path, monkeypatch):
 def read(edges=None, **options):
     journal = lenient()
     return Read(load(Inputs(edges, **options), journal), journal)
-
-
-def files(contents):
-    for name, content in contents.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        if isinstance(content, str):
-            Path(name).write_text(content)
-        else:
-            parquet.write_table(pa.table(content), name)
 
 
 def partition(table, keys, form="parquet"):

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from pyarrow import parquet
-from reading import Read
+from reading import Read, files
 
 from graphreg_cli.errors import InputError
 from graphreg_cli.io.readers.load import load
@@ -23,15 +22,6 @@ def in_own_folder(tmp_path, monkeypatch):
 def read(edges=None, **options):
     journal = Journal()
     return Read(load(Inputs(edges, **options), journal), journal)
-
-
-def files(contents):
-    for name, content in contents.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        if isinstance(content, str):
-            Path(name).write_text(content)
-        else:
-            parquet.write_table(pa.table(content), name)
 
 
 def delta(*commits):

@@ -1,6 +1,10 @@
 """Reading in process, for the tests of each input form."""
 
 from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+from pyarrow import parquet
 
 from graphreg_cli.errors import InputError
 from graphreg_cli.io.readers.load import Loaded, load
@@ -65,3 +69,12 @@ def lenient():
     kinds = "header", "delimiter", "column", "weights", "row", "class"
     others = "lookalike-ids", "class-case", "placeholder-class"
     return Journal(allowed=(*(f"doubtful-{kind}" for kind in kinds), *others))
+
+
+def files(contents):
+    for name, content in contents.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, str):
+            Path(name).write_text(content)
+        else:
+            parquet.write_table(pa.table(content), name)
