@@ -34,6 +34,8 @@ def review(result: Classification | Ranking) -> None:
     verdict = result.verdict
     _check_reach(problem, fit, verdict.count(Status.unreachable))
     _check_labelled(result)
+    if any(notice.code == "unlike-seeds" for notice in problem.journal.warnings):
+        return  # That is the cause of any odd shares, and no option would cure it.
     if problem.target.priors is not None:
         _check_shares(problem, problem.target.priors, verdict)
     else:

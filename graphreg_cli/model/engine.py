@@ -26,6 +26,12 @@ from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import FEWER_SCORES, require_memory
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.leaders import Leaders
+from graphreg_cli.validation.drift import (
+    ColumnProfile,
+    profiles_of,
+    report_drift,
+    with_seeds_compared,
+)
 from graphreg_cli.validation.tuning import as_chosen
 
 Answer = Classification | Ranking
@@ -47,6 +53,7 @@ class Model:
     learnt: Learnt
     rows: FittedRows | None
     """If it was fitted on a table alone, what it needs to score new rows."""
+    profiles: tuple[ColumnProfile, ...]
 
     @classmethod
     def of(cls, recipe: Recipe, fit: Fit) -> "Model":
@@ -61,6 +68,7 @@ class Model:
             fit.settings,
             Learnt(**{part.name: getattr(fit, part.name) for part in fields(Learnt)}),
             FittedRows.of(fit) if problem.dataset.similarity and fit.scores.size else None,
+            profiles_of(problem.dataset),
         )
 
     def predict(self, dataset: Dataset, journal: Journal | None = None) -> Answer:
@@ -75,6 +83,7 @@ class Model:
         dataset = self._with_own_relations(dataset)
         problem = Problem.in_process(dataset, target, journal).following(self.choice)
         found = _solve(self.recipe, problem, self.learnt.blend)
+        report_drift(self.profiles, found.problem.dataset, journal)
         return _answer(self.recipe, apply_offsets(replace(found, **vars(self.learnt))))
 
     def score_rows(self, attributes: Attributes) -> Floats:
@@ -113,6 +122,7 @@ class Model:
         )
         scores = np.zeros((problem.graph.size, len(problem.seeds.names)))
         scores[attributes.nodes] = self.score_rows(attributes)
+        report_drift(self.profiles, dataset, journal)
         reached = attributes.rows_of(np.arange(len(scores))) >= 0
         no_solve = Convergence("residual", 0.0, self.settings.tol, 0)
         found = Fit(problem, scores, Leaders.of(scores), reached, self.settings, no_solve)
@@ -126,7 +136,7 @@ def fit(dataset: Dataset, target: Target, recipe: Recipe | None = None) -> Model
 
 def fit_predict(recipe: Recipe, problem: Problem) -> Answer:
     """What `fit` and then `predict` give. A fit scores every node, so they are not scored again."""
-    found, refit = fit_method(recipe, problem), partial(fit_method, recipe)
+    found, refit = with_seeds_compared(fit_method(recipe, problem)), partial(fit_method, recipe)
     if isinstance(problem.target, Members):
         found = replace(
             found, places=hidden_places(found, problem, refit, recipe.parameters.random_seed)

@@ -1,0 +1,201 @@
+"""Whether a column is no longer what it was: in another unit, empty, or with other categories.
+
+There is one rule. A column has changed if its share of ordinary cells has halved, beyond chance.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pyarrow.compute as pc
+from scipy.sparse import issparse
+
+from graphreg_cli.data.attributes import Column
+from graphreg_cli.data.dataset import Dataset, local
+from graphreg_cli.data.target import Members
+from graphreg_cli.errors import shown
+from graphreg_cli.fitting.fit import AccuracyEstimate, Fit
+from graphreg_cli.runtime.arrays import Floats, Ints, positions, texts, to_numpy
+from graphreg_cli.runtime.journal import Journal
+
+CHANCE = 1e-6
+"""A fair sample shows such a fall less often than this."""
+FEWEST_CELLS = 3
+"""Fewer odd cells are odd rows, and no sign of a changed column."""
+NEAR, FAR = 2, 10
+"""Ordinary sizes are those that were seen, but reach between these multiples of their median."""
+COMMON_SHARE, COMMON_COUNT = 0.01, 20
+"""A category is ordinary if it passes both."""
+SIZE_TESTS, MOST_NAMED = (0, 1), 10
+
+
+@dataclass(frozen=True)
+class Ordinary:
+    """Which of a column's cells are ordinary."""
+
+    low: float = 0.0
+    high: float = 0.0
+    categories: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, column: Column) -> Self:
+        if column.kind == "category":
+            names, counts = pc.value_counts(column.values.drop_null().sort()).flatten()
+            order = np.argsort(-(counts := to_numpy(counts)), kind="stable")
+            common = order[counts[order] >= max(COMMON_COUNT, COMMON_SHARE * counts.sum())]
+            return cls(categories=tuple(names[at].as_py() for at in common))
+        if not len(sizes := (sizes := _sizes(column))[sizes > 0]):
+            return cls()
+        median = float(np.quantile(sizes, 0.5, method="lower"))
+        low = np.clip(sizes.min(), median / FAR, median / NEAR)
+        return cls(float(low), float(np.clip(sizes.max(), median * NEAR, median * FAR)))
+
+    def counts(self, column: Column) -> Ints:
+        """How many pass, and of how many: not too small, nor too large, nonzero, common, filled."""
+        sizes, missing = _sizes(column), column.missing
+        filled = np.count_nonzero(~missing)
+        nonzero, common = np.count_nonzero(sizes > 0), 0
+        if self.categories:
+            common = int(np.sum(positions(column.values, texts(self.categories)) >= 0))
+        return np.array(
+            [
+                (nonzero - np.count_nonzero((sizes > 0) & (sizes < self.low)), nonzero),
+                (nonzero - np.count_nonzero(sizes > self.high), nonzero),
+                (nonzero, filled),
+                (common, filled),
+                (filled, len(missing)),
+            ]
+        )
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    """What a model remembers of a column, or of a relation's links or weights."""
+
+    name: str
+    ordinary: Ordinary
+    counts: Ints
+    in_words: str
+
+    @classmethod
+    def of(cls, column: Column) -> Self:
+        ordinary = Ordinary.of(column)
+        return cls(column.name, ordinary, ordinary.counts(column), _described(column))
+
+
+def profiles_of(dataset: Dataset) -> tuple[ColumnProfile, ...]:
+    return (*map(ColumnProfile.of, _watched(dataset)),)
+
+
+def report_drift(profiles: tuple[ColumnProfile, ...], dataset: Dataset, journal: Journal) -> None:
+    """Warn of what has changed since a model was fitted."""
+    columns = defaultdict[str, list[Column]](list)  # two columns may have one name
+    for column in _watched(dataset):
+        columns[column.name].append(column)
+    changes = [
+        f"{before.name} was {before.in_words}, and is now {_described(column)}"
+        for before in profiles
+        if columns[before.name]
+        and (column := columns[before.name].pop(0))
+        and any(map(_has_fallen, before.counts, before.ordinary.counts(column)))
+    ]
+    if changes:
+        remedy = "correct the data, or fit again if the change is real"
+        journal.warn("drift", f"the data has changed since the fit: {_listed(changes)}; {remedy}")
+
+
+def with_seeds_compared(fit: Fit) -> Fit:
+    """Warn of columns whose sizes set the other rows apart from the seeds of every class.
+
+    No shares of the classes can explain that, and the seeds then say nothing of the accuracy.
+    """
+    problem, seeds, changes = fit.problem, fit.problem.seeds, []
+    if not (attributes := problem.dataset.attributes) or isinstance(problem.target, Members):
+        return fit  # The members of a list rightly differ from the rest.
+    rows, others = attributes.rows_of(seeds.nodes), ~np.isin(attributes.nodes, seeds.nodes)
+    rows, classes = rows[rows >= 0], seeds.classes[rows >= 0]
+    for column in attributes.columns if len(rows) and others.any() else ():
+        if column.kind not in ("number", "vector"):
+            continue
+        own, rest = (replace(column, values=column.values[some]) for some in (rows, others))
+        if _sizes_differ(own, classes, rest):
+            sides = f"{_described(own)} on the seeds, but {_described(rest)} on the rest"
+            changes.append(f"column {shown(column.name)} is {sides}")
+    if not changes:
+        return fit
+    remedy = "give every row in one unit, or use --ignore-column"
+    problem.journal.warn("unlike-seeds", f"{_listed(changes)}; {remedy}")
+    if not fit.estimate:
+        return fit
+    reason = "some columns differ too much between the seeds and the other rows"
+    advice = f"The accuracy on the seeds does not hold for the other nodes: {reason}."
+    return replace(
+        fit, estimate=AccuracyEstimate(None, None, fit.estimate.held_out, reason, False, (), advice)
+    )
+
+
+def _sizes_differ(seeds: Column, classes: Ints, others: Column) -> bool:
+    counts = Ordinary.of(seeds).counts
+    before, now = counts(seeds), counts(others)
+    for test in SIZE_TESTS:
+        if _has_fallen(before[test], now[test]):
+            each = (replace(seeds, values=seeds.values[classes == c]) for c in np.unique(classes))
+            return all(
+                _has_halved(own[test], now[test]) for own in map(counts, each) if own[test, 1]
+            )
+    return False
+
+
+def _has_halved(before: Ints, now: Ints) -> bool:
+    return bool(2 * now[0] * before[1] < before[0] * now[1])
+
+
+def _has_fallen(before: Ints, now: Ints) -> bool:
+    if now[1] < FEWEST_CELLS or not _has_halved(before, now):
+        return False
+    from scipy.stats import hypergeom
+
+    ordinary, cells = before + now
+    return bool(hypergeom.cdf(now[0], cells, ordinary, now[1]) < CHANCE)  # Fisher's exact test
+
+
+def _watched(dataset: Dataset) -> Iterator[Column]:
+    """Each is named as a message names it."""
+    for column in dataset.attributes.columns if dataset.attributes else ():
+        yield replace(column, name=f"column {shown(column.name)}")
+    for name, relation in dataset.relations.items() if dataset.has_edges else ():
+        w, within = local(relation).weights, f" in {shown(name)}" * (len(dataset.relations) > 1)
+        links = np.diff(w.indptr) + relation.directed * np.bincount(w.indices, None, relation.size)
+        yield Column(f"a node's number of links{within}", "number", links[relation.via :] * 1.0)
+        yield Column(f"the weight of a link{within}", "number", w.data)
+
+
+@np.errstate(over="ignore")
+def _sizes(column: Column) -> Floats:
+    """Each number's magnitude, or each vector's largest. Dates rightly move on, so have none."""
+    if column.kind in ("category", "text", "date"):
+        return np.empty(0)
+    sizes = abs(column.values)
+    if sizes.ndim == 1:
+        return np.asarray(sizes)
+    return np.asarray(sizes.max(axis=1).toarray() if issparse(sizes) else sizes.max(axis=1))
+
+
+def _described(column: Column) -> str:
+    sizes, empty, facts = _sizes(column), column.missing.mean(), []
+    if column.kind == "category" and empty < 1:
+        names, counts = pc.value_counts(column.values.drop_null().sort()).flatten()
+        facts.append(f"most often {shown(names[to_numpy(counts).argmax()].as_py())}")
+    if np.any(sizes > 0):
+        median = np.quantile(sizes[sizes > 0], 0.5, method="lower")
+        facts.append(f"typically {float(f'{median:.3g}'):,.12g}")
+    for share, what in ((np.mean(sizes == 0) if len(sizes) else 0, "zero"), (empty, "empty")):
+        facts += [f"{share:.0%} {what}"] * bool(share >= 0.005)
+    return " and ".join(facts) or "always filled in"
+
+
+def _listed(changes: list[str]) -> str:
+    more = len(changes) - MOST_NAMED
+    return "; ".join(changes[:MOST_NAMED]) + f"; and so on for {more:,} more" * (more > 0)
