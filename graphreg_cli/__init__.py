@@ -19,6 +19,7 @@ __all__ = [
     "GraphregError",
     "GraphregWarning",
     "InputError",
+    "Model",
     "NotConvergedError",
     "Result",
     "TooManyChangesError",
@@ -29,6 +30,7 @@ __all__ = [
     "diff",
     "evaluate",
     "explain",
+    "load_model",
     "rank",
     "suggest",
 ]
@@ -45,6 +47,7 @@ if TYPE_CHECKING:
         rank,
         suggest,
     )
+    from graphreg_cli.api.model import Model, load_model
     from graphreg_cli.api.result import Result
 else:
     # The command imports this package too, and must not wait for pandas or scikit-learn.
@@ -52,6 +55,7 @@ else:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         homes = {"GraphClassifier": "estimator", "Result": "result", "diff": "diff"}
+        homes |= {"Model": "model", "load_model": "model"}
         return getattr(import_module(f"graphreg_cli.api.{homes.get(name, 'functions')}"), name)
 
     def __dir__():

@@ -16,9 +16,11 @@ from graphreg_cli.api.arguments import as_options
 from graphreg_cli.api.result import Result
 from graphreg_cli.errors import GraphregWarning, UsageError
 from graphreg_cli.io.objects import Spelling
+from graphreg_cli.io.readers.habits import Habits
 from graphreg_cli.io.readers.load import Loaded, load
 from graphreg_cli.io.source import InMemory
 from graphreg_cli.io.writers.summary import summarise
+from graphreg_cli.model.prediction import Prediction
 from graphreg_cli.options.declaration import build
 from graphreg_cli.options.jobs import JobOptions
 from graphreg_cli.options.running import Running
@@ -53,9 +55,16 @@ def with_keywords_of(job: type[JobOptions]) -> Callable[[Function], Function]:
 class Call(Generic[Own]):
     """One call of a public function. `named` holds the arguments that its signature names."""
 
-    _loaded: Loaded | None = None
+    loaded: Loaded | None = None
 
-    def __init__(self, job: type[Own], keywords: Mapping[str, Any], **named: Any) -> None:
+    def __init__(
+        self,
+        job: type[Own],
+        keywords: Mapping[str, Any],
+        habits: Habits | None = None,
+        /,
+        **named: Any,
+    ) -> None:
         for name in keywords.keys() - (offered := job.offered()):
             guess = "".join(
                 f"; did you mean {near}?" for near in get_close_matches(name, offered, 1)
@@ -66,7 +75,9 @@ class Call(Generic[Own]):
         self.ids, self.classes = Spelling("id"), Spelling("class")
         """The caller's own objects for the ids and the classes, which graphreg holds as text."""
         given = as_options({**keywords, **named}, self.ids, self.classes)
-        self.options, self.inputs = job.with_inputs(given)
+        self.options, self.inputs = (
+            (build(job, given), habits.inputs(given)) if habits else job.with_inputs(given)
+        )
 
     @contextmanager
     def threads(self) -> Iterator[None]:
@@ -81,8 +92,8 @@ class Call(Generic[Own]):
     def run(self, job: Callable[[Loaded, Own, Journal], Answer]) -> Answer:
         """Read the inputs, and do the job."""
         with self.threads():
-            self._loaded = load(self.inputs, self.journal, self.options.fewest_classes)
-            return job(self._loaded, self.options, self.journal)
+            self.loaded = load(self.inputs, self.journal, self.options.fewest_classes)
+            return job(self.loaded, self.options, self.journal)
 
     def frame(self, table: pa.Table, *class_columns: str) -> pd.DataFrame:
         """The table, with the caller's own objects for its ids and in its `class_columns`."""
@@ -95,6 +106,20 @@ class Call(Generic[Own]):
             frame["status"] = frame["status"].astype(str)
         return frame
 
+    def answer_frame(self, answer: Prediction) -> pd.DataFrame:
+        """The frame of labels or of ranks."""
+        table = answer.as_table(
+            getattr(self.options, "scores", True), getattr(self.options, "n", None)
+        )
+        frame = self.frame(table, "label")
+        if sets := getattr(answer, "sets", None):
+            classes, members = (
+                self.classes.restore(sets.names),
+                sets.members[answer.problem.graph.via :],
+            )
+            frame["label"] = [[classes[c] for c in row.nonzero()[0]] for row in members]
+        return frame.astype({"rank": "Int64"}) if "rank" in frame else frame
+
     def warn(self) -> None:
         for notice in self.journal.warnings:
             if notice.code not in self.journal.allowed:
@@ -103,7 +128,7 @@ class Call(Generic[Own]):
     def result(self, frame: pd.DataFrame, sections: dict[str, Any]) -> Result:
         """Issue the run's warnings, and put its frame and its summary together."""
         self.warn()
-        sections = self._loaded.sections(sections) if self._loaded else sections
+        sections = self.loaded.sections(sections) if self.loaded else sections
         return Result(frame, summarise(sections, self.journal))
 
 

@@ -140,7 +140,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if not error.remedy.startswith("--allow"):  # the estimator has no such parameter
                 raise
             raise InputError(error.cause) from None
-        self._model = Model.of(answer.recipe, answer.fit)
+        self._model = Model.of(answer.recipe, answer.fit, distributions(answer.fit))
         self._order = np.argsort([*map(int, answer.problem.seeds.names)])  # "10" sorts before "2"
         return answer.fit, call.result(pd.DataFrame(), answer.as_summary()).summary
 
@@ -149,8 +149,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         assert self._model.rows
         types = self._model.rows.columns
         if self._frame_columns is None:
-            # Dense and sparse vectors are encoded in different ways, so they come as in the fit.
-            X = csr_array(X) if self._model.rows.is_sparse else X.toarray() if issparse(X) else X
+            X = csr_array(X) if issparse(X) else X
             return Attributes((Column(*types[0][:2], X),), np.arange(X.shape[0]))
         validate_data(self, X, reset=False, skip_check_array=True)
         call = Call(
@@ -159,6 +158,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         table = FrameTable(
             cast(Any, call.inputs.features), feature_table(call.inputs), call.journal
         )
+        table.load(table.own)
         columns = read_known_columns(table, types)
         call.warn()
         return Attributes(columns, np.arange(len(X)))

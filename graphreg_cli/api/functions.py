@@ -2,11 +2,13 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from graphreg_cli.api.call import Call, with_keywords_of
+from graphreg_cli.api.model import Model
 from graphreg_cli.api.result import Result
 from graphreg_cli.errors import UsageError
 from graphreg_cli.jobs.audit import audit as audit_job
@@ -14,8 +16,9 @@ from graphreg_cli.jobs.cluster import cluster as cluster_job
 from graphreg_cli.jobs.evaluate import evaluate as evaluate_job
 from graphreg_cli.jobs.explain import explain as explain_job
 from graphreg_cli.jobs.predict import predict
+from graphreg_cli.jobs.saved import kept
 from graphreg_cli.jobs.suggest import suggest as suggest_job
-from graphreg_cli.model.classification import Classification
+from graphreg_cli.model.engine import Answer
 from graphreg_cli.options.jobs import (
     AuditOptions,
     ClassifyOptions,
@@ -35,13 +38,8 @@ def classify(edges: Any = None, labels: Any = None, **keywords: Any) -> Result:
     false, a score for each class. Under `multi_label`, a label is a list.
     """
     call = Call(ClassifyOptions, keywords, edges=edges, labels=labels)
-    answer = cast(Classification, call.run(predict))
-    frame = call.frame(answer.as_table(call.options.scores), "label")
-    if answer.sets:
-        classes = call.classes.restore(answer.sets.names)
-        members = answer.sets.members[answer.problem.graph.via :]
-        frame["label"] = [[classes[c] for c in row.nonzero()[0]] for row in members]
-    return call.result(frame, answer.as_summary())
+    answer = call.run(predict)
+    return _fitted(call.result(call.answer_frame(answer), answer.as_summary()), call, answer)
 
 
 @with_keywords_of(RankOptions)
@@ -53,8 +51,19 @@ def rank(edges: Any = None, seeds: Any = None, **keywords: Any) -> Result:
     """
     call = Call(RankOptions, keywords, edges=edges, seeds=seeds)
     answer = call.run(predict)
-    frame = call.frame(answer.as_table(count=call.options.n))
-    return call.result(frame.astype({"rank": "Int64"}), answer.as_summary())
+    return _fitted(call.result(call.answer_frame(answer), answer.as_summary()), call, answer)
+
+
+def _fitted(result: Result, call: Call[Any], answer: Answer) -> Result:
+    assert call.loaded
+    names = answer.problem.seeds.names
+    classes = dict(zip(names, call.classes.restore(names), strict=True))
+    plain = {
+        name: c for name, c in classes.items() if isinstance(c, int | float | np.number | np.bool_)
+    }
+    saved = kept(answer, call.loaded, call.inputs, call.journal)
+    result.model = Model(replace(saved, classes=plain), classes)
+    return result
 
 
 @with_keywords_of(EvaluateOptions)

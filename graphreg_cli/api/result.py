@@ -10,6 +10,8 @@ class Result:
 
     summary: dict[str, Any]
     """The command's JSON summary, less `output`. Ids and classes in it are text."""
+    model: Any = None
+    """From `classify` and `rank`: the `Model`, to save or to apply to other data."""
 
     def __init__(self, frame: pd.DataFrame, summary: dict[str, Any]) -> None:
         self._frame, self.summary = frame, summary

@@ -76,7 +76,7 @@ class Command(click.Command):
 
 
 def command(
-    job: type[JobOptions], *own: Flag, arguments: tuple[str, ...] = ()
+    job: type[JobOptions], *own: Flag, arguments: tuple[str, ...] = ("edges",)
 ) -> Callable[[Callable[..., None]], Command]:
     """Turn a function into a command, whose positional `arguments` are EDGES unless named here.
 
@@ -90,19 +90,21 @@ def command(
             early = Journal()
             given = typed | {flag.name: flag.value(typed, early) for flag in (*flags, *own)}
             with running(build(Running, given), quiet, verbose) as console:
-                options, inputs = job.with_inputs(given)
+                # A model supplies the options that are not given, so its command builds the inputs.
+                is_late = "model" in arguments
+                options, inputs = (build(job, given), given) if is_late else job.with_inputs(given)
                 for notice in early.notices:
                     console.add(notice)
                 action(console, options, inputs, **{flag.name: given[flag.name] for flag in own})
 
-        files = [click.Argument([name], type=PATH) for name in arguments]
         edges = click.Argument(["edges"], False, type=PATH, nargs=-1)
+        files = [edges if n == "edges" else click.Argument([n], type=PATH) for n in arguments]
         offered = job.offered()
-        flags = [flag_for(offered[name]) for name in offered if name not in ("edges", *arguments)]
+        flags = [flag_for(offered[name]) for name in offered if name not in arguments]
         return Command(
             action.__name__,
             callback=run,
-            params=[*(files or [edges]), *flags, *own, *_VERBOSITY],
+            params=[*files, *flags, *own, *_VERBOSITY],
             # click keeps the lines of a paragraph that starts with \b.
             help=cleandoc(action.__doc__ or "").replace("Examples:", "\b\nExamples:"),
         )

@@ -32,15 +32,20 @@ def inspect(console: Console, options: InspectOptions, inputs: Inputs, as_json: 
     """Show how a file is read, and what graph it holds.
 
     With --labels, also how much of the graph the seeds cover, and how often linked seeds agree.
+    Given a saved model, show what it was fitted on, and how good it was.
 
     Examples:
       graphreg inspect edges.tsv
       graphreg inspect edges.tsv --labels seeds.csv --json
       graphreg inspect edges.tsv --features nodes.csv
+      graphreg inspect june.graphreg
     """
+    from graphreg_cli.io.source import is_model
     from graphreg_cli.io.writers import summary
     from graphreg_cli.jobs.inspect import inspect as job
 
+    if is_model(inputs.edges):
+        return _inspect_model(inputs.edges, as_json)
     loaded, facts = answered(job, options, inputs, console)
     if as_json:
         facts |= {
@@ -61,8 +66,41 @@ def inspect(console: Console, options: InspectOptions, inputs: Inputs, as_json: 
     return show("\n\n".join(map(_as_text, sections)))
 
 
+def _inspect_model(path: str, as_json: bool) -> None:
+    from graphreg_cli.io.model_file import read_model
+
+    saved, reading = read_model(path)
+    about, habits = saved.about, saved.habits
+    if as_json:
+        columns = [{"name": column.name, "kind": column.kind} for column in habits.columns]
+        own = {"checksum": reading.checksum, "options": habits.options, "columns": columns}
+        return show(json.dumps(about | own, indent=2))
+    seeds = saved.model.target.seeds
+    model = {
+        "Model file": path,
+        "Checksum": reading.checksum,
+        "Saved by": f"graphreg {about['version']}, in format {about['format_version']}",
+        "Method": saved.model.recipe.method,
+        "Nodes": f"{about['graph']['nodes']:,}, of which {seeds.node_count:,} seeds",
+        "Classes": len(seeds.names) > 1 and first_few(seeds.names, 12),
+        "Relations": habits.edges and _listed(*saved.model.relations),
+        "Columns": first_few([f"{c.name} ({c.kind})" for c in habits.columns], 100),
+        "Options": _listed(*(f"{name} = {value}" for name, value in habits.options.items())),
+        "Quality": ". ".join(about["quality"]) or "not measured; graphreg evaluate measures it",
+    }
+    files = (
+        {_file_heading(file["role"]): file["path"] or "(in memory)", "Checksum": file["checksum"]}
+        for file in about["inputs"]
+    )
+    return show("\n\n".join(map(_as_text, [model, *files])))
+
+
+def _file_heading(role: str) -> str:
+    return "Text model" if role == "text_model" else f"{role.capitalize()} file"
+
+
 def _as_text(section: Section) -> str:
-    return "\n".join(escaped(f"{heading:<14}{text}") for heading, text in section.items() if text)
+    return "\n".join(escaped(f"{heading:<13} {text}") for heading, text in section.items() if text)
 
 
 def _listed(*parts: Any) -> str:
@@ -75,7 +113,7 @@ def _about_file(reading: Reading) -> Section:
         heading = column.kind.capitalize() if column.used else "Left out"
         by_kind.setdefault(heading, []).append(_about_column(column))
     return {
-        f"{reading.role.capitalize()} file": reading.path,
+        _file_heading(reading.role): reading.path,
         "Read as": _listed(
             reading.compression,
             reading.format,
@@ -89,7 +127,7 @@ def _about_file(reading: Reading) -> Section:
             *(f"{role} = {name}" for role, name in (reading.columns or {}).items()),
             reading.features and f"{reading.features:,} features",
         ),
-        "Rows": f"{reading.rows:,}",
+        "Rows": reading.rows and f"{reading.rows:,}",
         "Skipped": reading.skipped_rows and f"{reading.skipped_rows:,} rows that lack an end",
         **{heading: _listed(*columns) for heading, columns in by_kind.items()},
         "Unmatched": reading.nodes_without_row is not None

@@ -15,7 +15,7 @@ from graphreg_cli.cli.diff import diff
 from graphreg_cli.cli.evaluate import evaluate
 from graphreg_cli.cli.explain import explain as explain_command
 from graphreg_cli.cli.inspect import inspect
-from graphreg_cli.cli.predict import classify, rank
+from graphreg_cli.cli.predict import classify, predict, rank
 from graphreg_cli.cli.table_commands import audit, cluster, graph, suggest
 from graphreg_cli.errors import Stopped, UsageError, explain
 
@@ -41,7 +41,10 @@ class Commands(click.Group):
             raise explain(error) from error
 
 
-COMMANDS = classify, rank, evaluate, explain_command, suggest, audit, cluster, diff, inspect, graph
+COMMANDS = (
+    classify, rank, predict, evaluate, explain_command, suggest, audit, cluster,
+    diff, inspect, graph,
+)  # fmt: skip
 
 graphreg = Commands(
     "graphreg",

@@ -1,22 +1,34 @@
-"""graphreg classify, and graphreg rank"""
+"""graphreg classify, rank and predict"""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from graphreg_cli.cli.command import SUMMARY, TABLE, command
 from graphreg_cli.cli.console import Console
+from graphreg_cli.cli.flags import PATH, Flag
 from graphreg_cli.cli.report import REPORT, write_report
 from graphreg_cli.cli.running import interruptible
 from graphreg_cli.cli.scheduler import SCHEDULER, runner_for
 from graphreg_cli.options.inputs import Inputs
-from graphreg_cli.options.jobs import ClassifyOptions, RankOptions
+from graphreg_cli.options.jobs import ClassifyOptions, PredictOptions, RankOptions
 from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.options.running import OUTPUT
 
 if TYPE_CHECKING:
     from graphreg_cli.model.engine import Answer
 
 
-@command(ClassifyOptions, *TABLE, SUMMARY, REPORT, *SCHEDULER)
+SAVE_MODEL = Flag(
+    "--save-model",
+    metavar="FILE",
+    type=PATH,
+    help="Also write the model, for graphreg predict.",
+    heading=OUTPUT,
+)
+
+
+@command(ClassifyOptions, *TABLE, SUMMARY, REPORT, SAVE_MODEL, *SCHEDULER)
 def classify(console: Console, options: ClassifyOptions, inputs: Inputs, **flags: Any) -> None:
     """Label every node, from the labels of a few.
 
@@ -34,7 +46,7 @@ def classify(console: Console, options: ClassifyOptions, inputs: Inputs, **flags
     _predict(console, options, inputs, flags, scores=options.scores)
 
 
-@command(RankOptions, *TABLE, SUMMARY, REPORT, *SCHEDULER)
+@command(RankOptions, *TABLE, SUMMARY, REPORT, SAVE_MODEL, *SCHEDULER)
 def rank(console: Console, options: RankOptions, inputs: Inputs, **flags: Any) -> None:
     """Find more nodes like the seeds, from one seed up. It needs no counter-examples.
 
@@ -49,6 +61,37 @@ def rank(console: Console, options: RankOptions, inputs: Inputs, **flags: Any) -
     _predict(console, options, inputs, flags, count=options.n)
 
 
+@command(PredictOptions, *TABLE, SUMMARY, arguments=("model", "edges"))
+def predict(console: Console, options: PredictOptions, given: dict[str, Any], **flags: Any) -> None:
+    """Apply a model that --save-model wrote to today's data, and fit nothing.
+
+    The files are read as the model's were, so their options need not be repeated. Newer --labels,
+    --seeds or --negatives are added to the model's own. A model of a table alone needs only the
+    new rows. The result has the columns of the command that saved the model.
+
+    Examples:
+      graphreg predict june.graphreg edges.csv --features nodes.csv -o july.csv
+      graphreg predict tickets.graphreg --features new.csv
+      graphreg predict fraud.graphreg payments.csv --seeds confirmed.csv -n 100
+    """
+    from graphreg_cli.io.model_file import read_model
+    from graphreg_cli.io.writers.run import writing
+    from graphreg_cli.jobs.saved import applied, load_for, sections
+
+    paths = [given["model"], *Inputs.paths_in(given)]
+    with writing(flags, paths, console) as writer:
+        with console.stage("read", goes_on=True):
+            saved, reading = interruptible(lambda: read_model(given["model"]))
+        loaded = interruptible(lambda: load_for(saved, saved.habits.inputs(given), console))
+        answer = interruptible(lambda: applied(saved, loaded, options, console))
+        writer.table.check_table(table := answer.as_table(options.scores, options.n))
+        loaded = replace(loaded, readings=[*loaded.readings, reading])
+        summary = loaded.sections(sections(saved, answer))
+        writer.finish(table, answer.is_precise, summary, answer.problem.dataset)
+    quality = ["When the model was fitted:", *(f"  {line}" for line in saved.about["quality"])]
+    _recap(console, answer, quality, flags["output"])
+
+
 def _predict(
     console: Console,
     recipe: Recipe,
@@ -58,7 +101,7 @@ def _predict(
     count: int | None = None,
 ) -> None:
     from graphreg_cli.io.writers.run import writing
-    from graphreg_cli.jobs.predict import predict
+    from graphreg_cli.jobs.predict import predict as job
     from graphreg_cli.runtime.arrays import texts
     from graphreg_cli.runtime.far import fetched
 
@@ -71,22 +114,34 @@ def _predict(
         report = writer.outputs.get("--report")
 
         def answered() -> "Answer":
-            answer = interruptible(lambda: predict(loaded, recipe, console, runner))
+            answer = interruptible(lambda: job(loaded, recipe, console, runner))
             table = answer.as_table(scores, count)
             if count:
                 writer.table.check_table(table := fetched(table))
             if report:
                 write_report(answer, loaded.readings, report, console)
+            if destination := writer.outputs.get("--save-model"):
+                from graphreg_cli.io.model_file import write_model
+                from graphreg_cli.jobs.saved import kept
+
+                with console.stage("save"):
+                    write_model(
+                        interruptible(lambda: kept(answer, loaded, inputs, console)), destination
+                    )
             sections = loaded.sections(answer.as_summary()) | runner.as_summary()
             writer.finish(table, answer.is_precise, sections, loaded.dataset)
             return answer
 
         answer = runner.surviving(answered)
-    written = "stdout" if flags["output"] == "-" else flags["output"]
-    console.recap([*_recap(answer), f"Wrote {written} in {console.elapsed:.1f} s"])
+    _recap(console, answer, answer.quality(), flags["output"])
 
 
-def _recap(answer: "Answer") -> Iterator[str]:
+def _recap(console: Console, answer: "Answer", quality: Iterable[str], output: str) -> None:
+    written = f"Wrote {'stdout' if output == '-' else output} in {console.elapsed:.1f} s"
+    console.recap([*_account(answer), *quality, written])
+
+
+def _account(answer: "Answer") -> Iterator[str]:
     dataset, fit, used = answer.problem.dataset, answer.fit, answer.fit.settings
     classes = len(answer.problem.seeds.names)
     size = f"{dataset.graph.row_count:,} nodes, {dataset.edges:,} {dataset.edge_kind}s"
@@ -99,4 +154,3 @@ def _recap(answer: "Answer") -> Iterator[str]:
         yield fit.reliance.account
     yield from answer.weighing()
     yield "Status: " + ", ".join(f"{n:,} {name}" for name, n in answer.by_status.items() if n)
-    yield from answer.quality()

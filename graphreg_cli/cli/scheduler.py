@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphreg_cli.cli.flags import Flag
 from graphreg_cli.errors import UsageError, require_extra
+from graphreg_cli.options.declaration import flag_of
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.methods import METHODS
 from graphreg_cli.options.parameters import Recipe
@@ -75,8 +76,10 @@ def runner_for(
         raise UsageError(
             f"{form} needs all the edges in one process; write CSV, or drop --scheduler"
         )
-    if flags["report"] is not None:
-        raise UsageError("--report needs all the edges in one process; drop it, or --scheduler")
+    for name in (name for name in ("report", "save_model") if flags[name] is not None):
+        raise UsageError(
+            f"{flag_of(name)} needs all the edges in one process; drop it, or --scheduler"
+        )
     for path in map(Path, inputs.edge_files):
         if str(path) == "-" or str(path.parent) == "/dev" or (path.exists() and not path.is_file()):
             raise UsageError("workers cannot read a pipe; save the edges where all can read them")

@@ -23,6 +23,11 @@ class ColumnType(NamedTuple):
     convention: str
 
 
+def missing_column(name: str, kind: Kind) -> InputError:
+    cause = f"the model needs a {kind} column called {shown(name)}"
+    return InputError(cause, "give the columns that it was fitted on")
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
@@ -62,6 +67,8 @@ class Attributes:
     """Those that are evidence: no ids, labels or ignored columns."""
     nodes: Ints
     """The node of each row. Other nodes have no row."""
+    numbered: bool = False
+    """Whether the ids only count the rows, so that those of another table mean other things."""
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -77,8 +84,7 @@ class Attributes:
         for wanted in types:
             column = next((c for c in unused if c.type[:2] == wanted[:2]), None)
             if column is None:
-                cause = f"the model needs a {wanted.kind} column called {shown(wanted.name)}"
-                raise InputError(cause, "give the columns that it was fitted on")
+                raise missing_column(wanted.name, wanted.kind)
             columns.append(column)
             unused.remove(column)  # two columns may have one name
         return replace(self, columns=(*columns,))

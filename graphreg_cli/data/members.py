@@ -6,19 +6,20 @@ import pyarrow.compute as pc
 
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.labels import Labels, with_missing
-from graphreg_cli.data.target import Members, Seeds
+from graphreg_cli.data.target import NO_SEEDS, Members, Seeds
 from graphreg_cli.errors import shown
 from graphreg_cli.runtime.arrays import Ints, positions
 from graphreg_cli.runtime.journal import Journal
 
 
 def match_members(
-    graph: Relation, journal: Journal, seeds: Labels, negatives: Labels | None = None
+    graph: Relation, journal: Journal, seeds: Labels | None, negatives: Labels | None = None
 ) -> tuple[Relation, Members]:
     """The graph gains a node for each id that it lacked."""
-    graph, nodes, rows = _matched(graph, seeds, journal)
-    weights = None if seeds.weights is None else seeds.weights[rows]
-    excluded: Ints = np.empty(0, int)
+    nodes, excluded, weights = NO_SEEDS.nodes, NO_SEEDS.nodes, None
+    if seeds:
+        graph, nodes, rows = _matched(graph, seeds, journal)
+        weights = None if seeds.weights is None else seeds.weights[rows]
     if negatives and len(negatives.ids):
         graph, excluded, rows = _matched(graph, negatives, journal)
         if (both := np.isin(excluded, nodes)).any():

@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.runtime.rowwise import centred, inverse_scale, softmax
 
@@ -105,6 +106,22 @@ class Target(ABC):
         return replace(
             self, seeds=seeds.subset(seeds.nodes >= 0), negatives=negatives[negatives >= 0]
         )
+
+    def updated(self, newer: "Target") -> Self:
+        """With newer seeds and negatives of the same graph, which correct its own."""
+        old, new = self.seeds, newer.seeds
+        if unknown := [name for name in new.names if name not in old.names]:
+            cause = f"the model has no class {shown(unknown[0])}"
+            raise InputError(cause, "fit it again, or name that class in --unlabelled")
+        old = old.subset(~np.isin(old.nodes, np.r_[new.nodes, newer.negatives]))
+        classes = np.array([*map(old.names.index, new.names)], int)[new.classes]
+        seeds = replace(old, nodes=np.r_[old.nodes, new.nodes], classes=np.r_[old.classes, classes])
+        if given := [w for w in (old.weights, new.weights) if w is not None]:
+            usual = np.concatenate(given).mean()  # for the seeds of a list without weights
+            each = [np.full(len(s), usual) if s.weights is None else s.weights for s in (old, new)]
+            seeds = replace(seeds, weights=np.concatenate(each))
+        negatives = np.union1d(np.setdiff1d(self.negatives, new.nodes), newer.negatives)
+        return replace(self, seeds=seeds, negatives=negatives)
 
     @abstractmethod
     def base_rates(self) -> Floats:

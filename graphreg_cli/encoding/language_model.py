@@ -1,5 +1,6 @@
 """Texts as the vectors that a pretrained sentence model gives them, by way of ONNX Runtime."""
 
+import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,7 +22,7 @@ _TOKENIZER, _POOLING = "tokenizer.json", "1_Pooling/config.json"
 
 
 class LanguageModel:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, offline: bool = False) -> None:
         """`name` is a folder, or a model on Hugging Face. Neither can run code of its own."""
         require_extra("--text-model", "text", "onnxruntime", "tokenizers", "huggingface_hub")
         import onnxruntime
@@ -32,10 +33,11 @@ class LanguageModel:
         settings.intra_op_num_threads, settings.log_severity_level = 1, 4
         self.name = name
         with self._failing("cannot be had"):
-            folder = Path(name) if Path(name).is_dir() else _downloaded(name)
+            folder = Path(name) if Path(name).is_dir() else _downloaded(name, offline)
             network = next((folder / n for n in _NETWORKS if (folder / n).exists()), None)
             if network is None or not (folder / _TOKENIZER).exists():
                 raise FileNotFoundError(f"it lacks {_NETWORKS[0]} or {_TOKENIZER}")
+            self.checksum = f"sha256:{hashlib.sha256(network.read_bytes()).hexdigest()}"
             self._network = onnxruntime.InferenceSession(network, settings)
             tokenizer = Tokenizer.from_file(folder / _TOKENIZER)
             tokenizer.padding, tokenizer.truncation = None, Truncation(MOST_TOKENS)
@@ -56,7 +58,8 @@ class LanguageModel:
             for part in in_advance(self._vectors, batches):
                 parts.append(part)
                 progress(len(parts) / len(starts))
-        vectors = np.vstack([*parts, np.full_like(parts[0][:1], np.nan)])
+            blank = np.full_like(self._vectors(["a"]), np.nan)
+        vectors = np.vstack([*parts, blank])
         rows = positions(column.values.fill_null(""), among=distinct)
         return Column(f"{column.name} (meaning)", "vector", vectors[rows])
 
@@ -96,11 +99,11 @@ class LanguageModel:
             ) from error
 
 
-def _downloaded(name: str) -> Path:
+def _downloaded(name: str, offline: bool = False) -> Path:
     """The library keeps a copy, which serves when there is no network."""
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     wanted = [*_NETWORKS, *(f"{network}_data" for network in _NETWORKS), _TOKENIZER, _POOLING]
     with disable_progress_bars():
-        return Path(snapshot_download(name, allow_patterns=wanted))
+        return Path(snapshot_download(name, allow_patterns=wanted, local_files_only=offline))

@@ -60,6 +60,10 @@ class Spelling:
         for value in values.drop_duplicates().tolist() if isinstance(values, pd.Series) else values:
             self.of(value)
 
+    def prefer(self, objects: dict[str, Hashable]) -> None:
+        """Give back these objects for their texts."""
+        self._own |= objects
+
     def restore(self, cells: Iterable[str | None]) -> list[Any]:
         """Text that came from a file stays text."""
         objects = self._objects | self._own

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from graphreg_cli.io.objects import Spelling
 
 BLOCK_BYTES = 4 << 20
+MODEL_INDEX = "graphreg-model.json"
+"""The first member of the zip that a model is saved as."""
 
 _MARK = BYTE_ORDER_MARK.encode()
 
@@ -44,6 +46,14 @@ def not_read(kind: str) -> InputError:
         "export it as delimited text, xlsx, Parquet, JSON Lines, GraphML, GEXF, GML, Pajek,"
         " Matrix Market, SIF, .npy or .npz, which may be compressed once or be alone in a zip",
     )
+
+
+def is_model(path: object) -> bool:
+    """A pipe is never one, since looking would use up its start."""
+    if not isinstance(path, str) or not os.path.isfile(path):  # noqa: PTH113
+        return False
+    with reported_under(path), opened(path) as file:
+        return file.read(100).startswith(MODEL_INDEX.encode(), 30)  # after a zip's first header
 
 
 def check_expansion(packed: int, unpacked: int) -> None:
@@ -165,6 +175,8 @@ class Source:
         archive = zipfile.ZipFile(io.BytesIO(packed))
         check_expansion(len(packed), sum(file.file_size for file in archive.infolist()))
         names = [name for name in archive.namelist() if not re.search("^__MACOSX/|/$", name)]
+        if MODEL_INDEX in names:
+            raise InputError("this is a saved model", "apply it with graphreg predict MODEL")
         workbook = "xl/workbook.xml" in names
         if workbook or all(name.endswith(".npy") for name in names):
             self.compression, self.suffix = None, ".xlsx" if workbook else ".npz"
@@ -193,21 +205,23 @@ class InMemory:
 @contextmanager
 def open_file(path: str, progress: Callable[[float], None] = lambda _: None) -> Iterator[Source]:
     """Bad input met inside the block is reported under this file's name."""
-    with reported_under(path):
-        try:
-            file = open(0 if path == "-" else path, "rb", closefd=path != "-")  # noqa: SIM115
-        except OSError as error:
-            raise _unreadable(error) from error
-        with file:
-            yield Source(path, file, progress)
+    with reported_under(path), opened(path) as file:
+        yield Source(path, file, progress)
+
+
+def opened(path: str) -> io.BufferedReader:
+    try:
+        return open(0 if path == "-" else path, "rb", closefd=path != "-")
+    except OSError as error:
+        raise _unreadable(error) from error
 
 
 @contextmanager
 def open_source(
     path: str | InMemory, progress: Callable[[float], None] = lambda _: None
 ) -> Iterator[Source | InMemory]:
-    opened = nullcontext(path) if isinstance(path, InMemory) else open_file(path, progress)
-    with reported_under(path), opened as source:
+    opening = nullcontext(path) if isinstance(path, InMemory) else open_file(path, progress)
+    with reported_under(path), opening as source:
         yield source
 
 

@@ -23,16 +23,12 @@ SHARE_MISSED = 0.05
 def review(result: Classification | Ranking) -> None:
     problem, fit = result.problem, result.fit
     _tell_of_far_values(problem)
+    review_reach(result)
     if isinstance(result, Ranking):
-        if not result.by_status["candidate"]:
-            problem.journal.warn(
-                "no-candidates", "no seed reaches a node outside the lists, so none has a rank"
-            )
         return
     if fit.estimate and fit.estimate.advice:
         problem.journal.advise("untypical-seeds", fit.estimate.advice)
     verdict = result.verdict
-    _check_reach(problem, fit, verdict.count(Status.unreachable))
     _check_labelled(result)
     if any(notice.code == "unlike-seeds" for notice in problem.journal.warnings):
         return  # That is the cause of any odd shares, and no option would cure it.
@@ -40,6 +36,16 @@ def review(result: Classification | Ranking) -> None:
         _check_shares(problem, problem.target.priors, verdict)
     else:
         _check_collapse(problem, fit, verdict)
+
+
+def review_reach(result: Classification | Ranking) -> None:
+    """This alone is asked of a saved model's answer, as a small batch may well be of one class."""
+    if not isinstance(result, Ranking):
+        _check_reach(result.problem, result.fit, result.by_status["unreachable"])
+    elif not result.by_status["candidate"]:
+        result.problem.journal.warn(
+            "no-candidates", "no seed reaches a node outside the lists, so none has a rank"
+        )
 
 
 def _tell_of_far_values(problem: Problem) -> None:

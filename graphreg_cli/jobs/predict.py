@@ -15,6 +15,8 @@ def predict(
 ) -> Answer:
     with journal.stage("solve"):
         problem = (runner or Runner()).problem(loaded, journal)
-        problem = replace(problem, needs_scores=getattr(options, "scores", True))
+        # A model of a table keeps the scores of its rows.
+        needs_scores = getattr(options, "scores", True) or not loaded.dataset.has_edges
+        problem = replace(problem, needs_scores=needs_scores)
         review(answer := fit_predict(options, problem))
     return answer

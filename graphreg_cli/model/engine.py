@@ -19,6 +19,7 @@ from graphreg_cli.model.multilabel import fit_thresholds
 from graphreg_cli.model.priors import apply_offsets, match_shares, with_offsets
 from graphreg_cli.model.ranking import Ranking, hidden_places, informative
 from graphreg_cli.model.rows import FittedRows
+from graphreg_cli.neighbours.table import table_graph
 from graphreg_cli.options.methods import method_called
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow
@@ -54,9 +55,12 @@ class Model:
     rows: FittedRows | None
     """If it was fitted on a table alone, what it needs to score new rows."""
     profiles: tuple[ColumnProfile, ...]
+    strays: tuple[str, ...] = ()
+    """The seeds and negatives that were in no file but their own list."""
 
     @classmethod
-    def of(cls, recipe: Recipe, fit: Fit) -> "Model":
+    def of(cls, recipe: Recipe, fit: Fit, values: Floats | None = None) -> "Model":
+        """`values` are what a table's rows give to new rows near them, if not their scores."""
         problem, target = fit.problem, fit.problem.target
         nodes = np.union1d(target.seeds.nodes, target.negatives)
         return cls(
@@ -67,20 +71,45 @@ class Model:
             problem.choice,
             fit.settings,
             Learnt(**{part.name: getattr(fit, part.name) for part in fields(Learnt)}),
-            FittedRows.of(fit) if problem.dataset.similarity and fit.scores.size else None,
+            FittedRows.of(fit, values) if problem.dataset.similarity else None,
             profiles_of(problem.dataset),
+            (*problem.graph.ids.take(to_arrow(nodes[~problem.with_data[nodes]])).to_pylist(),),
         )
 
-    def predict(self, dataset: Dataset, journal: Journal | None = None) -> Answer:
-        """Spread the seeds over this dataset's edges. Nothing is chosen or tuned."""
+    def predict(
+        self, dataset: Dataset, journal: Journal | None = None, newer: Target | None = None
+    ) -> Answer:
+        """Spread the seeds, and any `newer` ones, over this dataset. Nothing is chosen or tuned."""
         journal = journal or Journal()
-        if self.rows and not self.rows.is_fitted_on(dataset):
-            return self._predict_rows(dataset, journal)
-        target = self.target.renumbered(dataset.graph.find(texts(self.ids)).take)
-        if not len(target.seeds):
-            cause = "none of the model's seeds is in the graph"
-            raise InputError(cause, "give the edges that hold them")
+        if self.rows:
+            return self._predict_rows(self.rows, dataset, journal, newer)
         dataset = self._with_own_relations(dataset)
+        strays = texts(self.strays)
+        if len(strays := strays.filter(to_arrow(dataset.graph.find(strays) < 0))):
+            relations = {name: r.with_isolated(strays) for name, r in dataset.relations.items()}
+            dataset = replace(dataset, relations=relations)
+        nodes = dataset.graph.find(texts(self.ids))
+        target = self._target_at(nodes, newer)
+        self._check_seeds(nodes, target, journal)
+        return self._spread(dataset, target, journal)
+
+    def _target_at(self, nodes: Ints, newer: Target | None) -> Target:
+        """`nodes` has today's node for each of the `ids`, or -1."""
+        target = self.target.renumbered(nodes.take)
+        return target.updated(newer) if newer else target
+
+    def _check_seeds(self, nodes: Ints, target: Target, journal: Journal) -> None:
+        remedy = "give the edges of the known nodes together with the new ones"
+        if not len(target.seeds):
+            raise InputError("none of the model's seeds is in the graph", remedy)
+        lost = np.count_nonzero(nodes < 0)
+        message = f"{lost:,} of the model's {len(nodes):,} known nodes are not in the graph"
+        if 2 * lost > len(nodes) or not target.seeds.counts.all():
+            journal.warn("missing-seeds", f"{message}, so some evidence is lost; {remedy}")
+        elif lost:
+            journal.hint(message)
+
+    def _spread(self, dataset: Dataset, target: Target, journal: Journal) -> Answer:
         problem = Problem.in_process(dataset, target, journal).following(self.choice)
         found = _solve(self.recipe, problem, self.learnt.blend)
         report_drift(self.profiles, found.problem.dataset, journal)
@@ -90,7 +119,7 @@ class Model:
         """For a model of a table: the scores of new rows, each of which is judged by itself."""
         rows, blend, offsets = self.rows, self.learnt.blend, self.learnt.offsets
         assert rows
-        attributes = attributes.select(rows.columns)
+        attributes = rows.select(attributes)
         table = rows.encoder.transform(attributes) if rows.encoder else None
         points = table.points() if table and rows.is_encoded else attributes.points(rows.fences)
         nearby: Floats = rows.neighbours(points) @ rows.values
@@ -109,24 +138,65 @@ class Model:
                 raise InputError(f"the model has no relation {shown(name)}", "leave it out")
             if name not in given:
                 raise InputError(f"the model needs the relation {shown(name)}", "give its edges")
-            if given[name].directed != self.relations[name]:
-                kind = "directed" if self.relations[name] else "undirected"
-                raise InputError(f"the model needs {kind} edges in {shown(name)}", "read them so")
-        return replace(dataset, relations={name: given[name] for name in self.relations})
+            if given[name].directed > self.relations[name]:
+                cause = f"the model needs undirected edges in {shown(name)}"
+                raise InputError(cause, "give them in the format that it was fitted on")
+        # An undirected edge is a directed one each way.
+        own = {name: replace(given[name], directed=way) for name, way in self.relations.items()}
+        return replace(dataset, relations=own)
 
-    def _predict_rows(self, dataset: Dataset, journal: Journal) -> Answer:
-        if not (attributes := dataset.attributes):
+    def _predict_rows(
+        self, rows: FittedRows, dataset: Dataset, journal: Journal, newer: Target | None
+    ) -> Answer:
+        """A row that was fitted keeps its answer, and any other is judged by itself."""
+        if not dataset.attributes:
             raise InputError("the model was fitted on a table", "give the new rows as features")
-        problem = Problem.in_process(
-            dataset, self.target.renumbered(lambda nodes: 0 * nodes - 1), journal
-        )
-        scores = np.zeros((problem.graph.size, len(problem.seeds.names)))
-        scores[attributes.nodes] = self.score_rows(attributes)
+        attributes, graph, known = rows.select(dataset.attributes), dataset.graph, rows.known
+        fitted = np.full(graph.size, -1)
+        fitted[attributes.nodes] = known.find(graph.ids, attributes)
+        nodes = graph.find(texts(self.ids))
+        if known.numbered or attributes.numbered:  # row 7 is another row, unless it is unchanged
+            nodes[fitted[nodes] < 0] = -1
+        own, target = self._target_at(nodes, None), self._target_at(nodes, newer)
+        if _pairs(own) != _pairs(target):
+            if 2 * np.count_nonzero(nodes >= 0) > len(nodes):
+                linked, _ = table_graph(graph.ids, attributes, rows.similarity, journal)
+                return self._spread(
+                    Dataset({"neighbours": linked}, attributes, rows.similarity), target, journal
+                )
+            journal.warn(
+                "missing-seeds",
+                "the newer seeds say nothing of other rows, since most of the model's are not in"
+                " the table; give the fitted rows together with the new ones",
+            )
+        scores = np.zeros((graph.size, known.scores.shape[1]))
+        if (fitted[attributes.nodes] < 0).any():
+            scores[attributes.nodes] = self.score_rows(attributes)
+        reached, old = attributes.rows_of(np.arange(graph.size)) >= 0, np.flatnonzero(fitted >= 0)
+        scores[old], reached[old] = known.scores[fitted[old]], known.reached[fitted[old]]
         report_drift(self.profiles, dataset, journal)
-        reached = attributes.rows_of(np.arange(len(scores))) >= 0
+        problem = Problem.in_process(dataset, target, journal)
         no_solve = Convergence("residual", 0.0, self.settings.tol, 0)
-        found = Fit(problem, scores, Leaders.of(scores), reached, self.settings, no_solve)
+        undecided = np.flatnonzero(np.isin(fitted, known.undecided))
+        found = Fit(
+            problem,
+            scores,
+            Leaders.of(scores),
+            reached,
+            self.settings,
+            no_solve,
+            undecided,
+            known.signed,
+        )
         return _answer(self.recipe, replace(found, **vars(self.learnt)))
+
+
+def _pairs(target: Target) -> set[tuple[int, int]]:
+    seeds = target.seeds
+    return {
+        *zip(seeds.nodes, seeds.classes, strict=True),
+        *((node, -1) for node in target.negatives),
+    }
 
 
 def fit(dataset: Dataset, target: Target, recipe: Recipe | None = None) -> Model:

@@ -1,21 +1,19 @@
 """The rows of a fitted table, from which a new row takes what a graph would have brought it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import blake2b
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 from scipy.sparse import csr_array, issparse
 
-from graphreg_cli.data.attributes import ColumnType
-from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.attributes import Attributes, ColumnType
 from graphreg_cli.data.fences import Fences
-from graphreg_cli.data.target import Members
 from graphreg_cli.encoding.table import Encoder, encoded
 from graphreg_cli.fitting.fit import Fit
-from graphreg_cli.model.verdict import distributions
 from graphreg_cli.options.similarity import Similarity
-from graphreg_cli.runtime.arrays import Floats, ratio
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, ratio, to_arrow
 from graphreg_cli.runtime.rowwise import row_sums
 
 SHORTLIST = 4
@@ -24,6 +22,34 @@ TIE = 1e-4
 """Distances that differ by less than this share of the farthest neighbour's are equal."""
 FARTHEST = 1e15
 """A sparse table has no fences, so a new value is cut to this many times the largest fitted one."""
+
+
+@dataclass(frozen=True)
+class KnownRows:
+    """The answer that the fit gave each row of its table, in the order of their `keys`."""
+
+    keys: Ints
+    """A hash of each row's id and cells."""
+    scores: Floats
+    reached: Mask
+    undecided: Ints
+    signed: bool
+    numbered: bool
+    """Whether the ids only counted the rows."""
+
+    @classmethod
+    def of(cls, fit: Fit, attributes: Attributes) -> Self:
+        keys, order = np.unique(_keys(fit.problem.graph.ids, attributes), return_index=True)
+        nodes = attributes.nodes[order]
+        undecided = np.flatnonzero(np.isin(nodes, fit.undecided))
+        return cls(
+            keys, fit.scores[nodes], fit.reached[nodes], undecided, fit.signed, attributes.numbered
+        )
+
+    def find(self, ids: pa.Array, attributes: Attributes) -> Ints:
+        """The place of each row here, or -1 if it is new or has changed."""
+        places = np.searchsorted(self.keys[:-1], keys := _keys(ids, attributes))
+        return np.where(self.keys[places] == keys, places, -1)
 
 
 @dataclass(frozen=True)
@@ -41,10 +67,10 @@ class FittedRows:
     columns: tuple[ColumnType, ...]
     is_sparse: bool
     """Whether the table was one sparse matrix."""
-    checksum: str
+    known: KnownRows
 
     @classmethod
-    def of(cls, fit: Fit) -> Self:
+    def of(cls, fit: Fit, values: Floats | None = None) -> Self:
         problem, attributes = fit.problem, fit.problem.dataset.attributes
         assert attributes and problem.dataset.similarity and problem.graph.points is not None
         is_encoded = problem.choice.rescaled or not attributes.is_numeric
@@ -60,8 +86,7 @@ class FittedRows:
             (shares / np.bincount(point, shares)[point], (point, nodes)),
             (len(first), len(fit.scores)),
         )
-        if (values := fit.graph_logits) is None:
-            values = fit.scores if isinstance(problem.target, Members) else distributions(fit)
+        values = fit.graph_logits if fit.blend else fit.scores if values is None else values
         return cls(
             points[rows[first]],
             mean @ values,
@@ -71,12 +96,17 @@ class FittedRows:
             None if is_encoded or issparse(points) else attributes.fences,
             tuple(column.type for column in attributes.columns),
             issparse(attributes.columns[0].values),
-            _checksum(problem.dataset),
+            KnownRows.of(fit, attributes),
         )
 
-    def is_fitted_on(self, dataset: Dataset) -> bool:
-        """Whether this is the very table that was fitted."""
-        return _checksum(dataset) == self.checksum
+    def select(self, attributes: Attributes) -> Attributes:
+        """The fitted columns. Dense and sparse vectors are encoded in different ways."""
+        attributes = attributes.select(self.columns)
+        first, *others = attributes.columns
+        if issparse(first.values) == self.is_sparse:
+            return attributes
+        values = csr_array(first.values) if self.is_sparse else first.values.toarray()
+        return replace(attributes, columns=(replace(first, values=values), *others))
 
     def neighbours(self, new: Any) -> csr_array:
         """Weights on each new point's nearest, by 1/distance."""
@@ -107,12 +137,15 @@ class FittedRows:
         return csr_array(cells, (len(last), len(self.values)))
 
 
-def _checksum(dataset: Dataset) -> str:
-    digest = blake2b(repr(dataset.graph.ids.to_pylist()).encode())
-    for column in dataset.attributes.columns if dataset.attributes else ():
-        values = column.values
-        if column.kind in ("category", "text"):
-            digest.update(repr(values.to_pylist()).encode())
+def _keys(ids: pa.Array, attributes: Attributes) -> Ints:
+    words, numbers = [ids.take(to_arrow(attributes.nodes)).to_pylist()], [0.0 * attributes.nodes]
+    for column in attributes.columns:
+        if issparse(values := column.values):
+            numbers.append(values @ np.sqrt(2 + np.arange(values.shape[1])))
+        elif isinstance(values, np.ndarray):
+            numbers.append(values)
         else:
-            digest.update((values.data if issparse(values) else values).tobytes())
-    return digest.hexdigest()
+            words.append(values.to_pylist())
+    rows = zip(zip(*words, strict=True), np.column_stack(numbers), strict=True)
+    hashes = (blake2b(ascii(text).encode() + x.tobytes(), digest_size=8) for text, x in rows)
+    return np.frombuffer(b"".join(each.digest() for each in hashes), "<i8")

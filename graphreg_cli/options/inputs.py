@@ -1,14 +1,16 @@
 """The options that say what to read, and how. A value of None leaves the choice to the reader."""
 
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 from graphreg_cli.errors import UsageError
-from graphreg_cli.options.declaration import flag_of, option, several_texts
+from graphreg_cli.options.declaration import declared_in, flag_of, option, several_texts
 from graphreg_cli.options.files import File, Files
 from graphreg_cli.options.relations import relation_names
+from graphreg_cli.options.shards import find_shards
 from graphreg_cli.options.similarity import Similarity
 
 EdgeColumn: TypeAlias = str | tuple[str, ...] | None
@@ -173,7 +175,7 @@ class Inputs(Files):
         if self.multi_label:
             self.refuse("shares out one class a node, so it excludes --multi-label", "priors")
         if self.seeds is None:
-            self.refuse("needs --seeds", "negatives", "seed_weight_column")
+            self.refuse("needs --seeds", "seed_weight_column")
         else:
             self.refuse("is for classes, and --seeds lists one set; drop one", *FOR_CLASSES)
         if self.features is None:
@@ -209,9 +211,22 @@ class Inputs(Files):
             if given[1:] and not self.several and name != "via":
                 raise UsageError(f"{flag} takes one value, unless there are several EDGES")
 
+    @staticmethod
+    def paths_in(given: Mapping[str, Any]) -> list[str]:
+        """The paths that options by name would read, whether or not those options are sound."""
+        names = [path for role in FILES for path in several_texts(given.get(role) or ())]
+        return [path for name in names for path in (name, *(find_shards(name) or ()))]
+
     def column(self, name: str) -> str | None:
         """The value of one of the `FOR_EACH_FILE` options, when there is one file of edges."""
         return next(iter(self.files(name)), None)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The options that name no file and differ from their defaults."""
+        values = vars(self) | vars(self.similarity)
+        each = ((name, declared.default) for name, declared in declared_in(Inputs).items())
+        return {n: values[n] for n, default in each if n not in FILES and values[n] != default}
 
     @property
     def main(self) -> File:
@@ -256,3 +271,8 @@ FILES = tuple(declared.name for declared in fields(Inputs) if declared.type is F
 FOR_EACH_FILE = ("source_column", "target_column", "weight_column", "relation_column")
 FOR_CLASSES = ("labels", "label_column", "unlabelled", "multi_label", "priors", "truth")
 FOR_RANKING = ("seeds", "negatives")
+FIXED_BY_A_MODEL = (
+    "multi_label", "undirected", "unweighted", "signed", "duplicates",
+    "ignore_column", "text_column", "category_column", *declared_in(Similarity),
+)  # fmt: skip
+"""These change what the data means, and not only where it is found."""

@@ -44,6 +44,8 @@ class JobOptions(Options):
     def with_inputs(cls, given: Mapping[str, Any]) -> tuple[Self, Inputs]:
         """Build both groups from options by name, so that a mistake shows before any reading."""
         options, inputs = build(cls, given), build(Inputs, given)
+        if inputs.seeds is None:
+            inputs.refuse("needs --seeds", "negatives")
         if inputs.seeds is not None:
             _refuse_for_ranking(given.get("method") or (), build(Parameters, given))
         elif cls.needs_labels and not inputs.labelled:
@@ -90,6 +92,19 @@ class RankOptions(Recipe, JobOptions):
 @dataclass(frozen=True)
 class ClassifyOptions(Recipe, JobOptions):
     scores: bool = option("Leave out the score columns.", default=True, tidy=bool, heading=OUTPUT)
+
+
+@dataclass(frozen=True)
+class PredictOptions(JobOptions):
+    unread = ("truth", "priors")
+
+    n: int | None = count_option("Keep only the best N candidates.")
+    scores: bool = option("Leave out the score columns.", default=True, tidy=bool, heading=OUTPUT)
+    min_confidence: float | None = option(
+        "Leave nodes below this confidence unlabelled.  [default: the model's]",
+        "X",
+        within=FRACTION,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -46,7 +46,9 @@ def python(code):
 def test_the_public_names():
     errors = ["GraphregError", "GraphregWarning", "InputError", "NotConvergedError", "UsageError"]
     errors.append("TooManyChangesError")
-    assert sorted(gr.__all__) == sorted([*FUNCTIONS, *errors, "GraphClassifier", "Result"])
+    assert sorted(gr.__all__) == sorted(
+        [*FUNCTIONS, *errors, "GraphClassifier", "Result", "Model", "load_model"]
+    )
     assert [getattr(gr, name).__name__ for name in gr.__all__] == gr.__all__
     result = gr.cluster(BARBELL, k=2)
     assert [name for name in dir(result) if name[0] != "_"] == ["summary", "to_frame"]
@@ -67,7 +69,7 @@ def test_keywords_are_the_commands_options(name):
     }
     only_for_processes = {
         *("o", "summary", "report", "json", "escape_formulas", "q", "v"),
-        *("scheduler", "checkpoint", "output_format"),
+        *("scheduler", "checkpoint", "output_format", "save_model"),
     }
     assert {key.rstrip("_") for key in keywords} == flags - only_for_processes
 

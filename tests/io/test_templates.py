@@ -185,6 +185,7 @@ def test_a_new_row_alone_is_read_as_it_was_among_the_others(tmp_path, cells):
     for row, cell in enumerate(cells):
         call = Call(ClassifyOptions, {}, features=pd.DataFrame({"x": [cell]}), labels={})
         table = FrameTable(call.inputs.features, feature_table(call.inputs), call.journal)
+        table.load(table.own)
         (alone,) = read_known_columns(table, [column.type])
         assert alone.missing[0] if cell == "NA" else (alone.values[0] == column.values[row]).all()
 

@@ -114,7 +114,7 @@ def test_a_model_of_a_table_needs_only_the_new_rows(name):
     whole = fit_predict(Recipe(name), Problem.in_process(TABLE, Classes(SEEDS), Journal()))
     assert new.by_status["predicted"] == 100
     right = (np.mean(answer.verdict.labels[-100:] == TRUTH[200:]) for answer in (new, whole))
-    assert next(right) > next(right) - 0.05
+    assert next(right) > next(right) - 0.08  # two standard errors
 
 
 @pytest.mark.parametrize("name", ["auto", "smooth2"])
@@ -144,9 +144,8 @@ def test_what_a_model_needs_and_is_not_given_is_named():
         (replace(EVERYTHING, relations={"edges": GRAPH}), "the relation 'noise'"),
         (replace(EVERYTHING, attributes=attributes_of(noise=COLUMNS["noise"])), "called 'amount'"),
         (Dataset({**EVERYTHING.relations, "more": NOISE}), "no relation 'more'"),
-        (Dataset({"edges": GRAPH, "noise": replace(NOISE, directed=False)}), "needs directed"),
         (replace(EVERYTHING, attributes=None), "called 'amount'"),
-        (Dataset({"edges": strangers}), "none of the model's seeds"),
+        (Dataset({"edges": strangers, "noise": strangers}), "none of the model's seeds"),
     ]:
         with pytest.raises(InputError, match=fault):
             model.predict(dataset)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.data.attributes import Column, ColumnType, Kind
+from graphreg_cli.data.attributes import Column, ColumnType, Kind, missing_column
 from graphreg_cli.errors import shown
 from graphreg_cli.io import typed
 from graphreg_cli.io.readers import cell_values
@@ -67,10 +67,11 @@ def read_columns(
 
 def read_known_columns(table: Table, types: Sequence[ColumnType]) -> tuple[Column, ...]:
     """These columns, read as they were in another table. A cell's value depends on no other."""
-    table.load(unused := [*range(len(table.names))])
-    kinds: dict[int, Kind] = {}
+    unused, kinds = [*range(len(table.names))], dict[int, Kind]()
     for name, kind, convention in types:
-        unused.remove(at := next(at for at in unused if table.name(at) == name))
+        if (at := next((at for at in unused if table.name(at) == name), None)) is None:
+            raise missing_column(name, kind)
+        unused.remove(at)
         kinds[at], table.conventions[at] = kind, convention or ("month" if kind == "date" else ".#")
     return tuple(
         replace(c, kind=kinds[at]) for at, c in read_columns(table, [*kinds], kinds).items()

@@ -19,6 +19,7 @@ from graphreg_cli.io.readers.edge_columns import (
 from graphreg_cli.io.readers.edge_options import ColumnOptions
 from graphreg_cli.io.readers.edges import read_edges, whole_rows
 from graphreg_cli.io.readers.first_rows import settle_header_of_edges
+from graphreg_cli.io.readers.habits import Layout
 from graphreg_cli.io.readers.listings import Clues
 from graphreg_cli.io.readers.slips import check_is_edges, doubt_empty_cells, doubt_spaces
 from graphreg_cli.io.readers.table_options import edge_table
@@ -34,8 +35,10 @@ from graphreg_cli.runtime.arrays import Mask, positions, texts, to_arrow
 class EdgeTable:
     """Reads one file, whose relation has this `name`."""
 
-    def __init__(self, name: str, options: ColumnOptions) -> None:
+    def __init__(self, name: str, options: ColumnOptions, known: Layout | None = None) -> None:
         self.name, self.options, self.inputs = name, options, options.inputs
+        self.known = known if known and "source" in known.columns else None
+        """How a model's table of these edges was read."""
         self.via: dict[int, str] = {}
         """Each column of another kind of node, with that kind as the user first called it."""
         self.parting: int | None = None
@@ -44,12 +47,16 @@ class EdgeTable:
     def layout(self) -> TableOptions:
         options = edge_table(self.inputs)
         named = self.options.names(self.name) if self.inputs.related else options.named
-        return replace(options, named=named)
+        return replace(self.known.applied_to(options) if self.known else options, named=named)
 
     def wanted(self, table: Table) -> Sequence[int]:
         """The columns to load."""
         if self.inputs.related:
             self._apply_options(table)
+        if self.known:
+            pairs = zip(table.options.named, ("source", "target", "weight"), strict=False)
+            named = tuple(given or self.known.columns.get(role) for given, role in pairs)
+            table.options = replace(table.options, named=named)
         if self.via:
             return range(len(table.names))
         if self.parting is None and table.about.format == "text":
@@ -100,6 +107,8 @@ class EdgeTable:
         settle_header_of_edges(table)
         linked = linked_columns(table, [*via], taken, clues.ids) if via else []
         main = edge_columns(table, self.inputs, clues.ids, taken, next(iter(linked), None))
+        if self.known and not table.options.named[2]:
+            main = replace(main, weight=None)
         if self.parting in (*via, *main.used) or main.weight in via or main.source == main.target:
             raise InputError("one column was given two uses", "check --via and the column options")
         if self.inputs.several and not taken:

@@ -13,8 +13,9 @@ from graphreg_cli.data.join import Features
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, UsageError, shown
 from graphreg_cli.io.detect import format_of
-from graphreg_cli.io.readers.columns import Unused, as_evidence, read_columns
+from graphreg_cli.io.readers.columns import Unused, as_evidence, read_columns, read_known_columns
 from graphreg_cli.io.readers.first_rows import among, settle_header
+from graphreg_cli.io.readers.habits import Habits
 from graphreg_cli.io.readers.keys import distinct_ids, first_ids
 from graphreg_cli.io.readers.listings import Clues
 from graphreg_cli.io.readers.profiles import Profile, profiles
@@ -42,6 +43,8 @@ def load_features(
 ) -> tuple[Features, list[Reading]]:
     """The ids in the `clues` are the edges' if there are any. `headings` are their names there."""
     path, options = inputs.features, feature_table(inputs)
+    if (habits := clues.habits) and habits.features:
+        options = habits.features.applied_to(options)
     if path in inputs.parts:
         table = load_table(path, inputs.parts, options, journal)
     else:
@@ -52,8 +55,55 @@ def load_features(
     if inputs.ids is not None:
         raise UsageError("--ids is for an array; a table has its ids in a column, see --id-column")
     with reported_under(path):
-        features, reading = _table_rows(table, inputs, clues, headings)
+        # The columns of an array, or of word2vec's format, were joined into one.
+        if habits and [column[:2] for column in habits.columns] != [("features", "vector")]:
+            features, reading = _known_rows(table, inputs, clues, habits)
+        else:
+            features, reading = _table_rows(table, inputs, clues, headings)
     return features, [reading]
+
+
+def _known_rows(
+    table: Table, inputs: Inputs, clues: Clues, habits: Habits
+) -> tuple[Features, Reading]:
+    """Only a model's own columns are read, and nothing about them is guessed."""
+    assert habits.features
+    if not len(table):
+        raise InputError("there is no row of features", "give a row for each node")
+    name = inputs.id_column or habits.features.columns.get("id", "none")
+    node = (
+        None
+        if name == "none"
+        else table.find("id", name)
+        if not table.index or table.has_column(name)
+        else None
+    )
+    if node is None and table.about.format == "frame":
+        node = table.index[0]
+    ids = numbered_ids(len(table)) if node is None else distinct_ids(table, node)
+    columns, label = read_known_columns(table, habits.columns), _label_column(table, inputs, clues)
+    accounts = _accounts(table, dict(enumerate(columns)))
+    reading = replace(
+        table.reading(id=node, label=label), features=len(columns), attributes=accounts
+    )
+    numbered = node is None or (inputs.edges is None and Profile(table, node).counts_rows)
+    return Features(ids, columns, _labels(table, label, ids), numbered), reading
+
+
+def _label_column(table: Table, inputs: Inputs, clues: Clues) -> int | None:
+    """With other labels, --label-column may name a column of their file only."""
+    name = inputs.label_column
+    is_own = name and (clues.classes is None or table.has_column(name))
+    return table.find("label", name) if is_own else None
+
+
+def _labels(table: Table, label: int | None, ids: pa.Array) -> Labels | None:
+    """The table is of no use afterwards."""
+    if label is None:
+        return None
+    table.columns = {label: table.columns[label], -1: pa.chunked_array([ids])}
+    rows = table.unnested(label)
+    return Labels(rows.columns[-1], rows.ids(label, "class", False), table.title, rows.line)
 
 
 def _array_rows(
@@ -85,9 +135,7 @@ def _table_rows(
     headings: list[str],
 ) -> tuple[Features, Reading]:
     alone, nodes, classes = inputs.edges is None, clues.ids, clues.classes
-    # With other labels, --label-column may name a column of their file only.
-    labelled = inputs.label_column and (classes is None or table.has_column(inputs.label_column))
-    label = table.find("label", inputs.label_column) if labelled else None
+    label = _label_column(table, inputs, clues)
     ignored = [table.find("ignore", name) for name in inputs.ignore_column]
     told = _told_kinds(table, inputs, [label, *ignored])
     if len(table) < 1 + alone:
@@ -131,12 +179,7 @@ def _table_rows(
     if isinstance(table, TextTable) and table.layout.stated_rows and _are_points(table, read):
         columns = [Column("features", "vector", np.column_stack([c.values for c in columns]))]
         accounts = (_account(columns[0]),)  # word2vec's format
-
-    labels = None
-    if label is not None:
-        table.columns = {label: table.columns[label], -1: pa.chunked_array([ids])}
-        rows = table.unnested(label)
-        labels = Labels(rows.columns[-1], rows.ids(label, "class", False), table.title, rows.line)
+    labels = _labels(table, label, ids)
     return Features(ids, (*columns,), labels, numbered), replace(reading, attributes=accounts)
 
 

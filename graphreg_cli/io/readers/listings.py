@@ -9,6 +9,7 @@ import pyarrow as pa
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.first_rows import Known, settle_header
+from graphreg_cli.io.readers.habits import Habits
 from graphreg_cli.io.readers.keys import agreeing_column, called_ids
 from graphreg_cli.io.readers.profiles import Profile, listed, profiles
 from graphreg_cli.io.readers.sheets import is_sheet
@@ -27,6 +28,8 @@ class Clues:
     ids: pa.Array | None = None
     heading: str = ""
     classes: pa.Array | None = None
+    habits: Habits | None = None
+    """If a model is being applied, how its files were read."""
 
 
 class Listing:

@@ -11,18 +11,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import csr_array
 
-from graphreg_cli.data.attributes import Attributes
+from graphreg_cli.data.attributes import Attributes, ColumnType
 from graphreg_cli.data.dataset import Dataset, local
 from graphreg_cli.data.giveaway import report_giveaways
-from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.graph import Graph, Relation
 from graphreg_cli.data.join import Features, join_rows
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.data.relations import ids_by_kind
 from graphreg_cli.data.spelling import report_lookalikes
 from graphreg_cli.data.target import Target
-from graphreg_cli.errors import InputError
+from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.features import load_features
+from graphreg_cli.io.readers.habits import Habits
 from graphreg_cli.io.readers.keys import first_ids
 from graphreg_cli.io.readers.relations import ShardReader, load_relations
 from graphreg_cli.io.readers.slips import check_own_kind
@@ -36,7 +38,7 @@ from graphreg_cli.runtime.arrays import positions, to_arrow
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import return_spare_memory
 
-_ORDER = "edges features ids labels seeds negatives truth nodes priors".split()
+_ORDER = "edges features text_model ids labels seeds negatives truth nodes priors".split()
 """Of the files in a summary, and in a checkpoint."""
 
 
@@ -48,6 +50,8 @@ class Loaded:
     readings: Sequence[Reading] = ()
     construction: dict[str, Any] = field(default_factory=dict)
     """How a graph was built from features."""
+    columns: tuple[ColumnType, ...] = ()
+    """How the features were read."""
 
     def sections(self, answer: dict[str, Any]) -> dict[str, Any]:
         """A job's sections of the summary, after what was read and what was built from it."""
@@ -60,12 +64,14 @@ def load(
     journal: Journal,
     fewest_classes: int = 2,
     read_shards: ShardReader | None = None,
+    habits: Habits | None = None,
 ) -> Loaded:
+    """With a model's `habits`, a table is left unlinked, since its rows are judged one by one."""
     with journal.stage("read", goes_on=True):
-        seed_files = SeedFiles(inputs, journal, fewest_classes)
-        clues = seed_files.clues()
+        seed_files = SeedFiles(inputs, journal, fewest_classes, optional=bool(habits))
+        clues = replace(seed_files.clues(), habits=habits)
     attributes = features = labels = None
-    readings, construction = list[Reading](), dict[str, Any]()
+    readings, construction, types = list[Reading](), dict[str, Any](), list[ColumnType]()
     if inputs.edges is not None:
         relations, readings, labels = load_relations(inputs, clues, journal, read_shards)
         graph = next(iter(relations.values()))  # It gathers the nodes that other files add.
@@ -74,10 +80,12 @@ def load(
     if inputs.features is not None:
         with journal.stage("read", goes_on=True):
             features, own = load_features(inputs, clues, _headings(readings), journal)
+        types = [column.type for column in features.columns]
         if inputs.text_model:
-            features = _with_meanings(features, inputs.text_model, journal)
+            features, network = _with_meanings(features, inputs.text_model, habits, journal)
+            own.append(network)
         if inputs.edges is None:
-            graph, attributes, construction = _linked(features, inputs, journal)
+            graph, attributes, construction = _linked(features, inputs, habits, journal)
             relations = {"neighbours": graph}
         else:
             graph, attributes, own[0] = _joined(relations, features, own[0], inputs, journal)
@@ -99,9 +107,10 @@ def load(
             padded = relation.with_isolated(graph.ids[relation.size :])
             relations[name] = replace(padded, ids=graph.ids)
     dataset = Dataset(relations, attributes, inputs.similarity if inputs.edges is None else None)
-    report_giveaways(dataset, target, journal)
+    if not habits:
+        report_giveaways(dataset, target, journal)
     readings = sorted(readings + seed_files.readings, key=lambda file: _ORDER.index(file.role))
-    return Loaded(dataset, target, seed_files.truth, readings, construction)
+    return Loaded(dataset, target, seed_files.truth, readings, construction, (*types,))
 
 
 def _headings(readings: list[Reading]) -> list[str]:
@@ -110,27 +119,42 @@ def _headings(readings: list[Reading]) -> list[str]:
     return [name for role, name in columns if role in ("source", "target", "id")]
 
 
-def _with_meanings(features: Features, name: str, journal: Journal) -> Features:
+def _with_meanings(
+    features: Features, name: str, habits: Habits | None, journal: Journal
+) -> tuple[Features, Reading]:
     """Each text keeps its words too, since a model blurs the codes and names among them."""
     from graphreg_cli.encoding.language_model import LanguageModel
 
-    texts = [c for c in features.columns if c.kind == "text" and not c.missing.all()]
+    texts = [c for c in features.columns if c.kind == "text"]
     if not texts:
         raise InputError("--text-model has no column of text to read", "name one in --text-column")
     with journal.stage("embed"):
-        model = LanguageModel(name)
+        # A model's file may come from a stranger, so the name in it never starts a download.
+        model = LanguageModel(name, bool(habits and habits.options.get("text_model") == name))
+        if habits and model.checksum != habits.text_model:
+            cause = f"the text model {shown(name)} is not the one that the model was fitted with"
+            raise InputError(cause, "name that one in --text-model, or fit again")
         meanings = [model.embed(column, journal.progress) for column in texts]
-    return replace(features, columns=(*features.columns, *meanings))
+    reading = Reading(role="text_model", path=name, checksum=model.checksum, format="onnx")
+    return replace(features, columns=(*features.columns, *meanings)), reading
 
 
 def _linked(
-    features: Features, inputs: Inputs, journal: Journal
+    features: Features, inputs: Inputs, habits: Habits | None, journal: Journal
 ) -> tuple[Relation, Attributes, dict[str, Any]]:
     """The graph of a table that came without edges."""
-    attributes = Attributes(features.columns, np.arange(len(features.ids)))
+    attributes = Attributes(
+        features.columns, np.arange(size := len(features.ids)), features.numbered
+    )
+    if habits:
+        return Graph(features.ids, csr_array((size, size)), directed=False), attributes, {}
     with journal.stage("build", goes_on=True), reported_under(inputs.features):
         from graphreg_cli.neighbours.table import table_graph
 
+        if size < 2:
+            raise InputError(
+                "there are fewer than two rows of features", "give a row for each node"
+            )
         return_spare_memory()
         graph, construction = table_graph(features.ids, attributes, inputs.similarity, journal)
     return graph, attributes, construction

@@ -77,13 +77,13 @@ def read_feature_array(source: Source | InMemory, form: str) -> Features:
     else:
         unsound = as_input_error(f"this is not a sound .{form} file", "save it again")
         with unsound, warnings.catch_warnings(action="ignore"):
-            points = _checked((_array if form == "npy" else _archived)(source.whole()))
+            points = _checked((read_array if form == "npy" else _archived)(source.whole()))
         ids = numbered_ids(points.shape[0])
     return Features(ids, (Column("features", "vector", points),), numbered=True)
 
 
 def _checked(points: Any) -> Any:
-    if points.ndim != 2 or points.shape[0] < 2 or not points.shape[1]:
+    if points.ndim != 2 or not all(points.shape):
         remedy = "give a matrix with a row for each node"
         raise InputError(f"the array has the shape {points.shape}", remedy)
     if np.ma.is_masked(points):
@@ -102,7 +102,7 @@ def _checked(points: Any) -> Any:
     return points
 
 
-def _array(content: bytes) -> Any:
+def read_array(content: bytes) -> Any:
     stream = io.BytesIO(content)
     npy = np.lib.format
     old = npy.read_magic(stream) == (1, 0)
@@ -117,7 +117,7 @@ def _array(content: bytes) -> Any:
 
 def _archived(content: bytes) -> Any:
     archive = zipfile.ZipFile(io.BytesIO(content))
-    arrays = {name: _array(archive.read(name)) for name in archive.namelist()}
+    arrays = {name: read_array(archive.read(name)) for name in archive.namelist()}
     if len(arrays) == 1:
         return arrays.popitem()[1]
     if "format.npy" not in arrays:

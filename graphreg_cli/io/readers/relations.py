@@ -91,7 +91,8 @@ def _number(files: dict[str, _File], inputs: Inputs, journal: Journal) -> dict[s
 
 
 def _read(name: str, options: ColumnOptions, clues: Clues, journal: Journal) -> _File:
-    inputs, path, reader = options.inputs, options.inputs.relations[name], EdgeTable(name, options)
+    inputs, path = options.inputs, options.inputs.relations[name]
+    reader = EdgeTable(name, options, clues.habits.edges.get(name) if clues.habits else None)
     if path in inputs.parts:
         table = load_table(path, inputs.parts, reader.layout(), journal, reader.wanted)
     else:

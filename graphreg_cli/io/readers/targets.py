@@ -26,7 +26,9 @@ from graphreg_cli.runtime.journal import Journal
 class SeedFiles:
     """They are loaded before the graph, to which they give `clues`, and are matched to it after."""
 
-    def __init__(self, inputs: Inputs, journal: Journal, fewest_classes: int) -> None:
+    def __init__(
+        self, inputs: Inputs, journal: Journal, fewest_classes: int, optional: bool
+    ) -> None:
         self.inputs, self.journal, self.fewest = inputs, journal, fewest_classes
         self.truth: Labels | None = None
         self.readings: list[Reading] = []
@@ -39,7 +41,8 @@ class SeedFiles:
                         raise NoRowsError("the list is empty", "give one id a line", table.title)
                     self._listings.append(Listing(table, inputs))
                 except NoRowsError:
-                    if role != "negatives":  # Until the first review, a query for those finds none.
+                    # Until the first review, a query for negatives or for newer seeds finds none.
+                    if role != "negatives" and not optional:
                         raise
 
     def clues(self) -> Clues:
@@ -64,8 +67,8 @@ class SeedFiles:
                     found[listing] = labels.without(inputs.unlabelled)
             self.readings.append(reading)
         check_own_kind(self.readings, graph.kinds)
-        if inputs.seeds is not None:
-            return match_members(graph, journal, *(found[x] for x in self._of(*FOR_RANKING)))
+        if listed := {listing.role: found[listing] for listing in self._of(*FOR_RANKING)}:
+            return match_members(graph, journal, *map(listed.get, FOR_RANKING))
         self.truth = next((found[listing] for listing in self._of("truth")), None)
 
         listings = self._of("labels")

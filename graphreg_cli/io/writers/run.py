@@ -52,9 +52,8 @@ def writing(flags: Mapping[str, Any], inputs: list[str], journal: Journal) -> It
         remedy = f"name a file, or write parts into it with -o {output}{os.sep}"
         raise UsageError(f"cannot write {output}: it is a folder; {remedy}")
     summary = flags["summary"] or beside if "summary" in flags else None
-    with Outputs(
-        {"-o": output, "--summary": summary, "--report": flags.get("report")}, inputs
-    ) as outputs:
+    more = {"--report": flags.get("report"), "--save-model": flags.get("save_model")}
+    with Outputs({"-o": output, "--summary": summary} | more, inputs) as outputs:
         kind: Any = PartsOutput if isinstance(output, Folder) else TableOutput
         table = kind(outputs["-o"], flags["escape_formulas"] is not False, form)
         try:

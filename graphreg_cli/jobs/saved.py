@@ -1,0 +1,88 @@
+"""Keep a fit as a model, and apply a model to later data."""
+
+from dataclasses import replace
+from typing import Any
+
+from graphreg_cli import __version__
+from graphreg_cli.data.target import Members
+from graphreg_cli.errors import UsageError
+from graphreg_cli.io.model_file import FORMAT_VERSION, SavedModel
+from graphreg_cli.io.readers.habits import Habits, Layout
+from graphreg_cli.io.readers.load import Loaded, load
+from graphreg_cli.io.reading import Reading
+from graphreg_cli.io.writers.summary import as_json
+from graphreg_cli.jobs.advice import review_reach
+from graphreg_cli.model.engine import Answer, Model
+from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.options.jobs import PredictOptions
+from graphreg_cli.runtime.journal import STOPS, Journal
+
+
+def kept(answer: Answer, loaded: Loaded, inputs: Inputs, journal: Journal) -> SavedModel:
+    summary = as_json(loaded.sections(answer.as_summary()))
+    about = {
+        "format_version": FORMAT_VERSION,
+        "version": __version__,
+        "quality": [*answer.quality()],
+    } | summary
+    return SavedModel(Model.of(answer.recipe, answer.fit), _habits(loaded, inputs, journal), about)
+
+
+def _habits(loaded: Loaded, inputs: Inputs, journal: Journal) -> Habits:
+    def of_role(role: str) -> list[Reading]:
+        return [reading for reading in loaded.readings if reading.role == role]
+
+    options, features = inputs.settings, next(map(_layout, of_role("features")), None)
+    if inputs.id_column == "none" and features and features.columns.get("id"):
+        del options["id_column"]  # it stood for a frame's index, which has a name
+    if inputs.edges and not any(edges.directed for edges in loaded.dataset.relations.values()):
+        options["undirected"] = True
+    return Habits(
+        options,
+        tuple(notice.code for notice in journal.warnings if notice.code.startswith(STOPS)),
+        dict(zip(inputs.relations, map(_layout, of_role("edges")), strict=False)),
+        features,
+        loaded.columns,
+        next((reading.checksum for reading in of_role("text_model")), None),
+    )
+
+
+def _layout(reading: Reading) -> Layout:
+    """A frame may have a header, or an index, where a file of the same rows has none."""
+    columns, is_frame = dict(reading.columns or {}), reading.format == "frame"
+    if is_frame and columns.get("id", "").isdecimal():
+        del columns["id"]
+    return Layout(None if is_frame else reading.header, columns)
+
+
+def load_for(saved: SavedModel, inputs: Inputs, journal: Journal) -> Loaded:
+    """Read today's files as the model's were read. The target holds only the newer seeds."""
+    ranks = isinstance(saved.model.target, Members)
+    if ranks:
+        inputs.refuse("is for classes, and the model ranks; give --seeds", "labels", "label_column")
+    else:
+        inputs.refuse("is for a model that ranks; give --labels", "seeds", "negatives")
+    journal.allowed += saved.habits.allowed
+    return load(inputs, journal, 0, habits=saved.habits)
+
+
+def applied(saved: SavedModel, loaded: Loaded, options: PredictOptions, journal: Journal) -> Answer:
+    model = saved.model
+    if isinstance(model.target, Members):
+        options.refuse("is for classes, and the model ranks", "scores", "min_confidence")
+    elif options.n:
+        raise UsageError("-n is for a model that ranks; drop it")
+    if options.min_confidence is not None:
+        parameters = replace(model.recipe.parameters, min_confidence=options.min_confidence)
+        model = replace(model, recipe=replace(model.recipe, parameters=parameters))
+    with journal.stage("solve"):
+        review_reach(answer := model.predict(loaded.dataset, journal, loaded.target))
+    return answer
+
+
+def sections(saved: SavedModel, answer: Answer) -> dict[str, Any]:
+    """The held-out quality is that of the fit and not of today's nodes, so it is under `model`."""
+    own = answer.as_summary()
+    own.pop("validation", None)
+    own.get("ranking", {}).pop("recovery", None)
+    return own | {"model": saved.about}
