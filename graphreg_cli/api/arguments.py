@@ -49,6 +49,8 @@ def as_options(arguments: Mapping[str, Any], ids: Spelling, classes: Spelling) -
     for role in FILES:
         if options.get(role) is not None:
             options[role] = files(role, options[role])
+    if options.get("flag") is not None:
+        options["flag"] = classes.branch().of(options["flag"])
     if _has_ids_in_index(arguments.get("features")) and arguments.get("id_column") is None:
         options["id_column"] = "none"
     return options

@@ -57,6 +57,8 @@ class Training:
             size, itemsize = problem.graph.size, np.dtype(problem.backend.fast_dtype).itemsize
             what = f"--method auto on {size:,} nodes in {classes:,} classes"
             require_memory(WORKING_BLOCKS * size * classes * itemsize, what, FEWER_SCORES)
+        self.hides_all = bool(parameters.max_error)
+        """Each further hidden seed lets a bound on the error cover more nodes."""
         tol = parameters.tol or (LOOSEST_TOL if self.ranks else _tolerance(problem))
         max_iter = parameters.max_iter or MAX_ITER
         self.graph = lru_cache(1)(
@@ -82,6 +84,7 @@ class Training:
             and problem.graph.entries <= sizes.FINE_FOLDS_UP_TO_ENTRIES
         )
         enough = ENOUGH_HIDDEN // 2 if self.prunes else ENOUGH_HIDDEN
+        enough = len(problem.seeds) if self.hides_all else enough
         return hold_out(problem, self.random_seed, FINE_FOLDS if fine else FOLDS, enough=enough)
 
     def hide(

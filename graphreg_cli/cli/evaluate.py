@@ -68,9 +68,32 @@ def _sections(evaluation: "Evaluation") -> Iterator[str]:
     yield f"By class, for {best.name}\n" + aligned(_by_class("class", best.per_class))
     if best.confusion:
         yield _confusion(best.confusion, evaluation.names)
+    yield from _trade_offs(evaluation)
     if len(best.learning_curve) > 1:
         yield "Accuracy by number of seeds\n" + aligned(_curves(evaluation.methods[:-1]))
         yield _outlook(best, design.tested)
+
+
+def _trade_offs(evaluation: "Evaluation") -> Iterator[str]:
+    best, cuts = evaluation.best, evaluation.trade_offs
+    rows = [["confidence from", "answered", "share", "error"]]
+    for cut in cuts.answered:
+        shares = map(percent, (cut.share, 1 - cut.precision))
+        rows.append([f"{cut.threshold:.4g}", f"{cut.nodes:,}", *shares])
+    yield f"Error among the answered nodes, the surest first, for {best.name}\n" + aligned(rows)
+    if cuts.flag:
+        rows = [["score from", "flagged", "precision"]]
+        rows += ([f"{c.threshold:.4g}", f"{c.nodes:,}", percent(c.precision)] for c in cuts.flagged)
+        yield f"Precision for {shown(cuts.flag)}, the highest scores first\n" + aligned(rows)
+    parameters, found = evaluation.recipes[best.name].parameters, evaluation.predictions[best.name]
+    if parameters.max_error:
+        covered = evaluation.names.index(parameters.flag) if parameters.flag else slice(None)
+        given, right = (x[covered].sum() for x in (found.chosen.sum(axis=0), found.hits))
+        yield (
+            f"With --max-error {parameters.max_error:g}, proved on the shown seeds alone,"
+            f" {best.name} {'flagged' if parameters.flag else 'labelled'} {given:,} of the tested"
+            f" nodes, and {given - right:,} of them wrongly."
+        )
 
 
 def _ranking_sections(evaluation: "RankingEvaluation") -> Iterator[str]:

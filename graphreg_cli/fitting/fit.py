@@ -127,6 +127,24 @@ class Thresholds:
 
 
 @dataclass(frozen=True)
+class Bound:
+    """What the held-out seeds proved for `--max-error`. With no threshold, there is a reason."""
+
+    max_error: float
+    flag: str | None
+    threshold: float | None = None
+    """The least confidence for a label or, with a `flag`, the least score for that class."""
+    held_out: int = 0
+    passed: int = 0
+    """How many of the held-out seeds reach the threshold."""
+    wrong: int = 0
+    """How many of those would be labelled wrongly."""
+    needed: int | None = None
+    """The fewest held-out seeds that could prove it, if there were too few."""
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
 class Places:
     """Where each seed of a ranking came, among so many candidates, when it was hidden."""
 
@@ -145,6 +163,7 @@ class Learnt:
     offsets: Floats | None = None
     """How `--priors` tilts each class."""
     thresholds: Thresholds | None = None
+    bound: Bound | None = None
     places: Places | None = None
 
     # The rest come from `auto`.

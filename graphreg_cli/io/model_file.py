@@ -60,7 +60,7 @@ STORED: dict[str, Any] = {
         target.Seeds, target.Classes, target.LabelSets, target.Members,
         graph_choice.GraphChoice, relation_weights.RelationWeight,
         fit.Learnt, fit.Settings, fit.Selection, fit.Thresholds, fit.Places, fit.HeldOutScores,
-        fit.Profile, fit.AccuracyEstimate, fit.Reliance,
+        fit.Profile, fit.AccuracyEstimate, fit.Reliance, fit.Bound,
         drift.ColumnProfile, drift.Ordinary,
         attributes.ColumnType, fences.Fences, numbers.Scaler, components.Components,
         table.Encoder, table.Span,

@@ -8,7 +8,7 @@ from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.model.classification import Classification
 from graphreg_cli.model.ranking import Ranking
-from graphreg_cli.model.verdict import Status, Verdict
+from graphreg_cli.model.verdict import Status, Verdict, decide
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.validation.estimate import sets_apart
 from graphreg_cli.validation.quality import LOPSIDED
@@ -28,8 +28,10 @@ def review(result: Classification | Ranking) -> None:
         return
     if fit.estimate and fit.estimate.advice:
         problem.journal.advise("untypical-seeds", fit.estimate.advice)
-    verdict = result.verdict
-    _check_labelled(result)
+    # A bound changes the classes' shares on purpose, so they are judged without it.
+    verdict = decide(fit) if fit.bound else result.verdict
+    if not (fit.bound and fit.bound.reason):
+        _check_labelled(result)
     if any(notice.code == "unlike-seeds" for notice in problem.journal.warnings):
         return  # That is the cause of any odd shares, and no option would cure it.
     if problem.target.priors is not None:
@@ -42,6 +44,8 @@ def review_reach(result: Classification | Ranking) -> None:
     """This alone is asked of a saved model's answer, as a small batch may well be of one class."""
     if not isinstance(result, Ranking):
         _check_reach(result.problem, result.fit, result.by_status["unreachable"])
+        if result.fit.bound and result.fit.bound.reason:
+            result.problem.journal.warn("unproved-bound", str(result.promise))
     elif not result.by_status["candidate"]:
         result.problem.journal.warn(
             "no-candidates", "no seed reaches a node outside the lists, so none has a rank"
@@ -89,6 +93,8 @@ def _check_labelled(result: Classification) -> None:
             cause = "rounding error hides the best classes; try another --method"
         elif uncertain:
             cause = "every confidence is below --min-confidence; lower it"
+            if result.fit.bound:
+                cause = "none reaches the threshold that --max-error needs; raise --max-error"
         journal.warn("nothing-predicted", f"no node was predicted: {cause}")
 
 

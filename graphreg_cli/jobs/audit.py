@@ -21,7 +21,8 @@ def audit(loaded: Loaded, options: AuditOptions, journal: Journal) -> TableAnswe
     """A row for each given label, or for the `n` most suspect."""
     with journal.stage("solve"):
         problem = Problem.in_process(loaded.dataset, loaded.target, journal)
-        graph, seeds, support = problem.graph, problem.seeds, cross_check(problem, options)
+        graph, seeds = problem.graph, problem.seeds
+        support = cross_check(problem, options.answering_all)
     if not support.judged.any():
         journal.warn(
             "nothing-judged",

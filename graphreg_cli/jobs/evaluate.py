@@ -31,6 +31,7 @@ from graphreg_cli.validation.quality import (
     measure,
     membership,
 )
+from graphreg_cli.validation.trade_offs import TradeOffs
 
 BASELINE = "majority"
 CURVE = (0.25, 0.5)
@@ -90,6 +91,13 @@ class Evaluation:
         by = "micro_f1" if self.design.multi_label else "macro_f1" if self.dominant else "accuracy"
         return max(self.methods[:-1], key=attrgetter(by))
 
+    @property
+    def trade_offs(self) -> TradeOffs:
+        """Those of the best method."""
+        name, multi_label = self.best.name, self.design.multi_label
+        flag = self.recipes[name].parameters.flag
+        return TradeOffs.of(self.predictions[name], self.names, flag, multi_label)
+
     def rows(self) -> list[dict[str, Any]]:
         return [
             {"method": m.name, "accuracy": m.accuracy, "low": m.interval[0], "high": m.interval[1]}
@@ -100,6 +108,7 @@ class Evaluation:
 
     def as_summary(self) -> dict[str, Any]:
         sections = {"evaluation": self.design, "classes": self.names, "methods": self.methods}
+        sections["trade_offs"] = {"method": self.best.name} | vars(self.trade_offs)
         return sections | ({"sources": self.sources} if self.sources else {})
 
 

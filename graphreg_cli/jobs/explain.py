@@ -198,10 +198,15 @@ def _why(
         return "it is a seed, and keeps its label; audit shows whether the other seeds agree"
     if status == Status.tie:
         return f"{' and '.join(names)} have equal scores; one more seed nearby would decide"
+    bound = result.fit.bound
     if status == Status.predicted:
-        return "; ".join([f"{names[0]} has the best score", *_weighed(names, channels)])
+        flagged = bound and bound.flag == names[0]
+        lead = "a score that is high enough to be flagged" if flagged else "the best score"
+        return "; ".join([f"{names[0]} has {lead}", *_weighed(names, channels)])
     if node in result.fit.undecided:
         return "rounding error hides which class has the best score"
+    if bound and bound.flag in (None, names[0]):
+        return f"{names[0]} has the best score, but the seeds do not prove --max-error so far down"
     return f"{names[0]} has the best score, but its confidence is below --min-confidence"
 
 

@@ -1,7 +1,6 @@
 """Choose a varied batch of nodes to label next, and say why each."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -32,9 +31,8 @@ def suggest(loaded: Loaded, options: SuggestOptions, journal: Journal) -> TableA
         problem = Problem.in_process(
             loaded.dataset, Classes(loaded.target.seeds, loaded.target.priors), journal
         )
-        plain = replace(options, parameters=replace(options.parameters, min_confidence=0.0))
         graph, seeds, count = problem.graph, problem.seeds, options.n
-        result = label_nodes(plain, problem) if len(seeds.names) > 1 else None
+        result = label_nodes(options.answering_all, problem) if len(seeds.names) > 1 else None
     confidence = result.verdict.confidence.values if result else np.zeros(graph.size)
     with journal.stage("choose"):
         problem, fit = (result.problem, result.fit) if result else (problem, None)

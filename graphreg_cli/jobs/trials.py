@@ -8,8 +8,10 @@ import numpy as np
 from graphreg_cli.auto import crossed
 from graphreg_cli.auto.training import Training
 from graphreg_cli.data.target import Seeds
+from graphreg_cli.fitting.fit import Bound
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.model.engine import for_method, label_nodes
+from graphreg_cli.model.verdict import bounded_labels, probable_strengths
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.solvers.leaders import Leaders
@@ -21,7 +23,9 @@ Predictor = Callable[[Sequence[Fold]], list[Predictions]]
 
 def predictor(problem: Problem, recipe: Recipe, folds: Sequence[Fold]) -> Predictor:
     """For these folds, and for some of them with fewer seeds shown."""
-    is_shared = recipe.method == "auto" and crossed.can_share_folds(problem, folds)
+    # A bound must be proved without the seeds that test it, so each fold then needs its own fit.
+    is_shared = recipe.method == "auto" and not recipe.parameters.max_error
+    is_shared = is_shared and crossed.can_share_folds(problem, folds)
     training = Training(for_method(recipe, problem), recipe.parameters) if is_shared else None
 
     def predictions(some: Sequence[Fold]) -> list[Predictions]:
@@ -35,19 +39,26 @@ def predictor(problem: Problem, recipe: Recipe, folds: Sequence[Fold]) -> Predic
     return predictions
 
 
-def by_probabilities(tested: Seeds, scores: Floats, min_confidence: float) -> Predictions:
+def by_probabilities(
+    tested: Seeds, scores: Floats, min_confidence: float, bound: Bound | None = None
+) -> Predictions:
     """`scores` has a row for each of these seeds, which have one class each."""
     order = np.argsort(tested.nodes)
     leaders, rows = Leaders.of(scores := scores[order]), np.arange(len(order))
-    answered = ~leaders.tied & (leaders.best >= min_confidence)
-    chosen = membership(rows[answered], leaders.winner[answered], scores.shape)
-    return Predictions(classes_by_node(tested)[1], chosen, leaders.best, scores, 0 * rows)
+    labels = np.where(~leaders.tied & (leaders.best >= min_confidence), leaders.winner, -1)
+    if bound:
+        strength = probable_strengths(scores, bound.flag, tested.names)
+        labels = bounded_labels(labels, strength, bound, tested.names)
+    chosen = membership(rows[labels >= 0], labels[labels >= 0], scores.shape)
+    confidence = np.where(labels >= 0, scores[rows, labels], leaders.best)
+    return Predictions(classes_by_node(tested)[1], chosen, confidence, scores, 0 * rows)
 
 
 def predict(problem: Problem, recipe: Recipe, fold: Fold) -> Predictions:
     """By a fit of its own, on the seeds that the fold shows."""
     nodes, truth = classes_by_node(fold.hidden)
-    result = label_nodes(recipe, replace(problem.trial(fold.trial.seeds), asked=nodes))
+    asked = None if recipe.parameters.max_error else nodes  # a bound compares all the nodes
+    result = label_nodes(recipe, replace(problem.trial(fold.trial.seeds), asked=asked))
     classes: Ints
     if result.sets:
         rows, classes = np.nonzero(result.sets.members[nodes])

@@ -11,9 +11,10 @@ import pyarrow as pa
 from graphreg_cli.errors import shown
 from graphreg_cli.model.multilabel import ClassSets, decide_sets
 from graphreg_cli.model.prediction import Prediction, named
-from graphreg_cli.model.verdict import SHOWN, Status, Verdict, decide
+from graphreg_cli.model.verdict import SHOWN, Status, Verdict, bounded, decide
 from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
 from graphreg_cli.runtime.far import by_rows
+from graphreg_cli.validation.risk import DOUBT
 
 MOST_CLASSES_RECAPPED = 6
 
@@ -30,11 +31,11 @@ class Counts:
 class Classification(Prediction):
     @cached_property
     def _decided(self) -> tuple[Verdict, ClassSets | None]:
-        verdict, thresholds = (
-            decide(self.fit, self.recipe.parameters.min_confidence),
-            self.fit.thresholds,
-        )
-        return decide_sets(self.fit, verdict, thresholds) if thresholds else (verdict, None)
+        fit = self.fit
+        verdict = decide(fit, self.recipe.parameters.min_confidence)
+        if fit.thresholds:
+            return decide_sets(fit, verdict, fit.thresholds)
+        return bounded(verdict, fit, fit.bound) if fit.bound else verdict, None
 
     @property
     def verdict(self) -> Verdict:
@@ -74,11 +75,38 @@ class Classification(Prediction):
             return np.flatnonzero(self.sets.members[node])
         return np.flatnonzero(np.arange(len(self.problem.seeds.names)) == self.verdict.labels[node])
 
+    @property
+    def covered(self) -> int:
+        """How many labels `--max-error` speaks for: the alerts, or else all that are predicted."""
+        counts = self.counts
+        if flag := self.recipe.parameters.flag:
+            return counts.by_class[flag] - counts.seeds_by_class[flag]
+        return counts.by_status["predicted"]
+
+    @property
+    def promise(self) -> str | None:
+        """What became of `--max-error`, in words."""
+        if not (bound := self.fit.bound):
+            return None
+        given, measure = "labelled", "confidence"
+        if bound.flag:
+            given, measure = f"flagged as {shown(bound.flag)}", "score"
+        limit = f"at most {100 * bound.max_error:g}%"
+        if bound.threshold is None:
+            return f"No node is {given}, as an error of {limit} is not proved: {bound.reason}"
+        return (
+            f"Nodes {given}: {self.covered:,}, with a {measure} of {bound.threshold:g} or more."
+            f" With {1 - DOUBT:.0%} certainty, {limit} of such nodes are wrong. Of"
+            f" {bound.held_out:,} held-out seeds, {bound.passed:,} reached that {measure}, and"
+            f" {bound.wrong:,} of those were wrong"
+        )
+
     def quality(self) -> Iterator[str]:
         estimate, counts = self.fit.estimate, self.counts
         if estimate and estimate.interval:
             low, high = estimate.interval
             weighted = ", weighted by --priors" * (self.problem.target.priors is not None)
+            weighted += ", before --max-error" * bool(self.fit.bound)
             figures = f"{estimate.accuracy:.0%} ({low:.0%} to {high:.0%})"
             yield f"Accuracy on held-out seeds{weighted}: {figures}"
         elif estimate:
@@ -88,6 +116,8 @@ class Classification(Prediction):
                 f"{n - counts.seeds_by_class[c]:,} {shown(c)}" for c, n in counts.by_class.items()
             )
             yield "Predicted: " + ", ".join(each)
+        if self.fit.bound and self.fit.bound.threshold is not None:  # or else it is a warning
+            yield str(self.promise)
 
     def as_table(self, scores: bool = True, count: int | None = None) -> pa.Table:
         names, verdict = self.problem.seeds.names, self.verdict
@@ -116,6 +146,7 @@ class Classification(Prediction):
             "selection": fit.selection,
             "relied_on": fit.reliance,
             "validation": fit.estimate,
+            "bound": fit.bound and vars(fit.bound) | {"nodes": self.covered},
             "multi_label": self.sets and self.sets.summary,
         }
         return {name: section for name, section in sections.items() if section}

@@ -14,6 +14,7 @@ from graphreg_cli.errors import InputError, shown
 from graphreg_cli.fitting.fit import Fit, Learnt, Settings
 from graphreg_cli.fitting.graph_choice import GraphChoice
 from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.model.bound import fit_bound, withdrawn_if_changed
 from graphreg_cli.model.classification import Classification
 from graphreg_cli.model.multilabel import fit_thresholds
 from graphreg_cli.model.priors import apply_offsets, match_shares, with_offsets
@@ -171,6 +172,9 @@ class Model:
             )
         scores = np.zeros((graph.size, known.scores.shape[1]))
         if (fitted[attributes.nodes] < 0).any():
+            if self.learnt.bound and not self.learnt.blend:  # their scores are on another scale
+                cause = f"--method {self.recipe.method} does not prove --max-error for new rows"
+                raise InputError(cause, "fit the model with --method auto")
             scores[attributes.nodes] = self.score_rows(attributes)
         reached, old = attributes.rows_of(np.arange(graph.size)) >= 0, np.flatnonzero(fitted >= 0)
         scores[old], reached[old] = known.scores[fitted[old]], known.reached[fitted[old]]
@@ -215,6 +219,8 @@ def fit_predict(recipe: Recipe, problem: Problem) -> Answer:
         found = replace(
             found, thresholds=fit_thresholds(found, refit, recipe.parameters.random_seed)
         )
+    elif recipe.parameters.max_error:
+        found = replace(found, bound=fit_bound(found, refit, recipe.parameters))
     return _answer(recipe, found)
 
 
@@ -225,6 +231,12 @@ def label_nodes(recipe: Recipe, problem: Problem) -> Classification:
 
 def fit_method(recipe: Recipe, problem: Problem) -> Fit:
     """The method's scores, with the corrections that suit every method."""
+    names, flag = problem.seeds.names, recipe.parameters.flag
+    if flag and flag not in names:
+        known = ", ".join(map(shown, names[:10]))
+        raise InputError(
+            f"no seed has the class {shown(flag)}", f"--flag takes one such as {known}"
+        )
     found, priors = _solve(recipe, problem), problem.target.priors
     return found if priors is None else match_shares(found, priors)
 
@@ -248,6 +260,7 @@ def _solve(recipe: Recipe, problem: Problem, blend: Any = None) -> Fit:
     """A `blend` that has been fitted is only applied."""
     problem = for_method(recipe, problem)
     compares_nodes = problem.target.multi_label or problem.target.priors is not None
+    compares_nodes |= bool(recipe.parameters.max_error)
     if problem.needs_scores or compares_nodes:
         nodes, classes = problem.graph.size, len(problem.seeds.names)
         what = f"the scores of {nodes:,} nodes in {classes:,} classes"
@@ -263,4 +276,5 @@ def _solve(recipe: Recipe, problem: Problem, blend: Any = None) -> Fit:
 
 
 def _answer(recipe: Recipe, found: Fit) -> Answer:
+    found = withdrawn_if_changed(found)
     return (Ranking if isinstance(found.problem.target, Members) else Classification)(recipe, found)

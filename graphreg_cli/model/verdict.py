@@ -1,11 +1,11 @@
 """From scores to labels, statuses and confidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
 
-from graphreg_cli.fitting.fit import AccuracyEstimate, Fit
+from graphreg_cli.fitting.fit import AccuracyEstimate, Bound, Fit
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, ratio
 from graphreg_cli.runtime.rowwise import row_sums, softmax
 from graphreg_cli.solvers.leaders import Leaders
@@ -68,6 +68,44 @@ def decide(fit: Fit, min_confidence: float = 0.0) -> Verdict:
     values[fit.undecided] = 0
     values[seeds.nodes] = 1
     return Verdict(labels, status, Confidence(values, confidence.meaning, confidence.calibrated))
+
+
+def strengths(fit: Fit, flag: str | None) -> Floats:
+    """What a bound's threshold applies to. It is -inf at the nodes that cannot be given a label."""
+    verdict = decide(fit)
+    values, eligible = verdict.confidence.values, verdict.status == Status.predicted
+    if flag:
+        values = fit.scores[:, fit.problem.seeds.names.index(flag)]
+        eligible |= verdict.status == Status.tie
+    # Single precision keeps rounding error from splitting equal nodes.
+    return np.where(eligible, values, -np.inf).astype(np.float32)
+
+
+def probable_strengths(scores: Floats, flag: str | None, names: tuple[str, ...]) -> Floats:
+    """The same, from rows of probabilities."""
+    return (scores[:, names.index(flag)] if flag else scores.max(axis=1)).astype(np.float32)
+
+
+def bounded_labels(labels: Ints, strength: Floats, bound: Bound, names: tuple[str, ...]) -> Ints:
+    passed = strength >= (np.inf if bound.threshold is None else bound.threshold)
+    if not bound.flag:
+        return np.where(passed, labels, -1)
+    flagged = names.index(bound.flag)
+    return np.select([passed, labels != flagged], [flagged, labels], -1)
+
+
+def bounded(verdict: Verdict, fit: Fit, bound: Bound) -> Verdict:
+    """Without the labels that the bound does not cover, and with its alerts."""
+    seeds, strength = fit.problem.seeds, strengths(fit, bound.flag)
+    labels = bounded_labels(verdict.labels, strength, bound, seeds.names)
+    labels[seeds.nodes] = seeds.classes
+    changed, status = labels != verdict.labels, verdict.status.copy()
+    status[changed] = np.where(labels[changed] < 0, Status.uncertain, Status.predicted)
+    # An alert's confidence is in its own class, and not in the likelier one.
+    values = verdict.confidence.values.copy()
+    overruled = changed & (labels >= 0) & (labels != fit.leaders.winner)
+    values[overruled] = 0 if fit.signed else ratio(strength, fit.leaders.total)[overruled]
+    return Verdict(labels, status, replace(verdict.confidence, values=values))
 
 
 def _probability(fit: Fit, estimate: AccuracyEstimate) -> Confidence:

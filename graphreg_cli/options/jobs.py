@@ -23,7 +23,7 @@ from graphreg_cli.options.parameters import Iterative, Parameters, Recipe
 from graphreg_cli.options.running import OUTPUT, Running
 
 FOLDS = 5
-_CLASS_PARAMETERS = ("balance", "min_confidence", "p", "epsilon")
+_CLASS_PARAMETERS = ("balance", "min_confidence", "max_error", "flag", "p", "epsilon")
 
 
 class JobOptions(Options):
@@ -51,6 +51,8 @@ class JobOptions(Options):
         elif cls.needs_labels and not inputs.labelled:
             flag = "--seeds" if "labels" in cls.unread else "--labels"
             raise UsageError(f"there is nothing to learn from; give {flag} FILE")
+        if given.get("max_error") and inputs.multi_label:
+            raise UsageError("--max-error is for one class a node; drop it, or --multi-label")
         if given.get("folds") and inputs.truth is not None:
             raise UsageError("--folds is for cross-validation, which --truth replaces")
         if inputs.attributed and (user := options.needs_one_graph):

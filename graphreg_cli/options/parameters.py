@@ -1,6 +1,6 @@
 """The choice of a method, and of its parameters."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
@@ -72,8 +72,22 @@ class Parameters(Iterative):
         default=0.0,
         within=FRACTION,
     )
+    max_error: float | None = _option(
+        "Label only as many nodes as held-out seeds prove can be labelled with at most this share"
+        " wrong. The others are 'uncertain'.",
+        "X",
+        within=Range(lambda share: 0.001 <= share < 1, "at least 0.001 and below 1, such as 0.05"),
+    )
+    flag: str | None = _option(
+        "With --max-error: give this class to as many of its top scores as keep the bound, even"
+        " where another class is likelier. The bound is then on those alerts alone.",
+        "CLASS",
+        within=Range(bool, "a class's name"),
+    )
 
     def check(self) -> None:
+        if not self.max_error:
+            self.refuse("needs --max-error, the share of its alerts that may be false", "flag")
         if self.alpha is not None and self.mu is not None:
             raise UsageError("--alpha and --mu are one parameter, α = 1/(1+μ); give only one")
 
@@ -107,6 +121,12 @@ class Recipe(Options):
         tidy=lambda name: method_called(str(name)).name,
     )
     parameters: Parameters = field(default_factory=Parameters)
+
+    @property
+    def answering_all(self) -> "Recipe":
+        """Without the options that withhold or overrule a label."""
+        plain = replace(self.parameters, min_confidence=0.0, max_error=None, flag=None)
+        return Recipe(self.method, plain)
 
     def check(self) -> None:
         method = method_called(self.method)

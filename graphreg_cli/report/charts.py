@@ -17,6 +17,7 @@ from graphreg_cli.report.legend import COLOURS, GREY, MARKERS
 from graphreg_cli.report.trust import Shares
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.validation.quality import CurvePoint
+from graphreg_cli.validation.trade_offs import Cut
 
 INK = "#1b232c"
 _STYLE: Any = {
@@ -44,11 +45,28 @@ def reliability(bins: Shares) -> str:
     return as_uri(axes.figure)
 
 
-def coverage(curve: Shares) -> str:
-    axes = _chart("Nodes kept, the most confident first", "Labels that were right", xlim=(0, 1.03))
-    axes.fill_between(curve.x, *curve.intervals, alpha=0.15)
-    axes.plot(curve.x, curve.accuracy, "o-", markevery=[-1])
+def errors(cuts: Sequence[Cut], max_error: float | None) -> str:
+    axes = _chart("Nodes answered, the surest first", "Answers that were wrong", xlim=(0, 1.03))
     axes.xaxis.set_major_formatter("{x:.0%}")
+    points = [(c.share, *(1 - np.r_[c.precision, c.interval])) for c in cuts]
+    return _banded(axes, points, max_error)
+
+
+def precision(cuts: Sequence[Cut], max_error: float | None) -> str:
+    axes = _chart("Tested nodes flagged, the highest first", "Alerts that were right")
+    axes.locator_params("x", integer=True)
+    points = [(c.nodes, c.precision, *c.interval) for c in cuts]
+    return _banded(axes, points, max_error and 1 - max_error)
+
+
+def _banded(axes: Axes, points: Sequence[tuple[float, ...]], limit: float | None) -> str:
+    """Each point is x, y, and the ends of y's interval."""
+    x, y, *ends = np.transpose(points)
+    axes.fill_between(x, *ends, alpha=0.15)
+    axes.plot(x, y, "o-")
+    if limit:
+        axes.axhline(limit, linestyle="--", color=GREY, linewidth=1)
+    axes.set(xlim=(0, None), ylim=(0, None))
     return as_uri(axes.figure)
 
 

@@ -28,9 +28,8 @@ def _already_judged(result: Classification, known: HeldOutScores) -> Predictions
         result.problem.seeds.subset(known.seeds),
         result.recipe.parameters.min_confidence,
     )
-    return replace(
-        by_probabilities(tested, known.scores, least), trial=known.groups[np.argsort(tested.nodes)]
-    )
+    found = by_probabilities(tested, known.scores, least, result.fit.bound)
+    return replace(found, trial=known.groups[np.argsort(tested.nodes)])
 
 
 def _judged_afresh(result: Classification) -> Predictions | None:

@@ -31,6 +31,7 @@ from graphreg_cli.runtime.journal import Journal, Notice
 from graphreg_cli.validation.estimate import FEWEST_TO_ESTIMATE, reweighted
 from graphreg_cli.validation.intervals import from_seeds
 from graphreg_cli.validation.quality import Predictions
+from graphreg_cli.validation.trade_offs import TradeOffs
 
 
 @dataclass(frozen=True)
@@ -166,7 +167,11 @@ def _page(
     )
     compared = comparison.methods[:-1] if comparison and trust else []
     by_truth, estimate = bool(comparison and not comparison.design.folds), result.fit.estimate
-    random_seed = result.recipe.parameters.random_seed
+    parameters = result.recipe.parameters
+    random_seed, flag, max_error = parameters.random_seed, parameters.flag, parameters.max_error
+    cuts = tests.found and TradeOffs.of(tests.found, names, flag, multi_label)
+    if cuts and max((cut.nodes for cut in cuts.answered), default=0) < FEWEST_TO_ESTIMATE:
+        cuts = None
     with charts.house_style():
         return _rendered(
             "page.html",
@@ -190,7 +195,11 @@ def _page(
             alike=alike,
             confusion=tables.confusion(found, legend) if found and not multi_label else None,
             reliability=trust and charts.reliability(trust.reliability),
-            coverage=trust and charts.coverage(trust.coverage),
+            cuts=cuts,
+            errors=cuts and charts.errors(cuts.answered, None if flag else max_error),
+            precision=cuts
+            and cuts.flag
+            and charts.precision(cuts.flagged, max_error if flag else None),
             convergence=charts.convergence(result.fit.convergence),
             learning=charts.learning({m.name: m.learning_curve for m in compared}),
             doubtful=tables.least_certain(result, legend),

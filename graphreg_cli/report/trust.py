@@ -12,8 +12,6 @@ from graphreg_cli.validation.quality import Predictions
 
 FEWEST_IN_A_BIN = 12
 MOST_BINS = 10
-FEWEST_COVERED = 5
-MOST_CUTS = 200
 
 
 @dataclass
@@ -72,9 +70,6 @@ class Trust:
     guessing: float
     """The accuracy of giving every node the commonest class."""
     reliability: Shares
-    coverage: Shares
-    cuts: Floats
-    """For each point of `coverage`, the lowest confidence that it keeps."""
     rare: Rare | None
 
     @classmethod
@@ -94,13 +89,11 @@ class Trust:
         weights, dominant = found.worth[kept], None if multi_label else found.dominant
         commonest = (weights * (np.diff(truth.indptr) == 1) @ truth).max()
 
-        # Both charts cut the sorted nodes only where the confidence changes, because no threshold
-        # could separate nodes of equal confidence.
+        # A bin ends only where the confidence changes, or the nodes' order would sway it.
         ends = np.r_[np.flatnonzero(np.diff(confidence)) + 1, len(kept)]
         hits, mass = np.r_[0, np.cumsum(right)], np.r_[0, np.cumsum(confidence)]
         bins = np.clip(len(kept) // FEWEST_IN_A_BIN, 2, MOST_BINS)
         edges = np.r_[0, _evenly_spaced(ends, len(kept) // bins, bins)]
-        cuts = _evenly_spaced(ends, max(FEWEST_COVERED, len(kept) // 20), MOST_CUTS)
         sizes, tested = np.diff(edges), len(found.answered)
         accuracy = (1 - lone) * np.average(right, weights=weights)
         return cls(
@@ -112,8 +105,6 @@ class Trust:
             interval(accuracy, effective_count(weights)),
             (1 - lone) * commonest / weights.sum(),
             Shares.of(np.diff(mass[edges]) / sizes, np.diff(hits[edges]), sizes),
-            Shares.of(cuts / tested, hits[cuts], cuts),
-            confidence[cuts - 1],
             None if dominant is None else Rare.of(found, dominant, interval),
         )
 
@@ -126,15 +117,6 @@ class Trust:
         if self.rare:
             low = min(low, self.rare.least_f1)
         return "strong" if low >= 0.85 else "fair" if low >= 0.6 else "weak"
-
-    @property
-    def surer_half(self) -> tuple[float, float, float] | None:
-        """The threshold, coverage and accuracy of the surer half, if it beats all the labels."""
-        curve = self.coverage
-        half = np.searchsorted(curve.x, curve.x[-1] / 2)
-        if curve.intervals[0, half] <= curve.accuracy[-1]:
-            return None
-        return self.cuts[half], curve.x[half], curve.accuracy[half]
 
 
 def _evenly_spaced(ends: Ints, first: int, count: int) -> Ints:

@@ -46,6 +46,8 @@ JOBS = {
     "trees": (EVERYTHING, Classes(seeds_of(range(200), TRUTH[:200])), Recipe()),
     "a table": (TABLE, Classes(SEEDS), Recipe()),
     "priors": (EDGES, Classes(SEEDS, np.array([0.6, 0.2, 0.2])), Recipe()),
+    "a bound": (EDGES, Classes(SEEDS), Recipe("auto", Parameters(max_error=0.3))),
+    "alerts": (EDGES, Classes(SEEDS), Recipe("poisson", Parameters(max_error=0.4, flag="c0001"))),
     "label sets": (EDGES, LabelSets(seeds_of([*range(60), 0], [*TRUTH[:60], 1])), Recipe()),
     "a ranking": (EVERYTHING, MEMBERS, Recipe()),
     "a ranking by poisson": (EDGES, MEMBERS, Recipe("poisson")),

@@ -46,7 +46,9 @@ def test_a_methods_figures_are_those_of_evaluate(method, options):
     evaluation = run_job(evaluate, GRAPH, SEEDS, method=method, curve=False, **options)
     report = Page(page(result, ORIGIN))
     assert report.tested_and_right == (45, evaluation.predictions[method].right.sum())
-    assert len(report.images["confidence"]) == 2 and len(report.images["solver"]) == 1
+    # These priors make the other classes rare among the unlabelled nodes, so precision is drawn.
+    assert len(report.images["confidence"]) == 2 + ("priors" in options)
+    assert len(report.images["solver"]) == 1
 
 
 def test_a_tuned_parameter_is_held_still_and_owned_up_to():
@@ -128,7 +130,7 @@ def test_a_class_that_a_good_total_hides_is_named():
     assert "Missed more often than found: c0002" in page_of(graph, seeds).text("trust")
 
 
-def test_reliability_and_coverage_by_hand():
+def test_reliability_by_hand():
     # Ten sure and right, twenty half right, ten doubtful with one right, and ten blank.
     confidence = np.repeat([0.9, 0.5, 0.2, 0.0], [10, 20, 10, 10])
     chosen = np.r_[[0] * 20, [1] * 10, 0, [1] * 9]
@@ -136,8 +138,6 @@ def test_reliability_and_coverage_by_hand():
     truth, given = membership(rows, zeros, (50, 2)), membership(rows[:40], chosen, (50, 2))
     trust = Trust.of(Predictions(truth, given, confidence, np.empty((50, 0)), zeros))
     assert (trust.tested, trust.answered, trust.accuracy) == (50, 40, 21 / 40)
-    assert trust.coverage.x == pytest.approx([0.2, 0.6, 0.8])
-    assert trust.coverage.accuracy == pytest.approx([1, 20 / 30, 21 / 40])
     assert trust.reliability.x == pytest.approx([19 / 30, 0.2])
     assert trust.reliability.accuracy == pytest.approx([20 / 30, 0.1])
 
