@@ -30,8 +30,7 @@ def review(result: Classification | Ranking) -> None:
         problem.journal.advise("untypical-seeds", fit.estimate.advice)
     # A bound changes the classes' shares on purpose, so they are judged without it.
     verdict = decide(fit) if fit.bound else result.verdict
-    if not (fit.bound and fit.bound.reason):
-        _check_labelled(result)
+    _check_labelled(result)
     if any(notice.code == "unlike-seeds" for notice in problem.journal.warnings):
         return  # That is the cause of any odd shares, and no option would cure it.
     if problem.target.priors is not None:
@@ -87,7 +86,9 @@ def _check_labelled(result: Classification) -> None:
             "every node is a seed, so none was predicted; if a class means no label, name it"
             f" (--unlabelled {commonest}, say), and to check the labels use audit or evaluate",
         )
-    elif not predicted and not any(notice.code == "unreachable" for notice in journal.warnings):
+    elif not predicted and not {"unreachable", "unproved-bound"} & {
+        notice.code for notice in journal.warnings
+    }:
         cause = "no seed reaches the other nodes; label a node in each component"
         if uncertain and len(result.fit.undecided):
             cause = "rounding error hides the best classes; try another --method"

@@ -43,7 +43,7 @@ def fit_bound(fit: Fit, refit: Callable[[Problem], Fit], parameters: Parameters)
         held_out, strength = _tested(fit, folds, refit, flag)
         estimate = estimate_accuracy(seeds, held_out, shares)
     if not held_out or not len(held_out.seeds):
-        return _too_few(bound, 0)
+        return _too_few(bound, "none")
 
     classes, untested = seeds.classes[held_out.seeds], float(seeds.alone.mean())
     wrong = classes != seeds.names.index(flag) if flag else ~held_out.right(seeds)
@@ -55,7 +55,7 @@ def fit_bound(fit: Fit, refit: Callable[[Problem], Fit], parameters: Parameters)
         kept &= lots / HASH_LIMIT < weights / weights.max()
     bound = replace(bound, held_out=int(kept.sum()))
     if (usable := np.sum(kept & ~wrong if flag else kept)) < fewest_tests(max_error):
-        return _too_few(bound, int(usable))
+        return _too_few(bound, f"{usable:,}" + " in the shares of --priors" * (shares is not None))
     if estimate and estimate.typical is False:
         return replace(bound, reason=UNTYPICAL)
     if not flag:
@@ -85,11 +85,11 @@ def withdrawn_if_changed(fit: Fit) -> Fit:
     return fit
 
 
-def _too_few(bound: Bound, usable: int) -> Bound:
+def _too_few(bound: Bound, usable: str) -> Bound:
     needed, kind = fewest_tests(bound.max_error), f" of {shown(bound.flag)}" if bound.flag else ""
     reason = (
         f"that takes at least {needed:,} held-out seeds{kind}, even with no error, and there are"
-        f" {usable:,}; label more nodes, or raise --max-error"
+        f" {usable}; label more nodes, or raise --max-error"
     )
     return replace(bound, needed=needed, reason=reason)
 

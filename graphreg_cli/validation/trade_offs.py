@@ -57,14 +57,14 @@ class TradeOffs:
 
 def _cuts(strength: Floats, right: Mask, worth: Floats, lengths: Floats) -> list[Cut]:
     """The shortest tops with at least these lengths. A strength of -inf is in none."""
-    order, possible = tops(strength)
+    order, possible = tops(strength.astype(np.float32))  # rounding error must split no tie
 
     def cut(length: int) -> Cut:
         top = order[:length]
         precision = float(np.average(right[top], weights=worth[top]))
         interval = wilson(precision, effective_count(worth[top]))
         share = float(worth[top].sum() / worth.sum())
-        return Cut(float(strength[top[-1]]), length, share, precision, interval)
+        return Cut(float(strength[top].min()), length, share, precision, interval)
 
     chosen = np.isin(np.arange(len(possible)), np.searchsorted(possible[:-1], lengths))
     return [*map(cut, possible[chosen].tolist())]
