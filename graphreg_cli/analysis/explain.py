@@ -6,13 +6,14 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
-from graphreg_cli.analysis.columns import ColumnLead, by_column
+from graphreg_cli.analysis.columns import ColumnLead, by_column, in_words
 from graphreg_cli.analysis.order import alphabetical, tie_broken
 from graphreg_cli.analysis.paths import Paths
+from graphreg_cli.analysis.reasons import Reasons
 from graphreg_cli.data.target import Members
-from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.methods import directed, smooth2
 from graphreg_cli.methods.linear import ALPHAS, contributions
+from graphreg_cli.model.engine import Answer
 from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
 from graphreg_cli.solvers.diffusion import Coupling
 from graphreg_cli.solvers.marching import FAINTEST
@@ -64,8 +65,9 @@ class Attribution:
 
 
 class Explainer:
-    def __init__(self, fit: Fit) -> None:
-        self.problem, self.fit = (problem := fit.problem), fit
+    def __init__(self, answer: Answer) -> None:
+        self.problem, self.fit = (problem := answer.problem), answer.fit
+        self.reasons = Reasons(answer)
         self.places = alphabetical(problem.graph.ids.take(to_arrow(problem.seeds.nodes)))
         self.has_path = problem.seeded(problem.backend.components())
         self._paths = cache(partial(Paths, problem))
@@ -117,14 +119,17 @@ class Explainer:
         self, node: int, classes: Ints, top: int
     ) -> tuple[list[ChannelLead], list[ColumnLead]]:
         """What each channel, and each column, adds for the first class against the last, if any."""
-        signs = np.zeros((len(self.problem.explained), len(self.problem.seeds.names)))
-        signs[(row := self.problem.explained.index(node)), classes[-1]] = -1
-        signs[row, classes[0]] = 1
-        leads = [
-            ChannelLead(c.name, c.meaning, float(np.vdot(c.logits, signs)))
-            for c in self.fit.channels
-        ]
-        return sorted(leads, key=lambda c: -abs(c.lead)), by_column(self.fit.columns, signs, top)
+        nodes, signs, at = (
+            np.array([node]),
+            np.zeros((1, len(self.problem.seeds.names))),
+            np.zeros(1, int),
+        )
+        signs[0, classes[-1]], signs[0, classes[0]] = -1, 1
+        each = zip(self.fit.channels, self.reasons.channel_leads(nodes, signs), strict=True)
+        leads = [ChannelLead(c.name, c.meaning, float(lead[0])) for c, lead in each]
+        parts = self.reasons.effects(nodes, signs).columns
+        columns = by_column(parts, top, lambda part: next(in_words(self.problem, part, nodes, at)))
+        return sorted(leads, key=lambda c: -abs(c.lead)), columns
 
     def _by_stand_in(self, node: int) -> Attribution:
         """A linear method's shares: of the first that agrees on the best class, if one does."""

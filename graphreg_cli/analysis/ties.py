@@ -1,12 +1,23 @@
-"""Whom each relation links a node to."""
+"""Whom each relation links a node to, and which of those links speak for its answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from graphreg_cli.data.dataset import local
+from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.methods import smooth2
+from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.runtime.arrays import Floats, Ints, inverse_root, ratio, to_arrow
+from graphreg_cli.validation.hashing import HASH_LIMIT, id_hashes
+
+SEED, GO_BETWEEN, FARTHER = KINDS = range(3)
+"""A link leads to a seed of the node's class, to a node that is linked to one, or to another."""
 
 
 @dataclass(frozen=True)
@@ -36,3 +47,115 @@ def ties_of(problem: Problem, node: int, classes: Sequence[int]) -> list[Ties]:
         by_class = {seeds.names[number]: int(counts[number]) for number in classes}
         found.append(Ties(name, weights.get(name, 1.0), name in apart, len(linked), by_class))
     return found
+
+
+class Cause(NamedTuple):
+    leads: Floats
+    """What it adds for each of some nodes."""
+    words: Callable[[Ints], Iterable[str]]
+    """For those at these positions."""
+
+
+class Links:
+    """A linear method's score is a sum over a node's links, so each link has its part in it.
+
+    Where nearness is measured in another way, the parts are those of `smooth2`.
+    """
+
+    def __init__(self, fit: Fit) -> None:
+        self.fit, self.problem, self.graph = fit, (problem := fit.problem), problem.graph
+        seeds, scores, self.all = problem.seeds, fit.scores, problem.backend.rows("both")
+        if (fit.blend or fit.settings.gamma is not None) and len(seeds) and self.all.nnz:
+            scores = smooth2.fit(problem.trial(seeds), Parameters()).scores
+        self.nearness = scores * inverse_root(problem.backend.degrees("both"))[:, None]
+        if fit.blend:  # it does not favour a class for its number of seeds
+            self.nearness = (
+                self.nearness * ratio(scores.any(axis=1).sum(), self.nearness.sum(axis=0)) - 1
+            )
+        self.known = np.zeros(scores.shape, np.float32)
+        self.known[seeds.nodes, seeds.classes] = 1
+        self.relations = {"": self.all}
+        if len(problem.dataset.relations) > 1:
+            graphs = {name: local(edges) for name, edges in problem.dataset.relations.items()}
+            weighed = {
+                r.name: r.apply(graphs[r.name]) for r in problem.choice.relations if r.strength
+            }
+            self.relations = {
+                f" by {name}": g.weights + g.weights.T if g.directed else g.weights
+                for name, g in (weighed or graphs).items()
+            }
+        self.beside = {by: w.sign().astype("f") @ self.known for by, w in self.relations.items()}
+        """How many seeds of each class a relation links each node to."""
+        self.lots = id_hashes(self.graph, np.arange(self.graph.size), 0) / HASH_LIMIT
+        """They settle a tie between two links."""
+
+    def causes(self, nodes: Ints, signs: Floats, leads: Floats) -> Iterator[Cause]:
+        """Share these leads among each relation's kinds of link."""
+        classes, rivals, found = signs.argmax(axis=1), signs.argmin(axis=1), []
+        for by, w in self.relations.items():
+            links = w[nodes].tocoo()
+            ends, own, rival = links.col, classes[links.row], rivals[links.row]
+            is_seed = self.known[ends, own] > 0
+            support = self.nearness[ends, own] - self.nearness[ends, rival] * (own != rival)
+            # A dead end only gives the node its own score back.
+            support = links.data * support.clip(0) * (is_seed | (np.diff(w.indptr)[ends] > 1))
+            beside = self.beside[by][ends, own]
+            kinds = np.where(is_seed, SEED, np.where(beside > 0, GO_BETWEEN, FARTHER))
+            for kind in KINDS:
+                kept = np.flatnonzero((kinds == kind) & (is_seed | (support > 0)))
+                cells = support[kept], (links.row[kept], ends[kept])
+                found.append((by, kind, csr_array(cells, links.shape)))
+        sums = [parts.sum(axis=1) for *_, parts in found]
+        total = np.sum(sums, axis=0)
+        for (by, kind, parts), part in zip(found, sums, strict=True):
+            yield Cause(leads * ratio(part, total), partial(self._words, by, kind, parts, classes))
+        way = "is tied by longer paths to" if self.problem.dataset.has_edges else "is like"
+        yield Cause(
+            leads * (total == 0), lambda at: (f"{way} {self._seeds(c)}" for c in classes[at])
+        )
+
+    def counts(self, nodes: Ints) -> Iterator[str]:
+        return (
+            f"has {n:,} link" + "s" * (n != 1) for n in np.diff(self.all.indptr)[nodes].tolist()
+        )
+
+    def mixes(self, nodes: Ints) -> Iterator[str]:
+        """The class that stands out most among each one's neighbours."""
+        counts, seeds = self.all[nodes].sign() @ self._winners, self.problem.seeds
+        for row, c in zip(
+            counts.tolist(), (counts / (1 + seeds.counts)).argmax(axis=1), strict=True
+        ):
+            some = f"{row[c]:,.0f} of its {sum(row):,.0f} links with likely {seeds.names[c]} nodes"
+            yield f"has {some if row[c] else 'no links'}"
+
+    @cached_property
+    def _winners(self) -> Floats:
+        return np.eye(len(self.problem.seeds.names), dtype="f")[self.fit.leaders.winner]
+
+    def _words(
+        self, by: str, kind: int, parts: csr_array, classes: Ints, at: Ints
+    ) -> Iterator[str]:
+        """The strongest link is named."""
+        parts, classes, is_table = parts[at], classes[at], not self.problem.dataset.has_edges
+        counts = np.diff(parts.indptr)
+        parts.data = parts.data * (1 + 1e-5 * self.lots[parts.indices])
+        strongest = np.repeat(np.maximum.reduceat(parts.data, parts.indptr[:-1]), counts)
+        ends = np.maximum.reduceat(parts.indices * (parts.data == strongest), parts.indptr[:-1])
+        ids, linked = self.graph.ids.take(to_arrow(ends)).to_pylist(), f"is linked{by} to"
+        linked, again = ("is like", "like") if is_table else (linked, "linked to")
+        numbers = ends < self.graph.via, counts, classes, self.beside[by][ends, classes].astype(int)
+        for name, is_via, count, c, beside in zip(ids, *(x.tolist() for x in numbers), strict=True):
+            if is_via:
+                others = self._seeds(c, beside) if beside else f"nodes near {self._seeds(c)}"
+                yield f"shares {name.replace(':', ' ', 1)} with {others}"
+            elif kind == SEED:
+                yield f"{linked} {self._seeds(c, count)}{', such as' if count > 1 else ','} {name}"
+            elif kind == GO_BETWEEN:
+                yield f"{linked} {name}, which is {again} {self._seeds(c, beside)}"
+            else:
+                yield f"{linked} {name}, which is near {self._seeds(c)}"
+
+    def _seeds(self, number: int, count: int = 0) -> str:
+        names = self.problem.seeds.names
+        kind = f"{names[number]} node" if len(names) > 1 else "member"
+        return f"{count:,} " * bool(count) + f"known {kind}" + "s" * (count != 1)

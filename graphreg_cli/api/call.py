@@ -20,9 +20,10 @@ from graphreg_cli.io.readers.habits import Habits
 from graphreg_cli.io.readers.load import Loaded, load
 from graphreg_cli.io.source import InMemory
 from graphreg_cli.io.writers.summary import summarise
-from graphreg_cli.model.prediction import Prediction
+from graphreg_cli.jobs.predict import table_of
+from graphreg_cli.model.engine import Answer as Prediction
 from graphreg_cli.options.declaration import build
-from graphreg_cli.options.jobs import JobOptions
+from graphreg_cli.options.jobs import AnswerOptions, JobOptions
 from graphreg_cli.options.running import Running
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.threads import set_thread_count, thread_count
@@ -108,9 +109,9 @@ class Call(Generic[Own]):
 
     def answer_frame(self, answer: Prediction) -> pd.DataFrame:
         """The frame of labels or of ranks."""
-        table = answer.as_table(
-            getattr(self.options, "scores", True), getattr(self.options, "n", None)
-        )
+        assert isinstance(self.options, AnswerOptions)
+        with self.threads():
+            table = table_of(answer, self.options, self.journal)
         frame = self.frame(table, "label")
         if sets := getattr(answer, "sets", None):
             classes, members = (

@@ -111,7 +111,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             X = validate_data(self, X, reset=False, ensure_all_finite=finite, **_POINTS)
         if vote := getattr(self, "_vote", None):  # the neighbours' vote in a pickle of format 1
             return np.asarray(vote.predict(X.toarray() if issparse(X) and not self._sparse else X))
-        return self._model.score_rows(self._attributes(X))[:, self._order].clip(0, 1)
+        return self._model.score_rows(self._attributes(X)).scores[:, self._order].clip(0, 1)
 
     def predict(self, X: Any) -> NDArray[Any]:
         winners = self.predict_proba(X).argmax(axis=1)

@@ -8,13 +8,11 @@ import numpy as np
 import pandas as pd
 
 from graphreg_cli.api.call import Call, with_keywords_of
-from graphreg_cli.api.model import Model
+from graphreg_cli.api.model import Model, explained
 from graphreg_cli.api.result import Result
-from graphreg_cli.errors import UsageError
 from graphreg_cli.jobs.audit import audit as audit_job
 from graphreg_cli.jobs.cluster import cluster as cluster_job
 from graphreg_cli.jobs.evaluate import evaluate as evaluate_job
-from graphreg_cli.jobs.explain import explain as explain_job
 from graphreg_cli.jobs.predict import predict
 from graphreg_cli.jobs.saved import kept
 from graphreg_cli.jobs.suggest import suggest as suggest_job
@@ -94,17 +92,7 @@ def explain(
     `columns` names the columns and words that counted for the one class against the other.
     With `seeds` in place of labels it explains the node's rank.
     """
-    one = isinstance(node, str | bytes | tuple | frozenset) or not isinstance(node, Iterable)
-    wanted = (node,) if one else tuple(node)  # type: ignore[arg-type]
-    if not wanted:
-        raise UsageError("there is nothing to explain; give at least one node")
-    call = Call(ExplainOptions, keywords, edges=edges, labels=labels, node=wanted)
-
-    def spelt(options: ExplainOptions) -> ExplainOptions:
-        """Only once the graph is read, so that 1.0 finds a node that it calls 1."""
-        return replace(options, node=tuple(call.ids.of_each(wanted).to_pylist()))
-
-    answer = call.run(lambda loaded, options, journal: explain_job(loaded, spelt(options), journal))
+    call, answer = explained(edges, labels, node, keywords)
     return call.result(call.frame(answer.as_table(), "label", "class"), answer.as_summary())
 
 

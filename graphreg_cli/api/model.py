@@ -1,14 +1,19 @@
 """A fitted model, as a Python caller holds it."""
 
 import os
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from graphreg_cli.api.call import Call, with_keywords_of
 from graphreg_cli.api.result import Result
+from graphreg_cli.errors import UsageError
 from graphreg_cli.io.model_file import SavedModel, read_model, write_model
+from graphreg_cli.io.readers.load import load
 from graphreg_cli.io.writers.atomic import Outputs
+from graphreg_cli.jobs.explain import Explanation, explain
 from graphreg_cli.jobs.saved import applied, load_for, sections
-from graphreg_cli.options.jobs import PredictOptions
+from graphreg_cli.options.jobs import ExplainOptions, PredictOptions
 
 
 class Model:
@@ -32,11 +37,37 @@ class Model:
         result.model = self
         return result
 
+    def explain(
+        self, edges: Any = None, labels: Any = None, *, node: Any, **keywords: Any
+    ) -> Result:
+        """As the function `explain`, but with this model and no fit."""
+        call, answer = explained(edges, labels, node, keywords, self)
+        return call.result(call.frame(answer.as_table(), "label", "class"), answer.as_summary())
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file that `load_model` and `graphreg predict` read."""
         with Outputs({"path": os.fsdecode(path)}, []) as outputs:
             write_model(self._saved, outputs["path"])
             outputs.publish()
+
+
+def explained(
+    edges: Any, labels: Any, node: Any, keywords: dict[str, Any], model: Model | None = None
+) -> tuple[Call[ExplainOptions], Explanation]:
+    one = isinstance(node, str | bytes | tuple | frozenset) or not isinstance(node, Iterable)
+    wanted, saved = (node,) if one else tuple(node), model._saved if model else None
+    if not wanted:
+        raise UsageError("there is nothing to explain; give at least one node")
+    habits = saved.habits if saved else None
+    call = Call(ExplainOptions, keywords, habits, edges=edges, labels=labels, node=wanted)
+    with call.threads():
+        inputs, journal = call.inputs, call.journal
+        call.loaded = load_for(saved, inputs, journal) if saved else load(inputs, journal)
+        # Ids are spelt once the graph is read, so that 1.0 finds a node that it calls 1.
+        options = replace(call.options, node=tuple(call.ids.of_each(wanted).to_pylist()))
+        answer = explain(call.loaded, options, journal, saved)
+    call.classes.prefer(model._classes if model else {})
+    return call, answer
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

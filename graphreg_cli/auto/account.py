@@ -1,6 +1,7 @@
 """What `auto` says about its own answer."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from graphreg_cli.auto.evidence import Evidence
 from graphreg_cli.auto.hypotheses import LIKENESS
 from graphreg_cli.data.target import Seeds, Target
 from graphreg_cli.fitting.fit import ChannelPart, HeldOutScores, Reliance
+from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.runtime.rowwise import centred
 from graphreg_cli.validation.estimate import shortage
 
@@ -41,18 +43,28 @@ def reliance(
     )
 
 
-def channel_parts(average: BlendAverage, rows: Evidence, target: Target) -> Iterator[ChannelPart]:
+def channel_parts(
+    average: BlendAverage, rows: Evidence, usual: Evidence, target: Target
+) -> Iterator[ChannelPart]:
     """Each channel's part in some nodes' logits. Together they give the nodes' scores."""
-    logits = rest = average.mean([blend.logits(rows) for blend in average.blends])
+
+    def by_traits(evidence: Evidence) -> Any:
+        each = zip(average.shares, average.blends, strict=True)
+        return sum(share * b.part(name, evidence[name]) for share, b in each for name in b.matrices)
+
     for channel in average.channels:
-        if weight := average.weight(channel.name):
-            yield ChannelPart(channel.name, channel.meaning, part := weight * rows[channel.name])
-            rest = rest - part
+        if weight := average.weight(name := channel.name):
+            yield ChannelPart(name, channel.meaning, weight * rows[name], weight * usual[name])
     if any(blend.matrices for blend in average.blends):
         meaning = "each class's own rule for degrees and for the classes around it"
-        yield ChannelPart("class_rules", meaning, rest)
+        yield ChannelPart("class_rules", meaning, by_traits(rows), by_traits(usual))
+    logits = average.mean([blend.logits(rows) for blend in average.blends])
+    yield from averaging(average, average.scores(rows, target), logits)
+
+
+def averaging(average: BlendAverage, scores: Floats, logits: Floats) -> Iterator[ChannelPart]:
+    """A score is a mean of probabilities, and the channels' parts add up to a mean of logits."""
     if len(average.blends) > 1:
-        # The score is a mean of probabilities, and the parts above add up to a mean of logits.
-        given = np.log(np.maximum(average.scores(rows, target), np.finfo(float).tiny))
+        given = np.log(np.maximum(scores, np.finfo(float).tiny))
         meaning = "the averaging of several blends of the evidence"
         yield ChannelPart("averaging", meaning, centred(given - logits))

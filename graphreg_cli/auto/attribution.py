@@ -1,12 +1,9 @@
-"""Which columns and words counted for a node: what each channel loses when one is taken away.
+"""What each column and word adds to some nodes' logits, beside those of an average row."""
 
-A number or a category is replaced by the table's mean, and a word is left out. Boosted trees
-give their Shapley values instead.
-"""
-
-from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+from operator import attrgetter
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,109 +12,144 @@ from graphreg_cli.auto.averaging import BlendAverage
 from graphreg_cli.auto.channel import SeededGraph
 from graphreg_cli.auto.channels.trees import TREES, feature_effects
 from graphreg_cli.auto.learning import sparse_scores
-from graphreg_cli.auto.prepared import PreparedGraph
-from graphreg_cli.auto.views import View, centring, rows_of_nodes, table_of
+from graphreg_cli.auto.prepared import Statistics
+from graphreg_cli.auto.slopes import slopes, slopes_of
+from graphreg_cli.auto.views import (
+    ALPHA,
+    Centring,
+    View,
+    around,
+    centring,
+    features,
+    own,
+    rows_of_nodes,
+    smoothed,
+    table_of,
+)  # fmt: skip
+from graphreg_cli.data.attributes import Column
+from graphreg_cli.data.target import Target
 from graphreg_cli.encoding.table import Encoded
 from graphreg_cli.encoding.words import Words
-from graphreg_cli.fitting.fit import ColumnPart
-from graphreg_cli.runtime.arrays import Floats, Ints
-
-MOST_SOURCES = 200
+from graphreg_cli.fitting.fit import ColumnPart, Effects
+from graphreg_cli.runtime.arrays import Floats, Ints, ratio
 
 
-class Source(NamedTuple):
-    column: str
-    term: str | None
-    """A word or a category."""
-    of_neighbours: bool
+@dataclass
+class Attribution:
+    """For some rows of a table. -1 stands for a node that has no row."""
 
+    average: BlendAverage
+    statistics: Statistics
+    target: Target
+    table: Encoded
+    rows: Ints
+    signs: Floats
+    _linear: list[tuple[Floats, Floats]] = field(default_factory=list)
+    """Pairs whose product is a slope for each row and each sparse feature."""
 
-def column_parts(average: BlendAverage, seeded: SeededGraph, nodes: Ints) -> Iterator[ColumnPart]:
-    """The columns and words that count most for each of these nodes, over all channels."""
-    parts = defaultdict[Source, Floats](lambda: np.zeros((len(nodes), seeded.y.shape[1])))
-    in_trees = [*_tree_effects(seeded, nodes)] if len(nodes) and average.weight(TREES.name) else []
-    for at, node in enumerate(nodes.tolist()):
-        totals = _effects(average, seeded, node)
-        for source, effects in in_trees:
-            totals[source] = totals.get(source, 0) + average.weight(TREES.name) * effects[at]
-        for source in sorted(totals, key=lambda s: -np.abs(totals[s]).max())[:MOST_SOURCES]:
-            parts[source][at] = totals[source]
-    return (ColumnPart(*source, logits) for source, logits in parts.items() if logits.any())
+    def slopes(self, view: View, x: Floats) -> Floats:
+        """Through all the channels of one view, whose features are `x`."""
+        total, target, sparse = np.zeros_like(x), self.target, self.table.sparse[self.rows]
+        for name in (channel.name for channel in self.average.channels if channel.view is view):
+            if not (fitted := self.statistics[name]):
+                continue
+            regressor = fitted.regressor
+            raw = regressor(x) + sparse_scores(regressor, sparse)
+            ends = raw.astype(float), regressor(np.zeros_like(x[:1])).astype(float)
+            given = [target.standardised(target.contrasts(end), fitted.scale) for end in ends]
+            rise, run = (np.abs(((a - b) * self.signs).sum(axis=1)) for a, b in (given, ends))
+            signs = self.average.weight(name) * ratio(rise, run)[:, None] * self.signs
+            total += slopes(regressor, x, raw, signs := signs.astype(x.dtype))
+            if (coefficients := getattr(regressor, "sparse", None)) is not None:
+                self._linear.append((signs, coefficients))
+        return total
 
-
-def _tree_effects(seeded: SeededGraph, nodes: Ints) -> Iterator[tuple[Source, Floats]]:
-    """A component may mix several columns, so only dense features are traced back."""
-    table = table_of(seeded.graph)
-    for feature, of_neighbours, effects in feature_effects(seeded, nodes):
-        if feature < table.dense.shape[1]:
-            span = next(span for span in table.encoder.spans if feature < span.stop)
-            yield Source(table.columns[span.column].name, None, of_neighbours), effects
-
-
-def _effects(average: BlendAverage, seeded: SeededGraph, node: int) -> dict[Source, Floats]:
-    graph, totals = seeded.graph, dict[Source, Floats]()
-    for view in filter(None, dict.fromkeys(channel.view for channel in average.channels)):
-        table, centre = table_of(graph), centring(graph, view)
-        shares = _shares_of_rows(graph, view, node)
-        sources, removed = _sources(table, shares, rows_of_nodes(graph)[node])
-        whole = np.r_[shares @ table.dense[:, : centre.dense], shares @ table.components]
-        reduced = removed[:, table.encoder.unreduced :] @ table.encoder.components.directions
-        rows = centre(
-            (whole - np.hstack([removed[:, : centre.dense].toarray(), reduced])).astype("f")
+    def own_parts(self, centre: Centring, x: Floats, slopes: Floats) -> Iterator[ColumnPart]:
+        """A component's slope is passed back to the features that it is made of."""
+        table, count, has_row = self.table, centre.dense, (self.rows >= 0)[:, None]
+        lengths = np.linalg.norm(table.components[self.rows] - centre.mean[count:], axis=1)
+        through = slopes[:, count:] * ratio(centre.components.length, lengths).astype("f")[:, None]
+        reduced = table.encoder.unreduced
+        of_dense, of_sparse = np.split(centre.components.directions, [count - reduced])
+        dense = slopes[:, :count] * x[:, :count]
+        dense[:, reduced:] += through @ of_dense.T * x[:, reduced:count]
+        sparse = csr_array(table.sparse[self.rows] * has_row)
+        left, right = map(np.hstack, zip((through, of_sparse), *self._linear, strict=True))
+        for row, (start, stop) in enumerate(pairwise(sparse.indptr.tolist()) if sparse.nnz else ()):
+            sparse.data[start:stop] *= right[sparse.indices[start:stop]] @ left[row]
+        # The components are measured from their mean, which a row's features make up for by size.
+        squares, mean = (
+            table.sparse[self.rows].power(2),
+            centre.components.mean + centre.mean[count:],
         )
-        for name in (channel.name for channel in average.channels if channel.view is view):
-            if fitted := seeded.statistics[name]:
-                sparse = sparse_scores(fitted.regressor, shares @ table.sparse)
-                sparse = sparse - sparse_scores(
-                    fitted.regressor, removed[:, table.dense.shape[1] :]
-                )
-                scores = average.weight(name) * fitted.scores(type(seeded.target), rows, sparse)
-                for source, without in zip(sources, scores[1:], strict=True):
-                    totals[source] = totals.get(source, 0) + scores[0] - without
-    return totals
+        sparse -= squares * (has_row * ratio(through @ mean, squares.sum(axis=1))[:, None])
+        yield from self.dense_parts(dense * has_row, x, False)
+        for span, terms in zip(table.encoder.spans, table.terms, strict=True):
+            if span.start >= count and span.stop > span.start:
+                leads = by_term = sparse[:, span.start - count : span.stop - count]
+                if isinstance(terms, Words):
+                    by_term, terms = terms.shared_out(self.rows, leads), terms.names
+                column = table.columns[span.column]
+                yield ColumnPart(column, False, leads.sum(axis=1), terms or (), by_term)
+
+    def dense_parts(self, leads: Floats, x: Floats, of_neighbours: bool) -> Iterator[ColumnPart]:
+        """A category is the node's own, or the one that stands out most around it."""
+        spans = (s for s in self.table.encoder.spans if s.start < s.stop <= leads.shape[1])
+        for at, (first, *more) in (
+            (at, [*some]) for at, some in groupby(spans, attrgetter("column"))
+        ):
+            within = slice(first.start, [first, *more][-1].stop)
+            total, by_term = leads[:, within].sum(axis=1), None
+            if names := getattr(first.encoder, "names", ()):
+                cells = total * (x[:, within].max(axis=1) > 0), x[:, within].argmax(axis=1)
+                by_term = csr_array((*cells, np.arange(len(x) + 1)), (len(x), len(names)))
+            yield ColumnPart(self.table.columns[at], of_neighbours, total, names, by_term)
 
 
-def _sources(table: Encoded, shares: Floats, row: int) -> tuple[list[Source], csr_array]:
-    """The sources in a weighted sum of rows, and each one's features after a row of zeros."""
-    own = shares * (np.arange(len(shares)) == row)
-    found = [*_terms(table, own, False), *_terms(table, shares - own, True)]
-    sources, places, amounts = zip((None, np.zeros(0, int), np.zeros(0)), *found, strict=True)
-    cells = np.concatenate(amounts), np.concatenate(places), np.cumsum([0, *map(len, places)])
-    shape = len(places), table.dense.shape[1] + table.sparse.shape[1]
-    return [*sources[1:]], csr_array(cells, shape, np.float32)
+def effects_of_rows(
+    average: BlendAverage, statistics: Statistics, target: Target, table: Encoded,
+    centre: Centring, x: Floats, rows: Ints, signs: Floats,
+) -> Effects:  # fmt: skip
+    """For rows that are in no graph. `x` has the features of all the table's rows."""
+    attribution, x = Attribution(average, statistics, target, table, rows, signs), x[rows]
+    return Effects([*attribution.own_parts(centre, x, attribution.slopes(own, x))])
 
 
-def _shares_of_rows(graph: PreparedGraph, view: View, node: int) -> Floats:
-    """How much each of the table's rows has in the node's view.
-
-    A random walk is reversible, so the view of the node's own indicator gives them all at once.
-    """
-    backend, degrees = graph.backend, graph.degrees("both")
-    mark = backend.scatter(np.array([node]), np.ones((1, 1), np.float32))
-    shares = backend.get(view(graph, mark))[:, 0]
-    assert graph.dataset.attributes
-    shares = shares * degrees / degrees[node] if degrees[node] else shares
-    return np.asarray(shares[graph.dataset.attributes.nodes], np.float32)
-
-
-def _terms(
-    table: Encoded, shares: Floats, of_neighbours: bool
-) -> Iterator[tuple[Source, Ints, Floats]]:
-    """Splits a weighted sum of the table's rows into each source's features and their amounts."""
-    if not shares.any():
-        return
-    row = np.r_[shares @ table.dense, shares @ table.sparse]
-    for span, terms in zip(table.encoder.spans, table.terms, strict=True):
-        amounts, start = row[span.start : span.stop], span.start
-        column = table.columns[span.column].name
-        if isinstance(terms, Words):
-            split = csr_array(terms.shares(shares) * amounts)
-            split.eliminate_zeros()
-            for word in np.flatnonzero(np.diff(split.indptr)).tolist():
-                own = slice(*split.indptr[word : word + 2])
-                source = Source(column, terms.names[word], of_neighbours)
-                yield source, start + split.indices[own], split.data[own]
-        elif len(present := np.flatnonzero(amounts)):
-            # A category is the node's, or one common around it.
-            term = terms[int(amounts.argmax())] if terms and amounts.max() > 0 else None
-            yield Source(column, term, of_neighbours), start + present, amounts[present]
+def effects_in_graph(
+    average: BlendAverage, seeded: SeededGraph, nodes: Ints, signs: Floats
+) -> Effects:
+    graph, table, centre = seeded.graph, table_of(seeded.graph), centring(seeded.graph, own)
+    rows, count = rows_of_nodes(graph)[nodes], table.encoder.unreduced
+    attribution = Attribution(average, seeded.statistics, seeded.target, table, rows, signs)
+    x = graph.backend.gather(features(graph, own), nodes)
+    own_slopes = attribution.slopes(own, x)
+    by_seeds: Floats | float = 0.0
+    shared = np.r_[:count, centre.dense : x.shape[1]]  # the features that every view has
+    others, usual = np.zeros_like(x), x[:, :count]
+    for view in (
+        view for view in (smoothed, around) if any(c.view is view for c in average.channels)
+    ):
+        z = graph.backend.gather(features(graph, view), nodes)
+        found, usual = attribution.slopes(view, z), z[:, :count]
+        others[:, shared] += found * z
+        if view is smoothed:  # part of this view is the node's own row, and all if it is alone
+            alone = graph.total_links[nodes, None] == 0
+            found *= (
+                np.where(alone, 1, 1 - ALPHA) * centring(graph, view).scale * (rows >= 0)[:, None]
+            )
+            own_slopes[:, shared] += found
+            others[:, shared] -= found * x[:, shared]
+    if (weight := average.weight(TREES.name)) and seeded.statistics["guesser"]:
+        used, of_own, of_means, by_seeds = feature_effects(seeded, nodes, weight * signs)
+        own_slopes[:, used] += slopes_of(of_own, x[:, used])
+        others[:, used] += of_means
+    parts = [*attribution.own_parts(centre, x, own_slopes)]
+    if others.any():
+        others[graph.total_links[nodes] == 0] = 0
+        parts += attribution.dense_parts(others[:, :count], usual, True)
+        # A component may mix several columns, and these are not told apart among the neighbours.
+        spans = (span for span in table.encoder.spans if span.stop > max(count, span.start))
+        if names := [*dict.fromkeys(table.columns[span.column].name for span in spans)]:
+            mixed = Column(" and ".join(names) if len(names) < 4 else "the table", "vector", None)
+            parts.append(ColumnPart(mixed, True, others[:, count:].sum(axis=1)))
+    return Effects(parts, by_seeds)

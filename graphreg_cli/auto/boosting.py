@@ -49,11 +49,12 @@ class Booster:
         return np.column_stack([m.inplace_predict(x, predict_type="margin") for m in _loaded(self)])
 
     def contributions(self, x: Floats) -> Floats:
-        """Each feature's Shapley value, by row, feature and column."""
+        """What the splits on each feature add, by row, feature and column."""
         import xgboost
 
         rows = xgboost.DMatrix(x, nthread=1)
-        return np.dstack([m.predict(rows, pred_contribs=True)[:, :-1] for m in _loaded(self)])
+        each = (m.predict(rows, pred_contribs=True, approx_contribs=True) for m in _loaded(self))
+        return np.dstack([parts[:, :-1] for parts in each])
 
 
 @once

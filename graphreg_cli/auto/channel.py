@@ -65,11 +65,12 @@ class SeededGraph:
         """The transformed rows, at the standard size among the nodes that the seeds reach."""
         target, contrasts = self.target, self.target.contrasts
         x = self.backend.map_rows(lambda rows: contrasts(transform(rows)), x)
-        scale = self.statistics.of(name, lambda: target.scale(*self.graph.moments(x, self._shares)))
+        scale = self.statistics.of(name, lambda: target.scale(*self.graph.moments(x, self.shares)))
         return self.backend.map_rows(partial(target.standardised, scale=scale), x)
 
     @cached_property
-    def _shares(self) -> Block:
+    def shares(self) -> Block:
+        """Each node's weight in a mean over those that the seeds reach."""
         shares = self.connected * 1.0
         shares[self.nodes] = SEED_SHARE
         return self.backend.put((shares / shares.sum())[:, None])

@@ -1,5 +1,6 @@
 """Score nodes with a blend that has been fitted."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,17 +9,17 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from graphreg_cli.auto import account
-from graphreg_cli.auto.attribution import column_parts
+from graphreg_cli.auto.attribution import effects_in_graph, effects_of_rows
 from graphreg_cli.auto.averaging import BlendAverage
 from graphreg_cli.auto.channel import Channel, SeededGraph
-from graphreg_cli.auto.evidence import Evidence, reached, read
+from graphreg_cli.auto.evidence import reached, read
 from graphreg_cli.auto.learning import sparse_scores
 from graphreg_cli.auto.prepared import PreparedGraph, Statistics
 from graphreg_cli.auto.views import own
 from graphreg_cli.backends.protocol import Block
 from graphreg_cli.data.target import Members, Target
 from graphreg_cli.encoding.table import Encoded
-from graphreg_cli.fitting.fit import Fit, Settings
+from graphreg_cli.fitting.fit import ChannelPart, EffectsOf, Fit, RowScores, Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.solvers.leaders import Leaders
@@ -45,18 +46,36 @@ class FittedBlend:
         with steady_rounding(problem):
             return scored(problem, self, seeded)
 
-    def score_rows(self, target: Target, table: Encoded, graph_logits: Floats) -> Floats:
-        """The scores of rows that are in no graph, given the `graph_logits` of rows near them."""
-        blends = self.average.blends
-        logits = np.hsplit(graph_logits, len(blends))
-        for name in (channel.name for channel in self.average.channels if channel.view is own):
-            if fitted := self.of_channels[name]:
-                rows = self.of_graph[own.__name__](np.hstack([table.dense, table.components]))
+    def score_rows(
+        self, target: Target, table: Encoded, graph_logits: Floats, usual: Floats
+    ) -> RowScores:
+        """For rows in no graph, given the `graph_logits` of rows near them, and of all rows."""
+        average, blends, width = self.average, self.average.blends, len(target.seeds.names)
+        logits, centre = np.hsplit(graph_logits, len(blends)), self.of_graph[own.__name__]
+        rows = centre(np.hstack([table.dense, table.components]))
+        nearby, usual = average.mean(logits), average.mean(np.hsplit(usual[None], len(blends)))
+        parts = [ChannelPart("alike_rows", "the fitted rows that are most like it", nearby, usual)]
+        for channel in (channel for channel in average.channels if channel.view is own):
+            if fitted := self.of_channels[name := channel.name]:
                 sparse = sparse_scores(fitted.regressor, table.sparse)
                 evidence = fitted.scores(type(target), rows, sparse)
                 logits = [x + b.part(name, evidence) for x, b in zip(logits, blends, strict=True)]
-        scores = self.average.mean([*map(target.scores, logits)])
-        return self.widened(scores, len(target.seeds.names))
+                parts.append(ChannelPart(name, channel.meaning, average.weight(name) * evidence))
+        scores = average.mean([*map(target.scores, logits)])
+        parts += account.averaging(average, scores, average.mean(logits))
+        effects = partial(effects_of_rows, average, self.of_channels, target, table, centre, rows)
+        return RowScores(
+            self.widened(scores, width),
+            self.widened_parts(parts, width),
+            self.for_its_classes(effects),
+        )
+
+    def widened_parts(self, parts: Iterable[ChannelPart], classes: int) -> tuple[ChannelPart, ...]:
+        wide = partial(self.widened, classes=classes)
+        return (*(replace(p, logits=wide(p.logits), usual=wide(p.usual)) for p in parts),)
+
+    def for_its_classes(self, effects: EffectsOf) -> EffectsOf:
+        return lambda nodes, signs: effects(nodes, signs[:, self.classes])
 
     def widened(self, scores: Floats, classes: int) -> Floats:
         """With a column of zeros for each class that had no seed."""
@@ -87,14 +106,15 @@ def scored(problem: Problem, blend: FittedBlend, seeded: SeededGraph) -> Fit:
     stand_in = dict(zip(copies.tolist(), originals.tolist(), strict=True))
     explained = np.array([stand_in.get(node, node) for node in problem.explained], int)
     is_reached, width = reached(seeded, problem.seeds), len(problem.seeds.names)
-    scores, graph_logits, evidence = _blended(blend.average, seeded, explained)
+    scores, graph_logits, channels = _blended(blend.average, seeded, explained)
     scores[copies] = scores[originals]
     if graph_logits is not None:
         graph_logits[copies] = graph_logits[originals]
     scores[~is_reached] = 0
     scores = blend.widened(scores, width)
-    channels = account.channel_parts(blend.average, evidence, seeded.target)
-    columns = column_parts(blend.average, seeded, explained)
+    effects = None
+    if len(explained) and "encoder" in seeded.graph.statistics:
+        effects = blend.for_its_classes(partial(effects_in_graph, blend.average, seeded))
     return Fit(
         problem,
         scores,
@@ -102,8 +122,8 @@ def scored(problem: Problem, blend: FittedBlend, seeded: SeededGraph) -> Fit:
         is_reached,
         blend.settings,
         seeded.graph.convergence,
-        channels=tuple(replace(p, logits=blend.widened(p.logits, width)) for p in channels),
-        columns=tuple(replace(p, logits=blend.widened(p.logits, width)) for p in columns),
+        channels=blend.widened_parts(channels, width),
+        effects=effects,
         graph_logits=graph_logits,
         blend=blend,
     )
@@ -111,8 +131,8 @@ def scored(problem: Problem, blend: FittedBlend, seeded: SeededGraph) -> Fit:
 
 def _blended(
     average: BlendAverage, seeded: SeededGraph, explained: Ints
-) -> tuple[Floats, Floats | None, Evidence]:
-    """Every node's scores; for a table, its `graph_logits`; and the evidence to be explained."""
+) -> tuple[Floats, Floats | None, list[ChannelPart]]:
+    """Every node's scores; for a table, its `graph_logits`; and the channels' parts."""
     backend, link, is_table = (
         seeded.backend,
         seeded.target.scores,
@@ -120,7 +140,11 @@ def _blended(
     )
     totals = [backend.zeros(seeded.y) for _ in average.blends]
 
+    usual = {}
+
     def add(channel: Channel, block: Block) -> None:
+        if len(explained):
+            usual[channel.name] = seeded.graph.moments(block, seeded.shares)[:1]
         for blend, total in zip(average.blends, totals, strict=True):
             if channel.name in blend.weights:
                 backend.combine(blend.weights[channel.name], block, 1, total)
@@ -138,7 +162,8 @@ def _blended(
         lambda *rows: average.mean([link(x.astype(float)) for x in rows]), *totals
     )
     del totals[:]
-    return backend.get(scores), graph_logits, evidence
+    parts = account.channel_parts(average, evidence, usual, seeded.target) if usual else ()
+    return backend.get(scores), graph_logits, [*parts]
 
 
 def _copies(problem: Problem) -> tuple[Ints, Ints]:

@@ -75,6 +75,12 @@ class Command(click.Command):
                 formatter.write_dl(groups[heading], col_max=22)
 
 
+def _model_apart(files: tuple[str, ...]) -> dict[str, Any]:
+    from graphreg_cli.io.source import is_model
+
+    return {"model": files[0], "edges": files[1:]} if files and is_model(files[0]) else {}
+
+
 def command(
     job: type[JobOptions], *own: Flag, arguments: tuple[str, ...] = ("edges",)
 ) -> Callable[[Callable[..., None]], Command]:
@@ -91,7 +97,9 @@ def command(
             given = typed | {flag.name: flag.value(typed, early) for flag in (*flags, *own)}
             with running(build(Running, given), quiet, verbose) as console:
                 # A model supplies the options that are not given, so its command builds the inputs.
-                is_late = "model" in arguments
+                if job.takes_model:
+                    given |= _model_apart(typed["edges"])
+                is_late = "model" in given
                 options, inputs = (build(job, given), given) if is_late else job.with_inputs(given)
                 for notice in early.notices:
                     console.add(notice)

@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from textwrap import indent
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from graphreg_cli.cli.command import JSON, command
 from graphreg_cli.cli.console import Console, show
-from graphreg_cli.cli.running import answered
+from graphreg_cli.cli.flags import PATH, Flag
+from graphreg_cli.cli.running import answered, interruptible
 from graphreg_cli.cli.tables import aligned, percent
-from graphreg_cli.errors import escaped
+from graphreg_cli.errors import UsageError, escaped
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.jobs import ExplainOptions
 
@@ -21,21 +23,44 @@ if TYPE_CHECKING:
 LONGEST_PATH = 9
 
 
-@command(ExplainOptions, JSON)
-def explain(console: Console, options: ExplainOptions, inputs: Inputs, as_json: bool) -> None:
+NODE_FILE = Flag(
+    "--node-file",
+    metavar="FILE",
+    type=PATH,
+    help="Explain each node that this lists, such as the output of rank -n 20.",
+)
+
+
+@command(ExplainOptions, NODE_FILE, JSON)
+def explain(
+    console: Console, options: ExplainOptions, given: Any, node_file: str | None, as_json: bool
+) -> None:
     """Show which seeds, paths, columns and words gave a node its label, or its rank.
 
-    Give it the options that you gave classify or rank.
+    Give it the options that you gave classify or rank, or else a saved model before the EDGES.
 
     Examples:
       graphreg explain edges.tsv --labels seeds.csv --node scipy.stats
       graphreg explain edges.tsv --labels seeds.csv --method smooth2 --node a --node b --json
-      graphreg explain edges.tsv --seeds known.txt --node a
+      graphreg explain edges.tsv --seeds known.txt --node-file queue.csv
+      graphreg explain june.graphreg edges.csv --features nodes.csv --node a
     """
     from graphreg_cli.io.writers.summary import summarise
-    from graphreg_cli.jobs.explain import explain as job
+    from graphreg_cli.jobs import explain as job
 
-    loaded, explanation = answered(job, options, inputs, console)
+    if node_file:
+        options = replace(options, node=options.node + job.listed_nodes(node_file, console))
+    if not options.node:
+        raise UsageError("there is nothing to explain; give --node ID or --node-file FILE")
+    if isinstance(given, Inputs):
+        loaded, explanation = answered(job.explain, options, given, console)
+    else:
+        from graphreg_cli.io.model_file import read_model
+        from graphreg_cli.jobs.saved import load_for
+
+        saved, _ = read_model(given["model"])
+        loaded = interruptible(lambda: load_for(saved, saved.habits.inputs(given), console))
+        explanation = interruptible(lambda: job.explain(loaded, options, console, saved))
     if as_json:
         show(json.dumps(summarise(loaded.sections(explanation.as_summary()), console), indent=2))
     else:
@@ -46,8 +71,9 @@ def _sections(account: "NodeAccount") -> Iterator[str]:
     from graphreg_cli.analysis.columns import listed
 
     lines, is_blend = [f"{account.node}: {_verdict(account)}"], bool(account.channels)
-    if account.status.name != "predicted" or is_blend:
+    if account.status.name != "candidate" and (account.status.name != "predicted" or is_blend):
         lines.append(f"Why: {account.reason}.")
+    lines += (f"Reason {place}: {words}" for place, words in enumerate(account.reasons, 1))
     if account.approximate and not is_blend:
         lines.append(f"Approximate: {account.approximate}.")
     if account.classes and not account.paths:
@@ -64,7 +90,7 @@ def _sections(account: "NodeAccount") -> Iterator[str]:
                 f"which gives {best.class_} {best.score:.4g} and {second.class_} {second.score:.4g}"
             )
             rows.append(("total", sum(channel.lead for channel in account.channels), scores))
-        if columns := [(c.title, c.lead, c.listed_terms) for c in listed(account.columns)]:
+        if columns := [(c.title, c.lead, c.detail) for c in listed(account.columns)]:
             yield _listing(f"Columns: what each adds to {whole}", columns)
         note = "\n  (each +0.7 doubles the odds, and each -0.7 halves them)"
         yield _listing(f"Channels: their parts in {whole}", rows) + note * (not account.is_ranked)

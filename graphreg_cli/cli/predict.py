@@ -12,7 +12,6 @@ from graphreg_cli.cli.running import interruptible
 from graphreg_cli.cli.scheduler import SCHEDULER, runner_for
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.jobs import ClassifyOptions, PredictOptions, RankOptions
-from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.options.running import OUTPUT
 
 if TYPE_CHECKING:
@@ -76,6 +75,7 @@ def predict(console: Console, options: PredictOptions, given: dict[str, Any], **
     """
     from graphreg_cli.io.model_file import read_model
     from graphreg_cli.io.writers.run import writing
+    from graphreg_cli.jobs.predict import table_of
     from graphreg_cli.jobs.saved import applied, load_for, sections
 
     paths = [given["model"], *Inputs.paths_in(given)]
@@ -84,7 +84,7 @@ def predict(console: Console, options: PredictOptions, given: dict[str, Any], **
             saved, reading = interruptible(lambda: read_model(given["model"]))
         loaded = interruptible(lambda: load_for(saved, saved.habits.inputs(given), console))
         answer = interruptible(lambda: applied(saved, loaded, options, console))
-        writer.table.check_table(table := answer.as_table(options.scores, options.n))
+        writer.table.check_table(table := interruptible(lambda: table_of(answer, options, console)))
         loaded = replace(loaded, readings=[*loaded.readings, reading])
         summary = loaded.sections(sections(saved, answer))
         writer.finish(table, answer.is_precise, summary, answer.problem.dataset)
@@ -94,7 +94,7 @@ def predict(console: Console, options: PredictOptions, given: dict[str, Any], **
 
 def _predict(
     console: Console,
-    recipe: Recipe,
+    recipe: ClassifyOptions | RankOptions,
     inputs: Inputs,
     flags: dict[str, Any],
     scores: bool = False,
@@ -102,6 +102,7 @@ def _predict(
 ) -> None:
     from graphreg_cli.io.writers.run import writing
     from graphreg_cli.jobs.predict import predict as job
+    from graphreg_cli.jobs.predict import table_of
     from graphreg_cli.runtime.arrays import texts
     from graphreg_cli.runtime.far import fetched
 
@@ -115,8 +116,8 @@ def _predict(
 
         def answered() -> "Answer":
             answer = interruptible(lambda: job(loaded, recipe, console, runner))
-            table = answer.as_table(scores, count)
-            if count:
+            table = interruptible(lambda: table_of(answer, recipe, console))
+            if count or recipe.reasons:
                 writer.table.check_table(table := fetched(table))
             if report:
                 write_report(answer, loaded.readings, report, console)

@@ -76,7 +76,8 @@ def runner_for(
         raise UsageError(
             f"{form} needs all the edges in one process; write CSV, or drop --scheduler"
         )
-    for name in (name for name in ("report", "save_model") if flags[name] is not None):
+    asked = vars(recipe) | {**flags}
+    for name in (name for name in ("report", "save_model", "reasons") if asked[name] is not None):
         raise UsageError(
             f"{flag_of(name)} needs all the edges in one process; drop it, or --scheduler"
         )

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from graphreg_cli.runtime.arrays import Floats, positions, texts
+from graphreg_cli.runtime.arrays import Ints, positions, texts
 
 _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}ー]+|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+)"
 _IDEOGRAPHS = re.compile("[\u3005-\u9fff\U00020000-\U0003ffff]+")
@@ -74,7 +74,10 @@ class Words:
         pieces.eliminate_zeros()
         return replace(self, pieces=pieces, piece_names=piece_names)
 
-    def shares(self, rows: Floats) -> csr_array:
-        """Each word's share of each piece, in this weighted sum of the texts."""
-        amounts = self.pieces * (rows @ self.counts)[:, None]
-        return csr_array(amounts / np.maximum(amounts.sum(axis=0), 1e-30))
+    def shared_out(self, rows: Ints, amounts: csr_array) -> csr_array:
+        """For some texts: an amount for each piece, divided among the words that hold the piece."""
+        counts = self.counts[rows]
+        each = amounts * (counts @ self.pieces).power(-1)
+        texts_of = np.repeat(np.arange(len(rows)), np.diff(counts.indptr))
+        counts.data *= (self.pieces[counts.indices] * each[texts_of]).sum(axis=1)
+        return counts

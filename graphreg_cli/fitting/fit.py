@@ -1,11 +1,12 @@
 """What a method gives back. The summary is written from these."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from graphreg_cli.data.attributes import Column
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
@@ -104,16 +105,41 @@ class ChannelPart:
     meaning: str
     logits: Floats
     """What the channel adds: a row for each of the problem's `explained` nodes."""
+    usual: Floats = field(default_factory=lambda: np.zeros((1, 1)))
+    """What it adds for an average node."""
 
 
 @dataclass(frozen=True)
 class ColumnPart:
-    column: str
-    term: str | None
-    """One word or category of it."""
+    column: Column
     of_neighbours: bool
-    logits: Floats
-    """What it adds, through all channels: a row for each of the problem's `explained` nodes."""
+    leads: Floats
+    """What it adds to each node's lead, through all channels."""
+    terms: Sequence[str] = ()
+    """Its words or categories."""
+    by_term: Any = None
+    """If it has terms, a sparse array of their leads, with a row for each node."""
+
+
+class Effects(NamedTuple):
+    """What the channels that learn from attributes rest on."""
+
+    columns: list[ColumnPart]
+    by_seeds: Floats | float = 0.0
+    """What the seeds near each node add through those channels."""
+
+
+EffectsOf = Callable[[Ints, Floats], Effects]
+"""It takes nodes, and for each a sign on each class's logit. That sum is the node's lead."""
+
+
+class RowScores(NamedTuple):
+    """For rows that are in no graph."""
+
+    scores: Floats
+    channels: tuple[ChannelPart, ...] = ()
+    effects: EffectsOf | None = None
+    familiarity: Floats | float = 1.0
 
 
 @dataclass(frozen=True)
@@ -194,7 +220,9 @@ class Fit(Learnt):
     contributions: Callable[[int], Floats | None] = lambda node: None
     """What each seed adds to a node's score for its class, where that score is such a sum."""
     channels: tuple[ChannelPart, ...] = ()
-    columns: tuple[ColumnPart, ...] = ()
+    effects: EffectsOf | None = None
+    familiarity: Floats | float = 1.0
+    """A factor on the confidence, which is below 1 for a row unlike any that was fitted."""
     graph_logits: Floats | None = None
     """For a table under `auto`: the part of each blend's logits that comes through the graph."""
 

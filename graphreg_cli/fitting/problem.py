@@ -1,6 +1,6 @@
 """What a method is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -27,7 +27,7 @@ class Problem:
     journal: Journal
     needs_scores: bool = True
     """If not, a method may save memory by returning only each node's leading classes."""
-    explained: tuple[int, ...] = ()
+    explained: Sequence[int] = ()
     """The nodes for which a method that blends several channels should give each one's part."""
     asked: Ints | None = None
     """If only some nodes' answers will be read, those. A method may then be rough elsewhere."""
@@ -83,7 +83,8 @@ class Problem:
 
     def trial(self, seeds: Seeds) -> Self:
         """The same problem with these seeds alone, and silent."""
-        return replace(self.with_seeds(seeds), journal=Journal(), needs_scores=True, asked=None)
+        plain = replace(self, journal=Journal(), needs_scores=True, asked=None, explained=())
+        return plain.with_seeds(seeds)
 
     def seeded(self, groups: Ints, seeds: Ints | None = None) -> Mask:
         """The nodes whose group, such as a component, holds a seed, or one of those given."""

@@ -12,14 +12,20 @@ from graphreg_cli.analysis.explain import ChannelLead, ClassShares, Explainer
 from graphreg_cli.analysis.ties import Ties, ties_of
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.spelling import near_matches
-from graphreg_cli.errors import InputError, shown
+from graphreg_cli.errors import InputError, UsageError, shown
 from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.io.model_file import SavedModel
+from graphreg_cli.io.readers.keys import first_ids
 from graphreg_cli.io.readers.load import Loaded
+from graphreg_cli.io.tables.opening import load_table
+from graphreg_cli.io.tables.options import TableOptions
+from graphreg_cli.jobs.saved import sections
 from graphreg_cli.model.classification import Classification
 from graphreg_cli.model.engine import Answer, fit_predict
 from graphreg_cli.model.ranking import Ranking, RankStatus
 from graphreg_cli.model.verdict import Status
 from graphreg_cli.options.jobs import ExplainOptions
+from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Floats, Ints, texts
 from graphreg_cli.runtime.journal import Journal
 
@@ -47,6 +53,7 @@ class NodeAccount:
     paths: Literal["edges", "alike rows"] | None = None
     """What the seeds' paths run along. None if the node has no path to a seed."""
     relations: Sequence[Ties] = ()
+    reasons: Sequence[str] = ()
 
     @property
     def is_ranked(self) -> bool:
@@ -80,10 +87,11 @@ class NodeAccount:
 class Explanation:
     result: Answer
     nodes: list[NodeAccount]
+    saved: SavedModel | None = None
 
     def as_table(self) -> pa.Table:
         names = "node label status class score seed share contribution path" + " columns" * bool(
-            self.result.fit.columns
+            self.result.fit.effects
         )
         if isinstance(self.result, Ranking):
             names = "node rank score status reason seed share path"
@@ -94,17 +102,35 @@ class Explanation:
         return pa.Table.from_pylist([row for node in self.nodes for row in node.rows()], schema)
 
     def as_summary(self) -> dict[str, Any]:
-        return self.result.as_summary() | {"nodes": self.nodes}
+        own = sections(self.saved, self.result) if self.saved else self.result.as_summary()
+        return own | {"nodes": self.nodes}
 
 
-def explain(loaded: Loaded, options: ExplainOptions, journal: Journal) -> Explanation:
+def explain(
+    loaded: Loaded, options: ExplainOptions, journal: Journal, saved: SavedModel | None = None
+) -> Explanation:
     nodes = find_nodes(loaded.dataset.graph, options.node)
+    if saved and Recipe(options.method, options.parameters) != Recipe():
+        raise UsageError("a model has its own method and parameters; drop those options")
     with journal.stage("solve"):
-        problem = Problem.in_process(loaded.dataset, loaded.target, journal)
-        result = fit_predict(options, replace(problem, explained=nodes))
+        if saved:
+            result = saved.model.predict(loaded.dataset, journal, loaded.target, explains=True)
+        else:
+            problem = Problem.in_process(loaded.dataset, loaded.target, journal)
+            result = fit_predict(options, replace(problem, explained=nodes))
     with journal.stage("explain"):
-        explainer = Explainer(result.fit)
-        return Explanation(result, [_account(result, explainer, n, options.top) for n in nodes])
+        explainer = Explainer(result)
+        reasons = zip(*explainer.reasons.of(np.array(nodes), options.top), strict=True)
+        accounts = [
+            _account(result, explainer, node, options.top, [*filter(None, words)])
+            for node, words in zip(nodes, reasons, strict=True)
+        ]
+    return Explanation(result, accounts, saved)
+
+
+def listed_nodes(path: str, journal: Journal) -> tuple[str, ...]:
+    table = load_table(path, {}, TableOptions("nodes", ("id",)), journal)
+    return (*table.ids(first_ids(table), "node").to_pylist(),)
 
 
 def route(path: list[str], directions: list[str]) -> str:
@@ -135,7 +161,9 @@ def find_nodes(graph: Relation, ids: Sequence[str]) -> tuple[int, ...]:
     return tuple(dict.fromkeys(nodes.tolist()))
 
 
-def _account(result: Answer, explainer: Explainer, node: int, top: int) -> NodeAccount:
+def _account(
+    result: Answer, explainer: Explainer, node: int, top: int, reasons: list[str]
+) -> NodeAccount:
     problem, names = result.problem, result.problem.seeds.names
     name, status = problem.graph.ids[node].as_py(), result.status_of(node)
     answer: dict[str, Any]
@@ -145,10 +173,7 @@ def _account(result: Answer, explainer: Explainer, node: int, top: int) -> NodeA
             return NodeAccount(name, status, answer, UNRANKED[RankStatus(status)])
         found, classes = explainer.attribute(node), np.zeros(1, int)
         channels, columns = explainer.leads(node, classes, top)
-        reason = "its score is what spreads to it from the seeds"
-        if channels:
-            moved = "raised" if channels[0].lead > 0 else "lowered"
-            reason = f"its score is {moved} most by {channels[0].meaning}"
+        reason = "; ".join(reasons)
     else:
         own, separator = result.classes_of(node), result.sets.separator if result.sets else ""
         answer = {"label": separator.join(names[c] for c in own) or None, "runner_up": None}
@@ -174,6 +199,7 @@ def _account(result: Answer, explainer: Explainer, node: int, top: int) -> NodeA
         columns,
         paths if explainer.has_path[node] else None,
         ties_of(problem, node, classes.tolist()),
+        reasons,
     )
 
 

@@ -2,11 +2,15 @@
 
 from dataclasses import replace
 
+import pyarrow as pa
+
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.advice import review
 from graphreg_cli.jobs.runner import Runner
 from graphreg_cli.model.engine import Answer, fit_predict
+from graphreg_cli.options.jobs import AnswerOptions
 from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal
 
 
@@ -18,5 +22,21 @@ def predict(
         # A model of a table keeps the scores of its rows.
         needs_scores = getattr(options, "scores", True) or not loaded.dataset.has_edges
         problem = replace(problem, needs_scores=needs_scores)
+        if getattr(options, "reasons", None):
+            problem = replace(problem, needs_scores=True, explained=range(problem.graph.size))
         review(answer := fit_predict(options, problem))
     return answer
+
+
+def table_of(answer: Answer, options: AnswerOptions, journal: Journal) -> pa.Table:
+    """With the rows and the columns that the options ask for."""
+    table = answer.as_table(getattr(options, "scores", True), getattr(options, "n", None))
+    if not options.reasons:
+        return table
+    from graphreg_cli.analysis.reasons import Reasons
+
+    with journal.stage("explain"):
+        nodes = answer.problem.graph.find(table["node"].combine_chunks())
+        for place, words in enumerate(Reasons(answer).of(nodes, options.reasons), 1):
+            table = table.append_column(f"reason_{place}", texts(words))
+    return table

@@ -76,7 +76,8 @@ def applied(saved: SavedModel, loaded: Loaded, options: PredictOptions, journal:
         parameters = replace(model.recipe.parameters, min_confidence=options.min_confidence)
         model = replace(model, recipe=replace(model.recipe, parameters=parameters))
     with journal.stage("solve"):
-        review_reach(answer := model.predict(loaded.dataset, journal, loaded.target))
+        answer = model.predict(loaded.dataset, journal, loaded.target, bool(options.reasons))
+        review_reach(answer)
     return answer
 
 

@@ -11,13 +11,13 @@ from graphreg_cli.data.attributes import Attributes
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.target import Members, Target
 from graphreg_cli.errors import InputError, shown
-from graphreg_cli.fitting.fit import Fit, Learnt, Settings
+from graphreg_cli.fitting.fit import Fit, Learnt, RowScores, Settings
 from graphreg_cli.fitting.graph_choice import GraphChoice
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.model.bound import fit_bound, withdrawn_if_changed
 from graphreg_cli.model.classification import Classification
 from graphreg_cli.model.multilabel import fit_thresholds
-from graphreg_cli.model.priors import apply_offsets, match_shares, with_offsets
+from graphreg_cli.model.priors import apply_offsets, match_shares, with_offsets, with_priors_part
 from graphreg_cli.model.ranking import Ranking, hidden_places, informative
 from graphreg_cli.model.rows import FittedRows
 from graphreg_cli.neighbours.table import table_graph
@@ -78,12 +78,16 @@ class Model:
         )
 
     def predict(
-        self, dataset: Dataset, journal: Journal | None = None, newer: Target | None = None
+        self,
+        dataset: Dataset,
+        journal: Journal | None = None,
+        newer: Target | None = None,
+        explains: bool = False,
     ) -> Answer:
         """Spread the seeds, and any `newer` ones, over this dataset. Nothing is chosen or tuned."""
         journal = journal or Journal()
         if self.rows:
-            return self._predict_rows(self.rows, dataset, journal, newer)
+            return self._predict_rows(self.rows, dataset, journal, newer, explains)
         dataset = self._with_own_relations(dataset)
         strays = texts(self.strays)
         if len(strays := strays.filter(to_arrow(dataset.graph.find(strays) < 0))):
@@ -92,7 +96,7 @@ class Model:
         nodes = dataset.graph.find(texts(self.ids))
         target = self._target_at(nodes, newer)
         self._check_seeds(nodes, target, journal)
-        return self._spread(dataset, target, journal)
+        return self._spread(dataset, target, journal, explains)
 
     def _target_at(self, nodes: Ints, newer: Target | None) -> Target:
         """`nodes` has today's node for each of the `ids`, or -1."""
@@ -110,24 +114,31 @@ class Model:
         elif lost:
             journal.hint(message)
 
-    def _spread(self, dataset: Dataset, target: Target, journal: Journal) -> Answer:
+    def _spread(self, dataset: Dataset, target: Target, journal: Journal, explains: bool) -> Answer:
         problem = Problem.in_process(dataset, target, journal).following(self.choice)
+        problem = replace(problem, explained=range(problem.graph.size * explains))
         found = _solve(self.recipe, problem, self.learnt.blend)
         report_drift(self.profiles, found.problem.dataset, journal)
         return _answer(self.recipe, apply_offsets(replace(found, **vars(self.learnt))))
 
-    def score_rows(self, attributes: Attributes) -> Floats:
+    def score_rows(self, attributes: Attributes) -> RowScores:
         """For a model of a table: the scores of new rows, each of which is judged by itself."""
         rows, blend, offsets = self.rows, self.learnt.blend, self.learnt.offsets
         assert rows
         attributes = rows.select(attributes)
         table = rows.encoder.transform(attributes) if rows.encoder else None
         points = table.points() if table and rows.is_encoded else attributes.points(rows.fences)
-        nearby: Floats = rows.neighbours(points) @ rows.values
+        weights, familiarity = rows.neighbours(points)
+        nearby, usual = weights @ rows.values, rows.values.mean(axis=0)
         if not blend:
-            return nearby
-        scores: Floats = blend.score_rows(self.target, table, nearby)
-        return scores if offsets is None else with_offsets(scores, offsets, False)
+            return RowScores(nearby, familiarity=familiarity)
+        scores, channels, effects, _ = blend.score_rows(self.target, table, nearby, usual)
+        if offsets is not None:
+            scores, channels = (
+                with_offsets(scores, offsets, False),
+                with_priors_part(channels, offsets),
+            )
+        return RowScores(scores, channels, effects, familiarity)
 
     def _with_own_relations(self, dataset: Dataset) -> Dataset:
         """They are matched by name, unless there is only one."""
@@ -147,7 +158,12 @@ class Model:
         return replace(dataset, relations=own)
 
     def _predict_rows(
-        self, rows: FittedRows, dataset: Dataset, journal: Journal, newer: Target | None
+        self,
+        rows: FittedRows,
+        dataset: Dataset,
+        journal: Journal,
+        newer: Target | None,
+        explains: bool,
     ) -> Answer:
         """A row that was fitted keeps its answer, and any other is judged by itself."""
         if not dataset.attributes:
@@ -163,7 +179,10 @@ class Model:
             if 2 * np.count_nonzero(nodes >= 0) > len(nodes):
                 linked, _ = table_graph(graph.ids, attributes, rows.similarity, journal)
                 return self._spread(
-                    Dataset({"neighbours": linked}, attributes, rows.similarity), target, journal
+                    Dataset({"neighbours": linked}, attributes, rows.similarity),
+                    target,
+                    journal,
+                    explains,
                 )
             journal.warn(
                 "missing-seeds",
@@ -171,15 +190,20 @@ class Model:
                 " the table; give the fitted rows together with the new ones",
             )
         scores = np.zeros((graph.size, known.scores.shape[1]))
-        if (fitted[attributes.nodes] < 0).any():
-            if self.learnt.bound and not self.learnt.blend:  # their scores are on another scale
-                cause = f"--method {self.recipe.method} does not prove --max-error for new rows"
-                raise InputError(cause, "fit the model with --method auto")
-            scores[attributes.nodes] = self.score_rows(attributes)
+        has_new = (fitted[attributes.nodes] < 0).any()
+        if has_new and self.learnt.bound and not self.learnt.blend:  # they are on another scale
+            cause = f"--method {self.recipe.method} does not prove --max-error for new rows"
+            raise InputError(cause, "fit the model with --method auto")
+        judged, familiarity = RowScores(scores), np.ones(graph.size)
+        if has_new or explains:
+            judged = self.score_rows(attributes)
+            scores[attributes.nodes] = judged.scores
+            familiarity[attributes.nodes] = judged.familiarity
         reached, old = attributes.rows_of(np.arange(graph.size)) >= 0, np.flatnonzero(fitted >= 0)
         scores[old], reached[old] = known.scores[fitted[old]], known.reached[fitted[old]]
         report_drift(self.profiles, dataset, journal)
         problem = Problem.in_process(dataset, target, journal)
+        problem = replace(problem, explained=range(len(attributes.nodes)))  # A row is a node here.
         no_solve = Convergence("residual", 0.0, self.settings.tol, 0)
         undecided = np.flatnonzero(np.isin(fitted, known.undecided))
         found = Fit(
@@ -191,6 +215,9 @@ class Model:
             no_solve,
             undecided,
             known.signed,
+            channels=judged.channels,
+            effects=judged.effects,
+            familiarity=np.where(fitted < 0, familiarity, 1),
         )
         return _answer(self.recipe, replace(found, **vars(self.learnt)))
 
@@ -241,10 +268,14 @@ def fit_method(recipe: Recipe, problem: Problem) -> Fit:
     return found if priors is None else match_shares(found, priors)
 
 
-def explained(found: Fit, nodes: Ints) -> Fit:
+def explained(answer: Answer, nodes: Ints) -> Answer:
     """With each channel's part in the scores of these nodes, if it is a blend's."""
-    problem = replace(found.problem, explained=(*nodes.tolist(),), journal=Journal())
-    return _solve(Recipe(), problem, found.blend) if found.blend else found
+    if not (found := answer.fit).blend or found.problem.explained == range(len(found.scores)):
+        return answer
+    problem = replace(found.problem, explained=nodes.tolist(), journal=Journal())
+    again = _solve(Recipe(), problem, found.blend)
+    parts = replace(found, problem=again.problem, channels=again.channels, effects=again.effects)
+    return replace(answer, fit=parts)
 
 
 def for_method(recipe: Recipe, problem: Problem) -> Problem:

@@ -38,12 +38,17 @@ def apply_offsets(fit: Fit) -> Fit:
     """Apply the fit's offsets, if it has any."""
     if fit.offsets is None:
         return fit
-    scores, channels = with_offsets(fit.scores, fit.offsets, fit.signed), fit.channels
+    scores = with_offsets(fit.scores, fit.offsets, fit.signed)
     scores[~fit.reached] = fit.scores[~fit.reached]
-    if channels:
-        logits = np.broadcast_to(fit.offsets, channels[0].logits.shape)
-        channels += (ChannelPart("priors", "the classes' shares that --priors asks for", logits),)
+    channels = with_priors_part(fit.channels, fit.offsets)
     return replace(fit, scores=scores, leaders=Leaders.of(scores), channels=channels)
+
+
+def with_priors_part(parts: tuple[ChannelPart, ...], offsets: Floats) -> tuple[ChannelPart, ...]:
+    if not parts:
+        return parts
+    logits = np.broadcast_to(offsets, parts[0].logits.shape)
+    return *parts, ChannelPart("priors", "the classes' shares that --priors asks for", logits)
 
 
 def still_wanted(fit: Fit, shares: Floats) -> tuple[Mask, Floats]:

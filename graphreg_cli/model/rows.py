@@ -1,6 +1,7 @@
 """The rows of a fitted table, from which a new row takes what a graph would have brought it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from hashlib import blake2b
 from typing import Any, Self
 
@@ -13,13 +14,15 @@ from graphreg_cli.data.fences import Fences
 from graphreg_cli.encoding.table import Encoder, encoded
 from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.options.similarity import Similarity
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask, ratio, to_arrow
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, evenly_by, ratio, to_arrow
 from graphreg_cli.runtime.rowwise import row_sums
 
 SHORTLIST = 4
 """The search finds this many times the neighbours that are wanted, so that it sees every tie."""
 TIE = 1e-4
 """Distances that differ by less than this share of the farthest neighbour's are equal."""
+GAPS_MEASURED, GAP_QUANTILES = 500, (0.75, 0.99)
+"""A new row keeps all its confidence up to the first of these gaps, and 5/8 at the second."""
 FARTHEST = 1e15
 """A sparse table has no fences, so a new value is cut to this many times the largest fitted one."""
 
@@ -108,8 +111,27 @@ class FittedRows:
         values = csr_array(first.values) if self.is_sparse else first.values.toarray()
         return replace(attributes, columns=(replace(first, values=values), *others))
 
-    def neighbours(self, new: Any) -> csr_array:
-        """Weights on each new point's nearest, by 1/distance."""
+    def neighbours(self, new: Any) -> tuple[csr_array, Floats]:
+        """Weights on each new point's nearest, by 1/distance, and how familiar the point is."""
+        distances, nearest, count = self._nearest(new)
+        last = distances[:, :count][:, -1:]
+        same = distances <= TIE * last
+        weights = np.where(same[:, :1], same, (distances <= (1 + TIE) * last) * ratio(1, distances))
+        starts = np.arange(0, nearest.size + 1, nearest.shape[1])
+        cells = (weights / row_sums(weights)).ravel(), nearest.ravel(), starts
+        usual, rare = self._gaps
+        excess = (distances[:, 0] - usual).clip(0) / (max(rare - usual, usual / 10) or np.inf)
+        return csr_array(cells, (len(last), len(self.values))), 1 / (
+            1 + excess / 2 + excess**4 / 10
+        )
+
+    @cached_property
+    def _gaps(self) -> Floats:
+        """A usual and a rare distance from a fitted point to the nearest other."""
+        sample = self.points[evenly_by(self.points.sum(axis=1), GAPS_MEASURED)]
+        return np.quantile(self._nearest(sample)[0][:, :2].max(axis=1), GAP_QUANTILES)
+
+    def _nearest(self, new: Any) -> tuple[Floats, Ints, int]:
         from sklearn.neighbors import NearestNeighbors
 
         points, similarity = self.points, self.similarity
@@ -126,15 +148,7 @@ class FittedRows:
         listed = min(SHORTLIST * count, len(self.values))
         search = NearestNeighbors(n_neighbors=listed, metric=similarity.metric).fit(points)
         distances, nearest = search.kneighbors(new)
-        last = distances[:, :count][:, -1:]
-        same = distances <= TIE * last
-        weights = np.where(same[:, :1], same, ratio(distances <= (1 + TIE) * last, distances))
-        cells = (
-            (weights / row_sums(weights)).ravel(),
-            nearest.ravel(),
-            listed * np.arange(len(last) + 1),
-        )
-        return csr_array(cells, (len(last), len(self.values)))
+        return distances, nearest, count
 
 
 def _keys(ids: pa.Array, attributes: Attributes) -> Ints:

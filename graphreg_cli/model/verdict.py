@@ -53,6 +53,8 @@ def decide(fit: Fit, min_confidence: float = 0.0) -> Verdict:
     else:
         confidence = _lead(leaders, fit.reached, via) if fit.signed else _share(leaders)
 
+    confidence = replace(confidence, values=confidence.values * fit.familiarity)
+
     # Later lines override earlier ones.
     status = np.full_like(fit.reached, Status.predicted, np.int8)
     status[confidence.values < min_confidence] = Status.uncertain

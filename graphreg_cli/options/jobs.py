@@ -33,6 +33,8 @@ class JobOptions(Options):
     """The options that the job has no use for, and so does not offer."""
     needs_labels: ClassVar[bool] = True
     fewest_classes: ClassVar[int] = 2
+    takes_model: ClassVar[bool] = False
+    """Whether its first file may be a saved model."""
 
     @classmethod
     def offered(cls) -> dict[str, Field[Any]]:
@@ -85,19 +87,29 @@ def _refuse_for_ranking(methods: object, parameters: Parameters) -> None:
 
 
 @dataclass(frozen=True)
-class RankOptions(Recipe, JobOptions):
+class AnswerOptions(JobOptions):
+    reasons: int | None = option(
+        "Add the columns reason_1 to reason_N: each node's weightiest causes, in words.",
+        "N",
+        within=Range(lambda count: 1 <= count <= 20, "from 1 to 20"),
+        heading=OUTPUT,
+    )
+
+
+@dataclass(frozen=True)
+class RankOptions(Recipe, AnswerOptions):
     unread = FOR_CLASSES + _CLASS_PARAMETERS
 
     n: int | None = count_option("Keep only the best N candidates.")
 
 
 @dataclass(frozen=True)
-class ClassifyOptions(Recipe, JobOptions):
+class ClassifyOptions(Recipe, AnswerOptions):
     scores: bool = option("Leave out the score columns.", default=True, tidy=bool, heading=OUTPUT)
 
 
 @dataclass(frozen=True)
-class PredictOptions(JobOptions):
+class PredictOptions(AnswerOptions):
     unread = ("truth", "priors")
 
     n: int | None = count_option("Keep only the best N candidates.")
@@ -111,9 +123,9 @@ class PredictOptions(JobOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class ExplainOptions(Recipe, JobOptions):
-    unread = ("truth",)
+    unread, takes_model = ("truth",), True
 
-    node: tuple[str, ...] = option("The node to explain. May be repeated.", "ID", default=MISSING)
+    node: tuple[str, ...] = option("The node to explain. May be repeated.", "ID", default=())
     top: int = option(
         "How many seeds to show for a class, and words for a column.",
         "N",

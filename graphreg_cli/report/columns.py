@@ -3,13 +3,13 @@
 import numpy as np
 
 from graphreg_cli.analysis.columns import ColumnLead, by_column, listed
+from graphreg_cli.analysis.reasons import Reasons
 from graphreg_cli.fitting.fit import Fit
-from graphreg_cli.model.engine import explained
-from graphreg_cli.runtime import sizes
+from graphreg_cli.model.engine import Answer, explained
 from graphreg_cli.runtime.arrays import Ints
 from graphreg_cli.validation.hashing import id_hashes
 
-FEWEST_NODES, MOST_NODES = 10, 50
+MOST_NODES = 2000
 LISTED_TERMS = 5
 
 
@@ -19,19 +19,18 @@ def to_explain(fit: Fit) -> Ints:
     if not (attributes and fit.blend):
         return np.empty(0, int)
     nodes = np.setdiff1d(attributes.nodes[fit.reached[attributes.nodes]], problem.seeds.nodes)
-    size = problem.graph.entries + len(nodes) * len(attributes.columns)
-    count = np.clip(sizes.EXPLAINED_UP_TO_ENTRIES // max(1, size), FEWEST_NODES, MOST_NODES)
     nodes = nodes[np.lexsort((id_hashes(problem.graph, nodes, 0), fit.leaders.winner[nodes]))]
     classes = fit.leaders.winner[nodes]
     place_in_class = np.arange(len(nodes)) - np.searchsorted(classes, classes)
-    return nodes[np.argsort(place_in_class, kind="stable")[:count]]
+    return nodes[np.argsort(place_in_class, kind="stable")[:MOST_NODES]]
 
 
-def counted(fit: Fit, nodes: Ints) -> list[ColumnLead]:
-    """Those that did most to put each node's best class ahead of its second."""
+def counted(answer: Answer, nodes: Ints) -> list[ColumnLead]:
+    """Those that did most to put each node's class ahead of the next. Every class counts alike."""
     if not len(nodes):
         return []
-    places = np.argsort(np.argsort(-fit.scores[nodes], kind="stable"))
-    factors = ((places == 0) * 1.0 - (places == 1)) / len(nodes)
-    columns = by_column(explained(fit, nodes).columns, factors, LISTED_TERMS)
+    reasons = Reasons(explained(answer, nodes))
+    sizes = (signs := reasons.signs(nodes)).clip(0).sum(axis=0)
+    weights = len(nodes) / np.count_nonzero(sizes) / sizes[signs.argmax(axis=1), None]
+    columns = by_column(reasons.effects(nodes, weights * signs).columns, LISTED_TERMS)
     return listed([column for column in columns if column.lead > 0])

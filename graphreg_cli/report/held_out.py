@@ -33,7 +33,7 @@ def _already_judged(result: Classification, known: HeldOutScores) -> Predictions
 
 
 def _judged_afresh(result: Classification) -> Predictions | None:
-    problem = replace(result.problem, explained=())
+    problem = result.problem
     recipe = replace(result.recipe, parameters=as_chosen(result.recipe.parameters, result.fit))
     work = problem.graph.edges * len(problem.seeds.names) * result.fit.convergence.iterations
     parts: list[Predictions] = []

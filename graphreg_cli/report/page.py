@@ -188,7 +188,7 @@ def _page(
             legend=legend,
             classes=classes,
             explained=(explained := to_explain(result.fit)),
-            counted=counted(result.fit, explained),
+            counted=counted(result, explained),
             missed=tables.often_missed(classes),
             picture=picture(result.problem, result.verdict.labels, legend, random_seed),
             links=links,

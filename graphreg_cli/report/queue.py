@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from graphreg_cli.analysis.reasons import Reasons
 from graphreg_cli.errors import clipped
 from graphreg_cli.model.engine import explained
 from graphreg_cli.model.ranking import Ranking
@@ -27,8 +28,7 @@ MARKS = [
 class Candidate:
     node: int
     score: float
-    reason: str | None
-    """The meaning of the channel that adds most."""
+    reason: str
     seeds: list[int]
     """Those that it is linked to, or else that `via` is."""
     via: int | None
@@ -36,7 +36,7 @@ class Candidate:
 
 def candidates(ranking: Ranking) -> list[Candidate]:
     problem, nodes = ranking.problem, ranking.candidates[:LISTED]
-    backend, channels = problem.backend, explained(ranking.fit, nodes).channels
+    backend, (reasons,) = problem.backend, Reasons(explained(ranking, nodes)).of(nodes, 1)
     seed_links = backend.rows("both", problem.seeds.nodes).T.tocsr()
     links = backend.rows("both", nodes)
 
@@ -56,8 +56,7 @@ def candidates(ranking: Ranking) -> list[Candidate]:
         if not seeds and len(near := near[shares[near] > 0]):
             via = strongest(near, shares[near])[0]
             seeds = seeds_of(via)
-        reason = max(channels, key=lambda c: c.logits[at, 0]).meaning if channels else None
-        found.append(Candidate(node, float(ranking.scores[node]), reason, seeds, via))
+        found.append(Candidate(node, float(ranking.scores[node]), reasons[at], seeds, via))
     return found
 
 

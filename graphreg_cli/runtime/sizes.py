@@ -103,10 +103,6 @@ AUDITED_UP_TO_EDGES = 2_000_000
 """`audit` fits once for each fold, so it takes from ten folds down to three to keep edges × folds
 within this. Gradual: each fold less hides a few more seeds at a time."""
 
-EXPLAINED_UP_TO_ENTRIES = 20_000_000
-"""The report explains from 50 nodes down to 10, to keep nodes × the entries of W and of the table
-within this. Gradual: it changes only the sample behind "What counted", whose size is shown."""
-
 DRAWN_UP_TO_NODES = 2000
 """The report draws all of a graph with up to this many linked nodes, and a sample of this many from
 a larger one. Harmless: it changes only the picture, and the caption says which it is."""

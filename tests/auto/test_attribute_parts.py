@@ -11,7 +11,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from tables import attributes_of, mixed_columns
 
 from graphreg_cli.auto import relevance, views
-from graphreg_cli.auto.attribution import column_parts
+from graphreg_cli.auto.attribution import effects_in_graph
 from graphreg_cli.auto.averaging import BlendAverage
 from graphreg_cli.auto.blend import Blend
 from graphreg_cli.auto.channel import SeededGraph
@@ -36,9 +36,17 @@ def column_effects(seeded, channel, nodes):
     """What the columns add up to at each node, what the channel says, and the first's sources."""
     scores = read(seeded, [channel], np.array(nodes))[channel.name]
     alone = BlendAverage((Blend(MIXTURE, {channel.name: 1.0}),))
-    parts = [*column_parts(alone, seeded, np.array(nodes))]
-    sources = [(p.column, p.term, p.of_neighbours) for p in parts if p.logits[0].any()]
-    return sum(part.logits for part in parts), scores, sources
+    signs = np.tile([1.0, 0, -1], (len(nodes), 1))
+    parts = effects_in_graph(alone, seeded, np.array(nodes), signs).columns
+    sources = [
+        (p.column.name, term, p.of_neighbours)
+        for p in parts
+        for term in ([p.terms[at] for at in p.by_term[[0]].indices] if p.terms else [None])
+        if p.leads[0]
+    ]
+    for part in (part for part in parts if part.terms and not part.of_neighbours):
+        assert part.by_term.sum(axis=1) == pytest.approx(part.leads, abs=1e-4)
+    return sum(part.leads for part in parts), scores @ signs[0], sources
 
 
 def standard(scores):
@@ -136,6 +144,12 @@ def test_so_do_the_effects_of_the_neighbours_columns(channel):
     assert first - second == pytest.approx(scores[0] - scores[1], abs=1e-3)
     assert ("amount", None, True) in sources
     assert (("amount", None, False) in sources) == (channel is columns.SMOOTHED)
+
+
+@pytest.mark.parametrize("channel", [alike.ALIKE, rules.RULES])
+def test_the_effects_nearly_add_up_to_a_channel_that_is_not_linear(channel):
+    leads, scores, _ = column_effects(seeded_of(), channel, range(150))
+    assert np.std(leads - scores) < 0.2 * np.std(scores)
 
 
 @pytest.mark.parametrize("channel", [alike.ALIKE, rules.RULES])

@@ -40,8 +40,12 @@ def test_a_rule_across_a_link_is_learnt_and_explained(monkeypatch):
     assert accuracy(answer) > 0.9
     logits, scores = sum(p.logits for p in answer.fit.channels), answer.fit.scores[[*nodes]]
     assert np.diff(logits) == pytest.approx(np.diff(np.log(scores)), abs=1e-3)
-    parts = sorted(answer.fit.columns, key=lambda part: -np.abs(part.logits).sum())
-    assert {(p.column, p.of_neighbours) for p in parts[:2]} == {("age", False), ("spend", True)}
+    parts = answer.fit.effects(np.array(nodes), np.tile([1.0, -1], (len(nodes), 1))).columns
+    parts.sort(key=lambda part: -np.abs(part.leads).sum())
+    assert {(p.column.name, p.of_neighbours) for p in parts[:2]} == {
+        ("age", False),
+        ("spend", True),
+    }
     monkeypatch.setattr(sizes, "TREES_UP_TO_CLASSES", 0)
     assert accuracy(fit_predict(Recipe(), problem_with(TRUTH))) < 0.7
 

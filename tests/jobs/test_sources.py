@@ -159,6 +159,4 @@ def test_the_page_finds_the_column_that_tells_a_rare_class():
     ).run(predict)
     nodes = to_explain(answer.fit)
     assert np.bincount(answer.fit.leaders.winner[nodes]).min() >= 10
-    assert {column.column for column in counted(answer.fit, nodes) if column.lead > 0.5} == {
-        *columns
-    }
+    assert {column.column for column in counted(answer, nodes) if column.lead > 0.5} == {*columns}

@@ -8,6 +8,7 @@ import pytest
 from graphs import planted_graph, seeds_of
 from tables import attributes_of
 
+import graphreg_cli as gr
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.target import Classes
 from graphreg_cli.model.engine import fit
@@ -95,3 +96,16 @@ def test_another_unit_is_a_warning_and_a_class_with_other_values_is_not(graphreg
     recap = graphreg(*CLASSIFY, "-v").stderr
     assert "Accuracy: unknown" in recap
     assert "--priors" not in recap
+
+
+@pytest.mark.parametrize("method", ["auto", "smooth2"])
+def test_a_row_of_a_group_that_was_never_seen_gets_a_low_confidence(method):
+    rng, groups = np.random.default_rng(0), np.arange(600) % 3
+    points = rng.normal(size=(600, 8)) + 8 * np.eye(8)[groups] * [1, 1, 0, 0, 0, 0, 0, 0]
+    points[groups == 2] += [8, 0, 8, 8, 8, 0, 0, 0]  # nearer to the first group than to the second
+    fitted = np.flatnonzero(groups[:450] < 2)
+    labels = dict(enumerate(groups[fitted[:120]]))
+    model = gr.classify(None, labels, features=points[fitted], method=method).model
+    confidence = model.predict(features=points[450:]).to_frame()["confidence"]
+    assert confidence[groups[450:] == 2].max() < 0.3
+    assert confidence[groups[450:] < 2].median() > 0.95

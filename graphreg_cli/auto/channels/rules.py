@@ -42,14 +42,14 @@ class Forest:
 
     def __call__(self, rows: Floats) -> Floats:
         rows = rows.take(self.features, axis=1).astype(np.float32, copy=False)
-        walkers = zip(self.trees, _walkers(self), strict=True)
-        votes = sum(tree.votes.take(walker.apply(rows), axis=0) for tree, walker in walkers)
+        each = zip(self.trees, walkers(self), strict=True)
+        votes = sum(tree.votes.take(walker.apply(rows), axis=0) for tree, walker in each)
         smoothed = votes / len(self.trees) + 0.1 * self.shares + 1e-3
         return np.log(smoothed / (self.shares + 1e-3))
 
 
 @once
-def _walkers(forest: Forest) -> list[Any]:
+def walkers(forest: Forest) -> list[Any]:
     """scikit-learn's compiled trees find a row's leaf several times faster than NumPy can."""
     from sklearn.tree import _tree
 

@@ -4,7 +4,6 @@ The means are of attributes, of the seeds' classes, and of a linear model's gues
 node is left out of its own means, so a seed looks to the trees as any other node will.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +20,7 @@ from graphreg_cli.data.target import Classes
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.rowwise import row_sums
 from graphreg_cli.runtime.threads import in_parallel
 
@@ -125,17 +125,23 @@ def _scores(seeded: SeededGraph) -> Block:
     return backend.scatter(nodes, Classes.standardised(logits, trees.scale).astype(graph.dtype))
 
 
-def feature_effects(seeded: SeededGraph, nodes: Ints) -> Iterator[tuple[int, bool, Floats]]:
-    """What each of the table's features adds to these nodes' scores: their own, and their means."""
-    if not (guesser := seeded.statistics["guesser"]):
-        return
-    described, trees = Descriptions(seeded, guesser), seeded.statistics["trees"]
+def feature_effects(
+    seeded: SeededGraph, nodes: Ints, signs: Floats
+) -> tuple[Ints, Floats, Floats, Floats]:
+    """The table's features that the trees use, what they add, what their means add, and what the
+    seeds around each node add."""
+    described, trees = _described(seeded), seeded.statistics["trees"]
     effects = trees.scale * _logits(trees.booster.contributions(described.of(nodes)))
+    effects, used = np.einsum("ifc,ic->if", effects, signs), seeded.statistics["guesser"].features
+    plain, means = described.plain_width, 2 * len(described.walks)
     width = described.values.shape[1] - 1  # without the share of seeds
-    starts_of_means = described.plain_width + width * np.arange(2 * len(described.walks))
-    for at, feature in enumerate(guesser.features.tolist()):
-        yield feature, False, effects[:, at]
-        yield feature, True, effects[:, starts_of_means + at].sum(axis=1)
+    around = effects[:, plain : plain + means * width].reshape(len(nodes), means, width).sum(axis=1)
+    return used, effects[:, : len(used)], around[:, : len(used)], around[:, plain:].sum(axis=1)
+
+
+@once
+def _described(seeded: SeededGraph) -> Descriptions:
+    return Descriptions(seeded, seeded.statistics["guesser"])
 
 
 def _may_help(problem: Problem) -> bool:
