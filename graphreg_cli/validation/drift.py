@@ -169,7 +169,8 @@ def _watched(dataset: Dataset) -> Iterator[Column]:
         w, within = local(relation).weights, f" in {shown(name)}" * (len(dataset.relations) > 1)
         links = np.diff(w.indptr) + relation.directed * np.bincount(w.indices, None, relation.size)
         yield Column(f"a node's number of links{within}", "number", links[relation.via :] * 1.0)
-        yield Column(f"the weight of a link{within}", "number", w.data)
+        if w.nnz:
+            yield Column(f"the weight of a link{within}", "number", w.data)
 
 
 @np.errstate(over="ignore")
@@ -177,10 +178,9 @@ def _sizes(column: Column) -> Floats:
     """Each number's magnitude, or each vector's largest. Dates rightly move on, so have none."""
     if column.kind in ("category", "text", "date"):
         return np.empty(0)
-    sizes = abs(column.values)
-    if sizes.ndim == 1:
-        return np.asarray(sizes)
-    return np.asarray(sizes.max(axis=1).toarray() if issparse(sizes) else sizes.max(axis=1))
+    if issparse(values := column.values):  # `abs` would tidy the caller's own matrix
+        return np.asarray(abs(values.copy()).max(axis=1).toarray())
+    return np.asarray(np.abs(values) if values.ndim == 1 else np.abs(values).max(axis=1))
 
 
 def _described(column: Column) -> str:

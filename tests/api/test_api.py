@@ -69,7 +69,7 @@ def test_keywords_are_the_commands_options(name):
     }
     only_for_processes = {
         *("o", "summary", "report", "json", "escape_formulas", "q", "v"),
-        *("scheduler", "checkpoint", "output_format", "save_model"),
+        *("scheduler", "checkpoint", "output_format", "save_model", "node_file"),
     }
     assert {key.rstrip("_") for key in keywords} == flags - only_for_processes
 
