@@ -221,8 +221,8 @@ class Fit(Learnt):
     """What each seed adds to a node's score for its class, where that score is such a sum."""
     channels: tuple[ChannelPart, ...] = ()
     effects: EffectsOf | None = None
-    familiarity: Floats | float = 1.0
-    """A factor on the confidence, which is below 1 for a row unlike any that was fitted."""
+    familiarity: Floats | None = None
+    """From 1 down to 0 for a row unlike any that was fitted, whose label is only a guess."""
     graph_logits: Floats | None = None
     """For a table under `auto`: the part of each blend's logits that comes through the graph."""
 

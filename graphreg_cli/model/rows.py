@@ -22,7 +22,6 @@ SHORTLIST = 4
 TIE = 1e-4
 """Distances that differ by less than this share of the farthest neighbour's are equal."""
 GAPS_MEASURED, GAP_QUANTILES = 500, (0.75, 0.99)
-"""A new row keeps all its confidence up to the first of these gaps, and 5/8 at the second."""
 FARTHEST = 1e15
 """A sparse table has no fences, so a new value is cut to this many times the largest fitted one."""
 
@@ -119,11 +118,14 @@ class FittedRows:
         weights = np.where(same[:, :1], same, (distances <= (1 + TIE) * last) * ratio(1, distances))
         starts = np.arange(0, nearest.size + 1, nearest.shape[1])
         cells = (weights / row_sums(weights)).ravel(), nearest.ravel(), starts
+        return csr_array(cells, (len(last), len(self.values))), self._familiarity(distances[:, 0])
+
+    def _familiarity(self, gaps: Floats) -> Floats:
+        """It is 1 for a usual gap, about 0.6 for a rare one, and then falls fast."""
         usual, rare = self._gaps
-        excess = (distances[:, 0] - usual).clip(0) / (max(rare - usual, usual / 10) or np.inf)
-        return csr_array(cells, (len(last), len(self.values))), 1 / (
-            1 + excess / 2 + excess**4 / 10
-        )
+        # Where the fitted gaps have a long tail, only a gap far along it is a sign of anything.
+        excess = (gaps - max(usual, rare / 1.5)).clip(0) / (max(rare - usual, usual / 10) or np.inf)
+        return 1 / (1 + excess / 2 + excess.clip(max=1e6) ** 4 / 10)
 
     @cached_property
     def _gaps(self) -> Floats:

@@ -53,7 +53,11 @@ def decide(fit: Fit, min_confidence: float = 0.0) -> Verdict:
     else:
         confidence = _lead(leaders, fit.reached, via) if fit.signed else _share(leaders)
 
-    confidence = replace(confidence, values=confidence.values * fit.familiarity)
+    if fit.familiarity is not None:
+        guess = np.minimum(confidence.values, 0 if fit.signed else 1 / len(seeds.names))
+        confidence = replace(
+            confidence, values=guess + fit.familiarity * (confidence.values - guess)
+        )
 
     # Later lines override earlier ones.
     status = np.full_like(fit.reached, Status.predicted, np.int8)

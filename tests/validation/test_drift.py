@@ -107,5 +107,5 @@ def test_a_row_of_a_group_that_was_never_seen_gets_a_low_confidence(method):
     labels = dict(enumerate(groups[fitted[:120]]))
     model = gr.classify(None, labels, features=points[fitted], method=method).model
     confidence = model.predict(features=points[450:]).to_frame()["confidence"]
-    assert confidence[groups[450:] == 2].max() < 0.3
+    assert confidence[groups[450:] == 2].max() < 0.6
     assert confidence[groups[450:] < 2].median() > 0.95
