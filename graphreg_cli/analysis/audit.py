@@ -58,7 +58,9 @@ def cross_check(problem: Problem, recipe: Recipe) -> Support:
     )
     # A class's only seed may be a misspelling, so it is tried too if two classes would remain.
     lone_seeds = bool(np.count_nonzero(seeds.counts > 1) > 1)
-    folds = hold_out(problem, random_seed, count, every_fold=True, lone_seeds=lone_seeds)
+    folds = hold_out(
+        problem, random_seed, count, every_fold=True, lone_seeds=lone_seeds, like_others=False
+    )
 
     support: Floats = np.zeros((len(seeds), len(seeds.names)))
     judged, used = np.zeros(len(seeds), bool), None

@@ -6,14 +6,18 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Self
 
+import numpy as np
+
 from graphreg_cli.auto.channel import Channel, SeededGraph
 from graphreg_cli.auto.channels.contrast import CONTRAST, reached_by_contrast
 from graphreg_cli.auto.learning import training_rows
+from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.auto.views import own, rows_of_nodes
 from graphreg_cli.backends.protocol import Block
 from graphreg_cli.data.target import Classes, Seeds
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.runtime.caching import forget
+from graphreg_cli.validation.advantages import without_rows
 
 Evidence = dict[str, Floats]
 """What each channel and trait says, by name. Each array has a row for each node."""
@@ -50,11 +54,19 @@ def read(
     evidence, first = {}, [channel.family for channel in channels].index
     for _, family in groupby(sorted(channels, key=lambda c: first(c.family)), attrgetter("family")):
         for channel in family:
-            use(channel, block := channel.scores(seeded))
+            block = channel.scores(seeded)
+            if channel.family == "attributes" and _favours_seeds(seeded.graph):
+                seeded.backend.assign(block, np.flatnonzero(rows_of_nodes(seeded.graph) < 0), 0)
+            use(channel, block)
             evidence[channel.name] = seeded.backend.gather(block, nodes)
             del block
         forget(seeded)
     return evidence
+
+
+def _favours_seeds(graph: PreparedGraph) -> bool:
+    """If the table favours the seeds, no hidden one can show what it says of a node with no row."""
+    return graph.statistics.of("favours seeds", lambda: len(without_rows(graph.problem)) > 0)
 
 
 def reached(seeded: SeededGraph, seeds: Seeds) -> Mask:

@@ -43,7 +43,9 @@ class HiddenSeeds:
         others = others[~np.isin(others, np.r_[target.seeds.nodes, target.negatives])]
         group, fold_of = np.divmod(np.arange(len(others)), len(folds))
         parts.append(np.array([others, 0 * others - 1, group % GROUPS, fold_of]))
-        self._nodes, self._seeds, self._groups, self._fold_of = np.hstack(parts)
+        nodes, self._seeds, self._groups, self._fold_of = np.hstack(parts)
+        self._nodes = graph.problem.stand_ins(nodes)
+        self._rowless = np.isin(nodes, np.concatenate([fold.rowless for fold in folds]))
         self._reached = np.zeros(len(self._nodes), bool)
         self._evidence: Evidence = {}
 
@@ -64,6 +66,9 @@ class HiddenSeeds:
                 blank = np.zeros((len(self._nodes), found.shape[1]), found.dtype)
                 self._evidence.setdefault(name, blank)[rows] = found
             self._journal.progress(done / (len(passes) + 1))
+        for channel in channels:
+            if channel.family == "attributes":
+                self._evidence[channel.name][self._rowless] = 0
 
     def _passes(self) -> Iterator[list[int]]:
         """The folds that share a pass over the graph. A ranking's lie side by side in one block."""

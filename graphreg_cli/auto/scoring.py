@@ -102,14 +102,12 @@ def keeping_classes(problem: Problem, classes: Ints) -> Problem:
 
 
 def scored(problem: Problem, blend: FittedBlend, seeded: SeededGraph) -> Fit:
-    copies, originals = _copies(problem)
-    stand_in = dict(zip(copies.tolist(), originals.tolist(), strict=True))
-    explained = np.array([stand_in.get(node, node) for node in problem.explained], int)
+    explained = np.array(problem.explained, int)
+    explained = np.where(
+        np.isin(explained, problem.seeds.nodes), explained, problem.stand_ins(explained)
+    )
     is_reached, width = reached(seeded, problem.seeds), len(problem.seeds.names)
     scores, graph_logits, channels = _blended(blend.average, seeded, explained)
-    scores[copies] = scores[originals]
-    if graph_logits is not None:
-        graph_logits[copies] = graph_logits[originals]
     scores[~is_reached] = 0
     scores = blend.widened(scores, width)
     effects = None
@@ -164,16 +162,3 @@ def _blended(
     del totals[:]
     parts = account.channel_parts(average, evidence, usual, seeded.target) if usual else ()
     return backend.get(scores), graph_logits, [*parts]
-
-
-def _copies(problem: Problem) -> tuple[Ints, Ints]:
-    """Identical rows get one answer, although a table's graph links a few far more than the rest.
-
-    These are the rows that take other scores, and for each its least linked copy that is no seed.
-    """
-    if (points := problem.graph.points) is None:
-        return np.empty(0, int), np.empty(0, int)
-    rows = np.setdiff1d(np.flatnonzero(points >= 0), problem.seeds.nodes)
-    rows = rows[np.lexsort((problem.backend.degrees("both")[rows], points[rows]))]
-    chosen = rows[np.searchsorted(points[rows], points[rows])]
-    return rows[rows != chosen], chosen[rows != chosen]

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, hstack, issparse
 
 from graphreg_cli.data.fences import Fences
 from graphreg_cli.errors import InputError, shown
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask, to_numpy
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, to_arrow, to_numpy
 
 Kind = Literal["number", "boolean", "date", "category", "text", "vector"]
 
@@ -51,6 +51,12 @@ class Column:
         """For a column whose values are a NumPy array."""
         return Fences.fit(self.values.reshape(len(self.values), -1))
 
+    def take(self, rows: Ints) -> Self:
+        is_arrow = self.kind in ("category", "text")
+        return replace(
+            self, values=self.values.take(to_arrow(rows)) if is_arrow else self.values[rows]
+        )
+
     @property
     def missing(self) -> Mask:
         """Which rows have no value."""
@@ -88,6 +94,10 @@ class Attributes:
             columns.append(column)
             unused.remove(column)  # two columns may have one name
         return replace(self, columns=(*columns,))
+
+    def without(self, nodes: Ints) -> Self:
+        rows = np.flatnonzero(~np.isin(self.nodes, nodes))
+        return replace(self, columns=tuple(c.take(rows) for c in self.columns), nodes=self.nodes[rows])
 
     def rows_of(self, nodes: Ints) -> Ints:
         """Each node's row, or -1."""

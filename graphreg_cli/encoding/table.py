@@ -87,12 +87,12 @@ class Encoded:
             for span in self.encoder.spans
         ]
 
-    def points(self) -> Floats:
+    def points(self, rows: Ints | slice = slice(None)) -> Floats:
         """A point for each row, which lies near the points of rows that are like it."""
         encoder, count = self.encoder, self.encoder.unreduced
         weights = np.where(encoder.related, 1, UNRELATED_WEIGHT)[encoder.groups[:count]]
-        components = encoder.components.normalised(self.components)
-        return np.hstack([self.dense[:, :count] * weights, components])
+        components = encoder.components.normalised(self.components[rows])
+        return np.hstack([self.dense[rows, :count] * weights, components])
 
 
 @once

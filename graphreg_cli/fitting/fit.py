@@ -233,6 +233,23 @@ class Fit(Learnt):
             self, scores=fetched(self.scores), leaders=leaders, reached=fetched(self.reached)
         )
 
+    def with_copies_alike(self) -> Self:
+        """Each row of a table that is no seed takes the answer of its stand-in."""
+        problem, logits = self.problem, self.graph_logits
+        if problem.graph.points is None:
+            return self
+        rows = problem.stand_ins(np.arange(problem.graph.size))
+        rows[problem.seeds.nodes] = problem.seeds.nodes
+        return replace(
+            self,
+            scores=self.scores[rows],
+            leaders=self.leaders.rows(rows),
+            reached=self.reached[rows],
+            undecided=np.flatnonzero(np.isin(rows, self.undecided)),
+            contributions=lambda node: self.contributions(int(rows[node])),
+            graph_logits=None if logits is None else logits[rows],
+        )
+
     @property
     def decided(self) -> Mask:
         """The nodes that have a winner."""

@@ -65,6 +65,21 @@ class Problem:
             known[attributes.nodes] = True
         return known
 
+    def stand_ins(self, nodes: Ints) -> Ints:
+        """Where to read these nodes' scores, so that identical rows get one answer.
+
+        A table's graph links a few of a row's copies far more than the rest, and picks them by id.
+        So all take the scores of the least linked copy that is no seed, if there is one.
+        """
+        if (points := self.graph.points) is None:
+            return nodes
+        rows = np.setdiff1d(np.flatnonzero(points >= 0), self.seeds.nodes)
+        rows = rows[np.argsort(self.backend.degrees("both")[rows], kind="stable")]
+        held, first = np.unique(points[rows], return_index=True)
+        chosen = np.full(points.max() + 2, -1)
+        chosen[held] = rows[first]
+        return np.where(chosen[points[nodes]] >= 0, chosen[points[nodes]], nodes)
+
     def following(self, choice: GraphChoice) -> Self:
         """The same problem on another graph of its nodes."""
         if choice == self.choice:

@@ -57,6 +57,9 @@ def by_probabilities(
 def predict(problem: Problem, recipe: Recipe, fold: Fold) -> Predictions:
     """By a fit of its own, on the seeds that the fold shows."""
     nodes, truth = classes_by_node(fold.hidden)
+    if len(fold.rowless) and (attributes := problem.dataset.attributes):
+        dataset = replace(problem.dataset, attributes=attributes.without(fold.rowless))
+        problem = replace(problem, dataset=dataset)
     asked = None if recipe.parameters.max_error else nodes  # a bound compares all the nodes
     result = label_nodes(recipe, replace(problem.trial(fold.trial.seeds), asked=asked))
     classes: Ints

@@ -302,6 +302,7 @@ def _solve(recipe: Recipe, problem: Problem, blend: Any = None) -> Fit:
     method = import_module(f"graphreg_cli.{method_called(recipe.method).module}")
     found: Fit = blend.apply(used) if blend else method.fit(used, recipe.parameters)
     found = replace(found, problem=replace(found.problem, target=problem.target))
+    found = found.with_copies_alike()
     found.convergence.require()
     return found.fetched() if compares_nodes else found
 

@@ -24,7 +24,7 @@ def shortage(seeds: Seeds, judged: int) -> str:
     cut_off = min(seeds.subset(~seeds.alone).node_count, ENOUGH_HIDDEN) > 2 * max(
         judged, FEWEST_HIDDEN
     )
-    return "most seeds have no path to another seed" if cut_off else "too few seeds"
+    return "most seeds are copies, or have no path to another seed" if cut_off else "too few seeds"
 
 
 def reweighted(classes: Ints, shares: Floats) -> tuple[Floats, float]:

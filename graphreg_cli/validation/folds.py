@@ -1,7 +1,7 @@
 """The one way in which seeds are hidden, so that they can judge what the others predict."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from graphreg_cli.fitting.fit import Fit, HeldOutScores
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.jobs import FOLDS
 from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.validation.advantages import originals, without_rows
 from graphreg_cli.validation.hashing import id_hashes
 
 FEWEST_HIDDEN = 6
@@ -35,6 +36,8 @@ class Fold:
     """Where they stand among all the seeds."""
     groups: Ints
     """Their places in another split, for judging what is learnt from hidden seeds."""
+    rowless: Ints = field(default_factory=lambda: np.empty(0, int))
+    """Those of their nodes that are to be judged as if they had no row in the table."""
 
 
 def hold_out(
@@ -44,38 +47,52 @@ def hold_out(
     *,
     every_fold: bool = False,
     lone_seeds: bool = False,
+    like_others: bool = True,
     enough: int = ENOUGH_HIDDEN,
 ) -> list[Fold]:
     """Deal the seeds into `count` folds, and hide each in turn.
 
     Unless `every_fold` is wanted, there are only as many as an estimate needs, and none if the
     seeds are too few for one. A class's only seed stays in sight, unless `lone_seeds`.
+
+    To judge the seeds `like_others` is to deny them any advantage over the unlabelled nodes.
     """
     seeds = problem.seeds
+    stand_ins = originals(problem) if like_others else seeds.nodes
+    rowless = without_rows(problem) if like_others else seeds.nodes[:0]
+    pairs, unit = np.unique(np.c_[stand_ins, seeds.classes], axis=0, return_inverse=True)
+    units = Seeds(pairs[:, 0], pairs[:, 1], seeds.names)
+    turn, fold_of, group_of = _split(problem.graph, units, count, random_seed)[:, unit]
+    if not lone_seeds:
+        fold_of[np.isin(stand_ins, units.nodes[units.alone])] = -1
+    # Copies are hidden together, and are one test.
+    order = np.argsort(turn, kind="stable")
+    order = order[every_fold | (stand_ins == seeds.nodes)[order]]
+    if not every_fold and np.count_nonzero(fold_of[order] >= 0) < FEWEST_HIDDEN:
+        return []
+    folds: list[Fold] = []
+    for number in np.unique(fold_of[order][fold_of[order] >= 0]):
+        if every_fold or not _are_enough(folds, enough):
+            hidden = seeds.subset(at := order[fold_of[order] == number])
+            trial = problem.trial(seeds.subset(fold_of != number))
+            folds.append(
+                Fold(trial, hidden, at, group_of[at], np.intersect1d(hidden.nodes, rowless))
+            )
+    return folds
+
+
+def _split(graph: Relation, seeds: Seeds, count: int, random_seed: int) -> Ints:
+    """Three rows: each seed's turn in a random order, its fold, and its group."""
     # A large class is split by hash, so that one seed more or less moves no other. Small ones,
     # and nodes with several classes, are dealt.
     large = (seeds.counts[seeds.classes] >= LARGE_CLASS) & (seeds.node_count == len(seeds))
-    by_hash, small = np.flatnonzero(large), np.flatnonzero(~large)
-    drawn = id_hashes(problem.graph, seeds.nodes, random_seed)
-    dealing = shuffled(problem.graph, seeds.subset(small), random_seed)
-    order = np.argsort(drawn) if large.any() else dealing
-    fold_of, group_of = np.empty((2, len(seeds)), int)
-    for split, parts in ((fold_of, count), (group_of, GROUPS)):
-        split[small], split[by_hash] = (
-            _dealt(seeds.subset(small), dealing, parts),
-            drawn[by_hash] % parts,
-        )
-    if not lone_seeds:
-        fold_of[np.isin(seeds.nodes, seeds.nodes[seeds.alone])] = -1
-    if not every_fold and np.count_nonzero(fold_of >= 0) < FEWEST_HIDDEN:
-        return []
-    folds: list[Fold] = []
-    for number in np.unique(fold_of[fold_of >= 0]):
-        if every_fold or not _are_enough(folds, enough):
-            hidden = order[fold_of[order] == number]
-            trial = problem.trial(seeds.subset(fold_of != number))
-            folds.append(Fold(trial, seeds.subset(hidden), hidden, group_of[hidden]))
-    return folds
+    drawn, small = id_hashes(graph, seeds.nodes, random_seed), seeds.subset(~large)
+    dealing = shuffled(graph, small, random_seed)
+    split = np.array([drawn, drawn % count, drawn % GROUPS])
+    split[1:, ~large] = [_dealt(small, dealing, parts) for parts in (count, GROUPS)]
+    if not large.any():
+        split[0] = np.argsort(dealing)
+    return split
 
 
 def has_rare_class(seeds: Seeds) -> bool:
@@ -92,7 +109,7 @@ def held_out_scores(folds: Sequence[Fold], fit: Callable[[Problem], Fit]) -> Hel
     """What a method makes of the hidden seeds that it can tell about. There must be a fold."""
 
     def judged(fold: Fold) -> tuple[Ints, Floats, Ints]:
-        found, nodes = fit(fold.trial), fold.hidden.nodes
+        found, nodes = fit(fold.trial).with_copies_alike(), fold.hidden.nodes
         kept = found.reached[nodes] & ~np.isin(nodes, found.undecided)
         return fold.positions[kept], found.scores[nodes[kept]], fold.groups[kept]
 

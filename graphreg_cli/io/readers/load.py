@@ -19,6 +19,7 @@ from graphreg_cli.data.giveaway import report_giveaways
 from graphreg_cli.data.graph import Graph, Relation
 from graphreg_cli.data.join import Features, join_rows
 from graphreg_cli.data.labels import Labels
+from graphreg_cli.data.marks import without_marks
 from graphreg_cli.data.relations import ids_by_kind
 from graphreg_cli.data.spelling import report_lookalikes
 from graphreg_cli.data.target import Target
@@ -85,7 +86,10 @@ def load(
             features, network = _with_meanings(features, inputs.text_model, habits, journal)
             own.append(network)
         if inputs.edges is None:
-            graph, attributes, construction = _linked(features, inputs, habits, journal)
+            attributes = Attributes(features.columns, np.arange(size := len(features.ids)), features.numbered)
+            graph = Graph(features.ids, csr_array((size, size)), directed=False)
+            if not habits:
+                graph, construction = _linked(features.ids, attributes, inputs, journal)
             relations = {"neighbours": graph}
         else:
             graph, attributes, own[0] = _joined(relations, features, own[0], inputs, journal)
@@ -102,6 +106,10 @@ def load(
         for ids in ids_by_kind(graph):
             report_lookalikes(ids, journal)
         return_spare_memory()
+    if attributes and not habits and (kept := without_marks(attributes, target, journal)) is not attributes:
+        attributes = kept if kept.columns else None
+        if inputs.edges is None:
+            relations["neighbours"], construction = _linked(graph.ids, attributes, inputs, journal)
     for name, relation in relations.items():
         if relation.size < graph.size:
             padded = relation.with_isolated(graph.ids[relation.size :])
@@ -140,24 +148,19 @@ def _with_meanings(
 
 
 def _linked(
-    features: Features, inputs: Inputs, habits: Habits | None, journal: Journal
-) -> tuple[Relation, Attributes, dict[str, Any]]:
+    ids: pa.Array, attributes: Attributes | None, inputs: Inputs, journal: Journal
+) -> tuple[Relation, dict[str, Any]]:
     """The graph of a table that came without edges."""
-    attributes = Attributes(
-        features.columns, np.arange(size := len(features.ids)), features.numbered
-    )
-    if habits:
-        return Graph(features.ids, csr_array((size, size)), directed=False), attributes, {}
     with journal.stage("build", goes_on=True), reported_under(inputs.features):
         from graphreg_cli.neighbours.table import table_graph
 
-        if size < 2:
-            raise InputError(
-                "there are fewer than two rows of features", "give a row for each node"
-            )
+        if not attributes:
+            cause = "every column shows only which rows are seeds"
+            raise InputError(cause, "add columns that are filled in alike for all rows")
+        if len(ids) < 2:
+            raise InputError("there are fewer than two rows of features", "give a row for each node")
         return_spare_memory()
-        graph, construction = table_graph(features.ids, attributes, inputs.similarity, journal)
-    return graph, attributes, construction
+        return table_graph(ids, attributes, inputs.similarity, journal)
 
 
 def _joined(
