@@ -64,7 +64,7 @@ def channel_parts(
 
 def averaging(average: BlendAverage, scores: Floats, logits: Floats) -> Iterator[ChannelPart]:
     """A score is a mean of probabilities, and the channels' parts add up to a mean of logits."""
-    if len(average.blends) > 1:
+    if len(average.blends) > 1 or average.ceilings is not None:
         given = np.log(np.maximum(scores, np.finfo(float).tiny))
-        meaning = "the averaging of several blends of the evidence"
+        meaning = "the averaging and calibration of the scores"
         yield ChannelPart("averaging", meaning, centred(given - logits))

@@ -1,17 +1,19 @@
 """Several blends, averaged by how well each predicts seeds that it was not fitted on."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from graphreg_cli.auto.blend import Blend, fit_blend
+from graphreg_cli.auto.ceilings import capped, fit_ceilings
 from graphreg_cli.auto.channel import Channel
 from graphreg_cli.auto.channels import CHANNELS, TRAITS
 from graphreg_cli.auto.evidence import Evidence, Examples, rows_of
 from graphreg_cli.auto.hypotheses import Hypothesis
-from graphreg_cli.data.target import Target
+from graphreg_cli.data.target import Classes, Target
+from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Mask
 from graphreg_cli.runtime.rowwise import softmax
 
@@ -30,6 +32,7 @@ class BlendAverage:
     blends: tuple[Blend, ...]
     shares: tuple[float, ...] = (1.0,)
     """Each blend's part in the average. They sum to 1."""
+    ceilings: Floats | None = None
 
     @property
     def channels(self) -> list[Channel]:
@@ -42,7 +45,12 @@ class BlendAverage:
         return np.asarray(np.einsum("h,hij->ij", self.shares, each))
 
     def scores(self, evidence: Evidence, target: Target) -> Floats:
-        return self.mean([target.scores(blend.logits(evidence)) for blend in self.blends])
+        return self.combined([blend.logits(evidence) for blend in self.blends], target.scores)
+
+    def combined(self, logits: Sequence[Floats], link: Callable[[Floats], Floats]) -> Floats:
+        """The scores, from each blend's logits."""
+        scores = self.mean([link(x.astype(float)) for x in logits])
+        return scores if self.ceilings is None else capped(scores, self.ceilings)
 
     def weight(self, name: str) -> float:
         """A channel's mean weight."""
@@ -78,7 +86,12 @@ def average_blends(
     blends = tuple(
         fit_blend(starts[at], examples, target) for at in np.flatnonzero(shares).tolist()
     )
-    return BlendAverage(blends, (*shares[shares > 0].tolist(),)), unseen
+    average = BlendAverage(blends, (*shares[shares > 0].tolist(),))
+    is_plain = type(target) is Classes and target.priors is None and not target.seeds.balanced
+    if not is_plain or len(unseen) < sizes.CALIBRATED_FROM_SEEDS or unseen.shape[1] < 2:
+        return average, unseen
+    ceilings = fit_ceilings(unseen, examples.truth)
+    return replace(average, ceilings=ceilings), capped(unseen, ceilings)
 
 
 def _log_likelihoods(logits: Floats, examples: Examples, target: Target) -> Floats:
@@ -114,4 +127,4 @@ def pruned(average: BlendAverage, examples: Examples, target: Target) -> BlendAv
             >= least
         ):
             blend = smaller
-    return BlendAverage((blend,))
+    return BlendAverage((blend,), ceilings=average.ceilings)

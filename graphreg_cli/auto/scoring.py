@@ -61,7 +61,7 @@ class FittedBlend:
                 evidence = fitted.scores(type(target), rows, sparse)
                 logits = [x + b.part(name, evidence) for x, b in zip(logits, blends, strict=True)]
                 parts.append(ChannelPart(name, channel.meaning, average.weight(name) * evidence))
-        scores = average.mean([*map(target.scores, logits)])
+        scores = average.combined(logits, target.scores)
         parts += account.averaging(average, scores, average.mean(logits))
         effects = partial(effects_of_rows, average, self.of_channels, target, table, centre, rows)
         return RowScores(
@@ -156,9 +156,7 @@ def _blended(
     evidence = read(seeded, [c for c in average.channels if c not in row_channels], explained, add)
     graph_logits = np.hstack([*map(backend.get, totals)], dtype=np.float32) if is_table else None
     evidence |= read(seeded, row_channels, explained, add)
-    scores = backend.map_rows(
-        lambda *rows: average.mean([link(x.astype(float)) for x in rows]), *totals
-    )
+    scores = backend.map_rows(lambda *rows: average.combined(rows, link), *totals)
     del totals[:]
     parts = account.channel_parts(average, evidence, usual, seeded.target) if usual else ()
     return backend.get(scores), graph_logits, [*parts]

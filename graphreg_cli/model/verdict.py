@@ -8,10 +8,9 @@ import numpy as np
 from graphreg_cli.fitting.fit import AccuracyEstimate, Bound, Fit
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, ratio
 from graphreg_cli.runtime.rowwise import row_sums, softmax
+from graphreg_cli.runtime.sizes import CALIBRATED_FROM_SEEDS
 from graphreg_cli.solvers.leaders import Leaders
 from graphreg_cli.validation.estimate import shortage
-
-FEWEST_TO_CALIBRATE = 100
 
 
 class Status(IntEnum):
@@ -119,9 +118,9 @@ def _probability(fit: Fit, estimate: AccuracyEstimate) -> Confidence:
     meaning = "the best class's probability, not calibrated ({}), so use it only to rank nodes"
     if seeds.balanced:
         meaning = "the best class's probability, if all classes were equally common"
-    elif hidden < FEWEST_TO_CALIBRATE:
+    elif hidden < CALIBRATED_FROM_SEEDS:
         meaning = meaning.format(
-            f"{shortage(seeds, hidden)}: that takes {FEWEST_TO_CALIBRATE} held out"
+            f"{shortage(seeds, hidden)}: that takes {CALIBRATED_FROM_SEEDS} held out"
         )
     elif estimate.typical is False:
         meaning = meaning.format("the seeds are not typical of the other nodes")

@@ -32,6 +32,10 @@ seeds or more this is harmless, as the hidden seeds then decide."""
 ALL_CHANNELS_FROM_SEEDS = 100
 """With fewer hidden seeds, no blend of every channel is tried. Harmless: it would not win."""
 
+CALIBRATED_FROM_SEEDS = 100
+"""With fewer hidden seeds, probabilities get no ceiling, and are not called calibrated. Harmless:
+a ceiling moves no label."""
+
 TREES_FROM_SEEDS_A_CLASS = 50
 """With fewer seeds for each class on average, no trees are boosted. Harmless: they would get next
 to no weight."""
