@@ -97,7 +97,9 @@ class Attributes:
 
     def without(self, nodes: Ints) -> Self:
         rows = np.flatnonzero(~np.isin(self.nodes, nodes))
-        return replace(self, columns=tuple(c.take(rows) for c in self.columns), nodes=self.nodes[rows])
+        return replace(
+            self, columns=tuple(c.take(rows) for c in self.columns), nodes=self.nodes[rows]
+        )
 
     def rows_of(self, nodes: Ints) -> Ints:
         """Each node's row, or -1."""

@@ -86,7 +86,9 @@ def load(
             features, network = _with_meanings(features, inputs.text_model, habits, journal)
             own.append(network)
         if inputs.edges is None:
-            attributes = Attributes(features.columns, np.arange(size := len(features.ids)), features.numbered)
+            attributes = Attributes(
+                features.columns, np.arange(size := len(features.ids)), features.numbered
+            )
             graph = Graph(features.ids, csr_array((size, size)), directed=False)
             if not habits:
                 graph, construction = _linked(features.ids, attributes, inputs, journal)
@@ -106,7 +108,9 @@ def load(
         for ids in ids_by_kind(graph):
             report_lookalikes(ids, journal)
         return_spare_memory()
-    if attributes and not habits and (kept := without_marks(attributes, target, journal)) is not attributes:
+    kept = attributes and not habits and without_marks(attributes, target, journal)
+    if kept and kept is not attributes:
+        types = [column.type for column in kept.columns if column.type in types]
         attributes = kept if kept.columns else None
         if inputs.edges is None:
             relations["neighbours"], construction = _linked(graph.ids, attributes, inputs, journal)
@@ -158,7 +162,9 @@ def _linked(
             cause = "every column shows only which rows are seeds"
             raise InputError(cause, "add columns that are filled in alike for all rows")
         if len(ids) < 2:
-            raise InputError("there are fewer than two rows of features", "give a row for each node")
+            raise InputError(
+                "there are fewer than two rows of features", "give a row for each node"
+            )
         return_spare_memory()
         return table_graph(ids, attributes, inputs.similarity, journal)
 
