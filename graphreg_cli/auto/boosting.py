@@ -13,11 +13,12 @@ from graphreg_cli.runtime.threads import in_parallel
 MOST_ROUNDS, FEWEST_ROUNDS, TREES_IN_ALL = 100, 25, 200
 """Each column has trees of its own, so more columns take fewer and longer steps."""
 TOTAL_STEP, BINS = 10.0, 64
+TRIED, TRIED_SHARES = 15, (0.3, 0.7)
+"""A split tries this many features, but no smaller or larger share of them than these."""
 _GROWTH = {
     "objective": "binary:logistic",
     "max_depth": 5,
     "max_bin": BINS,
-    "colsample_bynode": 0.3,
     "subsample": 0.8,
     "min_child_weight": 3,
     "reg_lambda": 5,
@@ -37,10 +38,12 @@ class Booster:
         import xgboost
 
         rounds = int(np.clip(TREES_IN_ALL // y.shape[1], FEWEST_ROUNDS, MOST_ROUNDS))
+        tried = float(np.clip(TRIED / x.shape[1], *TRIED_SHARES))
+        growth = _GROWTH | {"eta": TOTAL_STEP / rounds, "colsample_bynode": tried}
 
         def grown(column: Floats) -> NDArray[np.uint8]:
             rows = xgboost.QuantileDMatrix(x, column, max_bin=BINS, nthread=1)
-            model = xgboost.train(_GROWTH | {"eta": TOTAL_STEP / rounds}, rows, rounds)
+            model = xgboost.train(growth, rows, rounds)
             return np.frombuffer(model.save_raw("ubj"), np.uint8)
 
         return cls((*in_parallel(grown, y.T),))

@@ -70,6 +70,12 @@ BOOSTED = Hypothesis(
     prior_sd=0.3,
     others=0.01,
 )
+BOOSTED_COLUMNS = replace(
+    BOOSTED,
+    name="boosted_columns",
+    claim="rules about a node's own attributes decide its class",
+    weights={"table_trees": 0.8, "share": 0.7},
+)
 MIXTURE = Hypothesis(
     "mixture", "several kinds of evidence count together", {"share": 0.7}, prior_sd=0.3, others=0.1
 )
@@ -82,7 +88,7 @@ CLASS_RULES = replace(
 CLASS_HYPOTHESES = (
     *(COMMUNITIES, PATTERNS, ROLES),
     *(LINKS_AND_ATTRIBUTES, NEIGHBOURS, OWN_ATTRIBUTES, THRESHOLDS),
-    *(BOOSTED, MIXTURE, CLASS_RULES),
+    *(BOOSTED, BOOSTED_COLUMNS, MIXTURE, CLASS_RULES),
 )
 """One applies where all the channels that it lists do."""
 
@@ -91,7 +97,15 @@ LIKENESS = Hypothesis(
     "the other members lie near the seeds, or resemble them",
     {"near": 0.7, "links": 0.9, "position": 0.45, "community": 0.35}
     | {"degree": 0.05, "popularity": 0.15, "company": 0.0}
-    | {"columns": 1.0, "alike": 0.6, "smoothed": 0.5, "negatives": 0.0, "share": 0.7},
+    | {
+        "columns": 1.0,
+        "alike": 0.6,
+        "smoothed": 0.5,
+        "trees": 0.3,
+        "table_trees": 0.3,
+        "negatives": 0.0,
+        "share": 0.7,
+    },
     prior_sd=0.35,
 )
 """For a ranking. It uses whichever of its channels apply."""

@@ -10,7 +10,7 @@ from graphreg_cli.auto.averaging import BlendAverage, average_blends
 from graphreg_cli.auto.blend import Blend
 from graphreg_cli.auto.channel import Channel
 from graphreg_cli.auto.channels import CHANNELS, TRAITS
-from graphreg_cli.auto.channels.trees import TREES
+from graphreg_cli.auto.channels.trees import TABLE_TREES, TREES
 from graphreg_cli.auto.evidence import Examples
 from graphreg_cli.auto.favourite import mostly_hubs
 from graphreg_cli.auto.hidden_seeds import HiddenSeeds
@@ -100,9 +100,10 @@ class Training:
             if _leaves_nothing_to_gain(hidden.examples()):
                 return hidden
             waiting = [channel for channel in waiting if channel.name not in FIRST_CHANNELS]
-        hidden.ask([channel for channel in waiting if channel is not TREES])
-        if TREES in waiting and not _leaves_nothing_to_gain(hidden.examples()):
-            hidden.ask([TREES])
+        costly = [channel for channel in waiting if channel in (TREES, TABLE_TREES)]
+        hidden.ask([channel for channel in waiting if channel not in costly])
+        if costly and (self.ranks or not _leaves_nothing_to_gain(hidden.examples())):
+            hidden.ask(costly)
         return hidden
 
     def blended(

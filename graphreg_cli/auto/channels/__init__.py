@@ -43,6 +43,7 @@ CHANNELS = {
         groups.GROUPS,
         groups.SMOOTHED_GROUPS,
         trees.TREES,
+        trees.TABLE_TREES,
         negatives.NEGATIVES,
         base_rate.SHARE,
     )

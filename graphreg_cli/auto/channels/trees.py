@@ -5,18 +5,20 @@ node is left out of its own means, so a seed looks to the trees as any other nod
 """
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from graphreg_cli.auto.boosting import Booster
 from graphreg_cli.auto.channel import Channel, SeededGraph
 from graphreg_cli.auto.channels.degree import degree_traits
-from graphreg_cli.auto.learning import SAMPLE, training_rows
+from graphreg_cli.auto.learning import SAMPLE, TrainingRows, learning_channel, training_rows
 from graphreg_cli.auto.ridge import ridge
 from graphreg_cli.auto.views import features, own
 from graphreg_cli.auto.walks import walks
 from graphreg_cli.backends.protocol import Block
-from graphreg_cli.data.target import Classes
+from graphreg_cli.data.target import Classes, Members, Target
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints
@@ -26,7 +28,7 @@ from graphreg_cli.runtime.threads import in_parallel
 
 MOST_DENSE, MOST_COMPONENTS = 24, 8
 """These limit the attributes that the trees may use."""
-RIDGE, MOST_TRAINED, ROWS_AT_ONCE = 1.0, 50_000, 1 << 15
+RIDGE, MOST_TRAINED, MOST_UNLISTED, ROWS_AT_ONCE = 1.0, 50_000, 6000, 1 << 15
 DECIMALS = 4
 """Taking a seed out of its own mean leaves a rounding error, which must not betray its class."""
 
@@ -52,7 +54,7 @@ class Descriptions:
     """What the trees are told of any nodes."""
 
     def __init__(self, seeded: SeededGraph, guesser: Guesser) -> None:
-        graph, (seeds, y), shares = seeded.graph, _examples(seeded), guesser.shares
+        graph, (seeds, y), shares = seeded.graph, _told(seeded), guesser.shares
         self.walks = walks(graph)
         x = graph.backend.get(features(graph, own))[:, guesser.features]
         first, *others = (x @ c for c in np.split(guesser.coefficients, 1 + len(self.walks)))
@@ -83,23 +85,36 @@ class Descriptions:
         return plain, np.hstack([classes / (share + 0.01), errors])
 
 
-def _examples(seeded: SeededGraph) -> tuple[Ints, Floats]:
-    """The seeds, and a column for each class. With two classes, the second column is enough."""
+def _columns(target: Target, y: Floats) -> Floats:
+    """What trees are fitted to, from rows of Y. With two classes, the second column is enough."""
+    if isinstance(target, Classes):
+        y = (y / row_sums(y))[:, int(y.shape[1] == 2) :]
+    return y.clip(0, 1).astype(np.float32)
+
+
+def _trained(target: Target, examples: Any, y: Floats) -> tuple[Any, Floats]:
+    """As many of the examples as are worth their time, and their columns."""
+    is_unlisted = ~y.any(axis=1) & isinstance(target, Members)
+    kept = np.flatnonzero(is_unlisted * is_unlisted.cumsum() <= MOST_UNLISTED)[:MOST_TRAINED]
+    return examples[kept], _columns(target, y[kept])
+
+
+def _told(seeded: SeededGraph) -> tuple[Ints, Floats]:
+    """The examples, and what of them may be averaged. A ranking's columns are rival folds."""
     nodes, y = seeded.examples
-    return nodes, (y / row_sums(y))[:, int(y.shape[1] == 2) :].astype(np.float32)
+    return nodes, _columns(seeded.target, y)[:, : 0 if isinstance(seeded.target, Members) else None]
 
 
-def _logits(columns: Floats) -> Floats:
-    """Centred logits for every class, from the booster's columns, which are the last axis."""
-    if columns.shape[-1] == 1:
-        return np.concatenate([-columns, columns], axis=-1) / 2
-    return np.asarray(columns - columns.mean(axis=-1, keepdims=True))
+def _logits(columns: Floats, width: int) -> Floats:
+    """For each column of Y, from the booster's columns, which are the last axis."""
+    is_pair = columns.shape[-1] < width
+    return np.concatenate([-columns, columns], axis=-1) / 2 if is_pair else columns
 
 
 def _guesser(seeded: SeededGraph) -> Guesser | None:
     if not (rows := training_rows(seeded, own)):
         return None
-    graph, (nodes, y), kept = seeded.graph, _examples(seeded), rows.leading(MOST_DENSE)
+    graph, (nodes, y), kept = seeded.graph, _told(seeded), rows.leading(MOST_DENSE)
     kept = kept[kept < rows.dense + MOST_COMPONENTS]
     x, shares = graph.backend.get(features(graph, own))[:, kept], y.mean(axis=0)
     near = np.hstack([x[nodes], *(walk.step[nodes] @ x for walk in walks(graph))])
@@ -107,22 +122,30 @@ def _guesser(seeded: SeededGraph) -> Guesser | None:
 
 
 def _scores(seeded: SeededGraph) -> Block:
-    graph, backend, statistics = seeded.graph, seeded.backend, seeded.statistics
+    graph, backend, statistics, target = (
+        seeded.graph,
+        seeded.backend,
+        seeded.statistics,
+        seeded.target,
+    )
     if not (guesser := statistics.of("guesser", lambda: _guesser(seeded))):
         return backend.zeros(seeded.y)
     described = Descriptions(seeded, guesser)
 
+    def contrasts(booster: Booster, nodes: Ints) -> Floats:
+        return target.contrasts(_logits(booster(described.of(nodes)), seeded.y.shape[1]))
+
     def grown() -> FittedTrees:
-        seeds, y = _examples(seeded)
-        booster = Booster.fit(described.of(seeds[:MOST_TRAINED]), y[:MOST_TRAINED])
-        usual = _logits(booster(described.of(graph.sample(SAMPLE))))
-        return FittedTrees(booster, Classes.scale(usual.mean(0), np.square(usual).mean(0)))
+        nodes, y = _trained(target, *seeded.examples)
+        booster = Booster.fit(described.of(nodes), y)
+        usual = contrasts(booster, graph.sample(SAMPLE))
+        return FittedTrees(booster, target.scale(usual.mean(0), np.square(usual).mean(0)))
 
     trees = statistics.of("trees", grown)
     nodes = np.arange(backend.size) if seeded.wanted is None else seeded.wanted
     pieces = np.array_split(nodes, 1 + len(nodes) // ROWS_AT_ONCE)
-    logits = np.vstack(in_parallel(lambda some: _logits(trees.booster(described.of(some))), pieces))
-    return backend.scatter(nodes, Classes.standardised(logits, trees.scale).astype(graph.dtype))
+    found = np.vstack(in_parallel(partial(contrasts, trees.booster), pieces))
+    return backend.scatter(nodes, target.standardised(found, trees.scale).astype(graph.dtype))
 
 
 def feature_effects(
@@ -131,7 +154,14 @@ def feature_effects(
     """The table's features that the trees use, what they add, what their means add, and what the
     seeds around each node add."""
     described, trees = _described(seeded), seeded.statistics["trees"]
-    effects = trees.scale * _logits(trees.booster.contributions(described.of(nodes)))
+    target, rows, classes = seeded.target, described.of(nodes), seeded.y.shape[1]
+    whole, each = trees.booster(rows)[:, None], trees.booster.contributions(rows)
+
+    def standardised(columns: Floats) -> Floats:
+        contrasts = target.contrasts(_logits(columns, classes).reshape(-1, classes))
+        return target.standardised(contrasts, trees.scale).reshape(len(nodes), -1, classes)
+
+    effects = standardised(whole) - standardised(whole - each)
     effects, used = np.einsum("ifc,ic->if", effects, signs), seeded.statistics["guesser"].features
     plain, means = described.plain_width, 2 * len(described.walks)
     width = described.values.shape[1] - 1  # without the share of seeds
@@ -144,12 +174,42 @@ def _described(seeded: SeededGraph) -> Descriptions:
     return Descriptions(seeded, seeded.statistics["guesser"])
 
 
-def _may_help(problem: Problem) -> bool:
+@dataclass(frozen=True)
+class TableTrees:
+    """These see only a row and a linear guess from it, so they can score a row in no graph."""
+
+    features: Ints
+    guess: Floats
+    booster: Booster
+    width: int
+
+    def __call__(self, rows: Floats) -> Floats:
+        x = rows.take(self.features, axis=1)
+        return _logits(self.booster(np.c_[x, x @ self.guess]), self.width)
+
+
+def _learn(seeded: SeededGraph, rows: TrainingRows) -> TableTrees:
+    kept = rows.leading(2 * MOST_DENSE)
+    kept = kept[kept < rows.dense + MOST_COMPONENTS]
+    x, y = _trained(seeded.target, rows.x[:, kept], rows.y)
+    guess, _ = ridge(x, y[:, : _told(seeded)[1].shape[1]], RIDGE)
+    return TableTrees(kept, guess, Booster.fit(np.c_[x, x @ guess], y), rows.y.shape[1])
+
+
+def _may_help(has_edges: bool, problem: Problem) -> bool:
     dataset, seeds = problem.dataset, problem.seeds
     most_classes = min(sizes.TREES_UP_TO_CLASSES, len(seeds) // sizes.TREES_FROM_SEEDS_A_CLASS)
-    return len(seeds.names) <= most_classes and dataset.has_edges and dataset.attributes is not None
+    has_data = dataset.has_edges == has_edges and dataset.attributes is not None
+    return has_data and len(seeds.names) <= most_classes
 
 
 TREES = Channel(
-    "trees", "rules about a node and the nodes around it", _scores, _may_help, Classes, "attributes"
+    "trees",
+    "rules about a node and the nodes around it",
+    _scores,
+    partial(_may_help, True),
+    family="attributes",
+)
+TABLE_TREES = learning_channel(
+    "table_trees", "rules about a row", own, _learn, applies_to=partial(_may_help, False)
 )
