@@ -14,7 +14,7 @@ from graphreg_cli.auto.evidence import Evidence, Examples, rows_of
 from graphreg_cli.auto.hypotheses import Hypothesis
 from graphreg_cli.data.target import Classes, Target
 from graphreg_cli.runtime import sizes
-from graphreg_cli.runtime.arrays import Floats, Mask
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.runtime.rowwise import softmax
 
 HEAD_START = 2.0
@@ -86,11 +86,17 @@ def average_blends(
     blends = tuple(
         fit_blend(starts[at], examples, target) for at in np.flatnonzero(shares).tolist()
     )
-    average = BlendAverage(blends, (*shares[shares > 0].tolist(),))
+    return BlendAverage(blends, (*shares[shares > 0].tolist(),)), unseen
+
+
+def with_ceilings(
+    average: BlendAverage, unseen: Floats, truth: Ints, target: Target
+) -> tuple[BlendAverage, Floats]:
+    """Only scores that are called calibrated get them."""
     is_plain = type(target) is Classes and target.priors is None and not target.seeds.balanced
     if not is_plain or len(unseen) < sizes.CALIBRATED_FROM_SEEDS or unseen.shape[1] < 2:
         return average, unseen
-    ceilings = fit_ceilings(unseen, examples.truth)
+    ceilings = fit_ceilings(unseen, truth)
     return replace(average, ceilings=ceilings), capped(unseen, ceilings)
 
 

@@ -9,8 +9,9 @@ import numpy as np
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.rowwise import row_sums
 
-PRIOR_SEEDS = 10
-"""Each top is joined by so many seeds of the class's usual precision, lest luck decide."""
+PRIOR_SEEDS, CAUTION = 10, 0.5
+"""Lest a lucky top decide, each is joined by so many seeds of the class's usual precision, and
+loses so many standard errors."""
 LOWEST = 0.6
 """A ceiling this high leaves every winner in the lead."""
 BEND = 0.2
@@ -26,8 +27,9 @@ def fit_ceilings(scores: Floats, truth: Ints) -> Floats:
     is_own, won = np.eye(scores.shape[1])[np.array([truth, scores.argmax(axis=1)])]
     usual = ((is_own * won).sum(axis=0) + 0.5) / (won.sum(axis=0) + 1)
     hits = np.take_along_axis(is_own, np.argsort(-scores, axis=0), axis=0).cumsum(axis=0)
-    tops = np.arange(1, len(truth) + 1)[:, None]
-    best = ((hits + PRIOR_SEEDS * usual) / (tops + PRIOR_SEEDS)).max(axis=0)
+    tops = PRIOR_SEEDS + np.arange(1, len(truth) + 1)[:, None]
+    precision = (hits + PRIOR_SEEDS * usual) / tops
+    best = (precision - CAUTION * np.sqrt(precision * (1 - precision) / tops)).max(axis=0)
     above = scores > best
     return np.where(above.any(axis=0) & np.all(is_own >= above, axis=0), 1, best.clip(LOWEST))
 

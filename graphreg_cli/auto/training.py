@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from graphreg_cli.auto.averaging import BlendAverage, average_blends
+from graphreg_cli.auto.averaging import BlendAverage, average_blends, with_ceilings
 from graphreg_cli.auto.blend import Blend
 from graphreg_cli.auto.channel import Channel
 from graphreg_cli.auto.channels import CHANNELS, TRAITS
@@ -122,7 +122,8 @@ class Training:
                 and not (hubs and (h.others or "degree" in h.weights))
             ]
         starts = [Blend.assuming(h, asked, self.problem.seeds.balanced) for h in hypotheses]
-        return average_blends(starts, favourite, examples, self.target)
+        average, unseen = average_blends(starts, favourite, examples, self.target)
+        return with_ceilings(average, unseen, examples.truth, self.target)
 
 
 def _leaves_nothing_to_gain(examples: Examples | None) -> bool:

@@ -11,6 +11,7 @@ from graphreg_cli.auto.channel import SeededGraph
 from graphreg_cli.auto.channels import trees
 from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.target import Members
 from graphreg_cli.model.engine import fit_predict
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime import sizes
@@ -78,3 +79,15 @@ def test_descriptions_are_dense_means_that_leave_the_node_out():
     for walk in (OUT, two_steps):
         for expected in (walk @ described.values[:, 0], walk @ classes / (walk @ is_seed + 0.01)):
             assert np.abs(before - expected[:, None]).max(axis=0).min() < 2e-4
+
+
+def test_a_ranking_learns_the_rule_too(monkeypatch):
+    members = np.flatnonzero((COLUMNS["age"] > 0.5) != (OUT @ COLUMNS["spend"] > 0.6))
+    problem = replace(problem_with(TRUTH), target=Members(seeds_of(members[:300], [0] * 300)))
+
+    def precision():
+        return np.isin(fit_predict(Recipe(), problem).candidates[:400], members).mean()
+
+    with_trees = precision()
+    monkeypatch.setattr(sizes, "TREES_UP_TO_CLASSES", 0)
+    assert with_trees > 0.85 and with_trees > precision() + 0.05

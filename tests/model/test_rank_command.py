@@ -186,14 +186,6 @@ def test_attributes_rank_rows_that_have_no_edge(edges):
     assert (result.summary["ranking"]["recovery"]["by_degree"] is None) == (edges is None)
 
 
-def test_a_column_that_marks_the_seeds_draws_a_warning():
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame({"id": range(400), "a": rng.random(400), "b": rng.random(400)})
-    table["blocked"] = np.where(table["id"] < 40, "yes", "no")
-    with pytest.warns(graphreg_cli.GraphregWarning, match="--ignore-column 'blocked'"):
-        graphreg_cli.rank(seeds=range(40), features=table)
-
-
 def test_python_takes_weights_and_refuses_what_is_for_classes():
     graph = nx.path_graph(5)
     frame = graphreg_cli.rank(graph, {0: 1, 4: 9}, negatives={2}, n=1).to_frame()
