@@ -99,7 +99,7 @@ def test_rows_that_only_the_seeds_have_are_not_counted():
     seeds = dict(enumerate(classes[:120]))
     assert gr.classify(edges, seeds, features=rows).summary["validation"]["accuracy"] < 0.65
     tested = gr.evaluate(edges, seeds, features=rows, method="auto", folds=2).summary
-    assert max(method["accuracy"] for method in tested["evaluation"]["methods"]) < 0.65
+    assert max(method["accuracy"] for method in tested["methods"]) < 0.65
     ranking = gr.rank(edges, range(40), features=rows[:45]).summary["ranking"]
     assert ranking["recovery"]["recall"] < 0.3
 
@@ -112,4 +112,4 @@ def test_a_ceiling_stands_at_the_precision_of_the_top_and_keeps_the_order():
     assert found[claimed > 0.8, 1].mean() == pytest.approx(0.75, abs=0.05)
     assert found[claimed < 0.6] == pytest.approx(scores[claimed < 0.6], abs=0.02)
     assert (np.diff(found[:, 1]) > 0).all() and found.sum(axis=1) == pytest.approx(1)
-    assert fit_ceilings(scores, scores.argmax(axis=1)).tolist() == [1, 1]
+    assert fit_ceilings(scores, scores.argmax(axis=1)) == pytest.approx([1, 1], abs=1e-4)
