@@ -125,7 +125,7 @@ class FittedRows:
         usual, rare = self._gaps
         # Where the fitted gaps have a long tail, only a gap far along it is a sign of anything.
         excess = (gaps - max(usual, rare / 1.5)).clip(0) / (max(rare - usual, usual / 10) or np.inf)
-        return 1 / (1 + excess / 2 + excess.clip(max=1e6) ** 4 / 10)
+        return ratio(1, 1 + excess / 2 + excess.clip(max=1e6) ** 4 / 10)
 
     @cached_property
     def _gaps(self) -> Floats:
