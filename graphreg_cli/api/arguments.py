@@ -7,16 +7,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
+import pyarrow as pa
+from scipy.sparse import csr_array, issparse
 
-from graphreg_cli.errors import UsageError, escaped
+from graphreg_cli.errors import InputError, UsageError, escaped
 from graphreg_cli.io.objects import Spelling
 from graphreg_cli.io.source import InMemory
 from graphreg_cli.options.inputs import FILES
 from graphreg_cli.options.relations import distinct
+from graphreg_cli.runtime.limits import UNLISTED_NODES
 
 _FORMS = {
-    "edges": "a DataFrame, a networkx graph or a sparse matrix, or a list or a dict of those",
+    "edges": "a DataFrame, a list of pairs, a 2 × m array, a networkx graph or a sparse matrix,"
+    " or a list or a dict of those",
+    "labels": "a DataFrame, a mapping, a Series or an array",
     "features": "a DataFrame, an array or a sparse matrix",
     "nodes": "a collection of ids",
     "seeds": "a collection of ids, or a mapping from id to weight",
@@ -31,7 +35,7 @@ def as_options(arguments: Mapping[str, Any], ids: Spelling, classes: Spelling) -
     def file(role: str, data: Any, name: str = "") -> Any:
         if isinstance(data, str | os.PathLike):
             return os.fsdecode(data)
-        return InMemory(name or role, *_content(role, data), ids.branch(), classes)
+        return InMemory(name or role, *_content(role, _native(data), size), ids.branch(), classes)
 
     def files(role: str, data: Any) -> Any:
         match role, data:
@@ -39,13 +43,16 @@ def as_options(arguments: Mapping[str, Any], ids: Spelling, classes: Spelling) -
                 names = distinct([escaped(str(name)) for name in data])
                 given = zip(names, data.values(), strict=True)
                 return {name: file(role, one, name) for name, one in given}
-            case "edges", list() | tuple() if data:
+            case "edges", list() | tuple() if data and not _is_pair(data[0]):
                 return tuple(file(role, one, f"edges {n}") for n, one in enumerate(data, 1))
             case "labels", list() | tuple() if any(map(_is_label_table, data)):
                 return tuple(file(role, one) for one in data)
         return file(role, data)
 
     options = dict(arguments)
+    # An edge index does not show its last nodes, if those have no links.
+    beside = (_native(options.get(role)) for role in ("ids", "labels"))
+    size = max(len(data) if isinstance(data, list | np.ndarray) else 0 for data in beside)
     for role in FILES:
         if options.get(role) is not None:
             options[role] = files(role, options[role])
@@ -53,7 +60,67 @@ def as_options(arguments: Mapping[str, Any], ids: Spelling, classes: Spelling) -
         options["flag"] = classes.branch().of(options["flag"])
     if _has_ids_in_index(arguments.get("features")) and arguments.get("id_column") is None:
         options["id_column"] = "none"
+    return _with_matrices_named(options)
+
+
+def _with_matrices_named(options: dict[str, Any]) -> dict[str, Any]:
+    """`ids` names the rows of matrices of edges, unless it places an array's rows among them."""
+    ids, edges, features = map(options.get, ("ids", "edges", "features"))
+    every = (
+        edges.values() if isinstance(edges, dict) else edges if type(edges) is tuple else [edges]
+    )
+    matrices: list[Any] = [held for held in every if getattr(held, "format", "") == "matrix"]
+    if matrices and isinstance(ids, InMemory):
+        names, is_array = (
+            ids.content.iloc[:, 0].tolist(),
+            getattr(features, "format", "") == "matrix",
+        )
+        if not (
+            is_array and {*map(str, names)} <= {*map(str, range(matrices[0].content.shape[0]))}
+        ):
+            for held in matrices:
+                held.row_ids[:] = names
+            options["ids"] = ids if is_array else None
     return options
+
+
+def _native(data: Any) -> Any:
+    """Another library's frame as pandas', and its column or tensor as a list or an array."""
+    if isinstance(data, pd.DataFrame | pd.Series | pd.Index | np.ndarray):
+        return data
+    if hasattr(data, "__arrow_c_stream__") or isinstance(data, pa.Array):
+        rows = pa.chunked_array(data)
+        if not pa.types.is_struct(rows.type):
+            return rows.to_pylist()
+        return pa.Table.from_struct_array(rows).to_pandas(integer_object_nulls=True)
+    return np.asarray(data) if hasattr(data, "__array__") else data
+
+
+def _is_pair(item: Any) -> bool:
+    """Tells an edge, perhaps with its weight, from a relation in a list of those."""
+    is_flat = isinstance(item, tuple) or (isinstance(item, list) and all(map(np.isscalar, item)))
+    return is_flat and len(item) in (2, 3)
+
+
+def _edge_index(ends: Any, size: int) -> tuple[str, Any]:
+    """Numbers from 0 are rows, as in a matrix, so that the result is in their order."""
+    if (
+        ends.dtype.kind not in "iu"
+        or not 0 <= ends.min() <= ends.max() < ends.size + UNLISTED_NODES
+    ):
+        return _content("edges", ends.T.tolist())
+    return "matrix", csr_array(
+        (np.ones(ends.shape[1], bool), (*ends,)), [max(size, ends.max() + 1)] * 2
+    )
+
+
+def _without_marks(labels: Iterable[Any]) -> list[Any]:
+    """In an array -1 means unlabelled, as it does to scikit-learn."""
+    cells = pd.Series([*labels], dtype=object)
+    if (marked := cells.isin([-1, "-1"])).any() and (cells.isna() | (cells == "")).any():
+        cause = "labels has both -1 and empty cells, so -1 may be a class"
+        raise InputError(cause, "mark the unlabelled in one way, or give a Series if it is a class")
+    return [*cells.mask(marked, None)]
 
 
 def _is_label_table(item: Any) -> bool:
@@ -62,7 +129,7 @@ def _is_label_table(item: Any) -> bool:
     return os.path.lexists(item) if isinstance(item, str) else isinstance(item, tables)
 
 
-def _content(role: str, data: Any) -> tuple[str, Any]:
+def _content(role: str, data: Any, size: int = 0) -> tuple[str, Any]:
     """The format of some data, and the data as the reader of that format takes it."""
     networkx = sys.modules.get("networkx")  # A caller who has such a graph has imported it.
     match role:
@@ -72,6 +139,17 @@ def _content(role: str, data: Any) -> tuple[str, Any]:
             return "networkx", data
         case "edges" | "features" if issparse(data):
             return "matrix", data
+        case "edges" if isinstance(data, list | tuple) and data and all(map(_is_pair, data)):
+            return _frame(data, *("source", "target", "weight")[: max(map(len, data))])
+        # A square array may as well be a matrix of weights.
+        case "edges" if (
+            isinstance(data, np.ndarray) and data.ndim == 2 and data.shape.count(2) == 1
+        ):
+            return _edge_index(data, size) if len(data) == 2 else _content(role, data.tolist())
+        case "labels" if isinstance(data, list | tuple) or (
+            isinstance(data, np.ndarray) and data.ndim == 1
+        ):
+            return "vector", _without_marks(data.tolist() if isinstance(data, np.ndarray) else data)
         case "features" if isinstance(data, np.ndarray):
             return "matrix", data
         case "seeds" if isinstance(data, Mapping):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import MISSING
 from difflib import get_close_matches
+from functools import partial
 from inspect import Parameter, signature
 from typing import Any, Generic, TypeVar
 
@@ -98,14 +99,19 @@ class Call(Generic[Own]):
 
     def frame(self, table: pa.Table, *class_columns: str) -> pd.DataFrame:
         """The table, with the caller's own objects for its ids and in its `class_columns`."""
-        frame, main = table.to_pandas(), self.inputs.files("edges") or [self.inputs.main]
+        main = self.inputs.files("edges") or [self.inputs.main]
         # The ids of a file all stay text, even if the labels name some of them by a number.
         ids = next((held.ids for held in main if isinstance(held, InMemory)), Spelling("id"))
-        for name in {"node", "seed", *class_columns} & {*frame}:
-            frame[name] = restored(table[name], self.classes if name in class_columns else ids)
-        if "status" in frame:
-            frame["status"] = frame["status"].astype(str)
-        return frame
+        spellings = {"node": ids, "seed": ids} | dict.fromkeys(class_columns, self.classes)
+
+        def column(name: str, cells: pa.ChunkedArray) -> Any:
+            if name in spellings:
+                return restored(cells, spellings[name])
+            if cells.type == pa.float64():
+                return cells.to_numpy()
+            return (cells.cast(pa.string()) if name == "status" else cells).to_pandas()
+
+        return pd.DataFrame({name: column(name, table[name]) for name in table.column_names})
 
     def answer_frame(self, answer: Prediction) -> pd.DataFrame:
         """The frame of labels or of ranks."""
@@ -126,11 +132,32 @@ class Call(Generic[Own]):
             if notice.code not in self.journal.allowed:
                 warnings.warn(GraphregWarning(notice.message, notice.code), stacklevel=4)
 
-    def result(self, frame: pd.DataFrame, sections: dict[str, Any]) -> Result:
-        """Issue the run's warnings, and put its frame and its summary together."""
+    def result(self, frame: pd.DataFrame, sections: dict[str, Any], subject: Any = None) -> Result:
+        """Issue the run's warnings, and put its frame and its summary together.
+
+        The `subject` is what a report would describe.
+        """
         self.warn()
         sections = self.loaded.sections(sections) if self.loaded else sections
-        return Result(frame, summarise(sections, self.journal))
+        return Result(
+            frame, summarise(sections, self.journal), subject and partial(self._page, subject)
+        )
+
+    def _page(self, subject: Any) -> str:
+        from graphreg_cli.report.page import Origin, page
+        from graphreg_cli.report.paths import folder_remover
+
+        assert self.loaded
+        journal, shortened = self.journal, folder_remover(self.inputs.paths)
+        origin = Origin(
+            "graphreg, in Python",
+            self.loaded.readings,
+            journal.warnings,
+            journal.remarks,
+            shortened,
+        )
+        with self.threads():
+            return page(subject, origin)
 
 
 def restored(cells: pa.ChunkedArray, spelling: Spelling) -> pd.Series:

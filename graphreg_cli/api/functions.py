@@ -37,7 +37,9 @@ def classify(edges: Any = None, labels: Any = None, **keywords: Any) -> Result:
     """
     call = Call(ClassifyOptions, keywords, edges=edges, labels=labels)
     answer = call.run(predict)
-    return _fitted(call.result(call.answer_frame(answer), answer.as_summary()), call, answer)
+    return _fitted(
+        call.result(call.answer_frame(answer), answer.as_summary(), answer), call, answer
+    )
 
 
 @with_keywords_of(RankOptions)
@@ -49,7 +51,9 @@ def rank(edges: Any = None, seeds: Any = None, **keywords: Any) -> Result:
     """
     call = Call(RankOptions, keywords, edges=edges, seeds=seeds)
     answer = call.run(predict)
-    return _fitted(call.result(call.answer_frame(answer), answer.as_summary()), call, answer)
+    return _fitted(
+        call.result(call.answer_frame(answer), answer.as_summary(), answer), call, answer
+    )
 
 
 def _fitted(result: Result, call: Call[Any], answer: Answer) -> Result:
@@ -74,7 +78,7 @@ def evaluate(edges: Any = None, labels: Any = None, **keywords: Any) -> Result:
     """
     call = Call(EvaluateOptions, keywords, edges=edges, labels=labels)
     answer = call.run(evaluate_job)
-    return call.result(pd.DataFrame(answer.rows()), answer.as_summary())
+    return call.result(pd.DataFrame(answer.rows()), answer.as_summary(), answer)
 
 
 @with_keywords_of(ExplainOptions)

@@ -1,8 +1,13 @@
 """What every function returns."""
 
+import os
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
+
+from graphreg_cli.errors import UsageError
+from graphreg_cli.io.writers.atomic import Outputs
 
 
 class Result:
@@ -13,12 +18,26 @@ class Result:
     model: Any = None
     """From `classify` and `rank`: the `Model`, to save or to apply to other data."""
 
-    def __init__(self, frame: pd.DataFrame, summary: dict[str, Any]) -> None:
-        self._frame, self.summary = frame, summary
+    def __init__(
+        self, frame: pd.DataFrame, summary: dict[str, Any], page: Callable[[], str] | None = None
+    ) -> None:
+        self._frame, self.summary, self._page = frame, summary, page
 
     def to_frame(self) -> pd.DataFrame:
         """A new frame with the command's columns, and with ids and classes as they were given."""
         return self._frame.copy()
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the page of `--report`, for a result of `classify`, `rank` or `evaluate`."""
+        if not self._page:
+            raise UsageError("only a fresh result of classify, rank or evaluate has a report")
+        with Outputs({"path": os.fsdecode(path)}, []) as outputs:
+            with outputs["path"].open() as file:
+                file.write(self._page().encode())
+            outputs.publish()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_page": None}  # it holds the whole graph
 
     def __repr__(self) -> str:
         return (

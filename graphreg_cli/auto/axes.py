@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphreg_cli.auto.channel import BACKGROUND
 from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.backends.protocol import Block
 from graphreg_cli.runtime.arrays import Floats, inverse_root
@@ -20,8 +21,8 @@ up the leading eigenvectors."""
 
 def axis_count(graph: PreparedGraph, most: int) -> int:
     """A small graph has fewer smooth axes, so every set of them shrinks in proportion."""
-    available = int(np.count_nonzero(graph.degrees("both"))) // NODES_PER_AXIS
-    return max(1, most * min(available, MOST_AXES) // MOST_AXES)
+    linked = graph.statistics.of("linked", lambda: int(np.count_nonzero(graph.degrees("both"))))
+    return max(1, most * min(linked // NODES_PER_AXIS, MOST_AXES) // MOST_AXES)
 
 
 def directions(axes: Floats, count: int) -> Floats:
@@ -36,10 +37,16 @@ def axes(graph: PreparedGraph) -> Block:
 
     Converged ones would be no better, and would rotate at will where two eigenvalues are close.
     """
-    backend, degrees = graph.backend, graph.backend.degrees("both")
-    scale = inverse_root(degrees + REGULARISATION * degrees[degrees > 0].mean())
+    backend, problem = graph.backend, graph.problem
+    # A component that holds no example would only take up axes.
+    examples = np.r_[problem.seeds.nodes, problem.target.negatives, graph.sample(BACKGROUND)]
+    degrees = backend.degrees("both") * problem.seeded(graph.components, examples)
+    scale = inverse_root(
+        degrees + REGULARISATION * degrees.sum() / max(1, np.count_nonzero(degrees))
+    )
     step, dtype = backend.operator("both", scale, scale), backend.fast_dtype
-    count = axis_count(graph, model_size(MOST_AXES, COARSE_AXES, backend.size))
+    most = graph.statistics.of("axes", lambda: model_size(MOST_AXES, COARSE_AXES, backend.size))
+    count = axis_count(graph, most)
 
     def signs(hashes: Floats, degrees: Floats) -> Floats:
         """The start depends on each node's id alone: its hash gives one bit to every axis."""

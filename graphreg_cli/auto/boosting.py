@@ -1,5 +1,6 @@
 """Gradient-boosted trees, grown by XGBoost and kept in its documented format."""
 
+import json
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -15,6 +16,8 @@ MOST_ROUNDS, FEWEST_ROUNDS, TREES_IN_ALL = 100, 25, 200
 TOTAL_STEP, BINS = 10.0, 64
 TRIED, TRIED_SHARES = 15, (0.3, 0.7)
 """A split tries this many features, but no smaller or larger share of them than these."""
+MOST_NODES = 4096
+"""A stored tree that is larger is refused, as XGBoost recurses through it."""
 _GROWTH = {
     "objective": "binary:logistic",
     "max_depth": 5,
@@ -31,7 +34,7 @@ class Booster:
     """It gives a logit for each column of the probabilities that it was fitted to."""
 
     models: tuple[NDArray[np.uint8], ...]
-    """For each column, the bytes of XGBoost's binary JSON."""
+    """For each column, the bytes of XGBoost's JSON."""
 
     @classmethod
     def fit(cls, x: Floats, y: Floats) -> Self:
@@ -44,9 +47,36 @@ class Booster:
         def grown(column: Floats) -> NDArray[np.uint8]:
             rows = xgboost.QuantileDMatrix(x, column, max_bin=BINS, nthread=1)
             model = xgboost.train(growth, rows, rounds)
-            return np.frombuffer(model.save_raw("ubj"), np.uint8)
+            return np.frombuffer(model.save_raw("json"), np.uint8)
 
         return cls((*in_parallel(grown, y.T),))
+
+    def check_format(self) -> None:
+        """XGBoost trusts its files, so these must be plain trees of one output, as `fit` grows."""
+        for text in map(bytes, self.models):
+            learner = json.loads(text)["learner"]
+            booster, sizes = learner["gradient_booster"], learner["learner_model_param"]
+            trees = booster["model"]["trees"]
+            plain = {"tree_info": [0] * len(trees), "iteration_indptr": [*range(len(trees) + 1)]}
+            sound = [b"\\" not in text, booster["name"] == "gbtree", sizes["num_class"] == "0"]
+            sound += [sizes["num_target"] == "1", plain.items() <= booster["model"].items()]
+            for at, tree in enumerate(trees):
+                parents = check_tree(
+                    tree["left_children"],
+                    tree["right_children"],
+                    tree["split_indices"],
+                    int(sizes["num_feature"]),
+                )
+                sound += [tree["id"] == at, tree["parents"][1:] == parents]
+                sound += [
+                    len(parents) < MOST_NODES,
+                    tree["tree_param"]["size_leaf_vector"] == "1",
+                ]
+                sound += [
+                    not any(tree[key]) for key in tree if key.startswith(("categ", "split_type"))
+                ]
+            if not all(sound):
+                raise ValueError("the boosted trees are malformed")
 
     def __call__(self, x: Floats) -> Floats:
         return np.column_stack([m.inplace_predict(x, predict_type="margin") for m in _loaded(self)])
@@ -58,6 +88,17 @@ class Booster:
         rows = xgboost.DMatrix(x, nthread=1)
         each = (m.predict(rows, pred_contribs=True, approx_contribs=True) for m in _loaded(self))
         return np.dstack([parts[:, :-1] for parts in each])
+
+
+def check_tree(left: Any, right: Any, feature: Any, features: int) -> Any:
+    """Compiled code follows these blindly. Returns the parent of each node but the root."""
+    splits = np.flatnonzero(np.not_equal(left, -1))
+    children, parents = np.take([left, right], splits, 1).ravel(), np.tile(splits, 2)
+    is_tree = np.array_equal(np.sort(children), range(1, len(left))) and all(children > parents)
+    tested = np.take([left, feature], splits, 1)[1]
+    if not (len(left) and is_tree and all((tested >= 0) & (tested < features))):
+        raise ValueError("a tree is malformed")
+    return parents[np.argsort(children)].tolist()
 
 
 @once

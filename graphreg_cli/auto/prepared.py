@@ -59,12 +59,14 @@ class PreparedGraph:
 
     def sample(self, count: int) -> Ints:
         """A sample of about this many of the nodes that get a row and have a link or attributes."""
-        graph = self.problem.graph
-        drawn = self.problem.with_data & (
-            self.hashes < int(HASH_LIMIT * min(1, count / graph.row_count))
-        )
-        nodes = (nodes := np.flatnonzero(drawn))[nodes >= graph.via]
-        return nodes[np.argsort(self.hashes[nodes])]
+        graph, kept = self.problem.graph, self.statistics.of
+        limit = kept(f"sample {count}", lambda: int(HASH_LIMIT * min(1, count / graph.row_count)))
+        nodes: Ints = np.flatnonzero(self.problem.with_data & (self.hashes < limit))
+        nodes = nodes[nodes >= graph.via]
+        # Nodes that come after the fit and have no path to a seed must change no other's answer.
+        apart, hashes = self._groups[nodes] == 0, self.hashes[nodes]
+        nodes = nodes[~apart | np.isin(hashes, kept(f"apart {count}", lambda: hashes[apart]))]
+        return np.take(nodes, np.argsort(self.hashes[nodes]))
 
     def column(self, values: Floats) -> Block:
         """One number a node, as a block."""
@@ -83,7 +85,7 @@ class PreparedGraph:
         """In units of the mean weight, which keeps them within float32's range."""
         entries = self.problem.graph.entries
         mean = self.backend.degrees("out").sum() / entries if entries else 1
-        return self.backend.degrees(links) / float(mean)
+        return self.backend.degrees(links) / self.statistics.of("mean weight", lambda: float(mean))
 
     def times_degree(self, x: Block, exponent: float, links: Links = "both") -> Block:
         return self.backend.map_rows(np.multiply, x, self._degree_power(links, exponent))

@@ -1,17 +1,20 @@
 """Principal components: the few directions in which many features vary together."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from graphreg_cli.runtime.arrays import Floats, evenly_by, ratio
 
 RANK = 96
 MOST_ROWS = 20_000
 """This many rows show the leading directions as well as all would."""
+_libraries = cache(ThreadpoolController)
+"""Finding them takes milliseconds, which one new row cannot spare."""
 
 
 @dataclass(frozen=True)
@@ -49,5 +52,5 @@ class Components:
 
 
 def _product(dense: Floats, sparse: csr_array, matrix: Floats) -> Floats:
-    with threadpool_limits(1):  # rounding varies with the threads
+    with _libraries().limit(limits=1):  # rounding varies with the threads
         return np.asarray(dense @ matrix[: dense.shape[1]] + sparse @ matrix[dense.shape[1] :])

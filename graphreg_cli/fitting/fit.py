@@ -191,6 +191,8 @@ class Learnt:
     thresholds: Thresholds | None = None
     bound: Bound | None = None
     places: Places | None = None
+    lead: float | None = None
+    """In a model of signed scores, the unit of its confidence."""
 
     # The rest come from `auto`.
     blend: Any = None

@@ -25,6 +25,13 @@ class GraphChoice:
     def dataset(self, whole: Dataset) -> Dataset:
         return _without_hubs(whole, self.ignored_hubs) if self.ignored_hubs else whole
 
+    def fixed_on(self, dataset: Dataset) -> "GraphChoice":
+        """With each relation's units as they are in this dataset."""
+        each = (
+            replace(r, units=r.units_of(local(dataset.relations[r.name]))) for r in self.relations
+        )
+        return replace(self, relations=(*each,))
+
     def graph(self, dataset: Dataset) -> Relation:
         if self.rescaled:
             return _rescaled_graph(dataset)

@@ -36,16 +36,24 @@ class RelationWeight:
     strength: float
     """The weight of its mean edge in the sum of the relations. The strongest relation has 1."""
     edge_weighting: EdgeWeighting
+    units: tuple[float, float] | None = None
+    """In a model: what `units_of` gave in the fit, so that later edges rescale no others."""
 
     @property
     def is_apart(self) -> bool:
         """Whether it is left out of the sum, although it may tell of the classes."""
         return not self.strength and self.joins != "nothing"
 
+    def units_of(self, graph: Graph) -> tuple[float, float]:
+        """The largest weight, and what brings the mean one to 1 once they are damped."""
+        largest = float(graph.weights.data.max(initial=0))
+        values = (graph.weights.data / largest) ** POWERS[self.edge_weighting]
+        return largest or 1.0, len(values) / _robust_sum(values)
+
     def edge_weights(self, graph: Graph) -> Floats:
-        given = graph.weights.data
-        values: Floats = (given / given.max(initial=0)) ** POWERS[self.edge_weighting]
-        values *= self.strength * len(values) / _robust_sum(values)
+        largest, factor = self.units or self.units_of(graph)
+        values: Floats = (graph.weights.data / largest) ** POWERS[self.edge_weighting]
+        values *= self.strength * factor
         return values
 
     def apply(self, graph: Graph, factor: float = 1.0) -> Graph:
@@ -55,7 +63,7 @@ class RelationWeight:
 
     def as_summary(self) -> dict[str, Any]:
         keys = "name", "joins", "likeness", "weight", "weights"
-        return dict(zip(keys, vars(self).values(), strict=True))
+        return dict(zip(keys, vars(self).values(), strict=False))
 
 
 def _robust_sum(values: Floats) -> float:

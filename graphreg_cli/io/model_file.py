@@ -74,7 +74,7 @@ STORED: dict[str, Any] = {
 """All the classes that a file can name. They may move between modules, but keep their names.
 
 A new field needs a default, which older files then take. A class whose arrays compiled code will
-trust must check them in `__post_init__`."""
+trust must check them in `check_format`, as SciPy's matrices do."""
 
 
 def write_model(saved: SavedModel, destination: Destination) -> None:
@@ -158,8 +158,10 @@ def _decoded(value: Any, members: dict[str, bytes]) -> Any:
     if name in ("float", "tuple"):
         return float(content) if name == "float" else tuple(_decoded(content, members))
     parts = {key: _decoded(part, members) for key, part in content.items()}
-    if name != "csr_array":
-        return parts if name == "dict" else STORED[name](**parts)
-    matrix = csr_array((parts["data"], parts["indices"], parts["indptr"]), parts["shape"])
-    matrix.check_format()  # SciPy's loops trust the indices
-    return matrix
+    if name == "csr_array":
+        made = csr_array((parts["data"], parts["indices"], parts["indptr"]), parts["shape"])
+    else:
+        made = parts if name == "dict" else STORED[name](**parts)
+    if hasattr(made, "check_format"):
+        made.check_format()
+    return made

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -193,10 +193,12 @@ class InMemory:
 
     name: str
     format: str
-    """frame, networkx or matrix."""
+    """frame, networkx, matrix, or vector for a label a node."""
     content: Any
     ids: "Spelling"
     classes: "Spelling"
+    row_ids: list[Any] = field(default_factory=list)
+    """Those of a matrix of edges, if its rows are not simply numbered."""
 
     def identify(self, reading: Reading) -> Reading:
         return reading

@@ -1,6 +1,5 @@
 """Keep a fit as a model, and apply a model to later data."""
 
-from dataclasses import replace
 from typing import Any
 
 from graphreg_cli import __version__
@@ -13,7 +12,7 @@ from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.writers.summary import as_json
 from graphreg_cli.jobs.advice import review_reach
 from graphreg_cli.model.engine import Answer, Model
-from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.options.inputs import FOR_RANKING, Inputs
 from graphreg_cli.options.jobs import PredictOptions
 from graphreg_cli.runtime.journal import STOPS, Journal
 
@@ -57,26 +56,19 @@ def _layout(reading: Reading) -> Layout:
 
 def load_for(saved: SavedModel, inputs: Inputs, journal: Journal) -> Loaded:
     """Read today's files as the model's were read. The target holds only the newer seeds."""
-    ranks = isinstance(saved.model.target, Members)
-    if ranks:
+    if isinstance(saved.model.target, Members):
         inputs.refuse("is for classes, and the model ranks; give --seeds", "labels", "label_column")
     else:
-        inputs.refuse("is for a model that ranks; give --labels", "seeds", "negatives")
+        inputs.refuse("is for a model that ranks; give --labels", *FOR_RANKING)
     journal.allowed += saved.habits.allowed
     return load(inputs, journal, 0, habits=saved.habits)
 
 
 def applied(saved: SavedModel, loaded: Loaded, options: PredictOptions, journal: Journal) -> Answer:
-    model = saved.model
-    if isinstance(model.target, Members):
-        options.refuse("is for classes, and the model ranks", "scores", "min_confidence")
-    elif options.n:
+    if options.n and not isinstance(saved.model.target, Members):
         raise UsageError("-n is for a model that ranks; drop it")
-    if options.min_confidence is not None:
-        parameters = replace(model.recipe.parameters, min_confidence=options.min_confidence)
-        model = replace(model, recipe=replace(model.recipe, parameters=parameters))
     with journal.stage("solve"):
-        answer = model.predict(loaded.dataset, journal, loaded.target, bool(options.reasons))
+        answer = saved.model.predict(loaded.dataset, journal, loaded.target, bool(options.reasons))
         review_reach(answer)
     return answer
 

@@ -20,6 +20,7 @@ from graphreg_cli.model.multilabel import fit_thresholds
 from graphreg_cli.model.priors import apply_offsets, match_shares, with_offsets, with_priors_part
 from graphreg_cli.model.ranking import Ranking, hidden_places, informative
 from graphreg_cli.model.rows import FittedRows
+from graphreg_cli.model.verdict import usual_lead
 from graphreg_cli.neighbours.table import table_graph
 from graphreg_cli.options.methods import method_called
 from graphreg_cli.options.parameters import Recipe
@@ -64,14 +65,15 @@ class Model:
         """`values` are what a table's rows give to new rows near them, if not their scores."""
         problem, target = fit.problem, fit.problem.target
         nodes = np.union1d(target.seeds.nodes, target.negatives)
+        learnt = {part.name: getattr(fit, part.name) for part in fields(Learnt)}
         return cls(
             Recipe(recipe.method, as_chosen(recipe.parameters, fit)),
             target.renumbered(lambda some: np.searchsorted(nodes, some)),
             problem.graph.ids.take(to_arrow(nodes)).to_pylist(),
             {name: edges.directed for name, edges in problem.dataset.relations.items()},
-            problem.choice,
+            problem.choice.fixed_on(problem.dataset),
             fit.settings,
-            Learnt(**{part.name: getattr(fit, part.name) for part in fields(Learnt)}),
+            replace(Learnt(**learnt), lead=usual_lead(fit) if fit.signed else None),
             FittedRows.of(fit, values) if problem.dataset.similarity else None,
             profiles_of(problem.dataset),
             (*problem.graph.ids.take(to_arrow(nodes[~problem.with_data[nodes]])).to_pylist(),),

@@ -1,5 +1,6 @@
 """The rows of a fitted table, from which a new row takes what a graph would have brought it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import blake2b
@@ -14,7 +15,9 @@ from graphreg_cli.data.fences import Fences
 from graphreg_cli.encoding.table import Encoder, encoded
 from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.options.similarity import Similarity
+from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, evenly_by, ratio, to_arrow
+from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.rowwise import row_sums
 
 SHORTLIST = 4
@@ -54,7 +57,7 @@ class KnownRows:
         return np.where(self.keys[places] == keys, places, -1)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FittedRows:
     """Each array has a row for each distinct row of the table that a seed reached."""
 
@@ -134,23 +137,41 @@ class FittedRows:
         return np.quantile(self._nearest(sample)[0][:, :2].max(axis=1), GAP_QUANTILES)
 
     def _nearest(self, new: Any) -> tuple[Floats, Ints, int]:
+        from sklearn.metrics import pairwise_distances
         from sklearn.neighbors import NearestNeighbors
 
-        points, similarity = self.points, self.similarity
-        unit = float(abs(points).max()) or 1.0  # squares must stay finite
-        points, new = points / unit, new / unit
-        if issparse(points):
-            new.data = new.data.clip(-FARTHEST, FARTHEST)
-        elif similarity.standardize or similarity.metric != "cosine":  # offsets would cost digits
-            points, new = points - (mean := points.mean(axis=0)), new - mean
-        if similarity.standardize:
-            scale = ratio(1, np.sqrt((points * points).mean(axis=0) - points.mean(axis=0) ** 2))
-            points, new = points * scale, new * scale
+        (points, placed), similarity = _space(self), self.similarity
         count = int(Similarity.neighbors if similarity.neighbors == "all" else similarity.neighbors)
         listed = min(SHORTLIST * count, len(self.values))
-        search = NearestNeighbors(n_neighbors=listed, metric=similarity.metric).fit(points)
-        distances, nearest = search.kneighbors(new)
+        if new.shape[0] >= sizes.INDEXED_FROM_NEW_ROWS:
+            search = NearestNeighbors(n_neighbors=listed, metric=similarity.metric).fit(points)
+            distances, nearest = search.kneighbors(placed(new))
+        else:
+            distances = pairwise_distances(placed(new), points, similarity.metric)
+            nearest = distances.argsort()[:, :listed]
+            distances = np.take_along_axis(distances, nearest, 1)
         return distances, nearest, count
+
+
+@once
+def _space(rows: FittedRows) -> tuple[Any, Callable[[Any], Any]]:
+    """The points as the metric takes them, and what places other rows among them."""
+    similarity, unit = rows.similarity, float(abs(rows.points).max()) or 1.0
+    mean: Any = 0
+    scale: Any = 1
+    points = rows.points / unit  # squares must stay finite
+    if not issparse(points) and (similarity.standardize or similarity.metric != "cosine"):
+        # An offset would cost digits.
+        points = points - (mean := points.mean(axis=0))
+    if similarity.standardize:
+        scale = ratio(1, np.sqrt((points * points).mean(axis=0) - points.mean(axis=0) ** 2))
+
+    def placed(new: Any) -> Any:
+        if issparse(new := new / unit):
+            new.data = new.data.clip(-FARTHEST, FARTHEST)
+        return (new - mean) * scale
+
+    return points * scale, placed
 
 
 def _keys(ids: pa.Array, attributes: Attributes) -> Ints:

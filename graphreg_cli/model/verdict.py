@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from graphreg_cli.fitting.fit import AccuracyEstimate, Bound, Fit
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask, ratio
+from graphreg_cli.runtime.arrays import Floats, Ints, ratio
 from graphreg_cli.runtime.rowwise import row_sums, softmax
 from graphreg_cli.runtime.sizes import CALIBRATED_FROM_SEEDS
 from graphreg_cli.solvers.leaders import Leaders
@@ -50,7 +50,7 @@ def decide(fit: Fit, min_confidence: float = 0.0) -> Verdict:
     if fit.estimate and fit.offsets is None:
         confidence = _probability(fit, fit.estimate)
     else:
-        confidence = _lead(leaders, fit.reached, via) if fit.signed else _share(leaders)
+        confidence = _lead(fit) if fit.signed else _share(leaders)
 
     if fit.familiarity is not None:
         guess = np.minimum(confidence.values, 0 if fit.signed else 1 / len(seeds.names))
@@ -135,9 +135,14 @@ def _share(leaders: Leaders) -> Confidence:
     return Confidence(share, "the best class's share of the node's scores")
 
 
-def _lead(leaders: Leaders, reached: Mask, via: int) -> Confidence:
+def usual_lead(fit: Fit) -> float:
     """Signed scores have no natural unit, so the typical node's lead serves as one."""
-    lead = ratio(leaders.margin, leaders.margin + np.median(leaders.margin[via:][reached[via:]]))
+    via = fit.problem.graph.via
+    return float(np.median(fit.leaders.margin[via:][fit.reached[via:]]))
+
+
+def _lead(fit: Fit) -> Confidence:
+    lead = ratio(fit.leaders.margin, fit.leaders.margin + (fit.lead or usual_lead(fit)))
     meaning = "m / (m + the median m), where m is the best score's lead over the next"
     return Confidence(lead, meaning)
 

@@ -114,11 +114,6 @@ class PredictOptions(AnswerOptions):
 
     n: int | None = count_option("Keep only the best N candidates.")
     scores: bool = option("Leave out the score columns.", default=True, tidy=bool, heading=OUTPUT)
-    min_confidence: float | None = option(
-        "Leave nodes below this confidence unlabelled.  [default: the model's]",
-        "X",
-        within=FRACTION,
-    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -49,7 +49,9 @@ class Origin:
     def subject(self) -> str:
         graph_file = next(file for file in self.inputs if file.role in ("edges", "features"))
         more = sum(file.role == graph_file.role for file in self.inputs) - 1
-        return PurePath(graph_file.path or "").name + f" and {more:,} more" * (more > 0)
+        return PurePath(graph_file.path or graph_file.role).name + f" and {more:,} more" * (
+            more > 0
+        )
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,9 @@ MOST_DENSE_FEATURES = 256
 """More dense features than this are reduced to principal components, as sparse ones always are.
 Harmless: `columns` and the learners of a node's own row still see each by itself."""
 
+INDEXED_FROM_NEW_ROWS = 20
+"""Fewer new rows are compared with every fitted one, which finds the same neighbours sooner."""
+
 
 def model_size(most: int, least: int, nodes: int) -> int:
     """The size of a model whose cost grows with the number of nodes."""

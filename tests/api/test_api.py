@@ -51,7 +51,12 @@ def test_the_public_names():
     )
     assert [getattr(gr, name).__name__ for name in gr.__all__] == gr.__all__
     result = gr.cluster(BARBELL, k=2)
-    assert [name for name in dir(result) if name[0] != "_"] == ["summary", "to_frame"]
+    assert [name for name in dir(result) if name[0] != "_"] == [
+        "model",
+        "report",
+        "summary",
+        "to_frame",
+    ]
     assert [*gr.GraphClassifier().get_params()] == [
         *("alpha", "balance", "max_iter", "method", "metric", "mu", "neighbors", "p"),
         *("random_seed", "tol"),
@@ -277,7 +282,7 @@ def test_bad_features_are_refused_as_in_a_file(features, message):
         ({"neighbors": 5}, "needs --features"),
         ({"features": np.eye(3), "method": "smooth2"}, "not both"),
         ({"labels": None}, "nothing to learn from"),
-        ({"labels": ["a", "b"]}, "labels must be a path"),
+        ({"labels": 7}, "labels must be a path"),
         ({"edges": np.eye(8)}, "edges must be a path"),
         ({"threads": 0}, "at least 1"),
     ],

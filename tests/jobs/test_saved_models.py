@@ -1,8 +1,15 @@
 """A model is saved by one run, and applied by another."""
 
+import json
+from itertools import product
+from pathlib import Path
+
+import jsonschema
 import pandas as pd
 import pytest
 from conftest import SAMPLES
+
+import graphreg_cli
 
 CUSTOMERS, PAYMENTS = SAMPLES / "customers", SAMPLES / "payments"
 EDGES, TABLE = [CUSTOMERS / "edges.csv"], ["--features", CUSTOMERS / "features.csv"]
@@ -31,3 +38,155 @@ def test_the_fitted_data_gets_the_fit_s_answer_with_no_options(job, graphreg, wr
     assert graphreg("predict", "m.graphreg", *data, "--strict", "-o", "new.csv").stderr == ""
     fit, new = (pd.read_csv(tmp_path / name) for name in ("fit.csv", "new.csv"))
     pd.testing.assert_frame_equal(fit, new, rtol=0, atol=1e-6)
+
+
+FEATURES = pd.read_csv(CUSTOMERS / "features.csv")
+LINKS = pd.read_csv(CUSTOMERS / "edges.csv")
+TRUTH = pd.read_csv(CUSTOMERS / "labels.csv", index_col=0).label
+SEEDS = TRUTH[:45]
+MEMBERS = [*TRUTH.index[TRUTH == "shop"][:12]]
+
+
+def fitted(job, edges=LINKS, **keywords):
+    if job == "rank":
+        return graphreg_cli.rank(edges, MEMBERS, **keywords)
+    return graphreg_cli.classify(edges, SEEDS, method=job, **keywords)
+
+
+def by_node(result):
+    return result.to_frame().set_index("node")
+
+
+def assert_same(one, other):
+    pd.testing.assert_frame_equal(one, other, check_dtype=False, rtol=0, atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::graphreg_cli.GraphregWarning")
+@pytest.mark.parametrize(
+    ("job", "data"),
+    [*product(["auto", "rank", "poisson"], ["edges", "table"]), ("auto", "both"), ("rank", "both")],
+)
+def test_nodes_with_no_links_to_the_others_change_no_other_row(job, data):
+    edges, table = None if data == "table" else LINKS, None if data == "edges" else FEATURES
+    result = fitted(job, edges, features=table)
+    newcomers = FEATURES[:150].assign(id="new" + FEATURES.id, spend=FEATURES.spend * 1.1)
+    if table is not None:
+        table = pd.concat([table, newcomers], ignore_index=True)
+    if edges is not None:  # they are linked among themselves
+        among = LINKS[LINKS.isin([*FEATURES.id[:150]]).all(axis=1)]
+        edges = pd.concat([edges, "new" + among], ignore_index=True)
+    before, after = by_node(result), by_node(result.model.predict(edges, features=table))
+    if job == "rank":  # a new candidate takes a place, and the seeds' scores lie beyond all
+        before = before.loc[before.status == "candidate", ["score"]]
+    assert len(after) > 600
+    assert_same(before, after.loc[before.index, before.columns])
+
+
+@pytest.mark.parametrize("job", ["auto", "poisson"])
+def test_a_new_row_gets_the_same_answer_alone_and_among_many(job):
+    model = fitted(job, None, features=FEATURES[:500]).model
+    together = by_node(model.predict(features=FEATURES[500:]))
+    alone = pd.concat(by_node(model.predict(features=FEATURES[at : at + 1])) for at in (500, 501))
+    pd.testing.assert_frame_equal(alone, together[:2], atol=1e-5)
+
+
+def test_newer_labels_correct_the_model_s_and_reach_other_nodes():
+    model = fitted("smooth2").model
+    newer = pd.concat([pd.Series({"c000": "school"}), TRUTH[100:130]])
+    again = graphreg_cli.classify(LINKS, {**SEEDS, **newer}, method="smooth2")
+    assert_same(by_node(model.predict(LINKS, newer)), by_node(again))
+    with pytest.raises(graphreg_cli.InputError, match="no class 'circus'"):
+        model.predict(LINKS, {"c100": "circus"})
+    with pytest.raises(graphreg_cli.UsageError, match="give --labels"):
+        model.predict(LINKS, seeds=["c100"])
+
+
+def test_newer_seeds_and_negatives_correct_a_ranking():
+    model = graphreg_cli.rank(LINKS, dict.fromkeys(MEMBERS, 2), negatives=["c300"]).model
+    newer = model.predict(LINKS, seeds=["c300"], negatives=MEMBERS[:1])
+    assert by_node(newer).status[["c300", *MEMBERS[:2]]].tolist() == ["seed", "negative", "seed"]
+    assert by_node(model.predict(LINKS, negatives=["c301"])).status["c301"] == "negative"
+
+
+def test_newer_labels_in_a_table_reach_other_rows_only_beside_the_fitted_ones():
+    result = fitted("auto", None, features=FEATURES[:500])
+    plain, taught = (result.model.predict(None, y, features=FEATURES) for y in (None, TRUTH[:200]))
+    right = [(by_node(each).score_shop - (TRUTH == "shop"))[200:].abs() for each in (plain, taught)]
+    assert right[1].mean() < right[0].mean()
+    with pytest.warns(graphreg_cli.GraphregWarning, match="say nothing of other rows"):
+        alone = result.model.predict(None, TRUTH[500:501], features=FEATURES[500:])
+    assert by_node(alone).status.value_counts().to_dict() == {"predicted": 99, "seed": 1}
+
+
+def test_an_island_does_not_change_how_relations_are_weighed():
+    paid, logins = (pd.read_csv(path, dtype={"amount": float}) for path in BANK)
+    edges, labels = {"paid": paid, "logins": logins}, PAYMENTS / "seeds.csv"
+    result = graphreg_cli.classify(
+        edges, labels, via="device_id", weight_column="amount", signed="size"
+    )
+    edges["paid"] = pd.concat([paid, pd.DataFrame([(9001, 9002, 1e5)], columns=paid.columns)])
+    before, after = by_node(result), by_node(result.model.predict(edges))
+    assert_same(before, after.drop([9001, 9002]))
+
+
+def test_a_small_file_is_read_as_the_fitted_one_was(graphreg, write):
+    """Alone, each cell here would be read in another way, and `account` would be no id."""
+    rows = [
+        f"{100 + v};{'AB'[v % 2] if v > 9 else v % 2};{v % 2 * 1000 + v},5;"
+        f"{v % 28 + 1}/0{3 + v % 2}/2024"
+        for v in range(60)
+    ]
+    head = "account;branch;amount;opened\n"
+    write("all.csv", head + "\n".join(rows))
+    write("seeds.csv", "node,label\n" + "".join(f"{100 + v},{'xy'[v % 2]}\n" for v in range(8)))
+    reading = "--features", "all.csv", "--id-column", "account"
+    fit = graphreg("classify", *reading, "--labels", "seeds.csv", "--save-model", "m").rows
+    write("one.csv", "note;" + head + "hello;" + rows[9])
+    assert graphreg("predict", "m", "--features", "one.csv").rows == {"109": fit["109"]}
+    write("less.csv", "account;branch;opened\n7;A;1/03/2024\n")
+    refusal = graphreg("predict", "m", "--features", "less.csv", status=3).stderr
+    assert "less.csv: the model needs a number column called 'amount'" in refusal
+
+
+def test_numbered_rows_of_a_new_table_are_not_taken_for_the_seeds():
+    table = FEATURES.drop(columns="id")
+    result = graphreg_cli.classify(features=table[:500], labels=dict(enumerate(SEEDS)))
+    new = result.model.predict(features=table[500:].reset_index(drop=True))
+    assert {*new.to_frame().status} == {"predicted"}
+    assert_same(result.model.predict(features=table[:500]).to_frame(), result.to_frame())
+
+
+def test_the_columns_of_edges_are_remembered_and_relations_are_matched_by_name(graphreg, write):
+    write("paid-june.csv", "ref,payer,payee\nr1,a,b\nr2,b,c\nr3,c,d\n")
+    write("met.csv", "from,to\na,b\nc,d\n")
+    write("seeds.csv", "node,label\na,x\nd,y\n")
+    options = "--labels", "seeds.csv", "--method", "smooth2", "--save-model", "m"
+    fit = graphreg("classify", "paid-june.csv", "met.csv", *options).rows
+    write("paid-july.csv", "payee,weight,payer\nb,100,a\nc,1,b\nd,1,c\n")
+    assert graphreg("predict", "m", "met.csv", "paid-july.csv").rows == fit
+    assert "the relation 'met'" in graphreg("predict", "m", "paid-july.csv", status=3).stderr
+    graphreg("predict", "m", "met.csv", "paid-july.csv", "--undirected", status=2)
+    graphreg("predict", "m", "met.csv", "paid-july.csv", "-o", "m", status=2)
+
+
+def test_inspect_and_the_summary_give_the_fit_s_inputs_and_quality(graphreg, tmp_path):
+    graphreg("classify", *EDGES, *LABELS, "--save-model", "m", "-o", "fit.csv")
+    graphreg("predict", "m", *EDGES, "-o", "new.csv")
+    fit, new = (json.loads((tmp_path / f"{n}.summary.json").read_text()) for n in ("fit", "new"))
+    [schema] = Path(graphreg_cli.__file__).parent.rglob("summary.schema.json")
+    jsonschema.validate(new, json.loads(schema.read_text()))
+    assert "validation" not in new  # it would be a claim about other nodes
+    for about in new["model"], graphreg("inspect", "m", "--json").json:
+        assert [about[key] for key in ("version", "inputs", "validation")] == [
+            fit[key] for key in ("version", "inputs", "validation")
+        ]
+    text = graphreg("inspect", "m").stdout
+    assert fit["inputs"][0]["checksum"] in text and f"{fit['validation']['accuracy']:.0%}" in text
+
+
+def test_a_loaded_model_gives_back_classes_that_were_numbers(tmp_path):
+    result = graphreg_cli.classify(LINKS, (SEEDS == "shop").astype(int), method="smooth2")
+    result.model.save(tmp_path / "m")
+    assert_same(
+        graphreg_cli.load_model(tmp_path / "m").predict(LINKS).to_frame(), result.to_frame()
+    )

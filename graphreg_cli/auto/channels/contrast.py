@@ -32,10 +32,10 @@ def _matrices(graph: PreparedGraph) -> list[csr_array]:
     return [r.weights for r in apart] + [r.weights.T.tocsr() for r in apart if r.directed]
 
 
-def _messages(links: csr_array, guesses: Floats) -> Floats:
+def _messages(seeded: SeededGraph, name: str, links: csr_array, guesses: Floats) -> Floats:
     """How much likelier each class makes the classes of a node's neighbours, as a logarithm."""
     around = links @ guesses
-    table = guesses.T @ around + 1
+    table = seeded.statistics.of(name, lambda: guesses.T @ around + 1)
     lift = table * table.sum() / np.outer(table.sum(axis=1), table.sum(axis=0))
     return np.asarray(around @ np.log(lift.T))
 
@@ -45,10 +45,13 @@ def _scores(seeded: SeededGraph) -> Block:
     is_alike = any(r.strength and r.joins == "alike" for r in graph.problem.choice.relations)
     start = (REGION if is_alike else MIXING).scores(seeded)
     messages = backend.zeros(start)
-    for _ in range(ROUNDS * bool(_matrices(graph))):  # in a fold, no relation may be apart
+    for turn in range(ROUNDS * bool(_matrices(graph))):  # in a fold, no relation may be apart
         logits = backend.map_rows(lambda own, more: GUESS_GAIN * own + more, start, messages)
         guesses = backend.get(seeded.beliefs(logits, 1))
-        total = np.sum([_messages(links, guesses) for links in _matrices(graph)], axis=0)
+        each = enumerate(_matrices(graph))
+        total = np.sum(
+            [_messages(seeded, f"contrast {turn} {at}", w, guesses) for at, w in each], 0
+        )
         messages = backend.put(centred(total), graph.dtype)
     return messages
 

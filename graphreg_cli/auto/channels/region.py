@@ -32,7 +32,10 @@ def _shares(seeded: SeededGraph) -> Block:
     del lift, far
     if too_far.any():
         _give_nearest_class(graph, guesses, too_far)
-    backend.combine(0, guesses, 1 - SECOND_ALPHA, guesses)
+    # Guesses in a component with no seed say nothing, and would sway the solver's steps elsewhere.
+    guesses = backend.map_rows(
+        np.multiply, guesses, graph.column((1 - SECOND_ALPHA) * seeded.connected)
+    )
     return graph.spread(graph.times_degree(guesses, 0.5), SECOND_ALPHA)
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphreg_cli.auto.boosting import check_tree
 from graphreg_cli.auto.channel import SeededGraph
 from graphreg_cli.auto.learning import TrainingRows, learning_channel
 from graphreg_cli.auto.views import own
@@ -39,6 +40,10 @@ class Forest:
     trees: tuple[Tree, ...]
     shares: Floats
     """Each class's share of the seeds."""
+
+    def check_format(self) -> None:
+        for tree in self.trees:
+            check_tree(tree.left_child, tree.right_child, tree.feature, len(self.features))
 
     def __call__(self, rows: Floats) -> Floats:
         rows = rows.take(self.features, axis=1).astype(np.float32, copy=False)

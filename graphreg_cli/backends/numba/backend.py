@@ -36,6 +36,7 @@ class NumbaArithmetic(NumpyArithmetic):
         return total
 
     def combine(self, a: Floats | float, x: Floats, b: Floats | float, y: Floats) -> None:
+        assert x.shape == y.shape  # the kernel checks no index
         a, b = (np.full(_tile(x), factor, np.result_type(x, y)).ravel() for factor in (a, b))
         in_parallel(
             lambda rows: block_kernels.combine(a, x[rows].ravel(), b, y[rows].reshape(-1)),

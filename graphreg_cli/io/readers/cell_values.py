@@ -268,6 +268,9 @@ def read_dates(table: Table, at: int) -> Floats:
     import pandas as pd
 
     cells = _blanked(table.cells(at), ~matching(table.cells(at), DATE))
+    if at in table.conventions:  # For a model's few new rows, pandas would take most of the time.
+        with suppress(pa.ArrowInvalid):
+            return stored_days(cells.cast(pa.timestamp("ms")))
     written = distinct = pc.unique(cells)
     for pattern, replacement in _RESPELLINGS:
         written = pc.replace_substring_regex(written, pattern, replacement)

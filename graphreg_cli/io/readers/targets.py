@@ -3,11 +3,15 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+import pyarrow as pa
+
+from graphreg_cli.data.convert import numbered_ids
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.join import Features
 from graphreg_cli.data.labels import Labels, match_labels
 from graphreg_cli.data.members import match_members
 from graphreg_cli.data.target import NO_SEEDS, Classes, LabelSets, Target
+from graphreg_cli.errors import InputError
 from graphreg_cli.io.readers.listings import Clues, Listing
 from graphreg_cli.io.readers.members import read_members
 from graphreg_cli.io.readers.priors import read_priors
@@ -15,7 +19,7 @@ from graphreg_cli.io.readers.sheets import check_sheet
 from graphreg_cli.io.readers.slips import check_own_kind
 from graphreg_cli.io.readers.table_options import label_table, side_table
 from graphreg_cli.io.reading import Reading
-from graphreg_cli.io.source import reported_under
+from graphreg_cli.io.source import InMemory, reported_under
 from graphreg_cli.io.tables.headings import folded
 from graphreg_cli.io.tables.layout import NoRowsError
 from graphreg_cli.io.tables.opening import load_table
@@ -33,8 +37,12 @@ class SeedFiles:
         self.truth: Labels | None = None
         self.readings: list[Reading] = []
         self._listings: list[Listing] = []
+        self._vector: InMemory | None = None
         for role in ("labels", *FOR_RANKING, "truth"):
             for file in inputs.files(role):
+                if isinstance(file, InMemory) and file.format == "vector":
+                    self._vector = file
+                    continue
                 try:
                     table = load_table(file, inputs.parts, label_table(inputs, role), journal)
                     if role in FOR_RANKING and not len(table):
@@ -72,6 +80,8 @@ class SeedFiles:
         self.truth = next((found[listing] for listing in self._of("truth")), None)
 
         listings = self._of("labels")
+        if self._vector:
+            own = _by_position(self._vector, graph, rows, inputs)
         files = [found[listing] for listing in listings]
         if own and all(listing.further for listing in listings):
             files.insert(0, own.without(inputs.unlabelled))
@@ -93,3 +103,14 @@ class SeedFiles:
 
     def _of(self, *roles: str) -> list[Listing]:
         return [listing for listing in self._listings if listing.role in roles]
+
+
+def _by_position(held: InMemory, graph: Relation, rows: Features | None, inputs: Inputs) -> Labels:
+    """A label for each row of the features or of a matrix, or else for the nodes 0, 1, 2…"""
+    is_matrix = getattr(inputs.main, "format", "") == "matrix"
+    ids = rows.ids if rows else graph.row_ids if is_matrix else numbered_ids(len(held.content))
+    if len(ids) != len(held.content):
+        cause = f"there are {len(held.content):,} labels for {len(ids):,} rows"
+        raise InputError(cause, "give one for each, or a mapping from id to label", held.name)
+    classes = held.classes.of_each(held.content)
+    return Labels(pa.chunked_array([ids]), pa.chunked_array([classes]), held.name)

@@ -28,6 +28,7 @@ class FrameTable(Table):
         self.headed = not numbered or (
             len(names) == len(index) and {*names} == {*index}
         )  # a matrix
+        self._own = [series for _, series in held.content.items()]
         # The index is a column for each level. Frames of features may have tuples for ids.
         levels = [*map(index.get_level_values, range(index.nlevels))]
         self._levels = [index.to_flat_index()] if options.role == "features" else levels
@@ -72,7 +73,7 @@ class FrameTable(Table):
     def _series(self, column: int) -> pd.Series:
         if column in self.index:
             return pd.Series(self._levels[self.index.index(column)])
-        return self._held.content.iloc[:, column]
+        return self._own[column]
 
 
 def _chunked(values: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,0 +1,20 @@
+"""A saved model opens in every later release, and gives the same answer."""
+
+import json
+
+import pytest
+from record_models import MODELS, check, layout
+
+from graphreg_cli.io.model_file import FORMAT_VERSION
+
+FILES = sorted(MODELS.glob("*/*.graphreg"))
+
+
+def test_the_layout_changes_only_with_the_format_s_version():
+    recorded = json.loads((MODELS / str(FORMAT_VERSION) / "layout.json").read_text())
+    assert layout() == recorded, "run python tests/promises/record_models.py"
+
+
+@pytest.mark.parametrize("file", FILES, ids=lambda file: f"{file.parent.name}-{file.stem}")
+def test_a_stored_model_gives_its_answer(file):
+    check(file.parent, file.stem)
