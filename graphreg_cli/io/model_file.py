@@ -68,7 +68,8 @@ STORED: dict[str, Any] = {
         scoring.FittedBlend, averaging.BlendAverage, blend.Blend, hypotheses.Hypothesis,
         prepared.Statistics, views.Centring,
         learning.FittedChannel, learning.Linear, learning.Projection, alike.KernelRidge,
-        rules.Forest, rules.Tree, trees.Guesser, trees.FittedTrees, boosting.Booster,
+        rules.Forest, rules.Tree, trees.Guesser, trees.FittedTrees, trees.TableTrees,
+        boosting.Booster,
     )
 }  # fmt: skip
 """All the classes that a file can name. They may move between modules, but keep their names.
