@@ -6,11 +6,12 @@ from datetime import timedelta
 from itertools import pairwise
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from graphreg_cli.analysis.ties import Links
 from graphreg_cli.data.attributes import Column
 from graphreg_cli.errors import clipped, shown
 from graphreg_cli.fitting.fit import ColumnPart
-from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime.arrays import Floats, Ints, ratio, to_arrow
 
 NAMED_WORDS, MINOR = 3, 0.25
@@ -73,14 +74,13 @@ def by_column(
     return sorted(columns, key=lambda column: -abs(column.lead))
 
 
-def in_words(problem: Problem, part: ColumnPart, nodes: Ints, at: Ints) -> Iterator[str]:
+def in_words(links: Links, part: ColumnPart, nodes: Ints, at: Ints) -> Iterator[str]:
     """For the `nodes` at these positions: "age = 3 days", or the words that counted most."""
-    return (_around if part.of_neighbours else _own)(problem, part, nodes, at)
+    return (_around if part.of_neighbours else _own)(links, part, nodes, at)
 
 
-def _own(problem: Problem, part: ColumnPart, nodes: Ints, at: Ints) -> Iterator[str]:
-    assert problem.dataset.attributes
-    column, rows = part.column, problem.dataset.attributes.rows_of(nodes[at])
+def _own(links: Links, part: ColumnPart, nodes: Ints, at: Ints) -> Iterator[str]:
+    column, rows = part.column, links.rows[nodes[at]]
     if column.kind == "text":
         values = (f"has {words}" if words else "has no telling word" for words in _terms(part, at))
     elif column.kind == "vector":
@@ -95,29 +95,39 @@ def _own(problem: Problem, part: ColumnPart, nodes: Ints, at: Ints) -> Iterator[
         yield f"{column.name} {'is empty' if is_empty else value}"
 
 
-def _around(problem: Problem, part: ColumnPart, nodes: Ints, at: Ints) -> Iterator[str]:
-    """The nodes that share a device, say, count as neighbours."""
-    column, via, values = part.column, problem.graph.via, [""] * len(at)
-    attributes = problem.dataset.attributes
-    assert attributes
+def _around(links: Links, part: ColumnPart, nodes: Ints, at: Ints) -> Iterator[str]:
+    column, values = part.column, [""] * len(at)
     if column.kind == "category":
         values = [f"is often {part.terms[n] or 'empty'}" for n in part.by_term.indices[at]]
     elif column.kind != "vector":
-        known = column.fences.masked(column.values[:, None])[:, 0]
-        sums = np.zeros((problem.graph.size, 2))
-        sums[attributes.nodes] = np.c_[np.nan_to_num(known), ~np.isnan(known)]
-        if via:
-            shared = problem.backend.rows("both", np.arange(via)).sign() @ sums
-            sums[:via] = shared / np.maximum(shared[:, 1:], 1)
-        total, count = (problem.backend.rows("both", nodes[at]).sign() @ sums).T
-        means = np.array([float(f"{mean:.3g}") for mean in ratio(total, count)])
-        spelt = _spelt(column, ratio(total, count) if column.kind == "date" else means)
+        means = _means(links, column, nodes[at])
         if column.kind == "boolean":
             spelt = [f"{mean:.0%} yes" for mean in means]
-        values = [f"averages {mean}" if n else "" for mean, n in zip(spelt, count, strict=True)]
-    return (
-        " ".join(filter(None, [column.name, value, "among its neighbours"])) for value in values
-    )
+        else:
+            spelt = _spelt(column, means, 3)
+        values = np.where(np.isnan(means), "", np.char.add("averages ", spelt)).tolist()
+    return (f"{column.name} {value}".rstrip() + " among its neighbours" for value in values)
+
+
+def _means(links: Links, column: Column, nodes: Ints) -> Floats:
+    """Over each node's neighbours, and the others that share a device, say, with it."""
+
+    def cells(some: Ints) -> Floats:
+        """Each one's value and 1, or else two zeros."""
+        values = column.fences.masked(column.values[rows := links.rows[some], None])[:, 0]
+        known = (rows >= 0) & ~np.isnan(values)
+        return np.c_[np.where(known, values, 0), known]
+
+    def sums(w: csr_array) -> Floats:
+        each = csr_array((np.ones(w.nnz), np.arange(w.nnz), w.indptr), (w.shape[0], w.nnz))
+        return np.asarray(each @ cells(w.indices))
+
+    direct = links.all[nodes]
+    shared = np.unique(direct.indices[direct.indices < links.graph.via])
+    through = direct[:, shared].sign()
+    others = through @ sums(links.all[shared]) - through.sum(axis=1)[:, None] * cells(nodes)
+    total, count = (sums(direct) + others).T
+    return np.where(count, ratio(total, count), np.nan)
 
 
 def _terms(part: ColumnPart, at: Ints) -> Iterator[str]:
@@ -129,7 +139,7 @@ def _terms(part: ColumnPart, at: Ints) -> Iterator[str]:
         yield ", ".join(shown(part.terms[n]) for n in leads.indices[start + best])
 
 
-def _spelt(column: Column, values: Floats) -> list[str]:
+def _spelt(column: Column, values: Floats, digits: int = 12) -> list[str]:
     """As dates, as times, as yes or no, or with the unit that the cells had."""
     values = np.nan_to_num(values)
     if column.kind == "date":
@@ -140,4 +150,4 @@ def _spelt(column: Column, values: Floats) -> list[str]:
         return ["yes" if value else "no" for value in values.tolist()]
     before, _, after = column.convention[1:].lstrip("-−–(▲△▼▽").partition("#")
     after = " " * after[:1].isalpha() + after
-    return [f"{before}{value:,.12g}{after}" for value in values.tolist()]
+    return [f"{before}{float(f'{v:.{digits}g}'):,.12g}{after}" for v in values.tolist()]

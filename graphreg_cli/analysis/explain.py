@@ -128,7 +128,9 @@ class Explainer:
         each = zip(self.fit.channels, self.reasons.channel_leads(nodes, signs), strict=True)
         leads = [ChannelLead(c.name, c.meaning, float(lead[0])) for c, lead in each]
         parts = self.reasons.effects(nodes, signs).columns
-        columns = by_column(parts, top, lambda part: next(in_words(self.problem, part, nodes, at)))
+        columns = by_column(
+            parts, top, lambda part: next(in_words(self.reasons.links, part, nodes, at))
+        )
         return sorted(leads, key=lambda c: -abs(c.lead)), columns
 
     def _by_stand_in(self, node: int) -> Attribution:

@@ -13,8 +13,9 @@ from graphreg_cli.model.classification import Classification
 from graphreg_cli.model.engine import Answer
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.rowwise import row_sums
+from graphreg_cli.runtime.threads import row_ranges
 
-NUMBERS_AT_ONCE = 1 << 21
+NODES_AT_ONCE = 1 << 13
 NEARNESS = "region region_lift near vote hub authority links position community alike_rows".split()
 """These channels carry the seeds' labels along links, so the links share their lead."""
 BY_MEANING = "contrast", "company", "negatives", "priors"
@@ -60,12 +61,8 @@ class Reasons:
         given = np.r_[target.seeds.nodes, target.negatives]
         words = np.full((count, len(nodes)), "", object)
         answered = np.flatnonzero(self.fit.reached[nodes] & ~np.isin(nodes, given))
-        attributes = self.fit.problem.dataset.attributes
-        width = max(
-            len(self.fit.problem.seeds.names), len(attributes.columns) if attributes else 0, 64
-        )
-        for start in range(0, len(answered), step := 1 + NUMBERS_AT_ONCE // width):
-            causes = [*self._causes(nodes[some := answered[start : start + step]])]
+        for piece in row_ranges(len(answered), NODES_AT_ONCE):
+            causes = [*self._causes(nodes[some := answered[piece]])]
             leads = np.array([cause.leads for cause in causes], np.float32)
             order = np.argsort(-leads, axis=0, kind="stable")[:count]
             leads = np.take_along_axis(leads, order, axis=0)
@@ -79,7 +76,7 @@ class Reasons:
         fit, links, signs = self.fit, self.links, self.signs(nodes)
         effects, leads = self.effects(nodes, signs), self.channel_leads(nodes, signs)
         for part in effects.columns:
-            yield Cause(part.leads, partial(in_words, fit.problem, part, nodes))
+            yield Cause(part.leads, partial(in_words, links, part, nodes))
         # What a channel says of every node, such as a class's rarity, is no reason for this one.
         usual = (row_sums(channel.usual * signs)[:, 0] for channel in fit.channels)
         each = zip(fit.channels, leads, usual, strict=True)

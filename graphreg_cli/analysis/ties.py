@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -74,6 +74,9 @@ class Links:
             )
         self.known = np.zeros(scores.shape, np.float32)
         self.known[seeds.nodes, seeds.classes] = 1
+        nodes, attributes = np.arange(self.graph.size), problem.dataset.attributes
+        self.rows = attributes.rows_of(nodes) if attributes else nodes
+        self.names = seeds.names if len(seeds.names) > 1 else (None,)
         self.relations = {"": self.all}
         if len(problem.dataset.relations) > 1:
             graphs = {name: local(edges) for name, edges in problem.dataset.relations.items()}
@@ -86,7 +89,7 @@ class Links:
             }
         self.beside = {by: w.sign().astype("f") @ self.known for by, w in self.relations.items()}
         """How many seeds of each class a relation links each node to."""
-        self.lots = id_hashes(self.graph, np.arange(self.graph.size), 0) / HASH_LIMIT
+        self.lots = id_hashes(self.graph, nodes, 0) / HASH_LIMIT
         """They settle a tie between two links."""
 
     def causes(self, nodes: Ints, signs: Floats, leads: Floats) -> Iterator[Cause]:
@@ -98,7 +101,9 @@ class Links:
             is_seed = self.known[ends, own] > 0
             support = self.nearness[ends, own] - self.nearness[ends, rival] * (own != rival)
             # A dead end only gives the node its own score back.
-            support = links.data * support.clip(0) * (is_seed | (np.diff(w.indptr)[ends] > 1))
+            support = (
+                links.data * support.clip(0) * (is_seed | (w.indptr[ends + 1] - w.indptr[ends] > 1))
+            )
             beside = self.beside[by][ends, own]
             kinds = np.where(is_seed, SEED, np.where(beside > 0, GO_BETWEEN, FARTHER))
             for kind in KINDS:
@@ -111,7 +116,7 @@ class Links:
             yield Cause(leads * ratio(part, total), partial(self._words, by, kind, parts, classes))
         way = "is tied by longer paths to" if self.problem.dataset.has_edges else "is like"
         yield Cause(
-            leads * (total == 0), lambda at: (f"{way} {self._seeds(c)}" for c in classes[at])
+            leads * (total == 0), lambda at: (f"{way} {_known(self.names[c])}" for c in classes[at])
         )
 
     def counts(self, nodes: Ints) -> Iterator[str]:
@@ -146,16 +151,22 @@ class Links:
         numbers = ends < self.graph.via, counts, classes, self.beside[by][ends, classes].astype(int)
         for name, is_via, count, c, beside in zip(ids, *(x.tolist() for x in numbers), strict=True):
             if is_via:
-                others = self._seeds(c, beside) if beside else f"nodes near {self._seeds(c)}"
+                others = (
+                    _known(self.names[c], beside)
+                    if beside
+                    else f"nodes near {_known(self.names[c])}"
+                )
                 yield f"shares {name.replace(':', ' ', 1)} with {others}"
             elif kind == SEED:
-                yield f"{linked} {self._seeds(c, count)}{', such as' if count > 1 else ','} {name}"
+                yield f"{linked} {_known(self.names[c], count)},{' such as' * (count > 1)} {name}"
             elif kind == GO_BETWEEN:
-                yield f"{linked} {name}, which is {again} {self._seeds(c, beside)}"
+                yield f"{linked} {name}, which is {again} {_known(self.names[c], beside)}"
             else:
-                yield f"{linked} {name}, which is near {self._seeds(c)}"
+                yield f"{linked} {name}, which is near {_known(self.names[c])}"
 
-    def _seeds(self, number: int, count: int = 0) -> str:
-        names = self.problem.seeds.names
-        kind = f"{names[number]} node" if len(names) > 1 else "member"
-        return f"{count:,} " * bool(count) + f"known {kind}" + "s" * (count != 1)
+
+@cache
+def _known(name: str | None, count: int = 0) -> str:
+    """`name` is a class's, or None in a ranking."""
+    kind = f"{name} node" if name else "member"
+    return f"{count:,} " * bool(count) + f"known {kind}" + "s" * (count != 1)

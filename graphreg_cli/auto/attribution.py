@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby, pairwise
 from operator import attrgetter
 
@@ -32,6 +33,10 @@ from graphreg_cli.encoding.table import Encoded
 from graphreg_cli.encoding.words import Words
 from graphreg_cli.fitting.fit import ColumnPart, Effects
 from graphreg_cli.runtime.arrays import Floats, Ints, ratio
+from graphreg_cli.runtime.rowwise import row_sums
+from graphreg_cli.runtime.threads import in_parallel, row_ranges
+
+ROWS_AT_ONCE = 2048
 
 
 @dataclass
@@ -50,18 +55,23 @@ class Attribution:
     def slopes(self, view: View, x: Floats) -> Floats:
         """Through all the channels of one view, whose features are `x`."""
         total, target, sparse = np.zeros_like(x), self.target, self.table.sparse[self.rows]
+        signs, pieces = self.signs.astype(x.dtype), [*row_ranges(len(x), ROWS_AT_ONCE)]
         for name in (channel.name for channel in self.average.channels if channel.view is view):
             if not (fitted := self.statistics[name]):
                 continue
             regressor = fitted.regressor
-            raw = regressor(x) + sparse_scores(regressor, sparse)
-            ends = raw.astype(float), regressor(np.zeros_like(x[:1])).astype(float)
-            given = [target.standardised(target.contrasts(end), fitted.scale) for end in ends]
-            rise, run = (np.abs(((a - b) * self.signs).sum(axis=1)) for a, b in (given, ends))
-            signs = self.average.weight(name) * ratio(rise, run)[:, None] * self.signs
-            total += slopes(regressor, x, raw, signs := signs.astype(x.dtype))
+            found = np.vstack(in_parallel(partial(slopes, regressor, x, signs), pieces))
+            # The target may squash strong evidence, and then every part shrinks alike.
+            start = regressor(np.zeros_like(x[:1])).astype(float)
+            lead = row_sums(found * x) + row_sums(sparse_scores(regressor, sparse) * signs)
+            end = start + signs * ratio(lead, row_sums(signs**2))
+            before, after = (
+                target.standardised(target.contrasts(y), fitted.scale) for y in (start, end)
+            )
+            gain = ratio(np.abs(row_sums((after - before) * signs)), np.abs(lead))
+            total += (gain := (self.average.weight(name) * gain).astype(x.dtype)) * found
             if (coefficients := getattr(regressor, "sparse", None)) is not None:
-                self._linear.append((signs, coefficients))
+                self._linear.append((gain * signs, coefficients))
         return total
 
     def own_parts(self, centre: Centring, x: Floats, slopes: Floats) -> Iterator[ColumnPart]:

@@ -19,7 +19,7 @@ from graphreg_cli.auto.views import own
 from graphreg_cli.backends.protocol import Block
 from graphreg_cli.data.target import Members, Target
 from graphreg_cli.encoding.table import Encoded
-from graphreg_cli.fitting.fit import ChannelPart, EffectsOf, Fit, RowScores, Settings
+from graphreg_cli.fitting.fit import ChannelPart, Effects, EffectsOf, Fit, RowScores, Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.solvers.leaders import Leaders
@@ -75,7 +75,11 @@ class FittedBlend:
         return (*(replace(p, logits=wide(p.logits), usual=wide(p.usual)) for p in parts),)
 
     def for_its_classes(self, effects: EffectsOf) -> EffectsOf:
-        return lambda nodes, signs: effects(nodes, signs[:, self.classes])
+        def steady(nodes: Ints, signs: Floats) -> Effects:
+            with threadpool_limits(1):
+                return effects(nodes, signs[:, self.classes])
+
+        return steady
 
     def widened(self, scores: Floats, classes: int) -> Floats:
         """With a column of zeros for each class that had no seed."""

@@ -12,32 +12,42 @@ from scipy.special import exprel
 
 from graphreg_cli.auto.channels.alike import KernelRidge
 from graphreg_cli.auto.channels.rules import Forest, Tree, walkers
+from graphreg_cli.auto.channels.trees import TableTrees, for_each_class, shared_guesses
 from graphreg_cli.auto.learning import Linear, Regressor
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.rowwise import row_sums
 
-GAUSS_POINTS = 0.2113, 0.7887
 DAMPING = 1e-4
 """A threshold near the mean would give a slope without bound."""
 
 
-def slopes(regressor: Regressor, x: Floats, raw: Floats, signs: Floats) -> Floats:
-    """`raw` is the regressor's answer."""
+def slopes(regressor: Regressor, x: Floats, signs: Floats, rows: slice) -> Floats:
+    """For some of the rows."""
+    x, signs = x[rows], signs[rows]
     found = np.zeros_like(x)
     if isinstance(regressor, Forest):
         # The forest gives the logarithm of its votes, so this is the slope of that logarithm.
-        weights = csr_array(signs / (exprel(raw) * (regressor.shares + 1e-3)), dtype=x.dtype)
+        weights = csr_array(
+            signs / (exprel(regressor(x)) * (regressor.shares + 1e-3)), dtype=x.dtype
+        )
         used = np.ascontiguousarray(x[:, regressor.features], np.float32)
         parts = sum(_at_leaves(*each, used, weights) for each in _paths(regressor))
         found[:, regressor.features] = slopes_of(np.divide(parts, len(regressor.trees)), used)
         return found
+    if isinstance(regressor, TableTrees):
+        used, booster = x[:, regressor.features], regressor.booster
+        each = booster.contributions(np.c_[used, guesses := used @ regressor.guess])
+        parts = np.einsum("ifc,ic->if", for_each_class(each, regressor.width), signs)
+        own, of_guesses = np.hsplit(parts, [used.shape[1]])
+        own += shared_guesses(of_guesses, guesses, used, regressor.guess)
+        found[:, regressor.features] = slopes_of(own, used)
+        return found
     assert isinstance(regressor, Linear | KernelRidge)
     projection, weights = regressor.projection, signs @ regressor.coefficients.T
-    if isinstance(regressor, KernelRidge):  # integrated gradients (Sundararajan et al., 2017)
-        points = [t * projection(x) for t in GAUSS_POINTS]
-        pulls = ((z, regressor.kernel(z) * weights) for z in points)
-        weights = regressor.rate * sum(p @ regressor.landmarks - row_sums(p) * z for z, p in pulls)
+    if isinstance(regressor, KernelRidge):  # the gradient halfway from the mean
+        pulls = regressor.kernel(halfway := projection(x) / 2) * weights
+        weights = 2 * regressor.rate * (pulls @ regressor.landmarks - row_sums(pulls) * halfway)
     found[:, projection.features] = weights * projection.weights
     return found
 

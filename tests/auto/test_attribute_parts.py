@@ -15,7 +15,7 @@ from graphreg_cli.auto.attribution import effects_in_graph
 from graphreg_cli.auto.averaging import BlendAverage
 from graphreg_cli.auto.blend import Blend
 from graphreg_cli.auto.channel import SeededGraph
-from graphreg_cli.auto.channels import alike, columns, rules
+from graphreg_cli.auto.channels import alike, columns, rules, trees
 from graphreg_cli.auto.evidence import read
 from graphreg_cli.auto.hypotheses import MIXTURE
 from graphreg_cli.auto.learning import training_rows
@@ -146,7 +146,7 @@ def test_so_do_the_effects_of_the_neighbours_columns(channel):
     assert (("amount", None, False) in sources) == (channel is columns.SMOOTHED)
 
 
-@pytest.mark.parametrize("channel", [alike.ALIKE, rules.RULES])
+@pytest.mark.parametrize("channel", [alike.ALIKE, rules.RULES, trees.TABLE_TREES])
 def test_the_effects_nearly_add_up_to_a_channel_that_is_not_linear(channel):
     leads, scores, _ = column_effects(seeded_of(), channel, range(150))
     assert np.std(leads - scores) < 0.2 * np.std(scores)

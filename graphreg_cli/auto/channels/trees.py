@@ -21,7 +21,7 @@ from graphreg_cli.backends.protocol import Block
 from graphreg_cli.data.target import Classes, Members, Target
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime import sizes
-from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.arrays import Floats, Ints, ratio
 from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.rowwise import row_sums
 from graphreg_cli.runtime.threads import in_parallel
@@ -105,7 +105,7 @@ def _told(seeded: SeededGraph) -> tuple[Ints, Floats]:
     return nodes, _columns(seeded.target, y)[:, : 0 if isinstance(seeded.target, Members) else None]
 
 
-def _logits(columns: Floats, width: int) -> Floats:
+def for_each_class(columns: Floats, width: int) -> Floats:
     """For each column of Y, from the booster's columns, which are the last axis."""
     is_pair = columns.shape[-1] < width
     return np.concatenate([-columns, columns], axis=-1) / 2 if is_pair else columns
@@ -133,7 +133,7 @@ def _scores(seeded: SeededGraph) -> Block:
     described = Descriptions(seeded, guesser)
 
     def contrasts(booster: Booster, nodes: Ints) -> Floats:
-        return target.contrasts(_logits(booster(described.of(nodes)), seeded.y.shape[1]))
+        return target.contrasts(for_each_class(booster(described.of(nodes)), seeded.y.shape[1]))
 
     def grown() -> FittedTrees:
         nodes, y = _trained(target, *seeded.examples)
@@ -158,7 +158,7 @@ def feature_effects(
     whole, each = trees.booster(rows)[:, None], trees.booster.contributions(rows)
 
     def standardised(columns: Floats) -> Floats:
-        contrasts = target.contrasts(_logits(columns, classes).reshape(-1, classes))
+        contrasts = target.contrasts(for_each_class(columns, classes).reshape(-1, classes))
         return target.standardised(contrasts, trees.scale).reshape(len(nodes), -1, classes)
 
     effects = standardised(whole) - standardised(whole - each)
@@ -166,7 +166,16 @@ def feature_effects(
     plain, means = described.plain_width, 2 * len(described.walks)
     width = described.values.shape[1] - 1  # without the share of seeds
     around = effects[:, plain : plain + means * width].reshape(len(nodes), means, width).sum(axis=1)
-    return used, effects[:, : len(used)], around[:, : len(used)], around[:, plain:].sum(axis=1)
+    x, guesses = np.hsplit(rows[:, :plain], [count := len(used)])
+    coefficients = seeded.statistics["guesser"].coefficients[:count]
+    of_own = effects[:, :count] + shared_guesses(effects[:, count:plain], guesses, x, coefficients)
+    return used, of_own, around[:, :count], around[:, plain:].sum(axis=1)
+
+
+def shared_guesses(effects: Floats, guesses: Floats, x: Floats, coefficients: Floats) -> Floats:
+    """What linear guesses add, shared among their features; less of it where those cancel out."""
+    slopes = ratio(effects * guesses, guesses**2 + x**2 @ coefficients**2 / 10)
+    return np.asarray(x * (slopes @ coefficients.T))
 
 
 @once
@@ -185,7 +194,7 @@ class TableTrees:
 
     def __call__(self, rows: Floats) -> Floats:
         x = rows.take(self.features, axis=1)
-        return _logits(self.booster(np.c_[x, x @ self.guess]), self.width)
+        return for_each_class(self.booster(np.c_[x, x @ self.guess]), self.width)
 
 
 def _learn(seeded: SeededGraph, rows: TrainingRows) -> TableTrees:
