@@ -106,7 +106,8 @@ def _around(links: Links, part: ColumnPart, nodes: Ints, at: Ints) -> Iterator[s
         else:
             spelt = _spelt(column, means, 3)
         values = np.where(np.isnan(means), "", np.char.add("averages ", spelt)).tolist()
-    return (f"{column.name} {value}".rstrip() + " among its neighbours" for value in values)
+    vague = f"what {links.others} have in {column.name}"
+    return (f"{column.name} {value} among {links.others}" if value else vague for value in values)
 
 
 def _means(links: Links, column: Column, nodes: Ints) -> Floats:
@@ -116,7 +117,7 @@ def _means(links: Links, column: Column, nodes: Ints) -> Floats:
         """Each one's value and 1, or else two zeros."""
         values = column.fences.masked(column.values[rows := links.rows[some], None])[:, 0]
         known = (rows >= 0) & ~np.isnan(values)
-        return np.c_[np.where(known, values, 0), known]
+        return np.column_stack([np.where(known, values, 0), known])
 
     def sums(w: csr_array) -> Floats:
         each = csr_array((np.ones(w.nnz), np.arange(w.nnz), w.indptr), (w.shape[0], w.nnz))
@@ -127,7 +128,7 @@ def _means(links: Links, column: Column, nodes: Ints) -> Floats:
     through = direct[:, shared].sign()
     others = through @ sums(links.all[shared]) - through.sum(axis=1)[:, None] * cells(nodes)
     total, count = (sums(direct) + others).T
-    return np.where(count, ratio(total, count), np.nan)
+    return np.asarray(np.where(count, ratio(total, count), np.nan))
 
 
 def _terms(part: ColumnPart, at: Ints) -> Iterator[str]:

@@ -76,6 +76,7 @@ class Links:
         self.known[seeds.nodes, seeds.classes] = 1
         nodes, attributes = np.arange(self.graph.size), problem.dataset.attributes
         self.rows = attributes.rows_of(nodes) if attributes else nodes
+        self.others = "its neighbours" if problem.dataset.has_edges else "the rows most like it"
         self.names = seeds.names if len(seeds.names) > 1 else (None,)
         self.relations = {"": self.all}
         if len(problem.dataset.relations) > 1:
@@ -130,8 +131,7 @@ class Links:
         for row, c in zip(
             counts.tolist(), (counts / (1 + seeds.counts)).argmax(axis=1), strict=True
         ):
-            some = f"{row[c]:,.0f} of its {sum(row):,.0f} links with likely {seeds.names[c]} nodes"
-            yield f"has {some if row[c] else 'no links'}"
+            yield f"of {self.others}, {row[c]:,.0f} in {sum(row):,.0f} seem to be {seeds.names[c]}"
 
     @cached_property
     def _winners(self) -> Floats:
@@ -168,5 +168,5 @@ class Links:
 @cache
 def _known(name: str | None, count: int = 0) -> str:
     """`name` is a class's, or None in a ranking."""
-    kind = f"{name} node" if name else "member"
-    return f"{count:,} " * bool(count) + f"known {kind}" + "s" * (count != 1)
+    number, plural = f"{count:,} " * bool(count), "s" * (count != 1)
+    return f"{number}node{plural} known to be {name}" if name else f"{number}known member{plural}"

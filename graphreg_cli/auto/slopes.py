@@ -4,17 +4,15 @@
 its feature is that feature's part, and the parts add up to the distance from an average row.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import exprel
 
 from graphreg_cli.auto.channels.alike import KernelRidge
-from graphreg_cli.auto.channels.rules import Forest, Tree, walkers
+from graphreg_cli.auto.channels.rules import Forest, walkers
 from graphreg_cli.auto.channels.trees import TableTrees, for_each_class, shared_guesses
 from graphreg_cli.auto.learning import Linear, Regressor
-from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.rowwise import row_sums
 
@@ -27,13 +25,8 @@ def slopes(regressor: Regressor, x: Floats, signs: Floats, rows: slice) -> Float
     x, signs = x[rows], signs[rows]
     found = np.zeros_like(x)
     if isinstance(regressor, Forest):
-        # The forest gives the logarithm of its votes, so this is the slope of that logarithm.
-        weights = csr_array(
-            signs / (exprel(regressor(x)) * (regressor.shares + 1e-3)), dtype=x.dtype
-        )
         used = np.ascontiguousarray(x[:, regressor.features], np.float32)
-        parts = sum(_at_leaves(*each, used, weights) for each in _paths(regressor))
-        found[:, regressor.features] = slopes_of(np.divide(parts, len(regressor.trees)), used)
+        found[:, regressor.features] = slopes_of(_forest_parts(regressor, used, signs), used)
         return found
     if isinstance(regressor, TableTrees):
         used, booster = x[:, regressor.features], regressor.booster
@@ -56,22 +49,32 @@ def slopes_of(parts: Floats, x: Floats) -> Floats:
     return np.asarray(parts * x / (x * x + DAMPING))
 
 
-def _at_leaves(walker: Any, sums: Floats, x: Floats, weights: csr_array) -> Floats:
-    first = np.repeat(walker.apply(x) * weights.shape[1], np.diff(weights.indptr))
-    cells = weights.data, first + weights.indices, weights.indptr
-    return np.asarray(csr_array(cells, (len(x), len(sums))) @ sums)
+def _forest_parts(forest: Forest, x: Floats, signs: Floats) -> Floats:
+    starts, sums = _paths(forest)
+    leaves = np.column_stack([walker.apply(x) for walker in walkers(forest)]) + starts
+    rows, classes = np.nonzero(signs)
+    places = leaves[rows] * signs.shape[1] + classes[:, None]
+    ends = np.arange(0, places.size + 1, len(starts))
+    means = csr_array(
+        (np.full(places.size, 1 / len(starts), "f"), places.ravel(), ends), (len(rows), len(sums))
+    )
+    parts, usual = means @ sums, forest.smoothed(forest.shares)[classes, None]
+    # The forest gives the logarithm of its votes, so the parts are scaled to add up to that.
+    rise = np.log(np.maximum(1 + row_sums(parts) / usual, 0.01))
+    parts *= signs[rows, classes, None] / (usual * exprel(rise))
+    by_row = csr_array((np.ones(len(rows), "f"), (rows, np.arange(len(rows)))), (len(x), len(rows)))
+    return np.asarray(by_row @ parts)
 
 
 @once
-def _paths(forest: Forest) -> list[tuple[Any, Floats]]:
-    """What the splits on each feature have added to the votes, by node and class (Saabas)."""
-
-    def sums(tree: Tree) -> Floats:
-        found = np.zeros((*tree.votes.shape, width := len(forest.features)), np.float32)
+def _paths(forest: Forest) -> tuple[Ints, Floats]:
+    """Each tree's first node, and what the splits on each feature have added to the votes on the
+    way to each node (Saabas's method). That has a row for each node and class."""
+    starts = np.cumsum([0, *(len(tree.votes) for tree in forest.trees)])
+    sums = np.zeros((starts[-1], len(forest.shares), len(forest.features)), np.float32)
+    for tree, own in zip(forest.trees, np.split(sums, starts[1:-1]), strict=True):
         for parent in np.flatnonzero(tree.left_child >= 0):
             for child in tree.left_child[parent], tree.right_child[parent]:
-                found[child] = found[parent]
-                found[child, :, tree.feature[parent]] += tree.votes[child] - tree.votes[parent]
-        return found.reshape(-1, width)
-
-    return [*zip(walkers(forest), map(sums, forest.trees), strict=True)]
+                own[child] = own[parent]
+                own[child, :, tree.feature[parent]] += tree.votes[child] - tree.votes[parent]
+    return starts[:-1], sums.reshape(-1, len(forest.features))

@@ -61,11 +61,11 @@ def test_the_first_reason_of_a_linear_method_is_its_largest_kind_of_link(graphre
         parts *= is_seed | ((s > 0).sum(axis=1) > 1)
         kinds = np.where(is_seed, 0, np.where(beside, 1, 2))
         kind = np.bincount(kinds, parts).argmax()
-        end, known = (parts * (kinds == kind)).argmax(), f"known {seeds.names[own]} node"
+        end, known = (parts * (kinds == kind)).argmax(), f"nodes? known to be {seeds.names[own]}"
         expected = [
-            f"is linked to {beside[node]} {known}s?,( such as)? n{end}",
-            f"is linked to n{end}, which is linked to {beside[end]} {known}s?",
-            f"is linked to n{end}, which is near {known}s",
+            f"is linked to {beside[node]} {known},( such as)? n{end}",
+            f"is linked to n{end}, which is linked to {beside[end]} {known}",
+            f"is linked to n{end}, which is near {known}",
         ]
         assert re.fullmatch(expected[kind], rows[f"n{node}"]["reason_1"])
 

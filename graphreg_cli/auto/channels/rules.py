@@ -49,8 +49,10 @@ class Forest:
         rows = rows.take(self.features, axis=1).astype(np.float32, copy=False)
         each = zip(self.trees, walkers(self), strict=True)
         votes = sum(tree.votes.take(walker.apply(rows), axis=0) for tree, walker in each)
-        smoothed = votes / len(self.trees) + 0.1 * self.shares + 1e-3
-        return np.log(smoothed / (self.shares + 1e-3))
+        return np.log(self.smoothed(votes / len(self.trees)) / (self.shares + 1e-3))
+
+    def smoothed(self, votes: Any) -> Floats:
+        return np.asarray(votes + 0.1 * self.shares + 1e-3)
 
 
 @once
