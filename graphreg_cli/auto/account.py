@@ -12,7 +12,6 @@ from graphreg_cli.auto.hypotheses import LIKENESS
 from graphreg_cli.data.target import Seeds, Target
 from graphreg_cli.fitting.fit import ChannelPart, HeldOutScores, Reliance
 from graphreg_cli.runtime.arrays import Floats
-from graphreg_cli.runtime.rowwise import centred
 from graphreg_cli.validation.estimate import shortage
 
 
@@ -59,12 +58,13 @@ def channel_parts(
         meaning = "each class's own rule for degrees and for the classes around it"
         yield ChannelPart("class_rules", meaning, by_traits(rows), by_traits(usual))
     logits = average.mean([blend.logits(rows) for blend in average.blends])
-    yield from averaging(average, average.scores(rows, target), logits)
+    yield from averaging(average, target, average.scores(rows, target), logits)
 
 
-def averaging(average: BlendAverage, scores: Floats, logits: Floats) -> Iterator[ChannelPart]:
-    """A score is a mean of probabilities, and the channels' parts add up to a mean of logits."""
-    if len(average.blends) > 1 or average.ceilings is not None:
-        given = np.log(np.maximum(scores, np.finfo(float).tiny))
+def averaging(
+    average: BlendAverage, target: Target, scores: Floats, logits: Floats
+) -> Iterator[ChannelPart]:
+    """A score is a mean of the blends' scores, and the channels' parts add up to one of logits."""
+    if len(average.blends) > 1 or average.ceilings is not None or average.lift:
         meaning = "the averaging and calibration of the scores"
-        yield ChannelPart("averaging", meaning, centred(given - logits))
+        yield ChannelPart("averaging", meaning, target.contrasts(target.logits(scores) - logits))

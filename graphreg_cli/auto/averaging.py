@@ -13,8 +13,9 @@ from graphreg_cli.auto.channels import CHANNELS, TRAITS
 from graphreg_cli.auto.evidence import Evidence, Examples, rows_of
 from graphreg_cli.auto.hypotheses import Hypothesis
 from graphreg_cli.data.target import Classes, Target
+from graphreg_cli.data.values import Values
 from graphreg_cli.runtime import sizes
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask
+from graphreg_cli.runtime.arrays import Floats, Mask
 from graphreg_cli.runtime.rowwise import softmax
 
 HEAD_START = 2.0
@@ -33,6 +34,8 @@ class BlendAverage:
     shares: tuple[float, ...] = (1.0,)
     """Each blend's part in the average. They sum to 1."""
     ceilings: Floats | None = None
+    lift: float = 0.0
+    """For numbers: what is added to every logit, to make the estimates right on average."""
 
     @property
     def channels(self) -> list[Channel]:
@@ -49,7 +52,7 @@ class BlendAverage:
 
     def combined(self, logits: Sequence[Floats], link: Callable[[Floats], Floats]) -> Floats:
         """The scores, from each blend's logits."""
-        scores = self.mean([link(x.astype(float)) for x in logits])
+        scores = self.mean([link(x.astype(float) + self.lift) for x in logits])
         return scores if self.ceilings is None else capped(scores, self.ceilings)
 
     def weight(self, name: str) -> float:
@@ -89,14 +92,17 @@ def average_blends(
     return BlendAverage(blends, (*shares[shares > 0].tolist(),)), unseen
 
 
-def with_ceilings(
-    average: BlendAverage, unseen: Floats, truth: Ints, target: Target
+def calibrated(
+    average: BlendAverage, unseen: Floats, examples: Examples, target: Target
 ) -> tuple[BlendAverage, Floats]:
-    """Only scores that are called calibrated get them."""
+    """Numbers get a lift. Probabilities get ceilings, if they are to be called calibrated."""
+    if isinstance(target, Values):
+        lift = target.warp.lift(unseen, target.numbers[examples.seeds])
+        return replace(average, lift=lift), target.scores(target.logits(unseen) + lift)
     is_plain = type(target) is Classes and target.priors is None and not target.seeds.balanced
     if not is_plain or len(unseen) < sizes.CALIBRATED_FROM_SEEDS or unseen.shape[1] < 2:
         return average, unseen
-    ceilings = fit_ceilings(unseen, truth)
+    ceilings = fit_ceilings(unseen, examples.truth)
     return replace(average, ceilings=ceilings), capped(unseen, ceilings)
 
 
@@ -133,4 +139,4 @@ def pruned(average: BlendAverage, examples: Examples, target: Target) -> BlendAv
             >= least
         ):
             blend = smaller
-    return BlendAverage((blend,), ceilings=average.ceilings)
+    return replace(average, blends=(blend,), shares=(1.0,))

@@ -38,7 +38,9 @@ class Blend:
             for c in channels
             if c.default_weight or c.name in hypothesis.weights or hypothesis.others
         }
-        return cls(hypothesis, weights | ({SHARE.name: 0.0} if balanced else {}))
+        return cls(
+            hypothesis, weights | ({SHARE.name: 0.0} if balanced and SHARE in channels else {})
+        )
 
     def part(self, name: str, evidence: Floats) -> Floats:
         """What one channel or trait adds to the logits."""

@@ -27,22 +27,27 @@ _GROWTH = {
     "reg_lambda": 5,
     "nthread": 1,  # With more, the rounding would vary with their number.
 }
+ROUNDS_FOR_NUMBERS = 150
+_FOR_NUMBERS = {"objective": "reg:squarederror", "eta": 0.07, "max_depth": 6, "min_child_weight": 5}
 
 
 @dataclass(frozen=True, eq=False)
 class Booster:
-    """It gives a logit for each column of the probabilities that it was fitted to."""
+    """It gives a logit for each column of the probabilities that it was fitted to, or a number."""
 
     models: tuple[NDArray[np.uint8], ...]
     """For each column, the bytes of XGBoost's JSON."""
 
     @classmethod
-    def fit(cls, x: Floats, y: Floats) -> Self:
+    def fit(cls, x: Floats, y: Floats, are_numbers: bool) -> Self:
         import xgboost
 
         rounds = int(np.clip(TREES_IN_ALL // y.shape[1], FEWEST_ROUNDS, MOST_ROUNDS))
         tried = float(np.clip(TRIED / x.shape[1], *TRIED_SHARES))
         growth = _GROWTH | {"eta": TOTAL_STEP / rounds, "colsample_bynode": tried}
+        if are_numbers:
+            growth |= _FOR_NUMBERS
+            rounds = ROUNDS_FOR_NUMBERS
 
         def grown(column: Floats) -> NDArray[np.uint8]:
             rows = xgboost.QuantileDMatrix(x, column, max_bin=BINS, nthread=1)

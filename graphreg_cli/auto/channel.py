@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from types import UnionType
 
 import numpy as np
 
 from graphreg_cli.auto.prepared import PreparedGraph, Statistics
 from graphreg_cli.auto.views import View
 from graphreg_cli.backends.protocol import Block
-from graphreg_cli.data.target import Members, Seeds, Target
+from graphreg_cli.data.target import Classes, Members, Seeds
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.rowwise import row_sums, softmax
@@ -46,8 +47,7 @@ class SeededGraph:
 
     def _rows(self, seeds: Seeds) -> Floats:
         rows = np.zeros((len(self.nodes), len(seeds.names)))
-        weights = 1 if seeds.weights is None else seeds.strengths
-        rows[np.searchsorted(self.nodes, seeds.nodes), seeds.classes] = weights
+        rows[np.searchsorted(self.nodes, seeds.nodes), seeds.classes] = self.target.entries(seeds)
         return rows
 
     @cached_property
@@ -100,8 +100,8 @@ class Channel:
     scores: Callable[[SeededGraph], Block]
     """A block of the shape of Y, `standardised` so that the channels' weights can be compared."""
     applies_to: Callable[[Problem], bool] = lambda problem: True
-    serves: type = Target
-    """The kind of target that it is for."""
+    serves: type | UnionType = Classes | Members
+    """The kinds of target that it is for."""
     family: str = ""
     """Channels that share working blocks name one family. The blocks go once it is done."""
     default_weight: float = 0.0

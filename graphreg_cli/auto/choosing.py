@@ -21,6 +21,7 @@ THOROUGH, QUICK = (5, 3), (3, 2)
 
 
 def choose_graph(problem: Problem, random_seed: int, passes: int = FOLDS) -> GraphChoice:
+    problem = replace(problem, target=problem.target.graded())
     if problem.dataset.similarity:
         return GraphChoice(rescaled=prefers_scaled(problem))
     choice = GraphChoice(ignored_hubs=uninformative_hubs(problem))
@@ -35,7 +36,8 @@ def choices_for(
     if not folds:
         return [], None
     spare = _always_shown(problem.seeds, folds)
-    if len(spare) - spare.counts.max() >= sizes.SPARE_SEEDS:
+    counts = problem.trial(spare).target.graded().seeds.counts
+    if len(spare) - counts.max(initial=0) >= sizes.SPARE_SEEDS:
         return [shared := choose_graph(problem.trial(spare), random_seed)] * len(folds), shared
     count, passes = THOROUGH if problem.graph.entries <= sizes.THOROUGH_UP_TO_ENTRIES else QUICK
     count = min(len(folds), count)

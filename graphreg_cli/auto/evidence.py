@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -33,7 +33,8 @@ class Examples:
 
     seeds: Ints
     """Positions among the problem's seeds, or -1 for a node that is no seed."""
-    truth: Ints
+    truth: Any
+    """Their classes, or their numbers as the target's scores."""
     importance: Floats
     groups: Ints
     """A blend that judges one group is fitted on the others."""

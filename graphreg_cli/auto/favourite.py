@@ -10,16 +10,20 @@ from graphreg_cli.auto.channels.mixing import MIXING
 from graphreg_cli.auto.channels.region import REGION_LIFT
 from graphreg_cli.auto.hypotheses import (
     COMMUNITIES,
+    ENSEMBLE,
     LIKENESS,
     LINKS_AND_ATTRIBUTES,
     OWN_ATTRIBUTES,
+    OWN_ROW,
     PATTERNS,
     ROLES,
+    SMOOTH,
     Hypothesis,
 )
 from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.backends.protocol import Block
 from graphreg_cli.data.target import Members, Seeds
+from graphreg_cli.data.values import Values
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Mask
 from graphreg_cli.runtime.rowwise import NOISE
@@ -50,6 +54,8 @@ def favourite(seeded: SeededGraph, random_seed: int) -> tuple[Hypothesis, str]:
     problem, dataset, found, why = seeded.graph.problem, seeded.graph.dataset, COMMUNITIES, USUAL
     if isinstance(problem.target, Members):
         return LIKENESS, USUAL
+    if isinstance(problem.target, Values):
+        return (ENSEMBLE if dataset.has_edges else OWN_ROW) if dataset.attributes else SMOOTH, USUAL
     if dataset.has_edges and len(problem.seeds.names) <= sizes.MOST_CLASSES_IN_PAIRS:
         found, why = _by_links(seeded, random_seed)
     # Points in one unit, such as pixels, lie on shapes that their neighbour graph follows best.

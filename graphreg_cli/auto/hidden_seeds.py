@@ -8,6 +8,7 @@ from graphreg_cli.auto.channel import BACKGROUND, Channel, SeededGraph
 from graphreg_cli.auto.evidence import Evidence, Examples, reached, read, rows_of
 from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.data.target import Members
+from graphreg_cli.data.values import Values
 from graphreg_cli.fitting.graph_choice import GraphChoice
 from graphreg_cli.runtime import sizes
 from graphreg_cli.validation.folds import FEWEST_HIDDEN, GROUPS, Fold
@@ -16,6 +17,7 @@ MOST_COMPARED, COMPARED_FOR_A_SEED = 4000, 20
 """This many unlabelled nodes show whether the seeds are typical."""
 OTHERS_PER_MEMBER = 10.0
 """What the unlisted nodes weigh in all. The more, the more the top of a ranking matters."""
+LEAST_VARIANCE = 1e-3
 FEW_OTHERS = 30
 """Fewer unlisted nodes hardly show what is usual, so the weights then stay near their defaults."""
 
@@ -86,6 +88,11 @@ class HiddenSeeds:
             np.where(is_seed, seeds.classes[positions], 1),
             seeds.strengths[positions],
         )
+        if isinstance(self._target, Values):
+            truth = self._target.entries(seeds.subset(positions))
+            # The errors' variance is taken to be that of the best channel's.
+            errors = (x[kept] - truth[:, None] for x in self._evidence.values() if x.shape[1] == 1)
+            importance /= max(LEAST_VARIANCE, min(1, *(np.mean(e**2) for e in errors)))
         if others := np.count_nonzero(~is_seed):
             importance[~is_seed] = OTHERS_PER_MEMBER * importance[is_seed].sum() / others
             importance *= others**2 / (others**2 + FEW_OTHERS**2)

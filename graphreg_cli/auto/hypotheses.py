@@ -109,3 +109,21 @@ LIKENESS = Hypothesis(
     prior_sd=0.35,
 )
 """For a ranking. It uses whichever of its channels apply."""
+
+SMOOTH = Hypothesis(
+    "smooth", "linked nodes have like numbers", {"field": 0.6, "nearby": 0.4}, prior_sd=0.3
+)
+TREND = Hypothesis(
+    "trend",
+    "a node's links and attributes tell its number, and linked nodes stray from that alike",
+    {"linear": 1.0, "errors": 0.7},
+    prior_sd=0.2,
+)
+OWN_ROW = Hypothesis(
+    "attributes",
+    "a node's own attributes tell its number",
+    {"columns": 0.4, "alike": 0.3, "rules": 0.3},
+    prior_sd=0.2,
+)
+ENSEMBLE = replace(MIXTURE, weights={}, others=0.12)
+VALUE_HYPOTHESES = SMOOTH, TREND, OWN_ROW, ENSEMBLE

@@ -12,7 +12,8 @@ from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.auto.relevance import relevance
 from graphreg_cli.auto.views import View, by_node, centring, features, own, rows_of_nodes, table_of
 from graphreg_cli.backends.protocol import Block
-from graphreg_cli.data.target import Classes, Target
+from graphreg_cli.data.target import Members, Target
+from graphreg_cli.data.values import GRADES, Values, grades
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, evenly_by
 from graphreg_cli.runtime.caching import once
@@ -108,6 +109,7 @@ def learning_channel(name: str, meaning: str, view: View, learner: Learner, **mo
             return seeded.backend.zeros(seeded.y)
         return predictions(seeded, view, channel, seeded.wanted)
 
+    more.setdefault("serves", Target)
     more.setdefault("applies_to", lambda problem: problem.dataset.attributes is not None)
     return Channel(name, meaning, scores, family="attributes", view=view, **more)
 
@@ -123,8 +125,11 @@ def training_rows(seeded: SeededGraph, view: View) -> TrainingRows | None:
     if not (x.any() and np.ptp(y, axis=0).any()):
         return None
     weights, encoder = np.ones(x.shape[1], "f"), table_of(graph).encoder
-    if dense and isinstance(seeded.target, Classes):
-        shares = relevance(x[:, :dense], y / row_sums(y), encoder.groups, encoder.related)
+    if dense and not isinstance(seeded.target, Members):
+        classes = np.eye(len(GRADES))[grades(y[:, 0])] if isinstance(seeded.target, Values) else y
+        shares = relevance(
+            x[:, :dense], classes / row_sums(classes), encoder.groups, encoder.related
+        )
         weights[:dense] = np.sqrt(shares)[encoder.groups]
     return TrainingRows(nodes, x, y, weights, dense)
 

@@ -12,6 +12,7 @@ from graphreg_cli.auto.choosing import choices_for, choose_graph
 from graphreg_cli.auto.favourite import favourite
 from graphreg_cli.auto.scoring import FittedBlend, keeping_classes, scored, steady_rounding
 from graphreg_cli.auto.training import Training
+from graphreg_cli.data.target import Classes
 from graphreg_cli.fitting.fit import Fit, HeldOutScores, Profile, Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.parameters import Parameters
@@ -57,6 +58,8 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
     return replace(
         found,
         held_out=held_out,
-        estimate=None if training.ranks else estimate_accuracy(problem.seeds, held_out),
+        estimate=estimate_accuracy(problem.seeds, held_out)
+        if isinstance(problem.target, Classes)
+        else None,
         reliance=account.reliance(average, training.target.seeds, held_out, reason),
     )

@@ -17,7 +17,7 @@ from graphreg_cli.auto.learning import sparse_scores
 from graphreg_cli.auto.prepared import PreparedGraph, Statistics
 from graphreg_cli.auto.views import own
 from graphreg_cli.backends.protocol import Block
-from graphreg_cli.data.target import Members, Target
+from graphreg_cli.data.target import Classes, Target
 from graphreg_cli.encoding.table import Encoded
 from graphreg_cli.fitting.fit import ChannelPart, Effects, EffectsOf, Fit, RowScores, Settings
 from graphreg_cli.fitting.problem import Problem
@@ -62,7 +62,7 @@ class FittedBlend:
                 logits = [x + b.part(name, evidence) for x, b in zip(logits, blends, strict=True)]
                 parts.append(ChannelPart(name, channel.meaning, average.weight(name) * evidence))
         scores = average.combined(logits, target.scores)
-        parts += account.averaging(average, scores, average.mean(logits))
+        parts += account.averaging(average, target, scores, average.mean(logits))
         effects = partial(effects_of_rows, average, self.of_channels, target, table, centre, rows)
         return RowScores(
             self.widened(scores, width),
@@ -92,7 +92,7 @@ class FittedBlend:
 
 def steady_rounding(problem: Problem) -> AbstractContextManager[object]:
     """The back end shares out the rows. Dense algebra's own threads would vary the rounding."""
-    is_dense = problem.dataset.attributes or isinstance(problem.target, Members)
+    is_dense = problem.dataset.attributes or not isinstance(problem.target, Classes)
     return threadpool_limits(1) if is_dense else nullcontext()
 
 

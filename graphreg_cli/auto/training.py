@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from graphreg_cli.auto.averaging import BlendAverage, average_blends, with_ceilings
+from graphreg_cli.auto.averaging import BlendAverage, average_blends, calibrated
 from graphreg_cli.auto.blend import Blend
 from graphreg_cli.auto.channel import Channel
 from graphreg_cli.auto.channels import CHANNELS, TRAITS
@@ -14,9 +14,16 @@ from graphreg_cli.auto.channels.trees import TABLE_TREES, TREES
 from graphreg_cli.auto.evidence import Examples
 from graphreg_cli.auto.favourite import mostly_hubs
 from graphreg_cli.auto.hidden_seeds import HiddenSeeds
-from graphreg_cli.auto.hypotheses import CLASS_HYPOTHESES, COMMUNITIES, LIKENESS, Hypothesis
+from graphreg_cli.auto.hypotheses import (
+    CLASS_HYPOTHESES,
+    COMMUNITIES,
+    LIKENESS,
+    VALUE_HYPOTHESES,
+    Hypothesis,
+)
 from graphreg_cli.auto.prepared import PreparedGraph
-from graphreg_cli.data.target import Members
+from graphreg_cli.data.target import Classes, Members
+from graphreg_cli.data.values import Values
 from graphreg_cli.fitting.graph_choice import GraphChoice
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.jobs import FOLDS
@@ -95,14 +102,19 @@ class Training:
         traits = [t for t in TRAITS.values() if not self.ranks and t.applies_to(self.problem)]
         waiting = [*channels, *traits]
         # Attributes, and relations that are kept apart, reach nodes that no edge of the sum does.
-        if self.prunes and not any(channel.view or channel.default_weight for channel in channels):
+        has_classes = isinstance(self.target, Classes)
+        if (
+            self.prunes
+            and has_classes
+            and not any(channel.view or channel.default_weight for channel in channels)
+        ):
             hidden.ask([channel for channel in waiting if channel.name in FIRST_CHANNELS])
             if _leaves_nothing_to_gain(hidden.examples()):
                 return hidden
             waiting = [channel for channel in waiting if channel.name not in FIRST_CHANNELS]
         costly = [channel for channel in waiting if channel in (TREES, TABLE_TREES)]
         hidden.ask([channel for channel in waiting if channel not in costly])
-        if costly and (self.ranks or not _leaves_nothing_to_gain(hidden.examples())):
+        if costly and not (has_classes and _leaves_nothing_to_gain(hidden.examples())):
             hidden.ask(costly)
         return hidden
 
@@ -112,7 +124,11 @@ class Training:
         """The average of the blends that these examples can test, and its scores for them."""
         asked = [channel for name, channel in CHANNELS.items() if name in examples.evidence]
         hypotheses = [LIKENESS if self.ranks else COMMUNITIES]
-        if not self.ranks and examples.evidence.keys() - FIRST_CHANNELS:
+        if isinstance(self.target, Values):
+            hypotheses = [
+                h for h in VALUE_HYPOTHESES if h.weights.keys() <= examples.evidence.keys()
+            ]
+        elif not self.ranks and examples.evidence.keys() - FIRST_CHANNELS:
             hubs = graph.dataset.has_edges and mostly_hubs(graph)
             hypotheses = [
                 h
@@ -123,7 +139,7 @@ class Training:
             ]
         starts = [Blend.assuming(h, asked, self.problem.seeds.balanced) for h in hypotheses]
         average, unseen = average_blends(starts, favourite, examples, self.target)
-        return with_ceilings(average, unseen, examples.truth, self.target)
+        return calibrated(average, unseen, examples, self.target)
 
 
 def _leaves_nothing_to_gain(examples: Examples | None) -> bool:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -28,6 +28,8 @@ class Seeds:
     """Whether every class weighs the same in all, however many seeds it has."""
     weights: Floats | None = None
     """How much each counts, if a ranking's list says so."""
+    values: Floats | None = None
+    """Their numbers, if those are the target. There is then one class."""
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -46,8 +48,8 @@ class Seeds:
         return np.asarray(self.counts[self.classes] == 1)
 
     def subset(self, keep: Mask | Ints) -> Self:
-        weights = None if self.weights is None else self.weights[keep]
-        return replace(self, nodes=self.nodes[keep], classes=self.classes[keep], weights=weights)
+        each = {name: x[keep] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
+        return replace(self, **each)
 
     def against(self, others: Ints) -> Self:
         """These members of a set as one class, and the other nodes as a second."""
@@ -116,12 +118,26 @@ class Target(ABC):
         old = old.subset(~np.isin(old.nodes, np.r_[new.nodes, newer.negatives]))
         classes = np.array([*map(old.names.index, new.names)], int)[new.classes]
         seeds = replace(old, nodes=np.r_[old.nodes, new.nodes], classes=np.r_[old.classes, classes])
+        if old.values is not None and new.values is not None:
+            seeds = replace(seeds, values=np.r_[old.values, new.values])
         if given := [w for w in (old.weights, new.weights) if w is not None]:
             usual = np.concatenate(given).mean()  # for the seeds of a list without weights
             each = [np.full(len(s), usual) if s.weights is None else s.weights for s in (old, new)]
             seeds = replace(seeds, weights=np.concatenate(each))
         negatives = np.union1d(np.setdiff1d(self.negatives, new.nodes), newer.negatives)
         return replace(self, seeds=seeds, negatives=negatives)
+
+    def entries(self, seeds: Seeds) -> Floats:
+        """What `auto` puts in Y for each of these seeds."""
+        return np.ones(len(seeds)) if seeds.weights is None else seeds.strengths
+
+    def graded(self) -> "Target":
+        """As classes or members, for the steps that cannot use numbers."""
+        return self
+
+    def logits(self, scores: Floats) -> Floats:
+        """The inverse of `scores`."""
+        return scores
 
     @abstractmethod
     def base_rates(self) -> Floats:
@@ -142,14 +158,13 @@ class Target(ABC):
     def standardised(contrasts: Floats, scale: Floats) -> Floats:
         """Evidence of a standard size, so that a weight means the same on every graph."""
 
-    @staticmethod
     @abstractmethod
-    def scores(logits: Floats, /) -> Floats:
+    def scores(self, logits: Floats, /) -> Floats:
         """What the user is shown."""
 
     @staticmethod
     @abstractmethod
-    def loss(logits: Floats, truth: Ints) -> tuple[Floats, Floats]:
+    def loss(logits: Floats, truth: Any) -> tuple[Floats, Floats]:
         """Each row's negative log-likelihood, and its gradient."""
 
 
@@ -161,6 +176,9 @@ class Classes(Target):
 
     contrasts = staticmethod(centred)
     scores = staticmethod(softmax)
+
+    def logits(self, scores: Floats) -> Floats:
+        return np.log(np.maximum(scores, np.finfo(float).tiny))
 
     @staticmethod
     def scale(means: Floats, mean_squares: Floats) -> Floats:

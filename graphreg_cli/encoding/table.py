@@ -18,7 +18,7 @@ from graphreg_cli.encoding.components import Components
 from graphreg_cli.encoding.words import Words
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, inverse_root
-from graphreg_cli.runtime.caching import once
+from graphreg_cli.runtime.caching import known, once
 from graphreg_cli.runtime.threads import in_parallel
 
 CHANCE_DEVIATIONS, FAINTEST_CORRELATION = 4.5, 0.1
@@ -127,6 +127,12 @@ def encoded(attributes: Attributes) -> Encoded:
         related = _related(dense, groups, components.transform(dense[:, count:], sparse)[:, :16])
     types = tuple(column.type for column in columns)
     return Encoded(Encoder(types, (*spans,), groups, related, components), columns, dense, sparse)
+
+
+def encoded_by(attributes: Attributes, encoder: Encoder) -> Encoded:
+    """By an encoder that may be the table's own, or a model's."""
+    own = known(encoded, attributes)
+    return own if own and own.encoder is encoder else encoder.transform(attributes)
 
 
 def _unreduced(dense_features: int) -> int:

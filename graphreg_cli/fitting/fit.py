@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from math import ceil
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from graphreg_cli.data.attributes import Column
 from graphreg_cli.data.target import Seeds
+from graphreg_cli.encoding.table import Encoder
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.runtime.far import fetched
@@ -57,6 +59,12 @@ class HeldOutScores:
         leaders = Leaders.of(self.scores)
         return np.asarray((leaders.winner == seeds.classes[self.seeds]) & ~leaders.tied)
 
+    def merits(self, seeds: Seeds) -> Floats:
+        """Their mean is the accuracy or, for numbers, R²."""
+        if (values := seeds.values) is None:
+            return self.right(seeds) * 1.0
+        return 1 - ((self.scores[:, 0] - values[self.seeds]) / values.std()) ** 2
+
     def hits(self, seeds: Seeds) -> int:
         return int(self.right(seeds).sum())
 
@@ -88,6 +96,51 @@ class AccuracyEstimate:
     def as_summary(self) -> dict[str, Any]:
         optional = "reason", "overrepresented", "advice"
         return {name: value for name, value in vars(self).items() if value or name not in optional}
+
+
+@dataclass(frozen=True)
+class ErrorEstimate:
+    """For numbers. The baseline always guesses the mean. With no figures, there is a reason."""
+
+    held_out: int
+    r2: float | None = None
+    interval: list[float] | None = None
+    """Of R²."""
+    mae: float | None = None
+    baseline_r2: float | None = None
+    baseline_mae: float | None = None
+    reason: str | None = None
+    typical: bool | None = None
+    advice: str | None = None
+
+    def in_words(self) -> str:
+        own, theirs = (
+            f"mean absolute error {float(f'{x:.3g}'):,.12g}" for x in (self.mae, self.baseline_mae)
+        )
+        if self.interval:
+            low, high = self.interval
+            own = f"R² {self.r2:.2f} ({low:.2f} to {high:.2f}), {own}"
+            theirs = f"R² {round(self.baseline_r2 or 0, 2) + 0:.2f}, {theirs}"
+        return f"{own}. Guessing the mean: {theirs}"
+
+
+@dataclass(frozen=True)
+class Spread:
+    """How large the errors of a number's estimates are: see `model/intervals.py`."""
+
+    encoder: Encoder | None
+    mean: Floats
+    scale: Floats
+    coefficients: Floats
+    shift: float
+    """The mean error, which the intervals are centred on."""
+    errors: Floats
+    """The held-out ones over their spreads, in order."""
+
+    def quantile(self, coverage: float) -> float | None:
+        """What a new error stays within, with at least that chance. None if they are too few."""
+        place = ceil((len(self.errors) + 1) * coverage - 1e-9)
+        return float(self.errors[place - 1]) if place <= len(self.errors) else None
 
 
 @dataclass(frozen=True)
@@ -191,6 +244,8 @@ class Learnt:
     thresholds: Thresholds | None = None
     bound: Bound | None = None
     places: Places | None = None
+    errors: ErrorEstimate | None = None
+    spread: Spread | None = None
     lead: float | None = None
     """In a model of signed scores, the unit of its confidence."""
 

@@ -25,7 +25,7 @@ from graphreg_cli.auto import (
     views,
 )
 from graphreg_cli.auto.channels import alike, rules, trees
-from graphreg_cli.data import attributes, fences, target
+from graphreg_cli.data import attributes, fences, target, values
 from graphreg_cli.encoding import columns, components, numbers, table
 from graphreg_cli.errors import InputError
 from graphreg_cli.fitting import fit, graph_choice, relation_weights
@@ -57,10 +57,10 @@ STORED: dict[str, Any] = {
     for kind in (
         SavedModel, habits.Habits, habits.Layout, engine.Model, rows.FittedRows, rows.KnownRows,
         parameters.Recipe, parameters.Parameters, similarity.Similarity,
-        target.Seeds, target.Classes, target.LabelSets, target.Members,
+        target.Seeds, target.Classes, target.LabelSets, target.Members, values.Values, values.Warp,
         graph_choice.GraphChoice, relation_weights.RelationWeight,
         fit.Learnt, fit.Settings, fit.Selection, fit.Thresholds, fit.Places, fit.HeldOutScores,
-        fit.Profile, fit.AccuracyEstimate, fit.Reliance, fit.Bound,
+        fit.Profile, fit.AccuracyEstimate, fit.Reliance, fit.Bound, fit.ErrorEstimate, fit.Spread,
         drift.ColumnProfile, drift.Ordinary,
         attributes.ColumnType, fences.Fences, numbers.Scaler, components.Components,
         table.Encoder, table.Span,

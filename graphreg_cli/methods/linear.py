@@ -8,16 +8,17 @@ import numpy as np
 from graphreg_cli.fitting.fit import Fit, Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.parameters import Parameters
-from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.arrays import Floats, ratio
 from graphreg_cli.solvers.certified import ScoreColumns, certify
 from graphreg_cli.solvers.diffusion import MAX_ITER, Coupling, Diffusion
+from graphreg_cli.solvers.leaders import Leaders
 from graphreg_cli.solvers.marching import march
 
 TOL, TRIAL_TOL = 1e-6, 1e-4
 """A trial on a few nodes may start roughly, as their labels are certified all the same."""
 ALPHAS = (0.9, 0.99, 0.5, 0.1)
 """The default, then the other candidates of `--alpha auto`."""
-ROW_TOL = 1e-12
+ROW_TOL = VALUE_TOL = 1e-12
 ROW_PRECISION = 1e-4
 """In a row of K, a bound holds the two best scores to this relative error. They do far better."""
 
@@ -33,6 +34,15 @@ def propagate(coupling: Coupling, parameters: Parameters, problem: Problem) -> F
     assert isinstance(alpha, float) and not isinstance(gamma, str)
     max_iter = parameters.max_iter or MAX_ITER
     diffusion = Diffusion(problem.backend, coupling.apply, alpha, max_iter, problem.solver)
+    if problem.seeds.values is not None:
+        settings = Settings(
+            gamma=gamma,
+            alpha=alpha,
+            mu=(1 - alpha) / alpha,
+            tol=parameters.tol or VALUE_TOL,
+            max_iter=max_iter,
+        )
+        return _weighted_means(coupling, diffusion, problem, settings)
     calls = problem.graph.size if problem.asked is None else len(problem.asked)
     columns = ScoreColumns(
         diffusion, problem.seeds, problem.needs_scores, problem.journal.progress, calls
@@ -57,6 +67,31 @@ def propagate(coupling: Coupling, parameters: Parameters, problem: Problem) -> F
         ),
         undecided,
         contributions=partial(contributions, problem, coupling, alpha),
+    )
+
+
+def _weighted_means(
+    coupling: Coupling, diffusion: Diffusion, problem: Problem, settings: Settings
+) -> Fit:
+    """K(s · y) / K(s), where s marks the seeds. K y alone would count other nodes as zeros."""
+    backend, seeds, values = problem.backend, problem.seeds, problem.seeds.values
+    assert values is not None
+    low, span = values.min(), np.ptp(values) or 1
+    given = backend.scatter(seeds.nodes, np.c_[(values - low) / span, np.ones(len(seeds))])
+    solution = diffusion.solve(given, settings.tol)
+    solution.convergence.require()
+    sums, reached = backend.get(solution.x), problem.seeded(coupling.groups)
+    error = settings.tol * np.sqrt(len(seeds)) / (1 - diffusion.alpha)
+    is_faint = reached & (sums[:, 1] < min(error / ROW_PRECISION, 0.5))  # a seed has at least 1
+    if len(faint := np.flatnonzero(is_faint)):  # these are solved again, from the others
+        sums[faint] = 0
+        flux = backend.gather(coupling.apply(backend.put(sums), diffusion.alpha), faint)
+        sums[faint] = march(*coupling.among(faint, diffusion.alpha), np.c_[flux, 0 * faint])[0]
+    scores = low + span * ratio(sums[:, :1], sums[:, 1:]).clip(0, 1)
+    parts = partial(contributions, problem, coupling, diffusion.alpha)
+    leaders = Leaders.of(scores)
+    return Fit(
+        problem, scores, leaders, reached, settings, solution.convergence, contributions=parts
     )
 
 

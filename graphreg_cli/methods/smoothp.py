@@ -30,6 +30,11 @@ EPSILON = 1e-10
 TOL = 1e-12
 MAX_ITER = 500
 
+VALUE_EPSILON, VALUE_TOL, VALUE_MUS = 0.1, 1e-8, (10.0, 1.0, 0.1)
+"""For numbers. With a tiny ε, the seeds would be spikes on a field that is flat everywhere else."""
+UNLABELLED_FIDELITY = 1e-7
+"""This trace of μ keeps the problem strictly convex."""
+
 HELD_OUT_RATIOS = (0.1, 1, 0.01, 1e-3, 1e-4)
 """Candidates for μ, over the graph's stiffness far from the seeds. The first wins a draw."""
 FEW_SEED_RATIOS = (1, 0.1, 0.01, 1e-3, 1e-4, 1e-5)
@@ -43,6 +48,8 @@ NODES_AT_ONCE = 2_000_000
 
 
 def fit(problem: Problem, parameters: Parameters) -> Fit:
+    if problem.seeds.values is not None:
+        return _fit_numbers(problem, parameters)
     mu = parameters.as_mu
     parameters = replace(
         parameters,
@@ -60,6 +67,34 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
         )
     return _smoothest_uncollapsed(
         edges, problem, parameters, _candidates(FEW_SEED_RATIOS, parameters)
+    )
+
+
+def _fit_numbers(problem: Problem, parameters: Parameters) -> Fit:
+    """f / √g estimates the standardised numbers, and only the seeds are held to theirs."""
+    edges, mu = Edges(*problem.backend.symmetric()), parameters.as_mu
+    p, epsilon = parameters.p or 1.0, parameters.epsilon or VALUE_EPSILON
+    tol, max_iter = parameters.tol or VALUE_TOL, parameters.max_iter or MAX_ITER
+
+    def solve(chosen: Parameters, trial: Problem) -> Fit:
+        nodes, values, mu = trial.seeds.nodes, trial.seeds.values, chosen.mu
+        assert values is not None and isinstance(mu, float)
+        mean, deviation = values.mean(), values.std() or 1
+        degrees = trial.backend.degrees("both")[:, None]
+        y, fidelity = np.zeros_like(degrees), np.full_like(degrees, UNLABELLED_FIDELITY)
+        y[nodes, 0], fidelity[nodes] = (values - mean) / deviation, 1
+        objective = Objective(edges, p, mu, epsilon, fidelity[edges.order])
+        root = np.sqrt(np.where(degrees > 0, degrees, 1))
+        found = minimise(objective, y * root, tol, max_iter)
+        scores, reached = (
+            mean + deviation * found.f / root,
+            trial.seeded(trial.backend.components()),
+        )
+        used = Settings(p=p, mu=mu, alpha=1 / (1 + mu), epsilon=epsilon, tol=tol, max_iter=max_iter)
+        return Fit(trial, scores, Leaders.of(scores), reached, used, found.convergence)
+
+    return fit_tuned(
+        problem, parameters, {"mu": (mu,) if isinstance(mu, float) else VALUE_MUS}, solve
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from graphreg_cli.data.attributes import Attributes
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.target import Members, Target
+from graphreg_cli.data.values import Values
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.fitting.fit import Fit, Learnt, RowScores, Settings
 from graphreg_cli.fitting.graph_choice import GraphChoice
@@ -19,6 +20,7 @@ from graphreg_cli.model.classification import Classification
 from graphreg_cli.model.multilabel import fit_thresholds
 from graphreg_cli.model.priors import apply_offsets, match_shares, with_offsets, with_priors_part
 from graphreg_cli.model.ranking import Ranking, hidden_places, informative
+from graphreg_cli.model.regression import Regression, with_errors
 from graphreg_cli.model.rows import FittedRows
 from graphreg_cli.model.verdict import usual_lead
 from graphreg_cli.neighbours.table import table_graph
@@ -37,7 +39,7 @@ from graphreg_cli.validation.drift import (
 )
 from graphreg_cli.validation.tuning import as_chosen
 
-Answer = Classification | Ranking
+Answer = Classification | Ranking | Regression
 
 
 @dataclass(frozen=True)
@@ -244,6 +246,9 @@ def fit_predict(recipe: Recipe, problem: Problem) -> Answer:
         found = replace(
             found, places=hidden_places(found, problem, refit, recipe.parameters.random_seed)
         )
+    elif isinstance(problem.target, Values):
+        refit = partial(fit_method, Recipe(recipe.method, as_chosen(recipe.parameters, found)))
+        found = with_errors(found, refit, recipe.parameters.random_seed)
     elif problem.target.multi_label:
         found = replace(
             found, thresholds=fit_thresholds(found, refit, recipe.parameters.random_seed)
@@ -311,4 +316,6 @@ def _solve(recipe: Recipe, problem: Problem, blend: Any = None) -> Fit:
 
 def _answer(recipe: Recipe, found: Fit) -> Answer:
     found = withdrawn_if_changed(found)
+    if isinstance(found.problem.target, Values):
+        return Regression(recipe, found)
     return (Ranking if isinstance(found.problem.target, Members) else Classification)(recipe, found)

@@ -78,6 +78,12 @@ class Parameters(Iterative):
         "X",
         within=Range(lambda share: 0.001 <= share < 1, "at least 0.001 and below 1, such as 0.05"),
     )
+    coverage: float = _option(
+        "For numbers: the share of true values that should lie between low and high.",
+        "X",
+        default=0.9,
+        within=OPEN_FRACTION,
+    )
     flag: str | None = _option(
         "With --max-error: give this class to as many of its top scores as keep the bound, even"
         " where another class is likelier. The bound is then on those alerts alone.",

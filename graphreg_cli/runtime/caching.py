@@ -23,6 +23,11 @@ def once(function: Function) -> Function:
     return cast(Function, cached)
 
 
+def known(function: Any, owner: Any) -> Any:
+    """The result of a `once` function of one argument, or None if it has not been computed."""
+    return _results.get(owner, {}).get((function.__wrapped__,))
+
+
 def forget(owner: Any) -> None:
     """Free the results that are kept for this object."""
     _results.pop(owner, None)

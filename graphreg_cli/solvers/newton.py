@@ -44,6 +44,8 @@ class Objective:
     p: float
     mu: float
     epsilon: float
+    fidelity: Floats | float = 1.0
+    """A factor on each node's μ, as a column in the order of the edges' nodes."""
 
     @cached_property
     def degrees(self) -> Floats:
@@ -104,7 +106,9 @@ class _Newton:
 
     def __init__(self, objective: Objective, target: Floats, start: Floats) -> None:
         self.objective, self.edges, self.target = objective, objective.edges, target
-        self.mass = np.repeat(objective.mu * objective.degrees, target.shape[1], axis=1)
+        self.mass = np.repeat(
+            objective.mu * objective.fidelity * objective.degrees, target.shape[1], axis=1
+        )
         self._psi_z = np.zeros_like(target)
         self._clusters: list[csr_array] = []
         self._slow = False

@@ -111,7 +111,7 @@ def with_seeds_compared(fit: Fit) -> Fit:
 
     No shares of the classes can explain that, and the seeds then say nothing of the accuracy.
     """
-    problem, seeds, changes = fit.problem, fit.problem.seeds, []
+    problem, seeds, changes = fit.problem, fit.problem.target.graded().seeds, []
     if not (attributes := problem.dataset.attributes) or isinstance(problem.target, Members):
         return fit  # The members of a list rightly differ from the rest.
     rows, others = attributes.rows_of(seeds.nodes), ~np.isin(attributes.nodes, seeds.nodes)

@@ -97,11 +97,14 @@ def _split(graph: Relation, seeds: Seeds, count: int, random_seed: int) -> Ints:
 
 def has_rare_class(seeds: Seeds) -> bool:
     """Whether the seeds are many, and yet those outside the largest class are few."""
-    return len(seeds) >= ENOUGH_HIDDEN and len(seeds) - int(seeds.counts.max()) < ENOUGH_OF_THE_REST
+    rest = len(seeds) - int(seeds.counts.max())
+    return len(seeds) >= ENOUGH_HIDDEN and rest < ENOUGH_OF_THE_REST and seeds.values is None
 
 
 def _are_enough(folds: Sequence[Fold], enough: int) -> bool:
     counts = sum((fold.hidden.counts for fold in folds), np.zeros(1, int))
+    if folds and folds[0].hidden.values is not None:  # squared errors vary more than hits do
+        return bool(counts.sum() >= 2 * enough)
     return bool(counts.sum() >= max(enough, counts.max() + ENOUGH_OF_THE_REST))
 
 

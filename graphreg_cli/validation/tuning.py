@@ -11,7 +11,7 @@ import numpy as np
 from graphreg_cli.fitting.fit import Fit, Selection
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.parameters import Parameters
-from graphreg_cli.runtime.arrays import Mask
+from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.validation.folds import held_out_scores, hold_out
 
 CLEAR_LEAD = 2
@@ -38,13 +38,14 @@ def fit_tuned(
         return fit(_fixed(parameters, grid[0]), problem)
 
     folds = hold_out(problem, parameters.random_seed)
-    hits: list[list[Mask]] = [[] for _ in grid]
+    hits: list[list[Floats]] = [[] for _ in grid]
 
-    def hits_in(number: int, count: int) -> Mask:
-        """Which seeds of the first `count` folds a candidate labels rightly."""
+    def hits_in(number: int, count: int) -> Floats:
+        """A candidate's merit on each seed of the first `count` folds: 1 if it is right."""
         for fold in folds[len(hits[number]) : count]:
             found = held_out_scores([fold], partial(fit, _fixed(parameters, grid[number])))
-            hits[number].append(np.isin(fold.positions, found.seeds[found.right(problem.seeds)]))
+            merits = np.bincount(found.seeds, found.merits(problem.seeds), len(problem.seeds))
+            hits[number].append(merits[fold.positions])
         return np.concatenate(hits[number][:count])
 
     # Folds differ in difficulty, so each accuracy is the rival's plus the gain on shared seeds.
@@ -53,8 +54,8 @@ def fit_tuned(
         rival = int(np.argmax(accuracies))
         for count in range(1 if race else len(folds), len(folds) + 1):
             theirs = hits_in(rival, count)
-            gains = hits_in(number, count).astype(int) - theirs
-            if clear := gains.sum() ** 2 > CLEAR_LEAD**2 * np.count_nonzero(gains):
+            gains = hits_in(number, count) - theirs
+            if clear := gains.sum() ** 2 > CLEAR_LEAD**2 * (gains @ gains):
                 break
         if number == 1:
             accuracies[0] = float(theirs.mean())

@@ -39,7 +39,8 @@ class KernelRidge:
 def _learn(seeded: SeededGraph, rows: TrainingRows) -> KernelRidge:
     x = (projection := rows.projection())(rows.x)
     # The classes take turns, so that each has its share. Counter-examples come last.
-    places = np.where(rows.y.any(axis=1), (rows.y.cumsum(axis=0) * rows.y).sum(axis=1), np.inf)
+    held = rows.y != 0
+    places = np.where(held.any(axis=1), (held.cumsum(axis=0) * held).sum(axis=1), np.inf)
     count = model_size(MOST_LANDMARKS, MOST_LANDMARKS // 2, seeded.backend.size)
     landmarks = x[np.argsort(places, kind="stable")[:count]]
     model = KernelRidge(projection, landmarks, 1 / float(2 * x.var(axis=0).sum() + NOISE), x[:0])

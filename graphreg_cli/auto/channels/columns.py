@@ -16,6 +16,7 @@ from graphreg_cli.auto.learning import (
 from graphreg_cli.auto.ridge import ridge, ridge_dual
 from graphreg_cli.auto.views import around, own, rows_of_nodes, smoothed, table_of
 from graphreg_cli.data.target import Classes
+from graphreg_cli.data.values import Values
 from graphreg_cli.runtime.rowwise import NOISE
 
 DENSE_RIDGE, SPARSE_RIDGE = 0.5, 1.5
@@ -40,6 +41,8 @@ def _every_feature(seeded: SeededGraph, rows: TrainingRows) -> Linear:
         of_dense, of_sparse = np.split(coefficients.astype("f"), [count])
         return Linear(projection, of_dense, intercept, of_sparse if len(of_sparse) else None)
 
+    if isinstance(seeded.target, Values):
+        return linear(found)
     # A class with few seeds gets faint scores. Going halfway to equal spreads is best.
     spreads = sample_scores(graph, own, linear(found)).std(axis=0, dtype=float)
     return linear(found / np.sqrt(spreads + NOISE))

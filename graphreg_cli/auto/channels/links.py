@@ -6,6 +6,7 @@ from scipy.sparse import csr_array, diags_array, hstack
 from graphreg_cli.auto.channel import Channel, SeededGraph
 from graphreg_cli.auto.ridge import ridge_dual
 from graphreg_cli.backends.protocol import Block, Links
+from graphreg_cli.data.target import Target
 from graphreg_cli.runtime.arrays import Ints, inverse_root
 
 RIDGE = 0.3
@@ -46,5 +47,6 @@ LINKS = Channel(
     "links",
     "the particular neighbours that a node has",
     lambda seeded: seeded.standardised("links", predictions(seeded)),
+    serves=Target,
     family="links",
 )

@@ -10,6 +10,7 @@ from graphreg_cli.auto.channel import SeededGraph
 from graphreg_cli.auto.learning import TrainingRows, learning_channel
 from graphreg_cli.auto.views import own
 from graphreg_cli.data.target import Classes
+from graphreg_cli.data.values import Values
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.caching import once
@@ -38,8 +39,8 @@ class Tree(NamedTuple):
 class Forest:
     features: Ints
     trees: tuple[Tree, ...]
-    shares: Floats
-    """Each class's share of the seeds."""
+    shares: Floats | None
+    """Each class's share of the seeds. None for numbers."""
 
     def check_format(self) -> None:
         for tree in self.trees:
@@ -49,9 +50,12 @@ class Forest:
         rows = rows.take(self.features, axis=1).astype(np.float32, copy=False)
         each = zip(self.trees, walkers(self), strict=True)
         votes = sum(tree.votes.take(walker.apply(rows), axis=0) for tree, walker in each)
+        if self.shares is None:
+            return np.asarray(votes / len(self.trees))
         return np.log(self.smoothed(votes / len(self.trees)) / (self.shares + 1e-3))
 
     def smoothed(self, votes: Any) -> Floats:
+        assert self.shares is not None
         return np.asarray(votes + 0.1 * self.shares + 1e-3)
 
 
@@ -98,9 +102,14 @@ def _learn(seeded: SeededGraph, rows: TrainingRows) -> Forest | None:
         return Tree(left, right, feature, threshold, tree.value[:, :, 0].astype(np.float32))
 
     count = sizes.model_size(TREES, TREES // 2, seeded.backend.size)
-    return Forest(kept, (*in_parallel(grown, range(count)),), y.mean(axis=0).astype(np.float32))
+    shares = y.mean(axis=0).astype(np.float32) if isinstance(seeded.target, Classes) else None
+    return Forest(kept, (*in_parallel(grown, range(count)),), shares)
 
 
 RULES = learning_channel(
-    "rules", "thresholds and combinations of a node's own attributes", own, _learn, serves=Classes
+    "rules",
+    "thresholds and combinations of a node's own attributes",
+    own,
+    _learn,
+    serves=Classes | Values,
 )

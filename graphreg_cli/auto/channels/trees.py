@@ -19,6 +19,7 @@ from graphreg_cli.auto.views import features, own
 from graphreg_cli.auto.walks import walks
 from graphreg_cli.backends.protocol import Block
 from graphreg_cli.data.target import Classes, Members, Target
+from graphreg_cli.data.values import Values
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, ratio
@@ -59,7 +60,9 @@ class Descriptions:
         x = graph.backend.get(features(graph, own))[:, guesser.features]
         first, *others = (x @ c for c in np.split(guesser.coefficients, 1 + len(self.walks)))
         guesses = first + sum(w.step @ part for w, part in zip(self.walks, others, strict=True))
-        guesses = np.clip(guesses + guesser.intercept, -shares, 1 - shares)
+        guesses += guesser.intercept
+        if isinstance(seeded.target, Classes):
+            guesses = guesses.clip(-shares, 1 - shares)
         known = np.zeros((len(x), 1 + 2 * len(shares)), np.float32)
         known[seeds] = np.c_[np.ones(len(seeds)), y - shares, y - shares - guesses[seeds]]
         self.values = np.hstack([x, guesses, known])
@@ -89,7 +92,7 @@ def _columns(target: Target, y: Floats) -> Floats:
     """What trees are fitted to, from rows of Y. With two classes, the second column is enough."""
     if isinstance(target, Classes):
         y = (y / row_sums(y))[:, int(y.shape[1] == 2) :]
-    return y.clip(0, 1).astype(np.float32)
+    return (y if isinstance(target, Values) else y.clip(0, 1)).astype(np.float32)
 
 
 def _trained(target: Target, examples: Any, y: Floats) -> tuple[Any, Floats]:
@@ -137,7 +140,7 @@ def _scores(seeded: SeededGraph) -> Block:
 
     def grown() -> FittedTrees:
         nodes, y = _trained(target, *seeded.examples)
-        booster = Booster.fit(described.of(nodes), y)
+        booster = Booster.fit(described.of(nodes), y, isinstance(target, Values))
         usual = contrasts(booster, graph.sample(SAMPLE))
         return FittedTrees(booster, target.scale(usual.mean(0), np.square(usual).mean(0)))
 
@@ -202,7 +205,12 @@ def _learn(seeded: SeededGraph, rows: TrainingRows) -> TableTrees:
     kept = kept[kept < rows.dense + MOST_COMPONENTS]
     x, y = _trained(seeded.target, rows.x[:, kept], rows.y)
     guess, _ = ridge(x, y[:, : _told(seeded)[1].shape[1]], RIDGE)
-    return TableTrees(kept, guess, Booster.fit(np.c_[x, x @ guess], y), rows.y.shape[1])
+    return TableTrees(
+        kept,
+        guess,
+        Booster.fit(np.c_[x, x @ guess], y, isinstance(seeded.target, Values)),
+        rows.y.shape[1],
+    )
 
 
 def _may_help(has_edges: bool, problem: Problem) -> bool:
@@ -217,7 +225,8 @@ TREES = Channel(
     "rules about a node and the nodes around it",
     _scores,
     partial(_may_help, True),
-    family="attributes",
+    Target,
+    "attributes",
 )
 TABLE_TREES = learning_channel(
     "table_trees", "rules about a row", own, _learn, applies_to=partial(_may_help, False)

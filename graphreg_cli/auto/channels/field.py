@@ -1,0 +1,96 @@
+"""Evidence about a number: the seeds' own, spread over the graph, and a linear model's errors."""
+
+from functools import partial
+
+import numpy as np
+
+from graphreg_cli.auto.channel import Channel, SeededGraph, needs_edges
+from graphreg_cli.auto.channels.degree import degree_traits
+from graphreg_cli.auto.learning import Projection, training_rows
+from graphreg_cli.auto.ridge import ridge
+from graphreg_cli.auto.views import around, features, own
+from graphreg_cli.backends.protocol import Block
+from graphreg_cli.data.values import Values
+from graphreg_cli.runtime.arrays import Floats, inverse_root
+from graphreg_cli.runtime.caching import once
+from graphreg_cli.solvers.diffusion import Diffusion
+
+FIELD_ALPHA, ERRORS_ALPHA, MEAN_ALPHA = 0.999, 0.95, 0.8
+FAINTEST = 1e-3
+"""Where the seeds weigh less than this share of their usual weight, a mean of them fades to 0."""
+RIDGE = 0.5
+
+
+def _harmonic(seeded: SeededGraph, given: Floats, alpha: float) -> Block:
+    """The seeds are held at the `given` rows, and each other node is α times its neighbours' mean."""
+    graph, backend = seeded.graph, seeded.backend
+    scale = inverse_root(backend.degrees("both"))
+    scale[seeded.nodes] = 0
+    held = backend.scatter(seeded.nodes, given.astype(graph.dtype))
+    sources = graph.times_degree(graph.neighbour_mean(held), 0.5)
+    backend.assign(sources, seeded.nodes, 0)
+    among_free = backend.operator("both", scale, scale)
+    diffusion = Diffusion(backend, among_free, alpha, graph.max_iter, graph.problem.solver)
+    graph.record((solution := diffusion.solve(sources, graph.tol)).convergence)
+    backend.combine(alpha, graph.times_degree(solution.x, -0.5), 1, held)
+    return held
+
+
+def _mean(seeded: SeededGraph) -> Block:
+    """K(s · y) / K(s), with y shifted to be positive, as `spread` expects."""
+    shift, given = float(seeded.given.min()), seeded.given
+    sources = seeded.backend.scatter(seeded.nodes, np.c_[given - shift, given * 0 + 1])
+    sums = seeded.graph.spread(sources, MEAN_ALPHA)
+    usual = seeded.statistics.of("nearby", lambda: seeded.graph.moments(sums, seeded.shares)[0, 1])
+    least = float(FAINTEST * usual) + 1e-30
+    return seeded.backend.map_rows(
+        lambda x: (x[:, :1] + shift * x[:, 1:]) / (x[:, 1:] + least), sums
+    )
+
+
+@once
+def _linear(seeded: SeededGraph) -> Block:
+    """On the degrees, and on the leading features of a node and of its neighbours."""
+    graph, backend, (nodes, y) = seeded.graph, seeded.backend, seeded.examples
+    views = (own, around)[: 2 * (graph.dataset.attributes is not None)]
+
+    def projections() -> list[Projection | None]:
+        return [rows and rows.projection() for rows in (training_rows(seeded, v) for v in views)]
+
+    used = [*zip(views, seeded.statistics.of("projections", projections), strict=True)]
+    blocks = [features(graph, view) for view, project in used if project]
+    projects = [project for _, project in used if project]
+
+    def inputs(traits: Floats, *rows: Floats) -> Floats:
+        return np.hstack([traits, *(project(x) for project, x in zip(projects, rows, strict=True))])
+
+    blocks.insert(0, degree_traits(graph))
+    coefficients, intercept = seeded.statistics.of(
+        "linear", lambda: ridge(inputs(*(backend.gather(x, nodes) for x in blocks)), y, RIDGE)
+    )
+    return backend.map_rows(lambda *rows: inputs(*rows) @ coefficients + intercept, *blocks)
+
+
+def _errors(seeded: SeededGraph) -> Block:
+    """After Jia and Benson (2020)."""
+    errors = seeded.given - seeded.backend.gather(_linear(seeded), seeded.nodes)
+    return _harmonic(seeded, errors, ERRORS_ALPHA)
+
+
+_channel = partial(Channel, serves=Values)
+FIELD = _channel(
+    "field",
+    "a smooth field through the seeds' numbers",
+    lambda seeded: _harmonic(seeded, seeded.given, FIELD_ALPHA),
+)
+NEARBY = _channel("nearby", "the mean of the seeds a few links away", _mean)
+LINEAR = _channel(
+    "linear",
+    "a node's degrees and attributes, and its neighbours'",
+    _linear,
+    needs_edges,
+    family="linear",
+)
+ERRORS = _channel(
+    "errors", "how far those mislead about the seeds nearby", _errors, needs_edges, family="linear"
+)

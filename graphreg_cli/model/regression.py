@@ -1,0 +1,106 @@
+"""From any method's estimates to each node's number, interval and status."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphreg_cli.data.values import Values
+from graphreg_cli.fitting.fit import ErrorEstimate, Fit
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.model.intervals import fit_spread, intervals
+from graphreg_cli.model.prediction import Prediction, named
+from graphreg_cli.model.verdict import Status
+from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
+from graphreg_cli.validation.errors import estimate_errors
+from graphreg_cli.validation.folds import held_out_scores, hold_out
+
+SHOWN = Status.seed, Status.predicted, Status.unreachable
+DIGITS = 7
+"""A row keeps the decimals that give its interval's width so many digits."""
+
+
+def with_errors(fit: Fit, refit: Callable[[Problem], Fit], random_seed: int) -> Fit:
+    """`refit` is the method that gave `fit`. `auto` has already hidden the seeds."""
+    problem, held_out = fit.problem, fit.held_out
+    assert isinstance(problem.target, Values)
+    if not fit.blend and (folds := hold_out(problem, random_seed)):
+        held_out = held_out_scores(folds, refit)
+    errors = estimate_errors(problem.target, held_out)
+    if any(notice.code == "unlike-seeds" for notice in problem.journal.warnings):
+        reason = "some columns differ too much between the seeds and the other rows"
+        errors = ErrorEstimate(errors.held_out, reason=reason, typical=False)
+    spread = fit_spread(fit, held_out) if held_out and len(held_out.seeds) else None
+    return replace(fit, held_out=held_out, errors=errors, spread=spread)
+
+
+@dataclass(frozen=True)
+class Regression(Prediction):
+    @property
+    def is_precise(self) -> bool:
+        return True
+
+    @cached_property
+    def status(self) -> Ints:
+        status = np.where(self.fit.reached, Status.predicted, Status.unreachable).astype(np.int8)
+        status[self.problem.seeds.nodes] = Status.seed
+        status[: self.problem.graph.via] = Status.via
+        return status
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """Three rows: each node's value, low and high. They are NaN where nothing is known."""
+        low, high = intervals(self.fit, self.recipe.parameters.coverage)
+        powers = 10.0 ** np.clip(DIGITS - np.ceil(np.log10(high - low + 1e-300)), 0, 22)
+        numbers = np.array([self.fit.scores[:, 0], low, high])
+        numbers = np.where(powers < 1e22, np.rint(numbers * powers) / powers, numbers) + 0.0
+        numbers[:, ~self.fit.reached] = np.nan
+        numbers[:, self.problem.seeds.nodes] = self.problem.seeds.values
+        return numbers
+
+    @cached_property
+    def by_status(self) -> dict[str, int]:
+        counts = np.bincount(self.status, minlength=len(Status)).tolist()
+        return {status.name: counts[status] for status in SHOWN}
+
+    def status_of(self, node: int) -> Status:
+        return Status(int(self.status[node]))
+
+    def quality(self) -> Iterator[str]:
+        errors, coverage = self.fit.errors, self.recipe.parameters.coverage
+        assert errors
+        if errors.mae is None:
+            yield f"Error: unknown ({errors.reason})"
+        else:
+            yield f"On {errors.held_out:,} held-out seeds: {errors.in_words()}"
+        yield f"Intervals for {100 * coverage:g}% of the true values, {self._basis}"
+
+    @property
+    def _basis(self) -> str:
+        spread = self.fit.spread
+        if spread and spread.quantile(self.recipe.parameters.coverage) is not None:
+            return "from the held-out errors"
+        return "from how the seeds vary, as too few could be held out"
+
+    def as_table(self, scores: bool = True, count: int | None = None) -> pa.Table:
+        graph, columns = self.problem.graph, {}
+        for name, row in zip(("value", "low", "high"), self.numbers[:, graph.via :], strict=True):
+            blanks = pa.nulls(len(row), pa.float64())
+            columns[name] = pc.if_else(to_arrow(np.isnan(row)), blanks, to_arrow(row))
+        status = named(self.status[graph.via :], [status.name for status in SHOWN])
+        return pa.table({"node": graph.row_ids, **columns, "status": status})
+
+    def as_summary(self) -> dict[str, Any]:
+        fit = self.fit
+        sections = super().as_summary() | {
+            "intervals": {"coverage": self.recipe.parameters.coverage, "basis": self._basis},
+            "counts": {"by_status": self.by_status},
+            "selection": fit.selection,
+            "relied_on": fit.reliance,
+            "validation": fit.errors,
+        }
+        return {name: section for name, section in sections.items() if section}
