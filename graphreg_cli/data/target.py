@@ -48,7 +48,7 @@ class Seeds:
         return np.asarray(self.counts[self.classes] == 1)
 
     def subset(self, keep: Mask | Ints) -> Self:
-        each = {name: x[keep] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
+        each: Any = {name: x[keep] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
         return replace(self, **each)
 
     def against(self, others: Ints) -> Self:

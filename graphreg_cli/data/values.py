@@ -11,7 +11,7 @@ from graphreg_cli.runtime.arrays import Floats, Ints
 SLIGHT_SKEW = 0.3
 """So much skew is left, and one standard error more."""
 BENDS, MOST_BEND = np.logspace(-3, 9, 49), 30
-"""The bends to try. The typical number is bent at most so much, or ties at the origin would sink."""
+"""Those to try. The typical number is bent at most so much, or ties at the origin would sink."""
 GRADES = "low", "middle", "high"
 
 

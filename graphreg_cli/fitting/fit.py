@@ -63,7 +63,7 @@ class HeldOutScores:
         """Their mean is the accuracy or, for numbers, R²."""
         if (values := seeds.values) is None:
             return self.right(seeds) * 1.0
-        return 1 - ((self.scores[:, 0] - values[self.seeds]) / values.std()) ** 2
+        return np.asarray(1 - ((self.scores[:, 0] - values[self.seeds]) / values.std()) ** 2)
 
     def hits(self, seeds: Seeds) -> int:
         return int(self.right(seeds).sum())

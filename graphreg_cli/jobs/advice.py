@@ -7,6 +7,7 @@ from graphreg_cli.errors import shown
 from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.model.classification import Classification
+from graphreg_cli.model.engine import Answer
 from graphreg_cli.model.ranking import Ranking
 from graphreg_cli.model.verdict import Status, Verdict, decide
 from graphreg_cli.runtime.arrays import Floats
@@ -20,14 +21,14 @@ FEWEST_FOR_A_COLLAPSE = 20
 SHARE_MISSED = 0.05
 
 
-def review(result: Classification | Ranking) -> None:
+def review(result: Answer) -> None:
     problem, fit = result.problem, result.fit
     _tell_of_far_values(problem)
     review_reach(result)
-    if isinstance(result, Ranking):
+    if (estimate := fit.estimate or fit.errors) and estimate.advice:
+        problem.journal.advise("untypical-seeds", estimate.advice)
+    if not isinstance(result, Classification):
         return
-    if fit.estimate and fit.estimate.advice:
-        problem.journal.advise("untypical-seeds", fit.estimate.advice)
     # A bound changes the classes' shares on purpose, so they are judged without it.
     verdict = decide(fit) if fit.bound else result.verdict
     _check_labelled(result)
@@ -39,11 +40,11 @@ def review(result: Classification | Ranking) -> None:
         _check_collapse(problem, fit, verdict)
 
 
-def review_reach(result: Classification | Ranking) -> None:
+def review_reach(result: Answer) -> None:
     """This alone is asked of a saved model's answer, as a small batch may well be of one class."""
     if not isinstance(result, Ranking):
         _check_reach(result.problem, result.fit, result.by_status["unreachable"])
-        if result.fit.bound and result.fit.bound.reason:
+        if isinstance(result, Classification) and result.fit.bound and result.fit.bound.reason:
             result.problem.journal.warn("unproved-bound", str(result.promise))
     elif not result.by_status["candidate"]:
         result.problem.journal.warn(

@@ -44,7 +44,8 @@ def fit_tuned(
         """A candidate's merit on each seed of the first `count` folds: 1 if it is right."""
         for fold in folds[len(hits[number]) : count]:
             found = held_out_scores([fold], partial(fit, _fixed(parameters, grid[number])))
-            merits = np.bincount(found.seeds, found.merits(problem.seeds), len(problem.seeds))
+            merits = np.zeros(len(problem.seeds))
+            merits[found.seeds] = found.merits(problem.seeds)
             hits[number].append(merits[fold.positions])
         return np.concatenate(hits[number][:count])
 

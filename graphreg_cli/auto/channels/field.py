@@ -22,7 +22,7 @@ RIDGE = 0.5
 
 
 def _harmonic(seeded: SeededGraph, given: Floats, alpha: float) -> Block:
-    """The seeds are held at the `given` rows, and each other node is α times its neighbours' mean."""
+    """The seeds keep the `given` rows, and each other node is α times its neighbours' mean."""
     graph, backend = seeded.graph, seeded.backend
     scale = inverse_root(backend.degrees("both"))
     scale[seeded.nodes] = 0
@@ -55,7 +55,7 @@ def _linear(seeded: SeededGraph) -> Block:
     views = (own, around)[: 2 * (graph.dataset.attributes is not None)]
 
     def projections() -> list[Projection | None]:
-        return [rows and rows.projection() for rows in (training_rows(seeded, v) for v in views)]
+        return [rows.projection() if (rows := training_rows(seeded, v)) else None for v in views]
 
     used = [*zip(views, seeded.statistics.of("projections", projections), strict=True)]
     blocks = [features(graph, view) for view, project in used if project]
