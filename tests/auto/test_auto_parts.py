@@ -26,7 +26,7 @@ from graphreg_cli.auto.hidden_seeds import HiddenSeeds
 from graphreg_cli.auto.hypotheses import CLASS_HYPOTHESES, COMMUNITIES, ROLES, Hypothesis
 from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.auto.training import Training
-from graphreg_cli.data.target import Classes, Members
+from graphreg_cli.data.target import Classes
 from graphreg_cli.fitting.graph_choice import PLAIN_SUM
 from graphreg_cli.options.parameters import Parameters
 from graphreg_cli.validation.folds import hold_out
@@ -35,7 +35,8 @@ SEEDS = seeds_of(np.arange(12), np.arange(12) % 3)
 CHANNELS = [
     channel
     for channel in ALL_CHANNELS.values()
-    if not (channel.view or channel.default_weight or channel.serves is Members)
+    if issubclass(Classes, channel.serves)
+    and not (channel.view or channel.default_weight)
     and channel.name != "negatives"
     and channel.name != "trees"
 ]
