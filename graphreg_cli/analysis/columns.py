@@ -16,6 +16,7 @@ from graphreg_cli.runtime.arrays import Floats, Ints, ratio, to_arrow
 
 NAMED_WORDS, MINOR = 3, 0.25
 """A reason names up to so many words, of those with this share of the best one's lead."""
+PERIODS = "second minute hour day week month year".split()
 LISTED = 10
 FAINTEST = 0.005
 """A smaller lead would print as 0.00."""
@@ -150,5 +151,6 @@ def _spelt(column: Column, values: Floats, digits: int = 12) -> list[str]:
     if column.kind == "boolean":
         return ["yes" if value else "no" for value in values.tolist()]
     before, _, after = column.convention[1:].lstrip("-−–(▲△▼▽").partition("#")
-    after = " " * after[:1].isalpha() + after
+    # A unit is kept without its spaces and its plural.
+    after = " " * after[:1].isalpha() + after + "s" * (after in PERIODS)
     return [f"{before}{float(f'{v:.{digits}g}'):,.12g}{after}" for v in values.tolist()]

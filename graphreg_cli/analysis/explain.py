@@ -69,7 +69,7 @@ class Explainer:
         self.problem, self.fit = (problem := answer.problem), answer.fit
         self.reasons = Reasons(answer)
         self.places = alphabetical(problem.graph.ids.take(to_arrow(problem.seeds.nodes)))
-        self.has_path = problem.seeded(problem.backend.components())
+        self.has_path = self.reasons.links.has_path
         self._paths = cache(partial(Paths, problem))
 
     def attribute(self, node: int) -> Attribution:

@@ -18,7 +18,7 @@ from graphreg_cli.runtime.threads import row_ranges
 NODES_AT_ONCE = 1 << 13
 NEARNESS = "region region_lift near vote hub authority links position community alike_rows".split()
 """These channels carry the seeds' labels along links, so the links share their lead."""
-BY_MEANING = "contrast", "company", "negatives", "priors"
+BY_MEANING = "contrast", "company", "negatives"
 FAINTEST = 0.02
 """A cause with a smaller share of the weightiest one's lead is not worth giving."""
 
@@ -84,7 +84,8 @@ class Reasons:
         # A named method has no other evidence than nearness.
         near = sum(own[name] for name in NEARNESS) + effects.by_seeds + (not fit.blend)
         yield from links.causes(nodes, signs, np.asarray(near))
-        yield Cause(own["mixing"] + own["class_rules"], lambda at: links.mixes(nodes[at]))
+        mixing = (own["mixing"] + own["class_rules"]) * links.has_path[nodes]
+        yield Cause(mixing, lambda at: links.mixes(nodes[at]))
         yield Cause(own["degree"] + own["popularity"], lambda at: links.counts(nodes[at]))
         for channel in (channel for channel in fit.channels if channel.name in BY_MEANING):
             yield Cause(own[channel.name], _always(channel.meaning))

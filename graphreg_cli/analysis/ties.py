@@ -76,6 +76,7 @@ class Links:
         self.known[seeds.nodes, seeds.classes] = 1
         nodes, attributes = np.arange(self.graph.size), problem.dataset.attributes
         self.rows = attributes.rows_of(nodes) if attributes else nodes
+        self.has_path = problem.seeded(problem.backend.components())
         self.others = "its neighbours" if problem.dataset.has_edges else "the rows most like it"
         self.names = seeds.names if len(seeds.names) > 1 else (None,)
         self.relations = {"": self.all}
@@ -115,9 +116,12 @@ class Links:
         total = np.sum(sums, axis=0)
         for (by, kind, parts), part in zip(found, sums, strict=True):
             yield Cause(leads * ratio(part, total), partial(self._words, by, kind, parts, classes))
-        way = "is tied by longer paths to" if self.problem.dataset.has_edges else "is like"
+        if self.problem.dataset.has_edges:
+            way, rest = "is tied by longer paths to", leads * self.has_path[nodes]
+        else:  # A row's cells say better why it is so.
+            way, rest = "is like", np.minimum(leads, 1e-20)
         yield Cause(
-            leads * (total == 0), lambda at: (f"{way} {_known(self.names[c])}" for c in classes[at])
+            rest * (total == 0), lambda at: (f"{way} {_known(self.names[c])}" for c in classes[at])
         )
 
     def counts(self, nodes: Ints) -> Iterator[str]:

@@ -136,26 +136,23 @@ def effects_in_graph(
     by_seeds: Floats | float = 0.0
     shared = np.r_[:count, centre.dense : x.shape[1]]  # the features that every view has
     others, usual = np.zeros_like(x), x[:, :count]
-    for view in (
-        view for view in (smoothed, around) if any(c.view is view for c in average.channels)
-    ):
+    # A table's neighbours follow from a row's own cells, so those get the credit.
+    alone = (graph.total_links[nodes, None] == 0) | (is_table := not graph.dataset.has_edges)
+    # This much of each view is the node's own row.
+    kept = {smoothed: np.where(alone, 1, 1 - ALPHA), around: np.array(is_table)}
+    used_views = {channel.view for channel in average.channels}
+    for view in (view for view in kept if view in used_views):
         z = graph.backend.gather(features(graph, view), nodes)
         found, usual = attribution.slopes(view, z), z[:, :count]
-        others[:, shared] += found * z
-        if view is smoothed:  # part of this view is the node's own row, and all if it is alone
-            alone = graph.total_links[nodes, None] == 0
-            found *= (
-                np.where(alone, 1, 1 - ALPHA) * centring(graph, view).scale * (rows >= 0)[:, None]
-            )
-            own_slopes[:, shared] += found
-            others[:, shared] -= found * x[:, shared]
+        of_own = found * kept[view] * centring(graph, view).scale * (rows >= 0)[:, None]
+        own_slopes[:, shared] += of_own
+        others[:, shared] += found * z - of_own * x[:, shared]
     if (weight := average.weight(TREES.name)) and seeded.statistics["guesser"]:
         used, of_own, of_means, by_seeds = feature_effects(seeded, nodes, weight * signs)
         own_slopes[:, used] += slopes_of(of_own, x[:, used])
         others[:, used] += of_means
     parts = [*attribution.own_parts(centre, x, own_slopes)]
-    if others.any():
-        others[graph.total_links[nodes] == 0] = 0
+    if (others := others * ~alone).any():
         parts += attribution.dense_parts(others[:, :count], usual, True)
         # A component may mix several columns, and these are not told apart among the neighbours.
         spans = (span for span in table.encoder.spans if span.stop > max(count, span.start))

@@ -38,7 +38,7 @@ def test_a_row_is_told_the_cell_or_the_word_that_made_it_bad(later):
     assert (rows[REASONS][:KNOWN] == "").all(axis=None)
     new, said = np.arange(SIZE) >= 300, rows[REASONS].agg("; ".join, axis=1)
     for at in np.flatnonzero(new & young & ~prize):
-        assert re.search(rf"age = {table['age'][at][:-1]}s?(;|$)", said[at])
+        assert f"age = {table['age'][at]}" in said[at]
         assert "prize" not in said[at]
     assert said[new & prize & ~young].str.contains("note has 'prize'").all()
     assert not rows["reason_1"][new].str.contains("height").any()
@@ -103,4 +103,4 @@ def test_a_new_row_is_explained_by_a_model_and_its_channels_add_up():
     best, second = (side["score"] for side in account["classes"])
     leads = [channel["lead"] for channel in account["channels"]]
     assert sum(leads) == pytest.approx(np.log(best / second), abs=1e-3)
-    assert account["columns"][0]["value"].startswith(f"age = {row['age'].item()[:-1]}")
+    assert account["columns"][0]["value"] == f"age = {row['age'].item()}"
