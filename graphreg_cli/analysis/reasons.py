@@ -8,6 +8,7 @@ import numpy as np
 
 from graphreg_cli.analysis.columns import in_words
 from graphreg_cli.analysis.ties import Cause, Links
+from graphreg_cli.data.values import Values
 from graphreg_cli.fitting.fit import Effects
 from graphreg_cli.model.classification import Classification
 from graphreg_cli.model.engine import Answer
@@ -16,7 +17,10 @@ from graphreg_cli.runtime.rowwise import row_sums
 from graphreg_cli.runtime.threads import row_ranges
 
 NODES_AT_ONCE = 1 << 13
-NEARNESS = "region region_lift near vote hub authority links position community alike_rows".split()
+NEARNESS = (
+    "region region_lift near vote hub authority links position community alike_rows"
+    " field nearby errors"
+).split()
 """These channels carry the seeds' labels along links, so the links share their lead."""
 BY_MEANING = "contrast", "company", "negatives"
 FAINTEST = 0.02
@@ -36,8 +40,11 @@ class Reasons:
         return Links(self.fit)
 
     def signs(self, nodes: Ints) -> Floats:
-        """1 for each node's class, and -1 for the best that it lacks. A lone score has 1."""
+        """1 for each node's class, and -1 for the best that it lacks. A rank has 1, and a number
+        has -1 if it is below the seeds' mean."""
         scores, rows, answer = self.fit.scores[nodes], np.arange(len(nodes)), self.answer
+        if isinstance(target := self.fit.problem.target, Values):
+            return np.where(target.logits(scores) < 0, -1.0, 1)
         signs, own = np.zeros(scores.shape), scores.argmax(axis=1)
         if isinstance(answer, Classification):
             own = np.where((labels := answer.verdict.labels[nodes]) < 0, own, labels)

@@ -1,7 +1,7 @@
 """Whom each relation links a node to, and which of those links speak for its answer."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
@@ -9,6 +9,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphreg_cli.data.dataset import local
+from graphreg_cli.data.target import Classes, Seeds
+from graphreg_cli.data.values import Values
 from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.methods import smooth2
@@ -63,15 +65,19 @@ class Links:
     """
 
     def __init__(self, fit: Fit) -> None:
-        self.fit, self.problem, self.graph = fit, (problem := fit.problem), problem.graph
-        seeds, scores, self.all = problem.seeds, fit.scores, problem.backend.rows("both")
-        if (fit.blend or fit.settings.gamma is not None) and len(seeds) and self.all.nnz:
+        problem, scores, self.all = fit.problem, fit.scores, fit.problem.backend.rows("both")
+        if is_number := isinstance(problem.target, Values):
+            sides = (problem.target.entries(problem.seeds) > 0).astype(int)
+            halves = Seeds(problem.seeds.nodes, sides, ("low", "high"))
+            problem, scores = replace(problem, target=Classes(halves)), np.zeros((len(scores), 2))
+        self.fit, self.problem, self.graph, seeds = fit, problem, problem.graph, problem.seeds
+        stands_in = fit.blend or is_number or fit.settings.gamma is not None
+        if stands_in and len(seeds) and self.all.nnz:
             scores = smooth2.fit(problem.trial(seeds), Parameters()).scores
         self.nearness = scores * inverse_root(problem.backend.degrees("both"))[:, None]
         if fit.blend:  # it does not favour a class for its number of seeds
-            self.nearness = (
-                self.nearness * ratio(scores.any(axis=1).sum(), self.nearness.sum(axis=0)) - 1
-            )
+            lift = ratio(scores.any(axis=1).sum(), self.nearness.sum(axis=0))
+            self.nearness = lift * self.nearness - 1
         self.known = np.zeros(scores.shape, np.float32)
         self.known[seeds.nodes, seeds.classes] = 1
         nodes, attributes = np.arange(self.graph.size), problem.dataset.attributes
@@ -96,6 +102,8 @@ class Links:
 
     def causes(self, nodes: Ints, signs: Floats, leads: Floats) -> Iterator[Cause]:
         """Share these leads among each relation's kinds of link."""
+        if signs.shape[1] < len(self.names):  # a number is low or high
+            signs = signs * [-1, 1]
         classes, rivals, found = signs.argmax(axis=1), signs.argmin(axis=1), []
         for by, w in self.relations.items():
             links = w[nodes].tocoo()
@@ -103,9 +111,8 @@ class Links:
             is_seed = self.known[ends, own] > 0
             support = self.nearness[ends, own] - self.nearness[ends, rival] * (own != rival)
             # A dead end only gives the node its own score back.
-            support = (
-                links.data * support.clip(0) * (is_seed | (w.indptr[ends + 1] - w.indptr[ends] > 1))
-            )
+            leads_on = w.indptr[ends + 1] - w.indptr[ends] > 1
+            support = links.data * support.clip(0) * (is_seed | leads_on)
             beside = self.beside[by][ends, own]
             kinds = np.where(is_seed, SEED, np.where(beside > 0, GO_BETWEEN, FARTHER))
             for kind in KINDS:
@@ -154,19 +161,16 @@ class Links:
         linked, again = ("is like", "like") if is_table else (linked, "linked to")
         numbers = ends < self.graph.via, counts, classes, self.beside[by][ends, classes].astype(int)
         for name, is_via, count, c, beside in zip(ids, *(x.tolist() for x in numbers), strict=True):
+            label = self.names[c]
             if is_via:
-                others = (
-                    _known(self.names[c], beside)
-                    if beside
-                    else f"nodes near {_known(self.names[c])}"
-                )
+                others = _known(label, beside) if beside else f"nodes near {_known(label)}"
                 yield f"shares {name.replace(':', ' ', 1)} with {others}"
             elif kind == SEED:
-                yield f"{linked} {_known(self.names[c], count)},{' such as' * (count > 1)} {name}"
+                yield f"{linked} {_known(label, count)},{' such as' * (count > 1)} {name}"
             elif kind == GO_BETWEEN:
-                yield f"{linked} {name}, which is {again} {_known(self.names[c], beside)}"
+                yield f"{linked} {name}, which is {again} {_known(label, beside)}"
             else:
-                yield f"{linked} {name}, which is near {_known(self.names[c])}"
+                yield f"{linked} {name}, which is near {_known(label)}"
 
 
 @cache

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby, pairwise
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from graphreg_cli.auto.averaging import BlendAverage
 from graphreg_cli.auto.channel import SeededGraph
+from graphreg_cli.auto.channels.field import LINEAR, linear_slopes
 from graphreg_cli.auto.channels.trees import TREES, feature_effects
 from graphreg_cli.auto.learning import sparse_scores
 from graphreg_cli.auto.prepared import Statistics
@@ -139,7 +141,7 @@ def effects_in_graph(
     # A table's neighbours follow from a row's own cells, so those get the credit.
     alone = (graph.total_links[nodes, None] == 0) | (is_table := not graph.dataset.has_edges)
     # This much of each view is the node's own row.
-    kept = {smoothed: np.where(alone, 1, 1 - ALPHA), around: np.array(is_table)}
+    kept: dict[View, Any] = {smoothed: np.where(alone, 1, 1 - ALPHA), around: np.array(is_table)}
     used_views = {channel.view for channel in average.channels}
     for view in (view for view in kept if view in used_views):
         z = graph.backend.gather(features(graph, view), nodes)
@@ -147,6 +149,13 @@ def effects_in_graph(
         of_own = found * kept[view] * centring(graph, view).scale * (rows >= 0)[:, None]
         own_slopes[:, shared] += of_own
         others[:, shared] += found * z - of_own * x[:, shared]
+    for view, slope in linear_slopes(seeded) if (weight := average.weight(LINEAR.name)) else ():
+        if view is own:
+            own_slopes += weight * signs * slope
+        else:
+            others[:, shared] += (
+                weight * signs * slope * graph.backend.gather(features(graph, view), nodes)
+            )
     if (weight := average.weight(TREES.name)) and seeded.statistics["guesser"]:
         used, of_own, of_means, by_seeds = feature_effects(seeded, nodes, weight * signs)
         own_slopes[:, used] += slopes_of(of_own, x[:, used])

@@ -58,12 +58,14 @@ def _forest_parts(forest: Forest, x: Floats, signs: Floats) -> Floats:
     means = csr_array(
         (np.full(places.size, 1 / len(starts), "f"), places.ravel(), ends), (len(rows), len(sums))
     )
-    parts, usual = means @ sums, forest.smoothed(forest.shares)[classes, None]
-    # The forest gives the logarithm of its votes, so the parts are scaled to add up to that.
-    rise = np.log(np.maximum(1 + row_sums(parts) / usual, 0.01))
-    parts *= signs[rows, classes, None] / (usual * exprel(rise))
+    parts = means @ sums
+    factors = signs[rows, classes, None]
+    if forest.shares is not None:
+        # It gives the logarithm of its votes, so the parts are scaled to add up to that.
+        usual = forest.smoothed(forest.shares)[classes, None]
+        factors /= usual * exprel(np.log(np.maximum(1 + row_sums(parts) / usual, 0.01)))
     by_row = csr_array((np.ones(len(rows), "f"), (rows, np.arange(len(rows)))), (len(x), len(rows)))
-    return np.asarray(by_row @ parts)
+    return np.asarray(by_row @ (factors * parts))
 
 
 @once
@@ -71,7 +73,7 @@ def _paths(forest: Forest) -> tuple[Ints, Floats]:
     """Each tree's first node, and what the splits on each feature have added to the votes on the
     way to each node (Saabas's method). That has a row for each node and class."""
     starts = np.cumsum([0, *(len(tree.votes) for tree in forest.trees)])
-    sums = np.zeros((starts[-1], len(forest.shares), len(forest.features)), np.float32)
+    sums = np.zeros((starts[-1], forest.trees[0].votes.shape[1], len(forest.features)), np.float32)
     for tree, own in zip(forest.trees, np.split(sums, starts[1:-1]), strict=True):
         for parent in np.flatnonzero(tree.left_child >= 0):
             for child in tree.left_child[parent], tree.right_child[parent]:

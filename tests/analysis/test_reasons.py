@@ -5,9 +5,24 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from graphs import dense_scores, dense_similarity, edge_text, label_text, random_graph, seeds_of
+from graphs import (
+    dense_scores,
+    dense_similarity,
+    edge_text,
+    label_text,
+    planted_graph,
+    random_graph,
+    seeds_of,
+)
+from tables import attributes_of
 
 import graphreg_cli as gr
+from graphreg_cli.analysis.reasons import Reasons
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.target import Seeds
+from graphreg_cli.data.values import Values
+from graphreg_cli.model.engine import fit
+from graphreg_cli.options.parameters import Recipe
 
 SIZE, KNOWN = 400, 160
 REASONS = ["reason_1", "reason_2", "reason_3"]
@@ -104,3 +119,21 @@ def test_a_new_row_is_explained_by_a_model_and_its_channels_add_up():
     leads = [channel["lead"] for channel in account["channels"]]
     assert sum(leads) == pytest.approx(np.log(best / second), abs=1e-3)
     assert account["columns"][0]["value"] == f"age = {row['age'].item()}"
+
+
+@pytest.mark.parametrize("method", ["auto", "smooth2"])
+def test_a_number_is_told_what_makes_it_low_or_high(method):
+    graph, groups = planted_graph(0, classes=2)
+    size, noise = np.random.default_rng(0).normal(size=(2, graph.size))
+    values, seeds = 2.0 * groups + size * (method == "auto"), np.arange(300)
+    target = Values.of(Seeds(seeds, 0 * seeds, ("value",), values=values[seeds]))
+    table = attributes_of(size=size, noise=noise) if method == "auto" else None
+    dataset, nodes = Dataset({"edges": graph}, table), np.arange(300, graph.size)
+    answer = fit(dataset, target, Recipe(method)).predict(dataset, explains=True)
+    (first,) = Reasons(answer).of(nodes, 1)
+    for node, words, value in zip(nodes, first, answer.fit.scores[nodes, 0], strict=True):
+        if table and abs(size[node]) > 2:
+            assert words.startswith("size = ")
+        elif not table and abs(value - 1) > 0.3:
+            assert f"known to be {'high' if value > 1 else 'low'}" in words
+    assert np.mean([words.startswith("noise") for words in first]) < 0.02

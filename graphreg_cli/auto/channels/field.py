@@ -1,5 +1,6 @@
 """Evidence about a number: the seeds' own, spread over the graph, and a linear model's errors."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,7 @@ from graphreg_cli.auto.channel import Channel, SeededGraph, needs_edges
 from graphreg_cli.auto.channels.degree import degree_traits
 from graphreg_cli.auto.learning import Projection, training_rows
 from graphreg_cli.auto.ridge import ridge
-from graphreg_cli.auto.views import around, features, own
+from graphreg_cli.auto.views import View, around, features, own
 from graphreg_cli.backends.protocol import Block
 from graphreg_cli.data.values import Values
 from graphreg_cli.runtime.arrays import Floats, inverse_root
@@ -69,6 +70,19 @@ def _linear(seeded: SeededGraph) -> Block:
         "linear", lambda: ridge(inputs(*(backend.gather(x, nodes) for x in blocks)), y, RIDGE)
     )
     return backend.map_rows(lambda *rows: inputs(*rows) @ coefficients + intercept, *blocks)
+
+
+def linear_slopes(seeded: SeededGraph) -> Iterator[tuple[View, Floats]]:
+    """That model's slope for each feature of each view."""
+    graph, start = seeded.graph, degree_traits(seeded.graph).shape[1]
+    for view, project in zip((own, around), seeded.statistics["projections"], strict=False):
+        if project:
+            slopes, stop = np.zeros(features(graph, view).shape[1]), start + len(project.features)
+            slopes[project.features] = (
+                project.weights * seeded.statistics["linear"][0][start:stop, 0]
+            )
+            yield view, slopes
+            start = stop
 
 
 def _errors(seeded: SeededGraph) -> Block:
