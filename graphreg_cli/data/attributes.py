@@ -21,6 +21,9 @@ class ColumnType(NamedTuple):
     name: str
     kind: Kind
     convention: str
+    shape: tuple[int, ...] = ()
+    """That of one cell."""
+    is_sparse: bool = False
 
 
 def missing_column(name: str, kind: Kind) -> InputError:
@@ -44,7 +47,22 @@ class Column:
 
     @property
     def type(self) -> ColumnType:
-        return ColumnType(self.name, self.kind, self.convention)
+        shape = self.values.shape[1:] if self.kind == "vector" else ()
+        return ColumnType(self.name, self.kind, self.convention, shape, issparse(self.values))
+
+    def conformed(self, wanted: ColumnType) -> Self:
+        """With vectors as a model's were, since dense and sparse ones are encoded differently."""
+        if self.type[3:] == wanted[3:]:
+            return self
+        values = (
+            self.values.toarray() if issparse(self.values) and not wanted.is_sparse else self.values
+        )
+        if self.missing.all():
+            values = np.full((len(values), *wanted.shape), np.nan)
+        if values.shape[1:] != wanted.shape:
+            cause = f"column {shown(self.name)} has lists of {values.shape[1]:,} numbers"
+            raise InputError(cause, f"give lists of {wanted.shape[0]:,}, as in the fit")
+        return replace(self, values=csr_array(values) if wanted.is_sparse else values)
 
     @cached_property
     def fences(self) -> Fences:
@@ -91,7 +109,7 @@ class Attributes:
             column = next((c for c in unused if c.type[:2] == wanted[:2]), None)
             if column is None:
                 raise missing_column(wanted.name, wanted.kind)
-            columns.append(column)
+            columns.append(column.conformed(wanted))
             unused.remove(column)  # two columns may have one name
         return replace(self, columns=(*columns,))
 

@@ -12,7 +12,6 @@ from graphreg_cli.data.attributes import Column
 from graphreg_cli.data.fences import Fences
 from graphreg_cli.encoding.numbers import Scaler, share_a_unit
 from graphreg_cli.encoding.words import Words
-from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Mask, positions, texts, to_arrow, to_numpy
 from graphreg_cli.runtime.caching import once
@@ -41,13 +40,7 @@ class Numbers:
 
     def known(self, column: Column) -> Floats:
         """The column's numbers, with NaN for those that are missing or far from the rest."""
-        table, length = _table(column), len(self.fences.mean)
-        if table.shape[1] == length:
-            return self.fences.masked(table)
-        if not column.missing.all():
-            cause = f"column {shown(column.name)} has lists of {table.shape[1]:,} numbers"
-            raise InputError(cause, f"give lists of {length:,}, as in the fit")
-        return np.full((len(table), length), np.nan)
+        return self.fences.masked(_table(column))
 
     def gaps(self, column: Column) -> Mask:
         return np.asarray(np.isnan(self.known(column)).any(axis=1))

@@ -105,5 +105,10 @@ def _downloaded(name: str, offline: bool = False) -> Path:
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     wanted = [*_NETWORKS, *(f"{network}_data" for network in _NETWORKS), _TOKENIZER, _POOLING]
-    with disable_progress_bars():
-        return Path(snapshot_download(name, allow_patterns=wanted, local_files_only=offline))
+    try:
+        with disable_progress_bars():
+            return Path(snapshot_download(name, allow_patterns=wanted, local_files_only=offline))
+    except FileNotFoundError:
+        if offline:
+            raise FileNotFoundError("only --text-model NAME downloads it") from None
+        raise

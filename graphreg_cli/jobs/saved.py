@@ -40,7 +40,7 @@ def _habits(loaded: Loaded, inputs: Inputs, journal: Journal) -> Habits:
         options,
         tuple(notice.code for notice in journal.warnings if notice.code.startswith(STOPS)),
         dict(zip(inputs.relations, map(_layout, of_role("edges")), strict=False)),
-        features,
+        features if loaded.columns else None,
         loaded.columns,
         next((reading.checksum for reading in of_role("text_model")), None),
     )

@@ -129,7 +129,7 @@ class Model:
         """For a model of a table: the scores of new rows, each of which is judged by itself."""
         rows, blend, offsets = self.rows, self.learnt.blend, self.learnt.offsets
         assert rows
-        attributes = rows.select(attributes)
+        attributes = attributes.select(rows.columns)
         table = rows.encoder.transform(attributes) if rows.encoder else None
         points = table.points() if table and rows.is_encoded else attributes.points(rows.fences)
         weights, familiarity = rows.neighbours(points)
@@ -172,7 +172,11 @@ class Model:
         """A row that was fitted keeps its answer, and any other is judged by itself."""
         if not dataset.attributes:
             raise InputError("the model was fitted on a table", "give the new rows as features")
-        attributes, graph, known = rows.select(dataset.attributes), dataset.graph, rows.known
+        attributes, graph, known = (
+            dataset.attributes.select(rows.columns),
+            dataset.graph,
+            rows.known,
+        )
         fitted = np.full(graph.size, -1)
         fitted[attributes.nodes] = known.find(graph.ids, attributes)
         nodes = graph.find(texts(self.ids))

@@ -1,7 +1,7 @@
 """The rows of a fitted table, from which a new row takes what a graph would have brought it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
 from typing import Any, Self
@@ -70,8 +70,6 @@ class FittedRows:
     is_encoded: bool
     fences: Fences | None
     columns: tuple[ColumnType, ...]
-    is_sparse: bool
-    """Whether the table was one sparse matrix."""
     known: KnownRows
 
     @classmethod
@@ -100,18 +98,8 @@ class FittedRows:
             is_encoded,
             None if is_encoded or issparse(points) else attributes.fences,
             tuple(column.type for column in attributes.columns),
-            issparse(attributes.columns[0].values),
             KnownRows.of(fit, attributes),
         )
-
-    def select(self, attributes: Attributes) -> Attributes:
-        """The fitted columns. Dense and sparse vectors are encoded in different ways."""
-        attributes = attributes.select(self.columns)
-        first, *others = attributes.columns
-        if issparse(first.values) == self.is_sparse:
-            return attributes
-        values = csr_array(first.values) if self.is_sparse else first.values.toarray()
-        return replace(attributes, columns=(replace(first, values=values), *others))
 
     def neighbours(self, new: Any) -> tuple[csr_array, Floats]:
         """Weights on each new point's nearest, by 1/distance, and how familiar the point is."""

@@ -165,6 +165,10 @@ def _watched(dataset: Dataset) -> Iterator[Column]:
     """Each is named as a message names it."""
     for column in dataset.attributes.columns if dataset.attributes else ():
         yield replace(column, name=f"column {shown(column.name)}")
+    if dataset.attributes and dataset.has_edges:
+        rows = dataset.attributes.rows_of(np.arange(dataset.graph.via, dataset.graph.size))
+        # As with a date, it matters only whether there is one.
+        yield Column("a node's row in the table", "date", np.where(rows < 0, np.nan, 0))
     for name, relation in dataset.relations.items() if dataset.has_edges else ():
         w, within = local(relation).weights, f" in {shown(name)}" * (len(dataset.relations) > 1)
         links = np.diff(w.indptr) + relation.directed * np.bincount(w.indices, None, relation.size)
@@ -180,7 +184,7 @@ def _sizes(column: Column) -> Floats:
         return np.empty(0)
     if issparse(values := column.values):  # `abs` would tidy the caller's own matrix
         return np.asarray(abs(values.copy()).max(axis=1).toarray())
-    return np.asarray(np.abs(values) if values.ndim == 1 else np.abs(values).max(axis=1))
+    return np.asarray(np.abs(values) if values.ndim == 1 else np.abs(values).max(1, initial=0))
 
 
 def _described(column: Column) -> str:

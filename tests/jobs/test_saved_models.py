@@ -5,6 +5,7 @@ from itertools import product
 from pathlib import Path
 
 import jsonschema
+import numpy as np
 import pandas as pd
 import pytest
 from conftest import SAMPLES
@@ -146,6 +147,21 @@ def test_a_small_file_is_read_as_the_fitted_one_was(graphreg, write):
     write("less.csv", "account;branch;opened\n7;A;1/03/2024\n")
     refusal = graphreg("predict", "m", "--features", "less.csv", status=3).stderr
     assert "less.csv: the model needs a number column called 'amount'" in refusal
+
+
+def test_a_column_of_another_kind_or_length_is_refused_and_a_blank_one_is_not():
+    points = np.random.default_rng(0).normal(size=(600, 3))
+    table = FEATURES.assign(place=[*points])
+    model, row = fitted("auto", None, features=table).model, table[-1:].assign(id="new")
+    assert len(model.predict(features=row.assign(place=None, joined=np.nan)).to_frame()) == 1
+    for cells, fault in ({"joined": 20230806}, "date column"), ({"place": [[1, 2]]}, "lists of 3"):
+        with pytest.raises(graphreg_cli.InputError, match=fault):
+            model.predict(features=row.assign(**cells))
+
+
+def test_a_table_of_the_new_nodes_alone_beside_all_the_edges_draws_a_warning():
+    with pytest.warns(graphreg_cli.GraphregWarning, match="row in the table was always filled in"):
+        fitted("auto", features=FEATURES).model.predict(LINKS, features=FEATURES[-100:])
 
 
 def test_numbered_rows_of_a_new_table_are_not_taken_for_the_seeds():

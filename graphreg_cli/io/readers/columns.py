@@ -68,14 +68,17 @@ def read_columns(
 def read_known_columns(table: Table, types: Sequence[ColumnType]) -> tuple[Column, ...]:
     """These columns, read as they were in another table. A cell's value depends on no other."""
     unused, kinds = [*range(len(table.names))], dict[int, Kind]()
-    for name, kind, convention in types:
+    for name, kind, convention, *_ in types:
         if (at := next((at for at in unused if table.name(at) == name), None)) is None:
             raise missing_column(name, kind)
         unused.remove(at)
         kinds[at], table.conventions[at] = kind, convention or ("month" if kind == "date" else ".#")
-    return tuple(
-        replace(c, kind=kinds[at]) for at, c in read_columns(table, [*kinds], kinds).items()
-    )
+    found = read_columns(table, [*kinds], kinds)
+    for at, column in found.items():
+        alike = column.kind == kinds[at] or {column.kind, kinds[at]} == {"number", "boolean"}
+        if not alike and not column.missing.all():
+            raise missing_column(column.name, kinds[at])
+    return tuple(replace(column, kind=kinds[at]) for at, column in found.items())
 
 
 def as_evidence(table: Table, at: int, column: Column, guessed: bool) -> Column | Unused:
@@ -143,7 +146,7 @@ def _written(table: Table, at: int, told: Kind | None) -> Column:
     some = distinct.take(pc.array_sort_indices(distinct)[:: len(distinct) // 1000 + 1])
     spellings = {cell.lower() for cell in some.to_pylist()}
     if told == "boolean" or (not told and any(spellings <= {*pair} for pair in _BOOLEANS)):
-        truth = positions(pc.utf8_lower(cells), among=texts(sum(_BOOLEANS, ())))
+        truth = positions(pc.utf8_lower(cells), among=texts([*sum(_BOOLEANS, ()), "0", "1"]))
         return Column(name, "boolean", np.where(truth < 0, np.nan, truth % 2))
     if told == "date" or (matching(some, DATE).any() and mostly(cells, matching(cells, DATE))):
         days = cell_values.read_dates(table, at)

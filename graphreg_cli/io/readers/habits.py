@@ -20,6 +20,10 @@ _NEEDS = {
 """These options are recalled only beside the file that they are for."""
 
 
+class Recalled(str):
+    """The name of a text model that only a model's file gave, and not the user."""
+
+
 @dataclass(frozen=True)
 class Layout:
     """What was found out about one file."""
@@ -32,7 +36,7 @@ class Layout:
         return replace(options, header=self.header) if options.header is None else options
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Habits:
     options: dict[str, Any]
     """The reading options that differ from their defaults."""
@@ -52,6 +56,8 @@ class Habits:
                 how, remedy = ("without", "leave them out") if is_given else ("with", "give them")
                 raise InputError(f"the model was fitted {how} {what}", remedy)
         options = {n: v for n, v in self.options.items() if n not in _NEEDS or given.get(_NEEDS[n])}
+        if self.text_model:
+            options["text_model"] = Recalled(options["text_model"])
         for name, declared in declared_in(Inputs).items():
             if given.get(name) not in (None, declared.default):
                 options[name] = given[name]

@@ -25,7 +25,7 @@ from graphreg_cli.data.spelling import report_lookalikes
 from graphreg_cli.data.target import Target
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.features import load_features
-from graphreg_cli.io.readers.habits import Habits
+from graphreg_cli.io.readers.habits import Habits, Recalled
 from graphreg_cli.io.readers.keys import first_ids
 from graphreg_cli.io.readers.relations import ShardReader, load_relations
 from graphreg_cli.io.readers.slips import check_own_kind
@@ -36,6 +36,7 @@ from graphreg_cli.io.source import InMemory, display_name, reported_under
 from graphreg_cli.io.tables.opening import load_table
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import positions, to_arrow
+from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import return_spare_memory
 
@@ -141,14 +142,22 @@ def _with_meanings(
     if not texts:
         raise InputError("--text-model has no column of text to read", "name one in --text-column")
     with journal.stage("embed"):
-        # A model's file may come from a stranger, so the name in it never starts a download.
-        model = LanguageModel(name, bool(habits and habits.options.get("text_model") == name))
-        if habits and model.checksum != habits.text_model:
-            cause = f"the text model {shown(name)} is not the one that the model was fitted with"
-            raise InputError(cause, "name that one in --text-model, or fit again")
+        model = _text_model_of(habits, name) if habits else LanguageModel(name)
         meanings = [model.embed(column, journal.progress) for column in texts]
     reading = Reading(role="text_model", path=name, checksum=model.checksum, format="onnx")
     return replace(features, columns=(*features.columns, *meanings)), reading
+
+
+@once
+def _text_model_of(habits: Habits, name: str) -> Any:
+    from graphreg_cli.encoding.language_model import LanguageModel
+
+    # A model's file may come from a stranger, so the name in it never starts a download.
+    model = LanguageModel(name, offline=isinstance(name, Recalled))
+    if model.checksum != habits.text_model:
+        cause = f"the text model {shown(name)} is not the one that the model was fitted with"
+        raise InputError(cause, "name that one in --text-model, or fit again")
+    return model
 
 
 def _linked(
