@@ -9,9 +9,12 @@ query "SELECT account_id, age_days, country FROM accounts" > accounts.csv
 query "SELECT account_id FROM verdicts WHERE verdict = 'fraud'" > fraud.csv
 query "SELECT account_id FROM verdicts WHERE verdict = 'clear'" > cleared.csv
 
-graphreg rank payments.csv logins.csv --via device_id --weight-column amount --signed size \
-    --features accounts.csv --seeds fraud.csv --negatives cleared.csv \
-    --strict -o today.csv --report today.html
+data=(payments.csv logins.csv --features accounts.csv --seeds fraud.csv --negatives cleared.csv)
+if [ "${1-}" = fit ]; then
+    graphreg rank "${data[@]}" --via device_id --weight-column amount --signed size \
+        --strict --save-model bank.graphreg -o fitted.csv --report fitted.html
+fi
+graphreg predict bank.graphreg "${data[@]}" --strict -o today.csv
 graphreg diff accepted.csv today.csv -n 20 --max-changed 0.3 --missing-ok -o changes.csv
 
 sqlite3 -bail bank.db BEGIN "DELETE FROM ranking" ".import --csv --skip 1 today.csv ranking" COMMIT

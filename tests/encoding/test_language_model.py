@@ -95,3 +95,19 @@ def test_a_table_without_text_is_refused():
     table = pd.DataFrame({"x": [1.0, 2, 3, 4]})
     with pytest.raises(InputError, match="no column of text"):
         graphreg_cli.classify(None, {0: "a", 3: "b"}, features=table, text_model=NAME)
+
+
+def test_a_saved_model_recalls_its_text_model_and_refuses_another(model, tmp_path):
+    folder = shutil.copytree(language_model._downloaded(NAME), tmp_path / "text")
+    table = pd.DataFrame({"note": [f"{n} of my {w}" for n in range(9) for w in ("dogs", "trucks")]})
+    keywords = {"features": table, "text_column": "note", "text_model": str(folder)}
+    graphreg_cli.classify(None, {0: "a", 1: "b", 2: "a", 3: "b"}, **keywords).model.save(
+        tmp_path / "m"
+    )
+    new = pd.DataFrame({"note": ["a puppy", "a lorry"]})
+    found = graphreg_cli.load_model(tmp_path / "m").predict(features=new).to_frame()
+    assert found["label"].tolist() == ["a", "b"]
+    with (folder / "onnx/model.onnx").open("ab") as network:
+        network.write(b"\x32\x01x")  # a note, which leaves the network sound
+    with pytest.raises(InputError, match="not the one that the model was fitted with"):
+        graphreg_cli.load_model(tmp_path / "m").predict(features=new)

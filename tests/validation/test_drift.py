@@ -13,6 +13,7 @@ from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.target import Classes
 from graphreg_cli.model.engine import fit
 from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.options.similarity import Similarity
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.validation.drift import profiles_of, report_drift
 
@@ -34,7 +35,7 @@ def columns_of(size, seed):
 
 
 def dataset_of(columns):
-    return Dataset({"edges": GRAPH}, attributes_of(**columns))
+    return Dataset({"neighbours": GRAPH}, attributes_of(**columns), Similarity())
 
 
 def drift_in(columns, profiles=profiles_of(dataset_of(columns_of(2000, 0)))):  # noqa: B008
