@@ -85,7 +85,7 @@ def _inspect_model(path: str, as_json: bool) -> None:
         "Classes": len(seeds.names) > 1 and first_few(seeds.names, 12),
         "Relations": habits.edges and _listed(*saved.model.relations),
         "Columns": first_few([f"{c.name} ({c.kind})" for c in habits.columns], 100),
-        "Options": _listed(*(f"{name} = {value}" for name, value in habits.options.items())),
+        "Options": habits.options and json.dumps(habits.options, ensure_ascii=False),
         "Quality": ". ".join(about["quality"]) or "not measured; graphreg evaluate measures it",
     }
     files = (

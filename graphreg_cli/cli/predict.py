@@ -113,6 +113,8 @@ def _predict(
         if not count:  # every node gets a row, so a format that cannot hold them is refused now
             writer.table.check(len(ids), 4 + len(names) * scores, [ids, texts(names)])
         report = writer.outputs.get("--report")
+        if flags["save_model"] and loaded.target.seeds.node_count == len(ids):
+            console.allowed += ("nothing-predicted",)  # The model is all that is wanted.
 
         def answered() -> "Answer":
             answer = interruptible(lambda: job(loaded, recipe, console, runner))

@@ -19,10 +19,11 @@ from graphreg_cli.runtime.journal import STOPS, Journal
 
 def kept(answer: Answer, loaded: Loaded, inputs: Inputs, journal: Journal) -> SavedModel:
     summary = as_json(loaded.sections(answer.as_summary()))
+    quality = [line for line in answer.quality() if not line.startswith("Predicted:")]
     about = {
         "format_version": FORMAT_VERSION,
         "version": __version__,
-        "quality": [*answer.quality()],
+        "quality": quality,
     } | summary
     return SavedModel(Model.of(answer.recipe, answer.fit), _habits(loaded, inputs, journal), about)
 

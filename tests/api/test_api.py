@@ -338,8 +338,8 @@ def test_importing_is_light_and_calling_leaves_the_process_alone():
     assert python(code) == ""
 
 
-def test_the_examples_in_the_manual_run(monkeypatch):
+def test_the_examples_in_the_manual_run(monkeypatch, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     assert blocks
-    monkeypatch.chdir(ROOT)
+    monkeypatch.chdir(tmp_path)
     exec("\n".join(blocks), {})

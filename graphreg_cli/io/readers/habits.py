@@ -53,7 +53,9 @@ class Habits:
         """The options that are `given` by name, and the model's for the rest."""
         for role, what in ("edges", "EDGES"), ("features", "--features"):
             if (is_given := bool(given.get(role))) != bool(getattr(self, role)):
-                how, remedy = ("without", "leave them out") if is_given else ("with", "give them")
+                how, remedy = (
+                    ("without", "leave that out") if is_given else ("with", "give today's too")
+                )
                 raise InputError(f"the model was fitted {how} {what}", remedy)
         options = {n: v for n, v in self.options.items() if n not in _NEEDS or given.get(_NEEDS[n])}
         if self.text_model:
