@@ -32,6 +32,7 @@ __all__ = [
     "explain",
     "load_model",
     "rank",
+    "regress",
     "suggest",
 ]
 
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
         evaluate,
         explain,
         rank,
+        regress,
         suggest,
     )
     from graphreg_cli.api.model import Model, load_model

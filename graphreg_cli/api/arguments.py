@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy.sparse import csr_array, issparse
 
-from graphreg_cli.errors import InputError, UsageError, escaped
+from graphreg_cli.errors import UsageError, escaped
 from graphreg_cli.io.objects import Spelling
 from graphreg_cli.io.source import InMemory
 from graphreg_cli.options.inputs import FILES
@@ -114,15 +114,6 @@ def _edge_index(ends: Any, size: int) -> tuple[str, Any]:
     )
 
 
-def _without_marks(labels: Iterable[Any]) -> list[Any]:
-    """In an array -1 means unlabelled, as it does to scikit-learn."""
-    cells = pd.Series([*labels], dtype=object)
-    if (marked := cells.isin([-1, "-1"])).any() and (cells.isna() | (cells == "")).any():
-        cause = "labels has both -1 and empty cells, so -1 may be a class"
-        raise InputError(cause, "mark the unlabelled in one way, or give a Series if it is a class")
-    return [*cells.mask(marked, None)]
-
-
 def _is_label_table(item: Any) -> bool:
     """Tells a list of tables from a list with a class for each node, as scikit-learn takes."""
     tables = os.PathLike | Mapping | pd.Series | pd.DataFrame
@@ -149,7 +140,7 @@ def _content(role: str, data: Any, size: int = 0) -> tuple[str, Any]:
         case "labels" if isinstance(data, list | tuple) or (
             isinstance(data, np.ndarray) and data.ndim == 1
         ):
-            return "vector", _without_marks(data.tolist() if isinstance(data, np.ndarray) else data)
+            return "vector", data.tolist() if isinstance(data, np.ndarray) else data
         case "features" if isinstance(data, np.ndarray):
             return "matrix", data
         case "seeds" if isinstance(data, Mapping):

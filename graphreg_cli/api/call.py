@@ -6,7 +6,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import MISSING
 from difflib import get_close_matches
 from functools import partial
-from inspect import Parameter, signature
+from inspect import Parameter, currentframe, signature
+from traceback import walk_stack
 from typing import Any, Generic, TypeVar
 
 import pandas as pd
@@ -128,9 +129,12 @@ class Call(Generic[Own]):
         return frame.astype({"rank": "Int64"}) if "rank" in frame else frame
 
     def warn(self) -> None:
+        """Each warning points at the caller's own line."""
+        modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
+        level = next(n for n, name in enumerate(modules, 1) if not name.startswith("graphreg_cli"))
         for notice in self.journal.warnings:
             if notice.code not in self.journal.allowed:
-                warnings.warn(GraphregWarning(notice.message, notice.code), stacklevel=4)
+                warnings.warn(GraphregWarning(notice.message, notice.code), stacklevel=level)
 
     def result(self, frame: pd.DataFrame, sections: dict[str, Any], subject: Any = None) -> Result:
         """Issue the run's warnings, and put its frame and its summary together.

@@ -16,7 +16,6 @@ from graphreg_cli.jobs.evaluate import evaluate as evaluate_job
 from graphreg_cli.jobs.predict import predict
 from graphreg_cli.jobs.saved import kept
 from graphreg_cli.jobs.suggest import suggest as suggest_job
-from graphreg_cli.model.engine import Answer
 from graphreg_cli.options.jobs import (
     AuditOptions,
     ClassifyOptions,
@@ -24,6 +23,7 @@ from graphreg_cli.options.jobs import (
     EvaluateOptions,
     ExplainOptions,
     RankOptions,
+    RegressOptions,
     SuggestOptions,
 )
 
@@ -35,11 +35,16 @@ def classify(edges: Any = None, labels: Any = None, **keywords: Any) -> Result:
     The frame has a row for each node: node, label, confidence, status and, unless `scores` is
     false, a score for each class. Under `multi_label`, a label is a list.
     """
-    call = Call(ClassifyOptions, keywords, edges=edges, labels=labels)
-    answer = call.run(predict)
-    return _fitted(
-        call.result(call.answer_frame(answer), answer.as_summary(), answer), call, answer
-    )
+    return _fitted(Call(ClassifyOptions, keywords, edges=edges, labels=labels))
+
+
+@with_keywords_of(RegressOptions)
+def regress(edges: Any = None, labels: Any = None, **keywords: Any) -> Result:
+    """Estimate a number for every node, from the numbers of a few. NaN is no label.
+
+    The frame has a row for each node: node, value, low, high and status.
+    """
+    return _fitted(Call(RegressOptions, keywords, edges=edges, labels=labels))
 
 
 @with_keywords_of(RankOptions)
@@ -49,14 +54,12 @@ def rank(edges: Any = None, seeds: Any = None, **keywords: Any) -> Result:
     The frame has a row for each node, the best first: node, rank, score and status. Only
     candidates have a rank, and `n` keeps only so many of them.
     """
-    call = Call(RankOptions, keywords, edges=edges, seeds=seeds)
+    return _fitted(Call(RankOptions, keywords, edges=edges, seeds=seeds))
+
+
+def _fitted(call: Call[Any]) -> Result:
     answer = call.run(predict)
-    return _fitted(
-        call.result(call.answer_frame(answer), answer.as_summary(), answer), call, answer
-    )
-
-
-def _fitted(result: Result, call: Call[Any], answer: Answer) -> Result:
+    result = call.result(call.answer_frame(answer), answer.as_summary(), answer)
     assert call.loaded
     names = answer.problem.seeds.names
     classes = dict(zip(names, call.classes.restore(names), strict=True))

@@ -15,7 +15,7 @@ from graphreg_cli.cli.diff import diff
 from graphreg_cli.cli.evaluate import evaluate
 from graphreg_cli.cli.explain import explain as explain_command
 from graphreg_cli.cli.inspect import inspect
-from graphreg_cli.cli.predict import classify, predict, rank
+from graphreg_cli.cli.predict import classify, predict, rank, regress
 from graphreg_cli.cli.table_commands import audit, cluster, graph, suggest
 from graphreg_cli.errors import Stopped, UsageError, explain
 
@@ -25,6 +25,7 @@ Examples:
   graphreg classify edges.tsv --labels seeds.csv --undirected --report page.html
   graphreg classify --features points.csv --labels seeds.csv -o out.csv
   graphreg rank edges.tsv --seeds known.txt -n 100
+  graphreg regress roads.csv --labels traffic.csv -o out.csv
 
 Any option can come from a variable, such as GRAPHREG_THREADS=4.
 """
@@ -42,7 +43,7 @@ class Commands(click.Group):
 
 
 COMMANDS = (
-    classify, rank, predict, evaluate, explain_command, suggest, audit, cluster,
+    classify, rank, regress, predict, evaluate, explain_command, suggest, audit, cluster,
     diff, inspect, graph,
 )  # fmt: skip
 
@@ -76,6 +77,8 @@ def main() -> NoReturn:
         message = " ".join(error.format_message().split()).rstrip(".")
         if isinstance(error, click.NoSuchOption) and error.option_name in ("--labels", "--seeds"):
             message = f"no such option {error.option_name}: classify takes --labels, rank --seeds"
+        if isinstance(error, click.NoSuchOption) and error.option_name == "--scheduler":
+            message = "only classify and rank run on a cluster; drop --scheduler"
         status = _report(UsageError(f"{message}; see {help_command}"))
     except (Exception, Stopped) as error:
         status = _report(error)

@@ -1,4 +1,4 @@
-"""graphreg classify, rank and predict"""
+"""graphreg classify, rank, regress and predict"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -11,7 +11,7 @@ from graphreg_cli.cli.report import REPORT, write_report
 from graphreg_cli.cli.running import interruptible
 from graphreg_cli.cli.scheduler import SCHEDULER, runner_for
 from graphreg_cli.options.inputs import Inputs
-from graphreg_cli.options.jobs import ClassifyOptions, PredictOptions, RankOptions
+from graphreg_cli.options.jobs import ClassifyOptions, PredictOptions, RankOptions, RegressOptions
 from graphreg_cli.options.running import OUTPUT
 
 if TYPE_CHECKING:
@@ -60,6 +60,20 @@ def rank(console: Console, options: RankOptions, inputs: Inputs, **flags: Any) -
     _predict(console, options, inputs, flags, count=options.n)
 
 
+@command(RegressOptions, *TABLE, SUMMARY, REPORT, SAVE_MODEL)
+def regress(console: Console, options: RegressOptions, inputs: Inputs, **flags: Any) -> None:
+    """Estimate a number for every node, from the numbers of a few.
+
+    It takes the inputs of classify. The result has a row for each node: node, value, low, high and
+    status. Nine in ten true values should lie between low and high.
+
+    Examples:
+      graphreg regress roads.csv --features sensors.csv --labels traffic.csv -o out.csv
+      graphreg regress --features houses.csv --label-column price --coverage 0.8
+    """
+    _predict(console, options, inputs, flags)
+
+
 @command(PredictOptions, *TABLE, SUMMARY, arguments=("model", "edges"))
 def predict(console: Console, options: PredictOptions, given: dict[str, Any], **flags: Any) -> None:
     """Apply a model that --save-model wrote to today's data, and fit nothing.
@@ -94,7 +108,7 @@ def predict(console: Console, options: PredictOptions, given: dict[str, Any], **
 
 def _predict(
     console: Console,
-    recipe: ClassifyOptions | RankOptions,
+    recipe: ClassifyOptions | RankOptions | RegressOptions,
     inputs: Inputs,
     flags: dict[str, Any],
     scores: bool = False,

@@ -43,7 +43,7 @@ def runner_for(
     from graphreg_cli.io.writers.table import named_format
     from graphreg_cli.jobs.runner import Runner
 
-    scheduler, checkpoint = flags["scheduler"], flags["checkpoint"]
+    scheduler, checkpoint = flags.get("scheduler"), flags.get("checkpoint")
     if scheduler is None:
         if checkpoint is not None:
             raise UsageError("--checkpoint needs --scheduler ADDRESS, or --scheduler local")

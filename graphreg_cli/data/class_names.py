@@ -1,30 +1,25 @@
-"""Warnings about classes that are probably measurements or blanks."""
+"""Warnings about labels that probably stand for blanks."""
 
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
+from graphreg_cli.data.fences import Fences
 from graphreg_cli.data.spelling import folded
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.errors import shown
+from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.journal import Journal
 
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?", re.IGNORECASE | re.ASCII)
 _NO_LABEL = re.compile(r"unknown|unlabell?ed|missing|none|null|nan|#?n/?a|\\n|[-?.]")
 _WRITTEN_FOR_MISSING = {"NA", "NaN", "nan", "NULL", "<NA>", "#N/A", "\\N"}
 """What R, pandas, spreadsheets and databases write for a missing value."""
-MANY_CLASSES = 20
+_NINES = [-99, *(sign * (10**digits - 1) for digits in range(3, 13) for sign in (-1, 1))]
 
 
 def doubts_about(seeds: Seeds, nodes: int) -> Iterator[tuple[str, str]]:
     """Each warning's code and message."""
-    if _are_measurements(seeds):
-        yield (
-            "numeric-classes",
-            f"the {len(seeds.names):,} classes ({', '.join(map(shown, seeds.names[:3]))}, …) look"
-            " like measurements, and each value was taken for a class of its own; sort the values"
-            " into a few classes, or name another --label-column",
-        )
     # Among other codes of two letters, NA is North America or Namibia.
     several = len(seeds.names) > 2 and not all(re.fullmatch("[A-Z]{2}", n) for n in seeds.names)
     for name, count in zip(seeds.names, seeds.counts, strict=True):
@@ -35,13 +30,20 @@ def doubts_about(seeds: Seeds, nodes: int) -> Iterator[tuple[str, str]]:
             yield "placeholder-class", f"the class {shown(name)} may mean no label; {remedy}"
 
 
-def _are_measurements(seeds: Seeds) -> bool:
-    """Numbers that really name classes are few, or shared by several seeds, or consecutive."""
-    bare = (name.strip("$€£% ") for name in seeds.names)
-    numbers = np.array([float(n.replace(",", ".")) for n in bare if _NUMBER.fullmatch(n)])
-    if len(numbers) < max(3, 0.75 * len(seeds.names)):
-        return False
-    unshared, many = 2 * len(seeds.names) > len(seeds), len(numbers) >= MANY_CLASSES
-    if np.any(numbers % 1):
-        return unshared or bool(many and np.median(seeds.counts) < 3)
-    return bool(unshared and many and np.ptp(numbers) > 3 * len(numbers) and seeds.counts.max() > 1)
+def doubt_codes(values: Floats, journal: Journal) -> None:
+    """Stop at a number such as -9999 that lies well apart from the others."""
+    distinct = np.unique(values)
+    is_far = np.isnan(Fences.fit(values[:, None]).masked(distinct[:, None])[:, 0])
+    is_vast = np.abs(distinct) > 1e6 * np.median(np.abs(distinct))
+    is_nines = np.isin(np.trunc(distinct), _NINES)
+    is_suspect = is_nines | (is_far & (is_vast | (distinct < 0)) & (distinct % 1 == 0))
+    if len(rest := distinct[~is_suspect]) < 2:
+        return
+    for code in distinct[is_suspect].tolist():
+        if code < 0 <= rest[0] or np.abs(rest - code).min() > 3 * np.ptp(rest):
+            spelt = repr(code).removesuffix(".0")
+            journal.warn(
+                "doubtful-number",
+                f"the label {spelt} lies far from the others ({rest[0]:g} to {rest[-1]:g}), and may"
+                f" mean no label; if so, add --unlabelled {spelt}",
+            )

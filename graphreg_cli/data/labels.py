@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.data.class_names import doubts_about
+from graphreg_cli.data.class_names import doubt_codes, doubts_about
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.spelling import doubt_respelt, doubt_twin_names, near_matches, respelt_pairs
 from graphreg_cli.data.target import NO_SEEDS, Seeds
@@ -34,6 +34,10 @@ class Labels:
     """Gives a row's line in the file, for messages."""
     weights: Floats | None = None
     """Only in a list for a ranking, whose classes mean nothing."""
+    origin: tuple[Any, int] | None = None
+    """The table and the column that the classes come from."""
+    are_numbers: bool = False
+    """Whether the classes have been checked to be numbers, and are spelt plainly."""
 
     def error(self, cause: str, remedy: str, row: int | None = None) -> InputError:
         return InputError(cause, remedy, self.path, None if row is None else self.line(row))
@@ -63,6 +67,12 @@ def match_labels(
         raise labels.error(
             "no node has a label", "give rows of node,label, or use graphreg rank --seeds"
         )
+    if labels.are_numbers:
+        if len(seeds.names) < fewest:
+            cause = f"every seed has the number {seeds.names[0]}"
+            raise labels.error(cause, "give at least two different numbers")
+        doubt_codes(values := np.array(seeds.names, float)[seeds.classes], journal)
+        return graph, Seeds(seeds.nodes, 0 * seeds.classes, ("value",), values=values), corrected
     if len(seeds.names) < fewest:
         cause = f"every seed has the class {shown(seeds.names[0])}"
         raise labels.error(
@@ -97,7 +107,7 @@ def _match_file(
     given = labels.classes.take(to_arrow(rows))
     found, size = pc.unique(given), graph.row_count
     most = min(limits.CLASSES, max(limits.FREE_CLASSES, size // 2))
-    if len(found) > most:
+    if len(found) > most and not labels.are_numbers:
         cause = f"{len(found):,} classes are more than the limit of {most:,} for {size:,} nodes"
         raise labels.error(cause, "check that --label-column is the column of classes")
     names = tuple(sorted(found.to_pylist()))
@@ -158,7 +168,6 @@ def _conflict(labels: Labels, rows: Ints, which: Ints) -> InputError:
     earlier, later = int(rows[first[clash]]), int(rows[clash])
     one, other = (shown(labels.classes[row].as_py()) for row in (earlier, later))
     where = f" on line {line}" if (line := labels.line(earlier)) else ""
-    cause = (
-        f"the node {shown(labels.ids[later].as_py())} has two classes: {one}{where}, and {other}"
-    )
-    return labels.error(cause, "keep one, or add --multi-label", later)
+    kind, remedy = ("numbers", "") if labels.are_numbers else ("classes", ", or add --multi-label")
+    cause = f"the node {shown(labels.ids[later].as_py())} has two {kind}: {one}{where}, and {other}"
+    return labels.error(cause, f"keep one{remedy}", later)

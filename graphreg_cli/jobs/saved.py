@@ -1,9 +1,14 @@
 """Keep a fit as a model, and apply a model to later data."""
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from graphreg_cli import __version__
+from graphreg_cli.data.class_names import doubt_codes
 from graphreg_cli.data.target import Members
+from graphreg_cli.data.values import Values
 from graphreg_cli.errors import UsageError
 from graphreg_cli.io.model_file import FORMAT_VERSION, SavedModel
 from graphreg_cli.io.readers.habits import Habits, Layout
@@ -68,8 +73,15 @@ def load_for(saved: SavedModel, inputs: Inputs, journal: Journal) -> Loaded:
 def applied(saved: SavedModel, loaded: Loaded, options: PredictOptions, journal: Journal) -> Answer:
     if options.n and not isinstance(saved.model.target, Members):
         raise UsageError("-n is for a model that ranks; drop it")
+    model = saved.model
+    if options.coverage:
+        parameters = replace(model.recipe.parameters, coverage=options.coverage)
+        model = replace(model, recipe=replace(model.recipe, parameters=parameters))
+        model.recipe.check_for(isinstance(model.target, Values))
+    if isinstance(model.target, Values) and loaded.target.seeds:
+        doubt_codes(np.r_[model.target.numbers, loaded.target.seeds.values], journal)
     with journal.stage("solve"):
-        answer = saved.model.predict(loaded.dataset, journal, loaded.target, bool(options.reasons))
+        answer = model.predict(loaded.dataset, journal, loaded.target, bool(options.reasons))
         review_reach(answer)
     return answer
 

@@ -233,7 +233,7 @@ class Model:
 def _pairs(target: Target) -> set[tuple[int, int]]:
     seeds = target.seeds
     return {
-        *zip(seeds.nodes, seeds.classes, strict=True),
+        *zip(seeds.nodes, seeds.classes if seeds.values is None else seeds.values, strict=True),
         *((node, -1) for node in target.negatives),
     }
 
@@ -269,6 +269,7 @@ def label_nodes(recipe: Recipe, problem: Problem) -> Classification:
 
 def fit_method(recipe: Recipe, problem: Problem) -> Fit:
     """The method's scores, with the corrections that suit every method."""
+    recipe.check_for(isinstance(problem.target, Values))
     names, flag = problem.seeds.names, recipe.parameters.flag
     if flag and flag not in names:
         known = ", ".join(map(shown, names[:10]))

@@ -76,7 +76,12 @@ class Inputs(Files):
     seeds: File = _file("For a ranking: the ids of nodes that belong, each perhaps with a weight.")
     negatives: File = _file("With --seeds: the ids of nodes that are known not to belong.")
     unlabelled: tuple[str, ...] = _texts(
-        "This class, such as unknown or NA, means no label. May be repeated.", "TEXT"
+        "This label, such as unknown or -9999, means no label. May be repeated.", "TEXT"
+    )
+    label_kind: Literal["auto", "classes", "numbers"] | None = _file(
+        "What the labels are: classes or numbers.  [default: auto, numbers if they look like"
+        " measurements]",
+        metavar="KIND",
     )
     multi_label: bool = _switch("A node may have several classes, with a row for each.")
     nodes: File = _file("More nodes, linked or not, that should get a row.")
@@ -148,7 +153,7 @@ class Inputs(Files):
         "The ids in the features (none numbers the rows), or else in the labels."
     )
     label_column: str | None = _column(
-        "The classes in the labels, or else in the features or the graph file."
+        "The classes or numbers in the labels, or else in the features or the graph file."
     )
     seed_weight_column: str | None = _column(
         "The seeds' weights in --seeds, or none.  [default: a column called weight, say]"
@@ -174,6 +179,8 @@ class Inputs(Files):
         self._check_edge_columns()
         if self.multi_label:
             self.refuse("shares out one class a node, so it excludes --multi-label", "priors")
+        if self.label_kind == "numbers":
+            self.refuse("is for classes, and the labels are numbers", "multi_label", "priors")
         if self.seeds is None:
             self.refuse("needs --seeds", "seed_weight_column")
         else:
@@ -269,10 +276,18 @@ class Inputs(Files):
 
 FILES = tuple(declared.name for declared in fields(Inputs) if declared.type is File)
 FOR_EACH_FILE = ("source_column", "target_column", "weight_column", "relation_column")
-FOR_CLASSES = ("labels", "label_column", "unlabelled", "multi_label", "priors", "truth")
+FOR_CLASSES = (
+    "labels",
+    "label_column",
+    "unlabelled",
+    "multi_label",
+    "priors",
+    "truth",
+    "label_kind",
+)
 FOR_RANKING = ("seeds", "negatives")
 FIXED_BY_A_MODEL = (
-    "multi_label", "undirected", "unweighted", "signed", "duplicates",
+    "label_kind", "multi_label", "undirected", "unweighted", "signed", "duplicates",
     "ignore_column", "text_column", "category_column", *declared_in(Similarity),
 )  # fmt: skip
 """These change what the data means, and not only where it is found."""

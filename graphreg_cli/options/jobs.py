@@ -19,11 +19,11 @@ from graphreg_cli.options.declaration import (
 )
 from graphreg_cli.options.inputs import FOR_CLASSES, FOR_RANKING, Inputs
 from graphreg_cli.options.methods import METHODS, method_called
-from graphreg_cli.options.parameters import Iterative, Parameters, Recipe
+from graphreg_cli.options.parameters import ONLY_FOR_CLASSES, Iterative, Parameters, Recipe
 from graphreg_cli.options.running import OUTPUT, Running
 
 FOLDS = 5
-_CLASS_PARAMETERS = ("balance", "min_confidence", "max_error", "flag", "p", "epsilon")
+_CLASS_PARAMETERS = (*ONLY_FOR_CLASSES, "p", "epsilon")
 
 
 class JobOptions(Options):
@@ -33,6 +33,8 @@ class JobOptions(Options):
     """The options that the job has no use for, and so does not offer."""
     needs_labels: ClassVar[bool] = True
     fewest_classes: ClassVar[int] = 2
+    label_kind: ClassVar[str | None] = "auto"
+    """Unless the user says. With None the labels are classes, and measurements are refused."""
     takes_model: ClassVar[bool] = False
     """Whether its first file may be a saved model."""
 
@@ -45,6 +47,8 @@ class JobOptions(Options):
     @classmethod
     def with_inputs(cls, given: Mapping[str, Any]) -> tuple[Self, Inputs]:
         """Build both groups from options by name, so that a mistake shows before any reading."""
+        if given.get("seeds") is None:
+            given = {**given, "label_kind": given.get("label_kind") or cls.label_kind}
         options, inputs = build(cls, given), build(Inputs, given)
         if inputs.seeds is None:
             inputs.refuse("needs --seeds", "negatives")
@@ -98,20 +102,37 @@ class AnswerOptions(JobOptions):
 
 @dataclass(frozen=True)
 class RankOptions(Recipe, AnswerOptions):
-    unread = FOR_CLASSES + _CLASS_PARAMETERS
+    unread = (*FOR_CLASSES, *_CLASS_PARAMETERS, "coverage")
 
     n: int | None = count_option("Keep only the best N candidates.")
 
 
 @dataclass(frozen=True)
+class RegressOptions(Recipe, AnswerOptions):
+    unread = (*JobOptions.unread, *ONLY_FOR_CLASSES, "multi_label", "priors", "label_kind")
+    label_kind = "numbers"
+
+    def check(self) -> None:
+        super().check()
+        self.check_for(numbers=True)
+
+
+@dataclass(frozen=True)
 class ClassifyOptions(Recipe, AnswerOptions):
+    unread, label_kind = (*JobOptions.unread, "coverage", "label_kind"), None
+
     scores: bool = option("Leave out the score columns.", default=True, tidy=bool, heading=OUTPUT)
 
 
 @dataclass(frozen=True)
 class PredictOptions(AnswerOptions):
-    unread = ("truth", "priors")
+    unread = ("truth", "priors", "label_kind")
 
+    coverage: float | None = option(
+        "For numbers: the share that the intervals should hold.  [default: the model's]",
+        "X",
+        within=OPEN_FRACTION,
+    )
     n: int | None = count_option("Keep only the best N candidates.")
     scores: bool = option("Leave out the score columns.", default=True, tidy=bool, heading=OUTPUT)
 

@@ -20,6 +20,7 @@ class Method:
     """Whether `evaluate` compares it by default only on a directed graph."""
     ranks: bool = True
     """Whether its scores for one class put the nodes in order. p-smoothness forms plateaus."""
+    regresses: bool = True
 
 
 _SPREAD = "alpha", "mu"
@@ -44,7 +45,7 @@ METHODS = (
         compared=False,
         ranks=False,
     ),
-    Method("poisson", "methods.poisson", on_cluster=True),
+    Method("poisson", "methods.poisson", on_cluster=True, regresses=False),
 )
 DEFAULT_METHOD = "auto"
 BY_NAME = {name: method for method in METHODS for name in (method.name, *method.aliases)}

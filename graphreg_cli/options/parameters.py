@@ -20,6 +20,8 @@ from graphreg_cli.options.running import Randomised
 Tunable = float | Literal["auto"] | None
 """A parameter that may be "auto", which has it chosen by cross-validation on the seeds."""
 
+ONLY_FOR_CLASSES = "balance", "min_confidence", "max_error", "flag"
+
 _option = partial(option, heading="Method")
 
 
@@ -133,6 +135,15 @@ class Recipe(Options):
         """Without the options that withhold or overrule a label."""
         plain = replace(self.parameters, min_confidence=0.0, max_error=None, flag=None)
         return Recipe(self.method, plain)
+
+    def check_for(self, numbers: bool) -> None:
+        """Refuse what does not suit the kind of target, which only the labels may show."""
+        if not numbers:
+            self.parameters.refuse("is for labels that are numbers; drop it", "coverage")
+        elif not method_called(self.method).regresses:
+            raise UsageError(f"--method {self.method} cannot estimate numbers; choose another")
+        else:
+            self.parameters.refuse("is for classes, and the labels are numbers", *ONLY_FOR_CLASSES)
 
     def check(self) -> None:
         method = method_called(self.method)

@@ -11,7 +11,7 @@ from graphreg_cli.errors import InputError
 told_of_compiling: list[Callable[[bool], None]] = []
 """Callbacks that run before a kernel is compiled. Each is told whether the code will be cached."""
 
-STOPS = ("doubtful-", "lookalike-ids", "class-case", "placeholder-class")
+STOPS = ("doubtful-", "lookalike-ids", "class-case", "placeholder-class", "numeric-classes")
 """A warning whose code starts so ends the run, unless `--allow` accepts it: the input has two
 readings, and they give different answers."""
 

@@ -69,6 +69,8 @@ def test_nothing_predicted_names_the_threshold():
         (["12.5%", "13.1%", "$80.20"], True),
         (["2,31", "0,42", "1e-3", "NA"], True),
         ([str(v * v // 2 + 100) for v in range(30)] + ["100"], True),
+        ([f"${v * v + 1},000" for v in range(12)], True),
+        ([f"{v * v:05}" for v in range(30)], False),
         (["1.0", "2.0", "3.0"], False),
         (["0.5", "1.5", "2.5"] * 4, False),
         ([str(v) for v in range(40)], False),
@@ -76,7 +78,10 @@ def test_nothing_predicted_names_the_threshold():
     ],
 )
 def test_measurements_are_told_from_numbered_classes(classes, doubted):
-    assert ("numeric-classes" in said(nx.path_graph(90), dict(enumerate(classes)))) == doubted
+    warned = said(
+        nx.path_graph(90), dict(enumerate(classes)), allow=["numeric-classes", "placeholder-class"]
+    )
+    assert ("numeric-classes" in warned) == doubted
 
 
 def test_a_number_spelt_two_ways(write):

@@ -17,6 +17,7 @@ from graphreg_cli.io.readers.columns import Unused, as_evidence, read_columns, r
 from graphreg_cli.io.readers.first_rows import among, settle_header
 from graphreg_cli.io.readers.habits import Habits
 from graphreg_cli.io.readers.keys import distinct_ids, first_ids
+from graphreg_cli.io.readers.label_numbers import labels_in
 from graphreg_cli.io.readers.listings import Clues
 from graphreg_cli.io.readers.profiles import Profile, profiles
 from graphreg_cli.io.readers.row_ids import id_column
@@ -87,7 +88,7 @@ def _known_rows(
         table.reading(id=node, label=label), features=len(columns), attributes=accounts
     )
     numbered = node is None or (inputs.edges is None and Profile(table, node).counts_rows)
-    return Features(ids, columns, _labels(table, label, ids), numbered), reading
+    return Features(ids, columns, _labels(table, label, ids, inputs), numbered), reading
 
 
 def _label_column(table: Table, inputs: Inputs, clues: Clues) -> int | None:
@@ -97,13 +98,13 @@ def _label_column(table: Table, inputs: Inputs, clues: Clues) -> int | None:
     return table.find("label", name) if is_own else None
 
 
-def _labels(table: Table, label: int | None, ids: pa.Array) -> Labels | None:
+def _labels(table: Table, label: int | None, ids: pa.Array, inputs: Inputs) -> Labels | None:
     """The table is of no use afterwards."""
     if label is None:
         return None
     table.columns = {label: table.columns[label], -1: pa.chunked_array([ids])}
     rows = table.unnested(label)
-    return Labels(rows.columns[-1], rows.ids(label, "class", False), table.title, rows.line)
+    return labels_in(rows, rows.columns[-1], label, inputs)
 
 
 def _array_rows(
@@ -179,7 +180,7 @@ def _table_rows(
     if isinstance(table, TextTable) and table.layout.stated_rows and _are_points(table, read):
         columns = [Column("features", "vector", np.column_stack([c.values for c in columns]))]
         accounts = (_account(columns[0]),)  # word2vec's format
-    labels = _labels(table, label, ids)
+    labels = _labels(table, label, ids, inputs)
     return Features(ids, (*columns,), labels, numbered), replace(reading, attributes=accounts)
 
 

@@ -8,9 +8,11 @@ import pyarrow as pa
 
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
+from graphreg_cli.io.readers.cell_values import read_numbers
 from graphreg_cli.io.readers.first_rows import Known, settle_header
 from graphreg_cli.io.readers.habits import Habits
 from graphreg_cli.io.readers.keys import agreeing_column, called_ids
+from graphreg_cli.io.readers.label_numbers import labels_in
 from graphreg_cli.io.readers.profiles import Profile, listed, profiles
 from graphreg_cli.io.readers.sheets import is_sheet
 from graphreg_cli.io.reading import Reading
@@ -36,7 +38,7 @@ class Listing:
     """Such a table, and the columns that options or familiar names point to."""
 
     def __init__(self, table: Table, inputs: Inputs) -> None:
-        self.table, self.role = table, table.options.role
+        self.table, self.role, self._inputs = table, table.options.role, inputs
         self.is_sheet = is_sheet(table)
         """Whether `suggest` wrote it. It is then understood whatever the options call columns."""
         # The options may be meant for the features, and this table may happen to share a name.
@@ -94,14 +96,21 @@ class Listing:
         assert classes is not None
         settle_header(table, ids, known, classes)
         rows = table.unnested(ids, classes)
-        cells = rows.ids(ids, "node"), rows.ids(classes, "class", required=False)
-        return Labels(*cells, table.title, rows.line), table.reading(id=ids, label=classes)
+        labels = labels_in(rows, rows.ids(ids, "node"), classes, self._inputs)
+        return labels, table.reading(id=ids, label=classes)
 
     def _find_classes(self, ids: int) -> int | None:
         """The column that puts the seeds into groups, unlike one of their names or amounts."""
         others = profiles(self.table, [ids])
         if not others or self._is_settled:
             return self.classes
+        kind, has_classes = self._inputs.label_kind, self.classes or any(map(_groups, others))
+        if others[1:] and (kind == "numbers" or (kind == "auto" and not has_classes)):
+            numeric = [c for c in others if not c.is_margin and c.kind != "date"]
+            read = read_numbers(self.table, [c.at for c in numeric if c.kind == "text"])
+            if numeric := [c for c in numeric if c.at in read or c.kind in ("integer", "amount")]:
+                named = [c for c in numeric if folded(c.name) in ("label", "target", "value")]
+                return self._first_of(named or numeric, "numbers", 0)
         chosen = others[0] if self.classes is None else Profile(self.table, self.classes)
         is_names = len(chosen.cells) > 3 and len(chosen.values) > 0.9 * len(chosen.cells)
         # Our own `status` tells the labelled rows from the rest, and no more.
@@ -114,12 +123,17 @@ class Listing:
         if self.classes is None and len(rivals) == 1 and (is_names or not chosen.may_be_ids):
             return rivals[0].at
         if rivals and (self.classes is None or is_names or is_vague):
+            return self._first_of([chosen, *rivals], "classes", 1)
+        return chosen.at
+
+    def _first_of(self, columns: list[Profile], what: str, example: int) -> int:
+        if columns[1:]:
             self.table.warn(
                 "doubtful-column",
-                f"it is not clear which of the columns {listed([chosen, *rivals])} holds the"
-                f" classes; name it, as in --label-column {shown(self.table.name(rivals[0].at))}",
+                f"it is not clear which of the columns {listed(columns)} holds the {what};"
+                f" name it, as in --label-column {shown(self.table.name(columns[example].at))}",
             )
-        return chosen.at
+        return columns[0].at
 
 
 def _groups(column: Profile) -> bool:

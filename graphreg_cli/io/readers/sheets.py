@@ -35,7 +35,7 @@ def check_sheet(
     """`files` are all the labels, the sheet's included."""
     others = (pc.unique(file.classes).to_pylist() for file in files if file is not sheet)
     known, given = {name for names in others for name in names} - {""}, sheet.classes.to_pylist()
-    for name in sorted({*given} - known - {""}):
+    for name in () if sheet.are_numbers else sorted({*given} - known - {""}):
         new = f"line {sheet.line(given.index(name))} has the new class {shown(name)}"
         if near := get_close_matches(name, known, 1, 0.8):
             table.warn("doubtful-class", f"{new}; did you mean {shown(near[0])}?")

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.data.convert import numbered_ids
@@ -11,7 +12,9 @@ from graphreg_cli.data.join import Features
 from graphreg_cli.data.labels import Labels, match_labels
 from graphreg_cli.data.members import match_members
 from graphreg_cli.data.target import NO_SEEDS, Classes, LabelSets, Target
+from graphreg_cli.data.values import Values
 from graphreg_cli.errors import InputError
+from graphreg_cli.io.readers.label_numbers import are_measurements, as_numbers
 from graphreg_cli.io.readers.listings import Clues, Listing
 from graphreg_cli.io.readers.members import read_members
 from graphreg_cli.io.readers.priors import read_priors
@@ -23,6 +26,7 @@ from graphreg_cli.io.source import InMemory, reported_under
 from graphreg_cli.io.tables.headings import folded
 from graphreg_cli.io.tables.layout import NoRowsError
 from graphreg_cli.io.tables.opening import load_table
+from graphreg_cli.io.tables.table import has_gaps
 from graphreg_cli.options.inputs import FOR_RANKING, Inputs
 from graphreg_cli.runtime.journal import Journal
 
@@ -77,14 +81,19 @@ class SeedFiles:
         check_own_kind(self.readings, graph.kinds)
         if listed := {listing.role: found[listing] for listing in self._of(*FOR_RANKING)}:
             return match_members(graph, journal, *map(listed.get, FOR_RANKING))
-        self.truth = next((found[listing] for listing in self._of("truth")), None)
 
         listings = self._of("labels")
         if self._vector:
             own = _by_position(self._vector, graph, rows, inputs)
-        files = [found[listing] for listing in listings]
-        if own and all(listing.further for listing in listings):
-            files.insert(0, own.without(inputs.unlabelled))
+        uses_own = own and all(listing.further for listing in listings)
+        files = [own.without(inputs.unlabelled)] if own and uses_own else []
+        if are_numbers := self._are_numbers([*files, *found.values()]):
+            files = [as_numbers(file, inputs.unlabelled) for file in files]
+            found = {key: as_numbers(file, inputs.unlabelled) for key, file in found.items()}
+        elif self._vector:
+            files = [*map(_without_marks, files)]
+        files += [found[listing] for listing in listings]
+        self.truth = next((found[listing] for listing in self._of("truth")), None)
         for sheet in (listing for listing in listings if listing.is_sheet):
             check_sheet(sheet.table, found[sheet], files, rows)
         seeds, priors = NO_SEEDS, None
@@ -94,6 +103,10 @@ class SeedFiles:
             )
             for at, count in enumerate(corrected[1:], 1 + len(listings) - len(files)):
                 self.readings[at] = replace(self.readings[at], corrected=count)
+        if are_numbers:  # A model's newer seeds may be too few to fit a warp to.
+            return graph, Values.of(seeds) if seeds and np.ptp(Values(seeds).numbers) else Values(
+                seeds
+            )
         if seeds and inputs.priors is not None:
             options = side_table(inputs, "priors", ("label", "share"))
             table = load_table(inputs.priors, inputs.parts, options, journal)
@@ -101,8 +114,33 @@ class SeedFiles:
             self.readings.append(table.reading())
         return graph, (LabelSets if inputs.multi_label else Classes)(seeds, priors)
 
+    def _are_numbers(self, files: list[Labels]) -> bool:
+        inputs, journal = self.inputs, self.journal
+        if inputs.label_kind in ("classes", "numbers") or not are_measurements(files):
+            return inputs.label_kind == "numbers"
+        needs_classes = inputs.multi_label or inputs.priors or "numeric-classes" in journal.allowed
+        if inputs.label_kind == "auto" and not needs_classes:
+            journal.hint("the labels were read as numbers; --label-kind classes makes them classes")
+            return True
+        files[0].warn(
+            journal,
+            "numeric-classes",
+            "the labels look like measurements, and each would be a class of its own; estimate"
+            " them with graphreg regress, or name another --label-column",
+        )
+        return False
+
     def _of(self, *roles: str) -> list[Listing]:
         return [listing for listing in self._listings if listing.role in roles]
+
+
+def _without_marks(labels: Labels) -> Labels:
+    """In an array of classes -1 means unlabelled, as it does to scikit-learn."""
+    unmarked = labels.without(("-1",))
+    if has_gaps(labels.classes) and unmarked.classes != labels.classes:
+        cause = "labels has both -1 and empty cells, so -1 may be a class"
+        raise InputError(cause, "mark the unlabelled in one way, or give a Series if it is a class")
+    return unmarked
 
 
 def _by_position(held: InMemory, graph: Relation, rows: Features | None, inputs: Inputs) -> Labels:
