@@ -8,10 +8,10 @@ import numpy as np
 from graphreg_cli.data.target import Classes, Seeds, Target
 from graphreg_cli.runtime.arrays import Floats, Ints
 
-SLIGHT_SKEW = 0.3
-"""So much skew is left, and one standard error more."""
-BENDS, MOST_BEND = np.logspace(-3, 9, 49), 30
-"""Those to try. The typical number is bent at most so much, or ties at the origin would sink."""
+SLIGHT_SKEW = 1.3
+"""So much skew is left as it is. The more there is beyond it, the less is left: a long tail is a sign
+that causes multiply."""
+BENDS = np.logspace(-3, 9, 49)
 GRADES = "low", "middle", "high"
 
 
@@ -39,8 +39,9 @@ class Warp:
         low, *_, high = (values := np.sort(values)).tolist()
         origin, end = (low, high) if _skew((values - low) / (high - low)) >= 0 else (high, low)
         t = (values - origin) / (end - origin)
-        allowed = SLIGHT_SKEW + np.sqrt(6 / len(t))
-        for bend in BENDS[BENDS * np.median(t[t > 0]) <= MOST_BEND].tolist():
+        allowed = SLIGHT_SKEW**2 / max(_skew(t), SLIGHT_SKEW) ** 1.5
+        # Counts are bent no more than by log(1 + count), or their zeros would sink out of sight.
+        for bend in BENDS[BENDS * np.quantile(t[t > 0], 0.05) <= 1.5].tolist():
             if _skew(bent := np.log1p(bend * t)) <= allowed:
                 break
         deviation = float(np.copysign(bent.std(), end - origin))

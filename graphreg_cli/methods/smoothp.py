@@ -30,7 +30,7 @@ EPSILON = 1e-10
 TOL = 1e-12
 MAX_ITER = 500
 
-VALUE_EPSILON, VALUE_TOL, VALUE_MUS = 0.1, 1e-8, (10.0, 1.0, 0.1)
+VALUE_EPSILON, VALUE_TOL, VALUE_MUS = 1e-4, 1e-8, (10.0, 1.0, 0.1)
 """For numbers. With a tiny ε, the seeds would be spikes on a field that is flat everywhere else."""
 UNLABELLED_FIDELITY = 1e-7
 """This trace of μ keeps the problem strictly convex."""
