@@ -66,18 +66,13 @@ def as_options(arguments: Mapping[str, Any], ids: Spelling, classes: Spelling) -
 def _with_matrices_named(options: dict[str, Any]) -> dict[str, Any]:
     """`ids` names the rows of matrices of edges, unless it places an array's rows among them."""
     ids, edges, features = map(options.get, ("ids", "edges", "features"))
-    every = (
-        edges.values() if isinstance(edges, dict) else edges if type(edges) is tuple else [edges]
-    )
+    edges = [*edges.values()] if isinstance(edges, dict) else edges
+    every = edges if isinstance(edges, list | tuple) else [edges]
     matrices: list[Any] = [held for held in every if getattr(held, "format", "") == "matrix"]
     if matrices and isinstance(ids, InMemory):
-        names, is_array = (
-            ids.content.iloc[:, 0].tolist(),
-            getattr(features, "format", "") == "matrix",
-        )
-        if not (
-            is_array and {*map(str, names)} <= {*map(str, range(matrices[0].content.shape[0]))}
-        ):
+        names, size = ids.content.iloc[:, 0].tolist(), matrices[0].content.shape[0]
+        is_array = getattr(features, "format", "") == "matrix"
+        if not (is_array and {*map(str, names)} <= {*map(str, range(size))}):
             for held in matrices:
                 held.row_ids[:] = names
             options["ids"] = ids if is_array else None
@@ -104,14 +99,11 @@ def _is_pair(item: Any) -> bool:
 
 def _edge_index(ends: Any, size: int) -> tuple[str, Any]:
     """Numbers from 0 are rows, as in a matrix, so that the result is in their order."""
-    if (
-        ends.dtype.kind not in "iu"
-        or not 0 <= ends.min() <= ends.max() < ends.size + UNLISTED_NODES
-    ):
+    most = ends.size + UNLISTED_NODES
+    if ends.dtype.kind not in "iu" or not 0 <= ends.min() <= ends.max() < most:
         return _content("edges", ends.T.tolist())
-    return "matrix", csr_array(
-        (np.ones(ends.shape[1], bool), (*ends,)), [max(size, ends.max() + 1)] * 2
-    )
+    size = max(size, ends.max() + 1)
+    return "matrix", csr_array((np.ones(ends.shape[1], bool), (*ends,)), (size, size))
 
 
 def _is_label_table(item: Any) -> bool:
@@ -123,6 +115,7 @@ def _is_label_table(item: Any) -> bool:
 def _content(role: str, data: Any, size: int = 0) -> tuple[str, Any]:
     """The format of some data, and the data as the reader of that format takes it."""
     networkx = sys.modules.get("networkx")  # A caller who has such a graph has imported it.
+    shape = data.shape if isinstance(data, np.ndarray) else ()
     match role:
         case _ if isinstance(data, pd.DataFrame):
             return "frame", data
@@ -133,14 +126,10 @@ def _content(role: str, data: Any, size: int = 0) -> tuple[str, Any]:
         case "edges" if isinstance(data, list | tuple) and data and all(map(_is_pair, data)):
             return _frame(data, *("source", "target", "weight")[: max(map(len, data))])
         # A square array may as well be a matrix of weights.
-        case "edges" if (
-            isinstance(data, np.ndarray) and data.ndim == 2 and data.shape.count(2) == 1
-        ):
+        case "edges" if len(shape) == 2 and shape.count(2) == 1 and data.size:
             return _edge_index(data, size) if len(data) == 2 else _content(role, data.tolist())
-        case "labels" if isinstance(data, list | tuple) or (
-            isinstance(data, np.ndarray) and data.ndim == 1
-        ):
-            return "vector", data.tolist() if isinstance(data, np.ndarray) else data
+        case "labels" if isinstance(data, list | tuple) or len(shape) == 1:
+            return "vector", data.tolist() if shape else data
         case "features" if isinstance(data, np.ndarray):
             return "matrix", data
         case "seeds" if isinstance(data, Mapping):

@@ -86,12 +86,13 @@ class Categories:
 
     def transform(self, column: Column) -> Floats | csr_array:
         codes = positions(pc.fill_null(column.values, ""), among=texts(self.names))
-        rows = np.flatnonzero(codes >= 0)
-        features = csr_array(
-            (np.ones(len(rows), "f"), (rows, codes[rows])), (len(codes), len(self.names))
-        )
-        if len(self.names) <= sizes.MOST_DENSE_CATEGORIES:
-            features = features.toarray() - self.shares
+        if (width := len(self.names)) <= sizes.MOST_DENSE_CATEGORIES:
+            features = (codes[:, None] == np.arange(width)) - self.shares
+        else:
+            rows = np.flatnonzero(codes >= 0)
+            features = csr_array(
+                (np.ones(len(rows), "f"), (rows, codes[rows])), (len(codes), width)
+            )
         # With √2, two equally common categories weigh as much as a number.
         return features * 2**0.5
 

@@ -1,7 +1,7 @@
 """A model is saved by one run, and applied by another."""
 
 import json
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 
 import jsonschema
@@ -170,6 +170,17 @@ def test_numbered_rows_of_a_new_table_are_not_taken_for_the_seeds():
     new = result.model.predict(features=table[500:].reset_index(drop=True))
     assert {*new.to_frame().status} == {"predicted"}
     assert_same(result.model.predict(features=table[:500]).to_frame(), result.to_frame())
+
+
+def test_a_frame_s_own_numbers_never_stand_for_ids_that_it_lacks():
+    table, seeds = FEATURES.assign(id=range(1, 601)), dict(enumerate(SEEDS, 1))
+    model = graphreg_cli.classify(features=table, labels=seeds, id_column="id").model
+    assert {*model.predict(features=table[3:6].drop(columns="id")).to_frame().status} == {
+        "predicted"
+    }
+    model = graphreg_cli.classify([*pairwise(table.id)], seeds, features=table).model
+    with pytest.raises(graphreg_cli.InputError, match="no column 'id'"):
+        model.predict([*pairwise(table.id)], features=table.drop(columns="id"))
 
 
 def test_the_columns_of_edges_are_remembered_and_relations_are_matched_by_name(graphreg, write):

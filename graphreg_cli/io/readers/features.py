@@ -71,23 +71,19 @@ def _known_rows(
     assert habits.features
     if not len(table):
         raise InputError("there is no row of features", "give a row for each node")
-    name = inputs.id_column or habits.features.columns.get("id", "none")
+    name, alone = inputs.id_column or habits.features.columns.get("id", "none"), not habits.edges
+    # A frame of new rows needs no ids, since nothing is joined to it.
+    is_nameless = name != "none" and alone and bool(table.index) and not table.has_column(name)
     node = (
-        None
-        if name == "none"
-        else table.find("id", name)
-        if not table.index or table.has_column(name)
-        else None
+        next(iter(table.index), None) if name == "none" or is_nameless else table.find("id", name)
     )
-    if node is None and table.about.format == "frame":
-        node = table.index[0]
     ids = numbered_ids(len(table)) if node is None else distinct_ids(table, node)
     columns, label = read_known_columns(table, habits.columns), _label_column(table, inputs, clues)
     accounts = _accounts(table, dict(enumerate(columns)))
     reading = replace(
         table.reading(id=node, label=label), features=len(columns), attributes=accounts
     )
-    numbered = node is None or (inputs.edges is None and Profile(table, node).counts_rows)
+    numbered = node is None or is_nameless or (alone and Profile(table, node).counts_rows)
     return Features(ids, columns, _labels(table, label, ids, inputs), numbered), reading
 
 
