@@ -90,10 +90,8 @@ class Attribution:
         for row, (start, stop) in enumerate(pairwise(sparse.indptr.tolist()) if sparse.nnz else ()):
             sparse.data[start:stop] *= right[sparse.indices[start:stop]] @ left[row]
         # The components are measured from their mean, which a row's features make up for by size.
-        squares, mean = (
-            table.sparse[self.rows].power(2),
-            centre.components.mean + centre.mean[count:],
-        )
+        squares = table.sparse[self.rows].power(2)
+        mean = centre.components.mean + centre.mean[count:]
         sparse -= squares * (has_row * ratio(through @ mean, squares.sum(axis=1))[:, None])
         yield from self.dense_parts(dense * has_row, x, False)
         for span, terms in zip(table.encoder.spans, table.terms, strict=True):
@@ -107,10 +105,9 @@ class Attribution:
     def dense_parts(self, leads: Floats, x: Floats, of_neighbours: bool) -> Iterator[ColumnPart]:
         """A category is the node's own, or the one that stands out most around it."""
         spans = (s for s in self.table.encoder.spans if s.start < s.stop <= leads.shape[1])
-        for at, (first, *more) in (
-            (at, [*some]) for at, some in groupby(spans, attrgetter("column"))
-        ):
-            within = slice(first.start, [first, *more][-1].stop)
+        for at, group in groupby(spans, attrgetter("column")):
+            own_spans = [*group]
+            first, within = own_spans[0], slice(own_spans[0].start, own_spans[-1].stop)
             total, by_term = leads[:, within].sum(axis=1), None
             if names := getattr(first.encoder, "names", ()):
                 cells = total * (x[:, within].max(axis=1) > 0), x[:, within].argmax(axis=1)

@@ -91,6 +91,8 @@ def profiles_of(dataset: Dataset) -> tuple[ColumnProfile, ...]:
 
 def report_drift(profiles: tuple[ColumnProfile, ...], dataset: Dataset, journal: Journal) -> None:
     """Warn of what has changed since a model was fitted."""
+    if dataset.graph.size < FEWEST_CELLS:  # This spares the time of a call for one row.
+        return
     columns = defaultdict[str, list[Column]](list)  # two columns may have one name
     for column in _watched(dataset):
         columns[column.name].append(column)
