@@ -10,7 +10,7 @@ import numpy as np
 from graphreg_cli.auto.prepared import PreparedGraph, Statistics
 from graphreg_cli.auto.views import View
 from graphreg_cli.backends.protocol import Block
-from graphreg_cli.data.target import Classes, Members, Seeds
+from graphreg_cli.data.target import Classes, Members, Seeds, Target
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.rowwise import row_sums, softmax
@@ -33,8 +33,9 @@ class SeededGraph:
         *shown: Seeds,
         wanted: Ints | None = None,
         statistics: Statistics | None = None,
+        target: Target | None = None,
     ) -> None:
-        self.graph, self.backend, self.target = graph, graph.backend, graph.problem.target
+        self.graph, self.backend, self.target = graph, graph.backend, target or graph.problem.target
         self.wanted = wanted
         """If only some nodes' scores will be read, those nodes."""
         self.statistics = Statistics() if statistics is None else statistics

@@ -111,7 +111,10 @@ LIKENESS = Hypothesis(
 """For a ranking. It uses whichever of its channels apply."""
 
 SMOOTH = Hypothesis(
-    "smooth", "linked nodes have like numbers", {"field": 0.6, "nearby": 0.4}, prior_sd=0.2
+    "smooth",
+    "linked nodes have like numbers",
+    {"field": 0.5, "nearby": 0.3, "grades": 0.2},
+    prior_sd=0.2,
 )
 TREND = Hypothesis(
     "trend",
@@ -125,5 +128,5 @@ OWN_ROW = Hypothesis(
     {"columns": 0.4, "alike": 0.3, "rules": 0.3},
     prior_sd=0.2,
 )
-ENSEMBLE = replace(MIXTURE, weights={}, others=0.12, prior_sd=0.15)
+ENSEMBLE = replace(MIXTURE, weights={}, others=0.11, prior_sd=0.15)
 VALUE_HYPOTHESES = SMOOTH, TREND, OWN_ROW, ENSEMBLE

@@ -64,12 +64,10 @@ class Warp:
         return float(np.subtract(*self.scores(means)))
 
 
-def grades(values: Floats) -> Ints:
-    """Which of the `GRADES` each is in. They are as even as equal numbers allow."""
+def grades(values: Floats, count: int = len(GRADES)) -> Ints:
+    """Which of so many grades each is in. They are as even as equal numbers allow."""
     _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray(
-        (len(GRADES) * (counts.cumsum() - counts / 2) / len(values)).astype(int)[place]
-    )
+    return np.asarray((count * (counts.cumsum() - counts / 2) / len(values)).astype(int)[place])
 
 
 def _skew(x: Floats) -> float:

@@ -37,6 +37,7 @@ CHANNELS = {
         degree.POPULARITY,
         degree.COMPANY,
         field.FIELD,
+        field.GRADES,
         field.NEARBY,
         field.LINEAR,
         field.ERRORS,

@@ -7,19 +7,24 @@ import numpy as np
 
 from graphreg_cli.auto.channel import Channel, SeededGraph, needs_edges
 from graphreg_cli.auto.channels.degree import degree_traits
+from graphreg_cli.auto.channels.near import VOTE
 from graphreg_cli.auto.learning import Projection, training_rows
+from graphreg_cli.auto.prepared import Statistics
 from graphreg_cli.auto.ridge import ridge
 from graphreg_cli.auto.views import View, around, features, own
 from graphreg_cli.backends.protocol import Block
-from graphreg_cli.data.values import Values
+from graphreg_cli.data.target import Classes, Seeds
+from graphreg_cli.data.values import Values, grades
 from graphreg_cli.runtime.arrays import Floats, inverse_root
 from graphreg_cli.runtime.caching import once
+from graphreg_cli.runtime.rowwise import softmax
 from graphreg_cli.solvers.diffusion import Diffusion
 
 FIELD_ALPHA, ERRORS_ALPHA, MEAN_ALPHA = 0.999, 0.95, 0.8
 FAINTEST = 1e-3
 """Where the seeds weigh less than this share of their usual weight, a mean of them fades to 0."""
 RIDGE = 0.5
+VOTED_GRADES, VOTE_GAIN = 7, 1.5
 
 
 def _harmonic(seeded: SeededGraph, given: Floats, alpha: float) -> Block:
@@ -91,13 +96,25 @@ def _errors(seeded: SeededGraph) -> Block:
     return _harmonic(seeded, errors, ERRORS_ALPHA)
 
 
+def _by_vote(seeded: SeededGraph) -> Block:
+    """A mean blurs the steps between communities, and a vote among grades keeps them."""
+    graph, z = seeded.graph, seeded.given[:, 0]
+    _, classes = np.unique(grades(z, VOTED_GRADES), return_inverse=True)
+    seeds = Seeds(seeded.nodes, classes, ("",) * (classes.max() + 1))
+    statistics = seeded.statistics.of("of grades", Statistics)
+    graded = SeededGraph(graph, seeds, statistics=statistics, target=Classes(seeds))
+    means = (np.bincount(classes, z) / seeds.counts)[:, None].astype(graph.dtype)
+    return graph.backend.map_rows(lambda x: softmax(VOTE_GAIN * x) @ means, VOTE.scores(graded))
+
+
 _channel = partial(Channel, serves=Values)
 FIELD = _channel(
     "field",
     "a smooth field through the seeds' numbers",
     lambda seeded: _harmonic(seeded, seeded.given, FIELD_ALPHA),
+    family="field",
 )
-NEARBY = _channel("nearby", "the mean of the seeds a few links away", _mean)
+NEARBY = _channel("nearby", "the mean of the seeds a few links away", _mean, family="nearby")
 LINEAR = _channel(
     "linear",
     "a node's degrees and attributes, and its neighbours'",
@@ -107,4 +124,7 @@ LINEAR = _channel(
 )
 ERRORS = _channel(
     "errors", "how far those mislead about the seeds nearby", _errors, needs_edges, family="linear"
+)
+GRADES = _channel(
+    "grades", "the numbers that are commonest around a node", _by_vote, family="grades"
 )
