@@ -113,7 +113,7 @@ LIKENESS = Hypothesis(
 SMOOTH = Hypothesis(
     "smooth",
     "linked nodes have like numbers",
-    {"field": 0.5, "nearby": 0.3, "grades": 0.2},
+    {"field": 0.7, "grades": 0.3},
     prior_sd=0.2,
 )
 TREND = Hypothesis(
@@ -128,5 +128,5 @@ OWN_ROW = Hypothesis(
     {"columns": 0.4, "alike": 0.3, "rules": 0.3},
     prior_sd=0.2,
 )
-ENSEMBLE = replace(MIXTURE, weights={}, others=0.11, prior_sd=0.15)
+ENSEMBLE = replace(MIXTURE, weights={}, others=0.12, prior_sd=0.15)
 VALUE_HYPOTHESES = SMOOTH, TREND, OWN_ROW, ENSEMBLE

@@ -9,8 +9,8 @@ from graphreg_cli.data.target import Classes, Seeds, Target
 from graphreg_cli.runtime.arrays import Floats, Ints
 
 SLIGHT_SKEW = 1.3
-"""So much skew is left as it is. The more there is beyond it, the less is left: a long tail is a sign
-that causes multiply."""
+"""So much skew is left as it is. The more there is beyond it, the less is left: a long tail is a
+sign that causes multiply."""
 BENDS = np.logspace(-3, 9, 49)
 GRADES = "low", "middle", "high"
 

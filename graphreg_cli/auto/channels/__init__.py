@@ -38,7 +38,6 @@ CHANNELS = {
         degree.COMPANY,
         field.FIELD,
         field.GRADES,
-        field.NEARBY,
         field.LINEAR,
         field.ERRORS,
         columns.COLUMNS,

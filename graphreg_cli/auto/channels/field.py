@@ -20,9 +20,7 @@ from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.rowwise import softmax
 from graphreg_cli.solvers.diffusion import Diffusion
 
-FIELD_ALPHA, ERRORS_ALPHA, MEAN_ALPHA = 0.999, 0.95, 0.8
-FAINTEST = 1e-3
-"""Where the seeds weigh less than this share of their usual weight, a mean of them fades to 0."""
+FIELD_ALPHA, ERRORS_ALPHA = 0.999, 0.95
 RIDGE = 0.5
 VOTED_GRADES, VOTE_GAIN = 7, 1.5
 
@@ -40,18 +38,6 @@ def _harmonic(seeded: SeededGraph, given: Floats, alpha: float) -> Block:
     graph.record((solution := diffusion.solve(sources, graph.tol)).convergence)
     backend.combine(alpha, graph.times_degree(solution.x, -0.5), 1, held)
     return held
-
-
-def _mean(seeded: SeededGraph) -> Block:
-    """K(s · y) / K(s), with y shifted to be positive, as `spread` expects."""
-    shift, given = float(seeded.given.min()), seeded.given
-    sources = seeded.backend.scatter(seeded.nodes, np.c_[given - shift, given * 0 + 1])
-    sums = seeded.graph.spread(sources, MEAN_ALPHA)
-    usual = seeded.statistics.of("nearby", lambda: seeded.graph.moments(sums, seeded.shares)[0, 1])
-    least = float(FAINTEST * usual) + 1e-30
-    return seeded.backend.map_rows(
-        lambda x: (x[:, :1] + shift * x[:, 1:]) / (x[:, 1:] + least), sums
-    )
 
 
 @once
@@ -114,7 +100,6 @@ FIELD = _channel(
     lambda seeded: _harmonic(seeded, seeded.given, FIELD_ALPHA),
     family="field",
 )
-NEARBY = _channel("nearby", "the mean of the seeds a few links away", _mean, family="nearby")
 LINEAR = _channel(
     "linear",
     "a node's degrees and attributes, and its neighbours'",
