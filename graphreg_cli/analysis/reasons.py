@@ -19,7 +19,7 @@ from graphreg_cli.runtime.threads import row_ranges
 NODES_AT_ONCE = 1 << 13
 NEARNESS = (
     "region region_lift near vote hub authority links position community alike_rows"
-    " field nearby errors"
+    " field grades errors"
 ).split()
 """These channels carry the seeds' labels along links, so the links share their lead."""
 BY_MEANING = "contrast", "company", "negatives"
