@@ -16,6 +16,7 @@ __version__ = "0.2.0"
 
 __all__ = [
     "GraphClassifier",
+    "GraphRegressor",
     "GraphregError",
     "GraphregWarning",
     "InputError",
@@ -38,7 +39,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from graphreg_cli.api.diff import diff
-    from graphreg_cli.api.estimator import GraphClassifier
+    from graphreg_cli.api.estimator import GraphClassifier, GraphRegressor
     from graphreg_cli.api.functions import (
         audit,
         classify,
@@ -57,7 +58,7 @@ else:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         homes = {"GraphClassifier": "estimator", "Result": "result", "diff": "diff"}
-        homes |= {"Model": "model", "load_model": "model"}
+        homes |= {"Model": "model", "load_model": "model", "GraphRegressor": "estimator"}
         return getattr(import_module(f"graphreg_cli.api.{homes.get(name, 'functions')}"), name)
 
     def __dir__():

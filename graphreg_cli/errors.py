@@ -135,6 +135,11 @@ def clipped(text: str, longest: int = 120) -> str:
     return text if len(text) <= longest else f"{text[: half - 1]}…{text[-half:]}"
 
 
+def amount(number: float, digits: int = 3, sign: str = "") -> str:
+    """In any unit, to so many significant digits."""
+    return f"{float(f'{number:.{digits}g}'):{sign}z,.12g}"
+
+
 def shown(cell: str) -> str:
     """Text from a file, quoted, escaped and shortened for a one-line message."""
     return repr(clipped(cell, 80))

@@ -171,10 +171,26 @@ def make_payments(folder, size=500, rings=6, ring=10):
     write_labels(folder, labels, sorted(rng.choice(size, size // 4, replace=False)))
 
 
+def make_houses(folder, size=400):
+    """Made up. A price follows the house's area, its kind and the part of town."""
+    rng = np.random.default_rng(0)
+    ids, (x, y) = [f"h{row:03}" for row in range(size)], (places := rng.random((size, 2))).T
+    areas, kinds = rng.lognormal(4.4, 0.3, size).round(), rng.choice(["flat", "detached"], size)
+    logs = 0.4 * np.sin(5 * x) + 0.3 * np.cos(4 * y) + 0.25 * (kinds == "detached")
+    prices = (3000 * areas * rng.lognormal(logs, 0.1)).round(-3).astype(int)
+    nearest = np.linalg.norm(places[:, None] - places, axis=2).argsort(axis=1)[:, 1:5]
+    pairs = {(ids[min(a, b)], ids[max(a, b)]) for a in range(size) for b in nearest[a]}
+    write(folder / "edges.csv", [("source", "target"), *sorted(pairs)])
+    write_features(folder, ids, ["area", "kind"], np.c_[areas.astype(int), kinds])
+    labels = dict(zip(ids, prices.tolist(), strict=True))
+    write_labels(folder, labels, sorted(rng.choice(ids, size // 5, replace=False)))
+
+
 if __name__ == "__main__":
     make_imports(HERE)
     make_digits(HERE / "digits")
     make_spirals(HERE / "spirals")
     make_customers(HERE / "customers")
     make_payments(HERE / "payments")
+    make_houses(HERE / "houses")
     print("Made from", ", ".join(f"{name} {version(name)}" for name in PACKAGES.values()))

@@ -12,7 +12,7 @@ from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, ratio
 from graphreg_cli.solvers.leaders import TIE, Leaders
-from graphreg_cli.validation.folds import hold_out
+from graphreg_cli.validation.folds import Fold, hold_out
 from graphreg_cli.validation.quality import classes_by_node
 from graphreg_cli.validation.tuning import as_chosen
 
@@ -50,18 +50,21 @@ class Support:
         return np.where(self.judged, (1 + self.against - self.given) / 2, 0)
 
 
-def cross_check(problem: Problem, recipe: Recipe) -> Support:
-    """Hide each fold of the seeds in turn, and fit the method to the rest."""
+def audit_folds(problem: Problem, recipe: Recipe) -> list[Fold]:
     seeds, random_seed = problem.seeds, recipe.parameters.random_seed
     count = int(
         np.clip(sizes.AUDITED_UP_TO_EDGES // max(1, problem.graph.edges), FEWEST_FOLDS, MOST_FOLDS)
     )
     # A class's only seed may be a misspelling, so it is tried too if two classes would remain.
     lone_seeds = bool(np.count_nonzero(seeds.counts > 1) > 1)
-    folds = hold_out(
+    return hold_out(
         problem, random_seed, count, every_fold=True, lone_seeds=lone_seeds, like_others=False
     )
 
+
+def cross_check(problem: Problem, recipe: Recipe) -> Support:
+    """Hide each fold of the seeds in turn, and fit the method to the rest."""
+    seeds, folds = problem.seeds, audit_folds(problem, recipe)
     support: Floats = np.zeros((len(seeds), len(seeds.names)))
     judged, used = np.zeros(len(seeds), bool), None
     for done, fold in enumerate(folds, 1):

@@ -15,6 +15,8 @@ from graphreg_cli.runtime.arrays import Floats, Mask, positions, text, texts, to
 from graphreg_cli.validation.recovery import top_of
 
 _SIDES = ("old", "new")
+MOVE = 0.25
+"""A value has changed if it moved by more than this share of its interval's width."""
 
 
 @dataclass
@@ -73,6 +75,18 @@ def changed_classes(old: pa.Table, new: pa.Table) -> Changes:
     table, counts = _changed_rows(both, differs, "change")
     share = Share(len(table), len(both), "nodes are new, gone or changed")
     return Changes(table, counts, share, _moves(table))
+
+
+def changed_values(old: pa.Table, new: pa.Table) -> Changes:
+    """Any new data moves every estimate a little, so a move is measured by the old interval."""
+    both = _outer_join(old, new)
+    names = "old_value", "new_value", "old_low", "old_high"
+    before, after, low, high = (_numbers(both, name, np.nan) for name in names)
+    moved = np.abs(after - before) > MOVE * (high - low)
+    table, counts = _changed_rows(both, moved | (np.isnan(before) != np.isnan(after)), "change")
+    return Changes(
+        table, counts, Share(len(table), len(both), "nodes are new, gone or changed"), []
+    )
 
 
 def _left_its_cluster(both: pa.Table) -> Mask:
@@ -196,4 +210,8 @@ def _differs(both: pa.Table, name: str) -> Mask:
 
 def _ranks(both: pa.Table, side: str) -> Floats:
     """A node that has no rank gets infinity."""
-    return to_numpy(pc.coalesce(both[f"{side}_rank"], to_arrow(np.array([np.inf]))[0]))
+    return _numbers(both, f"{side}_rank", np.inf)
+
+
+def _numbers(both: pa.Table, name: str, blank: float) -> Floats:
+    return to_numpy(pc.coalesce(both[name], to_arrow(np.array([blank]))[0]))

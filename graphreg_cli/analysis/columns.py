@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from graphreg_cli.analysis.ties import Links
 from graphreg_cli.data.attributes import Column
-from graphreg_cli.errors import clipped, shown
+from graphreg_cli.errors import amount, clipped, shown
 from graphreg_cli.fitting.fit import ColumnPart
 from graphreg_cli.runtime.arrays import Floats, Ints, ratio, to_arrow
 
@@ -153,4 +153,4 @@ def _spelt(column: Column, values: Floats, digits: int = 12) -> list[str]:
     before, _, after = column.convention[1:].lstrip("-−–(▲△▼▽").partition("#")
     # A unit is kept without its spaces and its plural.
     after = " " * after[:1].isalpha() + after + "s" * (after in PERIODS)
-    return [f"{before}{float(f'{v:.{digits}g}'):,.12g}{after}" for v in values.tolist()]
+    return [f"{before}{amount(v, digits)}{after}" for v in values.tolist()]

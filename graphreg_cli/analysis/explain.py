@@ -30,6 +30,11 @@ class SeedShare:
 
 
 @dataclass(frozen=True)
+class SeedValue(SeedShare):
+    number: float
+
+
+@dataclass(frozen=True)
 class OtherSeeds:
     count: int
     share: float | None

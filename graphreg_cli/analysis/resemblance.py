@@ -39,7 +39,9 @@ def resemblance(graph: PreparedGraph, fit: Fit | None, nodes: Ints, others: Ints
 def _aspects(graph: PreparedGraph, fit: Fit | None, nodes: Ints) -> Iterator[tuple[float, Floats]]:
     """Each has a weight, and a row a node."""
     dataset, gather = graph.dataset, graph.backend.gather
-    if fit:
+    if fit and fit.problem.seeds.values is not None:
+        yield 1, fit.problem.target.logits(fit.scores[nodes])
+    elif fit:
         yield 1, np.sqrt(class_support(fit, nodes))
     if graph.problem.graph.edges:
         place = gather(axes(graph), nodes)

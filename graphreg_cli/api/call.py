@@ -106,10 +106,10 @@ class Call(Generic[Own]):
         spellings = {"node": ids, "seed": ids} | dict.fromkeys(class_columns, self.classes)
 
         def column(name: str, cells: pa.ChunkedArray) -> Any:
-            if name in spellings:
-                return restored(cells, spellings[name])
             if cells.type == pa.float64():
                 return cells.to_numpy()
+            if name in spellings:
+                return restored(cells, spellings[name])
             return (cells.cast(pa.string()) if name == "status" else cells).to_pandas()
 
         return pd.DataFrame({name: column(name, table[name]) for name in table.column_names})

@@ -16,7 +16,7 @@ class Result:
     summary: dict[str, Any]
     """The command's JSON summary, less `output`. Ids and classes in it are text."""
     model: Any = None
-    """From `classify` and `rank`: the `Model`, to save or to apply to other data."""
+    """From `classify`, `rank` and `regress`: the `Model`, to save or to apply to other data."""
 
     def __init__(
         self, frame: pd.DataFrame, summary: dict[str, Any], page: Callable[[], str] | None = None
@@ -28,9 +28,11 @@ class Result:
         return self._frame.copy()
 
     def report(self, path: str | os.PathLike[str]) -> None:
-        """Write the page of `--report`, for a result of `classify`, `rank` or `evaluate`."""
+        """Write the page of `--report`, after `classify`, `rank`, `regress` or `evaluate`."""
         if not self._page:
-            raise UsageError("only a fresh result of classify, rank or evaluate has a report")
+            raise UsageError(
+                "only a fresh result of classify, rank, regress or evaluate has a report"
+            )
         with Outputs({"path": os.fsdecode(path)}, []) as outputs:
             with outputs["path"].open() as file:
                 file.write(self._page().encode())

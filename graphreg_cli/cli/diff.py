@@ -18,12 +18,13 @@ MOST_MOVES = 20
 
 @command(DiffOptions, *TABLE, JSON, arguments=("old", "new"))
 def diff(console: Console, options: DiffOptions, files: Compared, **flags: Any) -> None:
-    """Show what changed between two results of classify, rank or cluster.
+    """Show what changed between two results of classify, rank, regress or cluster.
 
     OLD and NEW may be in any format that graphreg writes, and one may be - for stdin. The result
     has a row for each node that is new, gone or changed, with its old and new values. The changed
     share is those nodes' share of all that are in either file. For rankings it is the share of
-    the top that was replaced. --json prints the counts, and the rows then go only to -o FILE.
+    the top that was replaced. A value has changed if it moved by over a quarter of its old
+    interval. --json prints the counts, and the rows then go only to -o FILE.
 
     Examples:
       graphreg diff yesterday.csv today.csv
@@ -41,7 +42,7 @@ def diff(console: Console, options: DiffOptions, files: Compared, **flags: Any) 
         found = interruptible(lambda: job(files, options, console))
         if not (flags["as_json"] and flags["output"] == "-"):
             writer.table.check_table(found.changes.table)
-            writer.finish(found.changes.table, False, {})
+            writer.finish(found.changes.table, found.new.kind == "regression", {})
     if flags["as_json"]:
         write_json(summarise(found.as_summary(), console), Destination("-"))
     console.recap(_recap(found))

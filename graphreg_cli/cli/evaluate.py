@@ -15,7 +15,9 @@ from graphreg_cli.options.jobs import EvaluateOptions
 
 if TYPE_CHECKING:
     from graphreg_cli.jobs.compare_rankings import RankingEvaluation
+    from graphreg_cli.jobs.compare_values import ValueEvaluation
     from graphreg_cli.jobs.evaluate import Evaluation
+    from graphreg_cli.jobs.trials import Design
     from graphreg_cli.validation.quality import ClassMeasures, Measures
 
 WIDEST_CONFUSION = 15
@@ -29,6 +31,7 @@ def evaluate(
 
     By default each fifth of the seeds is hidden in turn. A node left unlabelled counts as wrong.
     Given EDGES and --features, it also tests each alone, and says whether each is worth keeping.
+    Numbers are judged by R², the mean absolute error, and how many lie in their intervals.
     With --seeds it compares ways of ranking, by how many hidden seeds come back near the top.
 
     Examples:
@@ -41,23 +44,38 @@ def evaluate(
     from graphreg_cli.io.writers.summary import summarise
     from graphreg_cli.jobs.evaluate import evaluate as job
 
-    sections: Any = _sections if inputs.seeds is None else _ranking_sections
     with Outputs({"stdout": STANDARD_STREAM, "--report": report}, inputs.paths) as outputs:
         loaded, evaluation = answered(job, options, inputs, console)
+        sections: Any = _sections if loaded.target.seeds.values is None else _value_sections
+        sections = sections if inputs.seeds is None else _ranking_sections
         if page := outputs.get("--report"):
             write_report(evaluation, loaded.readings, page, console)
         summary = summarise(loaded.sections(evaluation.as_summary()), console)
         show(json.dumps(summary, indent=2) if as_json else "\n\n".join(sections(evaluation)))
         outputs.publish()
+    if sections is _value_sections:  # The hints say how to make the numbers classes.
+        console.recap([])
+
+
+def _tested(design: "Design") -> str:
+    if not design.folds:
+        return f"Tested on {design.tested:,} true labels, with {design.seeds:,} seeds"
+    seeds = f"{design.tested:,} of the {design.seeds:,} seeds"
+    return f"Tested on {seeds}, hidden in {design.folds} folds"
+
+
+def _value_sections(evaluation: "ValueEvaluation") -> Iterator[str]:
+    yield _tested(evaluation.design)
+    yield aligned(evaluation.cells())
+    coverage = evaluation.best.recipe.parameters.coverage
+    yield "\n".join(
+        [f"Intervals should hold {100 * coverage:g}% of the values.", *evaluation.verdicts]
+    )
 
 
 def _sections(evaluation: "Evaluation") -> Iterator[str]:
     design, best = evaluation.design, evaluation.best
-    if design.folds:
-        seeds = f"{design.tested:,} of the {design.seeds:,} seeds"
-        yield f"Tested on {seeds}, hidden in {design.folds} folds"
-    else:
-        yield f"Tested on {design.tested:,} true labels, with {design.seeds:,} seeds"
+    yield _tested(design)
     if sources := evaluation.sources:
         yield aligned(_comparison("auto, from", sources.measures, design.multi_label))
         yield "\n".join(sources.verdicts)

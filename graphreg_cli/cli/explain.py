@@ -11,7 +11,7 @@ from graphreg_cli.cli.console import Console, show
 from graphreg_cli.cli.flags import PATH, Flag
 from graphreg_cli.cli.running import answered, interruptible
 from graphreg_cli.cli.tables import aligned, percent
-from graphreg_cli.errors import UsageError, escaped
+from graphreg_cli.errors import UsageError, amount, escaped
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.jobs import ExplainOptions
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from graphreg_cli.analysis.ties import Ties
     from graphreg_cli.jobs.explain import NodeAccount
 
-LONGEST_PATH = 9
+LONGEST_PATH, DIGITS = 9, 6
 
 
 NODE_FILE = Flag(
@@ -35,9 +35,9 @@ NODE_FILE = Flag(
 def explain(
     console: Console, options: ExplainOptions, given: Any, node_file: str | None, as_json: bool
 ) -> None:
-    """Show which seeds, paths, columns and words gave a node its label, or its rank.
+    """Show which seeds, paths, columns and words gave a node its label, rank or value.
 
-    Give it the options that you gave classify or rank, or else a saved model before the EDGES.
+    Give it the options of your classify, rank or regress, or else a saved model before the EDGES.
 
     Examples:
       graphreg explain edges.tsv --labels seeds.csv --node scipy.stats
@@ -68,10 +68,9 @@ def explain(
 
 
 def _sections(account: "NodeAccount") -> Iterator[str]:
-    from graphreg_cli.analysis.columns import listed
-
     lines, is_blend = [f"{account.node}: {_verdict(account)}"], bool(account.channels)
-    if account.status.name != "candidate" and (account.status.name != "predicted" or is_blend):
+    has_why = is_blend and not account.is_number
+    if account.status.name != "candidate" and (account.status.name != "predicted" or has_why):
         lines.append(f"Why: {account.reason}.")
     lines += (f"Reason {place}: {words}" for place, words in enumerate(account.reasons, 1))
     if account.approximate and not is_blend:
@@ -84,21 +83,27 @@ def _sections(account: "NodeAccount") -> Iterator[str]:
     if is_blend:
         best, second = account.classes[0], account.classes[-1]
         whole, rows = "the score", [(c.name, c.lead, c.meaning) for c in account.channels]
-        if not account.is_ranked:
+        has_odds = not (account.is_ranked or account.is_number)
+        if account.is_number:
+            value, usual = account.answer["value"], account.answer["usual"]
+            whole = f"the value, beside the usual {amount(usual, DIGITS)}"
+            rows.append(("total", value - usual, f"which gives {amount(value, DIGITS)}"))
+        elif has_odds:
             whole = f"the log-odds of {best.class_} against {second.class_}"
             scores = (
                 f"which gives {best.class_} {best.score:.4g} and {second.class_} {second.score:.4g}"
             )
             rows.append(("total", sum(channel.lead for channel in account.channels), scores))
-        if columns := [(c.title, c.lead, c.detail) for c in listed(account.columns)]:
-            yield _listing(f"Columns: what each adds to {whole}", columns)
+        if columns := [(c.title, c.lead, c.detail) for c in account.listed_columns]:
+            yield _listing(f"Columns: what each adds to {whole}", columns, account)
         note = "\n  (each +0.7 doubles the odds, and each -0.7 halves them)"
-        yield _listing(f"Channels: their parts in {whole}", rows) + note * (not account.is_ranked)
+        yield _listing(f"Channels: their parts in {whole}", rows, account) + note * has_odds
     if account.relations:
         yield _relations(account.relations)
+    is_lone = account.is_ranked or account.is_number
     for side in account.classes if account.paths else ():
         closest = f"The closest seeds of {side.class_}" * is_blend
-        yield _seeds(side, "The seeds that spread most to it" if account.is_ranked else closest)
+        yield _seeds(side, "The seeds that spread most to it" if is_lone else closest)
     if is_blend and account.approximate:
         yield f"Approximate: {account.approximate}."
 
@@ -107,6 +112,12 @@ def _verdict(account: "NodeAccount") -> str:
     answer, facts = account.answer, [status := account.status.name]
     if account.is_ranked:
         return "rank {rank:,}, score {score:.4g}".format(**answer) if answer["rank"] else status
+    if account.is_number:
+        if answer["value"] is None:
+            return f"no value ({status})"
+        digits = 15 if status == "seed" else DIGITS
+        value, low, high = (amount(answer[name], digits) for name in ("value", "low", "high"))
+        return f"{value} ({status}{f', from {low} to {high}' * (status != 'seed')})"
     if status in ("predicted", "uncertain"):
         facts.append(f"confidence {answer['confidence']:.2f}")
     if answer["runner_up"] and status != "tie":
@@ -119,7 +130,7 @@ def _seeds(side: "ClassShares", heading: str = "") -> str:
     heading = escaped(heading or f"{side.class_}: score {side.score:.4g}")
     if not side.seeds:
         return heading + none
-    rows = [["seed", "share"], *([seed.node, percent(seed.share)] for seed in side.seeds)]
+    rows = [["seed", "share"], *([_named(seed), percent(seed.share)] for seed in side.seeds)]
     paths = ["strongest path", *map(_path, side.seeds)]
     if count := side.other_seeds.count:
         rows.append([f"({count:,} more)", percent(side.other_seeds.share)])
@@ -127,6 +138,10 @@ def _seeds(side: "ClassShares", heading: str = "") -> str:
     # A path stays out of the table, which would cut it short.
     lines = zip(aligned(rows).split("\n"), paths, strict=True)
     return "\n".join([heading, *(f"  {cells}  {path}".rstrip() for cells, path in lines)])
+
+
+def _named(seed: "SeedShare") -> str:
+    return f"{seed.node} = {amount(seed.number, DIGITS)}" if hasattr(seed, "number") else seed.node
 
 
 def _relations(relations: "Sequence[Ties]") -> str:
@@ -152,7 +167,7 @@ def _path(seed: "SeedShare") -> str:
     return escaped(route(path, arrows))
 
 
-def _listing(heading: str, rows: list[tuple[str, float, str]]) -> str:
-    table = aligned([name, f"{lead:+z.2f}"] for name, lead, _ in rows).split("\n")
+def _listing(heading: str, rows: list[tuple[str, float, str]], account: "NodeAccount") -> str:
+    table = aligned([name, account.signed(lead)] for name, lead, _ in rows).split("\n")
     lines = (f"  {cells}  {row[2]}".rstrip() for cells, row in zip(table, rows, strict=True))
     return "\n".join(map(escaped, [heading, *lines]))

@@ -190,6 +190,7 @@ def _about_seeds(labels: Facts, via: int) -> Section:
     counts = [f"{name} ({count:,})" for name, count in labels["by_class"].items()]
     return {
         "Seeds": f"{labels['seeds']:,} in {len(counts):,} classes",
+        "Numbers": "numbers" in labels and f"{_spread(labels['numbers'])}; the classes are thirds",
         "Classes": first_few(counts, 12),
         "Coverage": f"{labels['coverage']:.1%} of nodes are in a component that has a seed",
         "Agreement": _agreement(labels, via)

@@ -20,10 +20,7 @@ from graphreg_cli.options.running import OUTPUT
 
 if TYPE_CHECKING:
     from graphreg_cli.io.writers.atomic import Destination
-    from graphreg_cli.jobs.compare_rankings import RankingEvaluation
-    from graphreg_cli.jobs.evaluate import Evaluation
-    from graphreg_cli.model.classification import Classification
-    from graphreg_cli.model.ranking import Ranking
+    from graphreg_cli.report.page import Subject
 
 REPORT = Flag(
     "--report",
@@ -35,7 +32,7 @@ REPORT = Flag(
 
 
 def write_report(
-    subject: "Classification | Evaluation | Ranking | RankingEvaluation",
+    subject: "Subject",
     inputs: Sequence[Reading],
     destination: "Destination",
     console: Console,

@@ -36,7 +36,7 @@ suggest = _table_command(
 
     The result has a row for each, in the order chosen: node, predicted, confidence, gain, reason,
     an empty label, and its cells in the features. Fill in the labels, and give the file as a
-    further --labels.
+    further --labels. For numbers, low and high stand in place of the confidence.
 
     Examples:
       graphreg suggest edges.tsv --labels seeds.csv -n 10
@@ -51,7 +51,7 @@ audit = _table_command(
     help="""Find the given labels that look wrong.
 
     Each seed is hidden, and predicted from the others. The result has a row for each label, the
-    most suspect first: node, label, likelier, suspicion, status.
+    most suspect first: node, label, likelier, suspicion, status. Numbers also get low and high.
 
     Examples:
       graphreg audit edges.tsv --labels seeds.csv -n 20

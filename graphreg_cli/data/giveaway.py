@@ -18,9 +18,9 @@ MOST_CHANGES = 0.1
 
 def report_giveaways(dataset: Dataset, target: Target, journal: Journal) -> None:
     """Sort the seeds by each column, and count how often the class changes from one to the next."""
-    if not dataset.attributes or target.multi_label:
+    if not dataset.attributes or target.multi_label or not target.seeds:
         return
-    seeds = target.seeds
+    seeds, are_numbers = target.graded().seeds, target.seeds.values is not None
     if isinstance(target, Members):  # about as many other rows stand for a second class
         others = np.setdiff1d(dataset.attributes.nodes, seeds.nodes)
         others = others[dataset.graph.id_order(others)]
@@ -31,14 +31,15 @@ def report_giveaways(dataset: Dataset, target: Target, journal: Journal) -> None
     rows, classes = rows[rows >= 0], seeds.classes[order[rows >= 0]]
     columns = [column for column in dataset.attributes.columns if column.kind != "vector"]
     # Points often fall into clusters that one coordinate tells apart, and that is no fault.
-    measured = not dataset.is_point_cloud
+    measured = are_numbers or not dataset.is_point_cloud
     found = [shown(c.name) for c in columns if _gives_away(c, rows, classes, measured)]
     if found and len(found) <= max(1, len(columns) // 2):
+        label = "number" if are_numbers else "class"
         journal.warn(
             "giveaway-column",
-            f"the class of nearly every seed can be read off {' and off '.join(found[:3])} alone;"
-            " if such a column is filled in only once the class is known, the result is not to be"
-            f" trusted: add --ignore-column {found[0]}",
+            f"the {label} of nearly every seed can be read off {' and off '.join(found[:3])} alone;"
+            f" if such a column is filled in only once the {label} is known, the result is not to"
+            f" be trusted: add --ignore-column {found[0]}",
         )
 
 

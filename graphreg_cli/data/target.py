@@ -39,6 +39,12 @@ class Seeds:
         return np.bincount(self.classes, minlength=len(self.names))
 
     @property
+    def numbers(self) -> Floats:
+        """The `values`, where they are known to be there."""
+        assert self.values is not None
+        return self.values
+
+    @property
     def node_count(self) -> int:
         return len(np.unique(self.nodes))
 

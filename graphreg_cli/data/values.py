@@ -82,18 +82,15 @@ class Values(Target):
 
     @classmethod
     def of(cls, seeds: Seeds) -> Self:
-        assert seeds.values is not None
-        return cls(seeds, warp=Warp.fit(seeds.values))
+        return cls(seeds, warp=Warp.fit(seeds.numbers))
 
     @property
     def numbers(self) -> Floats:
         """The seeds' own."""
-        assert self.seeds.values is not None
-        return self.seeds.values
+        return self.seeds.numbers
 
     def entries(self, seeds: Seeds) -> Floats:
-        assert seeds.values is not None
-        return self.warp.scores(seeds.values)
+        return self.warp.scores(seeds.numbers)
 
     def graded(self) -> Classes:
         """With the numbers in about equal classes, for the steps that need those."""

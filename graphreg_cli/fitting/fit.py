@@ -10,6 +10,7 @@ import numpy as np
 from graphreg_cli.data.attributes import Column
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.encoding.table import Encoder
+from graphreg_cli.errors import amount
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask
 from graphreg_cli.runtime.far import fetched
@@ -115,7 +116,7 @@ class ErrorEstimate:
 
     def in_words(self) -> str:
         own, theirs = (
-            f"mean absolute error {float(f'{x:.3g}'):,.12g}" for x in (self.mae, self.baseline_mae)
+            f"mean absolute error {amount(x or 0)}" for x in (self.mae, self.baseline_mae)
         )
         if self.interval:
             low, high = self.interval

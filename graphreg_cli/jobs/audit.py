@@ -1,28 +1,45 @@
 """Rank the given labels by how strongly the other seeds contradict them."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 
-from graphreg_cli.analysis.audit import cross_check
+from graphreg_cli.analysis.audit import audit_folds, cross_check
 from graphreg_cli.analysis.order import alphabetical
+from graphreg_cli.data.values import Values
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.answer import TableAnswer
+from graphreg_cli.jobs.trials import estimates
 from graphreg_cli.model.prediction import describe_method
 from graphreg_cli.options.jobs import AuditOptions
-from graphreg_cli.runtime.arrays import texts, to_arrow
+from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.runtime.arrays import Floats, Mask, texts, to_arrow, with_blanks
 from graphreg_cli.runtime.journal import Journal
 
 STATUSES = ("contradicted", "supported", "unjudged")
 DIGITS = 4
 
 
+class Misses(NamedTuple):
+    """As `Support`, for numbers. A label outside its interval is contradicted."""
+
+    numbers: Floats
+    judged: Mask
+    contradicted: Mask
+    suspicion: Floats
+    folds: int
+    settings: None = None
+
+
 def audit(loaded: Loaded, options: AuditOptions, journal: Journal) -> TableAnswer:
     """A row for each given label, or for the `n` most suspect."""
+    options.check_for(are_numbers := isinstance(loaded.target, Values))
     with journal.stage("solve"):
         problem = Problem.in_process(loaded.dataset, loaded.target, journal)
-        graph, seeds = problem.graph, problem.seeds
-        support = cross_check(problem, options.answering_all)
+        graph, seeds, recipe = problem.graph, problem.seeds, options.answering_all
+        support = _misses(problem, recipe) if are_numbers else cross_check(problem, recipe)
     if not support.judged.any():
         journal.warn(
             "nothing-judged",
@@ -33,12 +50,19 @@ def audit(loaded: Loaded, options: AuditOptions, journal: Journal) -> TableAnswe
     ids, suspicion = graph.ids.take(to_arrow(seeds.nodes)), support.suspicion.round(DIGITS)
     status = np.select([support.contradicted, support.judged], [0, 1], 2)
     order = np.lexsort((seeds.classes, alphabetical(ids), -suspicion, status))[: options.n]
-    names = texts([*seeds.names, ""])
-    likelier = np.where(support.contradicted, support.rival, len(seeds.names))
+    if isinstance(support, Misses):
+        numbers = map(with_blanks, (seeds.numbers, *support.numbers))
+        own = dict(zip(("label", "likelier", "low", "high"), numbers, strict=True))
+    else:
+        names = texts([*seeds.names, ""])
+        likelier = np.where(support.contradicted, support.rival, len(seeds.names))
+        own = {
+            "label": names.take(to_arrow(seeds.classes)),
+            "likelier": names.take(to_arrow(likelier)),
+        }
     columns = {
         "node": ids,
-        "label": names.take(to_arrow(seeds.classes)),
-        "likelier": names.take(to_arrow(likelier)),
+        **own,
         "suspicion": to_arrow(suspicion),
         "status": texts(STATUSES).take(to_arrow(status)),
     }
@@ -48,4 +72,21 @@ def audit(loaded: Loaded, options: AuditOptions, journal: Journal) -> TableAnswe
         "audit": {"labels": len(seeds), "folds": support.folds, **counts},
     }
     recap = "Labels: " + ", ".join(f"{count:,} {status}" for status, count in counts.items())
-    return TableAnswer(pa.table(columns).take(to_arrow(order)), recap, sections)
+    if are_numbers:
+        recap += f"; chance alone puts {1 - recipe.parameters.coverage:.0%} outside their intervals"
+    return TableAnswer(pa.table(columns).take(to_arrow(order)), recap, sections, are_numbers)
+
+
+def _misses(problem: Problem, recipe: Recipe) -> Misses:
+    """Among positive numbers, a half is as odd as a double."""
+    numbers, folds = np.full((3, len(problem.seeds)), np.nan), audit_folds(problem, recipe)
+    if folds:
+        numbers[:, np.hstack([f.positions for f in folds])] = estimates(problem, recipe, folds)
+    rows = np.vstack([problem.seeds.numbers, numbers])
+    least = rows[0].min()
+    given, value, low, high = (
+        np.log(rows.clip(least / 10)) if least > 0 else problem.target.logits(rows)
+    )
+    miss, room = np.abs(given - value), np.where(given < value, value - low, high - value)
+    suspicion = np.nan_to_num(miss / (miss + room + 1e-12))
+    return Misses(numbers, ~np.isnan(value), suspicion > 0.5, suspicion, len(folds))

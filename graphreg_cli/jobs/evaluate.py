@@ -4,25 +4,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.labels import Labels, match_labels
 from graphreg_cli.data.target import Members, Seeds, Target
+from graphreg_cli.data.values import Values
 from graphreg_cli.errors import InputError, NotConvergedError, shown
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.compare_rankings import RankingEvaluation, compare_rankings
+from graphreg_cli.jobs.compare_values import ValueEvaluation, compare_values
 from graphreg_cli.jobs.sources import Worth, attributes_alone, edges_alone
-from graphreg_cli.jobs.trials import Predictor, predictor
+from graphreg_cli.jobs.trials import Design, Predictor, predictor
 from graphreg_cli.options.jobs import FOLDS, EvaluateOptions
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Ints, positions, texts
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.validation.folds import ENOUGH_HIDDEN, Fold, hold_out, shuffled
-from graphreg_cli.validation.intervals import Interval, from_seeds, wilson
 from graphreg_cli.validation.quality import (
     CurvePoint,
     Measures,
@@ -36,21 +37,6 @@ from graphreg_cli.validation.trade_offs import TradeOffs
 BASELINE = "majority"
 CURVE = (0.25, 0.5)
 """The shares of the training seeds, short of all, on the learning curve."""
-
-
-@dataclass(frozen=True)
-class Design:
-    mode: Literal["truth", "cross-validation"]
-    folds: int | None
-    """None with a truth file."""
-    seeds: int
-    tested: int
-    multi_label: bool
-    random_seed: int
-
-    @property
-    def interval(self) -> Interval:
-        return from_seeds if self.folds else wilson
 
 
 @dataclass(frozen=True)
@@ -114,7 +100,7 @@ class Evaluation:
 
 def evaluate(
     loaded: Loaded, options: EvaluateOptions, journal: Journal
-) -> Evaluation | RankingEvaluation:
+) -> Evaluation | RankingEvaluation | ValueEvaluation:
     """Test on the truth if it is given, and otherwise by cross-validation on the seeds."""
     with journal.stage("solve"):
         problem = Problem.in_process(loaded.dataset, loaded.target, journal)
@@ -135,13 +121,15 @@ def evaluate(
             problem.target.multi_label,
             random_seed,
         )
-        return _compared(problem, options, folds, design, journal)
+        compare = compare_values if isinstance(loaded.target, Values) else _compared
+        return compare(problem, options, folds, design, journal)
 
 
 def _compared(
     problem: Problem, options: EvaluateOptions, folds: list[Fold], design: Design, journal: Journal
 ) -> Evaluation:
     recipes = {recipe.method: recipe for recipe in options.recipes(problem.graph.directed)}
+    next(iter(recipes.values())).check_for(numbers=False)
     # The curve shows a trend, so it needs only enough folds for a steady figure.
     tested = np.cumsum([len(fold.hidden) for fold in folds])
     enough = 1 + int(np.searchsorted(tested, ENOUGH_HIDDEN // 2))
@@ -201,6 +189,8 @@ def _unshown_truth(graph: Relation, target: Target, truth: Labels, journal: Jour
     known = known.subset((known.nodes < graph.size) & ~np.isin(known.nodes, seeds.nodes))
     if not len(known):
         raise truth.error("it labels only seeds", "leave --truth out, to cross-validate on them")
+    if truth.are_numbers:
+        return known
     counted = zip(known.names, known.counts, strict=True)
     unseeded = [name for name, count in counted if count and name not in seeds.names]
     if unseeded:

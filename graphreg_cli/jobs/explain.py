@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.analysis.columns import ColumnLead, listed
-from graphreg_cli.analysis.explain import ChannelLead, ClassShares, Explainer
+from graphreg_cli.analysis.explain import ChannelLead, ClassShares, Explainer, SeedValue
 from graphreg_cli.analysis.ties import Ties, ties_of
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.data.spelling import near_matches
-from graphreg_cli.errors import InputError, UsageError, shown
+from graphreg_cli.errors import InputError, UsageError, amount, shown
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.model_file import SavedModel
 from graphreg_cli.io.readers.keys import first_ids
@@ -23,6 +23,7 @@ from graphreg_cli.jobs.saved import sections
 from graphreg_cli.model.classification import Classification
 from graphreg_cli.model.engine import Answer, fit_predict
 from graphreg_cli.model.ranking import Ranking, RankStatus
+from graphreg_cli.model.regression import Regression
 from graphreg_cli.model.verdict import Status
 from graphreg_cli.options.jobs import ExplainOptions
 from graphreg_cli.options.parameters import Recipe
@@ -31,6 +32,7 @@ from graphreg_cli.runtime.journal import Journal
 
 MINOR = 0.2
 """Evidence with less than this share of the strongest one's weight is left to the table."""
+SEED = "it is a seed, and keeps its label; audit shows whether the other seeds agree"
 UNRANKED = {
     RankStatus.seed: "it is a seed, so it is not ranked",
     RankStatus.negative: "it is listed as not belonging, so it is not ranked",
@@ -43,7 +45,7 @@ class NodeAccount:
     node: str
     status: Status | RankStatus
     answer: dict[str, Any]
-    """Its label, runner-up and confidence; or its rank and score."""
+    """Its label, runner-up and confidence; or its rank and score; or its value and interval."""
     reason: str
     approximate: str | None = None
     classes: Sequence[ClassShares] = ()
@@ -59,18 +61,29 @@ class NodeAccount:
     def is_ranked(self) -> bool:
         return isinstance(self.status, RankStatus)
 
+    @property
+    def is_number(self) -> bool:
+        return "value" in self.answer
+
+    @property
+    def listed_columns(self) -> Sequence[ColumnLead]:
+        return self.columns if self.is_number else listed(self.columns)
+
+    def signed(self, lead: float) -> str:
+        return amount(lead, sign="+") if self.is_number else f"{lead:+z.2f}"
+
     def as_summary(self) -> dict[str, Any]:
         summary = {"node": self.node} | self.answer | vars(self)
         del summary["answer"]
-        if self.is_ranked:
+        if self.is_ranked or self.is_number:
             summary["nearest"] = next(iter(summary.pop("classes")), None) if self.paths else None
         return summary
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """A row for each seed that is shown, or else one without a seed."""
         columns = (
-            f"{c.title} {c.lead:+.2f}" + f" ({c.listed_terms})" * bool(c.terms)
-            for c in listed(self.columns)
+            f"{c.title} {self.signed(c.lead)}" + f" ({c.listed_terms})" * bool(c.terms)
+            for c in self.listed_columns
         )
         own = self.as_summary() | {"status": self.status.name, "columns": "; ".join(columns)}
         if not self.classes:
@@ -95,9 +108,10 @@ class Explanation:
         )
         if isinstance(self.result, Ranking):
             names = "node rank score status reason seed share path"
-        types = dict.fromkeys(("score", "share", "contribution"), pa.float64()) | {
-            "rank": pa.int64()
-        }
+        if isinstance(self.result, Regression):
+            names = "node value low high status reason seed number share path columns"
+        numbers = "score share contribution value low high number".split()
+        types = dict.fromkeys(numbers, pa.float64()) | {"rank": pa.int64()}
         schema = pa.schema((name, types.get(name, pa.large_string())) for name in names.split())
         return pa.Table.from_pylist([row for node in self.nodes for row in node.rows()], schema)
 
@@ -167,6 +181,8 @@ def _account(
     problem, names = result.problem, result.problem.seeds.names
     name, status = problem.graph.ids[node].as_py(), result.status_of(node)
     answer: dict[str, Any]
+    if isinstance(result, Regression):
+        return _value_account(result, explainer, node, top, reasons)
     if isinstance(result, Ranking):
         answer = {"rank": int(result.ranks[node]) or None, "score": float(result.scores[node])}
         if status != RankStatus.candidate:
@@ -203,6 +219,45 @@ def _account(
     )
 
 
+def _value_account(
+    result: Regression, explainer: Explainer, node: int, top: int, reasons: list[str]
+) -> NodeAccount:
+    """The parts are put in the user's unit, so that they add up to the value less the usual one."""
+    problem, target = result.problem, result.problem.target
+    name, status = problem.graph.ids[node].as_py(), result.status_of(node)
+    numbers = [None if np.isnan(x) else x for x in result.numbers[:, node].tolist()]
+    answer = dict(zip(("value", "low", "high"), numbers, strict=True))
+    if status != Status.predicted:
+        why = [SEED] if status == Status.seed else _why_unreachable(result, node)
+        return NodeAccount(name, status, answer, "; ".join(why))
+    channels, columns = explainer.leads(node, np.zeros(1, int), top)
+    value, lead = float(result.fit.scores[node, 0]), sum(channel.lead for channel in channels)
+    answer["usual"] = usual = float(target.scores(np.zeros(1))[0])
+    unit = (value - usual) / (lead or 1)
+    found = replace(explainer.attribute(node), scores=np.array([value]))
+    side = explainer.by_class(node, found, 0, top)
+    given = dict(zip(problem.seeds.nodes.tolist(), problem.seeds.numbers.tolist(), strict=True))
+    at = problem.graph.find(texts(seed.node for seed in side.seeds))
+    seeds = [
+        SeedValue(seed.node, seed.share, None, seed.path, seed.directions, given[own])
+        for seed, own in zip(side.seeds, at, strict=True)
+    ]
+    paths: Any = "edges" if problem.dataset.has_edges else "alike rows"
+    return NodeAccount(
+        name,
+        status,
+        answer,
+        "; ".join(reasons),
+        found.caveat,
+        [replace(side, seeds=[*seeds], other_seeds=replace(side.other_seeds, contribution=None))],
+        [replace(channel, lead=unit * channel.lead) for channel in channels],
+        [replace(column, lead=unit * column.lead, terms=[]) for column in listed(columns)],
+        paths if explainer.has_path[node] else None,
+        ties_of(problem, node, [0]),
+        reasons,
+    )
+
+
 def _ranked(scores: Floats, classes: Ints) -> Ints:
     """These classes from best to worst, and in their own order if they tie."""
     relative = scores[classes] / (np.abs(scores[classes]).max(initial=0) or 1)
@@ -221,7 +276,7 @@ def _why(
     result: Classification, node: int, status: Status, names: list[str], channels: list[ChannelLead]
 ) -> str:
     if status == Status.seed:
-        return "it is a seed, and keeps its label; audit shows whether the other seeds agree"
+        return SEED
     if status == Status.tie:
         return f"{' and '.join(names)} have equal scores; one more seed nearby would decide"
     bound = result.fit.bound
@@ -236,7 +291,7 @@ def _why(
     return f"{names[0]} has the best score, but its confidence is below --min-confidence"
 
 
-def _why_unreachable(result: Classification, node: int) -> Iterator[str]:
+def _why_unreachable(result: Answer, node: int) -> Iterator[str]:
     problem, backend = result.problem, result.problem.backend
     components, ties = backend.components(), ties_of(problem, node, [])
     if left_out := [shown(tie.relation) for tie in ties if tie.nodes and not tie.weight]:

@@ -17,7 +17,8 @@ from graphreg_cli.validation.quality import classes_by_node
 
 def inspect(loaded: Loaded, options: InspectOptions, journal: Journal) -> dict[str, Any]:
     """The facts, under the keys that `inspect --json` prints."""
-    dataset, seeds = loaded.dataset, loaded.target.seeds
+    dataset, values = loaded.dataset, loaded.target.seeds.values
+    seeds = loaded.target.graded().seeds if loaded.target.seeds else loaded.target.seeds
     with journal.stage("inspect"):
         graph = local(dataset.graph)
         leaving, entering = _degrees(graph)[:, graph.via :]
@@ -30,6 +31,7 @@ def inspect(loaded: Loaded, options: InspectOptions, journal: Journal) -> dict[s
                 "by_class": dict(zip(seeds.names, seeds.counts.tolist(), strict=True)),
                 "coverage": np.isin(component[graph.via :], component[seeds.nodes]).mean(),
             } | _agreement(graph, seeds)
+            labels |= {} if values is None else {"numbers": _spread(values)}
         return dataset.as_summary() | {
             "weights": _spread(graph.weights.data),
             "degrees": {kind: _spread(values) for kind, values in degrees.items()},

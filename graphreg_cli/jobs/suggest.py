@@ -8,16 +8,17 @@ import pyarrow as pa
 from graphreg_cli.analysis.suggest import Pick, choose
 from graphreg_cli.data.content import content
 from graphreg_cli.data.target import Classes
+from graphreg_cli.data.values import Values
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.answer import TableAnswer
 from graphreg_cli.jobs.explain import no_links
 from graphreg_cli.model.classification import Classification
-from graphreg_cli.model.engine import label_nodes
+from graphreg_cli.model.engine import Answer, fit_predict
 from graphreg_cli.model.prediction import describe_method
-from graphreg_cli.model.verdict import Status
+from graphreg_cli.model.regression import Regression
 from graphreg_cli.options.jobs import SuggestOptions
-from graphreg_cli.runtime.arrays import texts, to_arrow
+from graphreg_cli.runtime.arrays import Floats, texts, to_arrow, with_blanks
 from graphreg_cli.runtime.journal import Journal
 
 CLOSE = 0.5
@@ -26,14 +27,22 @@ CLOSE = 0.5
 
 def suggest(loaded: Loaded, options: SuggestOptions, journal: Journal) -> TableAnswer:
     """Until two classes have a seed there is nothing to fit, and the graph alone decides."""
+    target, count, seeds = loaded.target, options.n, loaded.target.seeds
+    options.check_for(are_numbers := isinstance(target, Values))
     with journal.stage("solve"):
         # Only the best guess matters here: neither abstaining nor further classes.
-        problem = Problem.in_process(
-            loaded.dataset, Classes(loaded.target.seeds, loaded.target.priors), journal
-        )
-        graph, seeds, count = problem.graph, problem.seeds, options.n
-        result = label_nodes(options.answering_all, problem) if len(seeds.names) > 1 else None
-    confidence = result.verdict.confidence.values if result else np.zeros(graph.size)
+        target = target if are_numbers else Classes(seeds, target.priors)
+        problem, result = Problem.in_process(loaded.dataset, target, journal), None
+        if len(np.unique(seeds.classes if seeds.values is None else seeds.values)) > 1:
+            result = fit_predict(options.answering_all, problem)
+    graph = problem.graph
+    confidence: Floats = np.zeros(graph.size)
+    numbers = np.full((3 * are_numbers, graph.size), np.nan)
+    if isinstance(result, Classification):
+        confidence = result.verdict.confidence.values
+    elif isinstance(result, Regression):
+        widths = (numbers := result.numbers)[2] - numbers[1]
+        confidence = 1 - np.nan_to_num(widths / (np.nanmax(widths) or 1), nan=1) ** 2
     with journal.stage("choose"):
         problem, fit = (result.problem, result.fit) if result else (problem, None)
         picks = choose(problem, fit, 1 - confidence, count)
@@ -41,11 +50,21 @@ def suggest(loaded: Loaded, options: SuggestOptions, journal: Journal) -> TableA
         journal.warn("few-unlabelled", f"only {len(picks):,} nodes have no label yet")
 
     nodes = np.array([pick.node for pick in picks], int)
-    labels = result.verdict.labels[nodes] if result else np.full(len(nodes), -1)
+    if are_numbers:
+        guess = dict(
+            zip(("predicted", "low", "high"), map(with_blanks, numbers[:, nodes]), strict=True)
+        )
+    else:
+        labels = (
+            result.verdict.labels[nodes] if isinstance(result, Classification) else 0 * nodes - 1
+        )
+        guess = {
+            "predicted": texts(["", *seeds.names]).take(to_arrow(labels + 1)),
+            "confidence": to_arrow(confidence[nodes].round(3)),
+        }
     columns = {
         "node": graph.ids.take(to_arrow(nodes)),
-        "predicted": texts(["", *seeds.names]).take(to_arrow(labels + 1)),
-        "confidence": to_arrow(confidence[nodes].round(3)),
+        **guess,
         "gain": to_arrow(np.array([float(f"{pick.gain:.3g}") for pick in picks])),
         "reason": texts(_reasons(problem, result, picks)),
         "label": texts([""] * len(picks)),
@@ -57,10 +76,12 @@ def suggest(loaded: Loaded, options: SuggestOptions, journal: Journal) -> TableA
         "suggest": {"asked": count, "suggested": len(picks), "seeds": seeds.node_count},
     }
     recap = f"Suggested {len(picks):,} nodes; fill in the label column, and add it as --labels FILE"
-    return TableAnswer(pa.table(columns), recap, sections, classes=seeds.names)
+    return TableAnswer(
+        pa.table(columns), recap, sections, are_numbers, () if are_numbers else seeds.names
+    )
 
 
-def _reasons(problem: Problem, result: Classification | None, picks: list[Pick]) -> Iterator[str]:
+def _reasons(problem: Problem, result: Answer | None, picks: list[Pick]) -> Iterator[str]:
     components = problem.backend.components()
     sizes, seeded = problem.graph.group_sizes(components)[components], problem.seeded(components)
     bare, alone = not problem.dataset.attributes, no_links(problem.graph)
@@ -77,9 +98,11 @@ def _reasons(problem: Problem, result: Classification | None, picks: list[Pick])
             yield _doubt(result, pick.node)
 
 
-def _doubt(result: Classification, node: int) -> str:
-    if result.verdict.status[node] == Status.unreachable:
+def _doubt(result: Answer, node: int) -> str:
+    if not result.fit.reached[node]:
         return f"no seed reaches it under --method {result.recipe.method}"
+    if not isinstance(result, Classification):
+        return "typical of nodes that have wide intervals and no seed like them"
     scores, names = result.fit.scores[node], result.problem.seeds.names
     best, second = np.argsort(-scores, kind="stable")[:2]
     if result.fit.signed:

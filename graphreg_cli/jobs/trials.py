@@ -1,7 +1,8 @@
 """What a method predicts for labels that it was not shown."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Literal, cast
 
 import numpy as np
 
@@ -10,15 +11,32 @@ from graphreg_cli.auto.training import Training
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.fit import Bound
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.model.engine import for_method, label_nodes
+from graphreg_cli.model.engine import fit_predict, for_method, label_nodes
+from graphreg_cli.model.regression import Regression
 from graphreg_cli.model.verdict import bounded_labels, probable_strengths
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.solvers.leaders import Leaders
 from graphreg_cli.validation.folds import Fold
+from graphreg_cli.validation.intervals import Interval, from_seeds, wilson
 from graphreg_cli.validation.quality import Predictions, classes_by_node, membership
 
 Predictor = Callable[[Sequence[Fold]], list[Predictions]]
+
+
+@dataclass(frozen=True)
+class Design:
+    mode: Literal["truth", "cross-validation"]
+    folds: int | None
+    """None with a truth file."""
+    seeds: int
+    tested: int
+    multi_label: bool
+    random_seed: int
+
+    @property
+    def interval(self) -> Interval:
+        return from_seeds if self.folds else wilson
 
 
 def predictor(problem: Problem, recipe: Recipe, folds: Sequence[Fold]) -> Predictor:
@@ -54,14 +72,28 @@ def by_probabilities(
     return Predictions(classes_by_node(tested)[1], chosen, confidence, scores, 0 * rows)
 
 
-def predict(problem: Problem, recipe: Recipe, fold: Fold) -> Predictions:
-    """By a fit of its own, on the seeds that the fold shows."""
-    nodes, truth = classes_by_node(fold.hidden)
+def estimates(problem: Problem, recipe: Recipe, folds: Sequence[Fold]) -> Floats:
+    """Each hidden seed's value, low and high. An interval too rests on the shown seeds alone."""
+
+    def estimated(fold: Fold) -> Floats:
+        result = cast(Regression, fit_predict(recipe, _trial(problem, fold)))
+        return result.numbers[:, fold.hidden.nodes]
+
+    return np.hstack([*map(estimated, folds)])
+
+
+def _trial(problem: Problem, fold: Fold) -> Problem:
     if len(fold.rowless) and (attributes := problem.dataset.attributes):
         dataset = replace(problem.dataset, attributes=attributes.without(fold.rowless))
         problem = replace(problem, dataset=dataset)
+    return problem.trial(fold.trial.seeds)
+
+
+def predict(problem: Problem, recipe: Recipe, fold: Fold) -> Predictions:
+    """By a fit of its own, on the seeds that the fold shows."""
+    nodes, truth = classes_by_node(fold.hidden)
     asked = None if recipe.parameters.max_error else nodes  # a bound compares all the nodes
-    result = label_nodes(recipe, replace(problem.trial(fold.trial.seeds), asked=asked))
+    result = label_nodes(recipe, replace(_trial(problem, fold), asked=asked))
     classes: Ints
     if result.sets:
         rows, classes = np.nonzero(result.sets.members[nodes])

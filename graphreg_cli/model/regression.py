@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from graphreg_cli.data.values import Values
 from graphreg_cli.fitting.fit import ErrorEstimate, Fit
@@ -15,7 +14,7 @@ from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.model.intervals import fit_spread, intervals
 from graphreg_cli.model.prediction import Prediction, named
 from graphreg_cli.model.verdict import Status
-from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
+from graphreg_cli.runtime.arrays import Floats, Ints, with_blanks
 from graphreg_cli.validation.errors import estimate_errors
 from graphreg_cli.validation.folds import held_out_scores, hold_out
 
@@ -89,8 +88,7 @@ class Regression(Prediction):
     def as_table(self, scores: bool = True, count: int | None = None) -> pa.Table:
         graph, columns = self.problem.graph, {}
         for name, row in zip(("value", "low", "high"), self.numbers[:, graph.via :], strict=True):
-            blanks = pa.nulls(len(row), pa.float64())
-            columns[name] = pc.if_else(to_arrow(np.isnan(row)), blanks, to_arrow(row))
+            columns[name] = with_blanks(row)
         status = named(self.status[graph.via :], [status.name for status in SHOWN])
         return pa.table({"node": graph.row_ids, **columns, "status": status})
 

@@ -194,10 +194,12 @@ class EvaluateOptions(JobOptions):
     def needs_one_graph(self) -> str | None:
         return f"--method {self.method[0]}" if self.method and "auto" not in self.method else None
 
-    def recipes(self, directed: bool) -> list[Recipe]:
+    def recipes(self, directed: bool, numbers: bool = False) -> list[Recipe]:
         """The methods to compare, each with only the parameters that it takes."""
         usual = [m for m in METHODS if m.compared and (directed or not m.needs_direction)]
-        methods = [*map(method_called, self.method)] or usual
+        methods = [*map(method_called, self.method)] or [
+            m for m in usual if m.regresses or not numbers
+        ]
         unused = {method.name: self.parameters.unused_by(method) for method in methods}
         if wasted := set.intersection(*map(set, unused.values())):
             raise UsageError(f"none of the methods compared uses --{min(wasted)}; drop it")

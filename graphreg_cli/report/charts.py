@@ -15,11 +15,12 @@ from matplotlib.ticker import PercentFormatter
 
 from graphreg_cli.report.legend import COLOURS, GREY, MARKERS
 from graphreg_cli.report.trust import Shares
+from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.validation.quality import CurvePoint
 from graphreg_cli.validation.trade_offs import Cut
 
-INK = "#1b232c"
+INK, MOST_DOTS = "#1b232c", 1000
 _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "graphreg",  # Without this, each run would give its shapes other ids.
@@ -42,6 +43,20 @@ def reliability(bins: Shares) -> str:
     axes.plot([0, 1], "--", color=GREY, linewidth=1)
     axes.vlines(bins.x, *bins.intervals, alpha=0.3, linewidth=3.5)
     axes.plot(bins.x, bins.accuracy, "o-")
+    return as_uri(axes.figure)
+
+
+def against_truth(truth: Floats, estimates: Floats) -> str:
+    """The dots are evenly spaced in the order of the truth. A long tail gets a log scale."""
+    order = np.lexsort((estimates, truth))[:: len(truth) // MOST_DOTS + 1]
+    x, y = points = np.array([truth, estimates])[:, order]
+    scale = "log" if 0 < 30 * points.min() < points.max() else "linear"
+    axes = _chart("True", "Estimated")
+    axes.set(xscale=scale, yscale=scale)
+    axes.plot(*[[points.min(), points.max()]] * 2, "--", color=GREY, linewidth=1)
+    axes.plot(x, y, "o", markersize=3.5, markeredgewidth=0, alpha=0.6)
+    if scale == "linear":
+        axes.ticklabel_format(scilimits=(-3, 4), useMathText=True)
     return as_uri(axes.figure)
 
 
@@ -101,7 +116,7 @@ def learning(curves: Mapping[str, Sequence[CurvePoint]]) -> str | None:
 def _chart(across: str, up: str, **settings: Any) -> Axes:
     """Empty axes, whose vertical scale is in percent unless the caller changes it."""
     figure = Figure(figsize=(4.2, 3))
-    axes = figure.add_axes((0.18, 0.16, 0.78, 0.81), xlabel=across, ylabel=up, **settings)
+    axes = figure.add_axes((0.18, 0.16, 0.78, 0.78), xlabel=across, ylabel=up, **settings)
     axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return axes

@@ -30,7 +30,7 @@ def counted(answer: Answer, nodes: Ints) -> list[ColumnLead]:
     if not len(nodes):
         return []
     reasons = Reasons(explained(answer, nodes))
-    sizes = (signs := reasons.signs(nodes)).clip(0).sum(axis=0)
+    sizes = np.bincount((signs := reasons.signs(nodes)).argmax(axis=1))
     weights = len(nodes) / np.count_nonzero(sizes) / sizes[signs.argmax(axis=1), None]
     columns = by_column(reasons.effects(nodes, weights * signs).columns, LISTED_TERMS)
     return listed([column for column in columns if column.lead > 0])

@@ -3,23 +3,25 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from graphreg_cli import __version__
-from graphreg_cli.errors import NotConvergedError, clipped, escaped
+from graphreg_cli.errors import NotConvergedError, amount, clipped, escaped
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.jobs.advice import review
 from graphreg_cli.jobs.compare_rankings import RankingEvaluation
+from graphreg_cli.jobs.compare_values import ValueEvaluation
 from graphreg_cli.jobs.evaluate import Evaluation
 from graphreg_cli.model.classification import Classification
-from graphreg_cli.model.engine import Answer, label_nodes
+from graphreg_cli.model.engine import Answer, fit_predict, label_nodes
 from graphreg_cli.model.prediction import describe_method
 from graphreg_cli.model.priors import still_wanted
 from graphreg_cli.model.ranking import Ranking
+from graphreg_cli.model.regression import Regression
 from graphreg_cli.options.relations import distinct
 from graphreg_cli.report import charts, queue, tables
 from graphreg_cli.report.columns import counted, to_explain
@@ -27,11 +29,14 @@ from graphreg_cli.report.held_out import held_out
 from graphreg_cli.report.legend import SHAPES, Legend
 from graphreg_cli.report.picture import LONGEST_TAG, picture
 from graphreg_cli.report.trust import Trust
+from graphreg_cli.report.values import shown_of
 from graphreg_cli.runtime.journal import Journal, Notice
 from graphreg_cli.validation.estimate import FEWEST_TO_ESTIMATE, reweighted
 from graphreg_cli.validation.intervals import from_seeds
 from graphreg_cli.validation.quality import Predictions
 from graphreg_cli.validation.trade_offs import TradeOffs
+
+Subject = Answer | Evaluation | RankingEvaluation | ValueEvaluation
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,12 @@ class _Tests:
     converged: bool = True
 
 
-def page(subject: Classification | Evaluation | Ranking | RankingEvaluation, origin: Origin) -> str:
+def page(subject: Subject, origin: Origin) -> str:
+    if isinstance(subject, Regression):
+        return _values_page(subject, None, origin)
+    if isinstance(subject, ValueEvaluation):
+        result = fit_predict(subject.best.recipe, subject.best.problem)
+        return _values_page(cast(Regression, result), subject, origin)
     if isinstance(subject, Ranking):
         test = subject.recovery
         finds = {
@@ -79,6 +89,11 @@ def page(subject: Classification | Evaluation | Ranking | RankingEvaluation, ori
     if isinstance(subject, Evaluation):
         return _evaluation_page(subject, origin)
     return _classification_page(subject, origin)
+
+
+def _values_page(result: Regression, comparison: ValueEvaluation | None, origin: Origin) -> str:
+    with charts.house_style():
+        return _rendered("values.html", result, origin, **shown_of(result, comparison))
 
 
 def _ranking_page(
@@ -112,6 +127,7 @@ def _rendered(template: str, result: Answer, origin: Origin, **own: Any) -> str:
             result=result,
             graph=result.problem.dataset.graph,
             fit=result.fit,
+            by_value=isinstance(result, Regression),
             relations=relations,
             edges=[result.problem.dataset.relations[relation.name].edges for relation in given],
             weighing=result.weighing(relations),
@@ -217,7 +233,12 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"n": "{:,}".format, "percent": _percent, "clipped": clipped}
+    environment.filters |= {
+        "n": "{:,}".format,
+        "percent": _percent,
+        "clipped": clipped,
+        "amount": amount,
+    }
     environment.globals |= {
         "VERSION": __version__,
         "SHAPES": SHAPES,

@@ -46,6 +46,12 @@ def to_arrow(values: NDArray[Any]) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, data])
 
 
+def with_blanks(numbers: Floats) -> pa.Array:
+    """NaN becomes an empty cell."""
+    blanks = pa.nulls(len(numbers), pa.float64())
+    return pc.if_else(to_arrow(np.isnan(numbers)), blanks, to_arrow(numbers))
+
+
 def to_numpy(values: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
     """An Arrow column of numbers or booleans, with no nulls, as a read-only vector."""
     if values.type == pa.bool_():

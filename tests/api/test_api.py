@@ -47,7 +47,16 @@ def test_the_public_names():
     errors = ["GraphregError", "GraphregWarning", "InputError", "NotConvergedError", "UsageError"]
     errors.append("TooManyChangesError")
     assert sorted(gr.__all__) == sorted(
-        [*FUNCTIONS, *errors, "regress", "GraphClassifier", "Result", "Model", "load_model"]
+        [
+            *FUNCTIONS,
+            *errors,
+            "regress",
+            "GraphClassifier",
+            "GraphRegressor",
+            "Result",
+            "Model",
+            "load_model",
+        ]
     )
     assert [getattr(gr, name).__name__ for name in gr.__all__] == gr.__all__
     result = gr.cluster(BARBELL, k=2)

@@ -17,7 +17,7 @@ from sklearn.utils import shuffle
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from tables import sentences
 
-from graphreg_cli import GraphClassifier, GraphregWarning, InputError
+from graphreg_cli import GraphClassifier, GraphRegressor, GraphregWarning, InputError
 from graphreg_cli.api import estimator as module
 
 
@@ -30,7 +30,7 @@ def few_of(truth, each=3):
 
 @pytest.mark.filterwarnings("ignore::graphreg_cli.GraphregWarning")
 @parametrize_with_checks(
-    [GraphClassifier()],
+    [GraphClassifier(), GraphRegressor("smooth2")],
     expected_failed_checks=lambda _: {"check_classifiers_classes": "-1 means unlabelled"},
 )
 def test_scikit_learns_checks(estimator, check):

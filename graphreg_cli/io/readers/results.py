@@ -1,4 +1,4 @@
-"""A result of `classify`, `rank` or `cluster`, in any format that graphreg writes."""
+"""A result of `classify`, `rank`, `regress` or `cluster`, in any format that graphreg writes."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -14,16 +14,25 @@ from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, open_file, reported_under
 from graphreg_cli.io.tables.opening import load_table, read_table
 from graphreg_cli.io.tables.options import TableOptions
-from graphreg_cli.io.tables.table import Table
+from graphreg_cli.io.tables.table import Table, is_empty
 from graphreg_cli.model.ranking import SHOWN as STANDINGS
 from graphreg_cli.model.ranking import RankStatus
 from graphreg_cli.model.verdict import SHOWN as STATUSES
-from graphreg_cli.runtime.arrays import Mask, positions, text, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import (
+    Mask,
+    positions,
+    text,
+    texts,
+    to_arrow,
+    to_numpy,
+    with_blanks,
+)
 from graphreg_cli.runtime.journal import Journal
 
 COLUMNS = {
     "classification": ("node", "label", "confidence", "status"),
     "ranking": ("node", "rank", "score", "status"),
+    "regression": ("node", "value", "low", "high", "status"),
     "clustering": ("node", "cluster"),
 }
 _AGAIN = "if the file was cut short or edited, write it again"
@@ -34,7 +43,7 @@ class StoredResult:
     name: str
     kind: str
     rows: pa.Table
-    """The kind's `COLUMNS`. Nodes are distinct, and only a rank may be missing."""
+    """The kind's `COLUMNS`. Nodes are distinct, and only a rank or a value may be missing."""
     reading: Reading
 
 
@@ -88,7 +97,7 @@ def _kind_of(table: Table) -> tuple[str, dict[str, int]]:
             return kind, {name: header.index(name) for name in names}
     forms = " or ".join(",".join(names) for names in COLUMNS.values())
     remedy = f"give a file that has the columns {forms}"
-    raise InputError("this is not a result of classify, rank or cluster", remedy)
+    raise InputError("this is not a result of classify, rank, regress or cluster", remedy)
 
 
 def _checked_rows(table: Table, at: dict[str, int]) -> pa.Table:
@@ -104,13 +113,22 @@ def _checked_rows(table: Table, at: dict[str, int]) -> pa.Table:
     refuse(positions(nodes, nodes) < np.arange(len(nodes)), "has a second row")
     if "status" in at:
         columns["status"] = status = whole(table.cells(at["status"]))
-        known = [member.name for member in (STATUSES if "label" in at else STANDINGS)]
+        known = [member.name for member in (STANDINGS if "rank" in at else STATUSES)]
         refuse(positions(status, texts(known)) < 0, f"has none of the statuses {', '.join(known)}")
     if "label" in at:
         columns["label"] = whole(table.ids(at["label"], "class", False))
     elif "cluster" in at:
         columns["cluster"] = clusters = whole(table.cells(at["cluster"]))
         refuse(to_numpy(pc.match_substring_regex(clusters, r"\D")), "has no cluster's number")
+    elif "value" in at:
+        is_blank = to_numpy(pc.equal(status, text("unreachable")))
+        for name in "value", "low", "high":
+            refuse(
+                is_empty(table.cells(at[name])) != is_blank,
+                f"has a {name} that does not fit its status",
+            )
+            numbers = table.numbers(at[name], name, _AGAIN, blank=0)
+            columns[name] = with_blanks(np.where(is_blank, np.nan, numbers))
     else:
         ranks = table.numbers(at["rank"], "rank", _AGAIN, blank=0)
         ranked = to_numpy(pc.equal(status, text(RankStatus.candidate.name)))

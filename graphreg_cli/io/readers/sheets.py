@@ -54,7 +54,8 @@ def check_sheet(
 def _check_rows(table: Table, sheet: Labels, features: Features) -> None:
     """Rows that have no ids are known by their numbers, which change if the table gains a row."""
     rows = positions(sheet.ids, among=features.ids)
-    now = content(Attributes(features.columns, np.arange(len(features.ids))), rows, SHEET_COLUMNS)
+    taken = (*SHEET_COLUMNS, *("low", "high") * sheet.are_numbers)
+    now = content(Attributes(features.columns, np.arange(len(features.ids))), rows, taken)
     for name in filter(table.names.__contains__, now):
         saved = table.spelt(table.names.index(name)).to_pylist()
         same = np.array([*map(_are_same, saved, now[name].to_pylist())], bool)

@@ -104,9 +104,7 @@ class SeedFiles:
             for at, count in enumerate(corrected[1:], 1 + len(listings) - len(files)):
                 self.readings[at] = replace(self.readings[at], corrected=count)
         if are_numbers:  # A model's newer seeds may be too few to fit a warp to.
-            return graph, Values.of(seeds) if seeds and np.ptp(Values(seeds).numbers) else Values(
-                seeds
-            )
+            return graph, Values.of(seeds) if seeds and np.ptp(seeds.numbers) else Values(seeds)
         if seeds and inputs.priors is not None:
             options = side_table(inputs, "priors", ("label", "share"))
             table = load_table(inputs.priors, inputs.parts, options, journal)
