@@ -203,6 +203,7 @@ class GraphClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
         if table is not None and self._vote is None:  # format 1 kept a mixed frame, and no model
             self._frame_columns = table.columns
             self._fit_model(table, seeds)
+            self.summary_, self.n_iter_ = state["summary_"], state["n_iter_"]
 
 
 class GraphRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]

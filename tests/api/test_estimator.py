@@ -30,7 +30,7 @@ def few_of(truth, each=3):
 
 @pytest.mark.filterwarnings("ignore::graphreg_cli.GraphregWarning")
 @parametrize_with_checks(
-    [GraphClassifier(), GraphRegressor("smooth2")],
+    [GraphClassifier(), GraphRegressor("smooth2", mu=2)],
     expected_failed_checks=lambda _: {"check_classifiers_classes": "-1 means unlabelled"},
 )
 def test_scikit_learns_checks(estimator, check):
