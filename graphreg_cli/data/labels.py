@@ -67,7 +67,7 @@ def match_labels(
         raise labels.error(
             "no node has a label", "give rows of node,label, or use graphreg rank --seeds"
         )
-    if labels.are_numbers:
+    if labels.are_numbers and seeds:
         if len(seeds.names) < fewest:
             cause = f"every seed has the number {seeds.names[0]}"
             raise labels.error(cause, "give at least two different numbers")

@@ -61,7 +61,6 @@ class DaskRunner(Runner):
 def _settings(inputs: Inputs, recipe: Recipe) -> dict[str, Any]:
     """What the solves depend on. Files count by their content, and --max-iter may be raised."""
     chosen = asdict(inputs) | asdict(recipe.parameters) | {"method": recipe.method}
-    del chosen["coverage"]  # It is only for numbers, which do not run here.
-    ignored = (*FILES, "similarity", "max_iter", "min_confidence", "max_error", "flag")
+    ignored = (*FILES, "similarity", "max_iter", "min_confidence", "max_error", "flag", "coverage")
     ignored += ("via", "relation_column", "signed")  # None changes a run that a cluster accepts.
     return {name: value for name, value in chosen.items() if name not in ignored}

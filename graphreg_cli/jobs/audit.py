@@ -87,6 +87,7 @@ def _misses(problem: Problem, recipe: Recipe) -> Misses:
     given, value, low, high = (
         np.log(rows.clip(least / 10)) if least > 0 else problem.target.logits(rows)
     )
-    miss, room = np.abs(given - value), np.where(given < value, value - low, high - value)
+    is_low = (given < value) & (numbers[1] != 0)  # An interval may have been cut off at 0.
+    miss, room = np.abs(given - value), np.where(is_low, value - low, high - value)
     suspicion = np.nan_to_num(miss / (miss + room + 1e-12))
     return Misses(numbers, ~np.isnan(value), suspicion > 0.5, suspicion, len(folds))

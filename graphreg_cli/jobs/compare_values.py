@@ -1,7 +1,7 @@
 """Compare ways of estimating numbers, on those that they were not shown."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.validation.errors import measure_errors
+from graphreg_cli.validation.estimate import FEWEST_TO_ESTIMATE
 from graphreg_cli.validation.folds import Fold
 
 
@@ -105,9 +106,10 @@ def compare_values(
         values = np.where(reached := ~np.isnan(values), values, means)
         within = float(np.mean((low <= truth) & (truth <= high)))
         width = float((high - low)[reached].mean()) if reached.any() else None
-        return Trial(
-            name, given, recipe, values, measure_errors(truth, values, means), within, width
-        )
+        errors = measure_errors(truth, values, means)
+        if len(truth) < FEWEST_TO_ESTIMATE:
+            errors = replace(errors, interval=None)
+        return Trial(name, given, recipe, values, errors, within, width)
 
     both = bool(problem.dataset.attributes and problem.dataset.has_edges)
     recipes = options.recipes(problem.graph.directed, numbers=True)

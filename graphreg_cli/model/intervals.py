@@ -64,7 +64,8 @@ def intervals(fit: Fit, coverage: float) -> tuple[Floats, Floats]:
         free = max(1, len(target.seeds) - 1)
         half = stdtrit(free, (1 + coverage) / 2) * np.sqrt((free + 2) / free)
     if fit.familiarity is not None:  # a strange row may be anywhere that a seed is
-        half = half + (1 - fit.familiarity) * np.ptp(target.entries(target.seeds)) / 2
+        ends = target.logits(target.warp.origin + np.array([0, target.warp.span]))
+        half = half + (1 - fit.familiarity) * np.ptp(ends) / 2
     low, high = target.scores(centres - half), target.scores(centres + half)
     return np.minimum(low, values), np.maximum(high, values)
 

@@ -49,7 +49,9 @@ def test_labels_are_read_as_a_tables_numbers(write, text, keywords, numbers):
     ("rows", "message"),
     [
         ("a,1\nb,2\nc,high", "line 4: the label 'high' of 'c' is not a number"),
-        ("a,1\nb,inf", "line 3: .* is beyond"),
+        ("a,1\nb,inf", "line 3: .* is not a number"),
+        ("a,$1\nb,x\nc,y", "line 3: the label 'x'"),
+        ("a,850\nb,1.2k\nc,3.5k", "line 3: the label '1.2k'"),
         ("a,1\nb,1e200", "line 3: .* is beyond"),
         ("a,x\nb,y", "line 2: .*use graphreg classify"),
         ("a,1\nb,2\na,3", "line 4: the node 'a' has two numbers"),
@@ -108,6 +110,15 @@ def test_a_model_takes_newer_labels_and_another_coverage(fitted):
     after = after.to_frame().set_index("node")
     assert after.value[KNOWN.index[0]] == 5e5
     assert (after.high - after.low).mean() < 0.7 * (before.high - before.low).mean()
+
+
+def test_a_model_of_a_table_needs_only_the_new_rows():
+    table = pd.read_csv(FEATURES, index_col=0)
+    model = gr.regress(features=table[:300].assign(price=KNOWN), label_column="price").model
+    new = model.predict(features=table[300:]).to_frame()
+    assert new.value.between(new.low, new.high).all() and len(new) == 100
+    with pytest.raises(gr.InputError, match="--unlabelled -9999"):
+        model.predict(features=table, labels={"h399": -9999})
 
 
 def test_the_parts_of_an_explanation_add_up(fitted):

@@ -90,7 +90,8 @@ def _known_rows(
 def _label_column(table: Table, inputs: Inputs, clues: Clues) -> int | None:
     """With other labels, --label-column may name a column of their file only."""
     name = inputs.label_column
-    is_own = name and (clues.classes is None or table.has_column(name))
+    is_needed = clues.classes is None and not (clues.habits and inputs.labels)
+    is_own = name and (is_needed or table.has_column(name))
     return table.find("label", name) if is_own else None
 
 

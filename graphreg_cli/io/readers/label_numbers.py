@@ -21,6 +21,8 @@ from graphreg_cli.runtime.journal import Journal
 
 LARGEST = 1e150
 """The square of a larger number could overflow."""
+_SCALED = r"(?i)\d ?(k|m|b|mn|bn)$"
+"""Beside 850, the cell 1.2k is not 1.2."""
 SEVERAL, MANY = 10, 20
 
 
@@ -32,7 +34,9 @@ def labels_in(table: Table, ids: pa.ChunkedArray, column: int, inputs: Inputs) -
 
 def as_numbers(labels: Labels, unlabelled: tuple[str, ...]) -> Labels:
     """Each number is spelt in one way, so that the rules for repeated classes hold for it too."""
-    cells, table = labels.classes, _table_of(labels.classes)
+    cells = labels.classes.cast(pa.string())
+    # Without the words, the numbers show how they are written however few they are.
+    table = _table_of(pc.if_else(to_arrow(matching(cells, r"\d")), cells, BLANK))
     if labels.origin:
         source, column = labels.origin
         table.options, table.about, table.line = source.options, source.about, source.line
@@ -40,6 +44,8 @@ def as_numbers(labels: Labels, unlabelled: tuple[str, ...]) -> Labels:
             table.mixed[0] = stored
     with reported_under(labels.path or "labels"):
         values = _numbers(table)
+    if 0 < (is_scaled := matching(cells, _SCALED)).sum() < np.isfinite(values).sum():
+        values = np.where(is_scaled, np.nan, values)
     codes = parse_numbers(pa.chunked_array([texts(unlabelled)]), ".")
     blank = are_missing(cells) | np.isin(values, codes)
     if (bad := ~blank & ~(np.abs(values) <= LARGEST)).any():
