@@ -26,7 +26,8 @@ from graphreg_cli.io.readers.columns import read_known_columns
 from graphreg_cli.io.readers.table_options import feature_table
 from graphreg_cli.io.tables.frames import FrameTable
 from graphreg_cli.jobs.predict import predict
-from graphreg_cli.model.engine import Answer, Model
+from graphreg_cli.model.engine import Answer
+from graphreg_cli.model.fitted import Model
 from graphreg_cli.model.regression import Regression
 from graphreg_cli.model.verdict import distributions
 from graphreg_cli.options.jobs import ClassifyOptions, RegressOptions

@@ -34,7 +34,7 @@ from graphreg_cli.io.readers.matrices import read_array
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import MODEL_INDEX, as_input_error, is_model, opened, reported_under
 from graphreg_cli.io.writers.atomic import Destination
-from graphreg_cli.model import engine, rows
+from graphreg_cli.model import fitted, rows
 from graphreg_cli.options import parameters, similarity
 from graphreg_cli.runtime.memory import require_memory
 from graphreg_cli.validation import drift
@@ -44,7 +44,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class SavedModel:
-    model: engine.Model
+    model: fitted.Model
     habits: habits.Habits
     about: dict[str, Any]
     """The fit's version of graphreg, inputs and quality, as plain JSON."""
@@ -55,7 +55,7 @@ class SavedModel:
 STORED: dict[str, Any] = {
     kind.__name__: kind
     for kind in (
-        SavedModel, habits.Habits, habits.Layout, engine.Model, rows.FittedRows, rows.KnownRows,
+        SavedModel, habits.Habits, habits.Layout, fitted.Model, rows.FittedRows, rows.KnownRows,
         parameters.Recipe, parameters.Parameters, similarity.Similarity,
         target.Seeds, target.Classes, target.LabelSets, target.Members, values.Values, values.Warp,
         graph_choice.GraphChoice, relation_weights.RelationWeight,

@@ -16,7 +16,8 @@ from graphreg_cli.io.readers.load import Loaded, load
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.writers.summary import as_json
 from graphreg_cli.jobs.advice import review_reach
-from graphreg_cli.model.engine import Answer, Model
+from graphreg_cli.model.engine import Answer
+from graphreg_cli.model.fitted import Model
 from graphreg_cli.options.inputs import FOR_RANKING, Inputs
 from graphreg_cli.options.jobs import PredictOptions
 from graphreg_cli.runtime.journal import STOPS, Journal

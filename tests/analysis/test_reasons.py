@@ -21,7 +21,7 @@ from graphreg_cli.analysis.reasons import Reasons
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.data.values import Values
-from graphreg_cli.model.engine import fit
+from graphreg_cli.model.fitted import fit
 from graphreg_cli.options.parameters import Recipe
 
 SIZE, KNOWN = 400, 160

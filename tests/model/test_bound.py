@@ -19,7 +19,7 @@ from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.target import Classes
 from graphreg_cli.jobs.audit import audit
 from graphreg_cli.jobs.explain import explain
-from graphreg_cli.model.engine import fit
+from graphreg_cli.model.fitted import fit
 from graphreg_cli.model.verdict import Status
 from graphreg_cli.options.parameters import Parameters, Recipe
 from graphreg_cli.validation.quality import Predictions, membership

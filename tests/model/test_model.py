@@ -15,7 +15,8 @@ from graphreg_cli.data.target import Classes, LabelSets, Members
 from graphreg_cli.encoding.table import Encoder
 from graphreg_cli.errors import InputError
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.model.engine import Model, fit, fit_predict
+from graphreg_cli.model.engine import fit_predict
+from graphreg_cli.model.fitted import Model, fit
 from graphreg_cli.neighbours.table import table_graph
 from graphreg_cli.options.parameters import Parameters, Recipe
 from graphreg_cli.options.similarity import Similarity

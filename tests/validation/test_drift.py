@@ -11,7 +11,7 @@ from tables import attributes_of
 import graphreg_cli as gr
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.target import Classes
-from graphreg_cli.model.engine import fit
+from graphreg_cli.model.fitted import fit
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.options.similarity import Similarity
 from graphreg_cli.runtime.journal import Journal

@@ -1,0 +1,230 @@
+"""What a fit leaves behind, and how that is applied to other data."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from graphreg_cli.data.attributes import Attributes
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.target import Target
+from graphreg_cli.errors import InputError, shown
+from graphreg_cli.fitting.fit import Fit, Learnt, RowScores, Settings
+from graphreg_cli.fitting.graph_choice import GraphChoice
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.model.engine import Answer, answer_of, fit_predict, solve
+from graphreg_cli.model.priors import apply_offsets, with_offsets, with_priors_part
+from graphreg_cli.model.rows import FittedRows
+from graphreg_cli.model.verdict import usual_lead
+from graphreg_cli.neighbours.table import table_graph
+from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow
+from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.solvers.convergence import Convergence
+from graphreg_cli.solvers.leaders import Leaders
+from graphreg_cli.validation.drift import (
+    ColumnProfile,
+    profiles_of,
+    report_drift,
+)
+from graphreg_cli.validation.tuning import as_chosen
+
+
+@dataclass(frozen=True)
+class Model:
+    """Arrays and plain values. It refers to no dataset, and holds no function."""
+
+    recipe: Recipe
+    """Any parameter that was tuned is fixed at its chosen value."""
+    target: Target
+    """Its nodes are positions in `ids`."""
+    ids: list[str]
+    relations: dict[str, bool]
+    """By name, in the fit's order: whether each is directed."""
+    choice: GraphChoice
+    settings: Settings
+    learnt: Learnt
+    rows: FittedRows | None
+    """If it was fitted on a table alone, what it needs to score new rows."""
+    profiles: tuple[ColumnProfile, ...]
+    strays: tuple[str, ...] = ()
+    """The seeds and negatives that were in no file but their own list."""
+
+    @classmethod
+    def of(cls, recipe: Recipe, fit: Fit, values: Floats | None = None) -> "Model":
+        """`values` are what a table's rows give to new rows near them, if not their scores."""
+        problem, target = fit.problem, fit.problem.target
+        nodes = np.union1d(target.seeds.nodes, target.negatives)
+        learnt = {part.name: getattr(fit, part.name) for part in fields(Learnt)}
+        return cls(
+            Recipe(recipe.method, as_chosen(recipe.parameters, fit)),
+            target.renumbered(lambda some: np.searchsorted(nodes, some)),
+            problem.graph.ids.take(to_arrow(nodes)).to_pylist(),
+            {name: edges.directed for name, edges in problem.dataset.relations.items()},
+            problem.choice.fixed_on(problem.dataset),
+            fit.settings,
+            replace(Learnt(**learnt), lead=usual_lead(fit) if fit.signed else None),
+            FittedRows.of(fit, values) if problem.dataset.similarity else None,
+            profiles_of(problem.dataset),
+            (*problem.graph.ids.take(to_arrow(nodes[~problem.with_data[nodes]])).to_pylist(),),
+        )
+
+    def predict(
+        self,
+        dataset: Dataset,
+        journal: Journal | None = None,
+        newer: Target | None = None,
+        explains: bool = False,
+    ) -> Answer:
+        """Spread the seeds, and any `newer` ones, over this dataset. Nothing is chosen or tuned."""
+        journal = journal or Journal()
+        if self.rows:
+            return self._predict_rows(self.rows, dataset, journal, newer, explains)
+        dataset = self._with_own_relations(dataset)
+        strays = texts(self.strays)
+        if len(strays := strays.filter(to_arrow(dataset.graph.find(strays) < 0))):
+            relations = {name: r.with_isolated(strays) for name, r in dataset.relations.items()}
+            dataset = replace(dataset, relations=relations)
+        nodes = dataset.graph.find(texts(self.ids))
+        target = self._target_at(nodes, newer)
+        self._check_seeds(nodes, target, journal)
+        return self._spread(dataset, target, journal, explains)
+
+    def _target_at(self, nodes: Ints, newer: Target | None) -> Target:
+        """`nodes` has today's node for each of the `ids`, or -1."""
+        target = self.target.renumbered(nodes.take)
+        return target.updated(newer) if newer else target
+
+    def _check_seeds(self, nodes: Ints, target: Target, journal: Journal) -> None:
+        remedy = "give the edges of the known nodes together with the new ones"
+        if not len(target.seeds):
+            raise InputError("none of the model's seeds is in the graph", remedy)
+        lost = np.count_nonzero(nodes < 0)
+        message = f"{lost:,} of the model's {len(nodes):,} known nodes are not in the graph"
+        if 2 * lost > len(nodes) or not target.seeds.counts.all():
+            journal.warn("missing-seeds", f"{message}, so some evidence is lost; {remedy}")
+        elif lost:
+            journal.hint(message)
+
+    def _spread(self, dataset: Dataset, target: Target, journal: Journal, explains: bool) -> Answer:
+        problem = Problem.in_process(dataset, target, journal).following(self.choice)
+        problem = replace(problem, explained=range(problem.graph.size * explains))
+        found = solve(self.recipe, problem, self.learnt.blend)
+        report_drift(self.profiles, found.problem.dataset, journal)
+        return answer_of(self.recipe, apply_offsets(replace(found, **vars(self.learnt))))
+
+    def score_rows(self, attributes: Attributes) -> RowScores:
+        """For a model of a table: the scores of new rows, each of which is judged by itself."""
+        rows, blend, offsets = self.rows, self.learnt.blend, self.learnt.offsets
+        assert rows
+        attributes = attributes.select(rows.columns)
+        table = rows.encoder.transform(attributes) if rows.encoder else None
+        points = table.points() if table and rows.is_encoded else attributes.points(rows.fences)
+        weights, familiarity = rows.neighbours(points)
+        nearby, usual = weights @ rows.values, rows.values.mean(axis=0)
+        if not blend:
+            return RowScores(nearby, familiarity=familiarity)
+        scores, channels, effects, _ = blend.score_rows(self.target, table, nearby, usual)
+        if offsets is not None:
+            scores, channels = (
+                with_offsets(scores, offsets, False),
+                with_priors_part(channels, offsets),
+            )
+        return RowScores(scores, channels, effects, familiarity)
+
+    def _with_own_relations(self, dataset: Dataset) -> Dataset:
+        """They are matched by name, unless there is only one."""
+        given = (dataset if self.recipe.method == "auto" else dataset.without_opposed).relations
+        if len(given) == len(self.relations) == 1:
+            given = dict(zip(self.relations, given.values(), strict=True))
+        for name in {**self.relations, **given}:
+            if name not in self.relations:
+                raise InputError(f"the model has no relation {shown(name)}", "leave it out")
+            if name not in given:
+                raise InputError(f"the model needs the relation {shown(name)}", "give its edges")
+            if given[name].directed > self.relations[name]:
+                cause = f"the model needs undirected edges in {shown(name)}"
+                raise InputError(cause, "give them in the format that it was fitted on")
+        # An undirected edge is a directed one each way.
+        own = {name: replace(given[name], directed=way) for name, way in self.relations.items()}
+        return replace(dataset, relations=own)
+
+    def _predict_rows(
+        self,
+        rows: FittedRows,
+        dataset: Dataset,
+        journal: Journal,
+        newer: Target | None,
+        explains: bool,
+    ) -> Answer:
+        """A row that was fitted keeps its answer, and any other is judged by itself."""
+        if not dataset.attributes:
+            raise InputError("the model was fitted on a table", "give the new rows as features")
+        attributes, graph, known = (
+            dataset.attributes.select(rows.columns),
+            dataset.graph,
+            rows.known,
+        )
+        fitted = np.full(graph.size, -1)
+        fitted[attributes.nodes] = known.find(graph.ids, attributes)
+        nodes = graph.find(texts(self.ids))
+        if known.numbered or attributes.numbered:  # row 7 is another row, unless it is unchanged
+            nodes[fitted[nodes] < 0] = -1
+        own, target = self._target_at(nodes, None), self._target_at(nodes, newer)
+        if _pairs(own) != _pairs(target):
+            if 2 * np.count_nonzero(nodes >= 0) > len(nodes):
+                linked, _ = table_graph(graph.ids, attributes, rows.similarity, journal)
+                return self._spread(
+                    Dataset({"neighbours": linked}, attributes, rows.similarity),
+                    target,
+                    journal,
+                    explains,
+                )
+            journal.warn(
+                "missing-seeds",
+                "the newer seeds say nothing of other rows, since most of the model's are not in"
+                " the table; give the fitted rows together with the new ones",
+            )
+        scores = np.zeros((graph.size, known.scores.shape[1]))
+        has_new = (fitted[attributes.nodes] < 0).any()
+        if has_new and self.learnt.bound and not self.learnt.blend:  # they are on another scale
+            cause = f"--method {self.recipe.method} does not prove --max-error for new rows"
+            raise InputError(cause, "fit the model with --method auto")
+        judged, familiarity = RowScores(scores), np.ones(graph.size)
+        if has_new or explains:
+            judged = self.score_rows(attributes)
+            scores[attributes.nodes] = judged.scores
+            familiarity[attributes.nodes] = judged.familiarity
+        reached, old = attributes.rows_of(np.arange(graph.size)) >= 0, np.flatnonzero(fitted >= 0)
+        scores[old], reached[old] = known.scores[fitted[old]], known.reached[fitted[old]]
+        report_drift(self.profiles, dataset, journal)
+        problem = Problem.in_process(dataset, target, journal)
+        problem = replace(problem, explained=range(len(attributes.nodes)))  # A row is a node here.
+        no_solve = Convergence("residual", 0.0, self.settings.tol, 0)
+        undecided = np.flatnonzero(np.isin(fitted, known.undecided))
+        found = Fit(
+            problem,
+            scores,
+            Leaders.of(scores),
+            reached,
+            self.settings,
+            no_solve,
+            undecided,
+            known.signed,
+            channels=judged.channels,
+            effects=judged.effects,
+            familiarity=np.where(fitted < 0, familiarity, 1),
+        )
+        return answer_of(self.recipe, replace(found, **vars(self.learnt)))
+
+
+def _pairs(target: Target) -> set[tuple[int, int]]:
+    seeds = target.seeds
+    return {
+        *zip(seeds.nodes, seeds.classes if seeds.values is None else seeds.values, strict=True),
+        *((node, -1) for node in target.negatives),
+    }
+
+
+def fit(dataset: Dataset, target: Target, recipe: Recipe | None = None) -> Model:
+    answer = fit_predict(recipe or Recipe(), Problem.in_process(dataset, target, Journal()))
+    return Model.of(answer.recipe, answer.fit)
