@@ -18,7 +18,7 @@ from graphreg_cli.api.arguments import as_options
 from graphreg_cli.api.result import Result
 from graphreg_cli.errors import GraphregWarning, UsageError
 from graphreg_cli.io.objects import Spelling
-from graphreg_cli.io.readers.habits import Habits
+from graphreg_cli.io.readers.habits import Habits, suspecting_model
 from graphreg_cli.io.readers.load import Loaded, load
 from graphreg_cli.io.source import InMemory
 from graphreg_cli.io.writers.summary import summarise
@@ -78,9 +78,11 @@ class Call(Generic[Own]):
         self.ids, self.classes = Spelling("id"), Spelling("class")
         """The caller's own objects for the ids and the classes, which graphreg holds as text."""
         given = as_options({**keywords, **named}, self.ids, self.classes)
-        self.options, self.inputs = (
-            (build(job, given), habits.inputs(given)) if habits else job.with_inputs(given)
-        )
+        if habits:
+            with suspecting_model():
+                self.options, self.inputs = build(job, given), habits.inputs(given)
+        else:
+            self.options, self.inputs = job.with_inputs(given)
 
     @contextmanager
     def threads(self) -> Iterator[None]:
@@ -136,16 +138,21 @@ class Call(Generic[Own]):
             if notice.code not in self.journal.allowed:
                 warnings.warn(GraphregWarning(notice.message, notice.code), stacklevel=level)
 
-    def result(self, frame: pd.DataFrame, sections: dict[str, Any], subject: Any = None) -> Result:
+    def result(
+        self,
+        frame: pd.DataFrame,
+        sections: dict[str, Any],
+        subject: Any = None,
+        model: Callable[[], Any] | None = None,
+    ) -> Result:
         """Issue the run's warnings, and put its frame and its summary together.
 
-        The `subject` is what a report would describe.
+        The `subject` is what a report would describe. `model` is called only if one is wanted.
         """
         self.warn()
         sections = self.loaded.sections(sections) if self.loaded else sections
-        return Result(
-            frame, summarise(sections, self.journal), subject and partial(self._page, subject)
-        )
+        page = subject and partial(self._page, subject)
+        return Result(frame, summarise(sections, self.journal), page, model)
 
     def _page(self, subject: Any) -> str:
         from graphreg_cli.report.page import Origin, page

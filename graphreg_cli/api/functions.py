@@ -2,19 +2,19 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from graphreg_cli.api.call import Call, with_keywords_of
-from graphreg_cli.api.model import Model, explained
+from graphreg_cli.api.model import explained, model_of
 from graphreg_cli.api.result import Result
+from graphreg_cli.io.source import InMemory
 from graphreg_cli.jobs.audit import audit as audit_job
 from graphreg_cli.jobs.cluster import cluster as cluster_job
 from graphreg_cli.jobs.evaluate import evaluate as evaluate_job
 from graphreg_cli.jobs.predict import predict
-from graphreg_cli.jobs.saved import kept
 from graphreg_cli.jobs.suggest import suggest as suggest_job
 from graphreg_cli.options.jobs import (
     AuditOptions,
@@ -58,17 +58,12 @@ def rank(edges: Any = None, seeds: Any = None, **keywords: Any) -> Result:
 
 
 def _fitted(call: Call[Any]) -> Result:
+    # The model is built later, by when the caller may have changed these.
+    if isinstance(held := call.inputs.features, InMemory):
+        call.inputs = replace(call.inputs, features=replace(held, content=held.content.copy()))
     answer = call.run(predict)
-    result = call.result(call.answer_frame(answer), answer.as_summary(), answer)
-    assert call.loaded
-    names = answer.problem.seeds.names
-    classes = dict(zip(names, call.classes.restore(names), strict=True))
-    plain = {
-        name: c for name, c in classes.items() if isinstance(c, int | float | np.number | np.bool_)
-    }
-    saved = kept(answer, call.loaded, call.inputs, call.journal)
-    result.model = Model(replace(saved, classes=plain), classes)
-    return result
+    model = partial(model_of, call, answer)
+    return call.result(call.answer_frame(answer), answer.as_summary(), answer, model)
 
 
 @with_keywords_of(EvaluateOptions)

@@ -2,17 +2,22 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from graphreg_cli.api.call import Call, with_keywords_of
 from graphreg_cli.api.result import Result
 from graphreg_cli.errors import UsageError
 from graphreg_cli.io.model_file import SavedModel, read_model, write_model
+from graphreg_cli.io.readers.habits import suspecting_model
 from graphreg_cli.io.readers.load import load
 from graphreg_cli.io.writers.atomic import Outputs
 from graphreg_cli.jobs.explain import Explanation, explain
-from graphreg_cli.jobs.saved import applied, load_for, sections
+from graphreg_cli.jobs.saved import applied, kept, load_for, sections
+from graphreg_cli.model.engine import Answer
 from graphreg_cli.options.jobs import ExplainOptions, PredictOptions
 
 
@@ -29,13 +34,12 @@ class Model:
         """Apply the model to today's data. The frame is that of the function that fitted it."""
         saved = self._saved
         call = Call(PredictOptions, keywords, saved.habits, edges=edges, labels=labels)
-        with call.threads():
+        with call.threads(), suspecting_model():
             call.loaded = load_for(saved, call.inputs, call.journal)
             answer = applied(saved, call.loaded, call.options, call.journal)
-        call.classes.prefer(self._classes)
-        result = call.result(call.answer_frame(answer), sections(saved, answer))
-        result.model = self
-        return result
+            call.classes.prefer(self._classes)
+            frame, summary = call.answer_frame(answer), sections(saved, answer)
+        return call.result(frame, summary, answer, lambda: self)
 
     def explain(
         self, edges: Any = None, labels: Any = None, *, node: Any, **keywords: Any
@@ -51,6 +55,18 @@ class Model:
             outputs.publish()
 
 
+def model_of(call: Call[Any], answer: Answer) -> Model:
+    assert call.loaded
+    names = answer.problem.seeds.names
+    classes = dict(zip(names, call.classes.restore(names), strict=True))
+    plain = {
+        name: c for name, c in classes.items() if isinstance(c, int | float | np.number | np.bool_)
+    }
+    with call.threads():
+        saved = kept(answer, call.loaded, call.inputs, call.journal)
+    return Model(replace(saved, classes=plain), classes)
+
+
 def explained(
     edges: Any, labels: Any, node: Any, keywords: dict[str, Any], model: Model | None = None
 ) -> tuple[Call[ExplainOptions], Explanation]:
@@ -60,7 +76,7 @@ def explained(
         raise UsageError("there is nothing to explain; give at least one node")
     habits = saved.habits if saved else None
     call = Call(ExplainOptions, keywords, habits, edges=edges, labels=labels, node=wanted)
-    with call.threads():
+    with call.threads(), suspecting_model() if saved else nullcontext():
         inputs, journal = call.inputs, call.journal
         call.loaded = load_for(saved, inputs, journal) if saved else load(inputs, journal)
         # Ids are spelt once the graph is read, so that 1.0 finds a node that it calls 1.

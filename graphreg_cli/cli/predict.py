@@ -74,7 +74,7 @@ def regress(console: Console, options: RegressOptions, inputs: Inputs, **flags: 
     _predict(console, options, inputs, flags)
 
 
-@command(PredictOptions, *TABLE, SUMMARY, arguments=("model", "edges"))
+@command(PredictOptions, *TABLE, SUMMARY, REPORT, arguments=("model", "edges"))
 def predict(console: Console, options: PredictOptions, given: dict[str, Any], **flags: Any) -> None:
     """Apply a model that --save-model wrote to today's data, and fit nothing.
 
@@ -88,22 +88,26 @@ def predict(console: Console, options: PredictOptions, given: dict[str, Any], **
       graphreg predict fraud.graphreg payments.csv --seeds confirmed.csv -n 100
     """
     from graphreg_cli.io.model_file import read_model
+    from graphreg_cli.io.readers.habits import suspecting_model
     from graphreg_cli.io.writers.run import writing
     from graphreg_cli.jobs.predict import table_of
     from graphreg_cli.jobs.saved import applied, load_for, sections
 
-    paths = [given["model"], *Inputs.paths_in(given)]
-    with writing(flags, paths, console) as writer:
+    with writing(flags, [given["model"], *Inputs.paths_in(given)], console) as writer:
         with console.stage("read", goes_on=True):
             saved, reading = interruptible(lambda: read_model(given["model"]))
-        loaded = interruptible(lambda: load_for(saved, saved.habits.inputs(given), console))
-        answer = interruptible(lambda: applied(saved, loaded, options, console))
-        writer.table.check_table(table := interruptible(lambda: table_of(answer, options, console)))
-        loaded = replace(loaded, readings=[*loaded.readings, reading])
-        summary = loaded.sections(sections(saved, answer))
+        report = writer.outputs.get("--report")
+        with suspecting_model():
+            loaded = interruptible(lambda: load_for(saved, saved.habits.inputs(given), console))
+            loaded = replace(loaded, readings=[*loaded.readings, reading])
+            answer = interruptible(lambda: applied(saved, loaded, options, console, bool(report)))
+            table = interruptible(lambda: table_of(answer, options, console))
+            summary, account = loaded.sections(sections(saved, answer)), [*_account(answer)]
+        writer.table.check_table(table)
+        if report:
+            write_report(answer, loaded.readings, report, console)
         writer.finish(table, answer.is_precise, summary, answer.problem.dataset)
-    quality = ["When the model was fitted:", *(f"  {line}" for line in saved.about["quality"])]
-    _recap(console, answer, quality, flags["output"])
+    _recap(console, account, flags["output"])
 
 
 def _predict(
@@ -150,18 +154,19 @@ def _predict(
             return answer
 
         answer = runner.surviving(answered)
-    _recap(console, answer, answer.quality(), flags["output"])
+    _recap(console, _account(answer), flags["output"])
 
 
-def _recap(console: Console, answer: "Answer", quality: Iterable[str], output: str) -> None:
+def _recap(console: Console, account: Iterable[str], output: str) -> None:
     written = f"Wrote {'stdout' if output == '-' else output} in {console.elapsed:.1f} s"
-    console.recap([*_account(answer), *quality, written])
+    console.recap([*account, written])
 
 
 def _account(answer: "Answer") -> Iterator[str]:
     dataset, fit, used = answer.problem.dataset, answer.fit, answer.fit.settings
     classes = len(answer.problem.seeds.names)
-    size = f"{dataset.graph.row_count:,} nodes, {dataset.edges:,} {dataset.edge_kind}s"
+    size = f"{dataset.graph.row_count:,} nodes"
+    size += f", {dataset.edges:,} {dataset.edge_kind}s" * bool(dataset.edges)
     yield size + f", {classes:,} classes" * (classes > 1)
     values = {"mu": used.mu} if used.epsilon else {"alpha": used.alpha}
     values |= {"gamma": used.gamma, "p": used.p}
@@ -171,3 +176,5 @@ def _account(answer: "Answer") -> Iterator[str]:
         yield fit.reliance.account
     yield from answer.weighing()
     yield "Status: " + ", ".join(f"{n:,} {name}" for name, n in answer.by_status.items() if n)
+    yield from ("When the model was fitted: " * answer.is_applied + x for x in answer.quality())
+    yield from answer.outcome()

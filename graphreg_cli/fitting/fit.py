@@ -223,6 +223,9 @@ class Bound:
     """The fewest held-out seeds that could prove it, if there were too few."""
     reason: str | None = None
 
+    def withdrawn(self, reason: str) -> "Bound":
+        return Bound(self.max_error, self.flag, reason=reason)
+
 
 @dataclass(frozen=True)
 class Places:

@@ -25,11 +25,10 @@ from graphreg_cli.runtime.journal import STOPS, Journal
 
 def kept(answer: Answer, loaded: Loaded, inputs: Inputs, journal: Journal) -> SavedModel:
     summary = as_json(loaded.sections(answer.as_summary()))
-    quality = [line for line in answer.quality() if not line.startswith("Predicted:")]
     about = {
         "format_version": FORMAT_VERSION,
         "version": __version__,
-        "quality": quality,
+        "quality": [*answer.quality(), *answer.outcome()],
     } | summary
     return SavedModel(Model.of(answer.recipe, answer.fit), _habits(loaded, inputs, journal), about)
 
@@ -71,7 +70,13 @@ def load_for(saved: SavedModel, inputs: Inputs, journal: Journal) -> Loaded:
     return load(inputs, journal, 0, habits=saved.habits)
 
 
-def applied(saved: SavedModel, loaded: Loaded, options: PredictOptions, journal: Journal) -> Answer:
+def applied(
+    saved: SavedModel,
+    loaded: Loaded,
+    options: PredictOptions,
+    journal: Journal,
+    reports: bool = False,
+) -> Answer:
     if options.n and not isinstance(saved.model.target, Members):
         raise UsageError("-n is for a model that ranks; drop it")
     model = saved.model
@@ -82,7 +87,9 @@ def applied(saved: SavedModel, loaded: Loaded, options: PredictOptions, journal:
     if isinstance(model.target, Values) and loaded.target.seeds:
         doubt_codes(np.r_[model.target.numbers, loaded.target.seeds.values], journal)
     with journal.stage("solve"):
-        answer = model.predict(loaded.dataset, journal, loaded.target, bool(options.reasons))
+        answer = model.predict(
+            loaded.dataset, journal, loaded.target, bool(options.reasons) or reports
+        )
         review_reach(answer)
     return answer
 

@@ -81,7 +81,7 @@ def withdrawn_if_changed(fit: Fit) -> Fit:
     for notice in fit.problem.journal.warnings:
         if fit.bound and notice.code in ("drift", "unlike-seeds"):
             reason = f"the nodes' data is not like the seeds'; do as the warning {notice.code} says"
-            return replace(fit, bound=Bound(fit.bound.max_error, fit.bound.flag, reason=reason))
+            return replace(fit, bound=fit.bound.withdrawn(reason))
     return fit
 
 

@@ -94,15 +94,16 @@ class Classification(Prediction):
         limit = f"at most {100 * bound.max_error:g}%"
         if bound.threshold is None:
             return f"No node is {given}, as an error of {limit} is not proved: {bound.reason}"
+        proviso = ", if they are like those that were fitted" * self.is_applied
         return (
             f"Nodes {given}: {self.covered:,}, with a {measure} of {bound.threshold:g} or more."
-            f" With {1 - DOUBT:.0%} certainty, {limit} of such nodes are wrong. Of"
+            f" With {1 - DOUBT:.0%} certainty, {limit} of such nodes are wrong{proviso}. Of"
             f" {bound.held_out:,} held-out seeds, {bound.passed:,} reached that {measure}, and"
             f" {bound.wrong:,} of those were wrong"
         )
 
     def quality(self) -> Iterator[str]:
-        estimate, counts = self.fit.estimate, self.counts
+        estimate = self.fit.estimate
         if estimate and estimate.interval:
             low, high = estimate.interval
             weighted = ", weighted by --priors" * (self.problem.target.priors is not None)
@@ -111,6 +112,9 @@ class Classification(Prediction):
             yield f"Accuracy on held-out seeds{weighted}: {figures}"
         elif estimate:
             yield f"Accuracy: unknown ({estimate.reason})"
+
+    def outcome(self) -> Iterator[str]:
+        counts = self.counts
         if len(counts.by_class) <= MOST_CLASSES_RECAPPED:
             each = (
                 f"{n - counts.seeds_by_class[c]:,} {shown(c)}" for c, n in counts.by_class.items()

@@ -67,8 +67,12 @@ def fit_method(recipe: Recipe, problem: Problem) -> Fit:
 
 
 def explained(answer: Answer, nodes: Ints) -> Answer:
-    """With each channel's part in the scores of these nodes, if it is a blend's."""
-    if not (found := answer.fit).blend or found.problem.explained == range(len(found.scores)):
+    """With each channel's part in the scores of these nodes, if it is a blend's.
+
+    A range stands for all the nodes, and so for an answer that has the parts already.
+    """
+    found = answer.fit
+    if not found.blend or (isinstance(found.problem.explained, range) and found.problem.explained):
         return answer
     problem = replace(found.problem, explained=nodes.tolist(), journal=Journal())
     again = solve(Recipe(), problem, found.blend)

@@ -28,6 +28,9 @@ from graphreg_cli.validation.drift import (
 )
 from graphreg_cli.validation.tuning import as_chosen
 
+MOST_LOST = 0.1
+"""A bound was proved with at least this share of the seeds hidden, so it bears their loss."""
+
 
 @dataclass(frozen=True)
 class Model:
@@ -85,32 +88,37 @@ class Model:
             relations = {name: r.with_isolated(strays) for name, r in dataset.relations.items()}
             dataset = replace(dataset, relations=relations)
         nodes = dataset.graph.find(texts(self.ids))
-        target = self._target_at(nodes, newer)
-        self._check_seeds(nodes, target, journal)
-        return self._spread(dataset, target, journal, explains)
+        return self._spread(dataset, nodes, newer, journal, explains)
 
-    def _target_at(self, nodes: Ints, newer: Target | None) -> Target:
+    def _spread(
+        self, dataset: Dataset, nodes: Ints, newer: Target | None, journal: Journal, explains: bool
+    ) -> Answer:
         """`nodes` has today's node for each of the `ids`, or -1."""
-        target = self.target.renumbered(nodes.take)
-        return target.updated(newer) if newer else target
-
-    def _check_seeds(self, nodes: Ints, target: Target, journal: Journal) -> None:
-        remedy = "give the edges of the known nodes together with the new ones"
+        learnt, own = self.learnt, self.target.renumbered(nodes.take)
+        target = own.updated(newer) if newer else own
+        remedy = "give the known nodes together with the new ones"
         if not len(target.seeds):
             raise InputError("none of the model's seeds is in the graph", remedy)
         lost = np.count_nonzero(nodes < 0)
-        message = f"{lost:,} of the model's {len(nodes):,} known nodes are not in the graph"
-        if 2 * lost > len(nodes) or not target.seeds.counts.all():
-            journal.warn("missing-seeds", f"{message}, so some evidence is lost; {remedy}")
+        loss = f"{lost:,} of the model's {len(nodes):,} known nodes are not in the graph"
+        if is_thin := 2 * lost > len(nodes) or not target.seeds.counts.all():
+            journal.warn("missing-seeds", f"{loss}, so some evidence is lost; {remedy}")
         elif lost:
-            journal.hint(message)
-
-    def _spread(self, dataset: Dataset, target: Target, journal: Journal, explains: bool) -> Answer:
+            journal.hint(loss)
+        if learnt.bound and not learnt.bound.reason:
+            if _pairs(own) != _pairs(target):
+                cause = "newer labels would move the scores for which --max-error was proved"
+                raise InputError(cause, "leave them out, or fit again with them")
+            if is_thin or lost > MOST_LOST * len(nodes):
+                learnt = replace(learnt, bound=learnt.bound.withdrawn(f"{loss}; {remedy}"))
         problem = Problem.in_process(dataset, target, journal).following(self.choice)
         problem = replace(problem, explained=range(problem.graph.size * explains))
-        found = solve(self.recipe, problem, self.learnt.blend)
+        found = solve(self.recipe, problem, learnt.blend)
         report_drift(self.profiles, found.problem.dataset, journal)
-        return answer_of(self.recipe, apply_offsets(replace(found, **vars(self.learnt))))
+        return self._answer(apply_offsets(replace(found, **vars(learnt))))
+
+    def _answer(self, found: Fit) -> Answer:
+        return replace(answer_of(self.recipe, found), is_applied=True)
 
     def score_rows(self, attributes: Attributes) -> RowScores:
         """For a model of a table: the scores of new rows, each of which is judged by itself."""
@@ -159,26 +167,19 @@ class Model:
         """A row that was fitted keeps its answer, and any other is judged by itself."""
         if not dataset.attributes:
             raise InputError("the model was fitted on a table", "give the new rows as features")
-        attributes, graph, known = (
-            dataset.attributes.select(rows.columns),
-            dataset.graph,
-            rows.known,
-        )
+        attributes = dataset.attributes.select(rows.columns)
+        graph, known = dataset.graph, rows.known
         fitted = np.full(graph.size, -1)
         fitted[attributes.nodes] = known.find(graph.ids, attributes)
         nodes = graph.find(texts(self.ids))
         if known.numbered or attributes.numbered:  # row 7 is another row, unless it is unchanged
             nodes[fitted[nodes] < 0] = -1
-        own, target = self._target_at(nodes, None), self._target_at(nodes, newer)
-        if _pairs(own) != _pairs(target):
+        target = own = self.target.renumbered(nodes.take)
+        if newer and _pairs(own) != _pairs(target := own.updated(newer)):
             if 2 * np.count_nonzero(nodes >= 0) > len(nodes):
                 linked, _ = table_graph(graph.ids, attributes, rows.similarity, journal)
-                return self._spread(
-                    Dataset({"neighbours": linked}, attributes, rows.similarity),
-                    target,
-                    journal,
-                    explains,
-                )
+                dataset = Dataset({"neighbours": linked}, attributes, rows.similarity)
+                return self._spread(dataset, nodes, newer, journal, explains)
             journal.warn(
                 "missing-seeds",
                 "the newer seeds say nothing of other rows, since most of the model's are not in"
@@ -214,7 +215,7 @@ class Model:
             effects=judged.effects,
             familiarity=np.where(fitted < 0, familiarity, 1),
         )
-        return answer_of(self.recipe, replace(found, **vars(self.learnt)))
+        return self._answer(replace(found, **vars(self.learnt)))
 
 
 def _pairs(target: Target) -> set[tuple[int, int]]:

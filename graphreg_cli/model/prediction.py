@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,8 @@ from graphreg_cli.runtime.arrays import Ints, texts, to_arrow
 class Prediction(ABC):
     recipe: Recipe
     fit: Fit
+    is_applied: bool = field(default=False, kw_only=True)
+    """Whether a model gave it, so that the held-out figures are those of other data."""
 
     @property
     def problem(self) -> Problem:
@@ -56,6 +58,10 @@ class Prediction(ABC):
     @abstractmethod
     def quality(self) -> Iterator[str]:
         """How good the answer is, in words."""
+
+    def outcome(self) -> Iterator[str]:
+        """What the nodes were given, in words."""
+        yield from ()
 
     def as_summary(self) -> dict[str, Any]:
         fit = self.fit

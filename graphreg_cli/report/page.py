@@ -127,6 +127,7 @@ def _rendered(template: str, result: Answer, origin: Origin, **own: Any) -> str:
             result=result,
             graph=result.problem.dataset.graph,
             fit=result.fit,
+            has_links=not result.is_applied or result.problem.dataset.edges,
             by_value=isinstance(result, Regression),
             relations=relations,
             edges=[result.problem.dataset.relations[relation.name].edges for relation in given],
@@ -139,6 +140,8 @@ def _rendered(template: str, result: Answer, origin: Origin, **own: Any) -> str:
 
 def _classification_page(result: Classification, origin: Origin) -> str:
     seeds = result.problem.seeds
+    if result.is_applied:
+        return _page(result, _Tests(seeds.names, None), origin, comparison=None)
     lone = 0.0 if result.sets else float(seeds.alone.mean())
     try:
         tests = _as_common(_Tests(seeds.names, held_out(result), lone), result)

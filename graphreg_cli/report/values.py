@@ -34,7 +34,7 @@ def shown_of(result: Regression, comparison: ValueEvaluation | None) -> dict[str
     errors, scatter = comparison.best.errors if comparison else fit.errors, None
     if comparison:
         scatter = charts.against_truth(comparison.truth, comparison.best.values)
-    elif fit.held_out and len(tested := fit.held_out.seeds):
+    elif not result.is_applied and fit.held_out and len(tested := fit.held_out.seeds):
         scatter = charts.against_truth(problem.seeds.numbers[tested], fit.held_out.scores[:, 0])
     return {
         "comparison": comparison,

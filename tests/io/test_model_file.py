@@ -14,6 +14,7 @@ import graphreg_cli
 from graphreg_cli.io.source import MODEL_INDEX
 
 SOUND = ROOT / "tests/promises/models/1/trees.graphreg"
+CUSTOMERS = ROOT / "sample_data/customers"
 
 
 @cache
@@ -96,3 +97,17 @@ def test_a_failed_run_leaves_the_last_model_whole(graphreg, write):
     assert model.read_bytes() == SOUND.read_bytes()
     assert "not a model" in graphreg("predict", "edges.csv", "m", status=3).stderr
     assert "graphreg predict" in graphreg("cluster", "m", "-k", "2", status=3).stderr
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        with_array(b'"Centring"', lambda x: x[:1].repeat(99)),
+        reworded(b'"allowed": {"tuple": []}', b'"allowed": 7'),
+        reworded(b'"options": {"dict": {', b'"options": {"dict": {"via": 7'),
+    ],
+)
+def test_parts_that_disagree_under_a_renewed_checksum_are_refused(change, write):
+    model = graphreg_cli.load_model(write("edited.graphreg", packed(change)))
+    with pytest.raises(graphreg_cli.GraphregError):
+        model.predict(CUSTOMERS / "edges.csv", features=CUSTOMERS / "features.csv")

@@ -1,6 +1,7 @@
 """A model is saved by one run, and applied by another."""
 
 import json
+import pickle
 from itertools import pairwise, product
 from pathlib import Path
 
@@ -216,4 +217,35 @@ def test_a_loaded_model_gives_back_classes_that_were_numbers(tmp_path):
     result.model.save(tmp_path / "m")
     assert_same(
         graphreg_cli.load_model(tmp_path / "m").predict(LINKS).to_frame(), result.to_frame()
+    )
+
+
+def test_a_bound_is_claimed_only_for_the_model_s_own_seeds():
+    model = graphreg_cli.classify(LINKS, TRUTH[:200], method="smooth2", max_error=0.5).model
+    assert model.predict(LINKS, TRUTH[:200]).summary["bound"]["nodes"] > 100
+    with pytest.raises(graphreg_cli.InputError, match="fit again with them"):
+        model.predict(LINKS, TRUTH[200:210])
+    fewer = LINKS[~LINKS.isin([*TRUTH.index[:40]]).any(axis=1)]
+    with pytest.warns(graphreg_cli.GraphregWarning, match="not proved: 4. of the model's 200"):
+        assert model.predict(fewer).summary["bound"]["nodes"] == 0
+
+
+@pytest.mark.parametrize(("job", "edges"), [("auto", LINKS), ("auto", None), ("rank", None)])
+def test_the_report_of_a_prediction_claims_no_test_of_its_own(job, edges, tmp_path):
+    model = fitted(job, edges, features=FEATURES).model
+    table = FEATURES if edges is not None else FEATURES[:30].assign(id="new" + FEATURES.id)
+    model.predict(edges, features=table).report(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert "by a saved model" in page and "was fitted: " in page and "Expect" not in page
+
+
+def test_a_model_is_built_when_wanted_and_is_not_swayed_by_later_edits_of_the_data():
+    points = np.random.default_rng(0).normal(size=(100, 3))
+    labels, given = dict(enumerate(points[:30, 0] > 0)), points.copy()
+    result = graphreg_cli.classify(features=given, labels=labels)
+    given[:] = 0
+    assert "model" not in vars(result)
+    assert_same(
+        pickle.loads(pickle.dumps(result)).model.predict(features=points).to_frame(),
+        result.to_frame(),
     )
