@@ -249,3 +249,25 @@ def test_a_model_is_built_when_wanted_and_is_not_swayed_by_later_edits_of_the_da
         pickle.loads(pickle.dumps(result)).model.predict(features=points).to_frame(),
         result.to_frame(),
     )
+
+
+def test_later_dates_and_decimals_may_be_written_in_another_way(write):
+    days = pd.date_range("2024-01-01", periods=200)
+    table = pd.DataFrame({"id": "n" + days.strftime("%j"), "day": days, "x": days.day / 8})
+    labels = dict(zip(table.id[::3], days.dayofweek[::3] % 2, strict=True))
+    result = graphreg_cli.classify(
+        features=write("iso.csv", table.to_csv(index=False)), labels=labels
+    )
+    local = table.to_csv(index=False, sep=";", decimal=",", date_format="%d/%m/%Y")
+    assert_same(
+        by_node(result.model.predict(features=write("new.csv", local), decimal=",")),
+        by_node(result),
+    )
+    with pytest.raises(graphreg_cli.InputError, match="month first or the day first"):
+        result.model.predict(features=write("one.csv", "id,day,x\nnew,03/04/2024,1.5\n"))
+
+
+def test_a_table_and_a_list_with_one_unfamiliar_heading_both_keep_it(write):
+    table = write("t.csv", FEATURES.rename(columns={"id": "acct"}).to_csv(index=False))
+    result = graphreg_cli.rank(features=table, seeds=write("s.csv", "\n".join(["acct", *MEMBERS])))
+    assert {*result.to_frame().node} == {*FEATURES.id}

@@ -229,10 +229,13 @@ def _usual_form(forms: pa.ChunkedArray, before: pa.ChunkedArray, numbers: pa.Chu
 
 
 def _day_order(table: Table, at: int, dates: "pd.Series[str]") -> str | None:
-    """Whether the day, the month or the year comes first. None if these are versions."""
+    """Whether the day, the month or the year comes first. None if these are versions.
+
+    With `any`, no date has such fields, so a model's later dates must settle it themselves.
+    """
     fields = dates.str.extract(r"^(\d\d?)([-/.])(\d\d?)[-/.](\d+)").dropna()
     if fields.empty:
-        return "month"
+        return "any"
     first, second, last = (fields[n].astype(int) for n in (0, 2, 3))
     day_first, month_first = (first > 12).sum(), (second > 12).sum()
     if day_first > month_first:
@@ -245,7 +248,8 @@ def _day_order(table: Table, at: int, dates: "pd.Series[str]") -> str | None:
         return "month"
     if "." in {*fields[1]} or ((first == 1).all() and second.nunique() > 1):
         return "day"
-    if min(first.nunique(), second.nunique()) > 1:  # Else both orders sort the dates alike.
+    # Otherwise both orders sort the dates alike, which is enough unless a model has other dates.
+    if min(first.nunique(), second.nunique()) > 1 or at in table.conventions:
         table.warn(
             "doubtful-column",
             f"the dates in column {shown(table.name(at))}, such as {shown(dates[fields.index[0]])},"
@@ -276,7 +280,7 @@ def read_dates(table: Table, at: int) -> Floats:
         written = pc.replace_substring_regex(written, pattern, replacement)
     dates = written.to_pandas()
     order, _, last = table.conventions.get(at, "").partition(" ")
-    if not (order := order or _day_order(table, at, dates) or ""):
+    if order in ("", "any") and not (order := _day_order(table, at, dates) or ""):
         return np.full(len(cells), np.nan)
     lead = "" if order == "year" else r"\d\d?[-/. ]+\w+[-/. ]"
     parts = dates.str.extract(rf"^({lead})(\d\d)\b(.*)").dropna()

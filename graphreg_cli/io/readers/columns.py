@@ -61,7 +61,7 @@ def read_columns(
             )
             found[at] = replace(found[at], values=np.where(strays, np.nan, values))
             if strays.any() and (warned := warned + 1) <= _MOST_WARNINGS:
-                _report_strays(table, at, np.flatnonzero(strays), found[at].kind)
+                _report_strays(table, at, np.flatnonzero(strays), found[at].kind, at in told)
     return {at: replace(found[at], convention=table.conventions.get(at, "")) for at in columns}
 
 
@@ -72,7 +72,10 @@ def read_known_columns(table: Table, types: Sequence[ColumnType]) -> tuple[Colum
         if (at := next((at for at in unused if table.name(at) == name), None)) is None:
             raise missing_column(name, kind)
         unused.remove(at)
-        kinds[at], table.conventions[at] = kind, convention or ("month" if kind == "date" else ".#")
+        convention = convention or ("any" if kind == "date" else ".#")
+        if table.options.decimal and convention[0] in ".,":
+            convention = table.options.decimal + convention[1:]
+        kinds[at], table.conventions[at] = kind, convention
     found = read_columns(table, [*kinds], kinds)
     for at, column in found.items():
         alike = column.kind == kinds[at] or {column.kind, kinds[at]} == {"number", "boolean"}
@@ -168,13 +171,15 @@ def _written(table: Table, at: int, told: Kind | None) -> Column:
     return _words(table, at, "text" if is_text else "category")
 
 
-def _report_strays(table: Table, at: int, rows: Ints, kind: Kind) -> None:
+def _report_strays(table: Table, at: int, rows: Ints, kind: Kind, is_fixed: bool = False) -> None:
     words = pc.unique(table.cells(at).take(to_arrow(rows))).to_pylist()
     name, line = shown(table.name(at)), table.line(int(rows[0]))
     listed = ", ".join(map(shown, words[:_EXAMPLES])) + ", …" * (len(words) > _EXAMPLES)
     where = f"{len(rows):,} cells, from line {line}," if len(rows) > 1 else f"line {line}"
+    remedy = f"correct or empty such cells, or add --category-column {name}"
+    if is_fixed:
+        remedy = "write them as they were for the fit" + ", or give --decimal" * (kind == "number")
     table.warn(
         "stray-values",
-        f"column {name} holds {kind}s, so {listed} in {where} was read as missing;"
-        f" correct or empty such cells, or add --category-column {name}",
+        f"column {name} holds {kind}s, so {listed} in {where} was read as missing; {remedy}",
     )

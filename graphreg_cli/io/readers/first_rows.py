@@ -60,7 +60,7 @@ def settle_header(table: Table, ids: int, known: Known, classes: int | None = No
     first, *below = table.cells(ids)[:200].to_pylist()
     if known(texts([first])) or is_number(first) or (below and not known(column.values)):
         return
-    is_header = bool(re.fullmatch(_HEADING, first)) or _stands_out(first, below)
+    is_header = is_like_heading(first, below)
     if classes is not None:
         cells = table.cells(classes)
         own, *others = np.bincount(positions(cells, among=pc.unique(cells))).tolist()
@@ -69,6 +69,10 @@ def settle_header(table: Table, ids: int, known: Known, classes: int | None = No
             _doubt(table, f"{shown(first)} is no node, and its class never recurs")
     if is_header:
         table.flip_header()
+
+
+def is_like_heading(first: str, below: list[str]) -> bool:
+    return bool(re.fullmatch(_HEADING, first)) or _stands_out(first, below)
 
 
 def _doubt(table: Table, reason: str) -> None:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.cell_values import read_numbers
-from graphreg_cli.io.readers.first_rows import Known, settle_header
+from graphreg_cli.io.readers.first_rows import Known, is_like_heading, settle_header
 from graphreg_cli.io.readers.habits import Habits
 from graphreg_cli.io.readers.keys import agreeing_column, called_ids
 from graphreg_cli.io.readers.label_numbers import labels_in
@@ -19,6 +19,7 @@ from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.tables.headings import folded
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.options.inputs import FOR_RANKING, Inputs
+from graphreg_cli.runtime.arrays import positions, texts, to_arrow
 
 _VERDICT = r"^[iI]s[\W_A-Z]|(?i:fraud|label|class|target|outcome|verdict)"
 
@@ -76,7 +77,16 @@ class Listing:
         ids = [*called_ids(columns), varied][0]
         others = profiles(self.table, [ids.at])
         named = [c for c in others if c.at == self.classes] or others
-        return Clues(ids.values, ids.name, named[0].values if named else ids.values[:0])
+        values, top = ids.values, self.table.cells(ids.at)[:200].to_pylist()
+        # If another table has the same heading, each would take the other's for a node.
+        if (
+            top[1:]
+            and self.table.guessed
+            and not self.table.headed
+            and is_like_heading(top[0], top[1:])
+        ):
+            values = values.filter(to_arrow(positions(values, among=texts(top[:1])) < 0))
+        return Clues(values, ids.name, named[0].values if named else ids.values[:0])
 
     def find_ids(self, known: Known, headings: Collection[str]) -> int:
         """If no column names a node, this is the first, and matching it will say so."""
