@@ -152,5 +152,5 @@ def _spelt(column: Column, values: Floats, digits: int = 12) -> list[str]:
         return ["yes" if value else "no" for value in values.tolist()]
     before, _, after = column.convention[1:].lstrip("-−–(▲△▼▽").partition("#")
     # A unit is kept without its spaces and its plural.
-    after = " " * after[:1].isalpha() + after + "s" * (after in PERIODS)
-    return [f"{before}{amount(v, digits)}{after}" for v in values.tolist()]
+    plural, after = "s" * (after in PERIODS), " " * after[:1].isalpha() + after
+    return [f"{before}{amount(v, digits)}{after}{plural * (v != 1)}" for v in values.tolist()]

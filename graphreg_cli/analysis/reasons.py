@@ -92,7 +92,7 @@ class Reasons:
         near = sum(own[name] for name in NEARNESS) + effects.by_seeds + (not fit.blend)
         yield from links.causes(nodes, signs, np.asarray(near))
         mixing = (own["mixing"] + own["class_rules"]) * links.has_path[nodes]
-        yield Cause(mixing, lambda at: links.mixes(nodes[at]))
+        yield Cause(mixing, lambda at: links.mixes(nodes[at], signs[at]))
         yield Cause(own["degree"] + own["popularity"], lambda at: links.counts(nodes[at]))
         for channel in (channel for channel in fit.channels if channel.name in BY_MEANING):
             yield Cause(own[channel.name], _always(channel.meaning))

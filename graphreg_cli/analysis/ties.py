@@ -136,17 +136,20 @@ class Links:
             f"has {n:,} link" + "s" * (n != 1) for n in np.diff(self.all.indptr)[nodes].tolist()
         )
 
-    def mixes(self, nodes: Ints) -> Iterator[str]:
-        """The class that stands out most among each one's neighbours."""
-        counts, seeds = self.all[nodes].sign() @ self._winners, self.problem.seeds
-        for row, c in zip(
-            counts.tolist(), (counts / (1 + seeds.counts)).argmax(axis=1), strict=True
-        ):
-            yield f"of {self.others}, {row[c]:,.0f} in {sum(row):,.0f} seem to be {seeds.names[c]}"
+    def mixes(self, nodes: Ints, signs: Floats) -> Iterator[str]:
+        """The class among each one's neighbours that speaks most for its own."""
+        (winners, telling), names = self._mixing, self.problem.seeds.names
+        counts = self.all[nodes].sign() @ winners
+        best = np.where(counts, counts * (signs @ telling), -np.inf).argmax(axis=1)
+        for row, c in zip(counts.tolist(), best, strict=True):
+            yield f"of {self.others}, {row[c]:,.0f} in {sum(row):,.0f} seem to be {names[c]}"
 
     @cached_property
-    def _winners(self) -> Floats:
-        return np.eye(len(self.problem.seeds.names), dtype="f")[self.fit.leaders.winner]
+    def _mixing(self) -> tuple[Floats, Floats]:
+        """Each node's best class, and the log of each class's share of each class's neighbours."""
+        winners = np.eye(len(self.problem.seeds.names), dtype="f")[self.fit.leaders.winner]
+        links = 1 + winners.T @ (self.all.sign() @ winners)
+        return winners, np.log(links / links.sum(axis=1, keepdims=True))
 
     def _words(
         self, by: str, kind: int, parts: csr_array, classes: Ints, at: Ints

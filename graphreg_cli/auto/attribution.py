@@ -103,14 +103,15 @@ class Attribution:
                 yield ColumnPart(column, False, leads.sum(axis=1), terms or (), by_term)
 
     def dense_parts(self, leads: Floats, x: Floats, of_neighbours: bool) -> Iterator[ColumnPart]:
-        """A category is the node's own, or the one that stands out most around it."""
+        """A category is the node's own, or the one that counts most of those common around it."""
         spans = (s for s in self.table.encoder.spans if s.start < s.stop <= leads.shape[1])
         for at, group in groupby(spans, attrgetter("column")):
             own_spans = [*group]
             first, within = own_spans[0], slice(own_spans[0].start, own_spans[-1].stop)
             total, by_term = leads[:, within].sum(axis=1), None
             if names := getattr(first.encoder, "names", ()):
-                cells = total * (x[:, within].max(axis=1) > 0), x[:, within].argmax(axis=1)
+                counted = np.where(x[:, within] > 0, leads[:, within] * total[:, None], -np.inf)
+                cells = total * (x[:, within].max(axis=1) > 0), counted.argmax(axis=1)
                 by_term = csr_array((*cells, np.arange(len(x) + 1)), (len(x), len(names)))
             yield ColumnPart(self.table.columns[at], of_neighbours, total, names, by_term)
 
