@@ -1,10 +1,14 @@
 """Find a column that holds the answer, such as one that was filled in after the label."""
 
+import re
+from collections import Counter
+
 import numpy as np
 import pyarrow.compute as pc
 
 from graphreg_cli.data.attributes import Column
 from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.marks import SEEDS_FOR_AN_OTHER
 from graphreg_cli.data.target import Members, Target
 from graphreg_cli.errors import shown
 from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow, to_numpy
@@ -21,7 +25,9 @@ def report_giveaways(dataset: Dataset, target: Target, journal: Journal) -> None
     if not dataset.attributes or target.multi_label or not target.seeds:
         return
     seeds, are_numbers = target.graded().seeds, target.seeds.values is not None
+    members = np.empty(0, int)
     if isinstance(target, Members):  # about as many other rows stand for a second class
+        members = np.flatnonzero(np.isin(dataset.attributes.nodes, seeds.nodes))
         others = np.setdiff1d(dataset.attributes.nodes, seeds.nodes)
         others = others[dataset.graph.id_order(others)]
         seeds = seeds.against(others[:: max(1, len(others) // len(seeds))])
@@ -32,7 +38,11 @@ def report_giveaways(dataset: Dataset, target: Target, journal: Journal) -> None
     columns = [column for column in dataset.attributes.columns if column.kind != "vector"]
     # Points often fall into clusters that one coordinate tells apart, and that is no fault.
     measured = are_numbers or not dataset.is_point_cloud
-    found = [shown(c.name) for c in columns if _gives_away(c, rows, classes, measured)]
+    found = [
+        shown(c.name)
+        for c in columns
+        if _gives_away(c, rows, classes, measured) or _has_own_word(c, members)
+    ]
     if found and len(found) <= max(1, len(columns) // 2):
         label = "number" if are_numbers else "class"
         journal.warn(
@@ -41,6 +51,20 @@ def report_giveaways(dataset: Dataset, target: Target, journal: Journal) -> None
             f" if such a column is filled in only once the {label} is known, the result is not to"
             f" be trusted: add --ignore-column {found[0]}",
         )
+
+
+def _has_own_word(column: Column, members: Ints) -> bool:
+    """Whether nearly all of these rows have a word, such as `confirmed`, that the others lack."""
+    if column.kind != "text" or len(members) < FEWEST_EXPECTED:
+        return False
+    cells = column.values.take(to_arrow(members)).drop_null().to_pylist()
+    counts = Counter(word for cell in cells for word in {*re.findall(r"\w+", cell)})
+    return any(
+        pc.sum(pc.match_substring(column.values, word)).as_py()
+        <= count * (1 + 1 / SEEDS_FOR_AN_OTHER)
+        for word, count in counts.items()
+        if count >= (1 - MOST_CHANGES) * len(members)
+    )
 
 
 def _gives_away(column: Column, rows: Ints, classes: Ints, measured: bool) -> bool:

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 from graphreg_cli.data.attributes import Attributes, Column
 from graphreg_cli.data.target import Target
 from graphreg_cli.errors import shown
-from graphreg_cli.runtime.arrays import Mask, positions, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Mask, to_arrow, to_numpy
 from graphreg_cli.runtime.journal import Journal
 
+CODE = "seeds-only-column"
 FEWEST_SEEDS, FEWEST_OTHERS = 5, 20
 ODDS_RATIO = 50
 """A class seldom makes a filled cell so much likelier."""
@@ -27,12 +28,13 @@ def without_marks(attributes: Attributes, target: Target, journal: Journal) -> A
     """The same object if there are none."""
     is_seed = np.isin(attributes.nodes, target.seeds.nodes)
     is_other = ~is_seed & ~np.isin(attributes.nodes, target.negatives)
-    if is_seed.sum() < FEWEST_SEEDS or is_other.sum() < FEWEST_OTHERS:
+    if is_seed.sum() < FEWEST_SEEDS or is_other.sum() < FEWEST_OTHERS or CODE in journal.allowed:
         return attributes
     kept = []
     for column in attributes.columns:
         if sign := _mark(column, is_seed, is_other):
-            journal.advise("seeds-only-column", f"{shown(column.name)} was left out: {sign}.")
+            remedy = f"if it is not written when a node is labelled, --allow {CODE} keeps it"
+            journal.hint(f"{shown(column.name)} was left out: {sign}; {remedy}")
         else:
             kept.append(column)
     return (
@@ -58,19 +60,19 @@ def _mark(column: Column, is_seed: Mask, is_other: Mask) -> str | None:
                     f"{cells[is_seed].mean():.0%} of the seeds and {cells[is_other].mean():.0%}"
                 )
                 return f"it is {state} for {shares} of the other rows"
-    if column.kind != "vector" and sets_apart(_seeds_own(column, is_seed, is_other), 0.5):
-        return "most seeds have a value in it that hardly any other row has"
-    return None
-
-
-def _seeds_own(column: Column, is_seed: Mask, is_other: Mask) -> Mask:
-    """The cells with a value that several seeds share, and hardly any other row."""
+    if column.kind == "vector":
+        return None
     cells = to_arrow(column.values) if isinstance(column.values, np.ndarray) else column.values
-    values, counts = pc.value_counts(cells.filter(to_arrow(is_seed))).flatten()
-    counts = to_numpy(counts)
-    shared = counts >= FEWEST_SEEDS
-    if not shared.any():
-        return is_seed & False
-    codes = positions(cells, among=values.filter(to_arrow(shared))) + 1
-    theirs = np.bincount(codes[is_other], minlength=shared.sum() + 1)
-    return np.asarray((np.r_[-1, counts[shared]] >= SEEDS_FOR_AN_OTHER * theirs)[codes])
+    codes = to_numpy(pc.dictionary_encode(cells, "encode").indices)
+    own, theirs = (
+        np.bincount(codes[rows], minlength=codes.max() + 1) for rows in (is_seed, is_other)
+    )
+    if sets_apart(((own >= FEWEST_SEEDS) & (own >= SEEDS_FOR_AN_OTHER * theirs))[codes], 0.5):
+        return "most seeds have a value in it that hardly any other row has"
+    # A default, such as 0 or false, may stand where nothing was written.
+    unusual = codes != theirs.argmax()
+    if unusual[is_seed].sum() >= SEEDS_FOR_AN_OTHER * unusual[is_other].sum() and sets_apart(
+        unusual, 0.1
+    ):
+        return "it varies among the seeds, and hardly at all among the other rows"
+    return None

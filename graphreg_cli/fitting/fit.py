@@ -236,6 +236,8 @@ class Places:
     by_degree: Floats | None
     """Where ranking by the number of links would put them. A table has no links."""
     candidates: int
+    doubt: str | None = None
+    """Why the ranks may say nothing of the unknown members."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -109,6 +109,7 @@ class Classification(Prediction):
             weighted = ", weighted by --priors" * (self.problem.target.priors is not None)
             weighted += ", before --max-error" * bool(self.fit.bound)
             figures = f"{estimate.accuracy:.0%} ({low:.0%} to {high:.0%})"
+            figures += ", but they are unlike the other nodes" * (estimate.typical is False)
             yield f"Accuracy on held-out seeds{weighted}: {figures}"
         elif estimate:
             yield f"Accuracy: unknown ({estimate.reason})"

@@ -1,8 +1,10 @@
 """What a fit leaves behind, and how that is applied to other data."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from graphreg_cli.data.attributes import Attributes
 from graphreg_cli.data.dataset import Dataset
@@ -71,6 +73,10 @@ class Model:
             (*problem.graph.ids.take(to_arrow(nodes[~problem.with_data[nodes]])).to_pylist(),),
         )
 
+    @cached_property
+    def _id_array(self) -> pa.Array:
+        return texts(self.ids)
+
     def predict(
         self,
         dataset: Dataset,
@@ -87,7 +93,7 @@ class Model:
         if len(strays := strays.filter(to_arrow(dataset.graph.find(strays) < 0))):
             relations = {name: r.with_isolated(strays) for name, r in dataset.relations.items()}
             dataset = replace(dataset, relations=relations)
-        nodes = dataset.graph.find(texts(self.ids))
+        nodes = dataset.graph.find(self._id_array)
         return self._spread(dataset, nodes, newer, journal, explains)
 
     def _spread(
@@ -171,7 +177,7 @@ class Model:
         graph, known = dataset.graph, rows.known
         fitted = np.full(graph.size, -1)
         fitted[attributes.nodes] = known.find(graph.ids, attributes)
-        nodes = graph.find(texts(self.ids))
+        nodes = graph.find(self._id_array)
         if known.numbered or attributes.numbered:  # row 7 is another row, unless it is unchanged
             nodes[fitted[nodes] < 0] = -1
         target = own = self.target.renumbered(nodes.take)

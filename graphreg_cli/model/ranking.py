@@ -131,7 +131,10 @@ def hidden_places(
             found[fold.positions] = np.where(trial.reached[nodes], ranks, np.inf)
     degrees = fit.problem.backend.degrees("both")
     by_degree = places(degrees[problem.seeds.nodes], degrees[candidates])
-    return Places(found, by_degree if problem.dataset.has_edges else None, count)
+    journal, doubt = given.journal, None
+    if "giveaway-column" in {notice.code for notice in journal.warnings} - {*journal.allowed}:
+        doubt = "one column gives the seeds away; if it is fair evidence, --allow giveaway-column"
+    return Places(found, by_degree if problem.dataset.has_edges else None, count, doubt)
 
 
 def _candidates(fit: Fit) -> Mask:

@@ -1,6 +1,7 @@
 """Whether a column is no longer what it was: in another unit, empty, or with other categories.
 
-There is one rule. A column has changed if its share of ordinary cells has halved, beyond chance.
+There is one rule. A column has changed if its share of ordinary cells has halved, or fallen by
+`LARGE_FALL`, beyond chance.
 """
 
 from collections import defaultdict
@@ -15,11 +16,12 @@ from scipy.sparse import issparse
 from graphreg_cli.data.attributes import Column
 from graphreg_cli.data.dataset import Dataset, local
 from graphreg_cli.data.target import Members
-from graphreg_cli.errors import shown
+from graphreg_cli.errors import amount, shown
 from graphreg_cli.fitting.fit import AccuracyEstimate, Fit
 from graphreg_cli.runtime.arrays import Floats, Ints, positions, texts, to_numpy
 from graphreg_cli.runtime.journal import Journal
 
+LARGE_FALL = 0.25
 CHANCE = 1e-6
 """A fair sample shows such a fall less often than this."""
 FEWEST_CELLS = 3
@@ -155,7 +157,9 @@ def _has_halved(before: Ints, now: Ints) -> bool:
 
 
 def _has_fallen(before: Ints, now: Ints) -> bool:
-    if now[1] < FEWEST_CELLS or not _has_halved(before, now):
+    if now[1] < FEWEST_CELLS or not before[1]:
+        return False
+    if not _has_halved(before, now) and before[0] / before[1] - now[0] / now[1] < LARGE_FALL:
         return False
     from scipy.stats import hypergeom
 
@@ -196,7 +200,7 @@ def _described(column: Column) -> str:
         facts.append(f"most often {shown(names[to_numpy(counts).argmax()].as_py())}")
     if np.any(sizes > 0):
         median = np.quantile(sizes[sizes > 0], 0.5, method="lower")
-        facts.append(f"typically {float(f'{median:.3g}'):,.12g}")
+        facts.append(f"typically {amount(float(median))}")
     for share, what in ((np.mean(sizes == 0) if len(sizes) else 0, "zero"), (empty, "empty")):
         facts += [f"{share:.0%} {what}"] * bool(share >= 0.005)
     return " and ".join(facts) or "always filled in"

@@ -63,6 +63,8 @@ class Recovery:
     @classmethod
     def of(cls, places: Places) -> Self:
         ranks, by_degree, candidates = places.ranks, places.by_degree, places.candidates
+        if places.doubt:
+            return cls(reason=places.doubt)
         if not len(ranks):
             return cls(
                 reason="it takes two seeds to hide one" if candidates else "no node is ranked"

@@ -113,3 +113,25 @@ def test_a_ceiling_stands_at_the_precision_of_the_top_and_keeps_the_order():
     assert found[claimed < 0.6] == pytest.approx(scores[claimed < 0.6], abs=0.02)
     assert (np.diff(found[:, 1]) > 0).all() and found.sum(axis=1) == pytest.approx(1)
     assert fit_ceilings(scores, scores.argmax(axis=1)) == pytest.approx([1, 1], abs=1e-4)
+
+
+def ranked_with(column, **keywords):
+    """The first 30 of 600 rows are the seeds, and nothing but `column` sets them apart."""
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 3)), columns=[*"abc"])
+    table = table.assign(mark=column).rename_axis("id")
+    return gr.rank(features=table, seeds=range(30), **keywords).summary
+
+
+def test_a_default_value_hides_no_mark_and_the_user_may_keep_the_column():
+    losses = np.r_[np.linspace(1, 99, 30), np.zeros(570)]
+    summary = ranked_with(losses)
+    assert summary["ranking"]["recovery"]["recall"] < 0.3 and "'mark'" in summary["hints"][0]
+    kept = ranked_with(losses, allow=["seeds-only-column", "giveaway-column"])
+    assert kept["ranking"]["recovery"]["recall"] > 0.9
+
+
+def test_a_ranking_claims_nothing_if_a_word_gives_its_seeds_away():
+    words = np.random.default_rng(0).choice("red green blue fast slow big".split(), (600, 8))
+    with pytest.warns(gr.GraphregWarning, match="read off 'mark'"):
+        summary = ranked_with([" ".join(w) + " confirmed" * (n < 30) for n, w in enumerate(words)])
+    assert summary["ranking"]["recovery"]["recall"] is None

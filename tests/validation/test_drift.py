@@ -110,3 +110,9 @@ def test_a_row_of_a_group_that_was_never_seen_gets_a_low_confidence(method):
     confidence = model.predict(features=points[450:]).to_frame()["confidence"]
     assert confidence[groups[450:] == 2].max() < 0.6
     assert confidence[groups[450:] < 2].median() > 0.95
+
+
+def test_a_third_of_a_column_going_blank_is_drift():
+    columns = columns_of(600, 1)
+    columns["amount"][::3] = np.nan
+    assert "33% empty" in drift_in(columns)

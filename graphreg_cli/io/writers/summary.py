@@ -38,6 +38,8 @@ def summarise(sections: dict[str, Any], journal: Journal, status: str = "ok") ->
 
 def as_json(value: Any) -> Any:
     """A typed result as plain values: what its `as_summary` gives, or else its fields."""
+    if type(value) in (str, int, float):  # Most values are, and the tests below are slow.
+        return value
     if hasattr(value, "as_summary"):
         value = value.as_summary()
     elif is_dataclass(value):
