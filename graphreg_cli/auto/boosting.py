@@ -27,7 +27,14 @@ _GROWTH = {
     "reg_lambda": 5,
     "nthread": 1,  # With more, the rounding would vary with their number.
 }
-ROUNDS_FOR_NUMBERS = 150
+ROUNDS_FOR_NUMBERS, ROUNDS_FOR_DATES = 150, 60
+_FOR_DATES = {
+    "eta": 0.08,
+    "max_depth": 3,
+    "colsample_bytree": 0.3,
+    "colsample_bynode": 1,
+    "reg_lambda": 30,
+}
 _FOR_NUMBERS = {"objective": "reg:squarederror", "eta": 0.07, "max_depth": 6, "min_child_weight": 5}
 
 
@@ -39,7 +46,8 @@ class Booster:
     """For each column, the bytes of XGBoost's JSON."""
 
     @classmethod
-    def fit(cls, x: Floats, y: Floats, are_numbers: bool) -> Self:
+    def fit(cls, x: Floats, y: Floats, are_numbers: bool, recency: Floats | None = None) -> Self:
+        """Rows that are weighted by their `recency` are dated, and get smaller trees."""
         import xgboost
 
         rounds = int(np.clip(TREES_IN_ALL // y.shape[1], FEWEST_ROUNDS, MOST_ROUNDS))
@@ -48,9 +56,11 @@ class Booster:
         if are_numbers:
             growth |= _FOR_NUMBERS
             rounds = ROUNDS_FOR_NUMBERS
+        if recency is not None:
+            growth, rounds = growth | _FOR_DATES, ROUNDS_FOR_DATES
 
         def grown(column: Floats) -> NDArray[np.uint8]:
-            rows = xgboost.QuantileDMatrix(x, column, max_bin=BINS, nthread=1)
+            rows = xgboost.QuantileDMatrix(x, column, weight=recency, max_bin=BINS, nthread=1)
             model = xgboost.train(growth, rows, rounds)
             return np.frombuffer(model.save_raw("json"), np.uint8)
 

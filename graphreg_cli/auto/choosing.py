@@ -24,6 +24,8 @@ def choose_graph(problem: Problem, random_seed: int, passes: int = FOLDS) -> Gra
     problem = replace(problem, target=problem.target.graded())
     if problem.dataset.similarity:
         return GraphChoice(rescaled=prefers_scaled(problem))
+    if problem.dataset.dates:
+        return GraphChoice()
     choice = GraphChoice(ignored_hubs=uninformative_hubs(problem))
     relations = weigh_relations(problem.following(choice), random_seed, passes)
     return replace(choice, relations=relations)

@@ -15,6 +15,7 @@ from graphreg_cli.auto.hypotheses import (
     LINKS_AND_ATTRIBUTES,
     OWN_ATTRIBUTES,
     OWN_ROW,
+    PAST,
     PATTERNS,
     ROLES,
     SMOOTH,
@@ -54,6 +55,8 @@ def favourite(seeded: SeededGraph, random_seed: int) -> tuple[Hypothesis, str]:
     problem, dataset, found, why = seeded.graph.problem, seeded.graph.dataset, COMMUNITIES, USUAL
     if isinstance(problem.target, Members):
         return LIKENESS, USUAL
+    if dataset.dates:
+        return PAST, USUAL
     if isinstance(problem.target, Values):
         return (ENSEMBLE if dataset.has_edges else OWN_ROW) if dataset.attributes else SMOOTH, USUAL
     if dataset.has_edges and len(problem.seeds.names) <= sizes.MOST_CLASSES_IN_PAIRS:

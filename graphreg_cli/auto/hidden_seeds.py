@@ -38,7 +38,8 @@ class HiddenSeeds:
         self._ranks, parts = isinstance(target, Members), []
         for at, fold in enumerate(folds):
             nodes = fold.hidden.nodes
-            kept = np.isin(nodes, nodes[: None if self._ranks else sizes.MOST_EXAMPLES])
+            is_whole = self._ranks or graph.dataset.dates
+            kept = np.isin(nodes, nodes[: None if is_whole else sizes.MOST_EXAMPLES])
             parts.append(np.array([nodes, fold.positions, fold.groups, 0 * nodes + at])[:, kept])
         compared = min(MOST_COMPARED, COMPARED_FOR_A_SEED * len(target.seeds))
         others = graph.sample(BACKGROUND if self._ranks else compared)

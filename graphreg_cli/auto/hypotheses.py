@@ -130,3 +130,11 @@ OWN_ROW = Hypothesis(
 )
 ENSEMBLE = replace(MIXTURE, weights={}, others=0.12, prior_sd=0.15)
 VALUE_HYPOTHESES = SMOOTH, TREND, OWN_ROW, ENSEMBLE
+
+PAST = Hypothesis(
+    "past",
+    "what a node and its partners did shows what comes next",
+    {"past": 0.55, "past_rules": 0.45},
+    prior_sd=0.03,
+)
+"""For dated seeds. Their tests overlap and so are worth less, and the weights move little."""

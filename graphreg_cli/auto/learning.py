@@ -125,7 +125,7 @@ def training_rows(seeded: SeededGraph, view: View) -> TrainingRows | None:
     if not (x.any() and np.ptp(y, axis=0).any()):
         return None
     weights, encoder = np.ones(x.shape[1], "f"), table_of(graph).encoder
-    if dense and not isinstance(seeded.target, Members):
+    if dense and not (isinstance(seeded.target, Members) or graph.dataset.dates):
         classes = np.eye(len(GRADES))[grades(y[:, 0])] if isinstance(seeded.target, Values) else y
         shares = relevance(
             x[:, :dense], classes / row_sums(classes), encoder.groups, encoder.related
@@ -135,6 +135,8 @@ def training_rows(seeded: SeededGraph, view: View) -> TrainingRows | None:
 
 
 def with_scale(seeded: SeededGraph, view: View, regressor: Regressor) -> FittedChannel:
+    if seeded.graph.dataset.dates:  # These give logits, in which a change of level matters.
+        return FittedChannel(regressor, np.ones(1))
     scores = seeded.target.contrasts(sample_scores(seeded.graph, view, regressor)).astype(float)
     return FittedChannel(regressor, seeded.target.scale(scores.mean(0), np.square(scores).mean(0)))
 

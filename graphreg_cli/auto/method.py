@@ -39,7 +39,7 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
             profiles = tuple(
                 Profile(average.scores(rows, training.target), rows["degrees"].astype(float))
                 for rows in (examples.evidence, hidden.others())
-                if not training.ranks
+                if "degrees" in rows
             )
             held_out = HeldOutScores(examples.seeds, unseen, examples.groups, profiles=profiles)
             if training.prunes:

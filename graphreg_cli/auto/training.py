@@ -18,6 +18,7 @@ from graphreg_cli.auto.hypotheses import (
     CLASS_HYPOTHESES,
     COMMUNITIES,
     LIKENESS,
+    PAST,
     VALUE_HYPOTHESES,
     Hypothesis,
 )
@@ -78,7 +79,9 @@ class Training:
         return [
             c
             for c in CHANNELS.values()
-            if isinstance(self.target, c.serves) and c.applies_to(problem)
+            if isinstance(self.target, c.serves)
+            and c.applies_to(problem)
+            and (not problem.dataset.dates or c.name in PAST.weights)
         ]
 
     def folds(self) -> list[Fold]:
@@ -100,7 +103,7 @@ class Training:
         """Each fold has its choice of graph."""
         hidden = HiddenSeeds(self.graph, folds, choices)
         traits = [t for t in TRAITS.values() if not self.ranks and t.applies_to(self.problem)]
-        waiting = [*channels, *traits]
+        waiting = [*channels, *traits * (not self.problem.dataset.dates)]
         # Attributes, and relations that are kept apart, reach nodes that no edge of the sum does.
         has_classes = isinstance(self.target, Classes)
         if (
@@ -124,7 +127,9 @@ class Training:
         """The average of the blends that these examples can test, and its scores for them."""
         asked = [channel for name, channel in CHANNELS.items() if name in examples.evidence]
         hypotheses = [LIKENESS if self.ranks else COMMUNITIES]
-        if isinstance(self.target, Values):
+        if graph.dataset.dates:
+            hypotheses = [favourite]
+        elif isinstance(self.target, Values):
             hypotheses = [
                 h for h in VALUE_HYPOTHESES if h.weights.keys() <= examples.evidence.keys()
             ]

@@ -14,6 +14,7 @@ from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.jobs import EvaluateOptions
 
 if TYPE_CHECKING:
+    from graphreg_cli.events.forecast import Forecast
     from graphreg_cli.jobs.compare_rankings import RankingEvaluation
     from graphreg_cli.jobs.compare_values import ValueEvaluation
     from graphreg_cli.jobs.evaluate import Evaluation
@@ -33,6 +34,7 @@ def evaluate(
     Given EDGES and --features, it also tests each alone, and says whether each is worth keeping.
     Numbers are judged by R², the mean absolute error, and how many lie in their intervals.
     With --seeds it compares ways of ranking, by how many hidden seeds come back near the top.
+    With --time-column and dated labels or seeds, it tests on later dates, and shows each.
 
     Examples:
       graphreg evaluate edges.tsv --labels seeds.csv
@@ -48,6 +50,8 @@ def evaluate(
         loaded, evaluation = answered(job, options, inputs, console)
         sections: Any = _sections if loaded.target.seeds.values is None else _value_sections
         sections = sections if inputs.seeds is None else _ranking_sections
+        if loaded.dataset.history:
+            sections = _dated_sections
         if page := outputs.get("--report"):
             write_report(evaluation, loaded.readings, page, console)
         summary = summarise(loaded.sections(evaluation.as_summary()), console)
@@ -90,6 +94,12 @@ def _sections(evaluation: "Evaluation") -> Iterator[str]:
     if len(best.learning_curve) > 1:
         yield "Accuracy by number of seeds\n" + aligned(_curves(evaluation.methods[:-1]))
         yield _outlook(best, design.tested)
+
+
+def _dated_sections(answer: "Forecast") -> Iterator[str]:
+    yield "\n".join(answer.quality())
+    if answer.backtest and answer.backtest.periods:
+        yield aligned(answer.backtest.rows())
 
 
 def _trade_offs(evaluation: "Evaluation") -> Iterator[str]:

@@ -163,7 +163,11 @@ def _recap(console: Console, account: Iterable[str], output: str) -> None:
 
 
 def _account(answer: "Answer") -> Iterator[str]:
-    dataset, fit, used = answer.problem.dataset, answer.fit, answer.fit.settings
+    dataset, fit, used = (
+        getattr(answer, "dataset", answer.problem.dataset),
+        answer.fit,
+        answer.fit.settings,
+    )
     classes = len(answer.problem.seeds.names)
     size = f"{dataset.graph.row_count:,} nodes"
     size += f", {dataset.edges:,} {dataset.edge_kind}s" * bool(dataset.edges)

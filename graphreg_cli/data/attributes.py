@@ -1,11 +1,12 @@
 """A table about the nodes, as typed columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
+import pyarrow.compute as pc
 from scipy.sparse import csr_array, hstack, issparse
 
 from graphreg_cli.data.fences import Fences
@@ -118,6 +119,18 @@ class Attributes:
         return replace(
             self, columns=tuple(c.take(rows) for c in self.columns), nodes=self.nodes[rows]
         )
+
+    def at(self, nodes: Ints) -> Iterator[Column]:
+        """The columns with a cell for each of these nodes, which is empty if it has no row."""
+        has_row = (rows := self.rows_of(nodes)) >= 0
+        for column in (column.take(rows.clip(0)) for column in self.columns):
+            if column.kind in ("category", "text"):
+                values = pc.if_else(to_arrow(has_row), column.values, None)
+            elif issparse(column.values):
+                values = csr_array(column.values * has_row[:, None])
+            else:
+                values = np.where(has_row, column.values.T, np.nan).T
+            yield replace(column, values=values)
 
     def rows_of(self, nodes: Ints) -> Ints:
         """Each node's row, or -1."""

@@ -8,7 +8,9 @@ from typing import Any
 
 from graphreg_cli.data.attributes import Attributes
 from graphreg_cli.data.graph import Graph, Relation
+from graphreg_cli.data.history import History
 from graphreg_cli.options.similarity import Similarity
+from graphreg_cli.runtime.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,11 +20,15 @@ class Dataset:
     attributes: Attributes | None = None
     similarity: Similarity | None = None
     """If there were no edges: how the one relation was built from the attributes."""
+    history: History | None = None
+    """The events behind the edges, if the seeds have dates."""
+    dates: tuple[Floats, Floats] | None = None
+    """For unlinked rows that are made from events: each one's date, and when its label is known."""
 
     @property
     def has_edges(self) -> bool:
         """Whether the edges were given. In a table's graph, degree and direction mean nothing."""
-        return self.similarity is None
+        return self.similarity is None and self.dates is None
 
     @property
     def is_point_cloud(self) -> bool:

@@ -113,6 +113,10 @@ class Graph(Relation):
     weights: csr_array
     """W[u, v] > 0 for the edge u → v: float64, sorted, no repeats or loops. Never write to it."""
 
+    @classmethod
+    def unlinked(cls, ids: pa.Array) -> Self:
+        return cls(ids, csr_array((len(ids), len(ids))), directed=False)
+
     @property
     def entries(self) -> int:
         return int(self.weights.nnz)

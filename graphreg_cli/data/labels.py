@@ -38,6 +38,16 @@ class Labels:
     """The table and the column that the classes come from."""
     are_numbers: bool = False
     """Whether the classes have been checked to be numbers, and are spelt plainly."""
+    times: Floats | None = None
+    spelt: Any = None
+    """The times as they were written."""
+
+    def take(self, rows: Ints) -> Self:
+        arrays = {
+            n: x for n, x in vars(self).items() if isinstance(x, np.ndarray | pa.ChunkedArray)
+        }
+        taken: Any = {name: x.take(rows) for name, x in arrays.items()}
+        return replace(self, **taken, line=lambda row: self.line(int(rows[row])))
 
     def error(self, cause: str, remedy: str, row: int | None = None) -> InputError:
         return InputError(cause, remedy, self.path, None if row is None else self.line(row))

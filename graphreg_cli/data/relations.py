@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphreg_cli.data.attributes import Column
 from graphreg_cli.data.build import (
     EdgeList,
     NumberedEdges,
@@ -18,7 +19,7 @@ from graphreg_cli.data.build import (
 )
 from graphreg_cli.data.graph import Graph, Relation
 from graphreg_cli.options.inputs import Inputs
-from graphreg_cli.runtime.arrays import Mask, text
+from graphreg_cli.runtime.arrays import Floats, Mask, text
 
 OWN = ""
 """The kind of the nodes that get a row."""
@@ -36,6 +37,9 @@ class Links:
     """The ids in rows whose --via cell is empty. They are nodes all the same."""
     empty: int = 0
     """How many rows had such a cell."""
+    times: Floats | None = None
+    columns: tuple[Column, ...] = ()
+    """The edges' further cells, if those are evidence."""
 
     @property
     def has_via(self) -> bool:

@@ -28,6 +28,7 @@ from graphreg_cli.auto.channels import alike, rules, trees
 from graphreg_cli.data import attributes, fences, target, values
 from graphreg_cli.encoding import columns, components, numbers, table
 from graphreg_cli.errors import InputError
+from graphreg_cli.events import forecaster, summaries
 from graphreg_cli.fitting import fit, graph_choice, relation_weights
 from graphreg_cli.io.readers import habits
 from graphreg_cli.io.readers.matrices import read_array
@@ -69,7 +70,7 @@ STORED: dict[str, Any] = {
         prepared.Statistics, views.Centring,
         learning.FittedChannel, learning.Linear, learning.Projection, alike.KernelRidge,
         rules.Forest, rules.Tree, trees.Guesser, trees.FittedTrees, trees.TableTrees,
-        boosting.Booster,
+        boosting.Booster, forecaster.Forecaster, summaries.Plan,
     )
 }  # fmt: skip
 """All the classes that a file can name. They may move between modules, but keep their names.

@@ -42,6 +42,8 @@ def review(result: Answer) -> None:
 
 def review_reach(result: Answer) -> None:
     """This alone is asked of a saved model's answer, as a small batch may well be of one class."""
+    if result.problem.dataset.dates:
+        return
     if not isinstance(result, Ranking):
         _check_reach(result.problem, result.fit, result.by_status["unreachable"])
         if isinstance(result, Classification) and result.fit.bound and result.fit.bound.reason:

@@ -13,10 +13,12 @@ from graphreg_cli.data.labels import Labels, match_labels
 from graphreg_cli.data.target import Members, Seeds, Target
 from graphreg_cli.data.values import Values
 from graphreg_cli.errors import InputError, NotConvergedError, shown
+from graphreg_cli.events.forecast import Forecast
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.compare_rankings import RankingEvaluation, compare_rankings
 from graphreg_cli.jobs.compare_values import ValueEvaluation, compare_values
+from graphreg_cli.jobs.forecast import tested
 from graphreg_cli.jobs.sources import Worth, attributes_alone, edges_alone
 from graphreg_cli.jobs.trials import Design, Predictor, predictor
 from graphreg_cli.options.jobs import FOLDS, EvaluateOptions
@@ -100,9 +102,11 @@ class Evaluation:
 
 def evaluate(
     loaded: Loaded, options: EvaluateOptions, journal: Journal
-) -> Evaluation | RankingEvaluation | ValueEvaluation:
+) -> Forecast | Evaluation | RankingEvaluation | ValueEvaluation:
     """Test on the truth if it is given, and otherwise by cross-validation on the seeds."""
     with journal.stage("solve"):
+        if loaded.dataset.history:
+            return tested(loaded.dataset, options, journal)
         problem = Problem.in_process(loaded.dataset, loaded.target, journal)
         if isinstance(loaded.target, Members):
             return compare_rankings(problem, options)

@@ -126,6 +126,8 @@ def explain(
     nodes = find_nodes(loaded.dataset.graph, options.node)
     if saved and Recipe(options.method, options.parameters) != Recipe():
         raise UsageError("a model has its own method and parameters; drop those options")
+    if loaded.dataset.history:
+        raise UsageError("explain does not take a model of dated seeds; use predict --reasons 3")
     with journal.stage("solve"):
         if saved:
             result = saved.model.predict(loaded.dataset, journal, loaded.target, explains=True)

@@ -1,11 +1,14 @@
 """Label every node, or rank them all."""
 
 from dataclasses import replace
+from typing import cast
 
 import pyarrow as pa
 
+from graphreg_cli.events.forecast import Forecast
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.advice import review
+from graphreg_cli.jobs.forecast import forecast
 from graphreg_cli.jobs.runner import Runner
 from graphreg_cli.model.engine import Answer, fit_predict
 from graphreg_cli.options.jobs import AnswerOptions
@@ -18,6 +21,8 @@ def predict(
     loaded: Loaded, options: Recipe, journal: Journal, runner: Runner | None = None
 ) -> Answer:
     with journal.stage("solve"):
+        if loaded.dataset.history:
+            return cast(Answer, forecast(loaded.dataset, options, journal))
         problem = (runner or Runner()).problem(loaded, journal)
         # A model of a table keeps the scores of its rows.
         needs_scores = getattr(options, "scores", True) or not loaded.dataset.has_edges
@@ -30,6 +35,8 @@ def predict(
 
 def table_of(answer: Answer, options: AnswerOptions, journal: Journal) -> pa.Table:
     """With the rows and the columns that the options ask for."""
+    if isinstance(answer, Forecast):
+        return answer.joined([table_of(part, options, journal) for part in answer.parts])
     table = answer.as_table(getattr(options, "scores", True), getattr(options, "n", None))
     if not options.reasons:
         return table

@@ -10,6 +10,7 @@ from graphreg_cli.data.class_names import doubt_codes
 from graphreg_cli.data.target import Members
 from graphreg_cli.data.values import Values
 from graphreg_cli.errors import UsageError
+from graphreg_cli.events.forecast import Forecast
 from graphreg_cli.io.model_file import FORMAT_VERSION, SavedModel
 from graphreg_cli.io.readers.habits import Habits, Layout
 from graphreg_cli.io.readers.load import Loaded, load
@@ -30,7 +31,8 @@ def kept(answer: Answer, loaded: Loaded, inputs: Inputs, journal: Journal) -> Sa
         "version": __version__,
         "quality": [*answer.quality(), *answer.outcome()],
     } | summary
-    return SavedModel(Model.of(answer.recipe, answer.fit), _habits(loaded, inputs, journal), about)
+    model = answer.model if isinstance(answer, Forecast) else Model.of(answer.recipe, answer.fit)
+    return SavedModel(model, _habits(loaded, inputs, journal), about)
 
 
 def _habits(loaded: Loaded, inputs: Inputs, journal: Journal) -> Habits:
@@ -38,6 +40,7 @@ def _habits(loaded: Loaded, inputs: Inputs, journal: Journal) -> Habits:
         return [reading for reading in loaded.readings if reading.role == role]
 
     options, features = inputs.settings, next(map(_layout, of_role("features")), None)
+    options.pop("as_of", None)
     if inputs.id_column == "none" and features and features.columns.get("id"):
         del options["id_column"]  # it stood for a frame's index, which has a name
     if inputs.edges and not any(edges.directed for edges in loaded.dataset.relations.values()):
@@ -49,6 +52,7 @@ def _habits(loaded: Loaded, inputs: Inputs, journal: Journal) -> Habits:
         features if loaded.columns else None,
         loaded.columns,
         next((reading.checksum for reading in of_role("text_model")), None),
+        loaded.plan,
     )
 
 

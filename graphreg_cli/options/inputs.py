@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from graphreg_cli.errors import UsageError
 from graphreg_cli.options.declaration import declared_in, flag_of, option, several_texts
+from graphreg_cli.options.durations import duration
 from graphreg_cli.options.files import File, Files
 from graphreg_cli.options.relations import relation_names
 from graphreg_cli.options.shards import find_shards
@@ -100,6 +101,24 @@ class Inputs(Files):
     relation_column: EdgeColumn = _edge_column(
         "This column says which relation each edge belongs to.", heading="Input"
     )
+    time_column: EdgeColumn = _edge_column(
+        "When each edge happened. The labels or seeds may then have dates too.", heading="Input"
+    )
+    horizon: str | None = _file(
+        "How far ahead a dated label or a ranking looks, such as 30d or 12h.",
+        metavar="DURATION",
+        tidy=str,
+    )
+    as_of: str | None = _file(
+        "Answer as of this moment, and ignore all that is later.  [default: the last edge's time]",
+        metavar="TIME",
+        tidy=str,
+    )
+    edge_column: tuple[str, ...] = _texts(
+        "Use this column of the edges as evidence. May be repeated.  [default: with --time-column,"
+        " all]",
+        "COLUMN",
+    )
     duplicates: Duplicates | None = _file(
         "How repeats of an edge merge: sum, max, min, mean or once."
         "  [default: sum if weighted, else once]",
@@ -184,12 +203,16 @@ class Inputs(Files):
         if self.seeds is None:
             self.refuse("needs --seeds", "seed_weight_column")
         else:
-            self.refuse("is for classes, and --seeds lists one set; drop one", *FOR_CLASSES)
+            others = (name for name in FOR_CLASSES if name != "truth" or not self.time_column)
+            self.refuse("is for classes, and --seeds lists one set; drop one", *others)
+        if not self.time_column:
+            self.refuse("needs --time-column", "horizon", "as_of")
+        if self.horizon:
+            duration(self.horizon)
         if self.features is None:
-            self.refuse(
-                "needs --features",
-                "ids", "ignore_column", "text_column", "category_column", "text_model",
-            )  # fmt: skip
+            self.refuse("needs --features", "ids", "text_column", "text_model")
+            if not self.has_events:
+                self.refuse("needs --features", "ignore_column", "category_column")
         if not self.attributed:
             self.refuse(
                 "needs both EDGES and --features",
@@ -199,7 +222,7 @@ class Inputs(Files):
             self.refuse(
                 "needs an edge file",
                 *FOR_EACH_FILE, "via", "node_attribute", "reverse", "unweighted", "duplicates",
-                "signed",
+                "signed", "edge_column",
             )  # fmt: skip
         else:
             self.similarity.refuse(
@@ -257,7 +280,12 @@ class Inputs(Files):
     @property
     def related(self) -> bool:
         """Whether the edges may form several relations, or reach other kinds of node."""
-        return bool(self.several or self.via or self.relation_column)
+        return bool(self.several or self.via or self.relation_column or self.has_events)
+
+    @property
+    def has_events(self) -> bool:
+        """Whether each row of the edges counts by itself."""
+        return bool(self.time_column or self.edge_column)
 
     @property
     def attributed(self) -> bool:
@@ -275,19 +303,15 @@ class Inputs(Files):
 
 
 FILES = tuple(declared.name for declared in fields(Inputs) if declared.type is File)
-FOR_EACH_FILE = ("source_column", "target_column", "weight_column", "relation_column")
+FOR_EACH_FILE = "source_column", "target_column", "weight_column", "relation_column", "time_column"
+FOR_EVENTS = ("time_column", "horizon", "as_of", "edge_column")
 FOR_CLASSES = (
-    "labels",
-    "label_column",
-    "unlabelled",
-    "multi_label",
-    "priors",
-    "truth",
-    "label_kind",
-)
+    "labels", "label_column", "unlabelled", "multi_label", "priors", "truth", "label_kind",
+)  # fmt: skip
 FOR_RANKING = ("seeds", "negatives")
 FIXED_BY_A_MODEL = (
     "label_kind", "multi_label", "undirected", "unweighted", "signed", "duplicates",
+    "horizon", "edge_column",
     "ignore_column", "text_column", "category_column", *declared_in(Similarity),
 )  # fmt: skip
 """These change what the data means, and not only where it is found."""

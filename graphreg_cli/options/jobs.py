@@ -17,7 +17,7 @@ from graphreg_cli.options.declaration import (
     option,
     several_texts,
 )
-from graphreg_cli.options.inputs import FOR_CLASSES, FOR_RANKING, Inputs
+from graphreg_cli.options.inputs import FOR_CLASSES, FOR_EVENTS, FOR_RANKING, Inputs
 from graphreg_cli.options.methods import METHODS, method_called
 from graphreg_cli.options.parameters import ONLY_FOR_CLASSES, Iterative, Parameters, Recipe
 from graphreg_cli.options.running import OUTPUT, Running
@@ -37,12 +37,14 @@ class JobOptions(Options):
     """Unless the user says. With None the labels are classes, and measurements are refused."""
     takes_model: ClassVar[bool] = False
     """Whether its first file may be a saved model."""
+    takes_events: ClassVar[bool] = False
 
     @classmethod
     def offered(cls) -> dict[str, Field[Any]]:
         """Every option that the job's command and its Python function accept, by name."""
         every = declared_in(cls) | declared_in(cls.reads) | declared_in(Running)
-        return {name: declared for name, declared in every.items() if name not in cls.unread}
+        unread = cls.unread + FOR_EVENTS * (not cls.takes_events)
+        return {name: declared for name, declared in every.items() if name not in unread}
 
     @classmethod
     def with_inputs(cls, given: Mapping[str, Any]) -> tuple[Self, Inputs]:
@@ -61,6 +63,8 @@ class JobOptions(Options):
             raise UsageError("--max-error is for one class a node; drop it, or --multi-label")
         if given.get("folds") and inputs.truth is not None:
             raise UsageError("--folds is for cross-validation, which --truth replaces")
+        if inputs.has_events and (user := options.needs_one_graph):
+            raise UsageError(f"{user} cannot use the edges' times or columns; drop one")
         if inputs.attributed and (user := options.needs_one_graph):
             raise UsageError(
                 f"{user} takes EDGES or --features, not both; drop one, or classify with"
@@ -92,6 +96,8 @@ def _refuse_for_ranking(methods: object, parameters: Parameters) -> None:
 
 @dataclass(frozen=True)
 class AnswerOptions(JobOptions):
+    takes_events = True
+
     reasons: int | None = option(
         "Add the columns reason_1 to reason_N: each node's weightiest causes, in words.",
         "N",
@@ -170,6 +176,7 @@ def _method_names(given: object) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class EvaluateOptions(JobOptions):
+    takes_events = True
     unread = ()
 
     method: tuple[str, ...] = option(

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from graphreg_cli import __version__
 from graphreg_cli.errors import NotConvergedError, amount, clipped, escaped
+from graphreg_cli.events.forecast import Forecast
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.jobs.advice import review
 from graphreg_cli.jobs.compare_rankings import RankingEvaluation
@@ -18,7 +19,7 @@ from graphreg_cli.jobs.compare_values import ValueEvaluation
 from graphreg_cli.jobs.evaluate import Evaluation
 from graphreg_cli.model.classification import Classification
 from graphreg_cli.model.engine import Answer, fit_predict, label_nodes
-from graphreg_cli.model.prediction import describe_method
+from graphreg_cli.model.prediction import Prediction, describe_method
 from graphreg_cli.model.priors import still_wanted
 from graphreg_cli.model.ranking import Ranking
 from graphreg_cli.model.regression import Regression
@@ -36,7 +37,7 @@ from graphreg_cli.validation.intervals import from_seeds
 from graphreg_cli.validation.quality import Predictions
 from graphreg_cli.validation.trade_offs import TradeOffs
 
-Subject = Answer | Evaluation | RankingEvaluation | ValueEvaluation
+Subject = Forecast | Answer | Evaluation | RankingEvaluation | ValueEvaluation
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ class _Tests:
 
 
 def page(subject: Subject, origin: Origin) -> str:
+    if isinstance(subject, Forecast):
+        return _rendered("forecast.html", subject, origin)
     if isinstance(subject, Regression):
         return _values_page(subject, None, origin)
     if isinstance(subject, ValueEvaluation):
@@ -114,7 +117,7 @@ def _ranking_page(
         )
 
 
-def _rendered(template: str, result: Answer, origin: Origin, **own: Any) -> str:
+def _rendered(template: str, result: Prediction, origin: Origin, **own: Any) -> str:
     given = result.problem.choice.relations  # Two files of one name make relations named by path.
     names = distinct([origin.shortened(relation.name) for relation in given])
     relations = [replace(relation, name=name) for relation, name in zip(given, names, strict=True)]

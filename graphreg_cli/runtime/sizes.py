@@ -60,6 +60,10 @@ THOROUGH_UP_TO_ENTRIES = 50_000
 """Up to this many entries of W, the relations are weighed for more batches of folds, and with more
 passes. Harmless: the final fit weighs them in the same way on both sides."""
 
+MOST_DATED_ROWS = 100_000
+"""A model of events is fitted on a sample of this many dated labels. All of them are still spread
+over the graph. Not harmless for a class that is rarer than about one label in a thousand."""
+
 MOST_DENSE_CATEGORIES = 32
 """A column with more categories is kept sparse. Harmless: `columns` sees every one either way."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,6 +23,8 @@ ENOUGH_OF_THE_REST = 400
 """But not before so many are of other classes than the largest: a rare class needs every seed."""
 GROUPS = FOLDS - 1
 """With no factor in common with the number of folds, groups split even a single fold evenly."""
+PERIOD_STARTS = 0.4, 0.6, 0.8
+"""Of dated seeds, these shares come before each period that is tested."""
 LARGE_CLASS = 100
 """Chance alone gives each fold a fair share of so many seeds."""
 
@@ -57,6 +60,8 @@ def hold_out(
 
     To judge the seeds `like_others` is to deny them any advantage over the unlabelled nodes.
     """
+    if problem.dataset.dates and (later := later_folds(problem)):
+        return later
     seeds = problem.seeds
     stand_ins = originals(problem) if like_others else seeds.nodes
     rowless = without_rows(problem) if like_others else seeds.nodes[:0]
@@ -78,6 +83,19 @@ def hold_out(
             folds.append(
                 Fold(trial, hidden, at, group_of[at], np.intersect1d(hidden.nodes, rowless))
             )
+    return folds
+
+
+def later_folds(problem: Problem) -> list[Fold]:
+    """Hide the later seeds, period by period, and show only those that were known before each."""
+    assert problem.dataset.dates
+    seeds, folds = problem.seeds, []
+    dates, known = (times[seeds.nodes] for times in problem.dataset.dates)
+    starts = np.unique(np.quantile(dates, PERIOD_STARTS, method="lower"))
+    for start, stop in pairwise([*starts, np.inf]):
+        shown, at = seeds.subset(known <= start), np.flatnonzero((start <= dates) & (dates < stop))
+        if len(shown) >= 2 * FEWEST_HIDDEN:
+            folds.append(Fold(problem.trial(shown), seeds.subset(at), at, at % GROUPS))
     return folds
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.data.graph import Relation
-from graphreg_cli.runtime.arrays import Ints, to_arrow
+from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
 from graphreg_cli.runtime.far import by_rows
 
 HASH_LIMIT = 2**62
@@ -21,6 +21,12 @@ def id_hashes(graph: Relation, nodes: Ints, random_seed: int) -> Ints:
 def all_id_hashes(graph: Relation, beside: Ints, random_seed: int = 0) -> Ints:
     """Every node's hash. On a cluster they lie `beside` that array, which has a row for each."""
     return by_rows(partial(_hashed, random_seed), beside, graph.ids)
+
+
+def moment_hashes(hashes: Ints, times: Floats | float) -> Ints:
+    """For nodes that have these hashes, at these times."""
+    mixed = _mixed(hashes.view(np.uint64) ^ _mixed(np.atleast_1d(times + 0.0).view(np.uint64)))
+    return np.asarray(mixed.view(np.int64) & (HASH_LIMIT - 1))
 
 
 def _hashed(random_seed: int, _: object, ids: pa.Array) -> Ints:

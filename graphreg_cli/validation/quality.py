@@ -143,13 +143,13 @@ def by_class(found: Predictions, names: Sequence[str]) -> dict[str, ClassMeasure
             float(hits[c] / present[c]) if len(rows) else None,
             float(2 * hits[c] / (present[c] + given[c] or 1)),
             len(rows),
-            _average_precision(found.scores[:, c], rows, worth) if ranked else None,
+            average_precision(found.scores[:, c], rows, worth) if ranked else None,
         )
 
     return {name: of(c) for c, name in enumerate(names)}
 
 
-def _average_precision(scores: Floats, members: Ints, worth: Floats) -> float:
+def average_precision(scores: Floats, members: Ints, worth: Floats) -> float:
     """The mean, over a class's members, of its share of the rows that score at least as high."""
     members = members[np.argsort(scores[members])]
     cuts = scores[members]

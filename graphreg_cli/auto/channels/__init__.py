@@ -12,6 +12,7 @@ from graphreg_cli.auto.channels import (
     mixing,
     near,
     negatives,
+    past,
     position,
     region,
     rules,
@@ -49,6 +50,8 @@ CHANNELS = {
         groups.SMOOTHED_GROUPS,
         trees.TREES,
         trees.TABLE_TREES,
+        past.LINEAR,
+        past.TREES,
         negatives.NEGATIVES,
         base_rate.SHARE,
     )

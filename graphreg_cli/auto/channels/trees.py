@@ -88,7 +88,7 @@ class Descriptions:
         return plain, np.hstack([classes / (share + 0.01), errors])
 
 
-def _columns(target: Target, y: Floats) -> Floats:
+def fitted_columns(target: Target, y: Floats) -> Floats:
     """What trees are fitted to, from rows of Y. With two classes, the second column is enough."""
     if isinstance(target, Classes):
         y = (y / row_sums(y))[:, int(y.shape[1] == 2) :]
@@ -99,13 +99,15 @@ def _trained(target: Target, examples: Any, y: Floats) -> tuple[Any, Floats]:
     """As many of the examples as are worth their time, and their columns."""
     is_unlisted = ~y.any(axis=1) & isinstance(target, Members)
     kept = np.flatnonzero(is_unlisted * is_unlisted.cumsum() <= MOST_UNLISTED)[:MOST_TRAINED]
-    return examples[kept], _columns(target, y[kept])
+    return examples[kept], fitted_columns(target, y[kept])
 
 
 def _told(seeded: SeededGraph) -> tuple[Ints, Floats]:
     """The examples, and what of them may be averaged. A ranking's columns are rival folds."""
     nodes, y = seeded.examples
-    return nodes, _columns(seeded.target, y)[:, : 0 if isinstance(seeded.target, Members) else None]
+    return nodes, fitted_columns(seeded.target, y)[
+        :, : 0 if isinstance(seeded.target, Members) else None
+    ]
 
 
 def for_each_class(columns: Floats, width: int) -> Floats:

@@ -85,12 +85,13 @@ def edge_columns(
     direction = table.find("direction", None, [*taken, *ends])
     if direction is not None and np.mean(directions(table, direction) < 0) >= 0.5:
         direction = None
-    weight = None if inputs.unweighted else table.find("weight", option, [*taken, *ends])
-    if weight is None and not inputs.unweighted:
+    unweighted = inputs.unweighted or (inputs.has_events and not option)
+    weight = None if unweighted else table.find("weight", option, [*taken, *ends])
+    if weight is None and not unweighted:
         weight = _unnamed_weights(table, ends, [*taken, direction])
     elif weight is not None and not (option or "weight" in folded(table.names[weight])):
         weight = None if _is_words(Profile(table, weight, True)) else weight  # a `value` in words
-    return EdgeColumns(*ends, weight, direction)
+    return EdgeColumns(*ends, weight, None if inputs.has_events else direction)
 
 
 def _doubt_names(source: Profile, target: Profile) -> None:

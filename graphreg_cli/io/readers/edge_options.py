@@ -10,7 +10,7 @@ from graphreg_cli.io.tables.headings import folded
 from graphreg_cli.options.declaration import flag_of
 from graphreg_cli.options.inputs import FOR_EACH_FILE, Inputs
 
-_OPTIONS = (*FOR_EACH_FILE, "via")
+_OPTIONS = (*FOR_EACH_FILE, "via", "edge_column")
 _LISTED = 12
 
 

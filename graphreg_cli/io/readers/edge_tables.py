@@ -18,31 +18,38 @@ from graphreg_cli.io.readers.edge_columns import (
 )
 from graphreg_cli.io.readers.edge_options import ColumnOptions
 from graphreg_cli.io.readers.edges import read_edges, whole_rows
+from graphreg_cli.io.readers.events import Clock, evidence_in, hint_at_times
 from graphreg_cli.io.readers.first_rows import settle_header_of_edges
 from graphreg_cli.io.readers.habits import Layout
 from graphreg_cli.io.readers.listings import Clues
 from graphreg_cli.io.readers.slips import check_is_edges, doubt_empty_cells, doubt_spaces
 from graphreg_cli.io.readers.table_options import edge_table
 from graphreg_cli.io.readers.via import linked_columns
-from graphreg_cli.io.reading import Reading
+from graphreg_cli.io.reading import ColumnReading, Reading
 from graphreg_cli.io.tables.headings import folded
 from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.io.tables.table import Table, is_empty
 from graphreg_cli.runtime import limits
-from graphreg_cli.runtime.arrays import Mask, positions, texts, to_arrow
+from graphreg_cli.runtime.arrays import Mask, positions, texts, to_arrow, to_numpy
 
 
 class EdgeTable:
     """Reads one file, whose relation has this `name`."""
 
-    def __init__(self, name: str, options: ColumnOptions, known: Layout | None = None) -> None:
-        self.name, self.options, self.inputs = name, options, options.inputs
+    def __init__(
+        self, name: str, options: ColumnOptions, clock: Clock, known: Layout | None = None
+    ) -> None:
+        self.name, self.options, self.inputs, self.clock = name, options, options.inputs, clock
         self.known = known if known and "source" in known.columns else None
         """How a model's table of these edges was read."""
         self.via: dict[int, str] = {}
         """Each column of another kind of node, with that kind as the user first called it."""
         self.parting: int | None = None
         """The column that names each row's relation."""
+        self.time: int | None = None
+        self.evidence: list[int] = []
+        """The columns that are summarised for each node."""
+        self.accounts: dict[str, ColumnReading] = {}
 
     def layout(self) -> TableOptions:
         options = edge_table(self.inputs)
@@ -57,7 +64,7 @@ class EdgeTable:
             pairs = zip(table.options.named, ("source", "target", "weight"), strict=False)
             named = tuple(given or self.known.columns.get(role) for given, role in pairs)
             table.options = replace(table.options, named=named)
-        if self.via:
+        if self.via or self.inputs.has_events:
             return range(len(table.names))
         if self.parting is None and table.about.format == "text":
             check_is_edge_list(table)
@@ -70,6 +77,10 @@ class EdgeTable:
         *named, relation = (options.one(name, f"{role}_column", table.names) for role in roles)
         table.options = replace(table.options, named=(*named,))
         self.parting = table.find("relation", relation) if relation else None
+        if time := options.one(name, "time_column", table.names):
+            self.time = table.find("time", time)
+        listed = options.applying(name, "edge_column", table.names).values()
+        self.evidence = [table.find("edge", column) or 0 for column in listed]
         for given, own in options.applying(name, "via", table.names).items():
             at, kind = table.find("via", own) or 0, own
             if own.isdecimal():
@@ -80,7 +91,7 @@ class EdgeTable:
 
     @property
     def _taken(self) -> list[int]:
-        return [at for at in (*self.via, self.parting) if at is not None]
+        return [at for at in (*self.via, self.parting, self.time, *self.evidence) if at is not None]
 
     def read(self, table: Table, clues: Clues) -> tuple[list[Links], Reading]:
         if not len(table):
@@ -89,6 +100,19 @@ class EdgeTable:
         if not self._taken and (matrix := read_named_matrix(table, self.inputs.unweighted)):
             return [Links(self.name, matrix)], table.reading()
         main, *others = pairs = self._pairs(table, clues)
+        busy = {*self._taken, *(at for ends in pairs for at in (ends.source, ends.target))}
+        if self.time is None:
+            hint_at_times(table, [*busy, main.weight], self.inputs)
+        else:
+            times = self.clock.read(table, self.time)
+            if not len(past := np.flatnonzero(times <= self.clock.as_of)):
+                raise InputError("every edge is later than --as-of", "give a later time")
+            table = table.take(past) if len(past) < len(times) else table
+            table.columns[self.time] = pa.chunked_array([to_arrow(times[past])])
+            if not self.inputs.edge_column:
+                self.evidence = [
+                    at for at in (*table.own, *table.keys) if at not in busy and table.names[at]
+                ]
         relations, skipped = [], []
         for columns in pairs:
             whole = whole_rows(table, columns, self.via)
@@ -96,7 +120,9 @@ class EdgeTable:
             kind = self.via.get(columns.target) if others else None
             for value, rows in self._groups(whole):
                 relations.append(self._links(self._title(value, kind), rows, columns))
-        reading = table.reading(**vars(main), relation=self.parting)
+            self.evidence = []  # A row's cells count once, however many edges it holds.
+        reading = table.reading(**vars(main), relation=self.parting, time=self.time)
+        reading = replace(reading, attributes=(*self.accounts.values(),) or None)
         through = {"via": ", ".join(map(table.name, self.via))} if self.via else {}
         used = (reading.columns or {}) | through
         return relations, replace(reading, columns=used, skipped_rows=max(skipped) or None)
@@ -109,14 +135,17 @@ class EdgeTable:
         main = edge_columns(table, self.inputs, clues.ids, taken, next(iter(linked), None))
         if self.known and not table.options.named[2]:
             main = replace(main, weight=None)
-        if self.parting in (*via, *main.used) or main.weight in via or main.source == main.target:
+        twice = {self.parting, self.time} & {*via, *main.used}
+        if twice or main.weight in via or main.source == main.target:
             raise InputError("one column was given two uses", "check --via and the column options")
         if self.inputs.several and not taken:
             check_is_edges(table, self.name, main, clues.classes)
         for at in via:
             doubt_empty_cells(table, main.source, at)
         doubt_spaces(table, main)
-        hint_at_options(table, main, taken)
+        hint_at_options(
+            table, main, [*taken, *({*table.own} - {*main.used} if self.inputs.has_events else ())]
+        )
         # The amount of a payment says nothing of the device that it was made from.
         weight = main.weight if main.target in via else None
         return [main, *(EdgeColumns(*ends, weight) for ends in linked[1:])]
@@ -140,14 +169,21 @@ class EdgeTable:
     def _links(self, name: str, table: Table, columns: EdgeColumns) -> Links:
         kinds = self.via.get(columns.source, OWN), self.via.get(columns.target, OWN)
         if kinds == (OWN, OWN):
-            return Links(name, read_edges(table, columns, self.inputs.signed))
+            links = Links(name, read_edges(table, columns, self.inputs.signed))
+            return self._with_cells(links, table)
         empty = is_empty(table.cells(columns.source)) | is_empty(table.cells(columns.target))
         lone = (
             table.ids(columns.source, "source").filter(to_arrow(empty)) if kinds[0] == OWN else None
         )
         linked = table.take(np.flatnonzero(~empty))
         edges = read_edges(linked, replace(columns, direction=None), self.inputs.signed, self.via)
-        return Links(name, edges, kinds, lone, int(empty.sum()))
+        return self._with_cells(Links(name, edges, kinds, lone, int(empty.sum())), linked)
+
+    def _with_cells(self, links: Links, table: Table) -> Links:
+        columns, accounts = evidence_in(table, self.evidence if len(table) else [], self.inputs)
+        self.accounts |= {c.name: c for c in accounts if c.used or c.name not in self.accounts}
+        times = None if self.time is None else to_numpy(table.columns[self.time])
+        return replace(links, times=times, columns=(*columns,))
 
 
 def relations_among(cells: pa.Array | pa.ChunkedArray, column: str) -> Iterator[tuple[str, Mask]]:

@@ -134,7 +134,7 @@ def _table_rows(
 ) -> tuple[Features, Reading]:
     alone, nodes, classes = inputs.edges is None, clues.ids, clues.classes
     label = _label_column(table, inputs, clues)
-    ignored = [table.find("ignore", name) for name in inputs.ignore_column]
+    ignored = [table.find("ignore", name) for name in _own(inputs.ignore_column, table, inputs)]
     told = _told_kinds(table, inputs, [label, *ignored])
     if len(table) < 1 + alone:
         raise InputError("there are fewer than two rows of features", "give a row for each node")
@@ -181,11 +181,16 @@ def _table_rows(
     return Features(ids, (*columns,), labels, numbered), replace(reading, attributes=accounts)
 
 
+def _own(names: Sequence[str], table: Table, inputs: Inputs) -> list[str]:
+    """The others may be columns of the edges."""
+    return [name for name in names if table.has_column(name) or not inputs.has_events]
+
+
 def _told_kinds(table: Table, inputs: Inputs, left_out: Sequence[int | None]) -> dict[int, Kind]:
     told: dict[int, Kind] = {}
     kind: Kind
     for kind in ("text", "category"):
-        for name in getattr(inputs, f"{kind}_column"):
+        for name in _own(getattr(inputs, f"{kind}_column"), table, inputs):
             at = table.find(kind, name)
             if at is None or at in left_out or told.setdefault(at, kind) != kind:
                 raise UsageError(f"column {shown(name)} is given two uses; keep one")

@@ -9,6 +9,7 @@ from typing import Any
 from graphreg_cli.data.attributes import ColumnType
 from graphreg_cli.errors import InputError, UsageError, shown
 from graphreg_cli.io.source import as_input_error
+from graphreg_cli.events.summaries import Plan
 from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.options.declaration import build, declared_in, flag_of
 from graphreg_cli.options.inputs import FIXED_BY_A_MODEL, Inputs
@@ -56,6 +57,7 @@ class Habits:
     columns: tuple[ColumnType, ...]
     text_model: str | None
     """The checksum of its network."""
+    plan: Plan | None = None
 
     def inputs(self, given: Mapping[str, Any]) -> Inputs:
         """The options that are `given` by name, and the model's for the rest."""

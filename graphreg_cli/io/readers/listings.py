@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
@@ -10,11 +10,13 @@ from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.cell_values import read_numbers
 from graphreg_cli.io.readers.first_rows import Known, is_like_heading, settle_header
+from graphreg_cli.io.readers.events import Clock
 from graphreg_cli.io.readers.habits import Habits
 from graphreg_cli.io.readers.keys import agreeing_column, called_ids
 from graphreg_cli.io.readers.label_numbers import labels_in
 from graphreg_cli.io.readers.profiles import Profile, listed, profiles
 from graphreg_cli.io.readers.sheets import is_sheet
+from graphreg_cli.io.readers.times import dated_column
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.tables.headings import folded
 from graphreg_cli.io.tables.table import Table
@@ -54,18 +56,23 @@ class Listing:
         )
         """Whether it adds to the labels in the features or the graph file, or replaces those."""
         self.ids = table.find("id", node) if node else None
-        self.classes = None if self.role in FOR_RANKING else table.find("label", label, [self.ids])
+        self.is_list = self.role in FOR_RANKING or inputs.seeds is not None
+        self.classes = None if self.is_list else table.find("label", label, [self.ids])
+        self.time = None
+        if inputs.time_column:
+            names = tuple(name.split(":")[-1] for name in inputs.files("time_column"))
+            self.time = dated_column(table, [self.ids, self.classes], names)
         self._is_settled = bool(label) or self.is_sheet
 
     def _candidates(self) -> list[Profile]:
         """The columns that may hold the ids."""
         if self.ids is not None:
             return [Profile(self.table, self.ids)]
-        return profiles(self.table, [self.classes]) or profiles(self.table)
+        return profiles(self.table, [self.classes, self.time]) or profiles(self.table)
 
     @property
     def _lacks_classes(self) -> bool:
-        return self.classes is None and self.role not in FOR_RANKING
+        return self.classes is None and not self.is_list
 
     def clues(self) -> Clues:
         """A guess that needs no graph, and so can help to read one."""
@@ -75,7 +82,7 @@ class Listing:
             fit = fit[:1]
         varied = max(fit, key=lambda c: (len(c.values), not c.is_numbering))
         ids = [*called_ids(columns), varied][0]
-        others = profiles(self.table, [ids.at])
+        others = profiles(self.table, [ids.at, self.time])
         named = [c for c in others if c.at == self.classes] or others
         values, top = ids.values, self.table.cells(ids.at)[:200].to_pylist()
         # If another table has the same heading, each would take the other's for a node.
@@ -97,7 +104,9 @@ class Listing:
             return first.at
         return (agreeing_column(columns, known, called_ids(columns, headings)) or first).at
 
-    def labels(self, known: Known, headings: Collection[str]) -> tuple[Labels, Reading]:
+    def labels(
+        self, known: Known, headings: Collection[str], clock: Clock
+    ) -> tuple[Labels, Reading]:
         """`headings` are the names that other files have for their columns of ids."""
         table, ids = self.table, self.find_ids(known, headings)
         if (classes := self._find_classes(ids)) in (None, ids):
@@ -107,11 +116,17 @@ class Listing:
         settle_header(table, ids, known, classes)
         rows = table.unnested(ids, classes)
         labels = labels_in(rows, rows.ids(ids, "node"), classes, self._inputs)
-        return labels, table.reading(id=ids, label=classes)
+        reading = table.reading(id=ids, label=classes, time=self.time)
+        return self.with_times(labels, rows, clock), reading
+
+    def with_times(self, labels: Labels, rows: Table, clock: Clock) -> Labels:
+        if self.time is None:
+            return labels
+        return replace(labels, times=clock.read(rows, self.time), spelt=rows.cells(self.time))
 
     def _find_classes(self, ids: int) -> int | None:
         """The column that puts the seeds into groups, unlike one of their names or amounts."""
-        others = profiles(self.table, [ids])
+        others = profiles(self.table, [ids, self.time])
         if not others or self._is_settled:
             return self.classes
         kind, has_classes = self._inputs.label_kind, self.classes or any(map(_groups, others))

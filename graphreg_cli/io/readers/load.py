@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import csr_array
 
 from graphreg_cli.data.attributes import Attributes, ColumnType
 from graphreg_cli.data.dataset import Dataset, local
@@ -24,6 +23,9 @@ from graphreg_cli.data.relations import ids_by_kind
 from graphreg_cli.data.spelling import report_lookalikes
 from graphreg_cli.data.target import Target
 from graphreg_cli.errors import InputError, shown
+from graphreg_cli.events.examples import with_summaries
+from graphreg_cli.events.summaries import Plan
+from graphreg_cli.io.readers.events import check_events
 from graphreg_cli.io.readers.features import load_features
 from graphreg_cli.io.readers.habits import Habits, Recalled
 from graphreg_cli.io.readers.keys import first_ids
@@ -54,6 +56,8 @@ class Loaded:
     """How a graph was built from features."""
     columns: tuple[ColumnType, ...] = ()
     """How the features were read."""
+    plan: Plan | None = None
+    """Which summaries of the edges were added to them."""
 
     def sections(self, answer: dict[str, Any]) -> dict[str, Any]:
         """A job's sections of the summary, after what was read and what was built from it."""
@@ -75,7 +79,9 @@ def load(
     attributes = features = labels = None
     readings, construction, types = list[Reading](), dict[str, Any](), list[ColumnType]()
     if inputs.edges is not None:
-        relations, readings, labels = load_relations(inputs, clues, journal, read_shards)
+        relations, readings, labels, seed_files.history = load_relations(
+            inputs, clues, seed_files.clock, journal, read_shards
+        )
         graph = next(iter(relations.values()))  # It gathers the nodes that other files add.
         classes = pc.unique(labels.classes) if labels else clues.classes
         clues = replace(clues, ids=graph.row_ids, classes=classes)
@@ -88,9 +94,9 @@ def load(
             own.append(network)
         if inputs.edges is None:
             attributes = Attributes(
-                features.columns, np.arange(size := len(features.ids)), features.numbered
+                features.columns, np.arange(len(features.ids)), features.numbered
             )
-            graph = Graph(features.ids, csr_array((size, size)), directed=False)
+            graph = Graph.unlinked(features.ids)
             if not habits:
                 graph, construction = _linked(features.ids, attributes, inputs, journal)
             relations = {"neighbours": graph}
@@ -109,7 +115,9 @@ def load(
         for ids in ids_by_kind(graph):
             report_lookalikes(ids, journal)
         return_spare_memory()
-    kept = attributes and not habits and without_marks(attributes, target, journal)
+    history, plan = seed_files.history, habits.plan if habits else None
+    is_dated = bool(history and not plan and (habits or history.outcomes))
+    kept = attributes and not (habits or is_dated) and without_marks(attributes, target, journal)
     if kept and kept is not attributes:
         types = [column.type for column in kept.columns if column.type in types]
         attributes = kept if kept.columns else None
@@ -120,10 +128,16 @@ def load(
             padded = relation.with_isolated(graph.ids[relation.size :])
             relations[name] = replace(padded, ids=graph.ids)
     dataset = Dataset(relations, attributes, inputs.similarity if inputs.edges is None else None)
-    if not habits:
+    if not (habits or is_dated):
         report_giveaways(dataset, target, journal)
+    if history:
+        with journal.stage("build"):
+            check_events(inputs, readings, is_dated, journal)
+            dataset = replace(dataset, history=history)
+            if not is_dated:
+                dataset = with_summaries(dataset, plan := plan or Plan.of(history, history.now))
     readings = sorted(readings + seed_files.readings, key=lambda file: _ORDER.index(file.role))
-    return Loaded(dataset, target, seed_files.truth, readings, construction, (*types,))
+    return Loaded(dataset, target, seed_files.truth, readings, construction, (*types,), plan)
 
 
 def _headings(readings: list[Reading]) -> list[str]:

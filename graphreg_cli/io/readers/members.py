@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
+from graphreg_cli.io.readers.events import Clock
 from graphreg_cli.io.readers.first_rows import Known, settle_header
 from graphreg_cli.io.readers.listings import Listing
 from graphreg_cli.io.readers.profiles import Profile, profiles, typed_name
@@ -19,7 +20,7 @@ from graphreg_cli.runtime.arrays import texts
 
 
 def read_members(
-    listing: Listing, inputs: Inputs, known: Known, headings: Collection[str]
+    listing: Listing, inputs: Inputs, known: Known, headings: Collection[str], clock: Clock
 ) -> tuple[Labels, Reading]:
     table = listing.table
     if listing.ids is None and (words := _on_one_line(table, known)):
@@ -27,21 +28,26 @@ def read_members(
         return Labels(ids, ids, table.title), replace(table.reading(), rows=len(words))
     node = listing.find_ids(known, headings)
     settle_header(table, node, known)
-    beside = [c for c in profiles(table, [node]) if not c.is_margin]
+    beside = [c for c in profiles(table, [node, listing.time]) if not c.is_margin]
     for column in beside if listing.ids is None and not table.headed else ():
         if column.kind != "integer" and 2 * known(column.values) > len(column.values):
             cause = f"column {column} names nodes too"
             raise InputError(cause, "give one id a line, or name the --id-column", table.title)
     _doubt_classes(table, beside)
     weight = _weight_column(table, beside, inputs) if table.options.role == "seeds" else None
-    reading, table, weights = table.reading(id=node, weight=weight), table.unnested(node), None
+    reading, table, weights = (
+        table.reading(id=node, weight=weight, time=listing.time),
+        table.unnested(node),
+        None,
+    )
     if weight is not None:
         weights = table.numbers(weight, "weight", "give each seed a positive number")
         if (weights <= 0).any():
             remedy = "remove the row, or list a node that does not belong in --negatives"
             raise table.error(weights <= 0, "the weight is not positive", remedy)
     ids = table.ids(node, "node")
-    return Labels(ids, ids, table.title, table.line, weights=weights), reading
+    members = Labels(ids, ids, table.title, table.line, weights=weights)
+    return listing.with_times(members, table, clock), reading
 
 
 def _on_one_line(table: Table, known: Known) -> list[str]:

@@ -8,6 +8,7 @@ import pyarrow as pa
 from graphreg_cli.data.build import NumberedEdges
 from graphreg_cli.data.convert import check_signs
 from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.history import History
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.data.relations import Links, graphs_of, number_together
 from graphreg_cli.data.spelling import doubt_case, doubt_twin_names
@@ -15,6 +16,7 @@ from graphreg_cli.errors import InputError, UsageError
 from graphreg_cli.io.detect import GRAPH_FORMATS, format_of
 from graphreg_cli.io.readers.edge_options import ColumnOptions
 from graphreg_cli.io.readers.edge_tables import EdgeTable
+from graphreg_cli.io.readers.events import Clock
 from graphreg_cli.io.readers.listings import Clues
 from graphreg_cli.io.readers.slips import check_arguments, check_count
 from graphreg_cli.io.reading import Reading
@@ -39,24 +41,25 @@ class _File:
 
 
 def load_relations(
-    inputs: Inputs, clues: Clues, journal: Journal, read_shards: ShardReader | None
-) -> tuple[dict[str, Relation], list[Reading], Labels | None]:
+    inputs: Inputs, clues: Clues, clock: Clock, journal: Journal, read_shards: ShardReader | None
+) -> tuple[dict[str, Relation], list[Reading], Labels | None, History | None]:
     """The labels are those that a graph file holds, if they were asked for."""
     with journal.stage("read", goes_on=True):
         if read_shards:
             graph, readings = read_shards(inputs, clues.ids, journal)
-            return dict.fromkeys(inputs.relations, graph), readings, None
+            return dict.fromkeys(inputs.relations, graph), readings, None, None
         if inputs.several:
             check_arguments(inputs, journal)
         options = ColumnOptions(inputs)
-        files = {name: _read(name, options, clues, journal) for name in inputs.relations}
+        files = {name: _read(name, options, clock, clues, journal) for name in inputs.relations}
         if inputs.related:
             options.check()
     with journal.stage("build", goes_on=True):
         return_spare_memory()
         kinds = _number(files, inputs, journal)
         return_spare_memory()
-        built = []
+        built, every = [], [links for file in files.values() for links in file.links]
+        history = clock.history(every) if inputs.has_events else None
         for name, file in files.items():
             doubt_twin_names([links.name for links in file.links], "relations", journal)
             with reported_under(inputs.relations[name]):
@@ -66,7 +69,7 @@ def load_relations(
         raise UsageError("no graph file holds those labels: --label-column needs --labels FILE")
     names, graphs = zip(*built, strict=True)
     readings = [reading for file in files.values() for reading in file.readings]
-    return dict(zip(distinct(names), graphs, strict=True)), readings, labels
+    return dict(zip(distinct(names), graphs, strict=True)), readings, labels, history
 
 
 def _number(files: dict[str, _File], inputs: Inputs, journal: Journal) -> dict[str, int]:
@@ -90,9 +93,9 @@ def _number(files: dict[str, _File], inputs: Inputs, journal: Journal) -> dict[s
     return kinds
 
 
-def _read(name: str, options: ColumnOptions, clues: Clues, journal: Journal) -> _File:
+def _read(name: str, options: ColumnOptions, clock: Clock, clues: Clues, journal: Journal) -> _File:
     inputs, path = options.inputs, options.inputs.relations[name]
-    reader = EdgeTable(name, options, clues.habits.edges.get(name) if clues.habits else None)
+    reader = EdgeTable(name, options, clock, clues.habits.edges.get(name) if clues.habits else None)
     if path in inputs.parts:
         table = load_table(path, inputs.parts, reader.layout(), journal, reader.wanted)
     else:

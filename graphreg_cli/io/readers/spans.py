@@ -14,6 +14,7 @@ from graphreg_cli.io.readers.edge_columns import EdgeColumns, edge_columns
 from graphreg_cli.io.readers.edge_options import ColumnOptions
 from graphreg_cli.io.readers.edge_tables import EdgeTable
 from graphreg_cli.io.readers.edges import read_edges, whole_rows
+from graphreg_cli.io.readers.events import Clock
 from graphreg_cli.io.readers.profiles import Profile
 from graphreg_cli.io.readers.table_options import edge_table
 from graphreg_cli.io.reading import Reading
@@ -45,7 +46,7 @@ def plan_shards(inputs: Inputs, seeds: pa.Array | None, journal: Journal) -> Pla
         parts = Parts(str(inputs.main), inputs.edge_files, edge_table(inputs), journal)
         with open_file(parts.first) as source:
             table = parts.table(journal, [next(cut(parts, source), Span(parts.first))])
-        table.load(EdgeTable("", ColumnOptions(inputs)).wanted(table))
+        table.load(EdgeTable("", ColumnOptions(inputs), Clock(inputs)).wanted(table))
         columns = edge_columns(table, inputs, seeds)
     if columns.weight is not None and not inputs.decimal and parts.layout:
         # The decimal mark must be the same in every span, so it is fixed if only one fits here.

@@ -22,7 +22,7 @@ def feature_table(inputs: Inputs) -> TableOptions:
 
 
 def label_table(inputs: Inputs, role: str) -> TableOptions:
-    required = ("id",) if role in FOR_RANKING else ("id", "label")
+    required = ("id",) if role in FOR_RANKING or inputs.seeds is not None else ("id", "label")
     named = inputs.id_column, inputs.label_column, inputs.seed_weight_column
     options = _table(inputs, role, required, named, "labels_")
     return replace(options, encoding=inputs.labels_encoding or inputs.encoding)

@@ -1,19 +1,23 @@
 """From the files that give the seeds to a Target."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.data.convert import numbered_ids
 from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.history import History
 from graphreg_cli.data.join import Features
 from graphreg_cli.data.labels import Labels, match_labels
 from graphreg_cli.data.members import match_members
 from graphreg_cli.data.target import NO_SEEDS, Classes, LabelSets, Target
 from graphreg_cli.data.values import Values
 from graphreg_cli.errors import InputError
+from graphreg_cli.io.readers.events import Clock
+from graphreg_cli.io.readers.history import dated_labels, dated_members
 from graphreg_cli.io.readers.label_numbers import are_measurements, as_numbers
 from graphreg_cli.io.readers.listings import Clues, Listing
 from graphreg_cli.io.readers.members import read_members
@@ -39,6 +43,9 @@ class SeedFiles:
     ) -> None:
         self.inputs, self.journal, self.fewest = inputs, journal, fewest_classes
         self.truth: Labels | None = None
+        self.clock = Clock(inputs)
+        self.history: History | None = None
+        """Once the edges are read. Matching adds the seeds' dates to it."""
         self.readings: list[Reading] = []
         self._listings: list[Listing] = []
         self._vector: InMemory | None = None
@@ -70,16 +77,21 @@ class SeedFiles:
         inputs, journal, found = self.inputs, self.journal, dict[Listing, Labels]()
         for listing in self._listings:
             with reported_under(listing.table.title):
-                if listing.role in FOR_RANKING:
+                if listing.is_list:
                     found[listing], reading = read_members(
-                        listing, inputs, graph.count_of, headings
+                        listing, inputs, graph.count_of, headings, self.clock
                     )
                 else:
-                    labels, reading = listing.labels(graph.count_of, headings)
+                    labels, reading = listing.labels(graph.count_of, headings, self.clock)
                     found[listing] = labels.without(inputs.unlabelled)
             self.readings.append(reading)
         check_own_kind(self.readings, graph.kinds)
-        if listed := {listing.role: found[listing] for listing in self._of(*FOR_RANKING)}:
+        if listed := {listing.role: found[listing] for listing in found if listing.is_list}:
+            if self.history:
+                graph, target, self.history = dated_members(
+                    graph, self.history, listed, inputs, journal
+                )
+                return graph, target
             return match_members(graph, journal, *map(listed.get, FOR_RANKING))
 
         listings = self._of("labels")
@@ -96,6 +108,18 @@ class SeedFiles:
         self.truth = next((found[listing] for listing in self._of("truth")), None)
         for sheet in (listing for listing in listings if listing.is_sheet):
             check_sheet(sheet.table, found[sheet], files, rows)
+        matched = partial(self._matched, are_numbers)
+        if self.history and any(labels.times is not None for labels in files):
+            graph, target, self.history = dated_labels(
+                graph, self.history, files, self.truth, matched, inputs, journal
+            )
+            return graph, target
+        return matched(graph, files)
+
+    def _matched(
+        self, are_numbers: bool, graph: Relation, files: Sequence[Labels]
+    ) -> tuple[Relation, Target]:
+        inputs, journal, listings = self.inputs, self.journal, self._of("labels")
         seeds, priors = NO_SEEDS, None
         if files:
             graph, seeds, corrected = match_labels(

@@ -1,0 +1,135 @@
+"""The table that the engine is given, with a row for each of some nodes at some times."""
+
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+
+from graphreg_cli.data.attributes import Attributes, Column
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.graph import Graph
+from graphreg_cli.data.history import Moments, Outcomes, known_from
+from graphreg_cli.data.target import Classes, Seeds
+from graphreg_cli.events.spreading import Known, among_partners
+from graphreg_cli.events.summaries import Plan, as_columns, own_events
+from graphreg_cli.runtime import sizes
+from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.caching import once
+from graphreg_cli.validation.hashing import id_hashes, moment_hashes
+
+MOST_CUT_OFFS = 60
+
+
+def with_summaries(dataset: Dataset, plan: Plan) -> Dataset:
+    """For seeds without dates, the summaries are attributes like any other."""
+    history = dataset.history
+    assert history
+    graph, nodes = dataset.graph, (rows := asked(dataset)).nodes
+    columns = as_columns(chain(*(own_events(e, plan, rows, graph.via) for e in history.events)))
+    given = dataset.attributes.at(nodes) if dataset.attributes else ()
+    return replace(dataset, attributes=Attributes((*given, *columns), nodes), history=None)
+
+
+@once
+def hashes(dataset: Dataset) -> Ints:
+    return id_hashes(dataset.graph, np.arange(dataset.graph.size), 0)
+
+
+def asked(dataset: Dataset) -> Moments:
+    """The questions, or else every node as of now."""
+    history = dataset.history
+    assert history
+    nodes = np.arange(dataset.graph.via, dataset.graph.size)
+    return history.questions or Moments(nodes, np.full(len(nodes), history.now))
+
+
+def varies(column: Column) -> bool:
+    is_summary = column.kind == "number"
+    return not is_summary or bool(np.fmin.reduce(column.values) < np.fmax.reduce(column.values))
+
+
+def squashed(table: Attributes, dataset: Dataset) -> Attributes:
+    """Counts, ages and amounts act by their logarithms. The nodes' own features stay as given."""
+    given = [column.name for column in dataset.attributes.columns] if dataset.attributes else []
+    each = (
+        c if c.name in given else replace(c, values=np.arcsinh(c.values)) for c in table.columns
+    )
+    return replace(table, columns=(*each,))
+
+
+def lately(dataset: Dataset, plan: Plan, now: float) -> Dataset:
+    """What is watched for drift. The summaries rightly move on, so the events' own cells are."""
+    assert dataset.history
+    columns = [*dataset.attributes.columns] if dataset.attributes else []
+    for events in dataset.history.events:
+        rows = np.flatnonzero((events.times <= now) & (events.times > now - plan.usual_window))
+        columns += [
+            replace(c.take(rows), name=f"{events.name}:{c.name}")
+            for c in events.columns
+            if len(rows)
+        ]
+    return Dataset({}, Attributes((*columns,), np.empty(0, int)), dates=(np.empty(0), np.empty(0)))
+
+
+def described(dataset: Dataset, given: Outcomes, plan: Plan, rows: Moments) -> Attributes:
+    graph, history = dataset.graph, dataset.history
+    assert history
+    known = Known.of(given, plan, history.horizon or 0, hashes(dataset))
+    order = np.lexsort((rows.times, rows.nodes))
+    by_node, back = rows.take(order), np.argsort(order)
+    named = chain(
+        *(own_events(events, plan, by_node, graph.via) for events in history.events),
+        *(among_partners(e, known, plan, by_node, graph.size) for e in history.events),
+        known.own(by_node),
+    )
+    columns = as_columns((name, values[back]) for name, values in named)
+    own = dataset.attributes.at(rows.nodes) if dataset.attributes else ()
+    return Attributes((*own, *columns), np.arange(len(order)))
+
+
+def unlinked(ids: pa.Array, attributes: Attributes, times: Floats, horizon: float) -> Dataset:
+    graph = Graph.unlinked(ids.cast(pa.large_string()))
+    return Dataset({"rows": graph}, attributes, dates=(times, known_from(times, horizon)))
+
+
+def first_seen(dataset: Dataset) -> Floats:
+    """The time of each node's first event. It is inf if there is none, or the node gets no row."""
+    assert dataset.history
+    times = np.full(dataset.graph.size, np.inf)
+    for events in dataset.history.events:
+        for nodes in events.sources, events.targets:
+            np.minimum.at(times, nodes, events.times)
+    times[: dataset.graph.via] = np.inf
+    return times
+
+
+def cut_offs(dataset: Dataset, members: Outcomes, horizon: float) -> Outcomes:
+    """From a dated list: at past dates, which of the other nodes were confirmed within a horizon.
+
+    Where the others are too many, each of a sample of them weighs as much as it stands for.
+    """
+    history = dataset.history
+    assert history
+    seen, confirmed = first_seen(dataset), np.full(dataset.graph.size, np.inf)
+    confirmed[members.target.seeds.nodes] = members.times
+    last, first = history.now - horizon, max(history.start, members.times.min() - horizon)
+    stride = np.clip((last - first) / 24, horizon / 4, horizon)
+    dates, parts = np.arange(last, first, -stride)[:MOST_CUT_OFFS], [np.empty((4, 0))]
+    for date in dates:
+        nodes = np.flatnonzero((seen <= date) & (confirmed > date))
+        is_next = confirmed[nodes] <= date + horizon
+        others = nodes[~is_next]
+        drawn = others[
+            np.argsort(moment_hashes(hashes(dataset)[others], date))[
+                : sizes.MOST_DATED_ROWS // len(dates)
+            ]
+        ]
+        for label, some, weight in (
+            (0, nodes[is_next], 1),
+            (1, drawn, len(others) / max(1, len(drawn))),
+        ):
+            parts.append(np.array(np.broadcast_arrays(some, label, weight, date)))
+    nodes, classes, weights, times = np.hstack(parts)
+    seeds = Seeds(nodes.astype(int), classes.astype(int), ("next", "other"), weights=weights)
+    return Outcomes(Classes(seeds), times)

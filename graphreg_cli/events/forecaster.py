@@ -1,0 +1,178 @@
+"""A model that is fitted to what was known at one moment, and answers about later ones."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from graphreg_cli.auto.scoring import steady_rounding
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.history import Moments, Outcomes, known_from
+from graphreg_cli.data.target import NO_SEEDS, Members, Target
+from graphreg_cli.data.values import Values
+from graphreg_cli.errors import InputError
+from graphreg_cli.events import examples
+from graphreg_cli.events.backtest import Backtest
+from graphreg_cli.events.forecast import Forecast
+from graphreg_cli.events.summaries import Plan
+from graphreg_cli.fitting.fit import Fit, Learnt, Places, RowScores
+from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.model.engine import Answer, Model, answer_of, fit_predict
+from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.runtime import sizes
+from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow
+from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.solvers.convergence import Convergence
+from graphreg_cli.solvers.leaders import Leaders
+from graphreg_cli.validation.drift import profiles_of, report_drift
+from graphreg_cli.validation.hashing import moment_hashes
+
+FEWEST_MEMBERS = 10
+"""With fewer confirmed after a past cut-off, it is better to rank by nearness, as without dates."""
+ODDS = np.array([1.0, -1.0])
+"""From the logits of the classes `next` and `other` to a ranking's score."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forecaster(Model):
+    """Its `target` has the dated labels, which stay evidence about their nodes and those near."""
+
+    times: Floats
+    """The date of each of those."""
+    fitted_at: float
+    plan: Plan
+    fitted: Target
+    """The kind of answer that the blend gives. It has no seeds."""
+
+    @classmethod
+    def at(
+        cls, now: float, dataset: Dataset, recipe: Recipe, journal: Journal
+    ) -> tuple[Self, Backtest] | None:
+        """None if too little was known by then to learn from."""
+        history = dataset.history
+        assert history and history.outcomes and history.horizon is not None
+        given, horizon, hashes = history.outcomes, history.horizon, examples.hashes(dataset)
+        ranks = isinstance(given.target, Members)
+        past = examples.cut_offs(dataset, given, horizon) if ranks else given
+        rows = np.flatnonzero(ranks | (known_from(past.times, horizon) <= now))
+        keys, first = np.unique(
+            moment_hashes(hashes[past.target.seeds.nodes[rows]], past.times[rows]), True
+        )
+        rows = rows[first[: None if ranks else sizes.MOST_DATED_ROWS]]
+        past = Outcomes(
+            replace(past.target, seeds=(seeds := past.target.seeds.subset(rows))), past.times[rows]
+        )
+        truth = seeds.classes if seeds.values is None else seeds.values
+        if len(np.unique(truth)) < 2 or (
+            ranks and len({*seeds.nodes[truth == 0]}) < FEWEST_MEMBERS
+        ):
+            return None
+        plan = Plan.of(history, now, past.target.seeds if not ranks else NO_SEEDS)
+        table = examples.described(dataset, given, plan, past.moments)
+        table = replace(table, columns=(*filter(examples.varies, table.columns),))
+        if not table.columns:
+            return None
+        seeds = replace(seeds, nodes=table.nodes, weights=None)
+        target = replace(past.target, seeds=seeds) if seeds.values is None else Values.of(seeds)
+        unlinked = examples.unlinked(
+            to_arrow(keys[: len(rows)]), examples.squashed(table, dataset), past.times, horizon
+        )
+        fit = fit_predict(recipe, Problem.in_process(unlinked, target, journal)).fit
+        nodes = np.union1d(given.target.seeds.nodes, given.target.negatives)
+        learnt = Learnt(**{part.name: getattr(fit, part.name) for part in fields(Learnt)})
+        model = cls(
+            recipe,
+            given.target.renumbered(lambda some: np.searchsorted(nodes, some)),
+            dataset.graph.ids.take(to_arrow(nodes)).to_pylist(),
+            {events.name: events.directed for events in history.events},
+            fit.problem.choice,
+            fit.settings,
+            replace(learnt, held_out=None, places=Places(np.empty(0), None, 0)),
+            None,
+            profiles_of(examples.lately(dataset, plan, now)),
+            times=given.times,
+            fitted_at=now,
+            plan=plan,
+            fitted=replace(target, seeds=seeds.subset(rows[:0])),
+        )
+        return model, Backtest.of_fit(fit, dataset, past, plan)
+
+    def predict(  # type: ignore[override]
+        self,
+        dataset: Dataset,
+        journal: Journal | None = None,
+        newer: Target | None = None,
+        explains: bool = False,
+    ) -> Forecast:
+        history, journal = dataset.history, journal or Journal()
+        assert history
+        rows = examples.asked(dataset)
+        if history.dated != self.plan.dated or rows.times.min() < self.fitted_at:
+            fitted = replace(history, dated=self.plan.dated).spell(self.fitted_at)
+            cause = f"the model knows what happened until {fitted}, and answers only about later"
+            raise InputError(cause, "give later events, or fit a model with an earlier --as-of")
+        if newer and len(newer.seeds) and not history.outcomes:
+            raise InputError(
+                "the model's seeds have dates, and these have none", "add a column of times"
+            )
+        outcomes = self._outcomes(dataset, newer, journal)
+        report_drift(self.profiles, examples.lately(dataset, self.plan, history.now), journal)
+        part = self.answer(dataset, outcomes, rows, np.arange(len(rows.nodes)), journal)
+        return Forecast(self.recipe, part.fit, [part], dataset, self)
+
+    def _outcomes(self, dataset: Dataset, newer: Target | None, journal: Journal) -> Outcomes:
+        """Its own, of the nodes that are there today, and the `newer` ones that correct them."""
+        nodes, history = dataset.graph.find(texts(self.ids)), dataset.history
+        own = Outcomes(
+            self.target.renumbered(nodes.take), self.times[nodes[self.target.seeds.nodes] >= 0]
+        )
+        self._check_seeds(nodes, own.target, journal)
+        assert history
+        return own.updated(history.outcomes or Outcomes(newer, np.empty(0))) if newer else own
+
+    def answer(
+        self, dataset: Dataset, outcomes: Outcomes, rows: Moments, which: Ints, journal: Journal
+    ) -> Answer:
+        """For some of the rows, which then go by their numbers. A ranking's keep their ids."""
+        graph, rows, blend = dataset.graph, rows.take(which), self.learnt.blend
+        ranks, target = isinstance(self.target, Members), self.fitted
+        table = examples.described(dataset, outcomes, self.plan, rows)
+        ids, reached = to_arrow(which), rows.times >= self.fitted_at
+        if ranks:
+            ids, target = graph.row_ids, outcomes.target.renumbered(lambda nodes: nodes - graph.via)
+            reached = examples.first_seen(dataset)[rows.nodes] < np.inf
+        problem = Problem.in_process(examples.unlinked(ids, table, rows.times, 0), target, journal)
+        with steady_rounding(problem):
+            encoder = blend.of_graph["encoder"]
+            encoded = encoder.transform(examples.squashed(table, dataset))
+            encoded = replace(encoded, columns=table.select(encoder.columns).columns)
+            nothing = np.zeros((len(ids), len(blend.classes)))
+            judged = blend.score_rows(self.fitted, encoded, nothing, nothing[0])
+        judged = _as_odds(judged) if ranks else judged
+        scores = judged.scores * reached[:, None]
+        fit = Fit(
+            replace(problem, explained=range(len(ids))),
+            scores,
+            Leaders.of(scores),
+            reached,
+            self.settings,
+            Convergence("residual", 0.0, self.settings.tol, 0),
+            channels=judged.channels,
+            effects=judged.effects,
+            **vars(self.learnt),
+        )
+        return answer_of(self.recipe, fit)
+
+
+def _as_odds(judged: RowScores) -> RowScores:
+    effects, odds = judged.effects, ODDS[:, None]
+    assert effects
+    parts = [
+        replace(p, logits=p.logits @ odds, usual=p.usual @ odds if p.usual.size > 1 else p.usual)
+        for p in judged.channels
+    ]
+    return RowScores(
+        np.log(judged.scores + 1e-300) @ odds,
+        (*parts,),
+        lambda nodes, signs: effects(nodes, signs * ODDS),
+    )

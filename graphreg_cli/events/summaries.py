@@ -1,0 +1,172 @@
+"""What a node's own events say of it at a moment. Nothing later than that moment is touched."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pyarrow.compute as pc
+
+from graphreg_cli.data.attributes import Column
+from graphreg_cli.data.history import Events, History, Moments
+from graphreg_cli.data.target import NO_SEEDS, Seeds
+from graphreg_cli.options.durations import DAY, in_words
+from graphreg_cli.runtime import sizes
+from graphreg_cli.runtime.arrays import Floats, Ints, positions, texts, to_numpy
+
+Named = Iterator[tuple[str, Any]]
+
+WINDOWS = 0.25, 1, 4, 16
+"""In horizons, unless the horizon is out of all proportion to the log's span."""
+MOST_GRAPHS, FEWEST_GRAPHS = 512, 32
+MOST_CATEGORIES, RAREST_CATEGORY = 6, 0.005
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Which summaries to make. It is settled by the events that were known at the fit."""
+
+    windows: tuple[float, ...]
+    categories: dict[str, list[str]]
+    """The commonest values, by relation and column."""
+    dated: bool
+    classes: tuple[str, ...]
+    """Those whose labels are spread. With two, one says all."""
+    gap: float
+    """The least time between two dates at which the graph is built."""
+
+    @classmethod
+    def of(cls, history: History, now: float, seeds: Seeds = NO_SEEDS) -> Self:
+        span = max(0, now - history.start)
+        unit = np.clip(history.horizon or span / 32, span / 512, span / 4)
+        windows = sorted(w for w in {history.rounded(unit * n) for n in WINDOWS} if w < span)
+        counts, count = (
+            seeds.counts,
+            sum(np.searchsorted(e.times, now, "right") for e in history.events),
+        )
+        common = np.argsort(-counts, kind="stable")[
+            : min(MOST_CATEGORIES, np.count_nonzero(counts))
+        ]
+        classes = tuple(seeds.names[c] for c in common[int(len(common) == 2) :])
+        categories = {
+            f"{events.name}:{column.name}": _commonest(
+                column.values[: np.searchsorted(events.times, now, "right")]
+            )
+            for events in history.events
+            for column in events.columns
+            if column.kind == "category"
+        }
+        gap = span / sizes.model_size(MOST_GRAPHS, FEWEST_GRAPHS, int(count) + 1)
+        return cls((*windows,), categories, history.dated, classes, gap)
+
+    @property
+    def usual_window(self) -> float:
+        """What "lately" means."""
+        return (np.inf, *self.windows[:2])[-1]
+
+    def numbers(self, events: Events) -> dict[str, Floats]:
+        """The events' columns, with one of ones and zeros for each common category."""
+        found = {}
+        for column in events.columns:
+            if column.kind != "category":
+                found[column.name] = column.values
+            elif names := self.categories.get(f"{events.name}:{column.name}"):
+                codes = positions(column.values, among=texts(names))
+                found |= {f"{column.name} '{name}'": codes == n for n, name in enumerate(names)}
+        return found
+
+
+def _commonest(cells: Any) -> list[str]:
+    names, counts = pc.value_counts(cells.drop_null()).flatten()
+    common = np.flatnonzero(to_numpy(counts) >= RAREST_CATEGORY * len(cells))
+    ranked = sorted((-counts[at].as_py(), names[at].as_py()) for at in common)
+    return [name for _, name in ranked[:MOST_CATEGORIES]]
+
+
+class Timeline:
+    """Some things that happened to nodes, grouped by node, and the rows that look back on them.
+
+    The rows must be sorted by node, and each node's things must come in order of time.
+    """
+
+    def __init__(self, nodes: Ints, times: Floats, rows: Moments) -> None:
+        self.order, self.rows = np.argsort(nodes, kind="stable"), rows
+        self.times, self._dates = times[self.order], np.unique(rows.times)
+        self._keys = nodes[self.order] * np.int64(width := len(self._dates) + 1)
+        self._wanted = rows.nodes * np.int64(width) + np.searchsorted(self._dates, rows.times)
+        self.first, self.end = self.passed(np.full(len(times), np.inf)), self.passed(self.times)
+
+    def passed(self, times: Floats) -> Ints:
+        """For each row, how many of these times are an earlier node's, or its own and not later."""
+        keys = np.sort(self._keys + np.searchsorted(self._dates, times))
+        return np.searchsorted(keys, self._wanted, "right")
+
+    def reduced(self, how: np.ufunc, values: Any, start: Ints) -> Floats:
+        """Over each row's things, from `start` on. It is NaN where there are none."""
+        found = how.reduceat(np.append(values, 0.0), np.c_[start, self.end].ravel())[::2]
+        return np.where(start < self.end, found, np.nan)
+
+    def mean(self, values: Floats, start: Ints) -> Floats:
+        gaps = np.isnan(values)
+        count = self.reduced(np.add, ~gaps, start) if gaps.any() else self.end - start
+        return self.reduced(np.add, np.where(gaps, 0, values), start) / np.where(
+            count, count, np.nan
+        )
+
+    def latest(self, values: Any) -> Floats:
+        return self.reduced(np.add, values, np.maximum(self.first, self.end - 1))
+
+
+def sides(events: Events, via: int) -> Iterator[tuple[str, Ints, Ints, Any]]:
+    """Each direction's title, its nodes, their partners, and the event that each pair is from."""
+    ends = events.sources, events.targets
+    if events.directed:
+        yield f"{events.name} out", *ends, slice(None)
+        yield f"{events.name} in", *ends[::-1], slice(None)
+    else:
+        own, partners = np.c_[ends].ravel(), np.c_[ends[::-1]].ravel()
+        kept = np.flatnonzero(own >= via)
+        yield events.name, own[kept], partners[kept], kept // 2
+
+
+def own_events(events: Events, plan: Plan, rows: Moments, via: int) -> Named:
+    is_timed, numbers = np.isfinite(events.times).all(), plan.numbers(events)
+    for title, nodes, partners, which in sides(events, via):
+        line = Timeline(nodes, events.times[which], rows)
+        values = {name: x[which][line.order] for name, x in numbers.items()}
+        again = _next_meeting(nodes[line.order], partners[line.order], line.times)
+        for window in (*plan.windows * bool(is_timed), np.inf):
+            what, forgotten = title, np.full(len(again), np.inf)
+            if window < np.inf:
+                what = f"{title} in the last {in_words(window, plan.dated).removeprefix('1 ')}"
+                forgotten = line.times + window
+            start = line.passed(forgotten)
+            yield what, line.end - start
+            # An event stands for its pair until the two meet again.
+            yield f"partners of {what}", line.end - line.passed(np.minimum(again, forgotten))
+            for name, x in values.items():
+                yield (
+                    f"{'share' if x.dtype == bool else 'mean'} {name} of {what}",
+                    line.mean(x, start),
+                )
+                if x.dtype != bool:
+                    yield f"least {name} of {what}", line.reduced(np.fmin, x, start)
+                    yield f"greatest {name} of {what}", line.reduced(np.fmax, x, start)
+        if is_timed:
+            unit, size = ("days", DAY) if plan.dated else ("steps", 1)
+            first = line.reduced(np.fmin, line.times, line.first)
+            yield f"{unit} since the first of {title}", (rows.times - first) / size
+            yield f"{unit} since the last of {title}", (rows.times - line.latest(line.times)) / size
+            for name, x in values.items():
+                yield f"latest {name} of {title}", line.latest(x)
+
+
+def _next_meeting(nodes: Ints, partners: Ints, times: Floats) -> Floats:
+    order = np.argsort(pairs := (nodes.astype(np.int64) << 32) + partners, kind="stable")
+    recurs, again = np.diff(pairs[order]) == 0, np.full(len(times), np.inf)
+    again[order[:-1][recurs]] = times[order[1:][recurs]]
+    return again
+
+
+def as_columns(named: Named) -> list[Column]:
+    return [Column(name, "number", values.astype(np.float32)) for name, values in named]

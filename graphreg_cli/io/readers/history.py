@@ -1,0 +1,115 @@
+"""From the times beside the edges and the seeds to a History."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphreg_cli.data.graph import Graph, Relation
+from graphreg_cli.data.history import History, Moments, Outcomes
+from graphreg_cli.data.labels import Labels, with_missing
+from graphreg_cli.data.members import match_members
+from graphreg_cli.data.target import Target
+from graphreg_cli.errors import UsageError
+from graphreg_cli.io.tables.table import is_empty
+from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.runtime.arrays import positions, text, to_arrow
+from graphreg_cli.runtime.journal import Journal
+
+
+def dated_members(
+    graph: Relation, history: History, listed: dict[str, Labels], inputs: Inputs, journal: Journal
+) -> tuple[Relation, Target, History]:
+    """A member that is listed twice became known at the earlier time."""
+    truth, now = listed.pop("truth", None), history.now
+    for role, labels in listed.items():
+        if labels.times is not None:
+            rows = np.argsort(labels.times, kind="stable")
+            listed[role] = labels.take(rows := rows[labels.times[rows] <= now])
+            if (later := len(labels.ids) - len(rows)) and not inputs.as_of:
+                message = f"{later:,} {role} are dated after the last edge, and were ignored"
+                labels.warn(journal, "later-seeds", f"{message}; give a later --as-of to use them")
+            if role == "seeds" and not len(rows):
+                raise labels.error(
+                    f"no member was known by {history.spell(now)}", "give a later --as-of"
+                )
+    graph, target = match_members(
+        graph, journal, seeds := listed.get("seeds"), listed.get("negatives")
+    )
+    if seeds and seeds.times is not None:
+        times = seeds.times[positions(pc.unique(seeds.ids), among=seeds.ids.combine_chunks())]
+        horizon = history.horizon or history.rounded((now - history.start) / 8)
+        history = replace(history, outcomes=Outcomes(target, times), horizon=horizon)
+    if truth:
+        if not (history.outcomes and history.horizon and inputs.as_of):
+            raise UsageError(
+                "--truth tests a ranking from dated seeds, as of a past --as-of; give both"
+            )
+        if truth.times is not None:
+            truth = truth.take(np.flatnonzero(truth.times <= now + history.horizon))
+        nodes = graph.find(pc.unique(truth.ids))
+        history = replace(history, next_members=nodes[nodes >= 0])
+    return graph, target, history
+
+
+def dated_labels(
+    graph: Relation,
+    history: History,
+    files: Sequence[Labels],
+    truth: Labels | None,
+    matched: Callable[[Relation, Sequence[Labels]], tuple[Relation, Target]],
+    inputs: Inputs,
+    journal: Journal,
+) -> tuple[Relation, Target, History]:
+    """Each node at each time is `matched` as a node of its own, so the usual rules apply."""
+    if history.horizon is None:
+        remedy = (
+            "say how far ahead each looks, as in --horizon 30d, or 0 if it was known at its date"
+        )
+        raise UsageError(f"the labels have dates; {remedy}")
+    inputs.refuse("does not go with dated labels; drop it", "multi_label", "priors")
+    every, parts = [*files, *filter(None, [truth])], []
+    for at, labels in enumerate(every):
+        if labels.times is None:
+            raise labels.error("these labels have no dates, and others do", "add a column of times")
+        if inputs.as_of:
+            labels = labels.take(np.flatnonzero(labels.times <= history.now))
+        assert labels.times is not None
+        ids, spelt = labels.ids.cast(pa.large_string()), labels.spelt.cast(pa.large_string())
+        graph, nodes = with_missing(graph, distinct := pc.unique(ids), labels, journal)
+        every[at] = replace(labels, ids=pc.binary_join_element_wise(ids, spelt, text(" at ")))
+        columns = {"key": every[at].ids, "spelt": spelt, "label": labels.classes.cast(ids.type)}
+        parts.append(
+            pa.table(
+                columns
+                | {
+                    "node": to_arrow(nodes[positions(ids, among=distinct)]),
+                    "time": to_arrow(labels.times),
+                }
+            )
+        )
+    rows = pa.concat_tables(parts)
+    moments, keys = (
+        Moments(rows["node"].to_numpy(), rows["time"].to_numpy()),
+        pc.unique(rows["key"]),
+    )
+    first = np.unique(positions(rows["key"], among=keys), return_index=True)[1]
+
+    def outcomes(some: Sequence[Labels]) -> Outcomes:
+        _, target = matched(Graph.unlinked(keys), some)
+        return Outcomes(
+            target.renumbered(moments.nodes[first].take), moments.times[first[target.seeds.nodes]]
+        )
+
+    history, asked = (
+        replace(history, outcomes=(given := outcomes(every[: len(files)]))),
+        np.flatnonzero(is_empty(rows["label"])),
+    )
+    if truth:
+        tested = outcomes(every[-1:])
+        return graph, given.target, replace(history, questions=tested.moments, truth=tested)
+    if len(asked):
+        history = replace(history, questions=moments.take(asked), spelt=rows["spelt"].take(asked))
+    return graph, given.target, history

@@ -1,0 +1,86 @@
+"""Times, however they are written, as milliseconds since 1970 or as step numbers."""
+
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphreg_cli.errors import shown
+from graphreg_cli.io.readers.cell_values import read_dates, stored_days
+from graphreg_cli.io.tables.numbers import is_date, is_number
+from graphreg_cli.io.tables.options import TableOptions
+from graphreg_cli.io.tables.table import Table
+from graphreg_cli.options.durations import DAY
+from graphreg_cli.runtime.arrays import Floats, texts
+from graphreg_cli.runtime.journal import Journal
+
+REMEDY = "write it as 2024-03-01 14:30, or remove the row"
+UNIX_FROM = 1e8
+"""Smaller numbers are steps. Each further factor of 1000 means a finer unit than the second."""
+
+
+class Times(NamedTuple):
+    values: Floats
+    dated: bool
+    convention: str = ""
+
+
+def read_times(table: Table, at: int, convention: str = "") -> Times:
+    """The `convention` of other dates says whether the day or the month comes first."""
+    if pa.types.is_timestamp(kind := table.columns[at].type) or pa.types.is_date(kind):
+        days = stored_days(table.columns[at])
+    elif 2 * sum(map(is_number, top := table.cells(at)[:99].to_pylist())) > len(top):
+        numbers = table.numbers(at, "time", REMEDY)
+        if (usual := np.median(numbers)) >= UNIX_FROM:
+            return Times(np.rint(numbers * 1000 / 1000 ** (np.log10(usual / UNIX_FROM) // 3)), True)
+        if not 19000101 <= usual <= 21001231 or np.mean(numbers // 100 % 100 > 12) > 0.1:
+            return Times(numbers, False)
+        days = stored_days(pc.strptime(table.cells(at), "%Y%m%d", "s", error_is_null=True))
+    else:
+        days = _days(table, at, convention)
+    if (bad := np.isnan(days)).any():
+        cell = table.cells(at)[int(bad.argmax())].as_py()
+        fault = f"is {shown(cell)}, which is no time" if cell else "is missing"
+        raise table.error(bad, f"the time in column {table.name(at)} {fault}", REMEDY)
+    return Times(np.rint(days * DAY), True, table.conventions.get(at, ""))
+
+
+def _days(table: Table, at: int, convention: str) -> Floats:
+    for zone in None, "UTC":  # Arrow reads ISO's forms a hundred times faster than the general way.
+        with suppress(pa.ArrowInvalid):
+            return stored_days(table.cells(at).cast(pa.timestamp("us", zone)))
+    if convention:
+        table.conventions[at] = convention
+    return read_dates(table, at)
+
+
+def read_time(given: str, convention: str) -> Times:
+    table = Table("--as-of", TableOptions("as-of", ()), Journal(), "text")
+    table.names, table.columns = ["1"], {0: pa.chunked_array([texts([given]).cast(pa.string())])}
+    return read_times(table, 0, convention)
+
+
+def dated_column(table: Table, taken: list[int | None], names: tuple[str, ...] = ()) -> int | None:
+    """A free column that holds times, by its cells or by its name."""
+    free = [at for at in table.own if at not in taken]
+    rows = (
+        table.sample[-20:]
+        if len(table.columns) == len(table.names) or table.about.format == "text"
+        else []
+    )
+    pattern = r"(?i)(^|[\W_])(time|timestamp|date|datetime|ts|at|when|day|step)$"
+    return next(
+        iter(
+            [at for at in free if table.names[at] in names]
+            + [
+                at
+                for at in free
+                if 2 * sum(map(is_date, (c for row in rows for c in row[at : at + 1]))) > len(rows)
+            ]
+            + [at for at in free if re.search(pattern, table.names[at])]
+        ),
+        None,
+    )
