@@ -91,7 +91,8 @@ def _own(links: Links, part: ColumnPart, nodes: Ints, at: Ints) -> Iterator[str]
             f"= {clipped(v or '', 80)}" for v in column.values.take(to_arrow(rows)).to_pylist()
         )
     else:
-        values = (f"= {value}" for value in _spelt(column, column.values[rows]))
+        digits = 6 if column.values.dtype == np.float32 else 12
+        values = (f"= {value}" for value in _spelt(column, column.values[rows], digits))
     for value, is_empty in zip(values, column.missing[rows].tolist(), strict=True):
         yield f"{column.name} {'is empty' if is_empty else value}"
 

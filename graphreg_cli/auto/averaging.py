@@ -93,11 +93,13 @@ def average_blends(
 
 
 def calibrated(
-    average: BlendAverage, unseen: Floats, examples: Examples, target: Target
+    average: BlendAverage, unseen: Floats, examples: Examples, target: Target, is_dated: bool
 ) -> tuple[BlendAverage, Floats]:
     """Numbers get a lift. Probabilities get ceilings, if they are to be called calibrated."""
     if isinstance(target, Values):
         lift = target.warp.lift(unseen, target.numbers[examples.seeds])
+        if is_dated:  # What the tested dates' level was off by says nothing of the next ones'.
+            lift -= float(np.mean(examples.truth - target.logits(unseen[:, 0])))
         return replace(average, lift=lift), target.scores(target.logits(unseen) + lift)
     is_plain = type(target) is Classes and target.priors is None and not target.seeds.balanced
     if not is_plain or len(unseen) < sizes.CALIBRATED_FROM_SEEDS or unseen.shape[1] < 2:

@@ -144,7 +144,7 @@ class Training:
             ]
         starts = [Blend.assuming(h, asked, self.problem.seeds.balanced) for h in hypotheses]
         average, unseen = average_blends(starts, favourite, examples, self.target)
-        return calibrated(average, unseen, examples, self.target)
+        return calibrated(average, unseen, examples, self.target, bool(graph.dataset.dates))
 
 
 def _leaves_nothing_to_gain(examples: Examples | None) -> bool:

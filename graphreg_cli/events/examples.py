@@ -114,7 +114,7 @@ def cut_offs(dataset: Dataset, members: Outcomes, horizon: float) -> Outcomes:
     seen, confirmed = first_seen(dataset), np.full(dataset.graph.size, np.inf)
     confirmed[members.target.seeds.nodes] = members.times
     last, first = history.now - horizon, max(history.start, members.times.min() - horizon)
-    stride = np.clip((last - first) / 24, horizon / 4, horizon)
+    stride = min(horizon, history.rounded(max((last - first) / 24, horizon / 4)))
     dates, parts = np.arange(last, first, -stride)[:MOST_CUT_OFFS], [np.empty((4, 0))]
     for date in dates:
         nodes = np.flatnonzero((seen <= date) & (confirmed > date))

@@ -81,7 +81,7 @@ class Forecaster(Model):
         nodes = np.union1d(given.target.seeds.nodes, given.target.negatives)
         learnt = Learnt(**{part.name: getattr(fit, part.name) for part in fields(Learnt)})
         model = cls(
-            recipe,
+            Recipe(recipe.method, recipe.parameters),
             given.target.renumbered(lambda some: np.searchsorted(nodes, some)),
             dataset.graph.ids.take(to_arrow(nodes)).to_pylist(),
             {events.name: events.directed for events in history.events},

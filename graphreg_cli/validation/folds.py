@@ -23,7 +23,7 @@ ENOUGH_OF_THE_REST = 400
 """But not before so many are of other classes than the largest: a rare class needs every seed."""
 GROUPS = FOLDS - 1
 """With no factor in common with the number of folds, groups split even a single fold evenly."""
-PERIOD_STARTS = 0.4, 0.6, 0.8
+PERIOD_STARTS = 0.5, 0.7, 0.85
 """Of dated seeds, these shares come before each period that is tested."""
 LARGE_CLASS = 100
 """Chance alone gives each fold a fair share of so many seeds."""
