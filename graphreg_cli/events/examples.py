@@ -69,7 +69,8 @@ def lately(dataset: Dataset, plan: Plan, now: float) -> Dataset:
             for c in events.columns
             if len(rows)
         ]
-    return Dataset({}, Attributes((*columns,), np.empty(0, int)), dates=(np.empty(0), np.empty(0)))
+    table = Attributes((*columns,), np.empty(0, int))
+    return unlinked(dataset.graph.ids, table, np.empty(0), 0)
 
 
 def described(dataset: Dataset, given: Outcomes, plan: Plan, rows: Moments) -> Attributes:

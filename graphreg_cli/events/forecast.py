@@ -10,7 +10,8 @@ import pyarrow as pa
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.events.backtest import Backtest
 from graphreg_cli.events.examples import asked
-from graphreg_cli.model.engine import Answer, Model
+from graphreg_cli.model.engine import Answer
+from graphreg_cli.model.fitted import Model
 from graphreg_cli.model.prediction import Prediction
 from graphreg_cli.model.ranking import Ranking
 from graphreg_cli.runtime.arrays import to_arrow, to_numpy
@@ -71,7 +72,9 @@ class Forecast(Prediction):
         if self.backtest:
             sections["backtest"] = self.backtest
             name = "recovery" if "ranking" in sections else "validation"
-            sections.get("ranking", sections)[name] = self.backtest.estimate
+            within = sections.get("ranking", sections)
+            usual = [key for key in vars(within[name]) if key != "overrepresented"]
+            within[name] = dict.fromkeys(usual) | self.backtest.estimate
         return sections
 
 

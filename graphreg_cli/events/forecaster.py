@@ -17,7 +17,8 @@ from graphreg_cli.events.forecast import Forecast
 from graphreg_cli.events.summaries import Plan
 from graphreg_cli.fitting.fit import Fit, Learnt, Places, RowScores
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.model.engine import Answer, Model, answer_of, fit_predict
+from graphreg_cli.model.engine import Answer, answer_of, fit_predict
+from graphreg_cli.model.fitted import Model
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow
@@ -40,6 +41,8 @@ class Forecaster(Model):
     times: Floats
     """The date of each of those."""
     fitted_at: float
+    span: float
+    """How long the log was then."""
     plan: Plan
     fitted: Target
     """The kind of answer that the blend gives. It has no seeds."""
@@ -92,6 +95,7 @@ class Forecaster(Model):
             profiles_of(examples.lately(dataset, plan, now)),
             times=given.times,
             fitted_at=now,
+            span=now - history.start,
             plan=plan,
             fitted=replace(target, seeds=seeds.subset(rows[:0])),
         )
@@ -115,6 +119,9 @@ class Forecaster(Model):
             raise InputError(
                 "the model's seeds have dates, and these have none", "add a column of times"
             )
+        if history.now - history.start < self.span / 2:
+            message = "the log is under half as long as the model's was, so nodes seem newer"
+            journal.warn("drift", f"{message}; give the earlier events too")
         outcomes = self._outcomes(dataset, newer, journal)
         report_drift(self.profiles, examples.lately(dataset, self.plan, history.now), journal)
         part = self.answer(dataset, outcomes, rows, np.arange(len(rows.nodes)), journal)

@@ -14,7 +14,8 @@ from graphreg_cli.events.forecast import Forecast
 from graphreg_cli.events.forecaster import Forecaster
 from graphreg_cli.events.summaries import Plan
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.model.engine import Model, fit_predict
+from graphreg_cli.model.engine import fit_predict
+from graphreg_cli.model.fitted import Model
 from graphreg_cli.model.ranking import Ranking
 from graphreg_cli.options.jobs import EvaluateOptions
 from graphreg_cli.options.parameters import Recipe

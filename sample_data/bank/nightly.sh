@@ -3,15 +3,15 @@ set -euo pipefail
 cd "$(dirname "$0")"
 
 query() { sqlite3 -csv -header bank.db "$1"; }
-query "SELECT payer, payee, amount FROM payments" > payments.csv
-query "SELECT account_id, device_id FROM logins" > logins.csv
+query "SELECT payer, payee, amount, at FROM payments" > payments.csv
+query "SELECT account_id, device_id, at FROM logins" > logins.csv
 query "SELECT account_id, age_days, country FROM accounts" > accounts.csv
-query "SELECT account_id FROM verdicts WHERE verdict = 'fraud'" > fraud.csv
-query "SELECT account_id FROM verdicts WHERE verdict = 'clear'" > cleared.csv
+query "SELECT account_id, at FROM verdicts WHERE verdict = 'fraud'" > fraud.csv
+query "SELECT account_id, at FROM verdicts WHERE verdict = 'clear'" > cleared.csv
 
 data=(payments.csv logins.csv --features accounts.csv --seeds fraud.csv --negatives cleared.csv)
 if [ "${1-}" = fit ]; then
-    graphreg rank "${data[@]}" --via device_id --weight-column amount --signed size \
+    graphreg rank "${data[@]}" --via device_id --time-column at --horizon 30d \
         --strict --save-model bank.graphreg -o fitted.csv --report fitted.html
 fi
 graphreg predict bank.graphreg "${data[@]}" --strict -o today.csv
