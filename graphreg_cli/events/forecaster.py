@@ -133,7 +133,9 @@ class Forecaster(Model):
         own = Outcomes(
             self.target.renumbered(nodes.take), self.times[nodes[self.target.seeds.nodes] >= 0]
         )
-        self._check_seeds(nodes, own.target, journal)
+        if np.mean(nodes < 0) > 0.5:
+            message = "most of the model's known nodes are not in the log, so some evidence is lost"
+            journal.warn("missing-seeds", f"{message}; give the earlier events too")
         assert history
         return own.updated(history.outcomes or Outcomes(newer, np.empty(0))) if newer else own
 

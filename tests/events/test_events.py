@@ -191,7 +191,10 @@ def test_the_commands_with_several_relations_and_a_table(graphreg, tmp_path):
     assert [column["used"] for column in summary["inputs"][0]["attributes"]] == [True, False]
     assert any("always true" in hint for hint in summary["hints"])
     assert "date by date" in (tmp_path / "page.html").read_text()
-    assert graphreg("predict", "m", *data).stdout == (tmp_path / "out.csv").read_text()
+    assert (
+        graphreg("predict", "m", *data, "--report", "again.html").stdout
+        == (tmp_path / "out.csv").read_text()
+    )
     assert "latest known label" in graphreg("evaluate", *data, *options).stdout
 
 

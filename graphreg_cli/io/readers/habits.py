@@ -8,8 +8,8 @@ from typing import Any
 
 from graphreg_cli.data.attributes import ColumnType
 from graphreg_cli.errors import InputError, UsageError, shown
-from graphreg_cli.io.source import as_input_error
 from graphreg_cli.events.summaries import Plan
+from graphreg_cli.io.source import as_input_error
 from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.options.declaration import build, declared_in, flag_of
 from graphreg_cli.options.inputs import FIXED_BY_A_MODEL, Inputs
