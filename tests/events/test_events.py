@@ -107,7 +107,7 @@ def test_as_of_is_the_same_as_removing_what_is_later_and_a_model_agrees(tmp_path
     recovery, coming = then.summary["ranking"]["recovery"], members[members.step.between(161, 176)]
     recall = coming.node.isin(queue.node[: recovery["top"]]).mean()
     assert recall > 0.6 and 1 / 1.5 < recovery["recall"] / recall < 1.5
-    assert queue.reason_1[:10].str.contains("among its partners|in the last").all()
+    assert queue.reason_1[:10].str.contains(r"edges.* = \d").all()
     tested = graphreg_cli.evaluate(log, seeds=members, truth=members, as_of=160, **options)
     assert tested.to_frame().recall.tolist() == pytest.approx([recall])
 
