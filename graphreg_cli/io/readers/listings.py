@@ -9,8 +9,8 @@ import pyarrow as pa
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.cell_values import read_numbers
-from graphreg_cli.io.readers.first_rows import Known, is_like_heading, settle_header
 from graphreg_cli.io.readers.events import Clock
+from graphreg_cli.io.readers.first_rows import Known, is_like_heading, settle_header
 from graphreg_cli.io.readers.habits import Habits
 from graphreg_cli.io.readers.keys import agreeing_column, called_ids
 from graphreg_cli.io.readers.label_numbers import labels_in
