@@ -21,7 +21,7 @@ _FORMS = {
     "edges": "a DataFrame, a list of pairs, a 2 × m array, a networkx graph or a sparse matrix,"
     " or a list or a dict of those",
     "labels": "a DataFrame, a mapping, a Series or an array",
-    "features": "a DataFrame, an array or a sparse matrix",
+    "features": "a DataFrame, a list of dicts, an array or a sparse matrix",
     "nodes": "a collection of ids",
     "seeds": "a collection of ids, or a mapping from id to weight",
     "negatives": "a collection of ids",
@@ -130,6 +130,8 @@ def _content(role: str, data: Any, size: int = 0) -> tuple[str, Any]:
             return _edge_index(data, size) if len(data) == 2 else _content(role, data.tolist())
         case "labels" if isinstance(data, list | tuple) or len(shape) == 1:
             return "vector", data.tolist() if shape else data
+        case "features" if isinstance(data, list) and data and isinstance(data[0], Mapping):
+            return "frame", pd.DataFrame(data)
         case "features" if isinstance(data, np.ndarray):
             return "matrix", data
         case "seeds" if isinstance(data, Mapping):

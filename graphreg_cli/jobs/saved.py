@@ -81,11 +81,14 @@ def applied(
     journal: Journal,
     reports: bool = False,
 ) -> Answer:
-    if options.n and not isinstance(saved.model.target, Members):
-        raise UsageError("-n is for a model that ranks; drop it")
     model = saved.model
-    if options.coverage:
-        parameters = replace(model.recipe.parameters, coverage=options.coverage)
+    if options.n and not isinstance(model.target, Members):
+        raise UsageError("-n is for a model that ranks; drop it")
+    if isinstance(model.target, Members | Values) or model.learnt.bound:
+        options.refuse("is for a model of classes with no --max-error; drop it", "min_confidence")
+    given = {name: getattr(options, name) for name in ("coverage", "min_confidence")}
+    if given := {name: value for name, value in given.items() if value is not None}:
+        parameters = replace(model.recipe.parameters, **given)
         model = replace(model, recipe=replace(model.recipe, parameters=parameters))
         model.recipe.check_for(isinstance(model.target, Values))
     if isinstance(model.target, Values) and loaded.target.seeds:

@@ -27,6 +27,7 @@ from graphreg_cli.validation.drift import (
     ColumnProfile,
     profiles_of,
     report_drift,
+    with_far_rows_doubted,
 )
 from graphreg_cli.validation.tuning import as_chosen
 
@@ -120,10 +121,11 @@ class Model:
         problem = Problem.in_process(dataset, target, journal).following(self.choice)
         problem = replace(problem, explained=range(problem.graph.size * explains))
         found = solve(self.recipe, problem, learnt.blend)
-        report_drift(self.profiles, found.problem.dataset, journal)
         return self._answer(apply_offsets(replace(found, **vars(learnt))))
 
     def _answer(self, found: Fit) -> Answer:
+        report_drift(self.profiles, found.problem.dataset, found.problem.journal)
+        found = with_far_rows_doubted(found, self.profiles)
         return replace(answer_of(self.recipe, found), is_applied=True)
 
     def score_rows(self, attributes: Attributes) -> RowScores:
@@ -203,7 +205,6 @@ class Model:
             familiarity[attributes.nodes] = judged.familiarity
         reached, old = attributes.rows_of(np.arange(graph.size)) >= 0, np.flatnonzero(fitted >= 0)
         scores[old], reached[old] = known.scores[fitted[old]], known.reached[fitted[old]]
-        report_drift(self.profiles, dataset, journal)
         problem = Problem.in_process(dataset, target, journal)
         problem = replace(problem, explained=range(len(attributes.nodes)))  # A row is a node here.
         no_solve = Convergence("residual", 0.0, self.settings.tol, 0)

@@ -139,6 +139,11 @@ class PredictOptions(AnswerOptions):
         "X",
         within=OPEN_FRACTION,
     )
+    min_confidence: float | None = option(
+        "Leave nodes below this confidence unlabelled.  [default: the model's]",
+        "X",
+        within=FRACTION,
+    )
     n: int | None = count_option("Keep only the best N candidates.")
     scores: bool = option("Leave out the score columns.", default=True, tidy=bool, heading=OUTPUT)
 

@@ -15,6 +15,7 @@ from scipy.sparse import issparse
 
 from graphreg_cli.data.attributes import Column
 from graphreg_cli.data.dataset import Dataset, local
+from graphreg_cli.data.fences import Fences
 from graphreg_cli.data.target import Members
 from graphreg_cli.errors import amount, shown
 from graphreg_cli.fitting.fit import AccuracyEstimate, Fit
@@ -80,6 +81,8 @@ class ColumnProfile:
     ordinary: Ordinary
     counts: Ints
     in_words: str
+    fences: Fences | None = None
+    """Of a column of numbers, if none lay outside them."""
 
     @classmethod
     def of(cls, column: Column) -> Self:
@@ -88,7 +91,30 @@ class ColumnProfile:
 
 
 def profiles_of(dataset: Dataset) -> tuple[ColumnProfile, ...]:
-    return (*map(ColumnProfile.of, _watched(dataset)),)
+    profiles = [*map(ColumnProfile.of, _watched(dataset))]
+    for at, column in enumerate(dataset.attributes.columns if dataset.attributes else ()):
+        if column.kind == "number" and np.isnan(column.fences.far).all():
+            profiles[at] = replace(profiles[at], fences=column.fences)
+    return (*profiles,)
+
+
+def with_far_rows_doubted(fit: Fit, profiles: tuple[ColumnProfile, ...]) -> Fit:
+    """A number far beyond the fitted ones is read as missing, so its row's label is a guess."""
+    dataset, familiarity = fit.problem.dataset, fit.familiarity
+    if not dataset.attributes:
+        return fit
+    for before, column in zip(profiles, dataset.attributes.columns, strict=False):
+        if not before.fences or before.name != _title(column):
+            continue
+        if (far := np.isnan(before.fences.masked(column.values)) & ~column.missing).any():
+            familiarity = np.ones(len(fit.scores)) if familiarity is None else familiarity
+            familiarity[nodes := dataset.attributes.nodes[far]] = 0
+            first = shown(dataset.graph.ids[nodes[0]].as_py())
+            fit.problem.journal.hint(
+                f"in {before.name}, values far beyond the fitted ones were taken as missing, so do"
+                f" not rely on those rows: {len(nodes):,} in all, such as {first}"
+            )
+    return replace(fit, familiarity=familiarity)
 
 
 def report_drift(profiles: tuple[ColumnProfile, ...], dataset: Dataset, journal: Journal) -> None:
@@ -126,7 +152,7 @@ def with_seeds_compared(fit: Fit) -> Fit:
         own, rest = (replace(column, values=column.values[some]) for some in (rows, others))
         if _sizes_differ(own, classes, rest):
             sides = f"{_described(own)} on the seeds, but {_described(rest)} on the rest"
-            changes.append(f"column {shown(column.name)} is {sides}")
+            changes.append(f"{_title(column)} is {sides}")
     if not changes:
         return fit
     remedy = "give every row in one unit, or use --ignore-column"
@@ -167,10 +193,14 @@ def _has_fallen(before: Ints, now: Ints) -> bool:
     return bool(hypergeom.cdf(now[0], cells, ordinary, now[1]) < CHANCE)  # Fisher's exact test
 
 
+def _title(column: Column) -> str:
+    return f"column {shown(column.name)}"
+
+
 def _watched(dataset: Dataset) -> Iterator[Column]:
     """Each is named as a message names it."""
     for column in dataset.attributes.columns if dataset.attributes else ():
-        yield replace(column, name=f"column {shown(column.name)}")
+        yield replace(column, name=_title(column))
     if dataset.attributes and dataset.has_edges:
         rows = dataset.attributes.rows_of(np.arange(dataset.graph.via, dataset.graph.size))
         # As with a date, it matters only whether there is one.

@@ -254,7 +254,7 @@ def test_a_model_is_built_when_wanted_and_is_not_swayed_by_later_edits_of_the_da
 def test_later_dates_and_decimals_may_be_written_in_another_way(write):
     days = pd.date_range("2024-01-01", periods=200)
     table = pd.DataFrame({"id": "n" + days.strftime("%j"), "day": days, "x": days.day / 8})
-    labels = dict(zip(table.id[::3], days.dayofweek[::3] % 2, strict=True))
+    labels = dict(zip(table.id[::3], days.day_of_week[::3] % 2, strict=True))
     result = graphreg_cli.classify(
         features=write("iso.csv", table.to_csv(index=False)), labels=labels
     )
@@ -271,3 +271,13 @@ def test_a_table_and_a_list_with_one_unfamiliar_heading_both_keep_it(write):
     table = write("t.csv", FEATURES.rename(columns={"id": "acct"}).to_csv(index=False))
     result = graphreg_cli.rank(features=table, seeds=write("s.csv", "\n".join(["acct", *MEMBERS])))
     assert {*result.to_frame().node} == {*FEATURES.id}
+
+
+@pytest.mark.parametrize("edges", [None, LINKS])
+def test_a_number_far_beyond_the_fitted_ones_can_be_held_back_by_its_confidence(edges):
+    result, table = fitted("auto", edges, features=FEATURES), FEATURES.copy()
+    rows = result.to_frame().query("status == 'predicted'")
+    sure = rows.node[rows.confidence.idxmax()]
+    table.loc[table.id == sure, "spend"] = 1e9
+    later = result.model.predict(edges, features=table.to_dict("records"), min_confidence=0.6)
+    assert by_node(later).status[sure] == "uncertain" and sure in later.summary["hints"][-1]

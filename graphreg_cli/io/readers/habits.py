@@ -61,12 +61,11 @@ class Habits:
 
     def inputs(self, given: Mapping[str, Any]) -> Inputs:
         """The options that are `given` by name, and the model's for the rest."""
-        for role, what in ("edges", "EDGES"), ("features", "--features"):
-            if (is_given := bool(given.get(role))) != bool(getattr(self, role)):
-                how, remedy = (
-                    ("without", "leave that out") if is_given else ("with", "give today's too")
-                )
-                raise InputError(f"the model was fitted {how} {what}", remedy)
+        for role, what in ("features", "--features"), ("edges", "EDGES"):
+            if getattr(self, role) and not given.get(role):
+                raise InputError(f"the model was fitted with {what}", "give today's too")
+            if given.get(role) and not getattr(self, role):
+                raise InputError(f"the model was fitted without {what}", "leave that out")
         options = {n: v for n, v in self.options.items() if n not in _NEEDS or given.get(_NEEDS[n])}
         if self.text_model:
             options["text_model"] = Recalled(options["text_model"])
