@@ -23,6 +23,10 @@ COMMUNITIES = Hypothesis(
     {"region": 0.7, "region_lift": 0.5, "vote": 0.1, "mixing": 0.05, "share": 0.7},
     prior_sd=0.25,
 )
+FIRST_GUESS = replace(
+    COMMUNITIES, weights={"region": 0.7, "region_lift": 0.5, "columns": 0.5, "share": 0.7}
+)
+"""For a large graph whose links are enough. `columns` speaks for the nodes that have none."""
 PATTERNS = Hypothesis(
     "patterns",
     "each class links to certain classes, not always its own",

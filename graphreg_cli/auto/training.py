@@ -16,7 +16,7 @@ from graphreg_cli.auto.favourite import mostly_hubs
 from graphreg_cli.auto.hidden_seeds import HiddenSeeds
 from graphreg_cli.auto.hypotheses import (
     CLASS_HYPOTHESES,
-    COMMUNITIES,
+    FIRST_GUESS,
     LIKENESS,
     PAST,
     VALUE_HYPOTHESES,
@@ -46,7 +46,7 @@ FINE_FOLDS = 9
 less, but each costs a pass over the graph."""
 MOST_FOLDS_SIDE_BY_SIDE = 15
 """This many columns fit in a cache line, so they cost little more than one."""
-FIRST_CHANNELS = "region", "region_lift", "share", "degrees"
+FIRST_CHANNELS = *FIRST_GUESS.weights, "degrees"
 """On a large graph these are asked first, as they are often enough."""
 FEWEST_TO_STOP, FEW_ERRORS = 400, 0.003
 """With so few errors among so many seeds outside the largest class, little is left to gain."""
@@ -104,13 +104,10 @@ class Training:
         hidden = HiddenSeeds(self.graph, folds, choices)
         traits = [t for t in TRAITS.values() if not self.ranks and t.applies_to(self.problem)]
         waiting = [*channels, *traits * (not self.problem.dataset.dates)]
-        # Attributes, and relations that are kept apart, reach nodes that no edge of the sum does.
-        has_classes = isinstance(self.target, Classes)
-        if (
-            self.prunes
-            and has_classes
-            and not any(channel.view or channel.default_weight for channel in channels)
-        ):
+        # Relations that are kept apart reach nodes that no edge of the sum does.
+        has_classes, dataset = isinstance(self.target, Classes), self.problem.dataset
+        is_whole = dataset.has_edges and not any(channel.default_weight for channel in channels)
+        if self.prunes and has_classes and is_whole:
             hidden.ask([channel for channel in waiting if channel.name in FIRST_CHANNELS])
             if _leaves_nothing_to_gain(hidden.examples()):
                 return hidden
@@ -126,7 +123,7 @@ class Training:
     ) -> tuple[BlendAverage, Floats]:
         """The average of the blends that these examples can test, and its scores for them."""
         asked = [channel for name, channel in CHANNELS.items() if name in examples.evidence]
-        hypotheses = [LIKENESS if self.ranks else COMMUNITIES]
+        hypotheses = [LIKENESS if self.ranks else FIRST_GUESS]
         if graph.dataset.dates:
             hypotheses = [favourite]
         elif isinstance(self.target, Values):
@@ -150,9 +147,8 @@ class Training:
 def _leaves_nothing_to_gain(examples: Examples | None) -> bool:
     if examples is None:
         return False
-    logits = sum(
-        COMMUNITIES.weights[name] * examples.evidence[name] for name in FIRST_CHANNELS[:-1]
-    )
+    by_links = "region", "region_lift", "share"
+    logits = sum(FIRST_GUESS.weights[name] * examples.evidence[name] for name in by_links)
     errors = np.count_nonzero(np.argmax(logits, axis=1) != examples.truth)
     rest = len(examples.truth) - np.bincount(examples.truth).max()
     return bool(rest >= FEWEST_TO_STOP and errors <= FEW_ERRORS * rest)

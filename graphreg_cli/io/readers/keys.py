@@ -48,7 +48,7 @@ def doubt_counter(ids: Profile, columns: list[Profile], known: Known) -> None:
     if not ids.is_numbering or len(ids.table) < 2 * FEWEST_TO_JUDGE:
         return
     is_list = ids.table.options.role != "features"
-    numbers = [c for c in columns if c.kind == "integer" and (is_list or c.is_called_id)]
+    numbers = [c for c in columns if (is_list or c.is_called_id) and c.kind == "integer"]
     for rival in (c for c in numbers if c.is_unique and not (c.is_quantity or c.is_margin)):
         if not rival.values.equals(ids.values) and known(rival.values) >= known(ids.values):
             doubt_ids(rival, f"in column {ids}")
