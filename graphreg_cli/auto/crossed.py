@@ -23,7 +23,11 @@ from graphreg_cli.validation.folds import GROUPS, Fold
 def can_share_folds(problem: Problem, folds: Sequence[Fold]) -> bool:
     """Not with few seeds: each one's label would then weigh heavily in the others' evidence."""
     counts = [len(fold.hidden) for fold in folds]
-    if problem.target.multi_label or problem.target.priors is not None or len(folds) < 2:
+    if (
+        problem.target.multi_label
+        or problem.target.priors is not None
+        or not len(folds[0].positions)
+    ):
         return False
     return sum(counts) >= sizes.ALL_CHANNELS_FROM_SEEDS and max(counts) <= sizes.MOST_EXAMPLES
 

@@ -6,7 +6,6 @@ its feature is that feature's part, and the parts add up to the distance from an
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import exprel
 
 from graphreg_cli.auto.channels.alike import KernelRidge
 from graphreg_cli.auto.channels.rules import Forest, walkers
@@ -50,6 +49,8 @@ def slopes_of(parts: Floats, x: Floats) -> Floats:
 
 
 def _forest_parts(forest: Forest, x: Floats, signs: Floats) -> Floats:
+    from scipy.special import exprel
+
     starts, sums = _paths(forest)
     leaves = np.column_stack([walker.apply(x) for walker in walkers(forest)]) + starts
     rows, classes = np.nonzero(signs)

@@ -10,6 +10,8 @@ from graphreg_cli.auto.averaging import BlendAverage, average_blends, calibrated
 from graphreg_cli.auto.blend import Blend
 from graphreg_cli.auto.channel import Channel
 from graphreg_cli.auto.channels import CHANNELS, TRAITS
+from graphreg_cli.auto.channels.near import VOTE
+from graphreg_cli.auto.channels.siblings import AUTHORITY, HUB
 from graphreg_cli.auto.channels.trees import TABLE_TREES, TREES
 from graphreg_cli.auto.evidence import Examples
 from graphreg_cli.auto.favourite import mostly_hubs
@@ -113,7 +115,10 @@ class Training:
                 return hidden
             waiting = [channel for channel in waiting if channel.name not in FIRST_CHANNELS]
         costly = [channel for channel in waiting if channel in (TREES, TABLE_TREES)]
-        hidden.ask([channel for channel in waiting if channel not in costly])
+        siblings = [channel for channel in waiting if self.prunes and channel in (HUB, AUTHORITY)]
+        hidden.ask([channel for channel in waiting if channel not in costly + siblings])
+        if siblings and not _links_join_like_nodes(hidden.examples()):
+            hidden.ask(siblings)
         if costly and not (has_classes and _leaves_nothing_to_gain(hidden.examples())):
             hidden.ask(costly)
         return hidden
@@ -152,6 +157,14 @@ def _leaves_nothing_to_gain(examples: Examples | None) -> bool:
     errors = np.count_nonzero(np.argmax(logits, axis=1) != examples.truth)
     rest = len(examples.truth) - np.bincount(examples.truth).max()
     return bool(rest >= FEWEST_TO_STOP and errors <= FEW_ERRORS * rest)
+
+
+def _links_join_like_nodes(examples: Examples | None) -> bool:
+    """If the neighbours' vote halves the errors of a blind guess, shared links add little to it."""
+    if examples is None:
+        return False
+    errors = np.count_nonzero(examples.evidence[VOTE.name].argmax(axis=1) != examples.truth)
+    return bool(2 * errors < len(examples.truth) - np.bincount(examples.truth).max())
 
 
 def _tolerance(problem: Problem) -> float:

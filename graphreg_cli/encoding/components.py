@@ -37,7 +37,9 @@ class Components:
         if sparse.shape[1]:
             sample = hstack([csr_array(sample), sparse[rows]], "csr")
         with threadpool_limits(1):
-            *_, found = randomized_svd(sample, RANK, n_iter=3, transpose=False, random_state=0)
+            *_, found = randomized_svd(
+                sample, min(RANK, len(rows)), n_iter=3, transpose=False, random_state=0
+            )
         mean = np.r_[dense.sum(axis=0, dtype=float), sparse.sum(axis=0, dtype=float)] / len(dense)
         length = np.sqrt((sample * sample).sum(dtype=float) / len(rows))
         return cls(found.T, (found @ mean).astype("f"), float(length))

@@ -23,9 +23,10 @@ from graphreg_cli.jobs.sources import Worth, attributes_alone, edges_alone
 from graphreg_cli.jobs.trials import Design, Predictor, predictor
 from graphreg_cli.options.jobs import FOLDS, EvaluateOptions
 from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Ints, positions, texts
 from graphreg_cli.runtime.journal import Journal
-from graphreg_cli.validation.folds import ENOUGH_HIDDEN, Fold, hold_out, shuffled
+from graphreg_cli.validation.folds import ENOUGH_HIDDEN, Fold, enough_of, hold_out, shuffled
 from graphreg_cli.validation.quality import (
     CurvePoint,
     Measures,
@@ -117,6 +118,8 @@ def evaluate(
         elif not (folds := hold_out(problem, random_seed, options.folds or FOLDS, every_fold=True)):
             cause = "every class has a single seed, so none can be held out"
             raise InputError(cause, "label more nodes, or give --truth FILE")
+        elif problem.graph.edges >= sizes.PRUNED_FROM_EDGES and not options.folds:
+            folds = enough_of(folds)
         design = Design(
             "truth" if loaded.truth else "cross-validation",
             None if loaded.truth else len(folds),

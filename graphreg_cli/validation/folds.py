@@ -119,6 +119,12 @@ def has_rare_class(seeds: Seeds) -> bool:
     return len(seeds) >= ENOUGH_HIDDEN and rest < ENOUGH_OF_THE_REST and seeds.values is None
 
 
+def enough_of(folds: list[Fold]) -> list[Fold]:
+    """The first of them that together measure an accuracy to about a point."""
+    enough = (n for n in range(1, len(folds)) if _are_enough(folds[:n], ENOUGH_HIDDEN))
+    return folds[: next(enough, None)]
+
+
 def _are_enough(folds: Sequence[Fold], enough: int) -> bool:
     counts = sum((fold.hidden.counts for fold in folds), np.zeros(1, int))
     if folds and folds[0].hidden.values is not None:  # squared errors vary more than hits do

@@ -54,7 +54,8 @@ _SIGNS = "-−–(▲△▼▽"
 _MINUS = r"^[-−–]|\PL[-−–]#|#\s*(?i:dr)$"
 """These are signs even if every cell has one."""
 _NO_UNIT = rf"^\+|[{_SIGNS})%\s\x{{a0}}\x{{202f}}]|\b(?i:cr|dr)$|(\pL\pL)s\b"
-_CURRENCY_CODE = r"^[-−(]?(\pL{1,3}\.?[ \x{a0}]|\pL{2,3}\.|USD|EUR|GBP|CHF|RM|R[ps]|kr|[~≈])"
+_CURRENCY = "USD|EUR|GBP|CHF|RM|R[ps]|kr"
+_CURRENCY_CODE = rf"^[-−(]?(\pL{{1,3}}\.?[ \x{{a0}}]|\pL{{2,3}}\.|{_CURRENCY}|[~≈])"
 _ADDRESS = r"^([12]?\d?\d\.){3}[12]?\d?\d$"
 _TIME = (
     r"(?i)^(?:(?P<days>-?\d+) days?,? \+?)?(?P<hours>\d\d?):(?P<minutes>[0-5]\d)"
@@ -71,6 +72,7 @@ DATE = (
     rf"([-,:]?[ T]?(at )?\d\d?(:|\.\d\d\.)\d\d[-+:.,\dA-Zamp ]*(\(.*\))?)?$"
 )
 """What is worth giving to the library, which would also take `1.2.3` or `May` for a date."""
+_FIGURE = rf"^\d|\d\D|[^\w]\d|^({_CURRENCY}|{_MONTH})\d"
 _LAST_YEAR = 2049
 _RESPELLINGS = (
     (r"^\pL+,? (\d+[-/.]\d+[-/.])", r"\1"),
@@ -89,6 +91,14 @@ _LIST = r"^(([-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|nan|inf)|\.\.\.|…)( +|$))*
 def are_missing(cells: pa.ChunkedArray) -> Mask:
     """Among numbers, dates or booleans. As a category, NA may be North America."""
     return to_numpy(pc.is_in(cells, value_set=_MISSING))
+
+
+def are_words(cells: pa.ChunkedArray | pa.Array) -> bool:
+    """Whether none can be a number, a date or a list: `red` and `v12` cannot.
+
+    The patterns that would show it take milliseconds to compile, for each of thousands of columns.
+    """
+    return not matching(cells, _FIGURE).any()
 
 
 def mostly(cells: pa.ChunkedArray, fitting: Mask) -> bool:
@@ -117,6 +127,8 @@ def read_numbers(table: Table, columns: Sequence[int]) -> dict[int, Floats]:
     )
     for at in (at for at in columns if plain[at] is None):
         cells, known = written.pop(at), table.conventions.get(at)
+        if not (known or at in table.mixed) and are_words(cells):
+            continue
         if known == ":" or (not known and _are_times(cells)):
             numbers[at], table.conventions[at] = _times(cells), ":"
         elif known or not mostly(cells, matching(cells, f"{DATE}|{_ADDRESS}")):

@@ -108,7 +108,10 @@ def as_evidence(table: Table, at: int, column: Column, guessed: bool) -> Column 
 
 
 def word_counts(cells: pa.Array) -> Ints:
-    return to_numpy(pc.count_substring_regex(pc.utf8_slice_codeunits(cells, 0, 200), _WORD))
+    word = (
+        r"[^\s,;|]+" if pc.all(pc.string_is_ascii(cells)).as_py() else _WORD
+    )  # quicker to compile
+    return to_numpy(pc.count_substring_regex(pc.utf8_slice_codeunits(cells, 0, 200), word))
 
 
 def _are_whole(values: Floats) -> bool:
@@ -151,11 +154,14 @@ def _written(table: Table, at: int, told: Kind | None) -> Column:
     if told == "boolean" or (not told and any(spellings <= {*pair} for pair in _BOOLEANS)):
         truth = positions(pc.utf8_lower(cells), among=texts([*sum(_BOOLEANS, ()), "0", "1"]))
         return Column(name, "boolean", np.where(truth < 0, np.nan, truth % 2))
-    if told == "date" or (matching(some, DATE).any() and mostly(cells, matching(cells, DATE))):
+    has_figures = bool(told) or typed.is_list(table.columns[at]) or not cell_values.are_words(some)
+    if told == "date" or (
+        has_figures and matching(some, DATE).any() and mostly(cells, matching(cells, DATE))
+    ):
         days = cell_values.read_dates(table, at)
         if told or mostly(cells, ~np.isnan(days)):
             return Column(name, "date", days)
-    lists = cell_values.written_lists(table, at, missing, some, bool(told))
+    lists = cell_values.written_lists(table, at, missing, some, bool(told)) if has_figures else None
     if lists is not None and (vectors := cell_values.read_vectors(table, at, lists)) is not None:
         # An empty list is no stray.
         rows = np.flatnonzero(~missing & (typed.lengths(lists) == 0))
