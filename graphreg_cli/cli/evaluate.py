@@ -65,7 +65,7 @@ def _tested(design: "Design") -> str:
     if not design.folds:
         return f"Tested on {design.tested:,} true labels, with {design.seeds:,} seeds"
     seeds = f"{design.tested:,} of the {design.seeds:,} seeds"
-    return f"Tested on {seeds}, hidden in {design.folds} folds"
+    return f"Tested on {seeds}, hidden in {design.folds} fold" + "s" * (design.folds > 1)
 
 
 def _value_sections(evaluation: "ValueEvaluation") -> Iterator[str]:

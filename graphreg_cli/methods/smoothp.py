@@ -17,6 +17,7 @@ from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.fit import Fit, Selection, Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.options.parameters import Parameters
+from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.threads import in_parallel, row_ranges, thread_count
@@ -40,6 +41,7 @@ HELD_OUT_RATIOS = (0.1, 1, 0.01, 1e-3, 1e-4)
 FEW_SEED_RATIOS = (1, 0.1, 0.01, 1e-3, 1e-4, 1e-5)
 TRIAL_TOL = 1e-9
 """Enough to compare candidates."""
+SAMPLED_CLASSES, SAMPLED_SEEDS = 4, 2000
 EVEN_ENOUGH = 0.9
 """A μ has not collapsed if it keeps this share of the most classes that any candidate uses."""
 EDGES_FOR_THREADS = 50_000
@@ -113,6 +115,11 @@ def _by_held_out_seeds(
     edges: Edges, problem: Problem, parameters: Parameters, mus: Sequence[float]
 ) -> Fit:
     latest: dict[bytes, Floats] = {}
+    # On a large graph, the first few classes are a sample of all, if they have the seeds for it.
+    counts = problem.seeds.counts
+    enough = 1 + int(np.searchsorted(counts.cumsum(), SAMPLED_SEEDS))
+    is_large = problem.graph.edges >= sizes.PRUNED_FROM_EDGES
+    tried = min(len(counts), max(SAMPLED_CLASSES, enough) if is_large else len(counts))
 
     def solve(choice: Parameters, trial: Problem) -> Fit:
         if trial is problem:  # from cold, as if the chosen μ had been given
@@ -120,15 +127,15 @@ def _by_held_out_seeds(
             return _solve(edges, problem, choice)
         fold = trial.seeds.nodes.tobytes()
         choice = replace(choice, tol=choice.tol or TRIAL_TOL)
-        found = _solve(edges, trial, choice, latest.get(fold), sharp=False)
+        found = _solve(edges, trial, choice, latest.get(fold), tried)
         latest[fold] = found.scores
         return found
 
-    def collapsed(loser: int) -> bool:
-        """After a small μ has clearly lost, a smaller one costs more and is no cure."""
-        return mus[loser] < mus[0]
+    def is_last(place: int, gain: float, is_clear: bool) -> bool:
+        """A smaller μ costs more. It is no cure after a clear loss, or on a large graph any."""
+        return mus[place] < mus[0] and gain <= 0 and (is_clear or is_large)
 
-    return fit_tuned(problem, parameters, {"mu": mus}, solve, race=collapsed)
+    return fit_tuned(problem, parameters, {"mu": mus}, solve, is_last, tried)
 
 
 def _smoothest_uncollapsed(
@@ -159,9 +166,10 @@ def _solve(
     problem: Problem,
     parameters: Parameters,
     start: Floats | None = None,
-    sharp: bool = True,
+    tried: int = 0,
 ) -> Fit:
-    """Unless `sharp`, the scores only serve to compare candidates, and none is doubted."""
+    """If so many classes are only `tried`, to compare candidates, no score is doubted."""
+    sharp = not tried
     p, mu, epsilon = parameters.p, parameters.mu, parameters.epsilon
     assert p is not None and epsilon is not None and isinstance(mu, int | float)
     tol, max_iter = parameters.tol or TOL, parameters.max_iter or MAX_ITER
@@ -172,10 +180,10 @@ def _solve(
     if seeds.balanced:
         strengths = _balanced_strengths(problem, components, objective)
 
-    scores = np.empty((size, classes * problem.needs_scores))
+    scores = np.empty((size, (tried or classes) * problem.needs_scores))
     leaders, convergence = Leaders.blank_like(scores), Convergence("gap", 0.0, tol, 0)
     error = 0.0
-    groups = _groups(1 if mirrored else classes)
+    groups = _groups(1 if mirrored else tried or classes)
 
     def minimum_of(group: range) -> Minimum:
         guess = None if start is None else start[:, group]
@@ -210,7 +218,7 @@ def _mirrored(seeds: Seeds) -> bool:
 
 def _groups(classes: int) -> list[range]:
     """Classes that share their passes over the edges, in groups of about one size."""
-    count = math.ceil(classes / WIDEST)
+    count = max(math.ceil(classes / WIDEST), min(2, classes // 2))
     return [range(classes * i // count, classes * (i + 1) // count) for i in range(count)]
 
 

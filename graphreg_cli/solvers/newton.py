@@ -82,8 +82,10 @@ def minimise(
     if start is None:  # For p above 2, the spikes of y would overflow.
         start = y if objective.p <= 2 else np.zeros_like(y)
     newton = _Newton(objective, *(np.ascontiguousarray(f[order] / root) for f in (y, start)))
+    columns = y.shape[1]
+    del y, start
     history: list[float] = []
-    gaps, best_gaps, best_values = np.full((3, y.shape[1]), np.inf)
+    gaps, best_gaps, best_values = np.full((3, columns), np.inf)
     idle = 0
     while len(history) < max_iter and idle < PATIENCE and not gaps.max() <= tol:
         # With a tiny ε, rounding x is enough to leave a gradient that only a finer solve removes.
@@ -96,7 +98,7 @@ def minimise(
         history.append(float(gaps.max()))
     convergence = Convergence("gap", history[-1], tol, len(history), tuple(history))
     x, error = newton.sharpened(max_iter - len(history) if sharp and convergence.converged else 0)
-    f = np.empty_like(y)
+    f = np.empty_like(x)
     f[order] = x * root
     return Minimum(f, values, convergence, error)
 
@@ -106,9 +108,7 @@ class _Newton:
 
     def __init__(self, objective: Objective, target: Floats, start: Floats) -> None:
         self.objective, self.edges, self.target = objective, objective.edges, target
-        self.mass = np.repeat(
-            objective.mu * objective.fidelity * objective.degrees, target.shape[1], axis=1
-        )
+        self.mass = objective.mu * objective.fidelity * objective.degrees
         self._psi_z = np.zeros_like(target)
         self._clusters: list[csr_array] = []
         self._slow = False
@@ -161,20 +161,25 @@ class _Newton:
         s = self._direction(k, forcing)
         zs, ss = self.edges.inner(x, s)
         t = self._step_lengths(s, zs, ss)
-        self._move_to(x + t * s)
+        del along_z, self.gradient, self.diagonal, self.pull, self.nn  # to make room
 
-        # The full step's flux is ψ = a z + b δz. Cut it back to N^(p-1), an optimal one's length.
+        # The full step's flux is ψ = a z + c δz. Cut it back to N^(p-1), an optimal one's length.
         a = c + k * zs
-        psi_psi, most = a * a * zz + 2 * a * c * zs + c * c * ss, self.c**2 * self.nn
+        psi_psi = a * a * zz + 2 * a * c * zs + c * c * ss
+        self._psi_z = a * (zz + t * zs) + c * (zs + t * ss)
+        del k, zz, zs, ss
+        self._move_to(x + t * s)
+        most = self.c**2 * self.nn
         cut = np.sqrt(np.divide(most, psi_psi, out=np.ones_like(most), where=psi_psi > most))
-        a, b = cut * a, cut * c
-        self._psi_z = a * (zz + t * zs) + b * (zs + t * ss)
+        for part in (a, c, self._psi_z):
+            part *= cut
 
         # P(f) - dual(ψ) is two sums with no negative term, so nothing large cancels. One measures
         # the angle between (ψ, √(most - ‖ψ‖²)) and (z, √ε), and the other the force left over.
         slack = np.sqrt(self.objective.epsilon * np.maximum(most - psi_psi, 0))
         angle = np.einsum("ij->j", np.abs(self.c * self.nn - self._psi_z - slack))
-        force = self.edges.divergence(a, x, b, s) + self.pull
+        del cut, most, psi_psi, slack
+        force = self.edges.divergence(a, x, c, s) + self.pull
         return np.asarray(angle + _dots(force, force / self.mass) / 2)
 
     def _direction(self, k: Floats, forcing: float) -> Floats:

@@ -23,7 +23,8 @@ def fit_tuned(
     parameters: Parameters,
     candidates: Mapping[str, Sequence[float]],
     fit: Callable[[Parameters, Problem], Fit],
-    race: Callable[[int], bool] | None = None,
+    race: Callable[[int, float, bool], bool] | None = None,
+    classes: int | None = None,
 ) -> Fit:
     """Fit with the best combination of candidates. The first wins a draw, or if none is tried.
 
@@ -31,7 +32,8 @@ def fit_tuned(
     seeds may all lie close together, and then say nothing of how far a candidate reaches.
 
     With a `race`, each candidate meets the best so far only until one of them is clearly ahead.
-    `race` is told the place of a newcomer that clearly lost, and says whether to try no more.
+    `race` is told a newcomer's place, its gain and whether that is clear, and says whether to try no
+    more. Only the seeds of the first so many `classes` are tested.
     """
     grid = [dict(zip(candidates, values, strict=True)) for values in product(*candidates.values())]
     if len(grid) == 1:
@@ -46,7 +48,8 @@ def fit_tuned(
             found = held_out_scores([fold], partial(fit, _fixed(parameters, grid[number])))
             merits = np.zeros(len(problem.seeds))
             merits[found.seeds] = found.merits(problem.seeds)
-            hits[number].append(merits[fold.positions])
+            tested = fold.hidden.classes < (classes or len(problem.seeds.names))
+            hits[number].append(merits[fold.positions[tested]])
         return np.concatenate(hits[number][:count])
 
     # Folds differ in difficulty, so each accuracy is the rival's plus the gain on shared seeds.
@@ -62,7 +65,7 @@ def fit_tuned(
             accuracies[0] = float(theirs.mean())
         accuracies.append(accuracies[rival] + float(gains.mean()))
         problem.journal.progress(len(accuracies) / (len(grid) + 1))
-        if race and clear and gains.sum() < 0 and race(number):
+        if race and race(number, float(gains.sum()), bool(clear)):
             break
     seen = [np.concatenate(own) for own in hits if own]
     hidden = max(map(len, seen), default=0)
