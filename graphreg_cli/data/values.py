@@ -32,6 +32,8 @@ class Warp:
     """It has the sign of the span, so that scores rise with the numbers."""
     floor: float = -np.inf
     """0 if no seed is negative, as with prices and counts."""
+    count: int = 2
+    """How many numbers it was fitted on."""
 
     @classmethod
     def fit(cls, values: Floats) -> Self:
@@ -46,7 +48,7 @@ class Warp:
                 break
         deviation = float(np.copysign(bent.std(), end - origin))
         floor = 0.0 if low >= 0 else -np.inf
-        return cls(origin, end - origin, bend, float(bent.mean()), deviation, floor)
+        return cls(origin, end - origin, bend, float(bent.mean()), deviation, floor, len(t))
 
     def scores(self, values: Floats) -> Floats:
         inside = (t := (values - self.origin) / self.span).clip(0, 1)

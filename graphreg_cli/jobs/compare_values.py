@@ -130,5 +130,6 @@ def compare_values(
             tried("attributes alone", attributes_alone(problem, design.random_seed), auto.recipe),
         ]
         for name, other in zip(("edges", "attributes"), sources[::-1], strict=True):
-            worth[name] = Worth.of_numbers(truth, auto.values, other.values)
+            if len(truth) >= FEWEST_TO_ESTIMATE:
+                worth[name] = Worth.of_numbers(truth, auto.values, other.values)
     return ValueEvaluation(design, truth, [*methods.values()], sources, worth)

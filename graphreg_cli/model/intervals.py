@@ -61,7 +61,7 @@ def intervals(fit: Fit, coverage: float) -> tuple[Floats, Floats]:
         from scipy.special import stdtrit
 
         # The warp's scores have a deviation of 1 among the seeds.
-        free = max(1, len(target.seeds) - 1)
+        free = target.warp.count - 1
         half = stdtrit(free, (1 + coverage) / 2) * np.sqrt((free + 2) / free)
     if fit.familiarity is not None:  # a strange row may be anywhere that a seed is
         ends = target.logits(target.warp.origin + np.array([0, target.warp.span]))

@@ -8,7 +8,8 @@ the same answer on both sides, or gradual. The tests cross every one of them.
 
 PRUNED_FROM_EDGES = 500_000
 """From this many edges, or ten times as many edges × classes, `auto` hides half as many seeds and
-leaves out the channels that those show to be needless. Harmless: those seeds bound the loss."""
+leaves out the channels that those show to be needless. `evaluate` and `smooth1` test fewer
+too. Harmless: those seeds bound the loss."""
 
 FINE_FOLDS_UP_TO_ENTRIES = 2_000_000
 """Up to this many entries of W, the seeds of a rare class are hidden in nine folds, not five.

@@ -32,8 +32,8 @@ def fit_tuned(
     seeds may all lie close together, and then say nothing of how far a candidate reaches.
 
     With a `race`, each candidate meets the best so far only until one of them is clearly ahead.
-    `race` is told a newcomer's place, its gain and whether that is clear, and says whether to try no
-    more. Only the seeds of the first so many `classes` are tested.
+    `race` is told a newcomer's place, its gain and whether that is clear, and says whether to
+    stop. Only the seeds of the first so many `classes` are tested.
     """
     grid = [dict(zip(candidates, values, strict=True)) for values in product(*candidates.values())]
     if len(grid) == 1:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from graphs import graph_of, problem_of, seeds_of
+from graphs import graph_of, planted_graph, problem_of, seeds_of
 from tables import attributes_of
 
 from graphreg_cli.auto.channel import SeededGraph
@@ -91,3 +91,15 @@ def test_a_ranking_learns_the_rule_too(monkeypatch):
     with_trees = precision()
     monkeypatch.setattr(sizes, "TREES_UP_TO_CLASSES", 0)
     assert with_trees > 0.85 and with_trees > precision() + 0.05
+
+
+def test_a_large_graph_that_needs_no_attributes_still_uses_them_for_a_lone_node(monkeypatch):
+    monkeypatch.setattr(sizes, "PRUNED_FROM_EDGES", 0)
+    graph, classes = planted_graph(0, SIZE, degree=16, within=1)
+    graph = graph_of(*graph.weights.nonzero(), size=SIZE + 3)
+    table = attributes_of(x=np.eye(3)[np.r_[classes, 2, 0, 1]] + RNG.normal(size=(SIZE + 3, 3)) / 9)
+    problem = problem_of(graph, seeds_of(range(SEEDS), classes[:SEEDS]))
+    answer = fit_predict(Recipe(), replace(problem, dataset=Dataset({"edges": graph}, table)))
+    used = {channel["name"] for channel in answer.fit.reliance.channels}
+    assert used <= {"region", "region_lift", "columns", "share"}
+    assert answer.verdict.labels[SIZE:].tolist() == [2, 0, 1]

@@ -108,7 +108,11 @@ LINEAR = _channel(
     family="linear",
 )
 ERRORS = _channel(
-    "errors", "how far those mislead about the seeds nearby", _errors, needs_edges, family="linear"
+    "errors",
+    "how far the seeds nearby lie from a linear model",
+    _errors,
+    needs_edges,
+    family="linear",
 )
 GRADES = _channel(
     "grades", "the numbers that are commonest around a node", _by_vote, family="grades"
