@@ -95,7 +95,7 @@ def test_a_ranking_learns_the_rule_too(monkeypatch):
 
 def test_a_large_graph_that_needs_no_attributes_still_uses_them_for_a_lone_node(monkeypatch):
     monkeypatch.setattr(sizes, "PRUNED_FROM_EDGES", 0)
-    graph, classes = planted_graph(0, SIZE, degree=16, within=1)
+    graph, classes = planted_graph(0, SIZE, degree=24, within=0.95)
     graph = graph_of(*graph.weights.nonzero(), size=SIZE + 3)
     table = attributes_of(x=np.eye(3)[np.r_[classes, 2, 0, 1]] + RNG.normal(size=(SIZE + 3, 3)) / 9)
     problem = problem_of(graph, seeds_of(range(SEEDS), classes[:SEEDS]))

@@ -36,11 +36,11 @@ def test_without_a_race_every_candidate_sees_every_fold():
 
 
 def test_a_race_drops_a_clear_loser_at_once_and_sees_a_close_call_through():
-    selection, fits = tuned([12, 90, 10, 95], lambda loser: False)
+    selection, fits = tuned([12, 90, 10, 95], lambda *outcome: False)
     assert (selection.chosen, fits) == ({"mu": 10}, [5, 1, 6, 1])
     assert [trial["held_out"] for trial in selection.tried] == [100, 20, 100, 20]
 
 
-def test_only_a_clear_loser_can_end_a_race():
-    selection, fits = tuned([90, 10, 12, 95, 1], lambda loser: True)
+def test_a_race_may_end_at_a_clear_loser():
+    selection, fits = tuned([90, 10, 12, 95, 1], lambda place, gain, is_clear: is_clear and gain < 0)
     assert (selection.chosen, fits) == ({"mu": 10}, [1, 6, 5, 1, 0])
