@@ -77,10 +77,9 @@ def by_column(
 
 def in_words(links: Links, part: ColumnPart, nodes: Ints, at: Ints) -> Iterator[str]:
     """For the `nodes` at these positions: "age = 3 days", or the words that counted most."""
-    return (_around if part.of_neighbours else _own)(links, part, nodes, at)
-
-
-def _own(links: Links, part: ColumnPart, nodes: Ints, at: Ints) -> Iterator[str]:
+    if part.of_neighbours:
+        yield from _around(links, part, nodes, at)
+        return
     column, rows = part.column, links.rows[nodes[at]]
     if column.kind == "text":
         values = (f"has {words}" if words else "has no telling word" for words in _terms(part, at))

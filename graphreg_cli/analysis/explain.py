@@ -96,12 +96,8 @@ class Explainer:
 
     def by_class(self, node: int, found: Attribution, number: int, top: int) -> ClassShares:
         """A class's score, and the `top` seeds that gave most of it."""
-        graph, seeds, parts, paths = (
-            self.problem.graph,
-            self.problem.seeds,
-            found.parts,
-            found.paths,
-        )
+        graph, seeds = self.problem.graph, self.problem.seeds
+        parts, paths = found.parts, found.paths
         total = float(self._totals(parts)[number])
 
         def portion(chosen: Ints) -> tuple[float | None, float | None]:
@@ -124,17 +120,13 @@ class Explainer:
         self, node: int, classes: Ints, top: int
     ) -> tuple[list[ChannelLead], list[ColumnLead]]:
         """What each channel, and each column, adds for the first class against the last, if any."""
-        nodes, signs, at = (
-            np.array([node]),
-            np.zeros((1, len(self.problem.seeds.names))),
-            np.zeros(1, int),
-        )
+        nodes, signs = np.array([node]), np.zeros((1, len(self.problem.seeds.names)))
         signs[0, classes[-1]], signs[0, classes[0]] = -1, 1
         each = zip(self.fit.channels, self.reasons.channel_leads(nodes, signs), strict=True)
         leads = [ChannelLead(c.name, c.meaning, float(lead[0])) for c, lead in each]
-        parts = self.reasons.effects(nodes, signs).columns
+        parts, links = self.reasons.effects(nodes, signs).columns, self.reasons.links
         columns = by_column(
-            parts, top, lambda part: next(in_words(self.reasons.links, part, nodes, at))
+            parts, top, lambda part: next(in_words(links, part, nodes, np.arange(1)))
         )
         return sorted(leads, key=lambda c: -abs(c.lead)), columns
 

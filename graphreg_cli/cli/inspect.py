@@ -89,6 +89,7 @@ def _inspect_model(path: str, as_json: bool) -> None:
         "Columns": first_few([f"{c.name} ({c.kind})" for c in habits.columns], 100),
         "Options": habits.options and json.dumps(habits.options, ensure_ascii=False),
         "Quality": ". ".join(about["quality"]) or "not measured; graphreg evaluate measures it",
+        "Outcome": ". ".join(about.get("outcome", ())),
     }
     files = (
         {_file_heading(file["role"]): file["path"] or "(in memory)", "Checksum": file["checksum"]}

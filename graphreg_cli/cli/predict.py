@@ -102,12 +102,13 @@ def predict(console: Console, options: PredictOptions, given: dict[str, Any], **
             loaded = replace(loaded, readings=[*loaded.readings, reading])
             answer = interruptible(lambda: applied(saved, loaded, options, console, bool(report)))
             table = interruptible(lambda: table_of(answer, options, console))
-            summary, account = loaded.sections(sections(saved, answer)), [*_account(answer)]
+            summary = loaded.sections(sections(saved, answer))
+            quality = [f"When the model was fitted: {line}" for line in saved.about["quality"]]
         writer.table.check_table(table)
         if report:
             write_report(answer, loaded.readings, report, console)
         writer.finish(table, answer.is_precise, summary, answer.problem.dataset)
-    _recap(console, account, flags["output"])
+    _recap(console, answer, quality, flags["output"])
 
 
 def _predict(
@@ -154,20 +155,17 @@ def _predict(
             return answer
 
         answer = runner.surviving(answered)
-    _recap(console, _account(answer), flags["output"])
+    _recap(console, answer, answer.quality(), flags["output"])
 
 
-def _recap(console: Console, account: Iterable[str], output: str) -> None:
+def _recap(console: Console, answer: "Answer", quality: Iterable[str], output: str) -> None:
     written = f"Wrote {'stdout' if output == '-' else output} in {console.elapsed:.1f} s"
-    console.recap([*account, written])
+    console.recap([*_account(answer), *quality, *answer.outcome(), written])
 
 
 def _account(answer: "Answer") -> Iterator[str]:
-    dataset, fit, used = (
-        getattr(answer, "dataset", answer.problem.dataset),
-        answer.fit,
-        answer.fit.settings,
-    )
+    dataset, fit = getattr(answer, "dataset", answer.problem.dataset), answer.fit
+    used = fit.settings
     classes = len(answer.problem.seeds.names)
     size = f"{dataset.graph.row_count:,} nodes"
     size += f", {dataset.edges:,} {dataset.edge_kind}s" * bool(dataset.edges)
@@ -180,5 +178,3 @@ def _account(answer: "Answer") -> Iterator[str]:
         yield fit.reliance.account
     yield from answer.weighing()
     yield "Status: " + ", ".join(f"{n:,} {name}" for name, n in answer.by_status.items() if n)
-    yield from ("When the model was fitted: " * answer.is_applied + x for x in answer.quality())
-    yield from answer.outcome()

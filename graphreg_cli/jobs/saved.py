@@ -29,7 +29,8 @@ def kept(answer: Answer, loaded: Loaded, inputs: Inputs, journal: Journal) -> Sa
     about = {
         "format_version": FORMAT_VERSION,
         "version": __version__,
-        "quality": [*answer.quality(), *answer.outcome()],
+        "quality": [*answer.quality()],
+        "outcome": [*answer.outcome()],
     } | summary
     model = answer.model if isinstance(answer, Forecast) else Model.of(answer.recipe, answer.fit)
     return SavedModel(model, _habits(loaded, inputs, journal), about)

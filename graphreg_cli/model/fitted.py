@@ -141,10 +141,8 @@ class Model:
             return RowScores(nearby, familiarity=familiarity)
         scores, channels, effects, _ = blend.score_rows(self.target, table, nearby, usual)
         if offsets is not None:
-            scores, channels = (
-                with_offsets(scores, offsets, False),
-                with_priors_part(channels, offsets),
-            )
+            scores = with_offsets(scores, offsets, False)
+            channels = with_priors_part(channels, offsets)
         return RowScores(scores, channels, effects, familiarity)
 
     def _with_own_relations(self, dataset: Dataset) -> Dataset:
@@ -221,8 +219,9 @@ class Model:
             channels=judged.channels,
             effects=judged.effects,
             familiarity=np.where(fitted < 0, familiarity, 1),
+            **vars(self.learnt),
         )
-        return self._answer(replace(found, **vars(self.learnt)))
+        return self._answer(found)
 
 
 def _pairs(target: Target) -> set[tuple[int, int]]:

@@ -42,5 +42,7 @@ def test_a_race_drops_a_clear_loser_at_once_and_sees_a_close_call_through():
 
 
 def test_a_race_may_end_at_a_clear_loser():
-    selection, fits = tuned([90, 10, 12, 95, 1], lambda place, gain, is_clear: is_clear and gain < 0)
+    selection, fits = tuned(
+        [90, 10, 12, 95, 1], lambda place, gain, is_clear: is_clear and gain < 0
+    )
     assert (selection.chosen, fits) == ({"mu": 10}, [1, 6, 5, 1, 0])
