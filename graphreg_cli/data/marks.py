@@ -6,6 +6,7 @@ Hidden seeds would be told by such a column, and no other node can be.
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.data.attributes import Attributes, Column
@@ -63,6 +64,8 @@ def _mark(column: Column, is_seed: Mask, is_other: Mask) -> str | None:
     if column.kind == "vector":
         return None
     cells = to_arrow(column.values) if isinstance(column.values, np.ndarray) else column.values
+    if _are_distinct(cells.filter(to_arrow(is_seed)), cells.filter(to_arrow(is_other))):
+        return None
     codes = to_numpy(pc.dictionary_encode(cells, "encode").indices)
     own, theirs = (
         np.bincount(codes[rows], minlength=codes.max() + 1) for rows in (is_seed, is_other)
@@ -76,3 +79,10 @@ def _mark(column: Column, is_seed: Mask, is_other: Mask) -> str | None:
     ):
         return "it varies among the seeds, and hardly at all among the other rows"
     return None
+
+
+def _are_distinct(own: pa.Array, theirs: pa.Array) -> bool:
+    """A quick proof that no value marks the seeds, which spares counting a million measurements."""
+    repeats = to_numpy(pc.value_counts(own).field("counts")).max()
+    varied = len(pc.unique(theirs[: len(own)])) - 1
+    return bool(repeats < FEWEST_SEEDS and SEEDS_FOR_AN_OTHER * varied > len(own))
