@@ -6,11 +6,12 @@ guessed too, without the edges in question: a guess that had crossed one would a
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from graphreg_cli.auto.agreement import Agreement
 from graphreg_cli.backends import backend_for
@@ -21,10 +22,12 @@ from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.fitting.relation_weights import RelationWeight
 from graphreg_cli.methods.smooth2 import similarity
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, inverse_root, ratio
+from graphreg_cli.runtime.far import by_rows, inner
 from graphreg_cli.runtime.rowwise import centred, faint_log, inverse_scale, row_sums, softmax
+from graphreg_cli.runtime.sparse import with_entries
 from graphreg_cli.solvers.diffusion import Diffusion
 from graphreg_cli.validation.folds import hold_out
-from graphreg_cli.validation.hashing import id_hashes
+from graphreg_cli.validation.hashing import HASH_LIMIT, all_id_hashes
 
 ALPHA, TOL, GUESS_GAIN = 0.9, 0.003, 2
 PARTS = 5
@@ -39,15 +42,14 @@ Agreements = tuple[Agreement, Agreement]
 
 class HiddenEdges:
     def __init__(self, problem: Problem, random_seed: int, passes: int) -> None:
-        self.relations, self.via = problem.dataset.relations, problem.graph.via
-        self.hashes = id_hashes(problem.graph, np.arange(problem.graph.size), random_seed)
-        self.hashes[: self.via] -= 2**62  # so an edge belongs to its end that gets a row
+        graph, self.via = problem.graph, problem.graph.via
+        self.relations, self.hashes = problem.dataset.relations, all_id_hashes(graph, random_seed)
+        self.hashes[: self.via] -= HASH_LIMIT  # so an edge belongs to its end that gets a row
         self.short_hashes = self.hashes.astype(np.uint16)
         if isinstance(problem.target, Members):  # random nodes stand for a second class
             # They need their own draw: the first one decides which end of an edge is the near one.
-            others = np.arange(self.via, problem.graph.size)
-            others = others[np.argsort(id_hashes(problem.graph, others, random_seed + 1))]
-            others = others[: min(MOST_OTHERS, len(others) // 5)]
+            order = np.argsort(all_id_hashes(graph, random_seed + 1)[self.via :])
+            others = self.via + order[np.arange(min(MOST_OTHERS, len(order) // 5))]
             problem = problem.with_seeds(replace(problem.seeds.against(others), weights=None))
         self.seeds = problem.seeds
         folds = [(fold.trial.seeds, fold.hidden) for fold in hold_out(problem, random_seed, passes)]
@@ -69,35 +71,39 @@ class HiddenEdges:
         self, part: int, shown: Seeds, hidden: Seeds, relations: Sequence[RelationWeight]
     ) -> Iterator[tuple[NDArray[Any], ...]]:
         graphs = [local(self.relations[relation.name]) for relation in relations]
-        size, counts = len(self.short_hashes), self.seeds.counts
-        is_hidden, rest, withheld = np.zeros(size, bool), csr_array((size, size)), []
-        is_hidden[hidden.nodes] = True
+        counts, is_hidden, rest, withheld = (
+            self.seeds.counts,
+            graphs[0].marked(hidden.nodes),
+            [],
+            [],
+        )
         for graph, relation in zip(graphs, relations, strict=True):
             w = graph.weights
             tails, heads = w.tocoo(copy=False).coords
             drawn = (self.short_hashes[tails] + self.short_hashes[heads]) % PARTS == part
-            gone = np.flatnonzero(~(kept := ~(drawn | is_hidden[tails] | is_hidden[heads])))
-            withheld.append((tails[gone], heads[gone], w.data[gone], drawn[gone]))
-            starts = w.indptr - np.searchsorted(gone, w.indptr).astype(w.indptr.dtype)
-            rest += csr_array(
-                (relation.edge_weights(graph)[kept], heads[kept], starts), shape=w.shape
-            )
+            gone = drawn | is_hidden[tails] | is_hidden[heads]
+            withheld.append([np.compress(gone, x) for x in (tails, heads, w.data, drawn)])
+            rest.append(with_entries(w, relation.edge_weights(graph), ~gone))
+            rest = [reduce(partial(by_rows, add), rest)]
         directed = any(graph.directed for graph in graphs)
-        guesses, known = _guesses(backend_for(rest, directed, len(counts)), shown, self.via)
+        guesses, known = _guesses(backend_for(rest.pop(), directed, len(counts)), shown, self.via)
         nodes, truth = _shares(hidden)
         guesses[nodes] = truth - counts / counts.sum()
 
         def sample(near: Ints, far: Ints, given: Floats, kept: Mask) -> tuple[NDArray[Any], ...]:
             share = min(MOST_EDGES, MOST_NUMBERS / len(counts)) / max(1, kept.sum())
             of_pair = self.short_hashes[near] ^ self.short_hashes[far]
-            kept &= known[far] & (of_pair < share * 2**16)
-            return near[kept], given[kept], guesses[near[kept]], guesses[far[kept]]
+            at = np.flatnonzero(kept & known[far] & (of_pair < share * 2**16))
+            return (owners := near[at]), given[at], guesses[owners], guesses[far[at]]
 
         for graph, (tails, heads, given, drawn) in zip(graphs, withheld, strict=True):
             once = graph.directed | (self.hashes[tails] > self.hashes[heads])
             yield sample(tails, heads, given, drawn & once & known[tails])
             if graph.directed:
-                tails, heads, given = np.r_[tails, heads], np.r_[heads, tails], np.tile(given, 2)
+                tails, heads, given = (
+                    by_rows(np.append, *pair)
+                    for pair in ((tails, heads), (heads, tails), (given, given))
+                )
             yield sample(tails, heads, given, is_hidden[tails])
 
 
@@ -111,13 +117,14 @@ def _guesses(backend: Backend, seeds: Seeds, via: int) -> tuple[Floats, Mask]:
     even = diffusion.solve(backend.scatter(nodes, given.astype(backend.fast_dtype)), TOL).x
     x = backend.get(even)
     if via:  # these may lie at odd distances from every seed
-        x[:via] = backend.gather(step(even, ALPHA, plus=even), np.arange(via))
+        x[:via] = backend.get(step(even, ALPHA, plus=even))[:via]
     x = np.maximum(x, 0) * inverse_root(degrees)[:, None].astype(x.dtype)
-    known = row_sums(x)[:, 0] > 0
+    known = by_rows(row_sums, x)[:, 0] > 0
     known[nodes] = True
-    x = centred(faint_log(x * ratio(degrees.sum(), degrees @ x).astype(x.dtype)))
+    x *= ratio(degrees.sum(), inner(degrees, x)).astype(x.dtype)
+    x = by_rows(lambda lift: centred(faint_log(lift)), x)
     gain = GUESS_GAIN * inverse_scale(np.array([np.square(x[known]).mean()]))
-    x = softmax(gain * x)
+    x = by_rows(softmax, gain * x)
     x[nodes] = given
     return x - x[via:][known[via:]].mean(axis=0, dtype=float).astype(x.dtype), known
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from math import isqrt
 
 import numpy as np
@@ -13,6 +14,8 @@ from graphreg_cli.data.target import Members
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime.arrays import Ints, Mask, ratio
 from graphreg_cli.runtime.caching import once
+from graphreg_cli.runtime.far import by_rows, taken
+from graphreg_cli.runtime.sparse import row_lengths
 
 LARGE_SHARE, LARGE_LINKS = 0.02, 10
 """A node is large if its links pass both this share of the number of nodes, and this count."""
@@ -35,48 +38,49 @@ def uninformative_hubs(problem: Problem) -> tuple[str, ...]:
 def _scattered_hubs(dataset: Dataset) -> list[tuple[str, Mask, Mask]]:
     """Each one's id, its neighbours, and its peers: the nodes that are linked to its kind."""
     graph = local(dataset.graph)
-    links = np.diff(graph.weights.indptr[: graph.via + 1])
-    is_large = links > max(LARGE_SHARE * graph.row_count, LARGE_LINKS)
+    links = row_lengths(graph.weights)
+    large = np.flatnonzero(links[: graph.via] > max(LARGE_SHARE * graph.row_count, LARGE_LINKS))
 
     @cache
     def other_links() -> list[csr_array]:
         """Large nodes are no evidence: accounts that lack a device may all lack a browser too."""
-        rest = (local(r).without(np.flatnonzero(is_large)) for r in dataset.relations.values())
-        return [relation.weights + relation.weights.T for relation in rest]
+        rest = (local(r).without(large).weights for r in dataset.relations.values())
+        return [by_rows(lambda out, into: (out + into).sign(), w, w.T) for w in rest]
 
-    def neighbours(nodes: Ints | list[int]) -> Mask:
-        return np.bincount(graph.weights[nodes].indices, minlength=graph.size) > 0
-
-    def scattered(hubs: Ints, among: Ints, bar: float) -> Iterator[tuple[int, Mask, Mask]]:
+    def scattered(hubs: Ints, among: Mask, bar: float) -> Iterator[tuple[int, Mask, Mask]]:
+        others = graph.weights @ among > 0
         for hub in hubs.tolist():
-            peers = (own := neighbours([hub])) | neighbours(among)
+            peers = (own := graph.weights @ graph.marked(hub) > 0) | others
             least = bar * own.sum() / peers.sum()
             if not any(_is_a_group(own, peers, w, least) for w in other_links()):
                 yield hub, own, peers
 
-    found, first = [], 0
-    for count in graph.kinds.values():
-        kind = np.arange(first, first := first + count)
-        usual = np.sort(np.r_[0, links[kind]])[-1 - isqrt(count)]
-        hubs = kind[is_large[kind] & (links[kind] > OUTSIZED * usual)]
+    found = []
+    for first, stop in pairwise(np.cumsum([0, *graph.kinds.values()])):
+        if not len(hubs := large[(large >= first) & (large < stop)]):
+            continue
+        place = stop - first - 1 - isqrt(stop - first)
+        usual = np.partition(links[first:stop], place)[place] if place >= 0 else 0
+        hubs, kind = hubs[links[hubs] > OUTSIZED * usual], graph.marked(slice(first, stop))
         # A node that has only a placeholder may belong to any real hub, so it is no peer of theirs.
-        random = [hub for hub, *_ in scattered(hubs, kind, 0)]
-        for hub, own, peers in scattered(hubs, kind[~np.isin(kind, random)], CORRELATION_PER_SHARE):
-            found.append((graph.ids[hub].as_py(), own, peers))
+        kind[[hub for hub, *_ in scattered(hubs, kind, 0)]] = False
+        for hub, own, peers in scattered(hubs, kind, CORRELATION_PER_SHARE):
+            found.append((taken(graph.ids, np.array([hub]))[0].as_py(), own, peers))
     return found
 
 
 def _is_a_group(own: Mask, peers: Mask, w: csr_array, least: float) -> bool:
     """Whether being in `own` is correlated among the peers that have a neighbour in common."""
-    nodes, shared = w[peers].nonzero()
-    others = np.bincount(shared)[shared] - 1
-    nodes, shared, others = (column[others > 0] for column in (nodes, shared, others))
-    if not len(nodes):
+    counts = w @ peers
+    if not (shared := counts > 1).any():
         return False
-    x = (inside := own[peers][nodes]) - inside.mean()
-    mean_of_others = (np.bincount(shared, x)[shared] - x) / others
-    error = (2 / np.count_nonzero(np.bincount(nodes))) ** 0.5
-    return bool((x * mean_of_others).sum() > max(least, CLEAR * error) * (x * x).sum())
+    # For each shared neighbour: the sum of its peers' centred memberships, and of their squares.
+    counts, inside = counts[shared], (w @ own)[shared]
+    mean = inside.sum() / counts.sum()
+    sums, squares = inside - counts * mean, inside * (1 - mean) ** 2 + (counts - inside) * mean**2
+    error = (2 / np.count_nonzero(peers & (w @ shared > 0))) ** 0.5
+    products = ((sums**2 - squares) / (counts - 1)).sum()
+    return bool(products > max(least, CLEAR * error) * squares.sum())
 
 
 def _tells_the_class(own: Mask, peers: Mask, problem: Problem) -> bool:

@@ -55,7 +55,7 @@ class PreparedGraph:
 
     @cached_property
     def hashes(self) -> Ints:
-        return all_id_hashes(self.problem.graph, self.components)
+        return all_id_hashes(self.problem.graph)
 
     def sample(self, count: int) -> Ints:
         """A sample of about this many of the nodes that get a row and have a link or attributes."""

@@ -9,7 +9,9 @@ from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.data.dataset import local
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.runtime.caching import once
+from graphreg_cli.runtime.far import by_rows
 from graphreg_cli.runtime.rowwise import reciprocal
+from graphreg_cli.runtime.sparse import row_lengths, with_entries
 
 MOST_WALKS = 8
 """If the relations and their directions are more, their sum stands for them."""
@@ -30,13 +32,13 @@ class Walk:
 
 
 def _link_shares(links: csr_array) -> Floats:
-    return reciprocal(np.diff(links.indptr).astype(np.float32))
+    return reciprocal(row_lengths(links).astype(np.float32))
 
 
 def _averaging(links: csr_array) -> csr_array:
     """Every link counts alike, whatever it weighs."""
-    shares = np.repeat(_link_shares(links), np.diff(links.indptr))
-    return csr_array((shares, links.indices, links.indptr), links.shape)
+    shares = np.repeat(_link_shares(links), row_lengths(links))
+    return with_entries(links, shares)
 
 
 @once
@@ -45,7 +47,7 @@ def walks(graph: PreparedGraph) -> list[Walk]:
     if sum(1 + relation.directed for relation in relations) > MOST_WALKS:
         relations = [graph.problem.graph]
     for relation in map(local, relations):
-        out = _averaging(relation.weights)
-        into = _averaging(relation.weights.T.tocsr()) if relation.directed else out
+        out = by_rows(_averaging, relation.weights)
+        into = by_rows(_averaging, relation.weights.T.tocsr()) if relation.directed else out
         found += [Walk.along(out, into), *[Walk.along(into, out)] * relation.directed]
     return found

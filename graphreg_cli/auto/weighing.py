@@ -43,14 +43,12 @@ POWER_PER_SLOPE = 3.3
 
 def weigh_relations(problem: Problem, random_seed: int, passes: int) -> tuple[RelationWeight, ...]:
     """A weight for each relation. A lone relation with even weights needs none."""
-    if not isinstance(problem.graph, Graph):
-        return ()
     graphs = {name: local(relation) for name, relation in problem.dataset.relations.items()}
     if len(graphs) == 1 and not _is_uneven(*graphs.values()):
         return ()
     edges = HiddenEdges(problem, random_seed, passes)
     even = [RelationWeight(name, "unknown", 0.0, 1.0, "damped") for name in graphs]
-    via = [relation for relation in even if graphs[relation.name].has_via]
+    via = [relation for relation in even if graphs[relation.name].linked_kinds]
     groups = [group for group in (via, *([r] for r in even if r not in via)) if group]
     # In one sum, like and unlike may cancel, and a dense relation may drown a path by --via.
     found = even if via else _judged(graphs, edges.agreements(even))
@@ -126,7 +124,9 @@ def _is_clear(likeness: Estimate) -> bool:
 
 def _clear_edge_counts(each: Sequence[Estimate], graphs: Sequence[Graph]) -> Ints:
     """Each clear relation's number of edges, or 0 if none of them reaches a node with a row."""
-    edges = [graph.edges * (graph.entries > graph.weights.indptr[graph.via]) for graph in graphs]
+    edges = [
+        graph.edges * (graph.entries > sum(graph.entries_by_kind.values())) for graph in graphs
+    ]
     return np.where([*map(_is_clear, each)], edges, 0)
 
 

@@ -1,5 +1,7 @@
 """A back end holds one graph, and does all arithmetic on it."""
 
+from functools import singledispatch
+
 from scipy.sparse import csr_array
 
 from graphreg_cli.backends.protocol import Backend
@@ -12,7 +14,9 @@ def is_large(edges: int, classes: int = 1) -> bool:
     return edges * max(1, classes / 10) >= sizes.COMPILED_FROM_EDGES
 
 
+@singledispatch
 def backend_for(weights: csr_array, directed: bool, classes: int = 1) -> Backend:
+    """A cluster registers its own kind of matrix."""
     if not is_large(weights.nnz if directed else weights.nnz // 2, classes):
         return ScipyBackend(weights, directed)
     from graphreg_cli.backends.numba.backend import NumbaBackend

@@ -78,7 +78,7 @@ def main() -> NoReturn:
         if isinstance(error, click.NoSuchOption) and error.option_name in ("--labels", "--seeds"):
             message = f"no such option {error.option_name}: classify takes --labels, rank --seeds"
         if isinstance(error, click.NoSuchOption) and error.option_name == "--scheduler":
-            message = "only classify and rank run on a cluster; drop --scheduler"
+            message = "only classify, rank, regress and predict run on a cluster; drop --scheduler"
         status = _report(UsageError(f"{message}; see {help_command}"))
     except (Exception, Stopped) as error:
         status = _report(error)

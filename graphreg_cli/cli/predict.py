@@ -60,7 +60,7 @@ def rank(console: Console, options: RankOptions, inputs: Inputs, **flags: Any) -
     _predict(console, options, inputs, flags, count=options.n)
 
 
-@command(RegressOptions, *TABLE, SUMMARY, REPORT, SAVE_MODEL)
+@command(RegressOptions, *TABLE, SUMMARY, REPORT, SAVE_MODEL, *SCHEDULER)
 def regress(console: Console, options: RegressOptions, inputs: Inputs, **flags: Any) -> None:
     """Estimate a number for every node, from the numbers of a few.
 
@@ -74,7 +74,7 @@ def regress(console: Console, options: RegressOptions, inputs: Inputs, **flags: 
     _predict(console, options, inputs, flags)
 
 
-@command(PredictOptions, *TABLE, SUMMARY, REPORT, arguments=("model", "edges"))
+@command(PredictOptions, *TABLE, SUMMARY, REPORT, *SCHEDULER, arguments=("model", "edges"))
 def predict(console: Console, options: PredictOptions, given: dict[str, Any], **flags: Any) -> None:
     """Apply a model that --save-model wrote to today's data, and fit nothing.
 
@@ -98,17 +98,30 @@ def predict(console: Console, options: PredictOptions, given: dict[str, Any], **
             saved, reading = interruptible(lambda: read_model(given["model"]))
         report = writer.outputs.get("--report")
         with suspecting_model():
-            loaded = interruptible(lambda: load_for(saved, saved.habits.inputs(given), console))
+            inputs = saved.habits.inputs(given)
+
+        def answered() -> list[str]:
+            with suspecting_model():
+                answer = interruptible(
+                    lambda: applied(saved, loaded, options, console, bool(report), runner)
+                )
+                table = interruptible(lambda: table_of(answer, options, console))
+                summary = loaded.sections(sections(saved, answer))
+                quality = [f"When the model was fitted: {line}" for line in saved.about["quality"]]
+                account = [*_account(answer, quality)]
+            writer.table.check_table(table)
+            if report:
+                write_report(answer, loaded.readings, report, console)
+            summary |= runner.as_summary()
+            writer.finish(table, answer.is_precise, summary, answer.problem.dataset)
+            return account
+
+        with runner_for(flags, inputs, saved.model.recipe, options.reasons) as runner:
+            with suspecting_model():
+                loaded = interruptible(lambda: load_for(saved, inputs, console, runner))
             loaded = replace(loaded, readings=[*loaded.readings, reading])
-            answer = interruptible(lambda: applied(saved, loaded, options, console, bool(report)))
-            table = interruptible(lambda: table_of(answer, options, console))
-            summary = loaded.sections(sections(saved, answer))
-            quality = [f"When the model was fitted: {line}" for line in saved.about["quality"]]
-        writer.table.check_table(table)
-        if report:
-            write_report(answer, loaded.readings, report, console)
-        writer.finish(table, answer.is_precise, summary, answer.problem.dataset)
-    _recap(console, answer, quality, flags["output"])
+            account = runner.surviving(answered)
+    _recap(console, account, flags["output"])
 
 
 def _predict(
@@ -123,9 +136,8 @@ def _predict(
     from graphreg_cli.jobs.predict import predict as job
     from graphreg_cli.jobs.predict import table_of
     from graphreg_cli.runtime.arrays import texts
-    from graphreg_cli.runtime.far import fetched
 
-    place = runner_for(flags, inputs, recipe)
+    place = runner_for(flags, inputs, recipe, recipe.reasons)
     with writing(flags, inputs.paths, console) as writer, place as runner:
         loaded = interruptible(lambda: runner.load(inputs, console))
         ids, names = loaded.dataset.graph.row_ids, loaded.target.seeds.names
@@ -135,11 +147,11 @@ def _predict(
         if flags["save_model"] and loaded.target.seeds.node_count == len(ids):
             console.allowed += ("nothing-predicted",)  # The model is all that is wanted.
 
-        def answered() -> "Answer":
+        def answered() -> list[str]:
             answer = interruptible(lambda: job(loaded, recipe, console, runner))
             table = interruptible(lambda: table_of(answer, recipe, console))
             if count or recipe.reasons:
-                writer.table.check_table(table := fetched(table))
+                writer.table.check_table(table)
             if report:
                 write_report(answer, loaded.readings, report, console)
             if destination := writer.outputs.get("--save-model"):
@@ -152,18 +164,18 @@ def _predict(
                     )
             sections = loaded.sections(answer.as_summary()) | runner.as_summary()
             writer.finish(table, answer.is_precise, sections, loaded.dataset)
-            return answer
+            return [*_account(answer, answer.quality())]
 
-        answer = runner.surviving(answered)
-    _recap(console, answer, answer.quality(), flags["output"])
+        account = runner.surviving(answered)
+    _recap(console, account, flags["output"])
 
 
-def _recap(console: Console, answer: "Answer", quality: Iterable[str], output: str) -> None:
+def _recap(console: Console, account: list[str], output: str) -> None:
     written = f"Wrote {'stdout' if output == '-' else output} in {console.elapsed:.1f} s"
-    console.recap([*_account(answer), *quality, *answer.outcome(), written])
+    console.recap([*account, written])
 
 
-def _account(answer: "Answer") -> Iterator[str]:
+def _account(answer: "Answer", quality: Iterable[str]) -> Iterator[str]:
     dataset, fit = getattr(answer, "dataset", answer.problem.dataset), answer.fit
     used = fit.settings
     classes = len(answer.problem.seeds.names)
@@ -178,3 +190,5 @@ def _account(answer: "Answer") -> Iterator[str]:
         yield fit.reliance.account
     yield from answer.weighing()
     yield "Status: " + ", ".join(f"{n:,} {name}" for name, n in answer.by_status.items() if n)
+    yield from quality
+    yield from answer.outcome()

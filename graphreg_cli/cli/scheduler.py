@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from graphreg_cli.cli.flags import Flag
 from graphreg_cli.errors import UsageError, require_extra
-from graphreg_cli.options.declaration import flag_of
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.methods import METHODS
 from graphreg_cli.options.parameters import Recipe
@@ -36,7 +35,7 @@ SCHEDULER = (
 
 
 def runner_for(
-    flags: Mapping[str, Any], inputs: Inputs, recipe: Recipe
+    flags: Mapping[str, Any], inputs: Inputs, recipe: Recipe, reasons: int | None
 ) -> AbstractContextManager["Runner"]:
     """Refuse at once what a cluster cannot do. Nothing starts until the result is entered."""
     from graphreg_cli.io.writers.graph_xml import SYNTAXES
@@ -55,33 +54,21 @@ def runner_for(
             f"--method {recipe.method} does not run on a cluster;"
             f" choose --method {_CHOICE}, or drop --scheduler"
         )
-    if inputs.features is not None:
-        remedy = (
-            "drop --scheduler, and auto uses both"
-            if inputs.attributed
-            else "make edges with: graphreg graph"
+    if inputs.edges is None:
+        raise UsageError("a table alone does not run on a cluster; make edges with: graphreg graph")
+    if inputs.has_events:
+        raise UsageError(
+            "an event log (--time-column or --edge-column) does not run on a cluster;"
+            " drop --scheduler"
         )
-        raise UsageError(f"--features does not run on a cluster; {remedy}")
-    for what, given in {
-        "more than one EDGES": inputs.several,
-        "--via": inputs.via,
-        "--relation-column": inputs.relation_column,
-        "--signed relation": inputs.signed == "relation",
-    }.items():
-        if given:
-            raise UsageError(
-                f"{what} does not run on a cluster, which holds one relation; drop --scheduler"
-            )
     if (form := named_format(flags["output"], flags["output_format"])) in SYNTAXES:
         raise UsageError(
             f"{form} needs all the edges in one process; write CSV, or drop --scheduler"
         )
-    asked = vars(recipe) | {**flags}
-    for name in (name for name in ("report", "save_model", "reasons") if asked[name] is not None):
-        raise UsageError(
-            f"{flag_of(name)} needs all the edges in one process; drop it, or --scheduler"
-        )
-    for path in map(Path, inputs.edge_files):
+    for flag, given in {"--report": flags.get("report"), "--reasons": reasons}.items():
+        if given is not None:
+            raise UsageError(f"{flag} needs all the edges in one process; drop it, or --scheduler")
+    for path in map(Path, {*inputs.files("edges")} - {*inputs.parts}):
         if str(path) == "-" or str(path.parent) == "/dev" or (path.exists() and not path.is_file()):
             raise UsageError("workers cannot read a pipe; save the edges where all can read them")
     require_extra("--scheduler", "dask", "distributed", *["cryptography"] * (scheduler == "local"))

@@ -83,7 +83,9 @@ class Column:
             return to_numpy(self.values.is_null())
         if issparse(self.values):
             return np.zeros(self.values.shape[0], bool)
-        return np.asarray(np.isnan(self.values.reshape(len(self.values), -1)[:, :1]).all(axis=1))
+        cells = self.values[:, :1] if self.values.shape[1:] else self.values[:, None]
+        empty: Mask = np.isnan(cells).all(axis=1)
+        return empty
 
 
 @dataclass(frozen=True, eq=False)

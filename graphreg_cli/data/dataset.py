@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial, reduce
+from operator import add
 from typing import Any
 
 from graphreg_cli.data.attributes import Attributes
@@ -11,6 +12,7 @@ from graphreg_cli.data.graph import Graph, Relation
 from graphreg_cli.data.history import History
 from graphreg_cli.options.similarity import Similarity
 from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.far import by_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +73,7 @@ def summed(relations: Sequence[Relation]) -> Relation:
     first, *others = relations
     if not others:
         return first
-    total = sum((local(other).weights for other in others), local(first).weights)
+    total = reduce(partial(by_rows, add), (local(relation).weights for relation in relations))
     directed, cleaned = any(relation.directed for relation in relations), Counter[str]()
     for relation in relations:
         cleaned.update(relation.cleaned)
@@ -79,6 +81,6 @@ def summed(relations: Sequence[Relation]) -> Relation:
 
 
 def local(relation: Relation) -> Graph:
-    """For work that `--scheduler` does not offer."""
+    """The relation with its edges."""
     assert isinstance(relation, Graph)
     return relation

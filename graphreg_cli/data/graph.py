@@ -1,7 +1,9 @@
-"""A relation is one kind of edge among the nodes. A graph is a relation held in this process."""
+"""A relation is one kind of edge among the nodes. A graph is a relation with its edges."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +12,8 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from graphreg_cli.runtime.arrays import Ints, Mask, positions, text, to_arrow, to_numpy
-from graphreg_cli.runtime.far import by_pieces
+from graphreg_cli.runtime.far import by_pieces, by_rows
+from graphreg_cli.runtime.sparse import column_lengths, row_lengths, with_entries
 
 OWN_KIND = "node"
 """In a graph file, the kind of the nodes that get a row, where there are others."""
@@ -77,15 +80,17 @@ class Relation(ABC):
         links = {"edges": self.edges, "directed": self.directed, **self.cleaned}
         return {"nodes": self.row_count} | links
 
-    def find(self, ids: pa.Array) -> Ints:
-        """The node of each of these distinct ids, or -1. Nodes of other kinds are not searched."""
+    def find(self, ids: pa.Array, via: bool = False) -> Ints:
+        """The node of each of these distinct ids, or -1. Only `via` searches the other kinds."""
 
         def search(own: pa.Array) -> tuple[Ints, Ints, int]:
             wanted = positions(own, among=ids)  # Hashing `own` would cost far more.
             return wanted[present := np.flatnonzero(wanted >= 0)], present, len(own)
 
-        nodes, first = np.full(len(ids), -1), self.via
-        for found, places, count in by_pieces(search, self.row_ids):
+        nodes, first = np.full(len(ids), -1), 0 if via else self.via
+        for found, places, count in by_pieces(
+            search, self.ids[: self.via] if via else self.row_ids
+        ):
             nodes[found], first = first + places, first + count
         return nodes
 
@@ -108,7 +113,7 @@ class Relation(ABC):
 
 @dataclass(frozen=True)
 class Graph(Relation):
-    """A relation whose edges are in this process."""
+    """On a cluster its ids and weights are far: see `runtime.sparse`."""
 
     weights: csr_array
     """W[u, v] > 0 for the edge u → v: float64, sorted, no repeats or loops. Never write to it."""
@@ -117,28 +122,41 @@ class Graph(Relation):
     def unlinked(cls, ids: pa.Array) -> Self:
         return cls(ids, csr_array((len(ids), len(ids))), directed=False)
 
-    @property
+    @cached_property
     def entries(self) -> int:
-        return int(self.weights.nnz)
+        return int(sum(by_pieces(lambda w: w.nnz, self.weights)))
 
-    @property
-    def has_via(self) -> bool:
-        """Whether its edges lead to nodes of other kinds."""
-        return bool(self.weights.indptr[self.via])
+    @cached_property
+    def entries_by_kind(self) -> dict[str, int]:
+        """How many entries lie in the rows of each other kind of node."""
+        lengths, bounds = row_lengths(self.weights), pairwise(np.cumsum([0, *self.kinds.values()]))
+        return {k: int(lengths[a:b].sum()) for k, (a, b) in zip(self.kinds, bounds, strict=True)}
 
     @property
     def linked_kinds(self) -> list[str]:
-        """Which of the other kinds they lead to."""
-        entries = np.diff(self.weights.indptr[np.cumsum([0, *self.kinds.values()])])
-        return [kind for kind, count in zip(self.kinds, entries, strict=True) if count]
+        """Which of the other kinds its edges lead to."""
+        return [kind for kind, count in self.entries_by_kind.items() if count]
+
+    @property
+    def link_counts(self) -> list[Ints]:
+        """Each node's number of links or, if they are directed, of those out and of those in."""
+        counts = row_lengths(self.weights)
+        return [counts, column_lengths(self.weights)] if self.directed else [counts]
+
+    def marked(self, nodes: Ints | slice) -> Mask:
+        """A node array that is true at these nodes."""
+        mask: Mask = by_rows(lambda ids: np.zeros(len(ids), bool), self.ids)
+        mask[nodes] = True
+        return mask
 
     def without(self, nodes: Ints, spared: Mask | None = None) -> Self:
         """Without the edges of these nodes, except for those to a `spared` node."""
-        w, cut = self.weights.tocoo(copy=True), np.isin(np.arange(self.size), nodes)
-        gone = cut[w.row] | cut[w.col]
-        w.data[gone if spared is None else gone & ~spared[w.row] & ~spared[w.col]] = 0
-        w.eliminate_zeros()
-        return replace(self, weights=w.tocsr())
+        w, cut = self.weights, self.marked(nodes)
+        tails, heads = w.tocoo(copy=False).coords
+        kept = ~(cut[tails] | cut[heads])
+        if spared is not None:
+            kept |= spared[tails] | spared[heads]
+        return replace(self, weights=with_entries(w, w.data, kept))
 
     def with_isolated(self, ids: pa.Array) -> Self:
         w, size = self.weights, self.size + len(ids)

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +22,7 @@ from graphreg_cli.data.build import (
 from graphreg_cli.data.graph import Graph, Relation
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import Floats, Mask, text
+from graphreg_cli.runtime.far import by_rows
 
 OWN = ""
 """The kind of the nodes that get a row."""
@@ -92,32 +95,38 @@ def ids_by_kind(graph: Relation) -> Iterator[pa.Array]:
     """The ids of each kind of node, as the files spell them."""
     yield graph.row_ids
     start = 0
-    for kind, count in graph.kinds.items():
-        yield pc.utf8_slice_codeunits(graph.ids.slice(start, count), len(kind) + 1)
+    for kind, count in filter(itemgetter(1), graph.kinds.items()):
+        yield by_rows(
+            partial(pc.utf8_slice_codeunits, start=len(kind) + 1), graph.ids[start : start + count]
+        )
         start += count
 
 
-def graphs_of(links: Links, kinds: dict[str, int], inputs: Inputs) -> Iterator[tuple[str, Graph]]:
-    """The graph of some numbered links, and a second one if negative weights are kept apart."""
+def signed_parts(links: Links, inputs: Inputs) -> Iterator[tuple[str, NumberedEdges, bool]]:
+    """Numbered links, then any negative ones that are kept apart: name, edges, whether opposed."""
     edges = links.edges
     assert isinstance(edges, NumberedEdges)
     directed = edges.directed and not (inputs.undirected or links.has_via)
 
-    def built(rows: Mask | slice) -> Graph:
+    def part(rows: Mask | slice) -> NumberedEdges:
         weights = None if edges.weights is None else edges.weights[rows]
         if inputs.signed and weights is not None:
             weights = np.abs(weights)
-        part = NumberedEdges(edges.ids, edges.sources[rows], edges.targets[rows], weights, directed)
-        return replace(build_graph(part, inputs.duplicates, inputs.reverse), kinds=kinds)
+        return NumberedEdges(edges.ids, edges.sources[rows], edges.targets[rows], weights, directed)
 
     split = (
         inputs.signed == "relation"
         and edges.weights is not None
         and (negative := edges.weights < 0).any()
     )
-    graph = built(~negative if split else slice(None))
-    if links.has_via:
-        graph.cleaned["empty_via"] = links.empty
-    yield links.name, graph
+    yield links.name, part(~negative if split else slice(None)), False
     if split:
-        yield f"{links.name} (negative)", replace(built(negative), opposed=True)
+        yield f"{links.name} (negative)", part(negative), True
+
+
+def graphs_of(links: Links, kinds: dict[str, int], inputs: Inputs) -> Iterator[tuple[str, Graph]]:
+    for name, edges, opposed in signed_parts(links, inputs):
+        graph = build_graph(edges, inputs.duplicates, inputs.reverse)
+        if links.has_via and not opposed:
+            graph.cleaned["empty_via"] = links.empty
+        yield name, replace(graph, kinds=kinds, opposed=opposed)

@@ -14,6 +14,7 @@ import pyarrow as pa
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
+from graphreg_cli.distributed.group import Remote
 from graphreg_cli.distributed.rows import is_all, located
 from graphreg_cli.distributed.worker_rows import WorkerRows
 from graphreg_cli.runtime.arrays import Ints, to_arrow
@@ -22,17 +23,17 @@ from graphreg_cli.runtime.far import fetched
 
 class DistributedArray(WorkerRows, NDArrayOperatorsMixin):
     @cached_property
-    def _empty(self) -> Any:
+    def no_rows(self) -> Any:
         """An array like this one with no rows, which shows its columns and its type."""
         return self.by_pieces(lambda rows: rows[:0].copy())[0]
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return len(self), *self._empty.shape[1:]
+        return len(self), *self.no_rows.shape[1:]
 
     @property
     def dtype(self) -> Any:
-        return self._empty.dtype
+        return self.no_rows.dtype
 
     def __bool__(self) -> bool:
         raise TypeError("an array is neither true nor false")
@@ -53,8 +54,8 @@ class DistributedArray(WorkerRows, NDArrayOperatorsMixin):
     def __array_function__(self, function: Any, types: Any, arguments: Any, keywords: Any) -> Any:
         if function in _ROWWISE:
             return self._rowwise(function, *arguments, **keywords)
-        if function is np.column_stack:
-            return self._rowwise(lambda *columns: function(columns), *arguments[0])
+        if function in (np.column_stack, np.hstack):
+            return self._rowwise(lambda *columns: function(columns, **keywords), *arguments[0])
         if own := _OVER_ALL_ROWS.get(function):
             return own(*arguments, **keywords)
         return function(*_fetched_within(arguments), **keywords)
@@ -71,7 +72,7 @@ class DistributedArray(WorkerRows, NDArrayOperatorsMixin):
 
     def _operand(self, x: Any) -> Any:
         """An array that NumPy would broadcast against these rows is cut into the same pieces."""
-        if isinstance(x, np.ndarray) and x.ndim >= self._empty.ndim and len(x) == len(self):
+        if isinstance(x, np.ndarray) and x.ndim >= self.no_rows.ndim and len(x) == len(self):
             return self.aligned(x)
         return x
 
@@ -79,8 +80,10 @@ class DistributedArray(WorkerRows, NDArrayOperatorsMixin):
         return self.by_rows(operator.methodcaller(name, *arguments, **keywords))
 
     astype = partialmethod(_method, "astype")
+    clip = partialmethod(_method, "clip")
     copy = partialmethod(_method, "copy")
     round = partialmethod(_method, "round")
+    __matmul__ = partialmethod(_method, "__matmul__")
 
     def _reduced(self, function: Any, axis: int | None = None, **keywords: Any) -> Any:
         """Reduce each piece, and then their results. Empty pieces may have no result."""
@@ -89,7 +92,7 @@ class DistributedArray(WorkerRows, NDArrayOperatorsMixin):
             return self.by_rows(within)
         found = self.by_pieces(lambda rows: [within(rows)] if len(rows) else [])
         some = [outcome for piece in found for outcome in piece]
-        return function(some, axis=0) if some else within(self._empty)
+        return function(some, axis=0) if some else within(self.no_rows)
 
     any = partialmethod(_reduced, np.any)
     all = partialmethod(_reduced, np.all)
@@ -97,8 +100,12 @@ class DistributedArray(WorkerRows, NDArrayOperatorsMixin):
     min = partialmethod(_reduced, np.min)
     sum = partialmethod(_reduced, np.sum)
 
-    def mean(self, axis: int | None = None) -> Any:
-        return self.sum(axis) / (np.prod(self.shape) if axis is None else self.shape[axis])
+    def mean(self, axis: int | None = None, dtype: Any = None) -> Any:
+        total = self.sum(axis, dtype=dtype)
+        return total / (np.prod(self.shape) if axis is None else self.shape[axis])
+
+    def std(self) -> Any:
+        return np.sqrt(np.square(self - self.mean()).mean())
 
     def cumsum(self) -> Any:
         before = self.group.scatter(np.cumsum([0, *self.by_pieces(np.sum)[:-1]]))
@@ -119,21 +126,27 @@ class DistributedArray(WorkerRows, NDArrayOperatorsMixin):
         def assign(x: Any, rows: Any, values: Any) -> None:
             x[rows, *rest] = values
 
+        if isinstance(rows, slice) and not is_all(rows) and isinstance(values, np.ndarray):
+            rows = np.arange(*rows.indices(len(self)))
         if not isinstance(rows := self._index(rows), np.ndarray):
             self._rowwise(assign, self, rows, values)
             return
         groups, offsets = located(self.starts, rows := rows.reshape(-1))
         if np.ndim(values):
-            whole = np.broadcast_to(values, (len(rows), *self._empty[:, *rest].shape[1:]))
+            whole = np.broadcast_to(values, (len(rows), *self.no_rows[:, *rest].shape[1:]))
             values = self.group.scatter(whole[own] for own in groups)
         self.group.map(assign, self, self.group.scatter(offsets), values)
 
-    def _index(self, rows: Any) -> "DistributedArray | slice | Ints":
-        """The index as a mask on the workers, a slice of all rows, or local positions."""
+    def _index(self, rows: Any) -> Remote | slice | Ints:
+        """The index as a mask or a slice for each piece, or as local positions."""
         if isinstance(rows, DistributedArray) and rows.dtype == bool:
             return rows
         if isinstance(rows, slice):
-            return rows if is_all(rows) else np.arange(*rows.indices(len(self)))
+            if is_all(rows):
+                return rows
+            assert rows.step is None
+            ends = np.array(rows.indices(len(self))[:2])
+            return self.group.scatter(slice(*(ends - first).clip(0)) for first in self.starts)
         rows = np.asarray(rows)
         if rows.dtype == bool:
             return np.flatnonzero(rows)
@@ -165,16 +178,18 @@ def _unique_counts(x: DistributedArray) -> tuple[Any, Ints]:
     return distinct, np.bincount(which, counts).astype(int)
 
 
-def _median(x: DistributedArray) -> Any:
-    order, size = x.by_rows(lambda rows: pa.table({"x": to_arrow(rows)})).order(), len(x)
-    return x[order[[(size - 1) // 2, size // 2]]].mean()
+def _argsort(x: DistributedArray) -> Any:
+    return x.by_rows(lambda rows: pa.table({"x": to_arrow(rows)})).order()
 
 
-_ROWWISE = {np.where, np.zeros_like, np.ones_like, np.full_like, np.clip, np.compress}
+_ROWWISE = {np.where, np.zeros_like, np.ones_like, np.full_like, np.clip, np.compress, np.round}
 _OVER_ALL_ROWS: dict[Any, Callable[..., Any]] = {
     np.count_nonzero: lambda x: sum(x.by_pieces(np.count_nonzero)),
     np.flatnonzero: _flatnonzero,
-    np.median: _median,
+    np.ptp: lambda x: x.max() - x.min(),
+    np.argsort: _argsort,
+    np.partition: lambda x, _: x[_argsort(x)],
+    np.median: lambda x: x[_argsort(x)[[(len(x) - 1) // 2, len(x) // 2]]].mean(),
     np.bincount: _bincount,
     np.unique_counts: _unique_counts,
 }

@@ -5,32 +5,38 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
+from graphreg_cli.backends import is_large
 from graphreg_cli.backends.arrays import ArrayBackend
 from graphreg_cli.backends.numba.backend import NumbaArithmetic
 from graphreg_cli.backends.protocol import Block, Links, Operator, RowFunction
 from graphreg_cli.distributed import partitions
 from graphreg_cli.distributed.arrays import DistributedArray
-from graphreg_cli.distributed.group import WorkerGroup
-from graphreg_cli.distributed.ingest import PartitionedGraph
-from graphreg_cli.distributed.rows import located
+from graphreg_cli.distributed.matrix import DistributedMatrix
 from graphreg_cli.runtime.arrays import Floats, Ints
 
+FLOAT32_RANGE = 1e12
+"""Weights within this factor of 1 leave float32 room for the scores that they multiply."""
 _ON_PIECE = NumbaArithmetic()
 
 
 class DaskBackend(ArrayBackend):
     name, local = "dask", False
 
-    def __init__(self, graph: PartitionedGraph) -> None:
-        self.size, self.directed = graph.size, graph.directed
-        self._group = group = WorkerGroup(graph.ids.session, graph.partitions, graph.ids.pieces)
-        self._nodes = DistributedArray(group.ids)
+    def __init__(self, weights: DistributedMatrix, directed: bool, classes: int = 1) -> None:
+        self.size, self.directed, self._group = len(weights), directed, (group := weights.group)
+        self._matrices = [weights, weights.T] if directed else [weights]
+        self._nodes = weights.by_rows(lambda w: np.zeros(w.shape[0], bool))
+        pieces = group.map(lambda *own: own, group.scatter(weights.starts), *self._matrices)
+        self._partitions = group.together(partitions.with_halo, pieces)
+        self._by_worker = group.together(lambda own: {min(own): [*own.values()]}, self._partitions)
         self._halo_requests = group.exchange(
-            partitions.halo_requests, group.partitions_by_worker, self._nodes.starts
+            partitions.halo_requests, self._by_worker, weights.starts
         )
-        if graph.fits_float32:
+        values = weights.data
+        edges = len(values) // (1 if directed else 2)
+        if is_large(edges, classes) and np.abs(np.log(values)).max() <= np.log(FLOAT32_RANGE):
             self.fast_dtype = np.float32
 
     def put(self, values: Any, dtype: DTypeLike = np.float64) -> Block:
@@ -55,8 +61,12 @@ class DaskBackend(ArrayBackend):
         return np.asarray(sum(self._group.gather(_ON_PIECE.sum_rows, function, *blocks)))
 
     def degrees(self, links: Links, weighted: bool = True) -> Any:
-        ones = self.blank() + 1
-        return self.operator(links, ones, ones, weighted)(ones[:, None])[:, 0]
+        def sums(*terms: csr_array) -> Any:
+            return sum(w.sum(axis=1) if weighted else np.diff(w.indptr) * 1.0 for w in terms)
+
+        return self._nodes.by_rows(
+            lambda _, *terms: sums(*terms), *partitions.terms(self._matrices, links)
+        )
 
     def operator(
         self, links: Links, left: Floats, right: Floats, weighted: bool = True
@@ -69,20 +79,16 @@ class DaskBackend(ArrayBackend):
             received = group.exchange(partitions.halo_replies, self._halo_requests, x, right)
             out = self.zeros(x) if out is None else out
             with group.lock:  # A worker has one halo, which no other product may fill meanwhile.
-                group.map(lambda rows, own: own.halo.fill(rows), received, group.partitions)
+                group.map(lambda rows, own: own.halo.fill(rows), received, self._partitions)
                 multiply = partitions.Partition.multiply
-                group.map(multiply, group.partitions, links, weighted, scale, left, plus, out)
+                group.map(multiply, self._partitions, links, weighted, scale, left, plus, out)
             return out
 
         return apply
 
     def rows(self, links: Links, nodes: Ints | None = None) -> csr_array:
-        group, nodes = self._group, np.arange(self.size) if nodes is None else nodes
-        groups, offsets = located(self._nodes.starts, nodes)
-        found = group.gather(
-            partitions.Partition.rows, group.partitions, links, group.scatter(offsets), self.size
-        )
-        return vstack(found, format="csr")[np.argsort(np.concatenate(groups))]
+        nodes = np.arange(self.size) if nodes is None else nodes
+        return sum(w.take(nodes) for w in partitions.terms(self._matrices, links))
 
     def components(self) -> Any:
         return self._union_find(["out"], with_owner=True)
@@ -93,9 +99,7 @@ class DaskBackend(ArrayBackend):
     def _union_find(self, links: list[Links], with_owner: bool) -> Any:
         """Each node's root. Each worker grows a forest, and these are merged in pairs."""
         group, starts = self._group, self._nodes.starts
-        forests = group.map(
-            partitions.forest, group.partitions_by_worker, self.size, links, with_owner
-        )
+        forests = group.map(partitions.forest, self._by_worker, self.size, links, with_owner)
         # In each round, piece n passes its forest to piece n // 2, until piece 0 has them all.
         receivers = group.scatter(n // 2 for n in range(len(starts)))
         for _ in range(len(starts).bit_length()):

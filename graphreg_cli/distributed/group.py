@@ -16,7 +16,7 @@ from distributed import Future
 from distributed.protocol.pickle import dumps
 
 from graphreg_cli.distributed.session import Session
-from graphreg_cli.distributed.store import Key, Store, call_all
+from graphreg_cli.distributed.store import Key, Pieces, Store, call_all
 
 MOST_QUEUED_BYTES = 1 << 20
 
@@ -41,16 +41,15 @@ class Handle(Remote):
 class WorkerGroup:
     """The workers of one attempt at a job, each with a `Store`."""
 
-    def __init__(self, session: Session, partitions: list[Future], ids: list[Future]) -> None:
+    def __init__(self, session: Session, *given: list[Future]) -> None:
         self._session, self.lock = session, RLock()
         self.numbers, self.released = count(), list[Key]()
-        # A store starts with these three. The last has one piece for each worker: a list of all
-        # its partitions, under the worker's rank.
-        self.ids, self.partitions, self.partitions_by_worker = map(Handle, [self] * 3)
-        self._actors = {worker: f"store-{uuid4().hex}" for worker in session.workers[: len(ids)]}
+        self.given = [Handle(self) for _ in given]
+        workers = session.workers[: len(given[0])]
+        self._actors = {worker: f"store-{uuid4().hex}" for worker in workers}
         self._queues = [bytearray() for _ in self._actors]
         store = partial(Store, self._actors)
-        shares = zip(self._actors.items(), self._shares(partitions), self._shares(ids), strict=True)
+        shares = zip(self._actors.items(), *map(self._shares, given), strict=True)
         actors = [
             session.client.submit(store, *own, key=key, workers=worker, actor=True)
             for (worker, key), *own in shares
@@ -60,6 +59,10 @@ class WorkerGroup:
     def map(self, function: Callable[..., Any], *arguments: Any) -> Handle:
         """Call a function on each piece. Arguments that are not `Remote` are the same for all."""
         return self._step(Store.map, function, *arguments)
+
+    def together(self, function: Callable[[Pieces], Pieces], pieces: Remote) -> Handle:
+        """Call a function once on each worker, with all of that worker's pieces."""
+        return self._step(Store.together, function, pieces)
 
     def gather(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
         """Like `map`, but the results are brought here, in order."""
@@ -77,10 +80,7 @@ class WorkerGroup:
         The function is called as in `map`, and returns a piece's messages by their receivers. The
         result has each piece's messages by their senders.
         """
-        exchange = next(self.numbers)
-        self._step(Store.post, exchange, function, *arguments)
-        self._send()  # All workers must post before any collects.
-        return self._step(Store.collect, exchange)
+        return self._step(Store.exchange, next(self.numbers), function, *arguments)
 
     def _shares(self, pieces: Iterable[Any]) -> list[dict[int, Any]]:
         """Each worker's pieces, by their numbers."""

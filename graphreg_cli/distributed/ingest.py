@@ -1,26 +1,33 @@
-"""From shards to a graph whose edges stay on the workers. `shuffle` has the tasks."""
+"""From shards to graphs whose edges stay on the workers. `shuffle` has the tasks."""
 
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate, compress, pairwise
+from itertools import accumulate, chain, compress, pairwise
+from operator import itemgetter
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 import pyarrow as pa
-from distributed import Future
+from scipy.sparse import csr_array
 
 from graphreg_cli.data.build import check_size
-from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.graph import Graph
+from graphreg_cli.data.relations import OWN
+from graphreg_cli.data.spelling import doubt_twin_names
 from graphreg_cli.distributed import shuffle
-from graphreg_cli.distributed.rows import DistributedIds
+from graphreg_cli.distributed.rows import TaskRows
 from graphreg_cli.distributed.session import Session
-from graphreg_cli.io.readers.spans import plan_shards
+from graphreg_cli.io.readers.edge_tables import EdgeTable
+from graphreg_cli.io.readers.listings import Clues
+from graphreg_cli.io.readers.slips import check_count
+from graphreg_cli.io.readers.spans import Plan, plan_shards
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import reported_under
-from graphreg_cli.io.tables.parts import Span
-from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.io.tables.parts import Span, as_one
+from graphreg_cli.runtime.far import fetched
 from graphreg_cli.runtime.journal import Journal
 
 FEWEST_PARTITIONS = 12
@@ -31,100 +38,122 @@ MOST_LINES = 1 << 24
 
 
 @dataclass(frozen=True)
-class PartitionedGraph(Relation):
-    ids: DistributedIds
-    partitions: list[Future]
-    entry_count: int
-    fits_float32: bool
-
-    @property
-    def entries(self) -> int:
-        return self.entry_count
+class PartitionedGraph(Graph):
+    """Its ids and weights are `TaskRows`, until an attempt at a job hands them to the stores."""
 
     def with_isolated(self, ids: pa.Array) -> Self:
         """The new nodes form a partition of their own."""
-        if not len(ids):
+        if not (count := len(ids)):
             return self
-        session, known = self.ids.session, self.ids
-        piece = session.submit(ids.cast, pa.large_string())
-        partition = session.submit(shuffle.without_edges, self.size, len(ids))
-        every = DistributedIds(session, [*known.pieces, piece], [*known.lengths, len(ids)])
-        return replace(self, ids=every, partitions=[*self.partitions, partition])
+        size = self.size + count
+        wider = self.weights.by_rows(
+            lambda w: csr_array((w.data, w.indices, w.indptr), (w.shape[0], size))
+        )
+        return replace(
+            self,
+            ids=self.ids.followed_by(fetched(ids).cast(pa.large_string()), count),
+            weights=wider.followed_by(csr_array((count, size)), count),
+        )
 
 
 def ingest(
-    session: Session, inputs: Inputs, seeds: pa.Array | None, journal: Journal
-) -> tuple[Relation, list[Reading]]:
+    session: Session, readers: list[EdgeTable], clues: Clues, journal: Journal
+) -> tuple[list[tuple[str, Graph]], list[Reading]]:
     submit, split = session.submit, session.split
+    inputs, options = readers[0].inputs, readers[0].options
 
     # Cut the shards into spans, and plan the work.
-    plan = plan_shards(inputs, seeds, journal)
-    paths = [*map(_absolute, plan.parts.paths)]
-    shards = dict(zip(paths, session.compute(partial(shuffle.cut_shard, plan), paths), strict=True))
-    spans = [span for path in paths for span in shards[path].spans]
-    if not spans:
-        raise plan.parts.no_rows()
-    lines = sum(span.lines for span in spans)
+    plans = [plan_shards(reader, clues, journal) for reader in readers]
+    if inputs.related:
+        options.check()
+    files = [_cut(session, plan) for plan in plans]
+    spans = [[span for shard in shards.values() for span in shard.spans] for shards in files]
+    lines = sum(span.lines for span in chain(*spans))
     count = FEWEST_PARTITIONS * max(1, math.ceil(lines / MOST_LINES / FEWEST_PARTITIONS))
     journal.progress(0.1)
 
     # Parse the spans, and number the ids within each partition.
-    seen, parsed = [], []
-    for batch in _batches(spans, min(MOST_LINES, lines // FEWEST_PARTITIONS)):
-        stamps = {span.path: shards[span.path].stamp for span in batch}
-        *own, edges = split(submit(partial(shuffle.parse, plan, batch, stamps, count)), count + 1)
-        seen.append(own)
-        parsed.append(edges)
+    seen, parsed, kinds = [], [], [*options.kinds.values(), OWN]
+    for plan, shards, own_spans in zip(plans, files, spans, strict=True):
+        for batch in _batches(own_spans, min(MOST_LINES, lines // FEWEST_PARTITIONS)):
+            stamps = {span.path: shards[span.path].stamp for span in batch}
+            task = submit(partial(shuffle.parse, plan, batch, stamps, kinds, count))
+            *own, edges = split(task, count * len(kinds) + 1)
+            seen.append(own)
+            parsed.append(edges)
     numbers = [
         split(submit(shuffle.number, *own, near=n), len(parsed) + 1)
         for n, own in enumerate(zip(*seen, strict=True))
     ]
-    del seen, own  # The workers may now drop the ids as soon as they are numbered.
-    warnings, directions, rows = zip(*session.compute(lambda own: own[1:], parsed), strict=True)
+    del seen, own, task  # The workers may now drop the ids as soon as they are numbered.
+    warnings, ways, rows, empty = zip(*session.compute(lambda own: own[1:], parsed), strict=True)
     # A thousand shards may share one fault. The first stands for all.
     for notice in {n.code: n for own in warnings[::-1] for n in own[::-1]}.values():
         journal.add(notice)
-    if set(directions) == {None}:
-        raise plan.parts.no_rows()
+    directed = dict(sorted(chain(*ways)))  # A relation is directed if any of its edges is.
+    for number, plan in enumerate(plans):
+        if not (names := [key.name for key in directed if key.place[0] == number]):
+            raise plan.parts.no_rows()
+        doubt_twin_names(names, "relations", journal)
+    check_count(len(directed))
     pieces = [own.pop() for own in numbers]
     lengths = session.compute(len, pieces)
     check_size(sum(lengths))
-    ids = DistributedIds(session, [*compress(pieces, lengths)], [*filter(None, lengths)])
+    ids = TaskRows(session, [*compress(pieces, lengths)], [*filter(None, lengths)])
+    counts = dict(zip(kinds[:-1], np.reshape(lengths, (-1, count)).sum(1).tolist(), strict=False))
     journal.progress(0.6)
 
-    # Send each edge to its partitions, and build their matrices.
+    # Send each edge to its partition, and build the matrices.
     bounds = [0, *accumulate(lengths)]
-    directed = not inputs.undirected and any(directions)
     route = partial(shuffle.route, bounds[:-1], inputs.reverse, directed)
-    routed = [split(submit(route, *own), count) for own in zip(parsed, *numbers, strict=True)]
-    partitions = [
-        submit(
-            partial(shuffle.merge, range(start, stop), len(ids), inputs.duplicates),
-            *(own[n] for own in routed),
-            near=n,
-        )
-        for n, (start, stop) in enumerate(pairwise(bounds))
-        if stop > start
+    routed = [
+        split(submit(route, *own), len(lengths)) for own in zip(parsed, *numbers, strict=True)
     ]
+    merged = {
+        key: [
+            submit(
+                partial(shuffle.merge, key, range(start, stop), len(ids), inputs.duplicates),
+                *(own[n] for own in routed),
+                near=n,
+            )
+            for n, (start, stop) in enumerate(pairwise(bounds))
+            if stop > start
+        ]
+        for key in directed
+    }
     del parsed, numbers, routed, edges
-    with reported_under(inputs.main):
-        entries, fits, counts = zip(*session.compute(shuffle.describe, partitions), strict=True)
 
-    # Each row of an undirected graph went both ways, and was counted twice.
-    cleaned = {why: sum(own[why] for own in counts) // (1 if directed else 2) for why in counts[0]}
-    graph = PartitionedGraph(
-        ids, partitions, sum(entries), all(fits), directed=directed, cleaned=cleaned
-    )
-    rows_by_path = sum(rows, Counter[str]())
-    return graph, [
-        replace(shards[path].reading, path=given, rows=rows_by_path[path])
-        for given, path in zip(plan.parts.paths, paths, strict=True)
-    ]
+    def graph(key: shuffle.Key) -> Graph:
+        with reported_under(plans[key.place[0]].parts.title):
+            each = session.compute(itemgetter(1), merged[key])
+        # Each row of an undirected graph went both ways, and was counted twice.
+        cleaned = {why: sum(own[why] for own in each) // (2 - directed[key]) for why in each[0]}
+        if any(key in own for own in empty):
+            cleaned["empty_via"] = sum(own[key] for own in empty)
+        weights = TaskRows(session, merged[key], ids.lengths).by_rows(itemgetter(0))
+        return PartitionedGraph(
+            ids, weights, directed=directed[key], cleaned=cleaned, kinds=counts, opposed=key.opposed
+        )
+
+    readings = map(partial(_readings, sum(rows, Counter[str]())), plans, files)
+    return [(key.name, graph(key)) for key in directed], [*chain(*readings)]
 
 
-def _absolute(path: str) -> str:
+def _cut(session: Session, plan: Plan) -> dict[str, shuffle.CutShard]:
     """A worker has a working folder of its own, so it needs absolute paths."""
-    return str(Path(path).absolute())
+    paths = [str(Path(path).absolute()) for path in plan.parts.paths]
+    return dict(zip(paths, session.compute(partial(shuffle.cut_shard, plan), paths), strict=True))
+
+
+def _readings(rows: Counter[str], plan: Plan, shards: dict[str, shuffle.CutShard]) -> list[Reading]:
+    """As on one machine, the shards are listed apart only if the edges are one relation."""
+    each = [
+        replace(shard.reading, path=given, rows=rows[path])
+        for given, (path, shard) in zip(plan.parts.paths, shards.items(), strict=True)
+    ]
+    if plan.reader.inputs.related and (title := plan.parts.title) in plan.reader.inputs.parts:
+        return [replace(as_one(title, each[-1], each), rows=sum(map(rows.__getitem__, shards)))]
+    return each
 
 
 def _batches(spans: list[Span], lines: int) -> list[list[Span]]:

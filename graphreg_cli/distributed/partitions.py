@@ -1,10 +1,10 @@
 """What a worker does with its partitions of the graph. Each is a range of the matrix's rows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from dask.sizeof import sizeof
 from scipy.sparse import csr_array
 
 from graphreg_cli.backends.numba import graph_kernels
@@ -32,13 +32,8 @@ class Partition(NamedTuple):
     """The number of its first node."""
     matrices: tuple[Adjacency, ...]
     """Its rows of W and, if the graph is directed, the same rows of Wᵀ."""
-    cleaned: dict[str, int]
-    halo: Halo = Halo(np.empty(0, int))
-    """Once it is in a store, its neighbours are numbered by their places in this."""
-
-    def terms(self, links: Links) -> tuple[Adjacency, ...]:
-        """The matrices that add up to the one that `links` names."""
-        return {"out": self.matrices[:1], "in": self.matrices[-1:], "both": self.matrices}[links]
+    halo: Halo
+    """Its neighbours are numbered by their places in this."""
 
     def multiply(
         self,
@@ -50,40 +45,31 @@ class Partition(NamedTuple):
         out: Floats,
     ) -> None:
         """out ← plus + scale · diag(left) · matrix · the halo's rows."""
-        for matrix in self.terms(links):
+        for matrix in terms(self.matrices, links):
             plus = product(matrix.with_weights(weighted), left, self.halo.rows, scale, plus, out)
 
-    def rows(self, links: Links, offsets: Ints, size: int) -> csr_array:
-        """Some of its rows, with the columns numbered as in the whole graph."""
-        nodes = self.halo.nodes.view(np.int32)
-        found: Any = sum(matrix.as_matrix(len(nodes))[offsets] for matrix in self.terms(links))
-        return csr_array((found.data, nodes[found.indices], found.indptr), (len(offsets), size))
+
+def terms(matrices: Sequence[Any], links: Links) -> Sequence[Any]:
+    """Of W and any Wᵀ, those that add up to the matrix that `links` names."""
+    return {"out": matrices[:1], "in": matrices[-1:], "both": matrices}[links]
 
 
-def _size_of(matrix: Adjacency) -> int:
-    """Dask places and spills data by its size."""
-    return sum(part.nbytes for part in vars(matrix).values() if part is not None)
-
-
-sizeof.register(Adjacency, _size_of)
-
-
-def with_halo(partitions: dict[int, Partition]) -> dict[int, Partition]:
-    """All the partitions of one worker, renumbered to share a halo."""
-    lists = [matrix.neighbours for own in partitions.values() for matrix in own.matrices]
-    needed = np.zeros(1 + max(int(own.max(initial=0)) for own in lists), bool)
+def with_halo(pieces: dict[int, tuple[Any, ...]]) -> dict[int, Partition]:
+    """One worker's partitions, which share a halo. Each piece is a first node, and its matrices."""
+    every = [w for _, *matrices in pieces.values() for w in matrices]
+    needed = np.zeros(every[0].shape[1], bool)
     needed[0] = True  # The halo must never be empty.
-    for own in lists:
-        needed[own] = True
+    for w in every:
+        needed[w.indices] = True
     halo, place = Halo(np.flatnonzero(needed).astype(np.uint32)), needed.cumsum(dtype=np.uint32)
     place -= 1
 
-    def renumbered(matrix: Adjacency) -> Adjacency:
-        return replace(matrix, neighbours=place[matrix.neighbours])
+    def renumbered(w: csr_array) -> Adjacency:
+        return replace(Adjacency.of(w), neighbours=place[w.indices])
 
     return {
-        number: own._replace(matrices=tuple(map(renumbered, own.matrices)), halo=halo)
-        for number, own in partitions.items()
+        number: Partition(first, (*map(renumbered, matrices),), halo)
+        for number, (first, *matrices) in pieces.items()
     }
 
 
@@ -106,7 +92,7 @@ def forest(partitions: list[Partition], size: int, links: list[Links], with_owne
     """
     parent = np.arange(size, dtype=np.uint32)
     for own in partitions:
-        for matrix in (matrix for kind in links for matrix in own.terms(kind)):
+        for matrix in (matrix for kind in links for matrix in terms(own.matrices, kind)):
             after = size + 1 - own.first - len(matrix.starts)
             starts = np.pad(matrix.starts, (own.first, after), mode="edge")
             graph_kernels.join_rows(starts, own.halo.nodes[matrix.neighbours], with_owner, parent)

@@ -1,6 +1,7 @@
 """Rows that a cluster keeps in consecutive pieces, and how to find some of them."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import repeat
 from operator import call
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from distributed import Future
+from scipy.sparse import issparse, vstack
 
 from graphreg_cli.distributed.session import Session
 from graphreg_cli.runtime.arrays import Ints, to_numpy
@@ -25,10 +27,6 @@ class DistributedRows(Far):
     def __len__(self) -> int:
         return sum(self.lengths)
 
-    def __getitem__(self, rows: slice) -> Any:
-        """A slice of all the rows stays where it is. Any other is brought here."""
-        return self if is_all(rows) else self.take(np.arange(*rows.indices(len(self))))
-
     def fetch(self) -> Any:
         return concatenated(self.by_pieces(lambda piece: piece))
 
@@ -39,8 +37,8 @@ class DistributedRows(Far):
         return in_order(groups, self.by_pieces(taken, offsets))
 
 
-class DistributedIds(DistributedRows):
-    """The graph's ids. They are the results of tasks, so Dask rebuilds any that a worker loses."""
+class TaskRows(DistributedRows):
+    """Ids or edges that are the results of tasks, so Dask rebuilds any that a worker loses."""
 
     def __init__(self, session: Session, pieces: list[Future], lengths: list[int]) -> None:
         self.session, self.pieces, self.lengths = session, pieces, lengths
@@ -48,6 +46,20 @@ class DistributedIds(DistributedRows):
     def by_pieces(self, function: Callable[..., Any], *lists: Any) -> list[Any]:
         sent_once = self.session.submit(lambda: function)  # It may refer to every seed's id.
         return self.session.compute(call, repeat(sent_once), self.pieces, *lists)
+
+    def by_rows(self, function: Callable[..., Any], *others: Any) -> Any:
+        submit = partial(self.session.submit, function)
+        pieces = map(submit, self.pieces, *(other.pieces for other in others))
+        return TaskRows(self.session, [*pieces], self.lengths)
+
+    def __getitem__(self, rows: slice) -> "TaskRows":
+        """The slice must begin and end between pieces, as each kind of node does."""
+        kept = slice(*self.starts.searchsorted(rows.indices(len(self))[:2]))
+        return TaskRows(self.session, self.pieces[kept], self.lengths[kept])
+
+    def followed_by(self, rows: Any, count: int) -> "TaskRows":
+        piece = self.session.submit(lambda: rows)
+        return TaskRows(self.session, [*self.pieces, piece], [*self.lengths, count])
 
 
 def is_all(rows: slice) -> bool:
@@ -67,13 +79,15 @@ def in_order(groups: list[Ints], found: Iterable[Any]) -> Any:
 
 def grouped(keys: Ints, count: int) -> list[Ints]:
     """For each key from 0 to `count` - 1, the positions that hold it."""
-    order = np.argsort(keys, kind="stable")
+    order = np.argsort(keys.astype(np.min_scalar_type(count)), kind="stable")  # a radix sort
     return np.split(order, np.cumsum(np.bincount(keys, minlength=count))[:-1])
 
 
 def concatenated(pieces: Iterable[Any]) -> Any:
-    """Pieces of a NumPy array, an Arrow array or an Arrow table, joined into one."""
+    """Pieces of an array, a sparse matrix or a table, joined into one."""
     pieces = list(pieces)
+    if issparse(pieces[0]):
+        return vstack(pieces, "csr")
     if isinstance(pieces[0], pa.Table):
         return pa.concat_tables(pieces)
     return pa.concat_arrays(pieces) if isinstance(pieces[0], pa.Array) else np.concatenate(pieces)

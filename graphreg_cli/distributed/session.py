@@ -30,7 +30,7 @@ _READ_BUILD = resolve_name, "graphreg_cli.distributed:BUILD"
 """A call of the standard library, which even a process without graphreg can unpickle."""
 
 
-class WorkerLost(Exception):
+class WorkerLost(GraphregError):
     """A worker is gone or out of reach, and so is whatever it held."""
 
 

@@ -1,34 +1,33 @@
 """The tasks that turn shards into partitions.
 
 Each depends on its arguments alone and changes none, so Dask can repeat whichever it loses. A node
-belongs to the partition that its id hashes to, and is numbered after all nodes of earlier ones. A
-partition holds the edges that leave its nodes, and again those that enter them.
+belongs to the partition that its kind and the hash of its id name, and is numbered after all nodes
+of earlier ones. A partition holds the edges that leave its nodes.
 """
 
 from collections import Counter
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from scipy.sparse import csr_array
 
-from graphreg_cli.backends.numba.adjacency import Adjacency
-from graphreg_cli.data.build import assemble_rows, number_columns, number_nodes
+from graphreg_cli.data.build import assemble_rows, number_columns
 from graphreg_cli.data.numbering import id_buckets
-from graphreg_cli.distributed.partitions import Partition
+from graphreg_cli.data.relations import OWN, Links, number_together, signed_parts
 from graphreg_cli.distributed.rows import grouped
 from graphreg_cli.errors import InputError
-from graphreg_cli.io.readers.spans import Plan, cut, joined, read_span
+from graphreg_cli.io.readers.spans import Place, Plan, cut, read_span
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import open_file
 from graphreg_cli.io.tables.parts import Span
 from graphreg_cli.options.inputs import Duplicates
-from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
+from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow
 from graphreg_cli.runtime.journal import Journal, Notice
 from graphreg_cli.runtime.memory import return_spare_memory
-
-FLOAT32_RANGE = 1e12
-"""Weights within this factor of 1 leave float32 room for the scores that they multiply."""
 
 SizeAndTime = tuple[int, int]
 """A file's size and time of last change, which show whether it has changed."""
@@ -48,17 +47,30 @@ class Edges(NamedTuple):
     def reversed(self) -> "Edges":
         return Edges(self.targets, self.sources, self.weights)
 
+    def take(self, rows: Ints) -> "Edges":
+        weights = None if self.weights is None else self.weights[rows]
+        return Edges(self.sources[rows], self.targets[rows], weights)
+
+
+class Key(NamedTuple):
+    """It stands for a relation, and sorts as one machine orders them."""
+
+    place: Place
+    opposed: bool
+    name: str
+
 
 class Parsed(NamedTuple):
     """What one `parse` task found. The client fetches all but the edges."""
 
-    edges: Edges
-    """Their ends are positions among the task's ids, which are grouped by partition."""
+    edges: list[tuple[Key, Edges, bool]]
+    """Each list with whether it is directed. Its ends are positions among the task's ids, which
+    are grouped by partition."""
     warnings: list[Notice]
-    directed: bool | None
-    """None if there are no edges."""
+    directed: set[tuple[Key, bool]]
     rows: Counter[str]
     """How many rows were read from each file."""
+    empty_via: Counter[Key]
 
 
 def cut_shard(plan: Plan, path: str) -> CutShard:
@@ -68,30 +80,42 @@ def cut_shard(plan: Plan, path: str) -> CutShard:
 
 
 def parse(
-    plan: Plan, spans: list[Span], stamps: dict[str, SizeAndTime], partitions: int
+    plan: Plan, spans: list[Span], stamps: dict[str, SizeAndTime], kinds: list[str], count: int
 ) -> list[Any]:
-    """The distinct ids that these spans have for each partition, and then a `Parsed`."""
-    journal, lists, rows = Journal(), [], Counter[str]()
+    """The distinct ids that these spans have for each partition, and then a `Parsed`.
+
+    Each of the `kinds` has `count` partitions.
+    """
+    journal, found, rows = Journal(), list[tuple[Place, Links]](), Counter[str]()
     for span in spans:
         if _stamp(span.path) != stamps[span.path]:
             raise InputError(
                 "it changed during the run", "run again when it is complete", span.path
             )
-        found, count = read_span(plan, span, journal)
-        lists += found
-        rows[span.path] += count
-    numbered = number_nodes(joined(lists))
-    directed = numbered.directed if lists else None
-    del lists, found
+        relations, read = read_span(plan, span, journal)
+        found += relations.items()
+        rows[span.path] += read
+        del relations
+    numbered, counts = number_together([links for _, links in found])
+    ids = numbered[0].ids if numbered else texts([])
+    found = [(at, replace(links, edges=numbered.pop(0), lone=None)) for at, links in found]
 
-    groups = grouped(id_buckets(numbered.ids, partitions), partitions)
-    place = np.empty(len(numbered.ids), np.int32)
+    counts[OWN] = len(ids) - sum(counts.values())
+    kind = np.repeat([*map(kinds.index, counts)], [*counts.values()])
+    groups = grouped(count * kind + id_buckets(ids, count), count * len(kinds))
+    place = np.empty(len(ids), np.int32)
     place[np.concatenate(groups)] = np.arange(len(place))
-    ids = [numbered.ids.take(to_arrow(group)) for group in groups]
-    edges = Edges(place[numbered.sources], place[numbered.targets], numbered.weights)
-    del numbered
+    lists, empty = [], Counter[Key]()
+    for at, links in found:
+        for name, edges, opposed in signed_parts(links, plan.reader.inputs):
+            own = Edges(place[edges.sources], place[edges.targets], edges.weights)
+            lists.append((key := Key(at, opposed, name), own, edges.directed))
+            if links.has_via and not opposed:
+                empty[key] += links.empty
+    directed = {(key, directed) for key, _, directed in lists}
+    by_partition = [ids.take(to_arrow(group)) for group in groups]
     return_spare_memory()
-    return [*ids, Parsed(edges, journal.warnings, directed, rows)]
+    return [*by_partition, Parsed(lists, journal.warnings, directed, rows, empty)]
 
 
 def number(*seen: pa.Array) -> list[Any]:
@@ -101,57 +125,45 @@ def number(*seen: pa.Array) -> list[Any]:
 
 
 def route(
-    firsts: list[int], reverse: bool, directed: bool, parsed: Parsed, *numbers: Ints
-) -> list[tuple[Edges, ...]]:
-    """For each partition, the edges that leave it and, if directed, those that enter it, reversed.
+    firsts: list[int], reverse: bool, directed: dict[Key, bool], parsed: Parsed, *numbers: Ints
+) -> list[list[tuple[Key, Edges]]]:
+    """For each partition, the edges that leave it.
 
     `numbers` has the task's ids as each partition numbered them, and `firsts` those partitions'
     first nodes.
     """
     node = np.concatenate([own + first for own, first in zip(numbers, firsts, strict=True)])
     partition = np.repeat(np.arange(len(numbers), dtype=np.uint16), [*map(len, numbers)])
-    edges = parsed.edges.reversed() if reverse else parsed.edges
-    if not (directed and parsed.directed):
-        edges = _stacked([edges, edges.reversed()])
-
-    def by_source(rows: Edges) -> list[Edges]:
-        sources, targets, weights = rows
-        return [
-            Edges(node[sources[own]], node[targets[own]], None if weights is None else weights[own])
-            for own in grouped(partition[sources], len(numbers))
-        ]
-
-    return list(zip(*map(by_source, [edges, edges.reversed()][: 1 + directed]), strict=True))
+    routed: list[list[tuple[Key, Edges]]] = [[] for _ in numbers]
+    for key, edges, one_way in parsed.edges:
+        ways = [edges, edges.reversed()]
+        for way in [ways[reverse]] if one_way and directed[key] else ways:
+            whole = Edges(node[way.sources], node[way.targets], way.weights)
+            for own, rows in zip(
+                routed, grouped(partition[way.sources], len(numbers)), strict=True
+            ):
+                own.append((key, whole.take(rows)))
+    return routed
 
 
 def merge(
-    nodes: range, size: int, duplicates: Duplicates | None, *routed: tuple[Edges, ...]
-) -> Partition:
-    """Build one partition from the edges that each `route` task sent to it."""
-    matrices, counts = [], []
-    for parts in zip(*routed, strict=True):
-        edges = _stacked([part for part in parts if len(part.sources)] or [parts[0]])
-        matrix, cleaned = assemble_rows(nodes, size, *edges, True, duplicates)
-        matrices.append(Adjacency.of(matrix))
-        counts.append(cleaned)
-    return Partition(nodes.start, tuple(matrices), counts[0])
+    key: Key, nodes: range, size: int, duplicates: Duplicates | None, *routed: list[Any]
+) -> tuple[csr_array, dict[str, int]]:
+    """One relation's rows in one partition, from the edges that each `route` task sent to it."""
+    parts = [edges for own, edges in chain(*routed) if own == key]
+    return assembled(nodes, size, duplicates, parts)
 
 
-def without_edges(first: int, count: int) -> Partition:
-    return Partition(first, (Adjacency.blank(np.zeros(count, int), weighted=False),), {})
-
-
-def describe(partition: Partition) -> tuple[int, bool, dict[str, int]]:
-    """Its number of entries, whether its weights suit float32, and its counts of cleaned rows."""
-    w = partition.matrices[0]
-    fits = w.values is None or np.all((w.values >= 1 / FLOAT32_RANGE) & (w.values <= FLOAT32_RANGE))
-    return len(w.neighbours), bool(fits), partition.cleaned
-
-
-def _stacked(parts: list[Edges]) -> Edges:
-    sources, targets, weights = zip(*parts, strict=True)
-    stacked = None if weights[0] is None else np.concatenate(weights)
-    return Edges(np.concatenate(sources), np.concatenate(targets), stacked)
+def assembled(
+    nodes: range, size: int, duplicates: Duplicates | None, parts: list[Edges]
+) -> tuple[csr_array, dict[str, int]]:
+    """Those rows, and the counts of cleaned edges."""
+    sources, targets, given = zip(*parts, strict=True)
+    weights = None
+    if any(own is not None for own in given):
+        weights = np.concatenate([np.ones(len(s)) if w is None else w for s, _, w in parts])
+    ends = np.concatenate(sources), np.concatenate(targets)
+    return assemble_rows(nodes, size, *ends, weights, True, duplicates)
 
 
 def _stamp(path: str) -> SizeAndTime:

@@ -13,7 +13,6 @@ from distributed import get_worker
 from distributed.protocol import to_serialize
 from threadpoolctl import ThreadpoolController
 
-from graphreg_cli.distributed.partitions import Partition, with_halo
 from graphreg_cli.distributed.session import WorkerLost
 
 Pieces = dict[int, Any]
@@ -27,15 +26,11 @@ class Key(int):
 class Store:
     """A Dask actor. A task would cost a trip through the scheduler, and could change no array."""
 
-    def __init__(
-        self, actors: dict[str, str], partitions: dict[int, Partition], ids: Pieces
-    ) -> None:
+    def __init__(self, actors: dict[str, str], *kept: Pieces) -> None:
         """`actors` has the Dask key of each worker's store. The workers are in order of rank."""
-        self._actors, self._worker = actors, get_worker()
-        self._rank = min(ids)  # The worker of rank r has the pieces r, r + W, r + 2W and so on.
-        partitions = with_halo(partitions)
-        self._kept = dict(enumerate([ids, partitions, {self._rank: [*partitions.values()]}]))
-        self._outbox = defaultdict[Any, list[Any]](list)
+        self._actors, self._worker, self._kept = actors, get_worker(), dict(enumerate(kept))
+        self._rank = min(kept[0])  # The worker of rank r has the pieces r, r + W, r + 2W and so on.
+        self._outbox: dict[tuple[int, int], futures.Future[list[Any]]] = {}
         self._libraries = ThreadpoolController()
 
     def run(self, steps: bytes, wanted: Key) -> Pieces | Exception | None:
@@ -67,15 +62,17 @@ class Store:
             for n in self._kept[first]
         }
 
-    def post(self, exchange: int, *call: Any) -> None:
-        """Make each piece's messages, and sort them by the worker that will collect them."""
+    def together(self, function: Callable[[Pieces], Pieces], key: Key) -> Pieces:
+        return function(self._kept[key])
+
+    def exchange(self, exchange: int, *call: Any) -> Pieces:
+        """Post each piece's messages, and collect those for the pieces here, in order of sender."""
+        posted: list[list[Any]] = [[] for _ in self._actors]
         for sender, messages in self.map(*call).items():
             for receiver, content in messages.items():
-                rank = receiver % len(self._actors)
-                self._outbox[exchange, rank].append((sender, receiver, content))
-
-    def collect(self, exchange: int) -> Pieces:
-        """For each piece here that was sent anything, its messages in order of their senders."""
+                posted[receiver % len(posted)].append((sender, receiver, content))
+        for rank in {*range(len(posted))} - {self._rank}:
+            self._outbox.setdefault((exchange, rank), futures.Future()).set_result(posted[rank])
         worker, peers, request = self._worker, dict(self._actors), (exchange, self._rank)
         own_key = peers.pop(worker.address)
         calls = call_all(worker.rpc, peers, "hand_over", repeat(request))
@@ -87,15 +84,15 @@ class Store:
                 replies.cancel()
                 raise WorkerLost
         received = defaultdict[int, Pieces](dict)
-        for sender, receiver, content in sorted(
-            sum(replies.result(), self._outbox.pop(request, []))
-        ):
+        for sender, receiver, content in sorted(sum(replies.result(), posted[self._rank])):
             received[receiver][sender] = content
         return dict(received)
 
-    async def hand_over(self, *request: int) -> list[Any]:
-        """Because it is a coroutine, it answers even while `run` is busy."""
-        return self._outbox.pop(request, [])
+    async def hand_over(self, exchange: int, rank: int) -> list[Any]:
+        """Because it is a coroutine, it can wait for `run` to post the messages."""
+        posted = self._outbox.setdefault((exchange, rank), futures.Future())
+        await asyncio.wrap_future(posted)
+        return self._outbox.pop((exchange, rank)).result()
 
 
 async def call_all(

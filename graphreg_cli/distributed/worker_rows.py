@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from graphreg_cli.distributed.group import Remote
 from graphreg_cli.distributed.rows import (
-    DistributedIds,
     DistributedRows,
     concatenated,
     in_order,
@@ -23,9 +22,11 @@ SAMPLED = 64
 
 
 class WorkerRows(DistributedRows, FarWork, Remote):
-    def __init__(self, pieces: Remote) -> None:
+    def __init__(self, pieces: Remote, lengths: list[int] | None = None) -> None:
         self.group, self.key = pieces.group, pieces.key
         self._pieces = pieces  # This reference keeps them on the workers.
+        if lengths:
+            self.lengths = lengths
 
     @cached_property
     def lengths(self) -> list[int]:  # type: ignore[override]
@@ -35,12 +36,11 @@ class WorkerRows(DistributedRows, FarWork, Remote):
         """Other rows, in the same pieces as these."""
         if isinstance(rows, Remote):
             return rows
-        if isinstance(rows, DistributedIds):
-            return self.group.ids
         return self.group.scatter(np.split(rows, self.starts[1:]))
 
     def by_pieces(self, function: Callable[..., Any], *lists: Any) -> list[Any]:
-        return self.group.gather(function, self, *map(self.group.scatter, lists))
+        each = (x if isinstance(x, Remote) else self.group.scatter(x) for x in lists)
+        return self.group.gather(function, self, *each)
 
     def by_rows(self, function: Callable[..., Any], *others: Any) -> Any:
         return type(self)(self.group.map(function, self, *map(self.aligned, others)))

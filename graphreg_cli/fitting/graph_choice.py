@@ -1,13 +1,12 @@
 """Which graph to spread the labels over, among those that a dataset allows."""
 
 from dataclasses import dataclass, replace
-
-import numpy as np
+from typing import Any
 
 from graphreg_cli.data.dataset import Dataset, local, summed
 from graphreg_cli.data.graph import Relation
 from graphreg_cli.fitting.relation_weights import RelationWeight
-from graphreg_cli.runtime.arrays import positions, texts
+from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.journal import Journal
 
@@ -51,9 +50,8 @@ PLAIN_SUM = GraphChoice()
 def _without_hubs(dataset: Dataset, ids: tuple[str, ...]) -> Dataset:
     """A node that has no other link keeps those to the hubs, which are all that is known of it."""
     graph = local(dataset.graph)
-    hubs = np.flatnonzero(positions(graph.ids[: graph.via], among=texts(ids)) >= 0)
-    rest = graph.without(hubs).weights
-    spared = rest.sum(axis=0) + rest.sum(axis=1) == 0
+    hubs = (found := graph.find(texts(ids), via=True))[found >= 0]
+    spared: Any = sum(graph.without(hubs).link_counts) == 0
     spared[hubs] = False
     relations = {name: local(r).without(hubs, spared) for name, r in dataset.relations.items()}
     return replace(dataset, relations=relations)

@@ -7,11 +7,11 @@ from math import isqrt
 from typing import Any, Literal
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from graphreg_cli.data.graph import Graph
 from graphreg_cli.errors import shown
 from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.sparse import with_entries
 
 Joins = Literal["alike", "unlike", "nothing", "unknown"]
 EdgeWeighting = Literal["given", "damped", "ignored"]
@@ -57,9 +57,9 @@ class RelationWeight:
         return values
 
     def apply(self, graph: Graph, factor: float = 1.0) -> Graph:
-        w, values = graph.weights, self.edge_weights(graph)
+        values = self.edge_weights(graph)
         values *= factor
-        return replace(graph, weights=csr_array((values, w.indices, w.indptr), w.shape))
+        return replace(graph, weights=with_entries(graph.weights, values))
 
     def as_summary(self) -> dict[str, Any]:
         keys = "name", "joins", "likeness", "weight", "weights"

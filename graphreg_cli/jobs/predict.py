@@ -9,7 +9,7 @@ from graphreg_cli.events.forecast import Forecast
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.advice import review
 from graphreg_cli.jobs.forecast import forecast
-from graphreg_cli.jobs.runner import Runner
+from graphreg_cli.jobs.runner import HERE, Runner
 from graphreg_cli.model.engine import Answer, fit_predict
 from graphreg_cli.options.jobs import AnswerOptions
 from graphreg_cli.options.parameters import Recipe
@@ -17,13 +17,11 @@ from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal
 
 
-def predict(
-    loaded: Loaded, options: Recipe, journal: Journal, runner: Runner | None = None
-) -> Answer:
+def predict(loaded: Loaded, options: Recipe, journal: Journal, runner: Runner = HERE) -> Answer:
     with journal.stage("solve"):
         if loaded.dataset.history:
             return cast(Answer, forecast(loaded.dataset, options, journal))
-        problem = (runner or Runner()).problem(loaded, journal)
+        problem = runner.problem(loaded.dataset, loaded.target, journal)
         # A model of a table keeps the scores of its rows.
         needs_scores = getattr(options, "scores", True) or not loaded.dataset.has_edges
         problem = replace(problem, needs_scores=needs_scores)

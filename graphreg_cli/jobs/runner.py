@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.target import Target
 from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.io.readers.habits import Habits
 from graphreg_cli.io.readers.load import Loaded, load
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.journal import Journal
@@ -12,11 +15,11 @@ Outcome = TypeVar("Outcome")
 
 
 class Runner:
-    def load(self, inputs: Inputs, journal: Journal) -> Loaded:
-        return load(inputs, journal)
+    def load(self, inputs: Inputs, journal: Journal, habits: Habits | None = None) -> Loaded:
+        return load(inputs, journal, 0 if habits else 2, habits=habits)
 
-    def problem(self, loaded: Loaded, journal: Journal) -> Problem:
-        return Problem.in_process(loaded.dataset, loaded.target, journal)
+    def problem(self, dataset: Dataset, target: Target, journal: Journal) -> Problem:
+        return Problem.in_process(dataset, target, journal)
 
     def surviving(self, job: Callable[[], Outcome]) -> Outcome:
         """Do all that needs a `problem`. A cluster that loses a worker does it again."""
@@ -24,3 +27,6 @@ class Runner:
 
     def as_summary(self) -> dict[str, Any]:
         return {}
+
+
+HERE = Runner()

@@ -13,10 +13,11 @@ from graphreg_cli.errors import UsageError
 from graphreg_cli.events.forecast import Forecast
 from graphreg_cli.io.model_file import FORMAT_VERSION, SavedModel
 from graphreg_cli.io.readers.habits import Habits, Layout
-from graphreg_cli.io.readers.load import Loaded, load
+from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.writers.summary import as_json
 from graphreg_cli.jobs.advice import review_reach
+from graphreg_cli.jobs.runner import HERE, Runner
 from graphreg_cli.model.engine import Answer
 from graphreg_cli.model.fitted import Model
 from graphreg_cli.options.inputs import FOR_RANKING, Inputs
@@ -65,14 +66,14 @@ def _layout(reading: Reading) -> Layout:
     return Layout(None if is_frame else reading.header, columns)
 
 
-def load_for(saved: SavedModel, inputs: Inputs, journal: Journal) -> Loaded:
+def load_for(saved: SavedModel, inputs: Inputs, journal: Journal, runner: Runner = HERE) -> Loaded:
     """Read today's files as the model's were read. The target holds only the newer seeds."""
     if isinstance(saved.model.target, Members):
         inputs.refuse("is for classes, and the model ranks; give --seeds", "labels", "label_column")
     else:
         inputs.refuse("is for a model that ranks; give --labels", *FOR_RANKING)
     journal.allowed += saved.habits.allowed
-    return load(inputs, journal, 0, habits=saved.habits)
+    return runner.load(inputs, journal, saved.habits)
 
 
 def applied(
@@ -81,6 +82,7 @@ def applied(
     options: PredictOptions,
     journal: Journal,
     reports: bool = False,
+    runner: Runner = HERE,
 ) -> Answer:
     model = saved.model
     if options.n and not isinstance(model.target, Members):
@@ -96,7 +98,7 @@ def applied(
         doubt_codes(np.r_[model.target.numbers, loaded.target.seeds.values], journal)
     with journal.stage("solve"):
         answer = model.predict(
-            loaded.dataset, journal, loaded.target, bool(options.reasons) or reports
+            loaded.dataset, journal, loaded.target, bool(options.reasons) or reports, runner.problem
         )
         review_reach(answer)
     return answer

@@ -1,5 +1,6 @@
 """What a fit leaves behind, and how that is applied to other data."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
@@ -33,6 +34,7 @@ from graphreg_cli.validation.tuning import as_chosen
 
 MOST_LOST = 0.1
 """A bound was proved with at least this share of the seeds hidden, so it bears their loss."""
+Posing = Callable[[Dataset, Target, Journal], Problem]
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,7 @@ class Model:
         journal: Journal | None = None,
         newer: Target | None = None,
         explains: bool = False,
+        posed: Posing = Problem.in_process,
     ) -> Answer:
         """Spread the seeds, and any `newer` ones, over this dataset. Nothing is chosen or tuned."""
         journal = journal or Journal()
@@ -95,10 +98,16 @@ class Model:
             relations = {name: r.with_isolated(strays) for name, r in dataset.relations.items()}
             dataset = replace(dataset, relations=relations)
         nodes = dataset.graph.find(self._id_array)
-        return self._spread(dataset, nodes, newer, journal, explains)
+        return self._spread(dataset, nodes, newer, journal, explains, posed)
 
     def _spread(
-        self, dataset: Dataset, nodes: Ints, newer: Target | None, journal: Journal, explains: bool
+        self,
+        dataset: Dataset,
+        nodes: Ints,
+        newer: Target | None,
+        journal: Journal,
+        explains: bool,
+        posed: Posing,
     ) -> Answer:
         """`nodes` has today's node for each of the `ids`, or -1."""
         learnt, own = self.learnt, self.target.renumbered(nodes.take)
@@ -118,7 +127,7 @@ class Model:
                 raise InputError(cause, "leave them out, or fit again with them")
             if is_thin or lost > MOST_LOST * len(nodes):
                 learnt = replace(learnt, bound=learnt.bound.withdrawn(f"{loss}; {remedy}"))
-        problem = Problem.in_process(dataset, target, journal).following(self.choice)
+        problem = posed(dataset, target, journal).following(self.choice)
         problem = replace(problem, explained=range(problem.graph.size * explains))
         found = solve(self.recipe, problem, learnt.blend)
         return self._answer(apply_offsets(replace(found, **vars(learnt))))
@@ -185,7 +194,7 @@ class Model:
             if 2 * np.count_nonzero(nodes >= 0) > len(nodes):
                 linked, _ = table_graph(graph.ids, attributes, rows.similarity, journal)
                 dataset = Dataset({"neighbours": linked}, attributes, rows.similarity)
-                return self._spread(dataset, nodes, newer, journal, explains)
+                return self._spread(dataset, nodes, newer, journal, explains, Problem.in_process)
             journal.warn(
                 "missing-seeds",
                 "the newer seeds say nothing of other rows, since most of the model's are not in"

@@ -6,6 +6,7 @@ from graphreg_cli.data.values import Values
 from graphreg_cli.encoding.table import Encoder, encoded, encoded_by
 from graphreg_cli.fitting.fit import Fit, HeldOutScores, Spread
 from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.far import by_rows
 from graphreg_cli.runtime.rowwise import inverse_scale, reciprocal
 from graphreg_cli.solvers.quasi_newton import minimise
 from graphreg_cli.validation.hashing import id_hashes
@@ -52,9 +53,9 @@ def fit_spread(fit: Fit, held_out: HeldOutScores) -> Spread:
 def intervals(fit: Fit, coverage: float) -> tuple[Floats, Floats]:
     """For every node. If the held-out errors are too few, Student's t on the seeds gives them."""
     target, spread, values = _target(fit), fit.spread, fit.scores[:, 0]
-    centres = target.logits(values)
+    centres = by_rows(target.warp.scores, values)
     if spread and (quantile := spread.quantile(coverage)) is not None:
-        x = _clues(fit, spread.encoder, np.arange(len(values)), centres)
+        x = _clues(fit, spread.encoder, slice(None), centres)
         logs = _standardised(x, spread.mean, spread.scale) @ spread.coefficients
         centres, half = centres + spread.shift, quantile * np.exp(logs)
     else:
@@ -66,7 +67,7 @@ def intervals(fit: Fit, coverage: float) -> tuple[Floats, Floats]:
     if fit.familiarity is not None:  # a strange row may be anywhere that a seed is
         ends = target.logits(target.warp.origin + np.array([0, target.warp.span]))
         half = half + (1 - fit.familiarity) * np.ptp(ends) / 2
-    low, high = target.scores(centres - half), target.scores(centres + half)
+    low, high = (by_rows(target.warp.values, ends) for ends in (centres - half, centres + half))
     return np.minimum(low, values), np.maximum(high, values)
 
 
@@ -76,25 +77,25 @@ def _target(fit: Fit) -> Values:
 
 
 def _standardised(x: Floats, mean: Floats, scale: Floats) -> Floats:
-    return np.asarray(((x - mean) * scale).clip(-MOST_DEVIATIONS, MOST_DEVIATIONS))
+    return np.clip((x - mean) * scale, -MOST_DEVIATIONS, MOST_DEVIATIONS)
 
 
-def _clues(fit: Fit, encoder: Encoder | None, nodes: Ints, estimates: Floats) -> Floats:
+def _clues(fit: Fit, encoder: Encoder | None, nodes: Ints | slice, estimates: Floats) -> Floats:
     """What may tell how large an error is. How near the seeds are comes last."""
     dataset, clues = fit.problem.dataset, [estimates, estimates**2]
     if encoder and (attributes := dataset.attributes):
-        rows = attributes.rows_of(nodes)
+        rows = attributes.rows_of(np.arange(dataset.graph.size)[nodes])
         x = encoded_by(attributes, encoder).dense[rows, :MOST_COLUMNS] * (rows >= 0)[:, None]
         clues += [x, np.abs(x), rows >= 0]
     if dataset.has_edges:
-        weight, first, second = _seeds_nearby(fit, nodes).T
+        weight, first, second = _seeds_nearby(fit, nodes)
         disagreement = (second - 2 * estimates * first + estimates**2 * weight) * reciprocal(weight)
         links = fit.problem.backend.degrees("both", weighted=False)[nodes]
         clues += [np.log1p(links), np.sqrt(disagreement.clip(0)), np.log(weight + 1e-4)]
     return np.column_stack(clues)
 
 
-def _seeds_nearby(fit: Fit, nodes: Ints) -> Floats:
+def _seeds_nearby(fit: Fit, nodes: Ints | slice) -> list[Floats]:
     """The weight of the seeds near each node, and their sums of scores and of squares.
 
     They are taken in two halves, so that a seed can be given the half that it is not in.
@@ -108,7 +109,7 @@ def _seeds_nearby(fit: Fit, nodes: Ints) -> Floats:
     x = start = backend.scatter(seeds, given)
     for _ in range(STEPS):
         x = average(x, plus=start)
-    sums = backend.gather(x, nodes).reshape(len(nodes), 2, 3)
-    in_sight = np.full((fit.problem.graph.size, 2), 0.5)
-    in_sight[seeds] = np.eye(2)[halves]
-    return np.asarray(np.einsum("ih,ihp->ip", in_sight[nodes], sums))
+    in_sight = backend.blank(6) + 0.5
+    in_sight[seeds] = np.eye(2)[halves].repeat(3, axis=1)
+    sums = backend.get(x)[nodes] * in_sight[nodes]
+    return [sums[:, power] + sums[:, 3 + power] for power in range(3)]

@@ -15,6 +15,7 @@ from graphreg_cli.model.intervals import fit_spread, intervals
 from graphreg_cli.model.prediction import Prediction, named
 from graphreg_cli.model.verdict import Status
 from graphreg_cli.runtime.arrays import Floats, Ints, with_blanks
+from graphreg_cli.runtime.far import by_rows
 from graphreg_cli.validation.errors import estimate_errors
 from graphreg_cli.validation.folds import held_out_scores, hold_out
 
@@ -51,15 +52,19 @@ class Regression(Prediction):
         return status
 
     @cached_property
+    def _rows(self) -> Floats:
+        low, high = intervals(self.fit, self.recipe.parameters.coverage)
+        powers = 10.0 ** np.clip(DIGITS - np.ceil(np.log10(high - low + 1e-300)), 0, 22)[:, None]
+        rows, seeds = np.column_stack([self.fit.scores[:, 0], low, high]), self.problem.seeds
+        rows = np.where(powers < 1e22, np.rint(rows * powers) / powers, rows) + 0.0
+        rows[~self.fit.reached] = np.nan
+        rows[seeds.nodes] = seeds.numbers[:, None]
+        return rows
+
+    @property
     def numbers(self) -> Floats:
         """Three rows: each node's value, low and high. They are NaN where nothing is known."""
-        low, high = intervals(self.fit, self.recipe.parameters.coverage)
-        powers = 10.0 ** np.clip(DIGITS - np.ceil(np.log10(high - low + 1e-300)), 0, 22)
-        numbers = np.array([self.fit.scores[:, 0], low, high])
-        numbers = np.where(powers < 1e22, np.rint(numbers * powers) / powers, numbers) + 0.0
-        numbers[:, ~self.fit.reached] = np.nan
-        numbers[:, self.problem.seeds.nodes] = self.problem.seeds.values
-        return numbers
+        return self._rows.T
 
     @cached_property
     def by_status(self) -> dict[str, int]:
@@ -86,11 +91,13 @@ class Regression(Prediction):
         return "from how the seeds vary, as too few could be held out"
 
     def as_table(self, scores: bool = True, count: int | None = None) -> pa.Table:
-        graph, columns = self.problem.graph, {}
-        for name, row in zip(("value", "low", "high"), self.numbers[:, graph.via :], strict=True):
-            columns[name] = with_blanks(row)
-        status = named(self.status[graph.via :], [status.name for status in SHOWN])
-        return pa.table({"node": graph.row_ids, **columns, "status": status})
+        def table(rows: Floats, ids: pa.Array, status: Ints) -> pa.Table:
+            columns = dict(zip(("value", "low", "high"), map(with_blanks, rows.T), strict=True))
+            words = named(status, [status.name for status in SHOWN])
+            return pa.table({"node": ids, **columns, "status": words})
+
+        graph = self.problem.graph
+        return by_rows(table, *(x[graph.via :] for x in (self._rows, graph.ids, self.status)))
 
     def as_summary(self) -> dict[str, Any]:
         fit = self.fit

@@ -293,11 +293,6 @@ class Inputs(Files):
         return self.edges is not None and self.features is not None
 
     @property
-    def edge_files(self) -> list[str]:
-        """The files of the main input: its shards if it is a folder or a glob, or else itself."""
-        return self.parts.get(self.main, [str(self.main)])
-
-    @property
     def labelled(self) -> bool:
         return self.labels is not None or self.label_column is not None
 

@@ -12,8 +12,9 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import issparse
 
-from graphreg_cli.runtime.arrays import Ints, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow, to_numpy
 from graphreg_cli.runtime.threads import row_ranges
 
 Outcome = TypeVar("Outcome")
@@ -30,12 +31,12 @@ class Far(ABC):
     def by_pieces(self, function: Callable[..., Outcome], *lists: Any) -> list[Outcome]:
         """The function is given each piece, and that piece's item of each list."""
 
-
-class FarWork(Far):
-    """Far rows from which the workers can make new far rows."""
-
     @abstractmethod
     def by_rows(self, function: Callable[..., Rows], *others: Any) -> Rows: ...
+
+
+class FarWork(Far):
+    """Far rows that the workers can pass to each other."""
 
     @abstractmethod
     def by_parts(self, function: Callable[[int, Any], Outcome], size: int) -> list[Outcome]: ...
@@ -52,9 +53,14 @@ def fetched(rows: Rows) -> Rows:
     return cast(Rows, rows.fetch()) if isinstance(rows, Far) else rows
 
 
-def by_pieces(function: Callable[[Any], Outcome], rows: Any) -> list[Outcome]:
+def by_pieces(function: Callable[..., Outcome], rows: Any, *others: Any) -> list[Outcome]:
     """The function's result for each piece, which should be small. Local rows are one piece."""
-    return rows.by_pieces(function) if isinstance(rows, Far) else [function(rows)]
+    return rows.by_pieces(function, *others) if isinstance(rows, Far) else [function(rows, *others)]
+
+
+def inner(a: Floats, b: Floats) -> Any:
+    """aᵀ b."""
+    return sum(by_pieces(lambda a, b: a.T @ b, a, b))
 
 
 def picked(choose: Callable[[pa.Array], pa.Array], ids: pa.Array) -> pa.Array:
@@ -64,7 +70,7 @@ def picked(choose: Callable[[pa.Array], pa.Array], ids: pa.Array) -> pa.Array:
 
 def by_rows(function: Callable[..., Rows], first: Any, *others: Any) -> Rows:
     """Apply a row-wise function to arrays of equal length. The result is far if `first` is."""
-    if isinstance(first, FarWork):
+    if isinstance(first, Far):
         return first.by_rows(function, *others)
     return function(first, *map(fetched, others))
 
@@ -79,7 +85,7 @@ def by_parts(
     if isinstance(rows, FarWork) and not here:
         return rows.by_parts(function, size)
     parts = row_ranges(max(1, len(rows)), size)  # An empty table still makes one part.
-    return [function(number, rows[part]) for number, part in enumerate(parts)]
+    return [function(number, fetched(rows[part])) for number, part in enumerate(parts)]
 
 
 def order_of(keys: pa.Table) -> Ints:
@@ -91,9 +97,9 @@ def order_of(keys: pa.Table) -> Ints:
 
 
 def taken(rows: Any, positions: Ints) -> Any:
-    """A copy of some rows, whether NumPy or Arrow holds them. It is far if `positions` is."""
+    """A copy of some rows, from NumPy, SciPy or Arrow. It is far if `positions` is."""
     if isinstance(positions, FarWork):
         return positions.taken_from(rows)
     if isinstance(rows, np.ndarray):
         return rows.take(positions, axis=0)
-    return rows.take(to_arrow(positions))
+    return rows[positions] if issparse(rows) else rows.take(to_arrow(positions))

@@ -7,7 +7,7 @@ There is one rule. A column has changed if its share of ordinary cells has halve
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow.compute as pc
@@ -20,6 +20,7 @@ from graphreg_cli.data.target import Members
 from graphreg_cli.errors import amount, shown
 from graphreg_cli.fitting.fit import AccuracyEstimate, Fit
 from graphreg_cli.runtime.arrays import Floats, Ints, positions, texts, to_numpy
+from graphreg_cli.runtime.far import taken
 from graphreg_cli.runtime.journal import Journal
 
 LARGE_FALL = 0.25
@@ -51,7 +52,7 @@ class Ordinary:
             return cls(categories=tuple(names[at].as_py() for at in common))
         if not len(sizes := (sizes := _sizes(column))[sizes > 0]):
             return cls()
-        median = float(np.quantile(sizes, 0.5, method="lower"))
+        median = _median(sizes)
         low = np.clip(sizes.min(), median / FAR, median / NEAR)
         return cls(float(low), float(np.clip(sizes.max(), median * NEAR, median * FAR)))
 
@@ -109,7 +110,7 @@ def with_far_rows_doubted(fit: Fit, profiles: tuple[ColumnProfile, ...]) -> Fit:
         if (far := np.isnan(before.fences.masked(column.values)) & ~column.missing).any():
             familiarity = np.ones(len(fit.scores)) if familiarity is None else familiarity
             familiarity[nodes := dataset.attributes.nodes[far]] = 0
-            first = shown(dataset.graph.ids[nodes[0]].as_py())
+            first = shown(taken(dataset.graph.ids, nodes[:1])[0].as_py())
             fit.problem.journal.hint(
                 f"in {before.name}, values far beyond the fitted ones were taken as missing, so do"
                 f" not rely on those rows: {len(nodes):,} in all, such as {first}"
@@ -207,20 +208,25 @@ def _watched(dataset: Dataset) -> Iterator[Column]:
         yield Column("a node's row in the table", "date", np.where(rows < 0, np.nan, 0))
     for name, relation in dataset.relations.items() if dataset.has_edges else ():
         w, within = local(relation).weights, f" in {shown(name)}" * (len(dataset.relations) > 1)
-        links = np.diff(w.indptr) + relation.directed * np.bincount(w.indices, None, relation.size)
+        links: Any = sum(local(relation).link_counts)
         yield Column(f"a node's number of links{within}", "number", links[relation.via :] * 1.0)
-        if w.nnz:
+        if relation.entries:
             yield Column(f"the weight of a link{within}", "number", w.data)
 
 
 @np.errstate(over="ignore")
-def _sizes(column: Column) -> Floats:
+def _sizes(column: Column) -> Any:
     """Each number's magnitude, or each vector's largest. Dates rightly move on, so have none."""
     if column.kind in ("category", "text", "date"):
         return np.empty(0)
     if issparse(values := column.values):  # `abs` would tidy the caller's own matrix
         return np.asarray(abs(values.copy()).max(axis=1).toarray())
-    return np.asarray(np.abs(values) if values.ndim == 1 else np.abs(values).max(1, initial=0))
+    return np.abs(values).max(1, initial=0) if values.shape[1:] else np.abs(values)
+
+
+def _median(sizes: Floats) -> float:
+    """The lower one, if there are two."""
+    return float(np.partition(sizes, middle := (len(sizes) - 1) // 2)[middle])
 
 
 def _described(column: Column) -> str:
@@ -228,10 +234,10 @@ def _described(column: Column) -> str:
     if column.kind == "category" and empty < 1:
         names, counts = pc.value_counts(column.values.drop_null().sort()).flatten()
         facts.append(f"most often {shown(names[to_numpy(counts).argmax()].as_py())}")
-    if np.any(sizes > 0):
-        median = np.quantile(sizes[sizes > 0], 0.5, method="lower")
-        facts.append(f"typically {amount(float(median))}")
-    for share, what in ((np.mean(sizes == 0) if len(sizes) else 0, "zero"), (empty, "empty")):
+    if (sizes > 0).any():
+        median = _median(sizes[sizes > 0])
+        facts.append(f"typically {amount(median)}")
+    for share, what in (((sizes == 0).mean() if len(sizes) else 0, "zero"), (empty, "empty")):
         facts += [f"{share:.0%} {what}"] * bool(share >= 0.005)
     return " and ".join(facts) or "always filled in"
 

@@ -15,12 +15,11 @@ HASH_LIMIT = 2**62
 
 
 def id_hashes(graph: Relation, nodes: Ints, random_seed: int) -> Ints:
-    return _hashed(random_seed, None, graph.ids.take(to_arrow(nodes)))
+    return _hashed(random_seed, graph.ids.take(to_arrow(nodes)))
 
 
-def all_id_hashes(graph: Relation, beside: Ints, random_seed: int = 0) -> Ints:
-    """Every node's hash. On a cluster they lie `beside` that array, which has a row for each."""
-    return by_rows(partial(_hashed, random_seed), beside, graph.ids)
+def all_id_hashes(graph: Relation, random_seed: int = 0) -> Ints:
+    return by_rows(partial(_hashed, random_seed), graph.ids)
 
 
 def moment_hashes(hashes: Ints, times: Floats | float) -> Ints:
@@ -29,7 +28,7 @@ def moment_hashes(hashes: Ints, times: Floats | float) -> Ints:
     return np.asarray(mixed.view(np.int64) & (HASH_LIMIT - 1))
 
 
-def _hashed(random_seed: int, _: object, ids: pa.Array) -> Ints:
+def _hashed(random_seed: int, ids: pa.Array) -> Ints:
     """Each pass takes eight more bytes of every id that has any left."""
     _, offsets, characters = ids.buffers()
     bounds = np.frombuffer(offsets, np.int64, len(ids) + 1, 8 * ids.offset)

@@ -245,10 +245,9 @@ def test_a_scheduler_that_dies_ends_the_run(tmp_path, job):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--scheduler local --via target", "--via does not run on a cluster"),
-        ("--scheduler local --relation-column weight", "--relation-column does not run on"),
         ("--scheduler local -o out.graphml", "graphml needs all the edges in one process"),
-        ("--scheduler local --features seeds.csv", "--features does not run on a cluster"),
+        ("--scheduler local --edge-column weight", "an event log (--time-column or"),
+        ("--scheduler local --reasons 2", "--reasons needs all the edges in one process"),
         (
             "--scheduler local --method smooth1",
             "choose --method auto, directed, smooth2 or poisson",
@@ -259,6 +258,11 @@ def test_a_scheduler_that_dies_ends_the_run(tmp_path, job):
 )
 def test_what_a_cluster_cannot_do_is_refused(graphreg, job, options, message):
     assert message in graphreg(*job, *options.split(), status=2).stderr
+
+
+def test_a_table_alone_is_refused(graphreg, job):
+    alone = "classify", "--features", "seeds.csv", *job[2:], "--scheduler", "local"
+    assert "a table alone does not run on a cluster" in graphreg(*alone, status=2).stderr
 
 
 @pytest.mark.parametrize("form", ["parquet", "csv"])

@@ -27,7 +27,7 @@ def test_a_worker_that_is_closing_counts_as_lost_and_a_fault_in_a_step_does_not(
             loaded = runner.load(inputs, Journal())
 
             def job():
-                ones = runner.problem(loaded, Journal()).backend.blank() + 1
+                ones = runner.problem(loaded.dataset, loaded.target, Journal()).backend.blank() + 1
                 if next(attempts) == 0:
                     session.client.run(start_closing, workers=session.workers[:1])
                     eventually((tmp_path / "half-closed").exists)

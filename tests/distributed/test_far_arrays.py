@@ -13,8 +13,9 @@ from graphreg_cli.distributed.runner import DaskRunner
 from graphreg_cli.distributed.session import connected
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import to_arrow
-from graphreg_cli.runtime.far import Far, by_parts, by_rows, fetched, order_of
+from graphreg_cli.runtime.far import Far, by_parts, by_rows, fetched, inner, order_of
 from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.runtime.sparse import times
 
 GRAPH = random_graph(0, 200, 160)
 SOME = np.array([90, 3, 41, 7])
@@ -27,7 +28,8 @@ def problem(request, folder_and_cluster):
     with connected(cluster.address) as session:
         session._direct = request.param == "directly"
         runner = DaskRunner(session, None)
-        yield runner.problem(runner.load(Inputs(str(folder / "edges.tsv")), Journal()), Journal())
+        loaded = runner.load(Inputs(str(folder / "edges.tsv")), Journal())
+        yield runner.problem(loaded.dataset, loaded.target, Journal())
 
 
 @pytest.fixture(scope="module")
@@ -53,18 +55,20 @@ STAY = {
     "columns": lambda x: np.column_stack([x[:, 2], x[:, :2].astype(np.float32)]),
     "mask": lambda x: x[x[:, 0] > 0, 1].cumsum(),
     "no rows": lambda x: x[x[:, 0] > 9],
+    "slice": lambda x: np.hstack([x, x @ np.eye(3, 2)])[40:-7, 2:].clip(0),
     "sorted": lambda x: x[order_of(keys(x))],
     "sorted, few rows": lambda x: order_of(keys(x[x[:, 0] > 1.5])),
 }
 COME = {
-    "rows": lambda x: np.r_[x[SOME, 1], x[5], x[-1], x[-3:, 0], x[x[:, 0] > 0][::7, 2]],
+    "rows": lambda x: np.r_[x[SOME, 1], x[5], x[-1], x[x[:, 0] > 0][SOME[1:], 2]],
     "sums": lambda x: [*x.sum(axis=0), *x.mean(axis=0), x.mean(), x.min(), np.median(x[:, 0])],
+    "spread": lambda x: [x.std(), np.ptp(x), np.partition(x[:, 0], 9)[9], *inner(x[:, 0], x)],
     "few rows": lambda x: [x[x > 2].max(), x[x > 9].min(initial=4), (x > 9).any()],
     "counts": lambda x: np.r_[np.count_nonzero(x), *np.unique_counts(x[:, 0])],
     "places": lambda x: np.r_[np.flatnonzero(x[:, 0] > 1), np.bincount(x[:, 0] > 1, x[:, 1])],
     "parts": lambda x: by_parts(lambda number, rows: [number, len(rows), *rows[-1]], x, 25),
     "parts, here": lambda x: by_parts(lambda _, rows: [os.getpid(), *rows[0]], x, 25, here=True),
-    "anything else": lambda x: np.quantile(np.hstack([x, x]), 0.3, axis=0),
+    "anything else": lambda x: np.quantile(np.vstack([x, x]), 0.3, axis=0),
 }
 
 
@@ -82,6 +86,8 @@ def test_they_change_as_numpy_does(both):
         x[SOME[1:], 0] = [4, 5, 6]
         x[:0] = x[[]] = 1
         x[x[:, 1] < 0] = -x[x[:, 1] < 0]
+        x[20:70] -= 1
+        x[60:63] = np.eye(3)
         view = x[:, 2]
         np.maximum(view, 0, out=view)
         x[order_of(keys(x))[:9]] = 0
@@ -100,6 +106,17 @@ def test_the_edges(problem, both, links):
     product = backend.operator(links, far[:, 0], far[:, 1])(far, 2, plus=far)
     assert fetched(product) == pytest.approx(x + 2 * x[:, :1] * (w @ (x[:, 1:2] * x)))
     assert np.array_equal(backend.rows(links, SOME).toarray(), w[SOME])
+    assert fetched(backend.degrees(links)) == pytest.approx(w.sum(axis=1))
     found, expected = fetched(backend.components()), connected_components(w, directed=False)[1]
     assert expected.max() > 2
     assert np.array_equal(found[:, None] == found, expected[:, None] == expected)
+
+
+def test_the_matrix_acts_as_scipy_does(problem, both):
+    (x, far), graph = both, problem.graph
+    nodes = GRAPH.find(fetched(graph.ids))
+    w = GRAPH.weights.toarray()[np.ix_(nodes, nodes)]
+    assert fetched(graph.weights.T @ far) == pytest.approx(w.T @ x)
+    assert times(graph.weights[SOME], far) == pytest.approx(w[SOME] @ x)
+    w[SOME] = w[:, SOME] = 0
+    assert np.array_equal(fetched(graph.without(SOME).weights).toarray(), w)

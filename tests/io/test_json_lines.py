@@ -12,6 +12,10 @@ from reading import Read, lenient
 from graphreg_cli.errors import InputError, UsageError
 from graphreg_cli.io import source
 from graphreg_cli.io.readers import spans
+from graphreg_cli.io.readers.edge_options import ColumnOptions
+from graphreg_cli.io.readers.edge_tables import EdgeTable
+from graphreg_cli.io.readers.events import Clock
+from graphreg_cli.io.readers.listings import Clues
 from graphreg_cli.io.readers.load import load
 from graphreg_cli.io.tables import json_lines
 from graphreg_cli.io.typed import spelt_column
@@ -106,12 +110,15 @@ def test_a_shard_can_be_read_in_spans(monkeypatch):
     monkeypatch.setattr(source, "BLOCK_BYTES", 200)
     ids = [f"é{n}" for n in range(50)]
     save("e/a.jsonl", *({"source": node, "target": "hub"} for node in ids))
-    plan, found = spans.plan_shards(Inputs("e"), None, Journal()), []
+    options = ColumnOptions(Inputs("e"))
+    reader = EdgeTable(*options.inputs.relations, options, Clock(options.inputs))
+    plan, found = spans.plan_shards(reader, Clues(), Journal()), []
     with source.open_file("e/a.jsonl") as shard:
         pieces = [*spans.cut(plan.parts, shard)]
     for span in pieces:
-        found += spans.read_span(plan, span, Journal())[0]
-    assert len(pieces) > 5 and spans.joined(found).sources.to_pylist() == ids
+        for links in spans.read_span(plan, span, Journal())[0].values():
+            found += links.edges.sources.to_pylist()
+    assert len(pieces) > 5 and found == ids
 
 
 def test_what_is_written_is_json_with_the_same_values():

@@ -213,7 +213,6 @@ def test_the_command_says_how_each_column_was_read(graphreg, write, tmp_path):
     [
         "classify --method smooth2",
         "explain --node a --method poisson",
-        "classify --scheduler local",
         "cluster -k 2",
         "graph",
     ],

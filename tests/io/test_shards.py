@@ -14,6 +14,10 @@ from graphreg_cli.distributed import checkpoint
 from graphreg_cli.errors import InputError
 from graphreg_cli.io import source
 from graphreg_cli.io.readers import spans
+from graphreg_cli.io.readers.edge_options import ColumnOptions
+from graphreg_cli.io.readers.edge_tables import EdgeTable
+from graphreg_cli.io.readers.events import Clock
+from graphreg_cli.io.readers.listings import Clues
 from graphreg_cli.io.readers.load import load
 from graphreg_cli.io.writers import parts
 from graphreg_cli.io.writers.atomic import Outputs
@@ -77,12 +81,15 @@ def test_spans_hold_every_row_once(tmp_path, monkeypatch, name, mark):
     path.write_bytes(gzip.compress(text) if name.endswith("gz") else text)
     if name.endswith("parquet"):
         parquet.write_table(pa.table({"source": ids, "target": ids}), path, row_group_size=25)
-    plan, found = spans.plan_shards(Inputs(str(path)), None, Journal()), []
+    options = ColumnOptions(Inputs(str(path)))
+    reader = EdgeTable(*options.inputs.relations, options, Clock(options.inputs))
+    plan, found = spans.plan_shards(reader, Clues(), Journal()), []
     with source.open_file(str(path)) as shard:
         pieces = [*spans.cut(plan.parts, shard)]
     for span in pieces:
-        found += spans.read_span(plan, span, Journal())[0]
-    assert len(pieces) > 5 and spans.joined(found).sources.to_pylist() == ids
+        for links in spans.read_span(plan, span, Journal())[0].values():
+            found += links.edges.sources.to_pylist()
+    assert len(pieces) > 5 and found == ids
 
 
 def test_parts_replace_only_parts_and_only_when_all_are_written(tmp_path, monkeypatch):

@@ -160,20 +160,6 @@ def test_a_second_file_of_labels_needs_its_own_option(graphreg, write):
     assert "more.csv: this looks like labels" in run.stderr and run.stderr.count("\n") == 1
 
 
-@pytest.mark.parametrize(
-    ("more", "named"),
-    [
-        ([LOGINS], "more than one EDGES"),
-        (["--via", "payee"], "--via"),
-        (["--relation-column", "amount"], "--relation-column"),
-        (["--signed", "relation"], "--signed relation"),
-    ],
-)
-def test_a_cluster_refuses_by_name(graphreg, more, named):
-    given = "--labels", SEEDS, "--method", "smooth2", "--scheduler", "local"
-    assert named in graphreg("classify", PAYMENTS, *more, *given, status=2).stderr
-
-
 def test_python_takes_a_list_or_a_dict(graphreg):
     more = "--via", "device_id", "--signed", "size", "--labels", SEEDS
     expected = graphreg("classify", PAYMENTS, LOGINS, *more).labels

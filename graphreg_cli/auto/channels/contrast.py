@@ -4,6 +4,7 @@ The sum's guesses owe nothing to their edges, so those edges show which class ea
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,8 +16,9 @@ from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.backends.protocol import Block
 from graphreg_cli.data.dataset import local
 from graphreg_cli.data.target import Classes
-from graphreg_cli.runtime.arrays import Floats, Mask
+from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.runtime.caching import once
+from graphreg_cli.runtime.far import by_rows, inner
 from graphreg_cli.runtime.rowwise import centred
 
 GUESS_GAIN, ROUNDS = 1.5, 6
@@ -32,12 +34,12 @@ def _matrices(graph: PreparedGraph) -> list[csr_array]:
     return [r.weights for r in apart] + [r.weights.T.tocsr() for r in apart if r.directed]
 
 
-def _messages(seeded: SeededGraph, name: str, links: csr_array, guesses: Floats) -> Floats:
+def _messages(seeded: SeededGraph, name: str, links: csr_array, guesses: Floats) -> Any:
     """How much likelier each class makes the classes of a node's neighbours, as a logarithm."""
     around = links @ guesses
-    table = seeded.statistics.of(name, lambda: guesses.T @ around + 1)
+    table = seeded.statistics.of(name, lambda: inner(guesses, around) + 1)
     lift = table * table.sum() / np.outer(table.sum(axis=1), table.sum(axis=0))
-    return np.asarray(around @ np.log(lift.T))
+    return around @ np.log(lift.T)
 
 
 def _scores(seeded: SeededGraph) -> Block:
@@ -49,15 +51,13 @@ def _scores(seeded: SeededGraph) -> Block:
         logits = backend.map_rows(lambda own, more: GUESS_GAIN * own + more, start, messages)
         guesses = backend.get(seeded.beliefs(logits, 1))
         each = enumerate(_matrices(graph))
-        total = np.sum(
-            [_messages(seeded, f"contrast {turn} {at}", w, guesses) for at, w in each], 0
-        )
-        messages = backend.put(centred(total), graph.dtype)
+        total = sum(_messages(seeded, f"contrast {turn} {at}", w, guesses) for at, w in each)
+        messages = backend.put(by_rows(centred, total), graph.dtype)
     return messages
 
 
-def reached_by_contrast(seeded: SeededGraph) -> Mask:
-    return np.asarray(sum(links @ seeded.connected for links in _matrices(seeded.graph)) > 0)
+def reached_by_contrast(seeded: SeededGraph) -> Any:
+    return sum(links @ seeded.connected for links in _matrices(seeded.graph)) > 0
 
 
 CONTRAST = Channel(

@@ -20,9 +20,7 @@ def degree_traits(graph: PreparedGraph) -> Block:
         len(graph.dataset.relations) > 1
     ):  # even a relation that joins nodes at random may tell by this
         for relation in map(local, graph.dataset.relations.values()):
-            w = relation.weights
-            counts = np.diff(w.indptr), np.bincount(w.indices, minlength=w.shape[0])
-            sizes += [side.astype(float) for side in counts[: 1 + relation.directed]]
+            sizes += [side.astype(float) for side in relation.link_counts]
     own = graph.backend.put(np.log1p(np.column_stack(sizes)), graph.dtype)
     around = graph.neighbour_mean(graph.column(np.log1p(graph.total_links)))
     both = graph.backend.map_rows(lambda *x: np.hstack(x), own, around)

@@ -8,6 +8,7 @@ from graphreg_cli.auto.ridge import ridge_dual
 from graphreg_cli.backends.protocol import Block, Links
 from graphreg_cli.data.target import Target
 from graphreg_cli.runtime.arrays import Ints, inverse_root
+from graphreg_cli.runtime.sparse import compacted, with_entries
 
 RIDGE = 0.3
 """The penalty, as a share of a row's mean squared length."""
@@ -37,10 +38,8 @@ def predictions(seeded: SeededGraph) -> Block:
 
 def _lists(seeded: SeededGraph, side: Links) -> tuple[Ints, csr_array]:
     """The examples' neighbours on one side, and a row for each with 1 for its own."""
-    rows = seeded.backend.rows(side, seeded.examples[0])
-    neighbours, columns = np.unique(rows.indices, return_inverse=True)
-    ones = np.ones(rows.nnz, seeded.graph.dtype)
-    return neighbours, csr_array((ones, columns, rows.indptr), (rows.shape[0], len(neighbours)))
+    neighbours, rows = compacted(seeded.backend.rows(side, seeded.examples[0]))
+    return neighbours, with_entries(rows, np.ones(rows.nnz, seeded.graph.dtype))
 
 
 LINKS = Channel(

@@ -25,6 +25,7 @@ from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, ratio
 from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.rowwise import row_sums
+from graphreg_cli.runtime.sparse import times
 from graphreg_cli.runtime.threads import in_parallel
 
 MOST_DENSE, MOST_COMPONENTS = 24, 8
@@ -63,7 +64,7 @@ class Descriptions:
         guesses += guesser.intercept
         if isinstance(seeded.target, Classes):
             guesses = guesses.clip(-shares, 1 - shares)
-        known = np.zeros((len(x), 1 + 2 * len(shares)), np.float32)
+        known = graph.backend.blank(1 + 2 * len(shares), dtype=np.float32)
         known[seeds] = np.c_[np.ones(len(seeds)), y - shares, y - shares - guesses[seeds]]
         self.values = np.hstack([x, guesses, known])
         self.plain_width = x.shape[1] + guesses.shape[1]
@@ -71,21 +72,22 @@ class Descriptions:
         self.backwards = in_parallel(lambda walk: walk.back @ self.values, self.walks)
         self.traits = graph.backend.get(degree_traits(graph))
 
-    def of(self, nodes: Ints) -> Floats:
+    def of(self, nodes: Ints | slice) -> Floats:
         """Its own values, their two means for each walk, and its degrees."""
         own_values = self.values[nodes]
         parts = [own_values[:, : self.plain_width]]
         for walk, backward in zip(self.walks, self.backwards, strict=True):
             step = walk.step[nodes]
-            farther = step @ backward - walk.returning[nodes] * own_values
-            parts += [*self._among_seeds(step @ self.values), *self._among_seeds(farther)]
+            farther = times(step, backward) - walk.returning[nodes] * own_values
+            parts += [*self._among_seeds(times(step, self.values)), *self._among_seeds(farther)]
         return np.round(np.hstack([*parts, self.traits[nodes]], dtype=np.float32), DECIMALS)
 
     def _among_seeds(self, means: Floats) -> tuple[Floats, Floats]:
         """Classes are averaged over the seeds alone. How many of the nodes are seeds is dropped."""
-        plain, share, known = np.hsplit(means, [self.plain_width, self.plain_width + 1])
-        classes, errors = np.hsplit(known, 2)
-        return plain, np.hstack([classes / (share + 0.01), errors])
+        plain, share = means[:, : self.plain_width], means[:, self.plain_width, None]
+        known = means[:, self.plain_width + 1 :]
+        half = known.shape[1] // 2
+        return plain, np.hstack([known[:, :half] / (share + 0.01), known[:, half:]])
 
 
 def fitted_columns(target: Target, y: Floats) -> Floats:
@@ -122,7 +124,7 @@ def _guesser(seeded: SeededGraph) -> Guesser | None:
     graph, (nodes, y), kept = seeded.graph, _told(seeded), rows.leading(MOST_DENSE)
     kept = kept[kept < rows.dense + MOST_COMPONENTS]
     x, shares = graph.backend.get(features(graph, own))[:, kept], y.mean(axis=0)
-    near = np.hstack([x[nodes], *(walk.step[nodes] @ x for walk in walks(graph))])
+    near = np.hstack([x[nodes], *(times(walk.step[nodes], x) for walk in walks(graph))])
     return Guesser(kept, *ridge(near, y - shares, RIDGE), shares)
 
 
@@ -137,20 +139,27 @@ def _scores(seeded: SeededGraph) -> Block:
         return backend.zeros(seeded.y)
     described = Descriptions(seeded, guesser)
 
-    def contrasts(booster: Booster, nodes: Ints) -> Floats:
-        return target.contrasts(for_each_class(booster(described.of(nodes)), seeded.y.shape[1]))
+    kind, width, dtype = type(target), seeded.y.shape[1], graph.dtype
+
+    def contrasts(booster: Booster, rows: Floats) -> Floats:
+        return kind.contrasts(for_each_class(booster(rows), width))
+
+    def scores(rows: Floats) -> Floats:
+        return kind.standardised(contrasts(trees.booster, rows), trees.scale).astype(dtype)
 
     def grown() -> FittedTrees:
         nodes, y = _trained(target, *seeded.examples)
         booster = Booster.fit(described.of(nodes), y, isinstance(target, Values))
-        usual = contrasts(booster, graph.sample(SAMPLE))
+        usual = contrasts(booster, described.of(graph.sample(SAMPLE)))
         return FittedTrees(booster, target.scale(usual.mean(0), np.square(usual).mean(0)))
 
     trees = statistics.of("trees", grown)
+    if seeded.wanted is None and not backend.local:
+        return backend.map_rows(scores, described.of(slice(None)))
     nodes = np.arange(backend.size) if seeded.wanted is None else seeded.wanted
     pieces = np.array_split(nodes, 1 + len(nodes) // ROWS_AT_ONCE)
-    found = np.vstack(in_parallel(partial(contrasts, trees.booster), pieces))
-    return backend.scatter(nodes, target.standardised(found, trees.scale).astype(graph.dtype))
+    found = in_parallel(lambda some: scores(described.of(some)), pieces)
+    return backend.scatter(nodes, np.vstack(found))
 
 
 def feature_effects(

@@ -68,7 +68,7 @@ class EdgeTable:
             return range(len(table.names))
         if self.parting is None and table.about.format == "text":
             check_is_edge_list(table)
-        return sorted({*wanted_columns(table), *self._taken})
+        return sorted({*wanted_columns(table), *self.taken})
 
     def _apply_options(self, table: Table) -> None:
         """Those that name a column of this file."""
@@ -90,17 +90,17 @@ class EdgeTable:
             options.check("via")
 
     @property
-    def _taken(self) -> list[int]:
+    def taken(self) -> list[int]:
         return [at for at in (*self.via, self.parting, self.time, *self.evidence) if at is not None]
 
     def read(self, table: Table, clues: Clues) -> tuple[list[Links], Reading]:
         if not len(table):
             remedy = "if its one row is an edge, add --no-header"
             raise InputError("the file holds no edges", remedy)
-        if not self._taken and (matrix := read_named_matrix(table, self.inputs.unweighted)):
+        if not self.taken and (matrix := read_named_matrix(table, self.inputs.unweighted)):
             return [Links(self.name, matrix)], table.reading()
-        main, *others = pairs = self._pairs(table, clues)
-        busy = {*self._taken, *(at for ends in pairs for at in (ends.source, ends.target))}
+        main, *_ = pairs = self.pairs(table, clues)
+        busy = {*self.taken, *(at for ends in pairs for at in (ends.source, ends.target))}
         if self.time is None:
             hint_at_times(table, [*busy, main.weight], self.inputs)
         else:
@@ -113,23 +113,33 @@ class EdgeTable:
                 self.evidence = [
                     at for at in (*table.own, *table.keys) if at not in busy and table.names[at]
                 ]
-        relations, skipped = [], []
-        for columns in pairs:
+        relations, skipped = self.links(table, pairs)
+        reading = replace(self.reading(table, main), skipped_rows=skipped or None)
+        return [*relations.values()], reading
+
+    def links(
+        self, table: Table, pairs: list[EdgeColumns]
+    ) -> tuple[dict[tuple[int, str], Links], int]:
+        """By their pair of columns and their value of `parting`. Also counts the rows skipped."""
+        relations, skipped = {}, 0
+        for at, columns in enumerate(pairs):
             whole = whole_rows(table, columns, self.via)
-            skipped.append(max(0, len(table) - len(whole)))
-            kind = self.via.get(columns.target) if others else None
+            skipped = max(skipped, len(table) - len(whole))
+            kind = self.via.get(columns.target) if pairs[1:] else None
             for value, rows in self._groups(whole):
-                relations.append(self._links(self._title(value, kind), rows, columns))
+                relations[at, value] = self._links(self._title(value, kind), rows, columns)
             self.evidence = []  # A row's cells count once, however many edges it holds.
+        return relations, skipped
+
+    def reading(self, table: Table, main: EdgeColumns) -> Reading:
         reading = table.reading(**vars(main), relation=self.parting, time=self.time)
         reading = replace(reading, attributes=(*self.accounts.values(),) or None)
         through = {"via": ", ".join(map(table.name, self.via))} if self.via else {}
-        used = (reading.columns or {}) | through
-        return relations, replace(reading, columns=used, skipped_rows=max(skipped) or None)
+        return replace(reading, columns=(reading.columns or {}) | through)
 
-    def _pairs(self, table: Table, clues: Clues) -> list[EdgeColumns]:
+    def pairs(self, table: Table, clues: Clues) -> list[EdgeColumns]:
         """The columns of each kind of edge that a row holds."""
-        via, taken = self.via, self._taken
+        via, taken = self.via, self.taken
         settle_header_of_edges(table)
         linked = linked_columns(table, [*via], taken, clues.ids) if via else []
         main = edge_columns(table, self.inputs, clues.ids, taken, next(iter(linked), None))

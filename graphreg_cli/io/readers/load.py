@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import csr_array
 
 from graphreg_cli.data.attributes import Attributes, ColumnType
 from graphreg_cli.data.dataset import Dataset, local
@@ -37,10 +38,12 @@ from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, display_name, reported_under
 from graphreg_cli.io.tables.opening import load_table
 from graphreg_cli.options.inputs import Inputs
-from graphreg_cli.runtime.arrays import positions, to_arrow
+from graphreg_cli.runtime.arrays import Mask, positions, to_arrow
 from graphreg_cli.runtime.caching import once
+from graphreg_cli.runtime.far import by_pieces, fetched
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import return_spare_memory
+from graphreg_cli.runtime.sparse import row_lengths
 
 _ORDER = "edges features text_model ids labels seeds negatives truth nodes priors".split()
 """Of the files in a summary, and in a checkpoint."""
@@ -87,6 +90,7 @@ def load(
         clues = replace(clues, ids=graph.row_ids, classes=classes)
     if inputs.features is not None:
         with journal.stage("read", goes_on=True):
+            clues = replace(clues, ids=fetched(clues.ids))
             features, own = load_features(inputs, clues, _headings(readings), journal)
         types = [column.type for column in features.columns]
         if inputs.text_model:
@@ -192,6 +196,12 @@ def _linked(
         return table_graph(ids, attributes, inputs.similarity, journal)
 
 
+def _heads(w: csr_array) -> Mask:
+    found = np.zeros(w.shape[1], bool)
+    found[w.indices] = True
+    return found
+
+
 def _joined(
     relations: dict[str, Relation],
     features: Features,
@@ -212,7 +222,9 @@ def _joined(
         graph, nodes = join_rows(graph, features.ids, display_name(inputs.features), journal)
     linked = np.zeros(graph.size, bool)
     for w in (local(relation).weights for relation in relations.values()):
-        linked[np.flatnonzero(np.diff(w.indptr))] = linked[w.indices] = True
+        linked[np.flatnonzero(fetched(row_lengths(w)))] = True
+        for heads in by_pieces(_heads, w):
+            linked[: len(heads)] |= heads
     reading = replace(
         reading,
         nodes_without_row=graph.row_count - len(nodes),

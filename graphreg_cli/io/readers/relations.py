@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import pyarrow as pa
-
 from graphreg_cli.data.build import NumberedEdges
 from graphreg_cli.data.convert import check_signs
-from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.graph import Graph, Relation
 from graphreg_cli.data.history import History
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.data.relations import Links, graphs_of, number_together
@@ -30,7 +28,8 @@ from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import return_spare_memory
 from graphreg_cli.runtime.threads import in_background
 
-ShardReader = Callable[[Inputs, pa.Array | None, Journal], tuple[Relation, list[Reading]]]
+Built = list[tuple[str, Graph]]
+ShardReader = Callable[[list[EdgeTable], Clues, Journal], tuple[Built, list[Reading]]]
 
 
 @dataclass(frozen=True)
@@ -44,14 +43,32 @@ def load_relations(
     inputs: Inputs, clues: Clues, clock: Clock, journal: Journal, read_shards: ShardReader | None
 ) -> tuple[dict[str, Relation], list[Reading], Labels | None, History | None]:
     """The labels are those that a graph file holds, if they were asked for."""
+    if inputs.several:
+        check_arguments(inputs, journal)
+    options, known = ColumnOptions(inputs), clues.habits.edges if clues.habits else {}
+    readers = [EdgeTable(name, options, clock, known.get(name)) for name in inputs.relations]
+    labels = history = None
+    if read_shards:
+        with journal.stage("read", goes_on=True):
+            built, readings = read_shards(readers, clues, journal)
+    else:
+        built, readings, labels, history = _built(readers, clues, journal)
+    names, graphs = zip(*built, strict=True)
+    if graphs[0].kinds and not graphs[0].row_count:
+        cause = "every node is of a kind that --via names, so none would get a row"
+        remedy = "leave the nodes to be labelled out of --via"
+        raise InputError(cause, remedy, display_name(inputs.main))
+    if inputs.label_column and not (labels or inputs.labels or inputs.features):
+        raise UsageError("no graph file holds those labels: --label-column needs --labels FILE")
+    return dict(zip(distinct(names), graphs, strict=True)), readings, labels, history
+
+
+def _built(
+    readers: list[EdgeTable], clues: Clues, journal: Journal
+) -> tuple[Built, list[Reading], Labels | None, History | None]:
+    inputs, options, clock = readers[0].inputs, readers[0].options, readers[0].clock
     with journal.stage("read", goes_on=True):
-        if read_shards:
-            graph, readings = read_shards(inputs, clues.ids, journal)
-            return dict.fromkeys(inputs.relations, graph), readings, None, None
-        if inputs.several:
-            check_arguments(inputs, journal)
-        options = ColumnOptions(inputs)
-        files = {name: _read(name, options, clock, clues, journal) for name in inputs.relations}
+        files = {reader.name: _read(reader, clues, journal) for reader in readers}
         if inputs.related:
             options.check()
     with journal.stage("build", goes_on=True):
@@ -65,11 +82,7 @@ def load_relations(
             with reported_under(inputs.relations[name]):
                 built += [pair for links in file.links for pair in graphs_of(links, kinds, inputs)]
     labels = next((file.labels for file in files.values() if file.labels), None)
-    if inputs.label_column and not (labels or inputs.labels or inputs.features):
-        raise UsageError("no graph file holds those labels: --label-column needs --labels FILE")
-    names, graphs = zip(*built, strict=True)
-    readings = [reading for file in files.values() for reading in file.readings]
-    return dict(zip(distinct(names), graphs, strict=True)), readings, labels, history
+    return built, [reading for file in files.values() for reading in file.readings], labels, history
 
 
 def _number(files: dict[str, _File], inputs: Inputs, journal: Journal) -> dict[str, int]:
@@ -82,9 +95,6 @@ def _number(files: dict[str, _File], inputs: Inputs, journal: Journal) -> dict[s
         raise InputError(cause, "name it with --weight-column", where)
     with reported_under(inputs.main):
         numbered, kinds = number_together(every)
-        if kinds and sum(kinds.values()) == len(numbered[0].ids):
-            cause = "every node is of a kind that --via names, so none would get a row"
-            raise InputError(cause, "leave the nodes to be labelled out of --via")
     doubt_case(
         numbered[0].ids, [e for edges in numbered for e in (edges.sources, edges.targets)], journal
     )
@@ -93,9 +103,8 @@ def _number(files: dict[str, _File], inputs: Inputs, journal: Journal) -> dict[s
     return kinds
 
 
-def _read(name: str, options: ColumnOptions, clock: Clock, clues: Clues, journal: Journal) -> _File:
-    inputs, path = options.inputs, options.inputs.relations[name]
-    reader = EdgeTable(name, options, clock, clues.habits.edges.get(name) if clues.habits else None)
+def _read(reader: EdgeTable, clues: Clues, journal: Journal) -> _File:
+    inputs, path = reader.inputs, reader.inputs.relations[reader.name]
     if path in inputs.parts:
         table = load_table(path, inputs.parts, reader.layout(), journal, reader.wanted)
     else:
@@ -103,7 +112,7 @@ def _read(name: str, options: ColumnOptions, clock: Clock, clues: Clues, journal
             if isinstance(source, Source) and source.size > 40 * sizes.COMPILED_FROM_EDGES:
                 in_background(_load_compiler)  # even with long ids, so large a file will need it
             if (form := format_of(source, inputs.format)) in (*GRAPH_FORMATS, "networkx", "matrix"):
-                return _read_graph(source, form, name, options, clues, journal)
+                return _read_graph(source, form, reader.name, reader.options, clues, journal)
             table = read_table(source, reader.layout(), journal, reader.wanted)
     with reported_under(path):
         links, reading = reader.read(table, clues)

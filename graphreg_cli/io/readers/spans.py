@@ -1,22 +1,17 @@
 """Edges in shards, for a cluster. The first span settles how all are read, and then any can be."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
-import pyarrow as pa
 
-from graphreg_cli.data.build import EdgeList
-from graphreg_cli.data.convert import with_directions
+from graphreg_cli.data.relations import Links
 from graphreg_cli.errors import InputError, shown
-from graphreg_cli.io.readers.edge_columns import EdgeColumns, edge_columns
-from graphreg_cli.io.readers.edge_options import ColumnOptions
+from graphreg_cli.io.readers.edge_columns import EdgeColumns
 from graphreg_cli.io.readers.edge_tables import EdgeTable
-from graphreg_cli.io.readers.edges import read_edges, whole_rows
-from graphreg_cli.io.readers.events import Clock
+from graphreg_cli.io.readers.listings import Clues
 from graphreg_cli.io.readers.profiles import Profile
-from graphreg_cli.io.readers.table_options import edge_table
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import Source, open_file, reported_under
 from graphreg_cli.io.tables.headings import familiar
@@ -24,36 +19,44 @@ from graphreg_cli.io.tables.numbers import evident_mark
 from graphreg_cli.io.tables.parquet import ParquetTable
 from graphreg_cli.io.tables.parts import Parts, Span
 from graphreg_cli.io.text import line_blocks
-from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.journal import Journal
 
 PARQUET_ROWS = 1 << 18
 """About as many as a block of text holds."""
+
+Place = tuple[int, int, str]
+"""Where a relation lies: its file, its pair of columns, and its value in a column of relations."""
 
 
 @dataclass(frozen=True)
 class Plan:
     parts: Parts
     names: list[str]
-    columns: EdgeColumns
+    reader: EdgeTable
+    pairs: list[EdgeColumns]
     reading: Reading
-    unweighted: bool
-    signed: str | None
 
 
-def plan_shards(inputs: Inputs, seeds: pa.Array | None, journal: Journal) -> Plan:
-    with reported_under(inputs.main):
-        parts = Parts(str(inputs.main), inputs.edge_files, edge_table(inputs), journal)
-        with open_file(parts.first) as source:
-            table = parts.table(journal, [next(cut(parts, source), Span(parts.first))])
-        table.load(EdgeTable("", ColumnOptions(inputs), Clock(inputs)).wanted(table))
-        columns = edge_columns(table, inputs, seeds)
-    if columns.weight is not None and not inputs.decimal and parts.layout:
+def plan_shards(reader: EdgeTable, clues: Clues, journal: Journal) -> Plan:
+    inputs = reader.inputs
+    with reported_under(title := str(inputs.relations[reader.name])):
+        parts = Parts(title, inputs.parts.get(title, [title]), reader.layout(), journal)
+        table = parts.table(journal, [_first_span(parts)])
+        table.load(reader.wanted(table))
+        main, *_ = pairs = reader.pairs(table, clues)
+    if main.weight is not None and not inputs.decimal and parts.layout:
         # The decimal mark must be the same in every span, so it is fixed if only one fits here.
-        cells = Profile(table, columns.weight).all_cells
+        cells = Profile(table, main.weight).all_cells
         parts.options = replace(parts.options, decimal=evident_mark(cells))
-    reading = table.reading(**vars(columns))
-    return Plan(parts, table.names, columns, reading, inputs.unweighted, inputs.signed)
+    return Plan(parts, table.names, reader, pairs, reader.reading(table, main))
+
+
+def _first_span(parts: Parts) -> Span:
+    for path in (parts.first, *parts.paths):
+        with open_file(path) as source:
+            if span := next(cut(parts, source), None):
+                return span
+    raise parts.no_rows()
 
 
 def cut(parts: Parts, source: Source) -> Iterator[Span]:
@@ -74,28 +77,17 @@ def cut(parts: Parts, source: Source) -> Iterator[Span]:
         place, before = place + len(block), before + lines
 
 
-def read_span(plan: Plan, span: Span, journal: Journal) -> tuple[list[EdgeList], int]:
-    """The span's edges, as one list or none, and the number of rows that they came from."""
-    table = plan.parts.table(journal, [span])
+def read_span(plan: Plan, span: Span, journal: Journal) -> tuple[dict[Place, Links], int]:
+    """The span's relations, and the number of rows that they came from."""
+    table, reader = plan.parts.table(journal, [span]), plan.reader
     added = [name for name in table.names if name not in plan.names]
     weight = familiar(added, "weight")
     with reported_under(span.path):
-        if weight is not None and plan.columns.weight is None and not plan.unweighted:
+        if weight is not None and plan.pairs[0].weight is None and not reader.inputs.unweighted:
             cause = f"it has a column {shown(added[weight])}, which {plan.parts.first} lacks"
             raise InputError(cause, "write all shards alike, or add --unweighted")
         table.names = plan.names
-        table.load(plan.columns.used)
-        edges = read_edges(whole_rows(table, plan.columns), plan.columns, plan.signed)
-    return [edges] * bool(len(table)), len(table)
-
-
-def joined(lists: Sequence[EdgeList]) -> EdgeList:
-    """One list with the rows of all."""
-    weights = [part.weights for part in lists if part.weights is not None]
-    edges = EdgeList(
-        pa.chunked_array([chunk for part in lists for chunk in part.sources.chunks], pa.string()),
-        pa.chunked_array([chunk for part in lists for chunk in part.targets.chunks], pa.string()),
-        np.concatenate(weights) if weights else None,
-    )
-    undirected = np.array([not part.directed for part in lists], bool)
-    return with_directions(edges, undirected.repeat([len(part.sources) for part in lists]))
+        table.load(sorted({*reader.taken}.union(*(pair.used for pair in plan.pairs))))
+        found = reader.links(table, plan.pairs)[0] if len(table) else {}
+    file = [*reader.inputs.relations].index(reader.name)
+    return {(file, *place): links for place, links in found.items()}, len(table)

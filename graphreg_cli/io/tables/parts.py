@@ -203,16 +203,18 @@ class PartsTable(Table):
             own, path = lines[at := bisect_right(starts, row) - 1]
             return _LineOfPart(own(row - starts[at]), path)
 
-        checksum = hashlib.sha256("".join(str(f.checksum) for f in self.files).encode()).hexdigest()
         self.line, self.title = (line, self.title) if lines[1:] or not lines else lines[0]
-        self.about = replace(
-            self.about, path=self._parts.title, checksum=f"sha256:{checksum}", compression=None
-        )
+        self.about = as_one(self._parts.title, self.about, self.files)
 
     def _place(self, part: Table, column: int) -> int | None:
         if self._parts.layout:
             return None if column in self.keys else column
         return part.names.index(self.names[column]) if self.names[column] in part.names else None
+
+
+def as_one(title: str, about: Reading, files: Sequence[Reading]) -> Reading:
+    checksum = hashlib.sha256("".join(str(file.checksum) for file in files).encode()).hexdigest()
+    return replace(about, path=title, checksum=f"sha256:{checksum}", compression=None)
 
 
 class _LineOfPart(int):

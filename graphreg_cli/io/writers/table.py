@@ -93,8 +93,10 @@ class TableOutput:
             check_fits_xml(pa.chunked_array(texts, pa.large_string()))
 
     def check_table(self, table: pa.Table) -> None:
-        words = [c for column in table if column.type == "large_string" for c in column.chunks]
-        self.check(table.num_rows, table.num_columns, words)
+        if self.format == "xlsx" or self.is_graph:
+            table = fetched(table)
+            words = [c for column in table if column.type == "large_string" for c in column.chunks]
+            self.check(table.num_rows, table.num_columns, words)
 
     def write(
         self,
