@@ -203,10 +203,16 @@ def _without_template(cells: pa.ChunkedArray, known: str | None) -> tuple[pa.Chu
 
     In it, # stands for the number. It starts with the marks that are no signs in this column.
     """
-    parts = pc.extract_regex(pc.replace_substring_regex(cells, _NO_CENTS, r"\1"), _AMOUNT)
+    amount, no_unit, minus_sign = _AMOUNT, _NO_UNIT, _MINUS
+    if pc.all(pc.string_is_ascii(cells)).as_py():  # Compiling \pL takes longer than a few rows do.
+        amount, no_unit, minus_sign = (
+            pattern.replace(r"\pL", "[A-Za-z]").replace(r"\PL", "[^A-Za-z]")
+            for pattern in (amount, no_unit, minus_sign)
+        )
+    parts = pc.extract_regex(pc.replace_substring_regex(cells, _NO_CENTS, r"\1"), amount)
     before, number, after = (pc.coalesce(pc.struct_field(parts, at), BLANK) for at in range(3))
     around = pc.binary_join_element_wise(before, after, text("#").cast(pa.string()))
-    forms = pc.replace_substring_regex(around, _NO_UNIT, r"\1")
+    forms = pc.replace_substring_regex(around, no_unit, r"\1")
     is_number = matching(number, ".")
     if not (template := known):
         usual = _usual_form(*(c.filter(to_arrow(is_number)) for c in (forms, before, number)))
@@ -217,7 +223,7 @@ def _without_template(cells: pa.ChunkedArray, known: str | None) -> tuple[pa.Chu
         template = "".join(shared) + "▲△" * bool(matching(alike, "[▼▽]").any()) + usual
     fits = is_number & (positions(forms, among=texts([template.lstrip(_SIGNS), "#"])) >= 0)
     signs = (re.escape(mark) for mark in _SIGNS if mark not in template)
-    negative = to_arrow(matching(around, "|".join([_MINUS, *signs])))
+    negative = to_arrow(matching(around, "|".join([minus_sign, *signs])))
     minus = pc.if_else(negative, text("-").cast(pa.string()), BLANK)
     return _blanked(pc.binary_join_element_wise(minus, number, BLANK), ~fits), template
 
