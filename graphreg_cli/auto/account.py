@@ -8,7 +8,7 @@ import numpy as np
 from graphreg_cli.auto.averaging import BlendAverage
 from graphreg_cli.auto.channels.base_rate import SHARE
 from graphreg_cli.auto.evidence import Evidence
-from graphreg_cli.auto.hypotheses import LIKENESS
+from graphreg_cli.auto.hypotheses import LIKENESS, PAST
 from graphreg_cli.data.target import Seeds, Target
 from graphreg_cli.fitting.fit import ChannelPart, HeldOutScores, Reliance
 from graphreg_cli.runtime.arrays import Floats
@@ -23,8 +23,9 @@ def reliance(
     ranked = sorted(weights, key=lambda channel: -abs(weights[channel]))
     hypothesis = average.blends[int(np.argmax(average.shares))].hypothesis
     claim, hidden = hypothesis.claim, np.count_nonzero(held_out.seeds >= 0) if held_out else 0
-    if held_out and hypothesis is LIKENESS:  # it has no rival
-        text = f"The evidence was weighed on {hidden:,} held-out seeds."
+    if held_out and hypothesis in (LIKENESS, PAST):  # these have no rival
+        what = "dated rows" if hypothesis is PAST else "seeds"
+        text = f"The evidence was weighed on {hidden:,} held-out {what}."
     elif held_out:
         text = f"On {hidden:,} held-out seeds, the best account was that {claim}."
     else:

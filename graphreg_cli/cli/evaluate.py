@@ -57,8 +57,7 @@ def evaluate(
         summary = summarise(loaded.sections(evaluation.as_summary()), console)
         show(json.dumps(summary, indent=2) if as_json else "\n\n".join(sections(evaluation)))
         outputs.publish()
-    if sections is _value_sections:  # The hints say how to make the numbers classes.
-        console.recap([])
+    console.recap([])  # The hints may say that the labels were numbers, or the dates ignored.
 
 
 def _tested(design: "Design") -> str:

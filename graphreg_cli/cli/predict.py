@@ -113,7 +113,8 @@ def predict(console: Console, options: PredictOptions, given: dict[str, Any], **
             if report:
                 write_report(answer, loaded.readings, report, console)
             summary |= runner.as_summary()
-            writer.finish(table, answer.is_precise, summary, answer.problem.dataset)
+            dataset = loaded.dataset if loaded.dataset.history else answer.problem.dataset
+            writer.finish(table, answer.is_precise, summary, dataset)
             return account
 
         with runner_for(flags, inputs, saved.model.recipe, options.reasons) as runner:
@@ -150,7 +151,7 @@ def _predict(
         def answered() -> list[str]:
             answer = interruptible(lambda: job(loaded, recipe, console, runner))
             table = interruptible(lambda: table_of(answer, recipe, console))
-            if count or recipe.reasons:
+            if count or recipe.reasons or loaded.dataset.history:
                 writer.table.check_table(table)
             if report:
                 write_report(answer, loaded.readings, report, console)

@@ -29,6 +29,10 @@ class Events:
     columns: tuple[Column, ...]
     directed: bool
 
+    @property
+    def is_timed(self) -> bool:
+        return bool(np.isfinite(self.times[:1]).all())
+
     def in_order(self, ranks: Ints) -> Self:
         """By time, and then by the `ranks` of the ids, so that the rows' order has no say."""
         keys = [self.times, ranks[self.sources], ranks[self.targets], self.weights]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.history import Moments, Outcomes, known_from
 from graphreg_cli.data.target import Members
+from graphreg_cli.data.values import Values
 from graphreg_cli.events.summaries import Plan, Timeline, sides
 from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.runtime.arrays import Floats, Ints
@@ -20,6 +22,8 @@ from graphreg_cli.validation.recovery import top_of
 
 MOST_PERIODS, FEWEST_OF_A_CLASS = 24, 5
 TITLES = {
+    "recall": "recall",
+    "accuracy": "accuracy",
     "auc": "AUC",
     "r2": "R²",
     "mae": "mean absolute error",
@@ -46,95 +50,45 @@ class Backtest:
     def of_fit(cls, fit: Fit, dataset: Dataset, past: Outcomes, plan: Plan) -> Self:
         if not (held_out := fit.held_out) or not later_folds(fit.problem):
             return cls.too_short()
-        found = cls.of(dataset, past.take(held_out.seeds), held_out.scores, plan)
-        seeds = past.target.seeds.subset(held_out.seeds)
-        rest = len(np.unique(seeds.nodes[seeds.classes != seeds.counts.argmax()]))
-        is_enough = len(seeds) >= FEWEST_TO_ESTIMATE and (
-            seeds.values is not None or rest >= FEWEST_OF_A_CLASS
-        )
-        return found if is_enough else cls.too_short()
+        seeds = (tested := past.take(held_out.seeds)).target.seeds
+        rest = seeds.subset(seeds.classes != seeds.counts.argmax()).node_count
+        if len(seeds) < FEWEST_TO_ESTIMATE or (seeds.values is None and rest < FEWEST_OF_A_CLASS):
+            return cls.too_short()
+        return cls.of(dataset, tested, held_out.scores, plan)
 
     @classmethod
     def of(cls, dataset: Dataset, tested: Outcomes, scores: Floats, plan: Plan) -> Self:
         """The scores have a row for each seed. A list's members have the class 0, and others 1."""
         history, seeds, times = dataset.history, tested.target.seeds, tested.times
         assert history and history.outcomes
-        ranks, is_pair = isinstance(history.outcomes.target, Members), len(seeds.names) == 2
-        rare = 0 if ranks else int(seeds.counts.argmin())
+        is_list = isinstance(history.outcomes.target, Members)
         order = np.lexsort((times, seeds.nodes))
-        plain, rows, is_rare = (
-            np.empty(len(seeds)),
-            tested.moments.take(order),
-            seeds.classes == rare,
-        )
-        if is_pair:
-            plain[order], baseline = _busy(dataset, rows, plan.usual_window), "the busiest lately"
-            if not ranks and (_auc(plain, is_rare) or 1) < 0.5:
-                plain, baseline = -plain, "the quietest lately"
+        plain, rows = np.empty(len(seeds)), tested.moments.take(order)
+        if len(seeds.names) != 2:
+            plain[order] = _latest(history.outcomes, history.horizon or 0, rows)
+            baseline = "each node's latest known label"
+            measured = _accuracy if seeds.values is None else _errors
         else:
-            plain[order], baseline = (
-                _latest(history.outcomes, history.horizon or 0, rows),
-                "each node's latest known label",
-            )
-
-        def figures(at: Ints) -> Figures:
-            own, rival, wanted = scores[at, rare], plain[at], is_rare[at]
-            if seeds.values is not None:
-                errors = measure_errors(seeds.values[at], own, rival)
-                return {"r2": errors.r2, "mae": errors.mae, "baseline": errors.baseline_r2}
-            if ranks:
-                assert seeds.weights is not None
-                found, busiest = (
-                    _found(x, wanted, times[at], seeds.weights[at]) for x in (own, rival)
-                )
-                count = int(wanted.sum())
-                shares = [n / count if count else None for n in (found, busiest)]
-                top = top_of(round(seeds.weights[at][times[at] == times[at].max()].sum()))
-                return {
-                    "recall": shares[0],
-                    "tested": count,
-                    "found": found,
-                    "top": top,
-                    "baseline": shares[1],
-                }
-            accuracy = {"accuracy": float(np.mean(scores[at].argmax(axis=1) == seeds.classes[at]))}
-            if not is_pair:
-                return accuracy | {"baseline": float(np.mean(rival == seeds.classes[at]))}
-            precision = (
-                average_precision(own, np.flatnonzero(wanted), np.ones(len(at)))
-                if wanted.any()
-                else None
-            )
-            return (
-                {"auc": _auc(own, wanted), "average_precision": precision}
-                | accuracy
-                | {"baseline": _auc(rival, wanted)}
-            )
+            plain[order], baseline = _busy(dataset, rows, plan.usual_window), "the busiest lately"
+            rare = 0 if is_list else int(seeds.counts.argmin())
+            measured = _recall if is_list else partial(_separation, rare)
+            if not is_list and (_auc(plain, seeds.classes == rare) or 1) < 0.5:
+                plain, baseline = -plain, "the quietest lately"
 
         def period(at: Ints) -> Figures:
-            first, last = (history.spell(time) for time in (times[at].min(), times[at].max()))
-            return {"from": first, "to": last, "tested": len(at)} | figures(at)
+            first, last = map(history.spell, (times[at].min(), times[at].max()))
+            figures = measured(tested.take(at), scores[at], plain[at])
+            return {"from": first, "to": last, "tested": len(at)} | figures
 
         dates, date = np.unique(times, return_inverse=True)
-        groups = date * MOST_PERIODS // len(dates)
-        overall = period(np.arange(len(seeds)))
-        measures = tuple(name for name in overall if name in (*TITLES, "accuracy", "recall"))
-        return cls(
-            None,
-            measures,
-            baseline,
-            overall,
-            [period(np.flatnonzero(groups == g)) for g in np.unique(groups)],
-        )
+        groups, overall = date * MOST_PERIODS // len(dates), period(order)
+        periods = [period(np.flatnonzero(groups == group)) for group in np.unique(groups)]
+        return cls(None, (*filter(TITLES.get, overall),), baseline, overall, periods)
 
     @property
     def estimate(self) -> Figures:
         """In place of the figures that seeds hidden at random give."""
-        kept = {
-            name: self.overall[name]
-            for name in (*self.measures, "found", "top")
-            if name in self.overall
-        }
+        kept = {name: x for name, x in self.overall.items() if name in (*TITLES, "found", "top")}
         return kept | {"held_out": self.overall.get("tested", 0), "reason": self.reason}
 
     def in_words(self) -> Iterator[str]:
@@ -145,18 +99,18 @@ class Backtest:
         what = f"{overall['tested']:,} labels"
         if "top" in overall:
             what = f"the next members ({overall['tested']:,}), in a top of about {overall['top']:,}"
-        each = ", ".join(f"{TITLES.get(m, m)} {_spelt(overall[m])}" for m in self.measures)
+        each = ", ".join(f"{TITLES[m]} {_spelt(overall[m])}" for m in self.measures)
         yield f"Tested on later dates, {overall['from']} to {overall['to']}, on {what}: {each}"
         seen = [period[first] for period in self.periods if period[first] is not None]
         spread = (
             f"ran from {_spelt(min(seen))} to {_spelt(max(seen))} by date, and " if seen[1:] else ""
         )
         baseline = f"{_spelt(overall['baseline'])} for {self.baseline}"
-        yield f"The {TITLES.get(first, first)} {spread}is {baseline}"
+        yield f"The {TITLES[first]} {spread}is {baseline}"
 
     def rows(self) -> Iterator[list[str]]:
         """A table for people, with its headings."""
-        yield ["date", "tested", *(TITLES.get(m, m) for m in self.measures), str(self.baseline)]
+        yield ["date", "tested", *(TITLES[m] for m in self.measures), str(self.baseline)]
         for period in *self.periods, self.overall | {"from": "all", "to": "all"}:
             dates = " to ".join(dict.fromkeys([period["from"], period["to"]]))
             yield [
@@ -175,40 +129,54 @@ def _auc(scores: Floats, wanted: Any) -> float | None:
     return float(count_above(scores[~wanted], scores[wanted]).sum() / pairs) if pairs else None
 
 
-def _found(scores: Floats, wanted: Any, times: Floats, weights: Floats) -> int:
-    """How many members came in the top at their dates. The others may be a weighted sample."""
-    found = 0
-    for date in np.unique(times):
-        own, rest = (times == date) & wanted, (times == date) & ~wanted
-        places = count_above(scores[own], scores[own]) + weights[rest].max(initial=1) * count_above(
-            scores[own], scores[rest]
-        )
-        found += int(np.sum(places <= top_of(round(weights[own | rest].sum()))))
-    return found
+def _errors(tested: Outcomes, scores: Floats, plain: Floats) -> Figures:
+    errors = measure_errors(Values(tested.target.seeds).numbers, scores[:, 0], plain)
+    return {"r2": errors.r2, "mae": errors.mae, "baseline": errors.baseline_r2}
 
 
-def _busy(dataset: Dataset, rows: Moments, window: float) -> Any:
+def _accuracy(tested: Outcomes, scores: Floats, plain: Floats) -> Figures:
+    own, rival = np.mean([scores.argmax(axis=1), plain] == tested.target.seeds.classes, 1).tolist()
+    return {"accuracy": own, "baseline": rival}
+
+
+def _separation(rare: int, tested: Outcomes, scores: Floats, plain: Floats) -> Figures:
+    own, wanted, precision = scores[:, rare], tested.target.seeds.classes == rare, None
+    if wanted.any():
+        precision = average_precision(own, np.flatnonzero(wanted), np.ones(len(own)))
+    figures = {"auc": _auc(own, wanted), "average_precision": precision}
+    return figures | _accuracy(tested, scores, plain) | {"baseline": _auc(plain, wanted)}
+
+
+def _recall(tested: Outcomes, scores: Floats, plain: Floats) -> Figures:
+    """Of the members, in the top at their dates. The others may be a weighted sample."""
+    weights, wanted = tested.target.seeds.weights, tested.target.seeds.classes == 0
+    assert weights is not None
+    found, count = [0, 0], int(wanted.sum())
+    for date in np.unique(tested.times):
+        own, rest = (tested.times == date) & wanted, (tested.times == date) & ~wanted
+        top, weight = top_of(round(weights[own | rest].sum())), weights[rest].max(initial=1)
+        for at, x in enumerate([scores[:, 0], plain]):
+            places = count_above(x[own], x[own]) + weight * count_above(x[own], x[rest])
+            found[at] += int(np.sum(places <= top))
+    recall, baseline = (hits / count if count else None for hits in found)
+    return {"recall": recall, "tested": count, "found": found[0], "top": top, "baseline": baseline}
+
+
+def _busy(dataset: Dataset, rows: Moments, window: float) -> Floats:
     assert dataset.history
-    each = (
-        (nodes, e.times[at])
-        for e in dataset.history.events
-        for _, nodes, _, at in sides(e, dataset.graph.via)
-    )
-    lines = (Timeline(nodes, times, rows) for nodes, times in each)
-    return sum(
-        line.end - line.passed(line.times + window)
-        for line in lines
-        if np.isfinite(line.times).all()
-    )
+    counts = np.zeros(len(rows.nodes))
+    for events in (events for events in dataset.history.events if events.is_timed):
+        for _, nodes, _, which in sides(events, dataset.graph.via):
+            line = Timeline(nodes, events.times[which], rows)
+            counts += line.end - line.passed(line.times + window)
+    return counts
 
 
 def _latest(given: Outcomes, horizon: float, rows: Moments) -> Floats:
     """For a node that has none, the mean or the commonest class."""
-    seeds, times = (given := given.take(np.argsort(given.times))).target.seeds, given.times
-    line = Timeline(seeds.nodes, known_from(times, horizon), rows)
-    labels, usual = (
-        (seeds.classes, seeds.counts.argmax())
-        if seeds.values is None
-        else (seeds.values, seeds.values.mean())
-    )
+    given = given.take(np.argsort(given.times))
+    seeds = given.target.seeds
+    line = Timeline(seeds.nodes, known_from(given.times, horizon), rows)
+    labels = seeds.classes if seeds.values is None else seeds.values
+    usual = seeds.counts.argmax() if seeds.values is None else labels.mean()
     return np.nan_to_num(line.latest(labels[line.order]), nan=float(usual))

@@ -12,13 +12,14 @@ from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.history import Moments, Outcomes, known_from
 from graphreg_cli.data.target import Classes, Seeds
 from graphreg_cli.events.spreading import Known, among_partners
-from graphreg_cli.events.summaries import Plan, as_columns, own_events
+from graphreg_cli.events.summaries import Count, Plan, own_events
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.caching import once
 from graphreg_cli.validation.hashing import id_hashes, moment_hashes
 
-MOST_CUT_OFFS = 60
+MOST_CUT_OFFS = 200
+NEXT_OR_NOT = "next", "other"
 
 
 def with_summaries(dataset: Dataset, plan: Plan) -> Dataset:
@@ -26,7 +27,7 @@ def with_summaries(dataset: Dataset, plan: Plan) -> Dataset:
     history = dataset.history
     assert history
     graph, nodes = dataset.graph, (rows := asked(dataset)).nodes
-    columns = as_columns(chain(*(own_events(e, plan, rows, graph.via) for e in history.events)))
+    columns = chain(*(own_events(e, plan, rows, graph.via) for e in history.events))
     given = dataset.attributes.at(nodes) if dataset.attributes else ()
     return replace(dataset, attributes=Attributes((*given, *columns), nodes), history=None)
 
@@ -45,15 +46,14 @@ def asked(dataset: Dataset) -> Moments:
 
 
 def varies(column: Column) -> bool:
-    is_summary = column.kind == "number"
-    return not is_summary or bool(np.fmin.reduce(column.values) < np.fmax.reduce(column.values))
+    values = column.values
+    return column.kind != "number" or bool(np.fmin.reduce(values) < np.fmax.reduce(values))
 
 
-def squashed(table: Attributes, dataset: Dataset) -> Attributes:
-    """Counts, ages and amounts act by their logarithms. The nodes' own features stay as given."""
-    given = [column.name for column in dataset.attributes.columns] if dataset.attributes else []
+def squashed(table: Attributes) -> Attributes:
     each = (
-        c if c.name in given else replace(c, values=np.arcsinh(c.values)) for c in table.columns
+        replace(c, values=np.arcsinh(c.values)) if isinstance(c, Count) else c
+        for c in table.columns
     )
     return replace(table, columns=(*each,))
 
@@ -79,12 +79,12 @@ def described(dataset: Dataset, given: Outcomes, plan: Plan, rows: Moments) -> A
     known = Known.of(given, plan, history.horizon or 0, hashes(dataset))
     order = np.lexsort((rows.times, rows.nodes))
     by_node, back = rows.take(order), np.argsort(order)
-    named = chain(
+    summaries = chain(
         *(own_events(events, plan, by_node, graph.via) for events in history.events),
         *(among_partners(e, known, plan, by_node, graph.size) for e in history.events),
         known.own(by_node),
     )
-    columns = as_columns((name, values[back]) for name, values in named)
+    columns = (column.take(back) for column in summaries)
     own = dataset.attributes.at(rows.nodes) if dataset.attributes else ()
     return Attributes((*own, *columns), np.arange(len(order)))
 
@@ -121,16 +121,11 @@ def cut_offs(dataset: Dataset, members: Outcomes, horizon: float) -> Outcomes:
         nodes = np.flatnonzero((seen <= date) & (confirmed > date))
         is_next = confirmed[nodes] <= date + horizon
         others = nodes[~is_next]
-        drawn = others[
-            np.argsort(moment_hashes(hashes(dataset)[others], date))[
-                : sizes.MOST_DATED_ROWS // len(dates)
-            ]
-        ]
-        for label, some, weight in (
-            (0, nodes[is_next], 1),
-            (1, drawn, len(others) / max(1, len(drawn))),
-        ):
-            parts.append(np.array(np.broadcast_arrays(some, label, weight, date)))
+        turns = np.argsort(moment_hashes(hashes(dataset)[others], date))
+        drawn = others[turns[: sizes.MOST_DATED_ROWS // len(dates)]]
+        weight = len(others) / max(1, len(drawn))
+        parts.append(np.array(np.broadcast_arrays(nodes[is_next], 0, 1, date)))
+        parts.append(np.array(np.broadcast_arrays(drawn, 1, weight, date)))
     nodes, classes, weights, times = np.hstack(parts)
-    seeds = Seeds(nodes.astype(int), classes.astype(int), ("next", "other"), weights=weights)
+    seeds = Seeds(nodes.astype(int), classes.astype(int), NEXT_OR_NOT, weights=weights)
     return Outcomes(Classes(seeds), times)

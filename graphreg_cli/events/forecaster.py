@@ -58,19 +58,16 @@ class Forecaster(Model):
         ranks = isinstance(given.target, Members)
         past = examples.cut_offs(dataset, given, horizon) if ranks else given
         rows = np.flatnonzero(ranks | (known_from(past.times, horizon) <= now))
-        keys, first = np.unique(
-            moment_hashes(hashes[past.target.seeds.nodes[rows]], past.times[rows]), True
-        )
-        rows = rows[first[: None if ranks else sizes.MOST_DATED_ROWS]]
-        past = Outcomes(
-            replace(past.target, seeds=(seeds := past.target.seeds.subset(rows))), past.times[rows]
-        )
+        # The hashes give a sample, in an order that owes nothing to that of the files.
+        moments = past.moments.take(rows)
+        keys, first = np.unique(moment_hashes(hashes[moments.nodes], moments.times), True)
+        past = past.take(rows := rows[first[: None if ranks else sizes.MOST_DATED_ROWS]])
+        seeds = past.target.seeds
         truth = seeds.classes if seeds.values is None else seeds.values
-        if len(np.unique(truth)) < 2 or (
-            ranks and len({*seeds.nodes[truth == 0]}) < FEWEST_MEMBERS
-        ):
+        has_few_members = ranks and seeds.subset(truth == 0).node_count < FEWEST_MEMBERS
+        if has_few_members or len(np.unique(truth)) < 2:
             return None
-        plan = Plan.of(history, now, past.target.seeds if not ranks else NO_SEEDS)
+        plan = Plan.of(history, now, NO_SEEDS if ranks else seeds)
         table = examples.described(dataset, given, plan, past.moments)
         table = replace(table, columns=(*filter(examples.varies, table.columns),))
         if not table.columns:
@@ -78,7 +75,7 @@ class Forecaster(Model):
         seeds = replace(seeds, nodes=table.nodes, weights=None)
         target = replace(past.target, seeds=seeds) if seeds.values is None else Values.of(seeds)
         unlinked = examples.unlinked(
-            to_arrow(keys[: len(rows)]), examples.squashed(table, dataset), past.times, horizon
+            to_arrow(keys[: len(rows)]), examples.squashed(table), past.times, horizon
         )
         fit = fit_predict(recipe, Problem.in_process(unlinked, target, journal)).fit
         nodes = np.union1d(given.target.seeds.nodes, given.target.negatives)
@@ -153,7 +150,7 @@ class Forecaster(Model):
         problem = Problem.in_process(examples.unlinked(ids, table, rows.times, 0), target, journal)
         with steady_rounding(problem):
             encoder = blend.of_graph["encoder"]
-            encoded = encoder.transform(examples.squashed(table, dataset))
+            encoded = encoder.transform(examples.squashed(table))
             encoded = replace(encoded, columns=table.select(encoder.columns).columns)
             nothing = np.zeros((len(ids), len(blend.classes)))
             judged = blend.score_rows(self.fitted, encoded, nothing, nothing[0])

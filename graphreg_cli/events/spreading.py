@@ -1,18 +1,21 @@
 """What a node's partners say of it, over the graph as it stood, in which old events have faded."""
 
-from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import coo_array
 
+from graphreg_cli.data.attributes import Column
 from graphreg_cli.data.history import Events, Moments, Outcomes, known_from
 from graphreg_cli.data.target import Members
-from graphreg_cli.events.summaries import Named, Plan, Timeline
+from graphreg_cli.events.summaries import Count, Plan, Timeline, summary
 from graphreg_cli.options.durations import in_words
 from graphreg_cli.runtime.arrays import Floats, Ints
 
+SPEEDS, LABELS_LAST = 3, 4
+"""Events fade over each of so many windows, and labels last so many times as long."""
 FORGOTTEN = 10
 """After so many times its fading time, an event is left out."""
 FAINT = 0.01
@@ -41,13 +44,13 @@ class Known:
         values = values if seeds.values is None else {"value": seeds.values}
         return cls(seeds.nodes, known_from(given.times, horizon), values, False)
 
-    def own(self, rows: Moments) -> Named:
+    def own(self, rows: Moments) -> Iterator[Column]:
         line = Timeline(self.nodes, self.times, rows)
         for name, values in self.values.items():
-            yield f"its latest known {name}", line.latest(values[line.order])
-            yield f"its mean known {name}", line.mean(values[line.order], line.first)
+            yield summary(f"its latest known {name}", line.latest(values[line.order]))
+            yield summary(f"its mean known {name}", line.mean(values[line.order], line.first))
 
-    def at(self, now: float, fade: float, size: int) -> Named:
+    def at(self, now: float, fade: float, size: int) -> Iterator[tuple[str, Any]]:
         """Each node's latest label, which fades to the usual one. That is 0."""
         count = int(np.searchsorted(self.times, now, "right"))
         latest = np.full(size, -1)
@@ -59,49 +62,47 @@ class Known:
             yield name, np.bincount(nodes, (values[latest[nodes]] - usual) * left, size)
 
 
-def among_partners(events: Events, known: Known, plan: Plan, rows: Moments, size: int) -> Named:
+def among_partners(
+    events: Events, known: Known, plan: Plan, rows: Moments, size: int
+) -> list[Column]:
     """The graph is built anew for a row only if that is a `gap` later than the last time."""
-    found = defaultdict[str, Floats](lambda: np.zeros(len(rows.nodes), np.float32))
-    order, numbers, done = np.argsort(rows.times), plan.numbers(events), 0
-    times = rows.times[order]
-    while done < len(order):
-        now = times[done]
-        some = order[done : (done := int(np.searchsorted(times, now + plan.gap, "right")))]
-        for fade in plan.windows[:3] or (np.inf,):
+    found, numbers = dict[str, Column](), plan.numbers(events)
+    waiting = np.argsort(rows.times)
+    while len(waiting):
+        now = rows.times[waiting[0]]
+        some, waiting = np.split(waiting, [np.sum(rows.times[waiting] <= now + plan.gap)])
+        for fade in plan.windows[:SPEEDS] or (np.inf,):
             fading = f", fading over {in_words(fade, plan.dated)}" if plan.windows else ""
-            for name, values in _snapshot(events, numbers, known, now, fade, size):
-                found[name + fading][some] = values[rows.nodes[some]]
-    yield from found.items()
+            for column in _snapshot(events, numbers, known, now, fade, size):
+                if (name := column.name + fading) not in found:
+                    found[name] = summary(name, np.zeros(len(rows.nodes)), type(column))
+                found[name].values[some] = column.values[rows.nodes[some]]
+    return [*found.values()]
 
 
 def _snapshot(
     events: Events, numbers: dict[str, Floats], known: Known, now: float, fade: float, size: int
-) -> Named:
+) -> Iterator[Column]:
+    """Labels, and how far each node's cells exceed the usual, go one and two links on."""
     past, weights = slice(None), events.weights
-    if np.isfinite(events.times[:1]).all():
+    if events.is_timed:
         past = slice(*np.searchsorted(events.times, [now - FORGOTTEN * fade, now], "right"))
         weights = weights[past] * np.exp((events.times[past] - now) / fade)
     ends = events.sources[past], events.targets[past]
-    w = coo_array((weights, ends), (size, size))
-    out, into = (np.bincount(end, weights, size) for end in ends)
-    states = dict(known.at(now, 4 * fade, size))
-    yield f"weight of {events.name}", out + into
+
+    def sums(x: Floats) -> dict[str, Any]:
+        out, into = (np.bincount(end, x, size) for end in ends)
+        return {" out": out, " in": into} if events.directed else {"": out + into}
+
+    totals, states = sums(weights), dict(known.at(now, LABELS_LAST * fade, size))
+    yield summary(f"weight of {events.name}", degrees := sum(totals.values()), Count)
     for name, values in numbers.items():
-        x = values[past]
-        x = weights * np.nan_to_num(x - np.nanmean(x)) if np.isfinite(x).any() else 0 * weights
-        sums = [np.bincount(end, x, size) for end in ends]
-        each = (
-            {" out": sums[0] / (out + 1), " in": sums[1] / (into + 1)}
-            if events.directed
-            else {"": sum(sums) / (out + into + 1)}
-        )
-        for side, means in each.items():
-            states[title := f"excess {name} of {events.name}{side}"] = means
-            yield title, means
-    x = np.column_stack([*states.values()])
+        usual = np.nanmean(x) if np.isfinite(x := values[past]).any() else 0
+        for side, excess in sums(weights * np.nan_to_num(x - usual)).items():
+            states[title := f"excess {name} of {events.name}{side}"] = excess / (totals[side] + 1)
+            yield summary(title, states[title])
+    w, x = coo_array((weights, ends), (size, size)), np.column_stack([*states.values()])
     for whom in "partners", "partners' partners":
-        x = (w @ x + w.T @ x) / (out + into + FAINT)[:, None]
-        yield from (
-            (f"{name} among its {whom} in {events.name}", column)
-            for name, column in zip(states, x.T, strict=True)
-        )
+        x = (w @ x + w.T @ x) / np.reshape(degrees + FAINT, (-1, 1))
+        for name, values in zip(states, x.T, strict=True):
+            yield summary(f"{name} among its {whom} in {events.name}", values)

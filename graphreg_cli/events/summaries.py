@@ -14,12 +14,19 @@ from graphreg_cli.options.durations import DAY, in_words
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, positions, texts, to_numpy
 
-Named = Iterator[tuple[str, Any]]
-
 WINDOWS = 0.25, 1, 4, 16
 """In horizons, unless the horizon is out of all proportion to the log's span."""
 MOST_GRAPHS, FEWEST_GRAPHS = 512, 32
+"""How often the graph is built over the log's span. A longer log makes each cost more."""
 MOST_CATEGORIES, RAREST_CATEGORY = 6, 0.005
+
+
+class Count(Column):
+    """A number of events or partners, or a length of time. These act by their logarithms."""
+
+
+def summary(name: str, values: Any, kind: type[Column] = Column) -> Column:
+    return kind(name, "number", values.astype(np.float32))
 
 
 @dataclass(frozen=True)
@@ -40,24 +47,15 @@ class Plan:
         span = max(0, now - history.start)
         unit = np.clip(history.horizon or span / 32, span / 512, span / 4)
         windows = sorted(w for w in {history.rounded(unit * n) for n in WINDOWS} if w < span)
-        counts, count = (
-            seeds.counts,
-            sum(np.searchsorted(e.times, now, "right") for e in history.events),
-        )
-        common = np.argsort(-counts, kind="stable")[
-            : min(MOST_CATEGORIES, np.count_nonzero(counts))
-        ]
-        classes = tuple(seeds.names[c] for c in common[int(len(common) == 2) :])
-        categories = {
-            f"{events.name}:{column.name}": _commonest(
-                column.values[: np.searchsorted(events.times, now, "right")]
-            )
-            for events in history.events
-            for column in events.columns
-            if column.kind == "category"
-        }
-        gap = span / sizes.model_size(MOST_GRAPHS, FEWEST_GRAPHS, int(count) + 1)
-        return cls((*windows,), categories, history.dated, classes, gap)
+        common = [c for c in np.argsort(-seeds.counts, kind="stable") if seeds.counts[c]]
+        classes = [seeds.names[c] for c in common[len(common) == 2 : MOST_CATEGORIES]]
+        categories, total = {}, 1
+        for events in history.events:
+            total += (count := int(np.searchsorted(events.times, now, "right")))
+            for column in (c for c in events.columns if c.kind == "category"):
+                categories[f"{events.name}:{column.name}"] = _commonest(column.values[:count])
+        gap = span / sizes.model_size(MOST_GRAPHS, FEWEST_GRAPHS, total)
+        return cls((*windows,), categories, history.dated, (*classes,), gap)
 
     @property
     def usual_window(self) -> float:
@@ -90,7 +88,7 @@ class Timeline:
     """
 
     def __init__(self, nodes: Ints, times: Floats, rows: Moments) -> None:
-        self.order, self.rows = np.argsort(nodes, kind="stable"), rows
+        self.order = np.argsort(nodes, kind="stable")
         self.times, self._dates = times[self.order], np.unique(rows.times)
         self._keys = nodes[self.order] * np.int64(width := len(self._dates) + 1)
         self._wanted = rows.nodes * np.int64(width) + np.searchsorted(self._dates, rows.times)
@@ -109,9 +107,8 @@ class Timeline:
     def mean(self, values: Floats, start: Ints) -> Floats:
         gaps = np.isnan(values)
         count = self.reduced(np.add, ~gaps, start) if gaps.any() else self.end - start
-        return self.reduced(np.add, np.where(gaps, 0, values), start) / np.where(
-            count, count, np.nan
-        )
+        total = self.reduced(np.add, np.where(gaps, 0, values), start)
+        return total / np.where(count, count, np.nan)
 
     def latest(self, values: Any) -> Floats:
         return self.reduced(np.add, values, np.maximum(self.first, self.end - 1))
@@ -129,36 +126,35 @@ def sides(events: Events, via: int) -> Iterator[tuple[str, Ints, Ints, Any]]:
         yield events.name, own[kept], partners[kept], kept // 2
 
 
-def own_events(events: Events, plan: Plan, rows: Moments, via: int) -> Named:
-    is_timed, numbers = np.isfinite(events.times).all(), plan.numbers(events)
+def own_events(events: Events, plan: Plan, rows: Moments, via: int) -> Iterator[Column]:
+    numbers = plan.numbers(events)
     for title, nodes, partners, which in sides(events, via):
         line = Timeline(nodes, events.times[which], rows)
         values = {name: x[which][line.order] for name, x in numbers.items()}
         again = _next_meeting(nodes[line.order], partners[line.order], line.times)
-        for window in (*plan.windows * bool(is_timed), np.inf):
+        for window in (*plan.windows * events.is_timed, np.inf):
             what, forgotten = title, np.full(len(again), np.inf)
             if window < np.inf:
                 what = f"{title} in the last {in_words(window, plan.dated).removeprefix('1 ')}"
                 forgotten = line.times + window
-            start = line.passed(forgotten)
-            yield what, line.end - start
             # An event stands for its pair until the two meet again.
-            yield f"partners of {what}", line.end - line.passed(np.minimum(again, forgotten))
+            start, replaced = line.passed(forgotten), line.passed(np.minimum(again, forgotten))
+            yield summary(what, line.end - start, Count)
+            yield summary(f"partners of {what}", line.end - replaced, Count)
             for name, x in values.items():
-                yield (
-                    f"{'share' if x.dtype == bool else 'mean'} {name} of {what}",
-                    line.mean(x, start),
-                )
-                if x.dtype != bool:
-                    yield f"least {name} of {what}", line.reduced(np.fmin, x, start)
-                    yield f"greatest {name} of {what}", line.reduced(np.fmax, x, start)
-        if is_timed:
+                if x.dtype == bool:
+                    yield summary(f"share of {name} in {what}", line.mean(x, start))
+                    continue
+                yield summary(f"mean {name} of {what}", line.mean(x, start))
+                yield summary(f"least {name} of {what}", line.reduced(np.fmin, x, start))
+                yield summary(f"greatest {name} of {what}", line.reduced(np.fmax, x, start))
+        if events.is_timed:
             unit, size = ("days", DAY) if plan.dated else ("steps", 1)
-            first = line.reduced(np.fmin, line.times, line.first)
-            yield f"{unit} since the first of {title}", (rows.times - first) / size
-            yield f"{unit} since the last of {title}", (rows.times - line.latest(line.times)) / size
+            for end, how in ("first", np.fmin), ("last", np.fmax):
+                ages = (rows.times - line.reduced(how, line.times, line.first)) / size
+                yield summary(f"{unit} since the {end} of {title}", ages, Count)
             for name, x in values.items():
-                yield f"latest {name} of {title}", line.latest(x)
+                yield summary(f"latest {name} of {title}", line.latest(x))
 
 
 def _next_meeting(nodes: Ints, partners: Ints, times: Floats) -> Floats:
@@ -166,7 +162,3 @@ def _next_meeting(nodes: Ints, partners: Ints, times: Floats) -> Floats:
     recurs, again = np.diff(pairs[order]) == 0, np.full(len(times), np.inf)
     again[order[:-1][recurs]] = times[order[1:][recurs]]
     return again
-
-
-def as_columns(named: Named) -> list[Column]:
-    return [Column(name, "number", values.astype(np.float32)) for name, values in named]

@@ -9,7 +9,7 @@ from graphreg_cli.data.history import Outcomes, known_from
 from graphreg_cli.data.target import Classes, Members, Seeds
 from graphreg_cli.errors import InputError
 from graphreg_cli.events.backtest import Backtest
-from graphreg_cli.events.examples import asked
+from graphreg_cli.events.examples import NEXT_OR_NOT, asked
 from graphreg_cli.events.forecast import Forecast
 from graphreg_cli.events.forecaster import Forecaster
 from graphreg_cli.events.summaries import Plan
@@ -31,15 +31,9 @@ def forecast(dataset: Dataset, recipe: Recipe, journal: Journal) -> Forecast:
     assert history and history.outcomes
     given = history.outcomes
     recipe.parameters.refuse("does not go with dated labels; drop it", "max_error", "balance")
-    known = np.searchsorted(
-        np.sort(known_from(given.times, history.horizon or 0)), rows.times, "right"
-    )
-    waiting, early, parts, fitted = (
-        np.argsort(rows.times, kind="stable"),
-        np.empty(0, int),
-        [],
-        None,
-    )
+    arrivals = np.sort(known_from(given.times, history.horizon or 0))
+    known, waiting = np.searchsorted(arrivals, rows.times, "right"), np.argsort(rows.times)
+    early, parts, fitted = waiting[:0], [], None
     while len(waiting):
         first = waiting[0]
         served, waiting = np.split(waiting, [np.sum(known[waiting] <= GROWTH * known[first])])
@@ -50,58 +44,46 @@ def forecast(dataset: Dataset, recipe: Recipe, journal: Journal) -> Forecast:
     if fitted:
         answer = Forecast(recipe, parts[-1].fit, parts, dataset, *fitted)
         if (blank := answer.by_status["unreachable"]) and history.questions:
-            journal.warn(
-                "unreachable",
-                f"{blank:,} questions have no answer, as too few labels were known by their dates",
-            )
+            cause = "too few labels were known by their dates"
+            journal.warn("unreachable", f"{blank:,} questions have no answer, as {cause}")
         return answer
     if not isinstance(given.target, Members):
         cause = f"too few labels were known by {history.spell(rows.times.max())} to learn from"
-        raise InputError(
-            cause, "give earlier ones that differ, a shorter --horizon or a later --as-of"
-        )
-    journal.hint(
-        "too few members were confirmed a horizon ago to learn from, so nearness to them decides"
-    )
+        remedy = "give earlier ones that differ, a shorter --horizon or a later --as-of"
+        raise InputError(cause, remedy)
+    journal.hint("too few members have been confirmed to learn from, so nearness to them decides")
     problem = Problem.in_process(dataset, given.target, journal)
-    near = fit_predict(
-        recipe,
-        replace(problem, explained=range(dataset.graph.size * bool(getattr(recipe, "reasons", 0)))),
-    )
-    return Forecast(
-        recipe, near.fit, [near], dataset, Model.of(recipe, near.fit), Backtest.too_short()
-    )
+    near = fit_predict(recipe, replace(problem, explained=range(dataset.graph.size)))
+    model = Model.of(recipe, near.fit)
+    return Forecast(recipe, near.fit, [near], dataset, model, Backtest.too_short())
 
 
 def tested(dataset: Dataset, options: EvaluateOptions, journal: Journal) -> Forecast:
     """Its backtest is on the truth, if there is any."""
     options.refuse("is for seeds without dates; drop it", "folds")
-    answer, history = (
-        forecast(dataset, Recipe("auto", options.parameters), journal),
-        dataset.history,
-    )
-    assert history and history.outcomes
-    if isinstance(part := answer.parts[-1], Ranking) and history.next_members is not None:
-        nodes = dataset.graph.find(part.problem.graph.ids.take(part.candidates))
-        classes, scores = (
-            1 - np.isin(nodes, history.next_members),
-            part.scores[part.candidates, None],
-        )
-        seeds = Seeds(nodes, classes, ("next", "other"), weights=np.ones(len(nodes)))
-        truth = Outcomes(Classes(seeds), np.full(len(nodes), history.now))
+    answer = forecast(dataset, Recipe("auto", options.parameters), journal)
+    history, last = dataset.history, answer.parts[-1]
+    assert history
+    if isinstance(last, Ranking) and history.next_members is not None:
+        nodes = dataset.graph.find(last.problem.graph.ids.take(last.candidates))
+        classes, ones = 1 - np.isin(nodes, history.next_members), np.ones(len(nodes))
+        seeds = Seeds(nodes, classes, NEXT_OR_NOT, weights=ones)
+        truth = Outcomes(Classes(seeds), history.now * ones)
+        scores = last.scores[last.candidates, None]
     elif history.truth:
-        rows = np.concatenate(
-            [to_numpy(p.problem.graph.ids.cast("int64"))[p.fit.reached] for p in answer.parts]
-        )
-        scores = np.vstack([p.fit.scores[p.fit.reached] for p in answer.parts])
-        truth = history.truth.take(rows)
-        seeds, names = truth.target.seeds, part.problem.seeds.names
-        names += tuple(name for name in seeds.names if name not in names)
-        seeds = replace(
-            seeds, classes=np.array([*map(names.index, seeds.names)])[seeds.classes], names=names
-        )
-        truth = Outcomes(replace(truth.target, seeds=seeds), truth.times)
+        fits = [part.fit for part in answer.parts]
+        rows = [to_numpy(fit.problem.graph.ids.cast("int64"))[fit.reached] for fit in fits]
+        truth = _with_classes(history.truth.take(np.concatenate(rows)), last.problem.seeds.names)
+        scores = np.vstack([fit.scores[fit.reached] for fit in fits])
     else:
         return answer
     plan = Plan.of(history, history.now)
     return replace(answer, backtest=Backtest.of(dataset, truth, scores, plan))
+
+
+def _with_classes(truth: Outcomes, names: tuple[str, ...]) -> Outcomes:
+    """Its classes take these numbers, and any others come after them."""
+    seeds = truth.target.seeds
+    names += tuple(name for name in seeds.names if name not in names)
+    classes = np.array([*map(names.index, seeds.names)])[seeds.classes]
+    return replace(truth, target=Classes(replace(seeds, classes=classes, names=names)))

@@ -17,12 +17,14 @@ from graphreg_cli.jobs.advice import review
 from graphreg_cli.jobs.compare_rankings import RankingEvaluation
 from graphreg_cli.jobs.compare_values import ValueEvaluation
 from graphreg_cli.jobs.evaluate import Evaluation
+from graphreg_cli.jobs.predict import table_of
 from graphreg_cli.model.classification import Classification
 from graphreg_cli.model.engine import Answer, fit_predict, label_nodes
 from graphreg_cli.model.prediction import Prediction, describe_method
 from graphreg_cli.model.priors import still_wanted
 from graphreg_cli.model.ranking import Ranking
 from graphreg_cli.model.regression import Regression
+from graphreg_cli.options.jobs import RankOptions
 from graphreg_cli.options.relations import distinct
 from graphreg_cli.report import charts, queue, tables
 from graphreg_cli.report.columns import counted, to_explain
@@ -72,7 +74,10 @@ class _Tests:
 
 def page(subject: Subject, origin: Origin) -> str:
     if isinstance(subject, Forecast):
-        return _rendered("forecast.html", subject, origin)
+        first = []
+        if isinstance(last := subject.parts[-1], Ranking):
+            first = table_of(last, RankOptions(n=20, reasons=1), Journal()).to_pylist()
+        return _rendered("forecast.html", subject, origin, first=first)
     if isinstance(subject, Regression):
         return _values_page(subject, None, origin)
     if isinstance(subject, ValueEvaluation):

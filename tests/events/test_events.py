@@ -54,7 +54,9 @@ def test_the_summaries_are_those_of_pandas():
     ends, times = (log.source.to_numpy(), log.target.to_numpy()), log.step.to_numpy(float)
     events = Events("pay", *ends, times, np.ones(len(log)), cells, True)
     moments = Moments(rows.node.to_numpy(), rows.time.to_numpy(float))
-    found = dict(own_events(events, Plan((20.0,), {}, False, (), 0), moments, 0))
+    found = {
+        c.name: c.values for c in own_events(events, Plan((20.0,), {}, False, (), 0), moments, 0)
+    }
     for at, (node, time) in enumerate(zip(rows.node, rows.time, strict=True)):
         past = log[(log.target == node) & (log.step <= time)]
         recent, lately = past[past.step > time - 20], "pay in in the last 20 steps"
@@ -203,6 +205,7 @@ def test_the_commands_with_several_relations_and_a_table(graphreg, tmp_path):
     [
         ("b,c,", "--horizon 1d", 3, "line 3: the time in column at is missing"),
         ("b,c,2024-02-31", "--horizon 1d", 3, "line 3: the time in column at is '2024-02-31'"),
+        ("b,c,2024-02-01", "--horizon 1d --scheduler local", 2, "does not run on a cluster"),
         ("b,c,2024-02-01", "", 2, "--horizon 30d"),
         ("b,c,2024-02-01", "--horizon 7", 2, "--horizon 7d"),
         ("b,c,2024-02-01", "--horizon soon", 2, "no duration"),

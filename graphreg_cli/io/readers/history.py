@@ -15,7 +15,7 @@ from graphreg_cli.data.target import Target
 from graphreg_cli.errors import UsageError
 from graphreg_cli.io.tables.table import is_empty
 from graphreg_cli.options.inputs import Inputs
-from graphreg_cli.runtime.arrays import positions, text, to_arrow
+from graphreg_cli.runtime.arrays import positions, text, to_numpy
 from graphreg_cli.runtime.journal import Journal
 
 
@@ -70,46 +70,31 @@ def dated_labels(
         )
         raise UsageError(f"the labels have dates; {remedy}")
     inputs.refuse("does not go with dated labels; drop it", "multi_label", "priors")
-    every, parts = [*files, *filter(None, [truth])], []
-    for at, labels in enumerate(every):
+    keyed, parts = [], []
+    for labels in *files, *filter(None, [truth]):
         if labels.times is None:
             raise labels.error("these labels have no dates, and others do", "add a column of times")
         if inputs.as_of:
             labels = labels.take(np.flatnonzero(labels.times <= history.now))
-        assert labels.times is not None
         ids, spelt = labels.ids.cast(pa.large_string()), labels.spelt.cast(pa.large_string())
         graph, nodes = with_missing(graph, distinct := pc.unique(ids), labels, journal)
-        every[at] = replace(labels, ids=pc.binary_join_element_wise(ids, spelt, text(" at ")))
-        columns = {"key": every[at].ids, "spelt": spelt, "label": labels.classes.cast(ids.type)}
-        parts.append(
-            pa.table(
-                columns
-                | {
-                    "node": to_arrow(nodes[positions(ids, among=distinct)]),
-                    "time": to_arrow(labels.times),
-                }
-            )
-        )
+        keyed.append(replace(labels, ids=pc.binary_join_element_wise(ids, spelt, text(" at "))))
+        columns = {"key": keyed[-1].ids, "node": nodes[positions(ids, among=distinct)]}
+        columns |= {"time": labels.times, "spelt": spelt, "asked": is_empty(labels.classes)}
+        parts.append(pa.table(columns))
     rows = pa.concat_tables(parts)
-    moments, keys = (
-        Moments(rows["node"].to_numpy(), rows["time"].to_numpy()),
-        pc.unique(rows["key"]),
-    )
+    keys, moments = pc.unique(rows["key"]), Moments(to_numpy(rows["node"]), to_numpy(rows["time"]))
     first = np.unique(positions(rows["key"], among=keys), return_index=True)[1]
 
     def outcomes(some: Sequence[Labels]) -> Outcomes:
         _, target = matched(Graph.unlinked(keys), some)
-        return Outcomes(
-            target.renumbered(moments.nodes[first].take), moments.times[first[target.seeds.nodes]]
-        )
+        times = moments.times[first[target.seeds.nodes]]
+        return Outcomes(target.renumbered(moments.nodes[first].take), times)
 
-    history, asked = (
-        replace(history, outcomes=(given := outcomes(every[: len(files)]))),
-        np.flatnonzero(is_empty(rows["label"])),
-    )
+    history = replace(history, outcomes=(given := outcomes(keyed[: len(files)])))
     if truth:
-        tested = outcomes(every[-1:])
-        return graph, given.target, replace(history, questions=tested.moments, truth=tested)
-    if len(asked):
+        tested = outcomes(keyed[-1:])
+        history = replace(history, questions=tested.moments, truth=tested)
+    elif len(asked := np.flatnonzero(to_numpy(rows["asked"]))):
         history = replace(history, questions=moments.take(asked), spelt=rows["spelt"].take(asked))
     return graph, given.target, history

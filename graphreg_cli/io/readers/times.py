@@ -1,6 +1,7 @@
 """Times, however they are written, as milliseconds since 1970 or as step numbers."""
 
 import re
+from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -8,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.errors import shown
+from graphreg_cli.errors import InputError, UsageError, shown
 from graphreg_cli.io.readers.cell_values import read_dates, stored_days
-from graphreg_cli.io.tables.numbers import is_date, is_number
+from graphreg_cli.io.tables.numbers import is_date, is_number, matching
 from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.options.durations import DAY
@@ -18,6 +19,7 @@ from graphreg_cli.runtime.arrays import Floats, texts
 from graphreg_cli.runtime.journal import Journal
 
 REMEDY = "write it as 2024-03-01 14:30, or remove the row"
+_NAME = r"(?i)(^|[\W_])(t|time|timestamp|date|datetime|ts|at|as_?of|when|day|week|step|period)$"
 UNIX_FROM = 1e8
 """Smaller numbers are steps. Each further factor of 1000 means a finer unit than the second."""
 
@@ -54,33 +56,31 @@ def _days(table: Table, at: int, convention: str) -> Floats:
             return stored_days(table.cells(at).cast(pa.timestamp("us", zone)))
     if convention:
         table.conventions[at] = convention
-    return read_dates(table, at)
+    days = read_dates(table, at)
+    # Both orders may sort the dates alike, and yet give other lengths of time.
+    is_unclear = matching(table.cells(at), r"^(0?\d|1[012])[-/](0?[2-9]|1[012])[-/]")
+    if not convention and is_unclear.all() and table.conventions[at].startswith("month"):
+        message = f"the dates in column {table.name(at)} fit the month first or the day first"
+        table.warn("doubtful-column", f"{message}; write them as 2024-03-01")
+    return days
 
 
 def read_time(given: str, convention: str) -> Times:
     table = Table("--as-of", TableOptions("as-of", ()), Journal(), "text")
-    table.names, table.columns = ["1"], {0: pa.chunked_array([texts([given]).cast(pa.string())])}
-    return read_times(table, 0, convention)
+    table.names, table.columns = [""], {0: pa.chunked_array([texts([given]).cast(pa.string())])}
+    try:
+        return read_times(table, 0, convention)
+    except InputError:
+        raise UsageError(f"--as-of {shown(given)} is no time; write it as 2024-03-01") from None
 
 
 def dated_column(table: Table, taken: list[int | None], names: tuple[str, ...] = ()) -> int | None:
-    """A free column that holds times, by its cells or by its name."""
+    """A free column that has one of these names, or else holds dates, or is named like times."""
     free = [at for at in table.own if at not in taken]
-    rows = (
-        table.sample[-20:]
-        if len(table.columns) == len(table.names) or table.about.format == "text"
-        else []
-    )
-    pattern = r"(?i)(^|[\W_])(time|timestamp|date|datetime|ts|at|when|day|step)$"
-    return next(
-        iter(
-            [at for at in free if table.names[at] in names]
-            + [
-                at
-                for at in free
-                if 2 * sum(map(is_date, (c for row in rows for c in row[at : at + 1]))) > len(rows)
-            ]
-            + [at for at in free if re.search(pattern, table.names[at])]
-        ),
-        None,
-    )
+    has_sample = len(table.columns) == len(table.names) or table.about.format == "text"
+    rows = table.sample[-20:] if has_sample and free else []
+    dates = Counter(at for row in rows for at, cell in enumerate(row) if is_date(cell))
+    found = [at for at in free if table.names[at] in names]
+    found += [at for at in free if 2 * dates[at] > len(rows)]
+    found += [at for at in free if re.search(_NAME, table.names[at])]
+    return next(iter(found), None)

@@ -111,6 +111,8 @@ class TableOutput:
         with self.destination.open() as raw, compressed(raw) as file:
             if self.is_graph:
                 assert dataset
+                if dataset.history and dataset.history.questions:
+                    raise UsageError("a graph file cannot hold a row for each question; write CSV")
                 write_graph(table, dataset, file, self.format, all_digits)
             elif self.format == "parquet":
                 import pyarrow.parquet as pq
