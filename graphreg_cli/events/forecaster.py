@@ -18,7 +18,7 @@ from graphreg_cli.events.summaries import Plan
 from graphreg_cli.fitting.fit import Fit, Learnt, Places, RowScores
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.model.engine import Answer, answer_of, fit_predict
-from graphreg_cli.model.fitted import Model
+from graphreg_cli.model.fitted import Model, Posing
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow
@@ -98,13 +98,14 @@ class Forecaster(Model):
         )
         return model, Backtest.of_fit(fit, dataset, past, plan)
 
-    def predict(  # type: ignore[override]
+    def predict(
         self,
         dataset: Dataset,
         journal: Journal | None = None,
         newer: Target | None = None,
         explains: bool = False,
-    ) -> Forecast:
+        posed: Posing = Problem.in_process,
+    ) -> Answer:
         history, journal = dataset.history, journal or Journal()
         assert history
         rows = examples.asked(dataset)
