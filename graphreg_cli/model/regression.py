@@ -34,7 +34,13 @@ def with_errors(fit: Fit, refit: Callable[[Problem], Fit], random_seed: int) -> 
     if any(notice.code == "unlike-seeds" for notice in problem.journal.warnings):
         reason = "some columns differ too much between the seeds and the other rows"
         errors = ErrorEstimate(errors.held_out, reason=reason, typical=False)
-    spread = fit_spread(fit, held_out) if held_out and len(held_out.seeds) else None
+    # Errors that are no guide to R² are none to an interval either.
+    is_misleading = errors.reason and errors.typical is False
+    spread = (
+        fit_spread(fit, held_out)
+        if held_out and len(held_out.seeds) and not is_misleading
+        else None
+    )
     return replace(fit, held_out=held_out, errors=errors, spread=spread)
 
 
@@ -88,7 +94,7 @@ class Regression(Prediction):
         spread = self.fit.spread
         if spread and spread.quantile(self.recipe.parameters.coverage) is not None:
             return "from the held-out errors"
-        return "from how the seeds vary, as too few could be held out"
+        return "from how the seeds vary, for want of held-out errors to go by"
 
     def as_table(self, scores: bool = True, count: int | None = None) -> pa.Table:
         def table(rows: Floats, ids: pa.Array, status: Ints) -> pa.Table:

@@ -83,7 +83,8 @@ def _are_huddled(seeds: Floats, others: Floats) -> bool:
     close = np.quantile(theirs, 0.9) / NEARER**2 - ROUNDING
     excess = np.mean(own < close) - np.mean(theirs < close)
     share = np.mean(np.r_[own, theirs] < close)
-    return bool(excess > CLEAR * np.sqrt(share * (1 - share) * (1 / len(own) + 1 / len(theirs))))
+    error = np.sqrt(share * (1 - share) * (1 / len(own) + 1 / len(theirs)))
+    return bool(excess > max(CLEAR * error, 2.5 / len(own)))  # one pair may be chance
 
 
 def _nearest(queries: Floats, points: Floats, skipped: int = 0) -> Floats:

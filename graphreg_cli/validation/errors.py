@@ -9,7 +9,12 @@ from graphreg_cli.fitting.fit import ErrorEstimate, HeldOutScores
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.validation.estimate import FEWEST_TO_ESTIMATE, shortage
 from graphreg_cli.validation.intervals import Z95
-from graphreg_cli.validation.likeness import FEWEST_COMPARED, differences
+from graphreg_cli.validation.likeness import (
+    FEWEST_COMPARED,
+    WEAKER_ELSEWHERE,
+    differences,
+    is_weaker_elsewhere,
+)
 
 UNTYPICAL = (
     "The seeds are not typical of the other nodes: {}. So the errors and intervals on those nodes"
@@ -45,6 +50,14 @@ def estimate_errors(target: Values, held_out: HeldOutScores | None) -> ErrorEsti
     if not held_out.profiles or len(held_out.profiles[1].degrees) < FEWEST_COMPARED:
         return found
     own, others = (replace(p, scores=np.exp(target.logits(p.scores))) for p in held_out.profiles)
+    # The variance of the estimates' standard scores is about their R².
+    of_seeds, of_others = (
+        (x - x.mean()) ** 2 for x in (np.log(p.scores[:, 0]) for p in (own, others))
+    )
+    if of_seeds.mean() > 2 * of_others.mean() and is_weaker_elsewhere(
+        of_seeds, of_others, np.ones(hidden)
+    ):
+        return ErrorEstimate(hidden, reason=WEAKER_ELSEWHERE, typical=False)
     (sign,), links_differ = differences(own, others, np.ones(hidden))
     if not (sign or links_differ):
         return replace(found, typical=True)

@@ -10,7 +10,12 @@ from graphreg_cli.fitting.fit import AccuracyEstimate, HeldOutScores, Profile
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.validation.folds import ENOUGH_HIDDEN, FEWEST_HIDDEN
 from graphreg_cli.validation.intervals import effective_count, from_seeds
-from graphreg_cli.validation.likeness import FEWEST_COMPARED, differences
+from graphreg_cli.validation.likeness import (
+    FEWEST_COMPARED,
+    WEAKER_ELSEWHERE,
+    differences,
+    is_weaker_elsewhere,
+)
 from graphreg_cli.validation.quality import count_above
 
 FEWEST_TO_ESTIMATE = 20
@@ -80,9 +85,12 @@ def _compared(
     has_priors: bool,
 ) -> AccuracyEstimate:
     """The estimate, and whether it holds for the other nodes."""
+    own, others = (profile.scores.max(axis=1) for profile in profiles)
+    if is_weaker_elsewhere(own, others, weights):
+        estimate = AccuracyEstimate(held_out=estimate.held_out, reason=WEAKER_ELSEWHERE)
     signs, links_differ = differences(profiles[0], profiles[1], weights)
     if not (signs.any() or links_differ):
-        return replace(estimate, typical=True)
+        return replace(estimate, typical=not estimate.reason)
     present = np.flatnonzero(seeds.counts)
     more, fewer = (tuple(seeds.names[c] for c in present[signs == sign]) for sign in (1, -1))
     sign = "they differ in their numbers of links"

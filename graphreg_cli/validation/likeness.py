@@ -12,6 +12,10 @@ from graphreg_cli.validation.intervals import effective_count
 FEWEST_COMPARED = 50
 FALSE_ALARMS = 5e-4
 """How often a random sample may be called untypical."""
+LARGE_GAP, CLEAR = 0.15, 3
+WEAKER_ELSEWHERE = (
+    "the seeds tell much more about each other than about the other nodes; label a random sample"
+)
 SLIGHT = 0.25
 """In standard deviations. A smaller difference in links does no harm, however certain it is."""
 
@@ -35,3 +39,14 @@ def differences(seeds: Profile, others: Profile, weights: Floats) -> tuple[Ints,
     if len(signs) == 2:  # less like one class is more like the other
         signs = np.sign(signs - signs[::-1])
     return signs, bool(np.any(np.abs(by_links) > max(least, SLIGHT)))
+
+
+def is_weaker_elsewhere(own: Floats, others: Floats, weights: Floats) -> bool:
+    """Whether the evidence says much less about other nodes than about the hidden seeds.
+
+    Both give each node's part in the estimate by the model's own account, such as the best class's
+    probability. Seeds that lie in cliques, or are near copies, vouch for each other like that.
+    """
+    gap = np.average(own, weights=weights) - others.mean()
+    error = np.sqrt(own.var() / effective_count(weights) + others.var() / len(others))
+    return bool(gap > max(LARGE_GAP, CLEAR * error))

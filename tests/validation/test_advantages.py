@@ -104,6 +104,17 @@ def test_rows_that_only_the_seeds_have_are_not_counted():
     assert ranking["recovery"]["recall"] < 0.3
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("job", [gr.classify, gr.regress])
+def test_no_figure_is_claimed_from_seeds_that_lie_in_cliques(job):
+    rng = np.random.default_rng(2)
+    cliques = [(a, b) for a in range(200) for b in range(a) if a // 5 == b // 5]
+    edges = pd.DataFrame([*cliques, *rng.integers(3000, size=(6000, 2))], columns=["from", "to"])
+    found = job(edges, dict(enumerate(rng.integers(3, size=40).repeat(5)))).summary["validation"]
+    assert found["typical"] is False and "tell much more about each other" in found["reason"]
+    assert found.get("accuracy") is None and found.get("r2") is None
+
+
 def test_a_ceiling_stands_at_the_precision_of_the_top_and_keeps_the_order():
     claimed = np.sort((rng := np.random.default_rng(1)).random(20_000))
     truth = (rng.random(20_000) < np.minimum(claimed, 0.75)).astype(int)
