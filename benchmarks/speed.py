@@ -233,9 +233,10 @@ def rank(bench: Bench) -> None:
 
 
 def attributes(bench: Bench) -> None:
-    """auto on the benchmark graph: alone, with 32 numeric columns, and with 100,000 seeds, once"""
+    """auto on the benchmark graph with 32 numeric columns, beside LightGBM and predict, once"""
     folder = graph(bench, "int")
     table, many = folder / "features.csv", folder / "many-seeds.csv"
+    edges, model = folder / "edges.tsv", bench.work / "both.graphreg"
     if not many.exists():
         truth, rng = pd.read_csv(folder / "labels.csv"), np.random.default_rng(0)
         classes = pd.factorize(truth["label"])[0]
@@ -246,11 +247,29 @@ def attributes(bench: Bench) -> None:
         "edges": classify(folder, *LEAN),
         "both": classify(folder, *LEAN, "--features", table),
         "100000 seeds": classify(folder, *LEAN, "--features", table, seeds=many.name),
+        "boosted": [sys.executable, HERE / "boosted.py", edges, table, folder / "seeds.csv"],
+        "saving": classify(folder, *LEAN, "--features", table, "--save-model", model),
+        "predict": [GRAPHREG, "predict", model, edges, "--features", table, *LEAN, "-q", "-o"],
     }
     costs = bench.race(commands, repeats=1)
+    times(costs, "boosted", "both")
+    times(costs, "predict", "both")
     times(costs, "both", "edges")
     times(costs, "100000 seeds", "both")
-    bench.require_accuracy(folder, dict.fromkeys(commands, 0.999))
+    bench.require_accuracy(folder, dict.fromkeys(commands, 0.999) | {"boosted": 0.95})
+
+
+def regress(bench: Bench) -> None:
+    """regress against classify on the benchmark graph. A seed's number is its class, with noise"""
+    folder, numbers = graph(bench, "int"), bench.work / "numbers.csv"
+    truth, known = (column(folder / f).str[1:].astype(int) for f in ("labels.csv", "seeds.csv"))
+    (known + np.random.default_rng(0).normal(0, 0.3, len(known))).to_csv(numbers)
+    command = [GRAPHREG, "regress", folder / "edges.tsv", "--labels", numbers, "-q", "-o"]
+    costs = bench.race({"regress": command, "classify": classify(folder)})
+    times(costs, "regress", "classify")
+    ratio("regress / classify, memory", costs["regress"].gigabytes / costs["classify"].gigabytes)
+    errors = column(bench.output("regress"), "value").astype(float) - truth
+    bench.require("R²", 1 - (errors**2).mean() / truth.var(), 0.9)
 
 
 def smooth1_large(bench: Bench) -> None:
@@ -316,7 +335,7 @@ def product(bench: Bench) -> None:
 
 
 USUAL = [integers, text, hard, relations, smooth1, evaluate, many_classes, paths, first_run]
-USUAL += [rank, threads, start, product]
+USUAL += [rank, regress, threads, start, product]
 SUITES = {suite.__name__: suite for suite in [*USUAL, attributes, smooth1_large, huge, classes]}
 
 
