@@ -1,7 +1,7 @@
 """A model that is fitted to what was known at one moment, and answers about later ones."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -123,7 +123,7 @@ class Forecaster(Model):
         outcomes = self._outcomes(dataset, newer, journal)
         report_drift(self.profiles, examples.lately(dataset, self.plan, history.now), journal)
         part = self.answer(dataset, outcomes, rows, np.arange(len(rows.nodes)), journal)
-        return Forecast(self.recipe, part.fit, [part], dataset, self, is_applied=True)
+        return cast(Answer, Forecast(self.recipe, part.fit, [part], dataset, self, is_applied=True))
 
     def _outcomes(self, dataset: Dataset, newer: Target | None, journal: Journal) -> Outcomes:
         """Its own, of the nodes that are there today, and the `newer` ones that correct them."""
