@@ -1,5 +1,8 @@
 """Intervals by split conformal prediction, on errors that are divided by a predicted spread."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 
 from graphreg_cli.data.values import Values
@@ -25,7 +28,7 @@ def fit_spread(fit: Fit, held_out: HeldOutScores) -> Spread:
     errors = target.logits(target.numbers[held_out.seeds]) - estimates
     sizes = np.abs(errors - (shift := float(errors.mean()))) + 1e-9
     encoder = encoded(attributes).encoder if attributes else None
-    x = _clues(fit, encoder, nodes, estimates)
+    x = np.column_stack([*_clues(fit, encoder, nodes, estimates)])
     mean, scale = x.mean(axis=0), inverse_scale(x.var(axis=0))
     x = _standardised(x, mean, scale)
     prior = np.zeros(x.shape[1])
@@ -55,8 +58,9 @@ def intervals(fit: Fit, coverage: float) -> tuple[Floats, Floats]:
     target, spread, values = _target(fit), fit.spread, fit.scores[:, 0]
     centres = by_rows(target.warp.scores, values)
     if spread and (quantile := spread.quantile(coverage)) is not None:
-        x = _clues(fit, spread.encoder, slice(None), centres)
-        logs = _standardised(x, spread.mean, spread.scale) @ spread.coefficients
+        clues = _clues(fit, spread.encoder, slice(None), centres)
+        each = zip(clues, spread.mean, spread.scale, spread.coefficients, strict=True)
+        logs = sum(_standardised(x, mean, scale) * weight for x, mean, scale, weight in each)
         centres, half = centres + spread.shift, quantile * np.exp(logs)
     else:
         from scipy.special import stdtrit
@@ -80,19 +84,22 @@ def _standardised(x: Floats, mean: Floats, scale: Floats) -> Floats:
     return np.clip((x - mean) * scale, -MOST_DEVIATIONS, MOST_DEVIATIONS)
 
 
-def _clues(fit: Fit, encoder: Encoder | None, nodes: Ints | slice, estimates: Floats) -> Floats:
-    """What may tell how large an error is. How near the seeds are comes last."""
-    dataset, clues = fit.problem.dataset, [estimates, estimates**2]
+def _clues(
+    fit: Fit, encoder: Encoder | None, nodes: Ints | slice, estimates: Floats
+) -> Iterator[Any]:
+    """What may tell how large an error is, a column at a time. How near the seeds are is last."""
+    dataset = fit.problem.dataset
+    yield from (estimates, estimates**2)
     if encoder and (attributes := dataset.attributes):
         rows = attributes.rows_of(np.arange(dataset.graph.size)[nodes])
-        x = encoded_by(attributes, encoder).dense[rows, :MOST_COLUMNS] * (rows >= 0)[:, None]
-        clues += [x, np.abs(x), rows >= 0]
+        yield (has_row := rows >= 0)
+        for column in encoded_by(attributes, encoder).dense.T[:MOST_COLUMNS]:
+            yield from (x := column[rows] * has_row, np.abs(x))
     if dataset.has_edges:
+        yield np.log1p(fit.problem.backend.degrees("both", weighted=False)[nodes])
         weight, first, second = _seeds_nearby(fit, nodes)
         disagreement = (second - 2 * estimates * first + estimates**2 * weight) * reciprocal(weight)
-        links = fit.problem.backend.degrees("both", weighted=False)[nodes]
-        clues += [np.log1p(links), np.sqrt(disagreement.clip(0)), np.log(weight + 1e-4)]
-    return np.column_stack(clues)
+        yield from (np.sqrt(disagreement.clip(0)), np.log(weight + 1e-4))
 
 
 def _seeds_nearby(fit: Fit, nodes: Ints | slice) -> list[Floats]:
@@ -109,7 +116,7 @@ def _seeds_nearby(fit: Fit, nodes: Ints | slice) -> list[Floats]:
     x = start = backend.scatter(seeds, given)
     for _ in range(STEPS):
         x = average(x, plus=start)
-    in_sight = backend.blank(6) + 0.5
+    in_sight = backend.blank(6, dtype=np.float32) + 0.5
     in_sight[seeds] = np.eye(2)[halves].repeat(3, axis=1)
     sums = backend.get(x)[nodes] * in_sight[nodes]
     return [sums[:, power] + sums[:, 3 + power] for power in range(3)]
