@@ -33,6 +33,9 @@ class NumpyArithmetic:
         products: Floats = np.einsum("ij,ij->j", x, y, dtype=np.float64)
         return products
 
+    def line_search(self, p: Floats, q: Floats, r: Floats) -> tuple[Floats, Any]:
+        return self.dots(p, q), lambda step: self.dots(r, r)
+
     def combine(self, a: Floats | float, x: Floats, b: Floats | float, y: Floats) -> None:
         y *= _on_every_row(b, y)
         y += _on_every_row(a, x) * x

@@ -55,6 +55,11 @@ class Arithmetic(Protocol):
     def dots(self, x: Block, y: Block) -> Floats:
         """Each column's inner product, in float64 and independent of the thread count."""
 
+    def line_search(
+        self, p: Block, q: Block, r: Block
+    ) -> tuple[Floats, Callable[[Floats], Floats]]:
+        """⟨p, q⟩, and a function of `step` for ⟨r, r⟩ once step · q has been taken from r."""
+
     def combine(self, a: Floats | float, x: Block, b: Floats | float, y: Block) -> None:
         """y ← a·x + b·y. The two may differ in precision."""
 

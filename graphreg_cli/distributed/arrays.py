@@ -49,7 +49,8 @@ class DistributedArray(WorkerRows, NDArrayOperatorsMixin):
             return NotImplemented
         if isinstance(out, np.ndarray):
             return ufunc(*map(fetched, inputs), out=out, **keywords)
-        return self._rowwise(ufunc, *inputs, out=out, **keywords)
+        found = self._rowwise(ufunc, *inputs, out=out, **keywords)
+        return type(self)(found, vars(self).get("lengths"))  # If known, they save a round trip.
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, keywords: Any) -> Any:
         if function in _ROWWISE:

@@ -1,6 +1,6 @@
 """The Dask back end. A worker keeps its own nodes' rows of every block and array."""
 
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,9 @@ class DaskBackend(ArrayBackend):
     def __init__(self, weights: DistributedMatrix, directed: bool, classes: int = 1) -> None:
         self.size, self.directed, self._group = len(weights), directed, (group := weights.group)
         self._matrices = [weights, weights.T] if directed else [weights]
-        self._nodes = weights.by_rows(lambda w: np.zeros(w.shape[0], bool))
+        self._nodes = DistributedArray(
+            group.map(lambda w: np.zeros(w.shape[0], bool), weights), weights.lengths
+        )
         pieces = group.map(lambda *own: own, group.scatter(weights.starts), *self._matrices)
         self._partitions = group.together(partitions.with_halo, pieces)
         self._by_worker = group.together(lambda own: {min(own): [*own.values()]}, self._partitions)
@@ -39,23 +41,32 @@ class DaskBackend(ArrayBackend):
         if is_large(edges, classes) and np.abs(np.log(values)).max() <= np.log(FLOAT32_RANGE):
             self.fast_dtype = np.float32
 
+    def _mapped(self, function: Callable[..., Any], *arguments: Any) -> DistributedArray:
+        """For a result with a row for each node, whose lengths then take no round trip."""
+        return DistributedArray(self._group.map(function, *arguments), self._nodes.lengths)
+
     def put(self, values: Any, dtype: DTypeLike = np.float64) -> Block:
-        return DistributedArray(self._nodes.aligned(values)).astype(dtype, order="C")
+        return self._mapped(_ON_PIECE.put, self._nodes.aligned(values), dtype)
 
     def zeros(self, like: Block, dtype: DTypeLike | None = None) -> Block:
-        return like.by_rows(partial(_ON_PIECE.zeros, dtype=dtype))
+        return self._mapped(_ON_PIECE.zeros, like, dtype)
 
     def blank(self, *columns: int, dtype: DTypeLike = np.float64) -> Any:
-        return self._nodes.by_rows(lambda ids: np.zeros((len(ids), *columns), dtype))
+        return self._mapped(lambda nodes: np.zeros((len(nodes), *columns), dtype), self._nodes)
 
     def dots(self, x: Block, y: Block) -> Any:
         return sum(self._group.gather(_ON_PIECE.dots, x, y))
+
+    def line_search(self, p: Block, q: Block, r: Block) -> tuple[Floats, Any]:
+        """Expanding the square saves one of each iteration's two round trips."""
+        pq, rr, rq, qq = np.sum(self._group.gather(_line_dots, p, q, r), axis=0)
+        return pq, lambda step: np.maximum(rr - 2 * step * rq + step**2 * qq, 0)
 
     def combine(self, a: Floats | float, x: Block, b: Floats | float, y: Block) -> None:
         self._group.map(_ON_PIECE.combine, a, x, b, y)
 
     def map_rows(self, function: RowFunction, *blocks: Block) -> Block:
-        return DistributedArray(self._group.map(_ON_PIECE.map_rows, function, *blocks))
+        return self._mapped(_ON_PIECE.map_rows, function, *blocks)
 
     def sum_rows(self, function: RowFunction, *blocks: Block) -> Floats:
         return np.asarray(sum(self._group.gather(_ON_PIECE.sum_rows, function, *blocks)))
@@ -64,9 +75,7 @@ class DaskBackend(ArrayBackend):
         def sums(*terms: csr_array) -> Any:
             return sum(w.sum(axis=1) if weighted else np.diff(w.indptr) * 1.0 for w in terms)
 
-        return self._nodes.by_rows(
-            lambda _, *terms: sums(*terms), *partitions.terms(self._matrices, links)
-        )
+        return self._mapped(sums, *partitions.terms(self._matrices, links))
 
     def operator(
         self, links: Links, left: Floats, right: Floats, weighted: bool = True
@@ -79,7 +88,7 @@ class DaskBackend(ArrayBackend):
             received = group.exchange(partitions.halo_replies, self._halo_requests, x, right)
             out = self.zeros(x) if out is None else out
             with group.lock:  # A worker has one halo, which no other product may fill meanwhile.
-                group.map(lambda rows, own: own.halo.fill(rows), received, self._partitions)
+                group.map(partitions.fill_halo, received, self._partitions)
                 multiply = partitions.Partition.multiply
                 group.map(multiply, self._partitions, links, weighted, scale, left, plus, out)
             return out
@@ -106,4 +115,8 @@ class DaskBackend(ArrayBackend):
             pairs = group.exchange(lambda forest, to: {to: forest}, forests, receivers)
             forests = group.map(partitions.merged_forests, pairs)
         roots = group.exchange(lambda whole: dict(enumerate(np.split(whole, starts[1:]))), forests)
-        return DistributedArray(group.map(lambda received: received[0].copy(), roots))
+        return self._mapped(lambda received: received[0].copy(), roots)
+
+
+def _line_dots(p: Floats, q: Floats, r: Floats) -> Floats:
+    return np.array([_ON_PIECE.dots(*pair) for pair in ((p, q), (r, r), (r, q), (q, q))])

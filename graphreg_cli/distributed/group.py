@@ -67,7 +67,7 @@ class WorkerGroup:
     def gather(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
         """Like `map`, but the results are brought here, in order."""
         results = self.map(function, *arguments)
-        found = {number: x for own in self._send(results.key) for number, x in own.items()}
+        found = {number: x for own in self._send(int(results.key)) for number, x in own.items()}
         return [found[number] for number in sorted(found)]
 
     def scatter(self, pieces: Iterable[Any]) -> Handle:
@@ -101,7 +101,7 @@ class WorkerGroup:
                 self._send()
         return result
 
-    def _send(self, wanted: Key | None = None) -> list[Any]:
+    def _send(self, wanted: int = -1) -> list[Any]:
         session = self._session
         with self.lock:
             queues, self._queues = self._queues, [bytearray() for _ in self._actors]

@@ -27,7 +27,6 @@ from graphreg_cli.io.readers.spans import Plan, plan_shards
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import reported_under
 from graphreg_cli.io.tables.parts import Span, as_one
-from graphreg_cli.runtime.far import fetched
 from graphreg_cli.runtime.journal import Journal
 
 FEWEST_PARTITIONS = 12
@@ -51,7 +50,7 @@ class PartitionedGraph(Graph):
         )
         return replace(
             self,
-            ids=self.ids.followed_by(fetched(ids).cast(pa.large_string()), count),
+            ids=self.ids.followed_by(ids.cast(pa.large_string()), count),
             weights=wider.followed_by(csr_array((count, size)), count),
         )
 

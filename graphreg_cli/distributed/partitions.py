@@ -19,12 +19,8 @@ class Halo:
     """The nodes that one worker's edges lead to. A product needs no other node's row."""
 
     def __init__(self, nodes: Ints) -> None:
-        self.nodes, self._ones, self._copy = nodes, np.ones(len(nodes)), ScaledCopy()
-
-    def fill(self, received: dict[int, Floats]) -> None:
-        """Lay these nodes' rows out for the next product."""
-        self.rows = self._copy(self._ones, *received.values())
-        received.clear()
+        self.nodes, self.ones, self.copy = nodes, np.ones(len(nodes)), ScaledCopy()
+        self.rows: Floats
 
 
 class Partition(NamedTuple):
@@ -83,6 +79,13 @@ def halo_replies(requests: dict[int, Ints], x: Floats, factors: Floats) -> dict[
     """The rows of diag(factors) · x that each worker needs from this piece."""
     scaled = x * factors.astype(x.dtype)[:, None]
     return {sender: scaled.take(offsets, axis=0) for sender, offsets in requests.items()}
+
+
+def fill_halo(received: dict[int, Floats], partition: Partition) -> None:
+    """Lay the halo's rows out for the next product."""
+    halo = partition.halo
+    halo.rows = halo.copy(halo.ones, *received.values())
+    received.clear()
 
 
 def forest(partitions: list[Partition], size: int, links: list[Links], with_owner: bool) -> Ints:

@@ -57,6 +57,10 @@ class TaskRows(DistributedRows):
         kept = slice(*self.starts.searchsorted(rows.indices(len(self))[:2]))
         return TaskRows(self.session, self.pieces[kept], self.lengths[kept])
 
+    def joined(self) -> "TaskRows":
+        whole = self.session.submit(lambda *pieces: concatenated(pieces), *self.pieces)
+        return TaskRows(self.session, [whole], [len(self)])
+
     def followed_by(self, rows: Any, count: int) -> "TaskRows":
         piece = self.session.submit(lambda: rows)
         return TaskRows(self.session, [*self.pieces, piece], [*self.lengths, count])

@@ -22,6 +22,7 @@ from graphreg_cli.io.readers.load import Loaded, load
 from graphreg_cli.jobs.runner import Outcome, Runner
 from graphreg_cli.options.inputs import FILES, Inputs
 from graphreg_cli.options.parameters import Recipe
+from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.solvers.cg import conjugate_gradients
 
@@ -50,7 +51,10 @@ class DaskRunner(Runner):
     def problem(self, dataset: Dataset, target: Target, journal: Journal) -> Problem:
         graphs = {name: local(relation) for name, relation in dataset.relations.items()}
         ids = next(iter(graphs.values())).ids
-        group = WorkerGroup(self._session, ids.pieces, *(g.weights.pieces for g in graphs.values()))
+        given = [ids, *(graph.weights for graph in graphs.values())]
+        if len(ids) + sum(graph.entries for graph in graphs.values()) < sizes.SHARED_FROM_ENTRIES:
+            ids, *_ = given = [rows.joined() for rows in given]
+        group = WorkerGroup(self._session, *(rows.pieces for rows in given))
         stored = DistributedArray(group.given[0], ids.lengths)
         relations = {
             name: replace(graph, ids=stored, weights=DistributedMatrix(rows, ids.lengths))

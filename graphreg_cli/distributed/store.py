@@ -30,10 +30,10 @@ class Store:
         """`actors` has the Dask key of each worker's store. The workers are in order of rank."""
         self._actors, self._worker, self._kept = actors, get_worker(), dict(enumerate(kept))
         self._rank = min(kept[0])  # The worker of rank r has the pieces r, r + W, r + 2W and so on.
-        self._outbox: dict[tuple[int, int], futures.Future[list[Any]]] = {}
+        self._outbox: dict[tuple[int, int], futures.Future[bytes]] = {}
         self._libraries = ThreadpoolController()
 
-    def run(self, steps: bytes, wanted: Key) -> Pieces | Exception | None:
+    def run(self, steps: bytes, wanted: int) -> bytes | Exception:
         """Run some pickled steps, and hand over the result that is wanted, if any.
 
         A step's error is returned, so that `call_all` can tell it from a failure of the worker.
@@ -49,7 +49,7 @@ class Store:
                     self._kept[key] = method(self, *arguments)
         except Exception as error:
             return error
-        return self._kept.pop(wanted, None)
+        return pickle.dumps(self._kept.pop(wanted, None))
 
     def put(self, pieces: Pieces) -> Pieces:
         return pieces
@@ -72,7 +72,8 @@ class Store:
             for receiver, content in messages.items():
                 posted[receiver % len(posted)].append((sender, receiver, content))
         for rank in {*range(len(posted))} - {self._rank}:
-            self._outbox.setdefault((exchange, rank), futures.Future()).set_result(posted[rank])
+            packed, posted[rank] = pickle.dumps(posted[rank]), []
+            self._outbox.setdefault((exchange, rank), futures.Future()).set_result(packed)
         worker, peers, request = self._worker, dict(self._actors), (exchange, self._rank)
         own_key = peers.pop(worker.address)
         calls = call_all(worker.rpc, peers, "hand_over", repeat(request))
@@ -88,7 +89,7 @@ class Store:
             received[receiver][sender] = content
         return dict(received)
 
-    async def hand_over(self, exchange: int, rank: int) -> list[Any]:
+    async def hand_over(self, exchange: int, rank: int) -> bytes:
         """Because it is a coroutine, it can wait for `run` to post the messages."""
         posted = self._outbox.setdefault((exchange, rank), futures.Future())
         await asyncio.wrap_future(posted)
@@ -101,12 +102,15 @@ async def call_all(
     """Call a method of each worker's store at once, each with its own tuple of arguments.
 
     Dask's `Actor` would do this too, but it opens a client on each worker, and may repeat a call.
+    Replies come as one pickle, since Dask spends longer on each array than a small step takes.
     """
 
     async def call(worker: str, own: tuple[Any, ...]) -> Any:
         try:
             reply = await connect(worker).actor_execute(
-                actor=actors[worker], function=method, args=[*map(to_serialize, own)]
+                actor=actors[worker],
+                function=method,
+                args=[to_serialize(x) if isinstance(x, bytearray) else x for x in own],
             )
             result = reply["result"]
         except Exception as error:
@@ -114,6 +118,6 @@ async def call_all(
             raise WorkerLost from error
         if isinstance(result, Exception):
             raise result
-        return result
+        return pickle.loads(result)
 
     return await asyncio.gather(*map(call, actors, arguments))

@@ -88,6 +88,10 @@ COMPILED_FROM_EDGES = 500_000
 NumPy, SciPy and Arrow finish before numba has loaded. Harmless: the ids get the same numbers, and
 both back ends solve to the same tolerance."""
 
+SHARED_FROM_ENTRIES = 200_000
+"""With fewer nodes and entries of W than this, one worker of a cluster solves alone, because a
+product takes less time than an exchange of rows. Harmless: only the rounding of sums differs."""
+
 RESOLVED_UP_TO_NODES = 1000
 """A component of up to this many nodes is solved again on its own if one of its labels is in doubt.
 A larger one is refined with the whole graph. Harmless: both ways certify the exact labels."""

@@ -96,12 +96,13 @@ def iterates(
     goal = reduction**2 * rz
     while True:
         q = system(p, out=q)
+        pq, squares_after = on.line_search(p, q, r)
         # A column that has converged stops moving, or it would chase rounding error.
-        step = ratio(rz, on.dots(p, q)) * (rz > goal)
+        step = ratio(rz, pq) * (rz > goal)
         on.combine(step, p, 1, x)
         on.combine(-step, q, 1, r)
         z = precondition(r)
-        rz, previous = on.dots(r, z), rz
+        rz, previous = squares_after(step) if z is r else on.dots(r, z), rz
         yield x, rz
         if not np.any((rz > goal) & (step > 0)):
             return

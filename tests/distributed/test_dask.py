@@ -14,13 +14,21 @@ import psutil
 import pyarrow as pa
 import pytest
 from clusters import SLOW_TO_CLOSE, Cluster, eventually
-from conftest import COMMAND, ROOT, clean_environment, rows_of
+from conftest import ROOT, SAMPLES, clean_environment, rows_of
 from pyarrow import dataset, parquet
 
 SCHEMA = json.loads((ROOT / "graphreg_cli/io/writers/summary.schema.json").read_text())
 NODES = 900
 ODD_IDS = ["007", "7", "NA", "New York", 'a "b", c', "é"]
-FEW_PARTITIONS = {"graphreg_cli.distributed.ingest:FEWEST_PARTITIONS": 4}
+SHARED = {"graphreg_cli.runtime.sizes:SHARED_FROM_ENTRIES": 0}
+"""Otherwise one worker would solve so small a graph alone."""
+SHARING = """
+from graphreg_cli.cli.main import main
+from graphreg_cli.runtime import sizes
+sizes.SHARED_FROM_ENTRIES = 0
+main()
+"""
+FEW_PARTITIONS = SHARED | {"graphreg_cli.distributed.ingest:FEWEST_PARTITIONS": 4}
 """For the jobs with many steps. On so small a graph, the time goes with this number."""
 OTHER_CLIENTS = """
 import pathlib
@@ -96,7 +104,7 @@ def summary(path):
 
 @contextmanager
 def in_mid_solve(folder, *arguments, output="out.csv"):
-    command = [*COMMAND, *arguments, "--checkpoint", "saved", "-o", output]
+    command = [sys.executable, "-c", SHARING, *arguments, "--checkpoint", "saved", "-o", output]
     options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
     with subprocess.Popen(command, cwd=folder, env=clean_environment(), **options) as client:
         try:
@@ -118,7 +126,7 @@ def in_mid_solve(folder, *arguments, output="out.csv"):
 def test_the_answer_is_the_local_one(graphreg, tmp_path, cluster, job, options):
     job = *job, *options.split()
     local = graphreg(*job, "--summary", "local.json")
-    graphreg(*job, "--scheduler", cluster.address, "-o", "parts/")
+    graphreg(*job, "--scheduler", cluster.address, "-o", "parts/", constants=SHARED)
     assert_same(rows_of((tmp_path / "parts/part-00000.csv").read_text()), local.rows)
     there, here = summary(tmp_path / "parts.summary.json"), summary(tmp_path / "local.json")
     for section in ("inputs", "graph", "counts", "warnings"):
@@ -149,6 +157,30 @@ def test_a_killed_worker_costs_only_time(graphreg, tmp_path, cluster, job):
     assert there["warnings"] == summary(tmp_path / "s.json")["warnings"]
     rows = rows_of((tmp_path / "out/part-00000.csv").read_text())
     assert {node: row["label"] for node, row in rows.items()} == local.labels
+
+
+def test_predict_survives_a_killed_worker(graphreg, tmp_path, cluster, job):
+    local = graphreg(*job, "--save-model", "model")
+    with in_mid_solve(
+        tmp_path, "predict", "model", "shards", "--scheduler", cluster.address
+    ) as client:
+        cluster.workers[-1].kill()
+        assert client.wait(400) == 0, client.stderr.read()
+    cluster.add_workers(1)
+    assert summary(tmp_path / "out.summary.json")["dask"]["workers_lost"] == 1
+    rows = rows_of((tmp_path / "out.csv").read_text())
+    assert {node: row["label"] for node, row in rows.items()} == local.labels
+
+
+def test_numbers_are_fitted_there_as_here(graphreg, tmp_path, cluster):
+    given = SAMPLES / "houses/edges.csv", "--features", SAMPLES / "houses/features.csv"
+    job = "regress", *given, "--labels", SAMPLES / "houses/seeds.csv", "--tol", "0.01"
+    there = graphreg(*job, "--scheduler", cluster.address, "--save-model", "model")
+    here = graphreg(*job).rows
+    for rows in there.rows, graphreg("predict", "model", *given).rows:
+        for column in ("value", "low", "high"):
+            found, expected = ([float(x[v][column] or 0) for v in here] for x in (rows, here))
+            assert found == pytest.approx(expected, rel=1e-4)
 
 
 def test_a_ranking_is_the_local_one(graphreg, tmp_path, cluster, job, write):

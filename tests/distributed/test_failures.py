@@ -13,7 +13,10 @@ from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.journal import Journal
 
 
-def test_a_worker_that_is_closing_counts_as_lost_and_a_fault_in_a_step_does_not(tmp_path, write):
+def test_a_worker_that_is_closing_counts_as_lost_and_a_fault_in_a_step_does_not(
+    tmp_path, write, monkeypatch
+):
+    monkeypatch.setattr("graphreg_cli.runtime.sizes.SHARED_FROM_ENTRIES", 0)
     inputs = Inputs(str(write("edges.tsv", edge_text(random_graph(0, 50, 200)))))
     attempts = count()
 

@@ -25,7 +25,8 @@ SOME = np.array([90, 3, 41, 7])
 def problem(request, folder_and_cluster):
     folder, cluster = folder_and_cluster
     (folder / "edges.tsv").write_text(edge_text(GRAPH))
-    with connected(cluster.address) as session:
+    with connected(cluster.address) as session, pytest.MonkeyPatch.context() as patch:
+        patch.setattr("graphreg_cli.runtime.sizes.SHARED_FROM_ENTRIES", 0)
         session._direct = request.param == "directly"
         runner = DaskRunner(session, None)
         loaded = runner.load(Inputs(str(folder / "edges.tsv")), Journal())

@@ -9,12 +9,15 @@ import pytest
 from clusters import Cluster
 from graphs import classify, edge_text, graph_of, planted_graph, rank
 
+from graphreg_cli.auto.choosing import choose_graph
 from graphreg_cli.distributed.rows import DistributedRows
 from graphreg_cli.distributed.runner import DaskRunner
 from graphreg_cli.distributed.session import connected
 from graphreg_cli.jobs.runner import Runner
+from graphreg_cli.model.fitted import fit
 from graphreg_cli.options.declaration import build
 from graphreg_cli.options.inputs import Inputs
+from graphreg_cli.options.parameters import Parameters, Recipe
 from graphreg_cli.runtime.far import fetched
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.solvers.laplacian import Laplacian
@@ -30,11 +33,20 @@ def session(tmp_path_factory):
             yield opened
 
 
+@pytest.fixture(autouse=True)
+def shared(monkeypatch):
+    """On so small a graph, the time goes with the number of partitions."""
+    monkeypatch.setattr("graphreg_cli.distributed.ingest.FEWEST_PARTITIONS", 2)
+    monkeypatch.setattr("graphreg_cli.runtime.sizes.SHARED_FROM_ENTRIES", 0)
+
+
+def forbid_fetching(patch):
+    patch.setattr(DistributedRows, "fetch", lambda _: pytest.fail("it fetched every row"))
+
+
 @pytest.fixture
 def answers(session, write, monkeypatch):
     """One machine's table and the cluster's. The graph has a hub, an island and perhaps a tail."""
-    # On so small a graph, the time goes with the number of partitions.
-    monkeypatch.setattr("graphreg_cli.distributed.ingest.FEWEST_PARTITIONS", 4)
     planted = planted_graph(0, size=NODES)[0].weights.tocoo()
 
     def both(job, files, keywords, tail=0, may_fetch=False):
@@ -53,9 +65,7 @@ def answers(session, write, monkeypatch):
             journal = Journal()
             with monkeypatch.context() as patch:
                 if not may_fetch:
-                    patch.setattr(
-                        DistributedRows, "fetch", lambda _: pytest.fail("it fetched every row")
-                    )
+                    forbid_fetching(patch)
                 result = job(runner.load(inputs, journal), options, journal, runner)
                 result.as_summary()
                 rows = result.as_table(count=keywords.get("n"))
@@ -129,3 +139,65 @@ def test_rank(answers, negatives, keywords):
     assert_same_labels(here.drop("rank"), there.drop("rank"))
     rows = [(-row["score"], row["node"]) for row in there.to_pylist()]
     assert rows == sorted(rows)
+
+
+@pytest.fixture
+def bank(write):
+    """Uneven weights, foes as negative weights, two kinds of link, devices, a hub and a table."""
+    rng = np.random.default_rng(0)
+    tails = rng.integers(NODES, size=5000)
+    is_foe = np.arange(len(tails)) % 5 == 0
+    is_noise = rng.random(len(tails)) < 0.3
+    heads = (tails + 3 * rng.integers(99, size=len(tails)) + is_foe + is_noise) % NODES
+    weights = rng.lognormal(0, 1.5, len(tails)) * np.where(is_foe, -1, 1)
+    rows = [f"n{u},n{v},{w:.4g},k{u % 2}\n" for u, v, w in zip(tails, heads, weights, strict=True)]
+    devices = [rng.choice([v % 90, v % 60, "unknown", ""]) for v in range(NODES)]
+    logins = [f"n{v},{device}\n" for v, device in enumerate(devices)]
+    table = [f"n{v},{v % 3 + rng.normal():.2f},t{v % 7}\n" for v in range(5, NODES + 9)]
+    return {
+        "edges": (
+            str(write("paid.csv", "source,target,weight,way\n" + "".join(rows))),
+            str(write("logins.csv", "account,device\n" + "".join(logins))),
+        ),
+        "features": str(write("table.csv", "id,size,town\n" + "".join(table))),
+        "labels": str(write("labels.csv", labels(180))),
+        "via": ("device",),
+        "relation_column": ("way",),
+        "signed": "relation",
+    }
+
+
+def test_relations_and_weights_are_weighed_as_on_one_machine(session, bank, monkeypatch):
+    def found(runner):
+        loaded = runner.load(build(Inputs, bank), journal := Journal())
+        with monkeypatch.context() as patch:
+            forbid_fetching(patch)
+            problem = runner.problem(loaded.dataset, loaded.target, journal)
+            choice = choose_graph(problem, 0, passes=2)
+        weights = [relation.as_summary() for relation in choice.relations]
+        return weights, choice.ignored_hubs, loaded.sections({}), journal.warnings
+
+    here, there = map(found, (Runner(), DaskRunner(session, None)))
+    assert there == here
+    assert len(here[0]) == 5 and here[1] == ("device:unknown",)
+    assert {"ignored", "damped"} & {relation["weights"] for relation in here[0]}
+
+
+@pytest.mark.parametrize("kind", ["classes", "numbers"])
+def test_a_model_is_applied_by_the_workers(session, bank, write, monkeypatch, kind):
+    del bank["relation_column"]
+    if kind == "numbers":
+        known = "".join(f"n{v},{v % 3 + v / 500}\n" for v in range(180))
+        bank |= {"labels": str(write("numbers.csv", known)), "label_kind": kind}
+    inputs = build(Inputs, bank)
+    loaded = Runner().load(inputs, Journal())
+    model = fit(loaded.dataset, loaded.target, Recipe("auto", Parameters(tol=0.01)))
+
+    def table(runner):
+        dataset = runner.load(inputs, Journal()).dataset
+        with monkeypatch.context() as patch:
+            forbid_fetching(patch)
+            rows = model.predict(dataset, posed=runner.problem).as_table()
+        return fetched(rows)
+
+    assert_same_labels(*map(table, (Runner(), DaskRunner(session, None))))

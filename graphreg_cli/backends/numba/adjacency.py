@@ -47,9 +47,12 @@ class Adjacency:
 
     @property
     def pieces(self) -> list[slice]:
-        """Ranges of rows for the threads to share: at least four, even if the rows are few."""
+        """Ranges of rows for the threads to share: at least four, unless the work is slight."""
         rows = len(self.starts) - 1
-        return row_ranges(rows, min(ROWS_PER_PIECE, 1 + rows // 4))
+        return row_ranges(
+            rows,
+            min(ROWS_PER_PIECE, 1 + rows // 4) if len(self.neighbours) > ROWS_PER_PIECE else rows,
+        )
 
     def with_weights(self, weighted: bool) -> Self:
         return self if weighted else replace(self, values=None)

@@ -40,7 +40,7 @@ from graphreg_cli.io.tables.opening import load_table
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import Mask, positions, to_arrow
 from graphreg_cli.runtime.caching import once
-from graphreg_cli.runtime.far import by_pieces, fetched
+from graphreg_cli.runtime.far import by_pieces, fetched, taken
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import return_spare_memory
 from graphreg_cli.runtime.sparse import row_lengths
@@ -129,7 +129,7 @@ def load(
             relations["neighbours"], construction = _linked(graph.ids, attributes, inputs, journal)
     for name, relation in relations.items():
         if relation.size < graph.size:
-            padded = relation.with_isolated(graph.ids[relation.size :])
+            padded = relation.with_isolated(taken(graph.ids, np.arange(relation.size, graph.size)))
             relations[name] = replace(padded, ids=graph.ids)
     dataset = Dataset(relations, attributes, inputs.similarity if inputs.edges is None else None)
     if not (habits or is_dated):
