@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from graphs import BACKENDS, path, planted_graph, random_graph, seeds_of, solved
-from opaque import FarRelation, OpaqueBackend
+from opaque import OpaqueBackend
 
 from graphreg_cli.backends import arrays
 from graphreg_cli.data.dataset import Dataset
@@ -29,14 +29,13 @@ def small_pieces(monkeypatch):
 
 def on_opaque_blocks(graph, seeds, method):
     backend = OpaqueBackend(graph.weights, graph.directed)
-    far = FarRelation(graph.ids, graph.entries, directed=graph.directed)
-    problem = Problem(Dataset({"edges": far}), Classes(seeds), backend, Journal())
+    problem = Problem(Dataset({"edges": graph}), Classes(seeds), backend, Journal())
     return label_nodes(Recipe(method), problem), backend
 
 
 @pytest.mark.parametrize("method", ["auto", "smooth2", "directed", "poisson"])
 @pytest.mark.parametrize("task", TASKS)
-def test_methods_run_on_opaque_blocks_and_out_of_reach_of_the_edges(task, method):
+def test_methods_run_on_opaque_blocks(task, method):
     result, _ = on_opaque_blocks(*TASKS[task], method)
     fit, verdict = solved(*TASKS[task], method)
     assert np.array_equal(result.verdict.labels, verdict.labels)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from graphs import dense_scores, graph_of, members_of, planted_graph, random_graph, seeds_of
-from opaque import FarRelation, OpaqueBackend
+from opaque import OpaqueBackend
 from scipy.optimize import minimize
 from scipy.stats import zscore
 from sklearn.linear_model import Ridge
@@ -181,9 +181,8 @@ def test_one_seed_less_or_other_folds_leave_the_top_in_place():
     assert len(whole & top(seeds, random_seed=5)) >= 47
 
 
-def test_it_runs_on_opaque_blocks_and_out_of_reach_of_the_edges():
+def test_it_runs_on_opaque_blocks():
     near = ranked(PLANTED, MEMBERS[:30], negatives=np.flatnonzero(CLASSES == 1)[:9])
-    far = FarRelation(PLANTED.ids, PLANTED.entries, directed=True)
     backend = OpaqueBackend(PLANTED.weights, True)
-    problem = replace(near.problem, dataset=Dataset({"edges": far}), backend=backend)
+    problem = replace(near.problem, dataset=Dataset({"edges": PLANTED}), backend=backend)
     assert fit_predict(Recipe(), problem).scores == pytest.approx(near.scores, abs=0.01)

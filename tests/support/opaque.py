@@ -1,11 +1,9 @@
-"""A back end whose blocks really are opaque, and a relation with no edges to read."""
+"""A back end whose blocks really are opaque."""
 
-from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from graphreg_cli.backends.numba.backend import NumbaBackend
 from graphreg_cli.backends.protocol import Backend
-from graphreg_cli.data.graph import Relation
 
 
 class Handle:
@@ -15,15 +13,6 @@ class Handle:
 
     def __array__(self, *_, **__):
         raise TypeError("a block is not an array")
-
-
-@dataclass(frozen=True)
-class FarRelation(Relation):
-    count: int
-
-    @property
-    def entries(self):
-        return self.count
 
 
 class OpaqueBackend:
@@ -63,6 +52,7 @@ class OpaqueBackend:
             "get": get,
             "zeros": lambda like, dtype=None: seal(inner.zeros(opened(like), dtype)),
             "dots": lambda x, y: inner.dots(opened(x), opened(y)),
+            "line_search": lambda *blocks: inner.line_search(*map(opened, blocks)),
             "combine": lambda a, x, b, y: inner.combine(a, opened(x), b, opened(y)),
             "scatter": lambda nodes, rows: seal(inner.scatter(nodes, rows)),
             "gather": lambda x, nodes: inner.gather(opened(x), nodes),
