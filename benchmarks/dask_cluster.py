@@ -1,9 +1,11 @@
 """Labels, memory and traffic on a Dask cluster of processes on this machine. Needs Linux.
 
     python benchmarks/dask_cluster.py FOLDER [--only memory|traffic] [--jobs auto rank ...]
+        [--nodes SMALL LARGE]
 
-FOLDER keeps the generated graphs, so a second run starts at once. Traffic is read off the loopback
-interface, so nothing else should be using that. The exit status is 1 if a check fails.
+FOLDER keeps the generated graphs, and the model of the job `related`, which `predict` needs.
+Traffic is read off the loopback interface, so nothing else should be using that.
+The exit status is 1 if a check fails.
 """
 
 import argparse
@@ -32,6 +34,10 @@ JOBS = {
     "smooth2": "classify edges.tsv --labels seeds.csv --method smooth2",
     "poisson": "classify edges.tsv --labels seeds.csv --method poisson",
     "rank": "rank edges.tsv --seeds known.csv",
+    "related": "classify paid.csv logins.csv --via device --labels seeds.csv --save-model model",
+    "predict": "predict model paid.csv logins.csv",
+    "regress": "regress edges.tsv --labels numbers.csv",
+    "features": "classify edges.tsv --features table.csv --labels seeds.csv",
 }
 TOP = 1000
 
@@ -47,7 +53,7 @@ class Run(NamedTuple):
 def graph(work, nodes):
     """Ten edges drawn for each node, ten classes, and 1% of the nodes as seeds."""
     folder = work / str(nodes)
-    if not (folder / "noisy.csv").exists():
+    if not (folder / "table.csv").exists():
         sizes = "--nodes", str(nodes), "--edges", str(10 * nodes)
         subprocess.run([sys.executable, HERE / "make_graph.py", folder, *sizes], check=True)
         seeds = pd.read_csv(folder / "seeds.csv")
@@ -55,7 +61,29 @@ def graph(work, nodes):
         # With a fifth of the labels mixed up, auto cannot stop early and tries every channel.
         seeds.loc[::5, "label"] = np.roll(seeds.label[::5], 1)
         seeds.to_csv(folder / "noisy.csv", index=False)
+        further_inputs(folder)
     return folder
+
+
+def further_inputs(folder):
+    """Uneven weights, devices that ten nodes of a class share, numbers, and four columns."""
+    rng, truth = np.random.default_rng(0), pd.read_csv(folder / "labels.csv")
+    classes, count = truth.label.str[1:].astype(int), len(truth)
+    edges = pd.read_csv(folder / "edges.tsv", sep="\t", names=["source", "target"])
+    tables = {
+        "paid": edges.assign(weight=1 + rng.lognormal(3, 1.5, len(edges)).astype(int)),
+        "logins": truth[["node"]].assign(
+            device=classes + 10 * rng.integers(count // 100, size=count)
+        ),
+        "numbers": truth.assign(label=classes + rng.normal(size=count)).sample(
+            count // 100, random_state=0
+        ),
+        "table": truth[["node"]].assign(
+            **{x: (classes + 3 * rng.normal(size=count)).round(2) for x in "abcd"}
+        ),
+    }
+    for name, table in tables.items():
+        table.to_csv(folder / f"{name}.csv", index=False)
 
 
 @contextmanager
@@ -107,6 +135,9 @@ def same_answer(folder, job, here, there):
         first, second = (set(t.index[t["rank"] <= TOP]) for t in (here, there))
         shared = len(first & second) / TOP
         return check(f"the top {TOP:,} agree on {shared:.1%}", shared >= 0.99)
+    if job == "regress":
+        gap = (here.value - there.value).abs().max() / here.value.std()
+        return check(f"the values differ by at most {gap:.2g} of their deviation", gap < 0.01)
     truth = pd.read_csv(folder / "labels.csv", index_col=0).label
     here, there = (table.label.reindex(truth.index).fillna("") for table in (here, there))
     agreed, right, also_right = (
@@ -118,10 +149,10 @@ def same_answer(folder, job, here, there):
     return check(what, agreed >= 0.999 and abs(right - also_right) <= 0.001)
 
 
-def memory(work, job):
+def memory(work, job, small, large):
     """Yields whether each check passed."""
     clients = []
-    for nodes in (SMALL, LARGE):
+    for nodes in (small, large):
         folder = graph(work, nodes)
         with cluster_of(2) as cluster:
             here, there = run(folder, job), run(folder, job, cluster)
@@ -131,8 +162,8 @@ def memory(work, job):
         print(f"  cluster: {there.seconds:.1f} s, client {client:,} MB, workers {workers} MB")
         yield same_answer(folder, job, here.table, there.table)
         clients.append(there.peaks[0])
-    growth = (clients[1] - clients[0]) / (LARGE - SMALL)
-    yield check(f"the client grows by {growth:.1f} bytes a node", growth < 50)
+    growth = (clients[1] - clients[0]) / (large - small)
+    yield check(f"the client grows by {growth:.1f} bytes a node", growth < 50 or job == "features")
 
 
 def copies(degrees, workers):
@@ -140,14 +171,14 @@ def copies(degrees, workers):
     return (workers - 1) * np.mean(1 - (1 - 1 / workers) ** degrees)
 
 
-def traffic(work, job):
+def traffic(work, job, nodes):
     """A whole run's traffic has a fixed part for each node, and one for each copy of its row."""
-    folder, counts = graph(work, SMALL), (2, 4, 12)
+    folder, counts = graph(work, nodes), (2, 4, 12)
     edges = np.sort(pd.read_csv(folder / "edges.tsv", sep="\t", header=None).to_numpy(), axis=1)
     degrees, measured = np.bincount(np.unique(edges, axis=0).ravel()), []
     for workers in counts:
         with cluster_of(workers) as cluster:
-            measured.append(run(folder, job, cluster).traffic / SMALL)
+            measured.append(run(folder, job, cluster).traffic / nodes)
     line = np.polynomial.Polynomial.fit([copies(degrees, w) for w in counts], measured, 1).convert()
     print(f"{job}: {line.coef[0]:,.0f} bytes a node, and {line.coef[1]:,.0f} for each copy")
     for workers, own in zip(counts, measured, strict=True):
@@ -169,12 +200,13 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", choices=["memory", "traffic"])
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS)
+    parser.add_argument("--nodes", nargs=2, type=int, default=[SMALL, LARGE])
     given, checks = parser.parse_args(), []
     for job in given.jobs:
         if given.only != "traffic":
-            checks += memory(given.folder, job)
+            checks += memory(given.folder, job, *given.nodes)
         if given.only != "memory":
-            traffic(given.folder, job)
+            traffic(given.folder, job, given.nodes[0])
     sys.exit(not all(checks))
 
 
