@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphreg_cli.data.dataset import local
 from graphreg_cli.data.target import Classes, Seeds
 from graphreg_cli.data.values import Values
 from graphreg_cli.fitting.fit import Fit
@@ -41,7 +40,7 @@ def ties_of(problem: Problem, node: int, classes: Sequence[int]) -> list[Ties]:
     weights = {r.name: r.strength for r in problem.choice.relations}
     apart = {r.name for r in problem.choice.relations if r.is_apart and len(seeds.names) > 1}
     for name, relation in dataset.relations.items() if len(dataset.relations) > 1 else ():
-        w = local(relation).weights
+        w = relation.weights
         linked = np.union1d(w[[node]].indices, w[:, [node]].tocoo().row)
         linked = np.union1d(linked[linked >= via], w[linked[linked < via]].indices)
         linked = linked[(linked >= via) & (linked != node)]
@@ -87,7 +86,7 @@ class Links:
         self.names = seeds.names if len(seeds.names) > 1 else (None,)
         self.relations = {"": self.all}
         if len(problem.dataset.relations) > 1:
-            graphs = {name: local(edges) for name, edges in problem.dataset.relations.items()}
+            graphs = dict(problem.dataset.relations)
             weighed = {
                 r.name: r.apply(graphs[r.name]) for r in problem.choice.relations if r.strength
             }

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from graphreg_cli.auto.agreement import Agreement
 from graphreg_cli.backends import backend_for
 from graphreg_cli.backends.protocol import Backend
-from graphreg_cli.data.dataset import local
 from graphreg_cli.data.target import Members, Seeds
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.fitting.relation_weights import RelationWeight
@@ -70,7 +69,7 @@ class HiddenEdges:
     def _samples(
         self, part: int, shown: Seeds, hidden: Seeds, relations: Sequence[RelationWeight]
     ) -> Iterator[tuple[NDArray[Any], ...]]:
-        graphs = [local(self.relations[relation.name]) for relation in relations]
+        graphs = [self.relations[relation.name] for relation in relations]
         counts, is_hidden, rest, withheld = (
             self.seeds.counts,
             graphs[0].marked(hidden.nodes),

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphreg_cli.auto.weighing import CLEAR
-from graphreg_cli.data.dataset import Dataset, local
+from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.target import Members
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.runtime.arrays import Ints, Mask, ratio
@@ -37,14 +37,14 @@ def uninformative_hubs(problem: Problem) -> tuple[str, ...]:
 @once
 def _scattered_hubs(dataset: Dataset) -> list[tuple[str, Mask, Mask]]:
     """Each one's id, its neighbours, and its peers: the nodes that are linked to its kind."""
-    graph = local(dataset.graph)
+    graph = dataset.graph
     links = row_lengths(graph.weights)
     large = np.flatnonzero(links[: graph.via] > max(LARGE_SHARE * graph.row_count, LARGE_LINKS))
 
     @cache
     def other_links() -> list[csr_array]:
         """Large nodes are no evidence: accounts that lack a device may all lack a browser too."""
-        rest = (local(r).without(large).weights for r in dataset.relations.values())
+        rest = (r.without(large).weights for r in dataset.relations.values())
         return [by_rows(lambda out, into: (out + into).sign(), w, w.T) for w in rest]
 
     def scattered(hubs: Ints, among: Mask, bar: float) -> Iterator[tuple[int, Mask, Mask]]:

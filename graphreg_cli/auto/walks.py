@@ -6,7 +6,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphreg_cli.auto.prepared import PreparedGraph
-from graphreg_cli.data.dataset import local
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.far import by_rows
@@ -46,7 +45,7 @@ def walks(graph: PreparedGraph) -> list[Walk]:
     relations, found = [*graph.dataset.relations.values()], []
     if sum(1 + relation.directed for relation in relations) > MOST_WALKS:
         relations = [graph.problem.graph]
-    for relation in map(local, relations):
+    for relation in relations:
         out = by_rows(_averaging, relation.weights)
         into = by_rows(_averaging, relation.weights.T.tocsr()) if relation.directed else out
         found += [Walk.along(out, into), *[Walk.along(into, out)] * relation.directed]

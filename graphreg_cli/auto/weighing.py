@@ -9,7 +9,6 @@ import numpy as np
 
 from graphreg_cli.auto.agreement import Agreement, Estimate
 from graphreg_cli.auto.hidden_edges import Agreements, HiddenEdges
-from graphreg_cli.data.dataset import local
 from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.target import Members
 from graphreg_cli.fitting.problem import Problem
@@ -43,7 +42,7 @@ POWER_PER_SLOPE = 3.3
 
 def weigh_relations(problem: Problem, random_seed: int, passes: int) -> tuple[RelationWeight, ...]:
     """A weight for each relation. A lone relation with even weights needs none."""
-    graphs = {name: local(relation) for name, relation in problem.dataset.relations.items()}
+    graphs = problem.dataset.relations
     if len(graphs) == 1 and not _is_uneven(*graphs.values()):
         return ()
     edges = HiddenEdges(problem, random_seed, passes)

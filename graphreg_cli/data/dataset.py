@@ -8,7 +8,7 @@ from operator import add
 from typing import Any
 
 from graphreg_cli.data.attributes import Attributes
-from graphreg_cli.data.graph import Graph, Relation
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.history import History
 from graphreg_cli.options.similarity import Similarity
 from graphreg_cli.runtime.arrays import Floats
@@ -17,7 +17,7 @@ from graphreg_cli.runtime.far import by_rows
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    relations: Mapping[str, Relation]
+    relations: Mapping[str, Graph]
     """By name. They all have the same nodes."""
     attributes: Attributes | None = None
     similarity: Similarity | None = None
@@ -38,7 +38,7 @@ class Dataset:
         return bool(self.similarity and self.attributes and self.attributes.is_numeric)
 
     @cached_property
-    def graph(self) -> Relation:
+    def graph(self) -> Graph:
         """The plain sum of the relations."""
         return summed([*self.relations.values()])
 
@@ -69,18 +69,12 @@ class Dataset:
         return whole | {"relations": each, "kinds": self.graph.kinds}
 
 
-def summed(relations: Sequence[Relation]) -> Relation:
+def summed(relations: Sequence[Graph]) -> Graph:
     first, *others = relations
     if not others:
         return first
-    total = reduce(partial(by_rows, add), (local(relation).weights for relation in relations))
+    total = reduce(partial(by_rows, add), (relation.weights for relation in relations))
     directed, cleaned = any(relation.directed for relation in relations), Counter[str]()
     for relation in relations:
         cleaned.update(relation.cleaned)
     return Graph(first.ids, total, directed=directed, cleaned={**cleaned}, kinds=first.kinds)
-
-
-def local(relation: Relation) -> Graph:
-    """The relation with its edges."""
-    assert isinstance(relation, Graph)
-    return relation

@@ -1,6 +1,5 @@
-"""A relation is one kind of edge among the nodes. A graph is a relation with its edges."""
+"""A graph holds one relation: one kind of edge among the nodes."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
@@ -20,11 +19,13 @@ OWN_KIND = "node"
 
 
 @dataclass(frozen=True)
-class Relation(ABC):
-    """What is known of a graph even if its edges are on a cluster."""
+class Graph:
+    """On a cluster its ids and weights are far: see `runtime.far` and `runtime.sparse`."""
 
     ids: pa.Array
     """Each node's id, as distinct `large_string` values. A node's number is its place here."""
+    weights: csr_array
+    """W[u, v] > 0 for the edge u → v: float64, sorted, no repeats or loops. Never write to it."""
     directed: bool = field(kw_only=True)
     """If not, W is symmetric."""
     cleaned: dict[str, int] = field(default_factory=dict, kw_only=True)
@@ -36,11 +37,6 @@ class Relation(ABC):
     after another, with ids such as `device_id:17`. They pass evidence on, and get no row."""
     opposed: bool = field(default=False, kw_only=True)
     """Whether these are the edges that had negative weights, and so join unlike nodes."""
-
-    @property
-    @abstractmethod
-    def entries(self) -> int:
-        """The number of entries of W."""
 
     @property
     def size(self) -> int:
@@ -106,18 +102,6 @@ class Relation(ABC):
         """The positions that sort these nodes by id, whatever the order of the input."""
         return to_numpy(pc.sort_indices(self.ids.take(to_arrow(nodes))))
 
-    def with_isolated(self, ids: pa.Array) -> Self:
-        """This graph with more nodes at the end, linked to nothing."""
-        return replace(self, ids=pa.concat_arrays([self.ids, ids.cast(self.ids.type)]))
-
-
-@dataclass(frozen=True)
-class Graph(Relation):
-    """On a cluster its ids and weights are far: see `runtime.sparse`."""
-
-    weights: csr_array
-    """W[u, v] > 0 for the edge u → v: float64, sorted, no repeats or loops. Never write to it."""
-
     @classmethod
     def unlinked(cls, ids: pa.Array) -> Self:
         return cls(ids, csr_array((len(ids), len(ids))), directed=False)
@@ -159,7 +143,10 @@ class Graph(Relation):
         return replace(self, weights=with_entries(w, w.data, kept))
 
     def with_isolated(self, ids: pa.Array) -> Self:
+        """This graph with more nodes at the end, linked to nothing."""
         w, size = self.weights, self.size + len(ids)
         starts = np.pad(w.indptr, (0, len(ids)), mode="edge")
         padded = csr_array((w.data, w.indices, starts), shape=(size, size))
-        return replace(super().with_isolated(ids), weights=padded)
+        return replace(
+            self, ids=pa.concat_arrays([self.ids, ids.cast(self.ids.type)]), weights=padded
+        )

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.data.attributes import Column
-from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.data.spelling import doubt_respelt, respelt_pairs
 from graphreg_cli.errors import InputError, shown
@@ -27,7 +27,7 @@ class Features:
     """Whether the ids only count the rows, since none were found."""
 
 
-def join_rows(graph: Relation, ids: pa.Array, name: str, journal: Journal) -> tuple[Relation, Ints]:
+def join_rows(graph: Graph, ids: pa.Array, name: str, journal: Journal) -> tuple[Graph, Ints]:
     """The graph, with a node added for each row that it lacked, and each row's node."""
     nodes, rowless = graph.find(ids), np.ones(graph.size, bool)
     missing = nodes < 0

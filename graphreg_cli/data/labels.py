@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.data.class_names import doubt_codes, doubts_about
-from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.spelling import doubt_respelt, doubt_twin_names, near_matches, respelt_pairs
 from graphreg_cli.data.target import NO_SEEDS, Seeds
 from graphreg_cli.errors import InputError, shown
@@ -64,8 +64,8 @@ class Labels:
 
 
 def match_labels(
-    graph: Relation, files: Sequence[Labels], journal: Journal, multi_label: bool, fewest: int = 2
-) -> tuple[Relation, Seeds, list[int]]:
+    graph: Graph, files: Sequence[Labels], journal: Journal, multi_label: bool, fewest: int = 2
+) -> tuple[Graph, Seeds, list[int]]:
     """The graph, with a node added for each seed that it lacked; the seeds, in the order given;
     and how many nodes' labels each file corrected. There must be at least `fewest` classes."""
     seeds, corrected = NO_SEEDS, []
@@ -109,8 +109,8 @@ def _overlaid(earlier: Seeds, later: Seeds) -> tuple[Seeds, int]:
 
 
 def _match_file(
-    graph: Relation, labels: Labels, journal: Journal, multi_label: bool
-) -> tuple[Relation, Seeds]:
+    graph: Graph, labels: Labels, journal: Journal, multi_label: bool
+) -> tuple[Graph, Seeds]:
     rows = np.flatnonzero(to_numpy(pc.binary_length(labels.classes)) > 0)
     if not len(rows):
         return graph, Seeds(rows, rows, ())
@@ -136,12 +136,12 @@ def _match_file(
 
 
 def with_missing(
-    graph: Relation,
+    graph: Graph,
     ids: pa.Array,
     labels: Labels,
     journal: Journal,
     kind: str = "labelled",
-) -> tuple[Relation, Ints]:
+) -> tuple[Graph, Ints]:
     """The graph with a new node for each id that was not found, and the nodes of all the ids."""
     if not (missing := (nodes := graph.find(ids)) < 0).any():
         return graph, nodes

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.labels import Labels, with_missing
 from graphreg_cli.data.target import NO_SEEDS, Members, Seeds
 from graphreg_cli.errors import shown
@@ -13,8 +13,8 @@ from graphreg_cli.runtime.journal import Journal
 
 
 def match_members(
-    graph: Relation, journal: Journal, seeds: Labels | None, negatives: Labels | None = None
-) -> tuple[Relation, Members]:
+    graph: Graph, journal: Journal, seeds: Labels | None, negatives: Labels | None = None
+) -> tuple[Graph, Members]:
     """The graph gains a node for each id that it lacked."""
     nodes, excluded, weights = NO_SEEDS.nodes, NO_SEEDS.nodes, None
     if seeds:
@@ -30,7 +30,7 @@ def match_members(
     return graph, Members(members, negatives=excluded)
 
 
-def _matched(graph: Relation, members: Labels, journal: Journal) -> tuple[Relation, Ints, Ints]:
+def _matched(graph: Graph, members: Labels, journal: Journal) -> tuple[Graph, Ints, Ints]:
     """The graph, the list's distinct nodes, and the first row of each."""
     listed = members.ids.cast(pa.large_string())
     ids = pc.unique(listed)

@@ -19,7 +19,7 @@ from graphreg_cli.data.build import (
     check_size,
     number_columns,
 )
-from graphreg_cli.data.graph import Graph, Relation
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import Floats, Mask, text
 from graphreg_cli.runtime.far import by_rows
@@ -91,7 +91,7 @@ def _id_columns(links: Links) -> Iterator[tuple[str, list[pa.ChunkedArray]]]:
         yield OWN, [links.lone]
 
 
-def ids_by_kind(graph: Relation) -> Iterator[pa.Array]:
+def ids_by_kind(graph: Graph) -> Iterator[pa.Array]:
     """The ids of each kind of node, as the files spell them."""
     yield graph.row_ids
     start = 0

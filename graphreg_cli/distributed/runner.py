@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from graphreg_cli.backends import backend_for
-from graphreg_cli.data.dataset import Dataset, local
+from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.target import Target
 from graphreg_cli.distributed.arrays import DistributedArray
 from graphreg_cli.distributed.backend import DaskBackend
@@ -49,7 +49,7 @@ class DaskRunner(Runner):
         return loaded
 
     def problem(self, dataset: Dataset, target: Target, journal: Journal) -> Problem:
-        graphs = {name: local(relation) for name, relation in dataset.relations.items()}
+        graphs = dataset.relations
         ids = next(iter(graphs.values())).ids
         given = [ids, *(graph.weights for graph in graphs.values())]
         if len(ids) + sum(graph.entries for graph in graphs.values()) < sizes.SHARED_FROM_ENTRIES:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from graphreg_cli.data.dataset import Dataset, local, summed
-from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.dataset import Dataset, summed
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.fitting.relation_weights import RelationWeight
 from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.caching import once
@@ -26,18 +26,16 @@ class GraphChoice:
 
     def fixed_on(self, dataset: Dataset) -> "GraphChoice":
         """With each relation's units as they are in this dataset."""
-        each = (
-            replace(r, units=r.units_of(local(dataset.relations[r.name]))) for r in self.relations
-        )
+        each = (replace(r, units=r.units_of(dataset.relations[r.name])) for r in self.relations)
         return replace(self, relations=(*each,))
 
-    def graph(self, dataset: Dataset) -> Relation:
+    def graph(self, dataset: Dataset) -> Graph:
         if self.rescaled:
             return _rescaled_graph(dataset)
         if [r.edge_weighting for r in self.relations] in ([], ["given"]):
             return dataset.graph
         directed = dataset.graph.directed
-        graphs = {r: local(dataset.relations[r.name]) for r in self.relations if r.strength}
+        graphs = {r: dataset.relations[r.name] for r in self.relations if r.strength}
         # Among directed edges an undirected one is two of them, so each takes half its weight.
         parts = [r.apply(g, 0.5 if directed > g.directed else 1) for r, g in graphs.items()]
         return replace(summed(parts), directed=directed)
@@ -49,16 +47,16 @@ PLAIN_SUM = GraphChoice()
 @once
 def _without_hubs(dataset: Dataset, ids: tuple[str, ...]) -> Dataset:
     """A node that has no other link keeps those to the hubs, which are all that is known of it."""
-    graph = local(dataset.graph)
+    graph = dataset.graph
     hubs = (found := graph.find(texts(ids), via=True))[found >= 0]
     spared: Any = sum(graph.without(hubs).link_counts) == 0
     spared[hubs] = False
-    relations = {name: local(r).without(hubs, spared) for name, r in dataset.relations.items()}
+    relations = {name: r.without(hubs, spared) for name, r in dataset.relations.items()}
     return replace(dataset, relations=relations)
 
 
 @once
-def _rescaled_graph(dataset: Dataset) -> Relation:
+def _rescaled_graph(dataset: Dataset) -> Graph:
     from graphreg_cli.neighbours.table import table_graph
 
     assert dataset.attributes and dataset.similarity

@@ -8,8 +8,8 @@ import numpy as np
 
 from graphreg_cli.backends import backend_for
 from graphreg_cli.backends.protocol import Backend
-from graphreg_cli.data.dataset import Dataset, local
-from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.target import Seeds, Target
 from graphreg_cli.fitting.graph_choice import PLAIN_SUM, GraphChoice
 from graphreg_cli.runtime.arrays import Ints, Mask
@@ -36,12 +36,12 @@ class Problem:
     folds: int | None = None
     """How many folds to test a ranking on, if the user has said."""
     choice: GraphChoice = PLAIN_SUM
-    chosen_graph: Relation | None = None
+    chosen_graph: Graph | None = None
     """What that choice gives, once one has been made."""
 
     @classmethod
     def in_process(cls, dataset: Dataset, target: Target, journal: Journal) -> Self:
-        graph = local(dataset.graph)
+        graph = dataset.graph
         return cls(
             dataset,
             target,
@@ -50,7 +50,7 @@ class Problem:
         )
 
     @property
-    def graph(self) -> Relation:
+    def graph(self) -> Graph:
         return self.chosen_graph or self.dataset.graph
 
     @property
@@ -87,10 +87,10 @@ class Problem:
         dataset = choice.dataset(self.dataset)
         return replace(self.on(choice.graph(dataset)), dataset=dataset, choice=choice)
 
-    def on(self, graph: Relation) -> Self:
+    def on(self, graph: Graph) -> Self:
         if graph is self.graph:
             return self
-        backend = backend_for(local(graph).weights, graph.directed, len(self.seeds.names))
+        backend = backend_for(graph.weights, graph.directed, len(self.seeds.names))
         return replace(self, chosen_graph=graph, backend=backend)
 
     def with_seeds(self, seeds: Seeds) -> Self:

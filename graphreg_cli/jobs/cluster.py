@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.analysis.cluster import partition
-from graphreg_cli.data.dataset import local
 from graphreg_cli.errors import UsageError
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.answer import TableAnswer
@@ -17,7 +16,7 @@ from graphreg_cli.solvers.diffusion import MAX_ITER
 
 
 def cluster(loaded: Loaded, options: ClusterOptions, journal: Journal) -> TableAnswer:
-    graph = local(loaded.dataset.without_opposed.graph)
+    graph = loaded.dataset.without_opposed.graph
     if options.gamma is not None and not graph.directed:
         journal.warn(
             "undirected-input",

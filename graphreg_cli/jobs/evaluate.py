@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.labels import Labels, match_labels
 from graphreg_cli.data.target import Members, Seeds, Target
 from graphreg_cli.data.values import Values
@@ -190,7 +190,7 @@ def _sources(
     )
 
 
-def _unshown_truth(graph: Relation, target: Target, truth: Labels, journal: Journal) -> Seeds:
+def _unshown_truth(graph: Graph, target: Target, truth: Labels, journal: Journal) -> Seeds:
     """The true labels of the graph's nodes that are not seeds."""
     seeds, known = target.seeds, match_labels(graph, [truth], journal, target.multi_label)[1]
     known = known.subset((known.nodes < graph.size) & ~np.isin(known.nodes, seeds.nodes))

@@ -10,7 +10,7 @@ import pyarrow as pa
 from graphreg_cli.analysis.columns import ColumnLead, listed
 from graphreg_cli.analysis.explain import ChannelLead, ClassShares, Explainer, SeedValue
 from graphreg_cli.analysis.ties import Ties, ties_of
-from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.spelling import near_matches
 from graphreg_cli.errors import InputError, UsageError, amount, shown
 from graphreg_cli.fitting.problem import Problem
@@ -155,12 +155,12 @@ def route(path: list[str], directions: list[str]) -> str:
     return " ".join([path[0], *(f"{arrow} {node}" for arrow, node in steps)])
 
 
-def no_links(graph: Relation) -> str:
+def no_links(graph: Graph) -> str:
     """An account may have a device that no other account has."""
     return "it has no links" + " that lead to another node" * bool(graph.via)
 
 
-def find_nodes(graph: Relation, ids: Sequence[str]) -> tuple[int, ...]:
+def find_nodes(graph: Graph, ids: Sequence[str]) -> tuple[int, ...]:
     # Spaces around a cell are dropped, and bytes that are not text can match no id.
     typed = [name.encode(errors="replace").decode() for name in ids]
     names = list(dict.fromkeys(typed))

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import triu
 
-from graphreg_cli.data.dataset import Dataset, local
+from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.answer import TableAnswer
 from graphreg_cli.options.jobs import GraphOptions
@@ -28,7 +28,7 @@ def edge_table(dataset: Dataset, keep_order: bool = False) -> pa.Table:
     provided that each is linked to an earlier node or to the next one. With `keep_order`, every
     node that is not gets a loop. Without it, only isolated nodes do.
     """
-    graph, relations = dataset.graph, [*map(local, dataset.relations.values())]
+    graph, relations = dataset.graph, [*dataset.relations.values()]
     each = [(r.weights if r.directed else triu(r.weights)).tocoo() for r in relations]
     sources, targets = np.concatenate([edges.coords for edges in each], axis=1)
     needs_loop = np.ones(graph.size, bool)

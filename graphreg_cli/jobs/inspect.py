@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from graphreg_cli.data.dataset import local
 from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.io.readers.load import Loaded
@@ -20,7 +19,7 @@ def inspect(loaded: Loaded, options: InspectOptions, journal: Journal) -> dict[s
     dataset, values = loaded.dataset, loaded.target.seeds.values
     seeds = loaded.target.graded().seeds if loaded.target.seeds else loaded.target.seeds
     with journal.stage("inspect"):
-        graph = local(dataset.graph)
+        graph = dataset.graph
         leaving, entering = _degrees(graph)[:, graph.via :]
         degrees = {"out": leaving, "in": entering} if graph.directed else {"both": leaving}
         _, component = connected_components(graph.weights, connection="weak")
@@ -39,9 +38,7 @@ def inspect(loaded: Loaded, options: InspectOptions, journal: Journal) -> dict[s
             "components": {"count": len(sizes[sizes > 0]), "largest": int(sizes.max())},
             "reciprocity": _reciprocity(graph) if graph.directed else None,
             "labels": labels,
-            "relations": [
-                _relation(name, local(r), seeds) for name, r in dataset.relations.items()
-            ],
+            "relations": [_relation(name, r, seeds) for name, r in dataset.relations.items()],
         }
 
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from graphreg_cli.data.dataset import local
 from graphreg_cli.fitting.fit import Fit, Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.fitting.relation_weights import RelationWeight, hubs_in_words, in_words
@@ -42,9 +41,7 @@ class Prediction(ABC):
         return [*in_words(renamed or choice.relations, ranks), *hubs_in_words(hubs)]
 
     def _kinds_in(self, relations: Sequence[RelationWeight]) -> set[str]:
-        return {
-            k for r in relations for k in local(self.problem.dataset.relations[r.name]).linked_kinds
-        }
+        return {k for r in relations for k in self.problem.dataset.relations[r.name].linked_kinds}
 
     @property
     @abstractmethod

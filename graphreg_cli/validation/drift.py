@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from scipy.sparse import issparse
 
 from graphreg_cli.data.attributes import Column
-from graphreg_cli.data.dataset import Dataset, local
+from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.fences import Fences
 from graphreg_cli.data.target import Members
 from graphreg_cli.errors import amount, shown
@@ -207,8 +207,8 @@ def _watched(dataset: Dataset) -> Iterator[Column]:
         # As with a date, it matters only whether there is one.
         yield Column("a node's row in the table", "date", np.where(rows < 0, np.nan, 0))
     for name, relation in dataset.relations.items() if dataset.has_edges else ():
-        w, within = local(relation).weights, f" in {shown(name)}" * (len(dataset.relations) > 1)
-        links: Any = sum(local(relation).link_counts)
+        w, within = relation.weights, f" in {shown(name)}" * (len(dataset.relations) > 1)
+        links: Any = sum(relation.link_counts)
         yield Column(f"a node's number of links{within}", "number", links[relation.via :] * 1.0)
         if relation.entries:
             yield Column(f"the weight of a link{within}", "number", w.data)

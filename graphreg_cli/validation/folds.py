@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.fit import Fit, HeldOutScores
 from graphreg_cli.fitting.problem import Problem
@@ -99,7 +99,7 @@ def later_folds(problem: Problem) -> list[Fold]:
     return folds
 
 
-def _split(graph: Relation, seeds: Seeds, count: int, random_seed: int) -> Ints:
+def _split(graph: Graph, seeds: Seeds, count: int, random_seed: int) -> Ints:
     """Three rows: each seed's turn in a random order, its fold, and its group."""
     # A large class is split by hash, so that one seed more or less moves no other. Small ones,
     # and nodes with several classes, are dealt.
@@ -143,7 +143,7 @@ def held_out_scores(folds: Sequence[Fold], fit: Callable[[Problem], Fit]) -> Hel
     return HeldOutScores(*map(np.concatenate, zip(*map(judged, folds), strict=True)))
 
 
-def shuffled(graph: Relation, seeds: Seeds, random_seed: int) -> Ints:
+def shuffled(graph: Graph, seeds: Seeds, random_seed: int) -> Ints:
     """The seeds' positions in a random order that depends on their ids, not on any row order."""
     nodes, owner = np.unique(seeds.nodes, return_inverse=True)
     turn = np.empty(len(nodes), int)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
 from graphreg_cli.runtime.far import by_rows
 
@@ -14,11 +14,11 @@ HASH_LIMIT = 2**62
 """The hashes are spread evenly from 0 up to this."""
 
 
-def id_hashes(graph: Relation, nodes: Ints, random_seed: int) -> Ints:
+def id_hashes(graph: Graph, nodes: Ints, random_seed: int) -> Ints:
     return _hashed(random_seed, graph.ids.take(to_arrow(nodes)))
 
 
-def all_id_hashes(graph: Relation, random_seed: int = 0) -> Ints:
+def all_id_hashes(graph: Graph, random_seed: int = 0) -> Ints:
     return by_rows(partial(_hashed, random_seed), graph.ids)
 
 

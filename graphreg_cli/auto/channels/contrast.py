@@ -14,7 +14,6 @@ from graphreg_cli.auto.channels.mixing import MIXING
 from graphreg_cli.auto.channels.region import REGION
 from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.backends.protocol import Block
-from graphreg_cli.data.dataset import local
 from graphreg_cli.data.target import Classes
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.runtime.caching import once
@@ -27,7 +26,7 @@ GUESS_GAIN, ROUNDS = 1.5, 6
 @once
 def _matrices(graph: PreparedGraph) -> list[csr_array]:
     apart = [
-        replace(relation, strength=1.0).apply(local(graph.dataset.relations[relation.name]))
+        replace(relation, strength=1.0).apply(graph.dataset.relations[relation.name])
         for relation in graph.problem.choice.relations
         if relation.is_apart
     ]

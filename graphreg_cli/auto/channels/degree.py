@@ -5,7 +5,6 @@ import numpy as np
 from graphreg_cli.auto.channel import Channel, SeededGraph, needs_edges
 from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.backends.protocol import Block
-from graphreg_cli.data.dataset import local
 from graphreg_cli.data.target import Members
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.runtime.caching import once
@@ -19,7 +18,7 @@ def degree_traits(graph: PreparedGraph) -> Block:
     if (
         len(graph.dataset.relations) > 1
     ):  # even a relation that joins nodes at random may tell by this
-        for relation in map(local, graph.dataset.relations.values()):
+        for relation in graph.dataset.relations.values():
             sizes += [side.astype(float) for side in relation.link_counts]
     own = graph.backend.put(np.log1p(np.column_stack(sizes)), graph.dtype)
     around = graph.neighbour_mean(graph.column(np.log1p(graph.total_links)))

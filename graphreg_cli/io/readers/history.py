@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.data.graph import Graph, Relation
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.history import History, Moments, Outcomes
 from graphreg_cli.data.labels import Labels, with_missing
 from graphreg_cli.data.members import match_members
@@ -20,8 +20,8 @@ from graphreg_cli.runtime.journal import Journal
 
 
 def dated_members(
-    graph: Relation, history: History, listed: dict[str, Labels], inputs: Inputs, journal: Journal
-) -> tuple[Relation, Target, History]:
+    graph: Graph, history: History, listed: dict[str, Labels], inputs: Inputs, journal: Journal
+) -> tuple[Graph, Target, History]:
     """A member that is listed twice became known at the earlier time."""
     truth, now = listed.pop("truth", None), history.now
     for role, labels in listed.items():
@@ -55,14 +55,14 @@ def dated_members(
 
 
 def dated_labels(
-    graph: Relation,
+    graph: Graph,
     history: History,
     files: Sequence[Labels],
     truth: Labels | None,
-    matched: Callable[[Relation, Sequence[Labels]], tuple[Relation, Target]],
+    matched: Callable[[Graph, Sequence[Labels]], tuple[Graph, Target]],
     inputs: Inputs,
     journal: Journal,
-) -> tuple[Relation, Target, History]:
+) -> tuple[Graph, Target, History]:
     """Each node at each time is `matched` as a node of its own, so the usual rules apply."""
     if history.horizon is None:
         remedy = (

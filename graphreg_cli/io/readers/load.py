@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from graphreg_cli.data.attributes import Attributes, ColumnType
-from graphreg_cli.data.dataset import Dataset, local
+from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.giveaway import report_giveaways
-from graphreg_cli.data.graph import Graph, Relation
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.join import Features, join_rows
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.data.marks import without_marks
@@ -180,7 +180,7 @@ def _text_model_of(habits: Habits, name: str) -> Any:
 
 def _linked(
     ids: pa.Array, attributes: Attributes | None, inputs: Inputs, journal: Journal
-) -> tuple[Relation, dict[str, Any]]:
+) -> tuple[Graph, dict[str, Any]]:
     """The graph of a table that came without edges."""
     with journal.stage("build", goes_on=True), reported_under(inputs.features):
         from graphreg_cli.neighbours.table import table_graph
@@ -203,12 +203,12 @@ def _heads(w: csr_array) -> Mask:
 
 
 def _joined(
-    relations: dict[str, Relation],
+    relations: dict[str, Graph],
     features: Features,
     reading: Reading,
     inputs: Inputs,
     journal: Journal,
-) -> tuple[Relation, Attributes, Reading]:
+) -> tuple[Graph, Attributes, Reading]:
     graph = next(iter(relations.values()))
     check_own_kind([reading], graph.kinds)
     with journal.stage("read", goes_on=True), reported_under(inputs.features):
@@ -221,7 +221,7 @@ def _joined(
             raise InputError("the rows have no ids to match with the graph's nodes", remedy)
         graph, nodes = join_rows(graph, features.ids, display_name(inputs.features), journal)
     linked = np.zeros(graph.size, bool)
-    for w in (local(relation).weights for relation in relations.values()):
+    for w in (relation.weights for relation in relations.values()):
         linked[np.flatnonzero(fetched(row_lengths(w)))] = True
         for heads in by_pieces(_heads, w):
             linked[: len(heads)] |= heads

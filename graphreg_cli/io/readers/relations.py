@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from graphreg_cli.data.build import NumberedEdges
 from graphreg_cli.data.convert import check_signs
-from graphreg_cli.data.graph import Graph, Relation
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.history import History
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.data.relations import Links, graphs_of, number_together
@@ -41,7 +41,7 @@ class _File:
 
 def load_relations(
     inputs: Inputs, clues: Clues, clock: Clock, journal: Journal, read_shards: ShardReader | None
-) -> tuple[dict[str, Relation], list[Reading], Labels | None, History | None]:
+) -> tuple[dict[str, Graph], list[Reading], Labels | None, History | None]:
     """The labels are those that a graph file holds, if they were asked for."""
     if inputs.several:
         check_arguments(inputs, journal)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.data.convert import numbered_ids
-from graphreg_cli.data.graph import Relation
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.history import History
 from graphreg_cli.data.join import Features
 from graphreg_cli.data.labels import Labels, match_labels
@@ -71,8 +71,8 @@ class SeedFiles:
         return next(map(Listing.clues, telling), Clues())
 
     def match(
-        self, graph: Relation, headings: Collection[str], own: Labels | None, rows: Features | None
-    ) -> tuple[Relation, Target]:
+        self, graph: Graph, headings: Collection[str], own: Labels | None, rows: Features | None
+    ) -> tuple[Graph, Target]:
         """`own` are any labels in the graph file or in the features, whose `rows` are given."""
         inputs, journal, found = self.inputs, self.journal, dict[Listing, Labels]()
         for listing in self._listings:
@@ -117,8 +117,8 @@ class SeedFiles:
         return matched(graph, files)
 
     def _matched(
-        self, are_numbers: bool, graph: Relation, files: Sequence[Labels]
-    ) -> tuple[Relation, Target]:
+        self, are_numbers: bool, graph: Graph, files: Sequence[Labels]
+    ) -> tuple[Graph, Target]:
         inputs, journal, listings = self.inputs, self.journal, self._of("labels")
         seeds, priors = NO_SEEDS, None
         if files:
@@ -165,7 +165,7 @@ def _without_marks(labels: Labels) -> Labels:
     return unmarked
 
 
-def _by_position(held: InMemory, graph: Relation, rows: Features | None, inputs: Inputs) -> Labels:
+def _by_position(held: InMemory, graph: Graph, rows: Features | None, inputs: Inputs) -> Labels:
     """A label for each row of the features or of a matrix, or else for the nodes 0, 1, 2…"""
     is_matrix = getattr(inputs.main, "format", "") == "matrix"
     ids = rows.ids if rows else graph.row_ids if is_matrix else numbered_ids(len(held.content))

@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.data.dataset import Dataset, local
-from graphreg_cli.data.graph import OWN_KIND, Graph, Relation
+from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.graph import OWN_KIND, Graph
 from graphreg_cli.errors import UsageError, shown
 from graphreg_cli.io.writers.text import is_number, joined, spelt, write_pieces, write_rows
 from graphreg_cli.runtime.arrays import text, texts, to_arrow
@@ -102,7 +102,7 @@ def write_graph(
     before = 0
     for name, relation in relations.items():
         fields = {"relation": _escaped(texts([name]))[0].as_py()}
-        edges = partial(_edges, syntax.edge, fields, local(relation), ids, directed, before)
+        edges = partial(_edges, syntax.edge, fields, relation, ids, directed, before)
         write_pieces(edges, row_ranges(relation.entries, EDGES_PER_PIECE), file)
         before += relation.entries
     file.write(syntax.tail.encode())
@@ -118,7 +118,7 @@ def check_fits_xml(column: pa.Array | pa.ChunkedArray) -> None:
         )
 
 
-def _attributes(table: pa.Table, graph: Relation) -> dict[str, pa.ChunkedArray]:
+def _attributes(table: pa.Table, graph: Graph) -> dict[str, pa.ChunkedArray]:
     """A value for each node of the graph, which is missing if the node has no row."""
     columns = {}
     if "node" in table.column_names:
