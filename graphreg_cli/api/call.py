@@ -23,7 +23,7 @@ from graphreg_cli.io.readers.load import Loaded, load
 from graphreg_cli.io.source import InMemory
 from graphreg_cli.io.writers.summary import summarise
 from graphreg_cli.jobs.predict import table_of
-from graphreg_cli.model.engine import Answer as Prediction
+from graphreg_cli.model.prediction import Prediction
 from graphreg_cli.options.declaration import build
 from graphreg_cli.options.jobs import AnswerOptions, JobOptions
 from graphreg_cli.options.running import Running

@@ -88,6 +88,7 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
             if not error.remedy.startswith("--allow"):  # the estimator has no such parameter
                 raise
             raise InputError(error.cause) from None
+        assert isinstance(answer, Answer)
         self.n_iter_ = answer.fit.convergence.iterations
         self.summary_ = call.result(pd.DataFrame(), answer.as_summary()).summary
         return answer

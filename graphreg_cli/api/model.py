@@ -17,7 +17,7 @@ from graphreg_cli.io.readers.load import load
 from graphreg_cli.io.writers.atomic import Outputs
 from graphreg_cli.jobs.explain import Explanation, explain
 from graphreg_cli.jobs.saved import applied, kept, load_for, sections
-from graphreg_cli.model.engine import Answer
+from graphreg_cli.model.prediction import Prediction
 from graphreg_cli.options.jobs import ExplainOptions, PredictOptions
 
 
@@ -55,7 +55,7 @@ class Model:
             outputs.publish()
 
 
-def model_of(call: Call[Any], answer: Answer) -> Model:
+def model_of(call: Call[Any], answer: Prediction) -> Model:
     assert call.loaded
     names = answer.problem.seeds.names
     classes = dict(zip(names, call.classes.restore(names), strict=True))

@@ -15,7 +15,7 @@ from graphreg_cli.options.jobs import ClassifyOptions, PredictOptions, RankOptio
 from graphreg_cli.options.running import OUTPUT
 
 if TYPE_CHECKING:
-    from graphreg_cli.model.engine import Answer
+    from graphreg_cli.model.prediction import Prediction
 
 
 SAVE_MODEL = Flag(
@@ -176,7 +176,7 @@ def _recap(console: Console, account: list[str], output: str) -> None:
     console.recap([*account, written])
 
 
-def _account(answer: "Answer", quality: Iterable[str]) -> Iterator[str]:
+def _account(answer: "Prediction", quality: Iterable[str]) -> Iterator[str]:
     dataset, fit = getattr(answer, "dataset", answer.problem.dataset), answer.fit
     used = fit.settings
     classes = len(answer.problem.seeds.names)

@@ -1,7 +1,7 @@
 """A model that is fitted to what was known at one moment, and answers about later ones."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 
@@ -105,7 +105,7 @@ class Forecaster(Model):
         newer: Target | None = None,
         explains: bool = False,
         posed: Posing = Problem.in_process,
-    ) -> Answer:
+    ) -> Forecast:
         history, journal = dataset.history, journal or Journal()
         assert history
         rows = examples.asked(dataset)
@@ -123,7 +123,7 @@ class Forecaster(Model):
         outcomes = self._outcomes(dataset, newer, journal)
         report_drift(self.profiles, examples.lately(dataset, self.plan, history.now), journal)
         part = self.answer(dataset, outcomes, rows, np.arange(len(rows.nodes)), journal)
-        return cast(Answer, Forecast(self.recipe, part.fit, [part], dataset, self, is_applied=True))
+        return Forecast(self.recipe, part.fit, [part], dataset, self, is_applied=True)
 
     def _outcomes(self, dataset: Dataset, newer: Target | None, journal: Journal) -> Outcomes:
         """Its own, of the nodes that are there today, and the `newer` ones that correct them."""

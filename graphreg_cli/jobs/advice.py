@@ -8,6 +8,7 @@ from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.model.classification import Classification
 from graphreg_cli.model.engine import Answer
+from graphreg_cli.model.prediction import Prediction
 from graphreg_cli.model.ranking import Ranking
 from graphreg_cli.model.verdict import Status, Verdict, decide
 from graphreg_cli.runtime.arrays import Floats
@@ -40,7 +41,7 @@ def review(result: Answer) -> None:
         _check_collapse(problem, fit, verdict)
 
 
-def review_reach(result: Answer) -> None:
+def review_reach(result: Prediction) -> None:
     """This alone is asked of a saved model's answer, as a small batch may well be of one class."""
     if result.problem.dataset.dates:
         return

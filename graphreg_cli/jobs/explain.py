@@ -131,6 +131,7 @@ def explain(
     with journal.stage("solve"):
         if saved:
             result = saved.model.predict(loaded.dataset, journal, loaded.target, explains=True)
+            assert isinstance(result, Answer)
         else:
             problem = Problem.in_process(loaded.dataset, loaded.target, journal)
             result = fit_predict(options, replace(problem, explained=nodes))

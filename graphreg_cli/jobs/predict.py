@@ -1,7 +1,6 @@
 """Label every node, or rank them all."""
 
 from dataclasses import replace
-from typing import cast
 
 import pyarrow as pa
 
@@ -11,16 +10,17 @@ from graphreg_cli.jobs.advice import review
 from graphreg_cli.jobs.forecast import forecast
 from graphreg_cli.jobs.runner import HERE, Runner
 from graphreg_cli.model.engine import Answer, fit_predict
+from graphreg_cli.model.prediction import Prediction
 from graphreg_cli.options.jobs import AnswerOptions
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import texts
 from graphreg_cli.runtime.journal import Journal
 
 
-def predict(loaded: Loaded, options: Recipe, journal: Journal, runner: Runner = HERE) -> Answer:
+def predict(loaded: Loaded, options: Recipe, journal: Journal, runner: Runner = HERE) -> Prediction:
     with journal.stage("solve"):
         if loaded.dataset.history:
-            return cast(Answer, forecast(loaded.dataset, options, journal))
+            return forecast(loaded.dataset, options, journal)
         problem = runner.problem(loaded.dataset, loaded.target, journal)
         # A model of a table keeps the scores of its rows.
         needs_scores = getattr(options, "scores", True) or not loaded.dataset.has_edges
@@ -31,13 +31,14 @@ def predict(loaded: Loaded, options: Recipe, journal: Journal, runner: Runner = 
     return answer
 
 
-def table_of(answer: Answer, options: AnswerOptions, journal: Journal) -> pa.Table:
+def table_of(answer: Prediction, options: AnswerOptions, journal: Journal) -> pa.Table:
     """With the rows and the columns that the options ask for."""
     if isinstance(answer, Forecast):
         return answer.joined([table_of(part, options, journal) for part in answer.parts])
     table = answer.as_table(getattr(options, "scores", True), getattr(options, "n", None))
     if not options.reasons:
         return table
+    assert isinstance(answer, Answer)
     from graphreg_cli.analysis.reasons import Reasons
 
     with journal.stage("explain"):

@@ -18,14 +18,14 @@ from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.writers.summary import as_json
 from graphreg_cli.jobs.advice import review_reach
 from graphreg_cli.jobs.runner import HERE, Runner
-from graphreg_cli.model.engine import Answer
 from graphreg_cli.model.fitted import Model
+from graphreg_cli.model.prediction import Prediction
 from graphreg_cli.options.inputs import FOR_RANKING, Inputs
 from graphreg_cli.options.jobs import PredictOptions
 from graphreg_cli.runtime.journal import STOPS, Journal
 
 
-def kept(answer: Answer, loaded: Loaded, inputs: Inputs, journal: Journal) -> SavedModel:
+def kept(answer: Prediction, loaded: Loaded, inputs: Inputs, journal: Journal) -> SavedModel:
     summary = as_json(loaded.sections(answer.as_summary()))
     about = {
         "format_version": FORMAT_VERSION,
@@ -83,7 +83,7 @@ def applied(
     journal: Journal,
     reports: bool = False,
     runner: Runner = HERE,
-) -> Answer:
+) -> Prediction:
     model = saved.model
     if options.n and not isinstance(model.target, Members):
         raise UsageError("-n is for a model that ranks; drop it")
@@ -104,7 +104,7 @@ def applied(
     return answer
 
 
-def sections(saved: SavedModel, answer: Answer) -> dict[str, Any]:
+def sections(saved: SavedModel, answer: Prediction) -> dict[str, Any]:
     """The held-out quality is that of the fit and not of today's nodes, so it is under `model`."""
     own = answer.as_summary()
     own.pop("validation", None)

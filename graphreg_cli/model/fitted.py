@@ -15,6 +15,7 @@ from graphreg_cli.fitting.fit import Fit, Learnt, RowScores, Settings
 from graphreg_cli.fitting.graph_choice import GraphChoice
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.model.engine import Answer, answer_of, fit_predict, solve
+from graphreg_cli.model.prediction import Prediction
 from graphreg_cli.model.priors import apply_offsets, with_offsets, with_priors_part
 from graphreg_cli.model.rows import FittedRows
 from graphreg_cli.model.verdict import usual_lead
@@ -87,7 +88,7 @@ class Model:
         newer: Target | None = None,
         explains: bool = False,
         posed: Posing = Problem.in_process,
-    ) -> Answer:
+    ) -> Prediction:
         """Spread the seeds, and any `newer` ones, over this dataset. Nothing is chosen or tuned."""
         journal = journal or Journal()
         if self.rows:

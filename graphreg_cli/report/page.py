@@ -19,7 +19,7 @@ from graphreg_cli.jobs.compare_values import ValueEvaluation
 from graphreg_cli.jobs.evaluate import Evaluation
 from graphreg_cli.jobs.predict import table_of
 from graphreg_cli.model.classification import Classification
-from graphreg_cli.model.engine import Answer, fit_predict, label_nodes
+from graphreg_cli.model.engine import fit_predict, label_nodes
 from graphreg_cli.model.prediction import Prediction, describe_method
 from graphreg_cli.model.priors import still_wanted
 from graphreg_cli.model.ranking import Ranking
@@ -39,7 +39,7 @@ from graphreg_cli.validation.intervals import from_seeds
 from graphreg_cli.validation.quality import Predictions
 from graphreg_cli.validation.trade_offs import TradeOffs
 
-Subject = Forecast | Answer | Evaluation | RankingEvaluation | ValueEvaluation
+Subject = Prediction | Evaluation | RankingEvaluation | ValueEvaluation
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,7 @@ def page(subject: Subject, origin: Origin) -> str:
         return _ranking_page(subject.best, finds, subject.design["top"], origin)
     if isinstance(subject, Evaluation):
         return _evaluation_page(subject, origin)
+    assert isinstance(subject, Classification)
     return _classification_page(subject, origin)
 
 
