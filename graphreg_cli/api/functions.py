@@ -94,8 +94,7 @@ def explain(
     `columns` names the columns and words that counted for the one class against the other.
     With `seeds` in place of labels it explains the node's rank.
     """
-    call, answer = explained(edges, labels, node, keywords)
-    return call.result(call.frame(answer.as_table(), "label", "class"), answer.as_summary())
+    return explained(edges, labels, node, keywords)
 
 
 @with_keywords_of(SuggestOptions)

@@ -15,7 +15,7 @@ from graphreg_cli.io.model_file import SavedModel, read_model, write_model
 from graphreg_cli.io.readers.habits import suspecting_model
 from graphreg_cli.io.readers.load import load
 from graphreg_cli.io.writers.atomic import Outputs
-from graphreg_cli.jobs.explain import Explanation, explain
+from graphreg_cli.jobs.explain import explain
 from graphreg_cli.jobs.saved import applied, kept, load_for, sections
 from graphreg_cli.model.prediction import Prediction
 from graphreg_cli.options.jobs import ExplainOptions, PredictOptions
@@ -45,8 +45,7 @@ class Model:
         self, edges: Any = None, labels: Any = None, *, node: Any, **keywords: Any
     ) -> Result:
         """As the function `explain`, but with this model and no fit."""
-        call, answer = explained(edges, labels, node, keywords, self)
-        return call.result(call.frame(answer.as_table(), "label", "class"), answer.as_summary())
+        return explained(edges, labels, node, keywords, self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file that `load_model` and `graphreg predict` read."""
@@ -69,7 +68,7 @@ def model_of(call: Call[Any], answer: Prediction) -> Model:
 
 def explained(
     edges: Any, labels: Any, node: Any, keywords: dict[str, Any], model: Model | None = None
-) -> tuple[Call[ExplainOptions], Explanation]:
+) -> Result:
     one = isinstance(node, str | bytes | tuple | frozenset) or not isinstance(node, Iterable)
     wanted, saved = (node,) if one else tuple(node), model._saved if model else None
     if not wanted:
@@ -83,7 +82,7 @@ def explained(
         options = replace(call.options, node=tuple(call.ids.of_each(wanted).to_pylist()))
         answer = explain(call.loaded, options, journal, saved)
     call.classes.prefer(model._classes if model else {})
-    return call, answer
+    return call.result(call.frame(answer.as_table(), "label", "class"), answer.as_summary())
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

@@ -16,7 +16,6 @@ from graphreg_cli.io.compression import compression_of, unpacker
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.text import BYTE_ORDER_MARK
 from graphreg_cli.runtime import limits
-from graphreg_cli.runtime.journal import Journal
 
 if TYPE_CHECKING:
     from graphreg_cli.io.objects import Spelling
@@ -235,10 +234,6 @@ def reported_under(path: str | InMemory) -> Iterator[None]:
         if not error.cause.startswith(f"{display_name(path)}: "):  # a warning, under --strict
             error.path = error.path or display_name(path)
         raise
-
-
-def warn_about(source: Source | InMemory, journal: Journal, code: str, message: str) -> None:
-    journal.warn(code, f"{source.name}: {message}")
 
 
 def display_name(path: str | InMemory) -> str:

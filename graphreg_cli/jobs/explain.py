@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.analysis.columns import ColumnLead, listed
-from graphreg_cli.analysis.explain import ChannelLead, ClassShares, Explainer, SeedValue
+from graphreg_cli.analysis.explain import ChannelLead, ClassShares, Explainer, SeedShare, SeedValue
 from graphreg_cli.analysis.ties import Ties, ties_of
 from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.spelling import near_matches
@@ -185,29 +185,37 @@ def _account(
     name, status = problem.graph.ids[node].as_py(), result.status_of(node)
     answer: dict[str, Any]
     if isinstance(result, Regression):
-        return _value_account(result, explainer, node, top, reasons)
-    if isinstance(result, Ranking):
+        numbers = [None if np.isnan(x) else x for x in result.numbers[:, node].tolist()]
+        answer = dict(zip(("value", "low", "high"), numbers, strict=True))
+    elif isinstance(result, Ranking):
         answer = {"rank": int(result.ranks[node]) or None, "score": float(result.scores[node])}
         if status != RankStatus.candidate:
             return NodeAccount(name, status, answer, UNRANKED[RankStatus(status)])
-        found, classes = explainer.attribute(node), np.zeros(1, int)
-        channels, columns = explainer.leads(node, classes, top)
-        reason = "; ".join(reasons)
     else:
         own, separator = result.classes_of(node), result.sets.separator if result.sets else ""
         answer = {"label": separator.join(names[c] for c in own) or None, "runner_up": None}
         answer["confidence"] = float(result.verdict.confidence.values[node])
-        if status == Status.unreachable:
-            return NodeAccount(name, status, answer, "; ".join(_why_unreachable(result, node)))
-        found, channels, columns = explainer.attribute(node), [], []
+    if status is Status.unreachable:
+        return NodeAccount(name, status, answer, "; ".join(_why_unreachable(result, node)))
+    if status is Status.seed and isinstance(result, Regression):
+        return NodeAccount(name, status, answer, SEED)
+
+    found = explainer.attribute(node)
+    if isinstance(result, Classification):
+        channels: list[ChannelLead] = []
+        columns: list[ColumnLead] = []
         classes = _ranked(found.scores, own if len(own) else np.arange(len(names)))[: len(own) or 1]
         for rival in _ranked(found.scores, np.setdiff1d(np.arange(len(names)), classes))[:1]:
             if result.fit.signed or found.scores[rival] > 0:  # a class with no score is no rival
                 answer["runner_up"], classes = names[rival], np.r_[classes, rival]
                 channels, columns = explainer.leads(node, classes, top)
         reason = _why(result, node, Status(status), [names[c] for c in classes], channels)
+    else:
+        classes = np.zeros(1, int)
+        channels, columns = explainer.leads(node, classes, top)
+        reason = "; ".join(reasons)
     paths: Any = "edges" if problem.dataset.has_edges else "alike rows"
-    return NodeAccount(
+    account = NodeAccount(
         name,
         status,
         answer,
@@ -220,44 +228,29 @@ def _account(
         ties_of(problem, node, classes.tolist()),
         reasons,
     )
+    if isinstance(result, Regression):
+        return _in_users_unit(account, problem, float(result.fit.scores[node, 0]))
+    return account
 
 
-def _value_account(
-    result: Regression, explainer: Explainer, node: int, top: int, reasons: list[str]
-) -> NodeAccount:
-    """The parts are put in the user's unit, so that they add up to the value less the usual one."""
-    problem, target = result.problem, result.problem.target
-    name, status = problem.graph.ids[node].as_py(), result.status_of(node)
-    numbers = [None if np.isnan(x) else x for x in result.numbers[:, node].tolist()]
-    answer = dict(zip(("value", "low", "high"), numbers, strict=True))
-    if status != Status.predicted:
-        why = [SEED] if status == Status.seed else _why_unreachable(result, node)
-        return NodeAccount(name, status, answer, "; ".join(why))
-    channels, columns = explainer.leads(node, np.zeros(1, int), top)
-    value, lead = float(result.fit.scores[node, 0]), sum(channel.lead for channel in channels)
-    answer["usual"] = usual = float(target.scores(np.zeros(1))[0])
-    unit = (value - usual) / (lead or 1)
-    found = replace(explainer.attribute(node), scores=np.array([value]))
-    side = explainer.by_class(node, found, 0, top)
+def _in_users_unit(account: NodeAccount, problem: Problem, value: float) -> NodeAccount:
+    """The parts of a number then add up to its value less the usual one."""
+    usual = float(problem.target.scores(np.zeros(1))[0])
+    unit = (value - usual) / (sum(channel.lead for channel in account.channels) or 1)
+    (side,) = account.classes
     given = dict(zip(problem.seeds.nodes.tolist(), problem.seeds.numbers.tolist(), strict=True))
     at = problem.graph.find(texts(seed.node for seed in side.seeds))
-    seeds = [
+    seeds: list[SeedShare] = [
         SeedValue(seed.node, seed.share, None, seed.path, seed.directions, given[own])
         for seed, own in zip(side.seeds, at, strict=True)
     ]
-    paths: Any = "edges" if problem.dataset.has_edges else "alike rows"
-    return NodeAccount(
-        name,
-        status,
-        answer,
-        "; ".join(reasons),
-        found.caveat,
-        [replace(side, seeds=[*seeds], other_seeds=replace(side.other_seeds, contribution=None))],
-        [replace(channel, lead=unit * channel.lead) for channel in channels],
-        [replace(column, lead=unit * column.lead, terms=[]) for column in listed(columns)],
-        paths if explainer.has_path[node] else None,
-        ties_of(problem, node, [0]),
-        reasons,
+    others = replace(side.other_seeds, contribution=None)
+    return replace(
+        account,
+        answer=account.answer | {"usual": usual},
+        classes=[ClassShares(side.class_, value, seeds, others)],
+        channels=[replace(c, lead=unit * c.lead) for c in account.channels],
+        columns=[replace(c, lead=unit * c.lead, terms=[]) for c in listed(account.columns)],
     )
 
 

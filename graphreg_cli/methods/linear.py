@@ -30,18 +30,17 @@ def alpha_candidates(parameters: Parameters) -> tuple[float, ...]:
 
 def propagate(coupling: Coupling, parameters: Parameters, problem: Problem) -> Fit:
     alpha, gamma = parameters.alpha, parameters.gamma
-    tol = parameters.tol or (TOL if problem.asked is None else TRIAL_TOL)
     assert isinstance(alpha, float) and not isinstance(gamma, str)
+    are_numbers = problem.seeds.values is not None
+    tol = parameters.tol or (
+        VALUE_TOL if are_numbers else TOL if problem.asked is None else TRIAL_TOL
+    )
     max_iter = parameters.max_iter or MAX_ITER
+    settings = Settings(
+        gamma=gamma, alpha=alpha, mu=(1 - alpha) / alpha, tol=tol, max_iter=max_iter
+    )
     diffusion = Diffusion(problem.backend, coupling.apply, alpha, max_iter, problem.solver)
-    if problem.seeds.values is not None:
-        settings = Settings(
-            gamma=gamma,
-            alpha=alpha,
-            mu=(1 - alpha) / alpha,
-            tol=parameters.tol or VALUE_TOL,
-            max_iter=max_iter,
-        )
+    if are_numbers:
         return _weighted_means(coupling, diffusion, problem, settings)
     calls = problem.graph.size if problem.asked is None else len(problem.asked)
     columns = ScoreColumns(
@@ -61,7 +60,7 @@ def propagate(coupling: Coupling, parameters: Parameters, problem: Problem) -> F
         estimate.scores,
         estimate.leaders,
         reached,
-        Settings(gamma=gamma, alpha=alpha, mu=(1 - alpha) / alpha, tol=tol, max_iter=max_iter),
+        settings,
         replace(
             estimate.convergence, tol=tol, iterations=columns.iterations, history=columns.history
         ),
@@ -74,8 +73,7 @@ def _weighted_means(
     coupling: Coupling, diffusion: Diffusion, problem: Problem, settings: Settings
 ) -> Fit:
     """K(s · y) / K(s), where s marks the seeds. K y alone would count other nodes as zeros."""
-    backend, seeds, values = problem.backend, problem.seeds, problem.seeds.values
-    assert values is not None
+    backend, seeds, values = problem.backend, problem.seeds, problem.seeds.numbers
     low, span = values.min(), np.ptp(values) or 1
     given = backend.scatter(seeds.nodes, np.c_[(values - low) / span, np.ones(len(seeds))])
     solution = diffusion.solve(given, settings.tol)

@@ -64,12 +64,8 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
     if isinstance(mu, float):
         return _solve(edges, problem, replace(parameters, mu=mu))
     if hold_out(problem, parameters.random_seed):
-        return _by_held_out_seeds(
-            edges, problem, parameters, _candidates(HELD_OUT_RATIOS, parameters)
-        )
-    return _smoothest_uncollapsed(
-        edges, problem, parameters, _candidates(FEW_SEED_RATIOS, parameters)
-    )
+        return _by_held_out_seeds(edges, problem, parameters)
+    return _smoothest_uncollapsed(edges, problem, parameters)
 
 
 def _fit_numbers(problem: Problem, parameters: Parameters) -> Fit:
@@ -79,8 +75,8 @@ def _fit_numbers(problem: Problem, parameters: Parameters) -> Fit:
     tol, max_iter = parameters.tol or VALUE_TOL, parameters.max_iter or MAX_ITER
 
     def solve(chosen: Parameters, trial: Problem) -> Fit:
-        nodes, values, mu = trial.seeds.nodes, trial.seeds.values, chosen.mu
-        assert values is not None and isinstance(mu, float)
+        nodes, values, mu = trial.seeds.nodes, trial.seeds.numbers, chosen.mu
+        assert isinstance(mu, float)
         mean, deviation = values.mean(), values.std() or 1
         degrees = trial.backend.degrees("both")[:, None]
         y, fidelity = np.zeros_like(degrees), np.full_like(degrees, UNLABELLED_FIDELITY)
@@ -111,9 +107,8 @@ def _candidates(ratios: Sequence[float], parameters: Parameters) -> list[float]:
     return [float(f"{ratio * variation ** (p - 2):.1g}") for ratio in ratios]
 
 
-def _by_held_out_seeds(
-    edges: Edges, problem: Problem, parameters: Parameters, mus: Sequence[float]
-) -> Fit:
+def _by_held_out_seeds(edges: Edges, problem: Problem, parameters: Parameters) -> Fit:
+    mus = _candidates(HELD_OUT_RATIOS, parameters)
     latest: dict[bytes, Floats] = {}
     # On a large graph, the first few classes are a sample of all, if they have the seeds for it.
     counts = problem.seeds.counts
@@ -138,10 +133,9 @@ def _by_held_out_seeds(
     return fit_tuned(problem, parameters, {"mu": mus}, solve, is_last, tried)
 
 
-def _smoothest_uncollapsed(
-    edges: Edges, problem: Problem, parameters: Parameters, mus: Sequence[float]
-) -> Fit:
+def _smoothest_uncollapsed(edges: Edges, problem: Problem, parameters: Parameters) -> Fit:
     """With no seed to spare, a collapse can still be seen: it leaves fewer classes in use."""
+    mus = _candidates(FEW_SEED_RATIOS, parameters)
     quiet = replace(problem, journal=Journal(), needs_scores=False)
     in_use = {}
     for mu in mus:

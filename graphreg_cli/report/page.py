@@ -72,6 +72,7 @@ class _Tests:
     converged: bool = True
 
 
+@charts.house_style()
 def page(subject: Subject, origin: Origin) -> str:
     if isinstance(subject, Forecast):
         first = []
@@ -101,26 +102,24 @@ def page(subject: Subject, origin: Origin) -> str:
 
 
 def _values_page(result: Regression, comparison: ValueEvaluation | None, origin: Origin) -> str:
-    with charts.house_style():
-        return _rendered("values.html", result, origin, **shown_of(result, comparison))
+    return _rendered("values.html", result, origin, **shown_of(result, comparison))
 
 
 def _ranking_page(
     result: Ranking, finds: dict[str, float | None], top: int | None, origin: Origin
 ) -> str:
     listed = queue.candidates(result)
-    with charts.house_style():
-        drawn = queue.queue_picture(result, listed)
-        return _rendered(
-            "ranking.html",
-            result,
-            origin,
-            finds=finds,
-            top=top,
-            listed=listed,
-            picture=drawn,
-            marks=queue.MARKS,
-        )
+    drawn = queue.queue_picture(result, listed)
+    return _rendered(
+        "ranking.html",
+        result,
+        origin,
+        finds=finds,
+        top=top,
+        listed=listed,
+        picture=drawn,
+        marks=queue.MARKS,
+    )
 
 
 def _rendered(template: str, result: Prediction, origin: Origin, **own: Any) -> str:
@@ -150,13 +149,13 @@ def _rendered(template: str, result: Prediction, origin: Origin, **own: Any) -> 
 def _classification_page(result: Classification, origin: Origin) -> str:
     seeds = result.problem.seeds
     if result.is_applied:
-        return _page(result, _Tests(seeds.names, None), origin, comparison=None)
+        return _page(result, _Tests(seeds.names, None), origin)
     lone = 0.0 if result.sets else float(seeds.alone.mean())
     try:
         tests = _as_common(_Tests(seeds.names, held_out(result), lone), result)
     except NotConvergedError:  # the answer itself did converge, so it still gets its page
         tests = _Tests(seeds.names, None, lone, converged=False)
-    return _page(result, tests, origin, comparison=None)
+    return _page(result, tests, origin)
 
 
 def _as_common(tests: _Tests, result: Classification) -> _Tests:
@@ -182,7 +181,7 @@ def _evaluation_page(evaluation: Evaluation, origin: Origin) -> str:
 
 
 def _page(
-    result: Classification, tests: _Tests, origin: Origin, comparison: Evaluation | None
+    result: Classification, tests: _Tests, origin: Origin, comparison: Evaluation | None = None
 ) -> str:
     counts, names, multi_label = result.counts, tests.names, result.sets is not None
     legend = Legend.of(names, np.array([counts.by_class.get(name, 0) for name in names]))
@@ -202,38 +201,37 @@ def _page(
     cuts = tests.found and TradeOffs.of(tests.found, names, flag, multi_label)
     if cuts and max((cut.nodes for cut in cuts.answered), default=0) < FEWEST_TO_ESTIMATE:
         cuts = None
-    with charts.house_style():
-        return _rendered(
-            "page.html",
-            result,
-            origin,
-            counts=counts,
-            comparison=comparison,
-            by_truth=by_truth,
-            multi_label=multi_label,
-            tests=tests,
-            trust=trust,
-            advice=None if by_truth or not estimate else estimate.advice,
-            micro_f1=found and found.micro_f1,
-            legend=legend,
-            classes=classes,
-            explained=(explained := to_explain(result.fit)),
-            counted=counted(result, explained),
-            missed=tables.often_missed(classes),
-            picture=picture(result.problem, result.verdict.labels, legend, random_seed),
-            links=links,
-            alike=alike,
-            confusion=tables.confusion(found, legend) if found and not multi_label else None,
-            reliability=trust and charts.reliability(trust.reliability),
-            cuts=cuts,
-            errors=cuts and charts.errors(cuts.answered, None if flag else max_error),
-            precision=cuts
-            and cuts.flag
-            and charts.precision(cuts.flagged, max_error if flag else None),
-            convergence=charts.convergence(result.fit.convergence),
-            learning=charts.learning({m.name: m.learning_curve for m in compared}),
-            doubtful=tables.least_certain(result, legend),
-        )
+    return _rendered(
+        "page.html",
+        result,
+        origin,
+        counts=counts,
+        comparison=comparison,
+        by_truth=by_truth,
+        multi_label=multi_label,
+        tests=tests,
+        trust=trust,
+        advice=None if by_truth or not estimate else estimate.advice,
+        micro_f1=found and found.micro_f1,
+        legend=legend,
+        classes=classes,
+        explained=(explained := to_explain(result.fit)),
+        counted=counted(result, explained),
+        missed=tables.often_missed(classes),
+        picture=picture(result.problem, result.verdict.labels, legend, random_seed),
+        links=links,
+        alike=alike,
+        confusion=tables.confusion(found, legend) if found and not multi_label else None,
+        reliability=trust and charts.reliability(trust.reliability),
+        cuts=cuts,
+        errors=cuts and charts.errors(cuts.answered, None if flag else max_error),
+        precision=cuts
+        and cuts.flag
+        and charts.precision(cuts.flagged, max_error if flag else None),
+        convergence=charts.convergence(result.fit.convergence),
+        learning=charts.learning({m.name: m.learning_curve for m in compared}),
+        doubtful=tables.least_certain(result, legend),
+    )
 
 
 def _environment() -> Environment:
@@ -245,18 +243,13 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {
-        "n": "{:,}".format,
-        "percent": _percent,
-        "clipped": clipped,
-        "amount": amount,
-    }
-    environment.globals |= {
-        "VERSION": __version__,
-        "SHAPES": SHAPES,
-        "LONGEST_TAG": LONGEST_TAG,
-        "FEWEST_TO_ESTIMATE": FEWEST_TO_ESTIMATE,
-    }
+    environment.filters.update(n="{:,}".format, percent=_percent, clipped=clipped, amount=amount)
+    environment.globals.update(
+        VERSION=__version__,
+        SHAPES=SHAPES,
+        LONGEST_TAG=LONGEST_TAG,
+        FEWEST_TO_ESTIMATE=FEWEST_TO_ESTIMATE,
+    )
     return environment
 
 

@@ -37,10 +37,7 @@ _LISTED_COLUMNS = 100
 
 
 def load_features(
-    inputs: Inputs,
-    clues: Clues,
-    headings: list[str],
-    journal: Journal,
+    inputs: Inputs, clues: Clues, headings: list[str], journal: Journal
 ) -> tuple[Features, list[Reading]]:
     """The ids in the `clues` are the edges' if there are any. `headings` are their names there."""
     path, options = inputs.features, feature_table(inputs)
@@ -127,10 +124,7 @@ def _array_rows(
 
 
 def _table_rows(
-    table: Table,
-    inputs: Inputs,
-    clues: Clues,
-    headings: list[str],
+    table: Table, inputs: Inputs, clues: Clues, headings: list[str]
 ) -> tuple[Features, Reading]:
     alone, nodes, classes = inputs.edges is None, clues.ids, clues.classes
     label = _label_column(table, inputs, clues)

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.graph_elements import Elements, attributes
-from graphreg_cli.io.source import InMemory, Source, warn_about
+from graphreg_cli.io.source import InMemory, Source
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import positions
 from graphreg_cli.runtime.journal import Journal
@@ -54,7 +54,7 @@ def node_names(
             "its nodes' ids are serial numbers, which may mean other nodes in another file;"
             " --node-attribute says what names them, and --node-attribute id confirms the ids"
         )
-        warn_about(source, journal, "doubtful-column", message)
+        journal.warn("doubtful-column", f"{source.name}: {message}")
     return best, choices[best]
 
 

@@ -134,8 +134,7 @@ def _checked_rows(table: Table, at: dict[str, int]) -> pa.Table:
         ranked = to_numpy(pc.equal(status, text(RankStatus.candidate.name)))
         sound = (ranks >= 1) & (ranks < 2**31) & (ranks % 1 == 0)
         refuse(np.where(ranked, ~sound, ranks != 0), "has a rank that does not fit its status")
-        none = pa.nulls(len(ranks), pa.int64())
-        columns["rank"] = pc.if_else(to_arrow(ranked), to_arrow(ranks.astype(np.int64)), none)
+        columns["rank"] = with_blanks(np.where(ranked, ranks, np.nan)).cast(pa.int64())
     for name in at.keys() - columns:
         columns[name] = to_arrow(table.numbers(at[name], name, _AGAIN))
     return pa.table({name: columns[name] for name in at})

@@ -1,7 +1,5 @@
 """The columns that each input's table should have, and the options that apply to it."""
 
-from dataclasses import replace
-
 from graphreg_cli.errors import UsageError
 from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.options.inputs import FOR_RANKING, Inputs
@@ -24,15 +22,14 @@ def feature_table(inputs: Inputs) -> TableOptions:
 def label_table(inputs: Inputs, role: str) -> TableOptions:
     required = ("id",) if role in FOR_RANKING or inputs.seeds is not None else ("id", "label")
     named = inputs.id_column, inputs.label_column, inputs.seed_weight_column
-    options = _table(inputs, role, required, named, "labels_")
-    return replace(options, encoding=inputs.labels_encoding or inputs.encoding)
+    return _table(inputs, role, required, named, "labels_")
 
 
 def side_table(inputs: Inputs, role: str, required: tuple[str, ...] = ("id",)) -> TableOptions:
-    options = TableOptions(
-        role, required, likely_delimiter=inputs.delimiter, decimal=inputs.decimal
+    encoding = inputs.labels_encoding or inputs.encoding
+    return TableOptions(
+        role, required, likely_delimiter=inputs.delimiter, encoding=encoding, decimal=inputs.decimal
     )
-    return replace(options, encoding=inputs.labels_encoding or inputs.encoding)
 
 
 def _table(
@@ -49,7 +46,7 @@ def _table(
         named,
         **{name: getattr(inputs, prefix + name) for name in ("header", "delimiter", "sheet")},
         likely_delimiter=inputs.delimiter,
-        encoding=inputs.encoding,
+        encoding=getattr(inputs, f"{prefix}encoding", None) or inputs.encoding,
         format=None if prefix else inputs.format,
         decimal=inputs.decimal,
         prefix=prefix.replace("_", "-"),

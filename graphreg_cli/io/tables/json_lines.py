@@ -113,10 +113,7 @@ def _check_keys(keys: Sized) -> None:
 
 def _row(line: str, number: int) -> dict[str, Any]:
     try:
-        row = _DECODER.decode(line)
-        if line.count("[") + line.count("{") > limits.JSON_LEVELS:
-            _check_depth(row, 1)
-        return dict(_flat(row, ""))
+        return dict(_flat(_DECODER.decode(line)))
     except RecursionError:
         cause = f"the JSON is nested more deeply than the limit of {limits.JSON_LEVELS} levels"
         raise InputError(cause, "flatten it", line=number) from None
@@ -125,25 +122,23 @@ def _row(line: str, number: int) -> dict[str, Any]:
         raise InputError(cause, "put one whole object on each line", line=number) from None
 
 
-def _check_depth(value: Any, level: int) -> None:
-    if isinstance(value, list | dict):
-        if level > limits.JSON_LEVELS:
-            raise RecursionError
-        for item in value.values() if isinstance(value, dict) else value:
-            _check_depth(item, level + 1)
-
-
-def _flat(values: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+def _flat(values: dict[str, Any], prefix: str = "", level: int = 1) -> Iterator[tuple[str, Any]]:
     for name, value in values.items():
-        if isinstance(value, dict):
-            yield from _flat(value, f"{prefix}{name}.")
+        if isinstance(value, dict) and level < limits.JSON_LEVELS:
+            yield from _flat(value, f"{prefix}{name}.", level + 1)
+        elif type(value) is list and level < limits.JSON_LEVELS:
+            yield prefix + name, [_spelt(item, level + 1) for item in value]
         else:
-            yield prefix + name, [*map(_spelt, value)] if type(value) is list else _spelt(value)
+            yield prefix + name, _spelt(value, level)
 
 
-def _spelt(value: Any) -> str:
+def _spelt(value: Any, level: int) -> str:
+    """The value lies within so many objects and lists."""
     if isinstance(value, list | dict):
-        return _Joined(" ".join(map(_spelt, value.values() if isinstance(value, dict) else value)))
+        if level >= limits.JSON_LEVELS:
+            raise RecursionError
+        items = value.values() if isinstance(value, dict) else value
+        return _Joined(" ".join([_spelt(item, level + 1) for item in items]))
     return str(value).lower() if isinstance(value, bool) else (value or "").strip(SPACES)
 
 

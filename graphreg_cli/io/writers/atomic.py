@@ -97,19 +97,17 @@ class Destination:
             raise GraphregError(f"cannot write {name}: {error.strerror or error}") from error
 
 
-class Outputs:
+class Outputs(dict[str, Destination]):
     """A run's destinations, by the option that names each. Unpublished drafts vanish on exit."""
 
     def __init__(
         self, paths: Mapping[str, str | Destination | None], inputs: Iterable[str | None]
     ) -> None:
-        self._all = {
-            flag: Destination(path) if isinstance(path, str) else path
-            for flag, path in paths.items()
-            if path is not None
-        }
         taken = {_identity(path, 0): "an input" for path in inputs if path}
-        for flag, destination in self._all.items():
+        for flag, path in paths.items():
+            if path is None:
+                continue
+            self[flag] = destination = Destination(path) if isinstance(path, str) else path
             identity = _identity(destination.path, 1)
             if identity is not None and identity in taken:
                 raise UsageError(
@@ -118,12 +116,6 @@ class Outputs:
             taken[identity] = f"the file for {flag}"
             destination.check()
 
-    def __getitem__(self, flag: str) -> Destination:
-        return self._all[flag]
-
-    def get(self, flag: str) -> Destination | None:
-        return self._all.get(flag)
-
     def __enter__(self) -> Self:
         return self
 
@@ -131,12 +123,12 @@ class Outputs:
         self.discard()
 
     def discard(self) -> None:
-        for destination in self._all.values():
+        for destination in self.values():
             destination.discard()
 
     def publish(self) -> None:
         """Rename every draft as one step, so that an output and its summary belong together."""
-        files = [destination for destination in self._all.values() if not destination.is_stream]
+        files = [destination for destination in self.values() if not destination.is_stream]
         with _undisturbed(files[-1].target.parent) if files else ExitStack():
             for destination in files:
                 destination.publish()
