@@ -14,7 +14,7 @@ from graphreg_cli.data.target import Members
 from graphreg_cli.methods import directed, smooth2
 from graphreg_cli.methods.linear import ALPHAS, contributions
 from graphreg_cli.model.engine import Answer
-from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
+from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.solvers.diffusion import Coupling
 from graphreg_cli.solvers.marching import FAINTEST
 
@@ -73,7 +73,7 @@ class Explainer:
     def __init__(self, answer: Answer) -> None:
         self.problem, self.fit = (problem := answer.problem), answer.fit
         self.reasons = Reasons(answer)
-        self.places = alphabetical(problem.graph.ids.take(to_arrow(problem.seeds.nodes)))
+        self.places = alphabetical(problem.graph.ids_of(problem.seeds.nodes))
         self.has_path = self.reasons.links.has_path
         self._paths = cache(partial(Paths, problem))
 
@@ -109,7 +109,7 @@ class Explainer:
         first, others = np.split(own, [min(top, int(np.sum(parts[own] > 0)))])
         shares = []
         for seed, walk in zip(first, paths.to(node, seeds.nodes[first]), strict=True):
-            ids = graph.ids.take(to_arrow(np.array(walk))).to_pylist()
+            ids = graph.ids_of(np.array(walk)).to_pylist()
             shares.append(
                 SeedShare(ids[0], *portion(seed), ids, [*map(paths.arrow, walk, walk[1:])])
             )

@@ -9,7 +9,7 @@ from scipy.sparse import block_array, csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.runtime.arrays import Floats, Ints, inverse_root, to_arrow
+from graphreg_cli.runtime.arrays import Floats, Ints, inverse_root
 
 FIRST_LIMIT = 8.0
 """The search first goes only this far, which is about three links, to find a near seed quickly."""
@@ -63,7 +63,7 @@ class Paths:
             onward = costs.indices[row]
             total = costs.data[row] + distances[onward]
             best = onward[(total <= total.min() + DRAW) & (distances[onward] < distances[here])]
-            ids = self.graph.ids.take(to_arrow(best % size)).to_pylist()
+            ids = self.graph.ids_of(best % size).to_pylist()
             here = min(zip(ids, best.tolist(), strict=True))[1]
             walk.append(here % size)
         return walk

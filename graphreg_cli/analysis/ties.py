@@ -14,7 +14,7 @@ from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.methods import smooth2
 from graphreg_cli.options.parameters import Parameters
-from graphreg_cli.runtime.arrays import Floats, Ints, inverse_root, ratio, to_arrow
+from graphreg_cli.runtime.arrays import Floats, Ints, inverse_root, ratio
 from graphreg_cli.validation.hashing import HASH_LIMIT, id_hashes
 
 SEED, GO_BETWEEN, FARTHER = KINDS = range(3)
@@ -159,7 +159,7 @@ class Links:
         parts.data = parts.data * (1 + 1e-5 * self.lots[parts.indices])
         strongest = np.repeat(np.maximum.reduceat(parts.data, parts.indptr[:-1]), counts)
         ends = np.maximum.reduceat(parts.indices * (parts.data == strongest), parts.indptr[:-1])
-        ids, linked = self.graph.ids.take(to_arrow(ends)).to_pylist(), f"is linked{by} to"
+        ids, linked = self.graph.ids_of(ends).to_pylist(), f"is linked{by} to"
         linked, again = ("is like", "like") if is_table else (linked, "linked to")
         numbers = ends < self.graph.via, counts, classes, self.beside[by][ends, classes].astype(int)
         for name, is_via, count, c, beside in zip(ids, *(x.tolist() for x in numbers), strict=True):

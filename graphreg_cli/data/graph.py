@@ -90,6 +90,9 @@ class Graph:
             nodes[found], first = first + places, first + count
         return nodes
 
+    def ids_of(self, nodes: Ints) -> pa.Array:
+        return self.ids.take(to_arrow(nodes))
+
     def count_of(self, ids: pa.Array) -> int:
         """How many of these distinct ids are nodes."""
         return int(np.count_nonzero(self.find(ids) >= 0))
@@ -100,7 +103,7 @@ class Graph:
 
     def id_order(self, nodes: Ints) -> Ints:
         """The positions that sort these nodes by id, whatever the order of the input."""
-        return to_numpy(pc.sort_indices(self.ids.take(to_arrow(nodes))))
+        return to_numpy(pc.sort_indices(self.ids_of(nodes)))
 
     @classmethod
     def unlinked(cls, ids: pa.Array) -> Self:

@@ -47,7 +47,7 @@ def audit(loaded: Loaded, options: AuditOptions, journal: Journal) -> TableAnswe
             " each other",
         )
 
-    ids, suspicion = graph.ids.take(to_arrow(seeds.nodes)), support.suspicion.round(DIGITS)
+    ids, suspicion = graph.ids_of(seeds.nodes), support.suspicion.round(DIGITS)
     status = np.select([support.contradicted, support.judged], [0, 1], 2)
     order = np.lexsort((seeds.classes, alphabetical(ids), -suspicion, status))[: options.n]
     if isinstance(support, Misses):

@@ -63,7 +63,7 @@ def suggest(loaded: Loaded, options: SuggestOptions, journal: Journal) -> TableA
             "confidence": to_arrow(confidence[nodes].round(3)),
         }
     columns = {
-        "node": graph.ids.take(to_arrow(nodes)),
+        "node": graph.ids_of(nodes),
         **guess,
         "gain": to_arrow(np.array([float(f"{pick.gain:.3g}") for pick in picks])),
         "reason": texts(_reasons(problem, result, picks)),

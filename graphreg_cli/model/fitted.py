@@ -67,14 +67,14 @@ class Model:
         return cls(
             Recipe(recipe.method, as_chosen(recipe.parameters, fit)),
             target.renumbered(lambda some: np.searchsorted(nodes, some)),
-            problem.graph.ids.take(to_arrow(nodes)).to_pylist(),
+            problem.graph.ids_of(nodes).to_pylist(),
             {name: edges.directed for name, edges in problem.dataset.relations.items()},
             problem.choice.fixed_on(problem.dataset),
             fit.settings,
             replace(Learnt(**learnt), lead=usual_lead(fit) if fit.signed else None),
             FittedRows.of(fit, values) if problem.dataset.similarity else None,
             profiles_of(problem.dataset),
-            (*problem.graph.ids.take(to_arrow(nodes[~problem.with_data[nodes]])).to_pylist(),),
+            (*problem.graph.ids_of(nodes[~problem.with_data[nodes]]).to_pylist(),),
         )
 
     @cached_property

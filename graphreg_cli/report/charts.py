@@ -17,6 +17,7 @@ from graphreg_cli.report.legend import COLOURS, GREY, MARKERS
 from graphreg_cli.report.trust import Shares
 from graphreg_cli.runtime.arrays import Floats
 from graphreg_cli.solvers.convergence import Convergence
+from graphreg_cli.validation.intervals import wilson
 from graphreg_cli.validation.quality import CurvePoint
 from graphreg_cli.validation.trade_offs import Cut
 
@@ -41,7 +42,9 @@ def as_uri(figure: Any) -> str:
 def reliability(bins: Shares) -> str:
     axes = _chart("Confidence", "Labels that were right", xlim=(0, 1.03), ylim=(0, 1.03))
     axes.plot([0, 1], "--", color=GREY, linewidth=1)
-    axes.vlines(bins.x, *bins.intervals, alpha=0.3, linewidth=3.5)
+    axes.vlines(
+        bins.x, *np.transpose([*map(wilson, bins.accuracy, bins.tested)]), alpha=0.3, linewidth=3.5
+    )
     axes.plot(bins.x, bins.accuracy, "o-")
     return as_uri(axes.figure)
 

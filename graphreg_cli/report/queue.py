@@ -14,7 +14,7 @@ from graphreg_cli.report.layout import ASPECT
 from graphreg_cli.report.legend import COLOURS, PALE, Legend, Mark
 from graphreg_cli.report.picture import Picture, drawn
 from graphreg_cli.report.sample import Sample, among
-from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
+from graphreg_cli.runtime.arrays import Floats, Ints
 
 LISTED, DRAWN, SEEDS_EACH = 20, 10, 2
 MARKS = [
@@ -41,7 +41,7 @@ def candidates(ranking: Ranking) -> list[Candidate]:
     links = backend.rows("both", nodes)
 
     def strongest(others: Ints, weights: Floats) -> list[int]:
-        ids = problem.graph.ids.take(to_arrow(others)).to_pylist()
+        ids = problem.graph.ids_of(others).to_pylist()
         return [node for *_, node in sorted(zip(-weights, ids, others.tolist(), strict=True))]
 
     def seeds_of(node: int) -> list[int]:

@@ -16,16 +16,11 @@ MOST_BINS = 10
 
 @dataclass
 class Shares:
-    """Accuracies for a chart, each with its 95% interval and its place on the x-axis."""
+    """Accuracies for a chart, each with its place on the x-axis and its number of tests."""
 
     x: Floats
     accuracy: Floats
-    intervals: Floats
-
-    @classmethod
-    def of(cls, x: Floats, right: Ints, tested: Ints) -> Self:
-        accuracy = right / tested
-        return cls(x, accuracy, np.transpose([*map(wilson, accuracy, tested)]))
+    tested: Ints
 
 
 @dataclass
@@ -104,7 +99,7 @@ class Trust:
             accuracy,
             interval(accuracy, effective_count(weights)),
             (1 - lone) * commonest / weights.sum(),
-            Shares.of(np.diff(mass[edges]) / sizes, np.diff(hits[edges]), sizes),
+            Shares(np.diff(mass[edges]) / sizes, np.diff(hits[edges]) / sizes, sizes),
             None if dominant is None else Rare.of(found, dominant, interval),
         )
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.data.graph import Graph
-from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
+from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.far import by_rows
 
 HASH_LIMIT = 2**62
@@ -15,7 +15,7 @@ HASH_LIMIT = 2**62
 
 
 def id_hashes(graph: Graph, nodes: Ints, random_seed: int) -> Ints:
-    return _hashed(random_seed, graph.ids.take(to_arrow(nodes)))
+    return _hashed(random_seed, graph.ids_of(nodes))
 
 
 def all_id_hashes(graph: Graph, random_seed: int = 0) -> Ints:

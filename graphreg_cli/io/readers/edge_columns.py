@@ -142,7 +142,7 @@ def directions(table: Table, column: int) -> Ints:
     return positions(pc.ascii_lower(table.cells(column)), among=_DIRECTIONS)
 
 
-def hint_at_options(table: Table, columns: EdgeColumns, taken: Collection[int] = ()) -> None:
+def hint_at_options(table: Table, columns: EdgeColumns, taken: Collection[int]) -> None:
     """What an option might make of a table that is sound as it stands."""
     one, other = (Profile(table, at, True) for at in (columns.source, columns.target))
     are_things = name_two_things(one.name, other.name) and not {one.at, other.at} & {*taken}
