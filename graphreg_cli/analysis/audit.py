@@ -64,19 +64,18 @@ def audit_folds(problem: Problem, recipe: Recipe) -> list[Fold]:
 
 def cross_check(problem: Problem, recipe: Recipe) -> Support:
     """Hide each fold of the seeds in turn, and fit the method to the rest."""
-    seeds, folds = problem.seeds, audit_folds(problem, recipe)
+    seeds = problem.seeds
+    folds = audit_folds(problem, recipe)
     support: Floats = np.zeros((len(seeds), len(seeds.names)))
-    judged, used = np.zeros(len(seeds), bool), None
+    judged = np.zeros(len(seeds), bool)
+    used = None
     for done, fold in enumerate(folds, 1):
-        found, nodes = fit_method(recipe, fold.trial), fold.hidden.nodes
-        support[fold.positions], judged[fold.positions] = (
-            class_support(found, nodes),
-            found.reached[nodes],
-        )
-        recipe, used = (
-            replace(recipe, parameters=as_chosen(recipe.parameters, found)),
-            found.settings,
-        )
+        found = fit_method(recipe, fold.trial)
+        nodes = fold.hidden.nodes
+        support[fold.positions] = class_support(found, nodes)
+        judged[fold.positions] = found.reached[nodes]
+        recipe = replace(recipe, parameters=as_chosen(recipe.parameters, found))
+        used = found.settings
         del found
         problem.journal.progress(done / len(folds))
 

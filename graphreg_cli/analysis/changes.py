@@ -94,7 +94,8 @@ def _left_its_cluster(both: pa.Table) -> Mask:
 
     Each old cluster is therefore paired with at most one new one, the largest overlaps first.
     """
-    successor, taken = {"": ""}, {""}
+    successor = {"": ""}
+    taken = {""}
     for move in _moves(both):
         if move.old and move.new and move.old not in successor and move.new not in taken:
             successor[move.old] = move.new
@@ -119,7 +120,8 @@ def changed_ranks(old: pa.Table, new: pa.Table, size: int | None) -> Changes:
     before, after = (_ranks(both, side) for side in _SIDES)
     was_top, is_top = before <= size, after <= size
     crossing = texts(["left", "", "entered"]).take(to_arrow(1 + is_top - was_top))
-    compared, differs = was_top | is_top | compare_all, (before != after) | _differs(both, "status")
+    compared = was_top | is_top | compare_all
+    differs = (before != after) | _differs(both, "status")
     table, counts = _changed_rows(
         both.append_column("top", crossing).filter(to_arrow(compared)),
         differs[compared],

@@ -57,7 +57,8 @@ def partition(
         raise UsageError("the graph has no edges, so there is nothing to cluster by")
     # Sorting the nodes by id gives the same matrix, and the same rounding, for any order of rows.
     order = to_numpy(pc.sort_indices(graph.ids)).astype(int)
-    has_row, w = order >= graph.via, graph.weights[order][:, order]
+    has_row = order >= graph.via
+    w = graph.weights[order][:, order]
     w.sort_indices()
     clusters, convergence = _divide(w, backend_for(w, graph.directed), options, progress)
     clusters = _numbered_by_size(np.where(has_row, clusters, -1))
@@ -104,7 +105,8 @@ def _divide(
         # Without a clear gap after the k-th value, small tight groups may crowd out the real ones.
         if np.ptp(values[options.k - 1 : options.k + 1]) < CLEAR_GAP * np.ptp(values):
             more, _, later = attempt(affinity(backend, options.gamma, plus_mean_degree))
-            candidates, convergence = candidates + more, convergence.then(later)
+            candidates = candidates + more
+            convergence = convergence.then(later)
         best = max(candidates, key=lambda clusters: _modularity(backend, s, clusters))
     return best, convergence
 

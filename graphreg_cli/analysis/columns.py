@@ -80,7 +80,8 @@ def in_words(links: Links, part: ColumnPart, nodes: Ints, at: Ints) -> Iterator[
     if part.of_neighbours:
         yield from _around(links, part, nodes, at)
         return
-    column, rows = part.column, links.rows[nodes[at]]
+    column = part.column
+    rows = links.rows[nodes[at]]
     if column.kind == "text":
         values = (f"has {words}" if words else "has no telling word" for words in _terms(part, at))
     elif column.kind == "vector":
@@ -97,7 +98,8 @@ def in_words(links: Links, part: ColumnPart, nodes: Ints, at: Ints) -> Iterator[
 
 
 def _around(links: Links, part: ColumnPart, nodes: Ints, at: Ints) -> Iterator[str]:
-    column, values = part.column, [""] * len(at)
+    column = part.column
+    values = [""] * len(at)
     if column.kind == "category":
         values = [f"is often {part.terms[n] or 'empty'}" for n in part.by_term.indices[at]]
     elif column.kind != "vector":
@@ -152,5 +154,6 @@ def _spelt(column: Column, values: Floats, digits: int = 12) -> list[str]:
         return ["yes" if value else "no" for value in values.tolist()]
     before, _, after = column.convention[1:].lstrip("-−–(▲△▼▽").partition("#")
     # A unit is kept without its spaces and its plural.
-    plural, after = "s" * (after in PERIODS), " " * after[:1].isalpha() + after
+    plural = "s" * (after in PERIODS)
+    after = " " * after[:1].isalpha() + after
     return [f"{before}{amount(v, digits)}{after}{plural * (v != 1)}" for v in values.tolist()]

@@ -71,7 +71,8 @@ class Attribution:
 
 class Explainer:
     def __init__(self, answer: Answer) -> None:
-        self.problem, self.fit = (problem := answer.problem), answer.fit
+        self.problem = (problem := answer.problem)
+        self.fit = answer.fit
         self.reasons = Reasons(answer)
         self.places = alphabetical(problem.graph.ids_of(problem.seeds.nodes))
         self.has_path = self.reasons.links.has_path
@@ -85,7 +86,8 @@ class Explainer:
             return Attribution(fit.scores[node], nothing, self._paths(ALPHAS[0], None))
         if (parts := fit.contributions(node)) is None:
             return self._by_stand_in(node)
-        paths, totals = self._paths(used.alpha or ALPHAS[0], used.gamma), self._totals(parts)
+        paths = self._paths(used.alpha or ALPHAS[0], used.gamma)
+        totals = self._totals(parts)
         if self.problem.target.priors is not None:
             caveat = "these are the shares before --priors tilted the scores"
         elif not fit.signed and totals.max() < FAINTEST:
@@ -120,8 +122,10 @@ class Explainer:
         self, node: int, classes: Ints, top: int
     ) -> tuple[list[ChannelLead], list[ColumnLead]]:
         """What each channel, and each column, adds for the first class against the last, if any."""
-        nodes, signs = np.array([node]), np.zeros((1, len(self.problem.seeds.names)))
-        signs[0, classes[-1]], signs[0, classes[0]] = -1, 1
+        nodes = np.array([node])
+        signs = np.zeros((1, len(self.problem.seeds.names)))
+        signs[0, classes[-1]] = -1
+        signs[0, classes[0]] = 1
         each = zip(self.fit.channels, self.reasons.channel_leads(nodes, signs), strict=True)
         leads = [ChannelLead(c.name, c.meaning, float(lead[0])) for c, lead in each]
         parts, links = self.reasons.effects(nodes, signs).columns, self.reasons.links
@@ -132,7 +136,8 @@ class Explainer:
 
     def _by_stand_in(self, node: int) -> Attribution:
         """A linear method's shares: of the first that agrees on the best class, if one does."""
-        scores, tried = self.fit.scores[node], []
+        scores = self.fit.scores[node]
+        tried = []
         for name, coupling, gamma in self._stand_ins:
             parts = contributions(self.problem, coupling(), ALPHAS[0], node)
             totals = self._totals(parts)
@@ -153,7 +158,8 @@ class Explainer:
 
     @cached_property
     def _stand_ins(self) -> list[tuple[str, Callable[[], Coupling], float | None]]:
-        backend, gamma = self.problem.backend, directed.GAMMAS[0]
+        backend = self.problem.backend
+        gamma = directed.GAMMAS[0]
         linked = "smooth2", cache(partial(smooth2.coupling, backend)), None
         siblings = "directed", cache(partial(directed.coupling, backend, gamma)), gamma
         # A blend's channels include hubs and authorities.

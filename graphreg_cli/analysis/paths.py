@@ -19,7 +19,8 @@ DRAW = 1e-9
 
 class Paths:
     def __init__(self, problem: Problem, alpha: float, gamma: float | None) -> None:
-        self.graph, self.weights = problem.graph, problem.backend.rows("out")
+        self.graph = problem.graph
+        self.weights = problem.backend.rows("out")
         if gamma is None:
             self.costs = _costs(problem.backend.rows("both"), alpha)
             return
@@ -41,7 +42,8 @@ class Paths:
 
     def to(self, node: int, starts: Ints) -> list[list[int]]:
         """The nodes on the strongest walk from each start. There must be such a walk."""
-        limit, distances = FIRST_LIMIT, np.full(self.graph.size, np.inf)
+        limit = FIRST_LIMIT
+        distances = np.full(self.graph.size, np.inf)
         while not np.isfinite(distances[starts]).all():
             distances = dijkstra(self.costs, indices=node, limit=limit, min_only=True)
             limit *= 1.5

@@ -42,10 +42,13 @@ class Reasons:
     def signs(self, nodes: Ints) -> Floats:
         """1 for each node's class, and -1 for the best that it lacks. A rank has 1, and a number
         has -1 if it is below the seeds' mean."""
-        scores, rows, answer = self.fit.scores[nodes], np.arange(len(nodes)), self.answer
+        scores = self.fit.scores[nodes]
+        rows = np.arange(len(nodes))
+        answer = self.answer
         if isinstance(target := self.fit.problem.target, Values):
             return np.where(target.logits(scores) < 0, -1.0, 1)
-        signs, own = np.zeros(scores.shape), scores.argmax(axis=1)
+        signs = np.zeros(scores.shape)
+        own = scores.argmax(axis=1)
         if isinstance(answer, Classification):
             own = np.where((labels := answer.verdict.labels[nodes]) < 0, own, labels)
             scores[rows, own] = -np.inf
@@ -80,7 +83,9 @@ class Reasons:
         return [*words.tolist()]
 
     def _causes(self, nodes: Ints) -> Iterator[Cause]:
-        fit, links, signs = self.fit, self.links, self.signs(nodes)
+        fit = self.fit
+        links = self.links
+        signs = self.signs(nodes)
         effects, leads = self.effects(nodes, signs), self.channel_leads(nodes, signs)
         for part in effects.columns:
             yield Cause(part.leads, partial(in_words, links, part, nodes))

@@ -22,7 +22,8 @@ def resemblance(graph: PreparedGraph, fit: Fit | None, nodes: Ints, others: Ints
 
     It falls from 1 for twins to 0 for nodes as far apart as two random ones.
     """
-    both, count = np.r_[nodes, others], len(nodes)
+    both = np.r_[nodes, others]
+    count = len(nodes)
     parts = []
     for weight, rows in _aspects(graph, fit, both):
         rows = rows - rows[:count].mean(axis=0, dtype=float)

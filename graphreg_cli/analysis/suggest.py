@@ -37,11 +37,13 @@ class Pick:
 def choose(problem: Problem, fit: Fit | None, doubt: Floats, count: int) -> list[Pick]:
     """Up to `count` unlabelled nodes, each the best given those before it."""
     graph = PreparedGraph(problem, FLOAT32_TOL, MAX_ITER)
-    hashes, seeds = graph.hashes, np.unique(problem.seeds.nodes)
+    hashes = graph.hashes
+    seeds = np.unique(problem.seeds.nodes)
     doubt = LEAST_DOUBT + (1 - LEAST_DOUBT) * doubt
     doubt[seeds] = doubt[: problem.graph.via] = 0
     count = min(count, int(np.count_nonzero(doubt)))
-    labelled, left = seeds[np.argsort(hashes[seeds])], doubt.copy()
+    labelled = seeds[np.argsort(hashes[seeds])]
+    left = doubt.copy()
     picks: list[Pick] = []
     while len(picks) < count:
         nodes, stands_for = _sample(left, hashes)
@@ -50,7 +52,8 @@ def choose(problem: Problem, fit: Fit | None, doubt: Floats, count: int) -> list
             best = _greedy(nodes, alike, left[nodes], stands_for)
             picks += islice(best, min(PICKS_A_SAMPLE, count - len(picks)))
         latest = [pick.node for pick in picks[-PICKS_A_SAMPLE:]]
-        labelled, left[latest] = np.r_[latest, labelled], 0
+        labelled = np.r_[latest, labelled]
+        left[latest] = 0
         problem.journal.progress(len(picks) / count)
     # A component with no seed may hold a class that nobody has seen, which no gain can foretell.
     seedless = ~problem.seeded(graph.components) & (doubt > 0)
@@ -74,7 +77,8 @@ def _sample(doubt: Floats, hashes: Ints) -> tuple[Ints, Floats]:
 def _greedy(nodes: Ints, alike: Floats, doubt: Floats, stands_for: Floats) -> Iterator[Pick]:
     """A pick settles its own doubt, and that of others where it beats the labelled nodes."""
     places = np.arange(len(nodes))
-    settled, alike = alike[:, len(nodes) :].max(axis=1, initial=0), alike[:, : len(nodes)]
+    settled = alike[:, len(nodes) :].max(axis=1, initial=0)
+    alike = alike[:, : len(nodes)]
     np.fill_diagonal(alike, 0)
 
     def settles(rows: Ints) -> Floats:

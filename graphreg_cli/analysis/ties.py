@@ -36,7 +36,10 @@ class Ties:
 
 def ties_of(problem: Problem, node: int, classes: Sequence[int]) -> list[Ties]:
     """Nothing if there is only one relation."""
-    dataset, seeds, via, found = problem.dataset, problem.seeds, problem.graph.via, []
+    dataset = problem.dataset
+    seeds = problem.seeds
+    via = problem.graph.via
+    found = []
     weights = {r.name: r.strength for r in problem.choice.relations}
     apart = {r.name for r in problem.choice.relations if r.is_apart and len(seeds.names) > 1}
     for name, relation in dataset.relations.items() if len(dataset.relations) > 1 else ():
@@ -64,11 +67,14 @@ class Links:
     """
 
     def __init__(self, fit: Fit) -> None:
-        problem, scores, self.all = fit.problem, fit.scores, fit.problem.backend.rows("both")
+        problem = fit.problem
+        scores = fit.scores
+        self.all = fit.problem.backend.rows("both")
         if is_number := isinstance(problem.target, Values):
             sides = (problem.target.entries(problem.seeds) > 0).astype(int)
             halves = Seeds(problem.seeds.nodes, sides, ("low", "high"))
-            problem, scores = replace(problem, target=Classes(halves)), np.zeros((len(scores), 2))
+            problem = replace(problem, target=Classes(halves))
+            scores = np.zeros((len(scores), 2))
         self.fit, self.problem, self.graph, seeds = fit, problem, problem.graph, problem.seeds
         stands_in = fit.blend or is_number or fit.settings.gamma is not None
         if stands_in and len(seeds) and self.all.nnz:
@@ -79,7 +85,8 @@ class Links:
             self.nearness = lift * self.nearness - 1
         self.known = np.zeros(scores.shape, np.float32)
         self.known[seeds.nodes, seeds.classes] = 1
-        nodes, attributes = np.arange(self.graph.size), problem.dataset.attributes
+        nodes = np.arange(self.graph.size)
+        attributes = problem.dataset.attributes
         self.rows = attributes.rows_of(nodes) if attributes else nodes
         self.has_path = problem.seeded(problem.backend.components())
         self.others = "its neighbours" if problem.dataset.has_edges else "the rows most like it"
@@ -103,10 +110,14 @@ class Links:
         """Share these leads among each relation's kinds of link."""
         if signs.shape[1] < len(self.names):  # a number is low or high
             signs = signs * [-1, 1]
-        classes, rivals, found = signs.argmax(axis=1), signs.argmin(axis=1), []
+        classes = signs.argmax(axis=1)
+        rivals = signs.argmin(axis=1)
+        found = []
         for by, w in self.relations.items():
             links = w[nodes].tocoo()
-            ends, own, rival = links.col, classes[links.row], rivals[links.row]
+            ends = links.col
+            own = classes[links.row]
+            rival = rivals[links.row]
             is_seed = self.known[ends, own] > 0
             support = self.nearness[ends, own] - self.nearness[ends, rival] * (own != rival)
             # A dead end only gives the node its own score back.
@@ -123,9 +134,11 @@ class Links:
         for (by, kind, parts), part in zip(found, sums, strict=True):
             yield Cause(leads * ratio(part, total), partial(self._words, by, kind, parts, classes))
         if self.problem.dataset.has_edges:
-            way, rest = "is tied by longer paths to", leads * self.has_path[nodes]
+            way = "is tied by longer paths to"
+            rest = leads * self.has_path[nodes]
         else:  # A row's cells say better why it is so.
-            way, rest = "is like", np.minimum(leads, 1e-20)
+            way = "is like"
+            rest = np.minimum(leads, 1e-20)
         yield Cause(
             rest * (total == 0), lambda at: (f"{way} {_known(self.names[c])}" for c in classes[at])
         )
@@ -154,12 +167,15 @@ class Links:
         self, by: str, kind: int, parts: csr_array, classes: Ints, at: Ints
     ) -> Iterator[str]:
         """The strongest link is named."""
-        parts, classes, is_table = parts[at], classes[at], not self.problem.dataset.has_edges
+        parts = parts[at]
+        classes = classes[at]
+        is_table = not self.problem.dataset.has_edges
         counts = np.diff(parts.indptr)
         parts.data = parts.data * (1 + 1e-5 * self.lots[parts.indices])
         strongest = np.repeat(np.maximum.reduceat(parts.data, parts.indptr[:-1]), counts)
         ends = np.maximum.reduceat(parts.indices * (parts.data == strongest), parts.indptr[:-1])
-        ids, linked = self.graph.ids_of(ends).to_pylist(), f"is linked{by} to"
+        ids = self.graph.ids_of(ends).to_pylist()
+        linked = f"is linked{by} to"
         linked, again = ("is like", "like") if is_table else (linked, "linked to")
         numbers = ends < self.graph.via, counts, classes, self.beside[by][ends, classes].astype(int)
         for name, is_via, count, c, beside in zip(ids, *(x.tolist() for x in numbers), strict=True):
@@ -178,5 +194,6 @@ class Links:
 @cache
 def _known(name: str | None, count: int = 0) -> str:
     """`name` is a class's, or None in a ranking."""
-    number, plural = f"{count:,} " * bool(count), "s" * (count != 1)
+    number = f"{count:,} " * bool(count)
+    plural = "s" * (count != 1)
     return f"{number}node{plural} known to be {name}" if name else f"{number}known member{plural}"

@@ -70,7 +70,8 @@ def _with_matrices_named(options: dict[str, Any]) -> dict[str, Any]:
     every = edges if isinstance(edges, list | tuple) else [edges]
     matrices: list[Any] = [held for held in every if getattr(held, "format", "") == "matrix"]
     if matrices and isinstance(ids, InMemory):
-        names, size = ids.content.iloc[:, 0].tolist(), matrices[0].content.shape[0]
+        names = ids.content.iloc[:, 0].tolist()
+        size = matrices[0].content.shape[0]
         is_array = getattr(features, "format", "") == "matrix"
         if not (is_array and {*map(str, names)} <= {*map(str, range(size))}):
             for held in matrices:
@@ -161,5 +162,6 @@ def _has_ids_in_index(features: Any) -> bool:
     """If not, the ids are sought among the columns, as in a file, and only then in the index."""
     if not isinstance(features, pd.DataFrame):
         return False
-    index, unnamed_columns = features.index, features.columns.dtype.kind == "i"
+    index = features.index
+    unnamed_columns = features.columns.dtype.kind == "i"
     return index.name is not None or index.dtype.kind not in "iu" or unnamed_columns

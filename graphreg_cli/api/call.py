@@ -80,7 +80,8 @@ class Call(Generic[Own]):
         given = as_options({**keywords, **named}, self.ids, self.classes)
         if habits:
             with suspecting_model():
-                self.options, self.inputs = build(job, given), habits.inputs(given)
+                self.options = build(job, given)
+                self.inputs = habits.inputs(given)
         else:
             self.options, self.inputs = job.with_inputs(given)
 
@@ -123,10 +124,8 @@ class Call(Generic[Own]):
             table = table_of(answer, self.options, self.journal)
         frame = self.frame(table, "label")
         if sets := getattr(answer, "sets", None):
-            classes, members = (
-                self.classes.restore(sets.names),
-                sets.members[answer.problem.graph.via :],
-            )
+            classes = self.classes.restore(sets.names)
+            members = sets.members[answer.problem.graph.via :]
             frame["label"] = [[classes[c] for c in row.nonzero()[0]] for row in members]
         return frame.astype({"rank": "Int64"}) if "rank" in frame else frame
 
@@ -159,7 +158,8 @@ class Call(Generic[Own]):
         from graphreg_cli.report.paths import folder_remover
 
         assert self.loaded
-        journal, shortened = self.journal, folder_remover(self.inputs.paths)
+        journal = self.journal
+        shortened = folder_remover(self.inputs.paths)
         origin = Origin(
             "graphreg, in Python",
             self.loaded.readings,

@@ -62,7 +62,8 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
         if self._frame_columns is None:
             X, y = validate_data(self, X, y, ensure_min_samples=2, **_POINTS)
         else:
-            X, y = validate_data(self, X, skip_check_array=True), column_or_1d(y, warn=True)
+            X = validate_data(self, X, skip_check_array=True)
+            y = column_or_1d(y, warn=True)
             check_consistent_length(X, y)
         return X, y
 
@@ -80,7 +81,8 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
     ) -> Answer:
         keywords = self.get_params() | {"allow": ("nothing-predicted", "doubtful-number")}
         if isinstance(X, pd.DataFrame):
-            X, keywords["id_column"] = X.reset_index(drop=True), "none"
+            X = X.reset_index(drop=True)
+            keywords["id_column"] = "none"
         call = Call(job, keywords, features=X, labels=labels)
         try:
             answer = call.run(predict)
@@ -194,7 +196,8 @@ class GraphClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
         )
 
     def _fit_model(self, X: Any, labels: pd.Series) -> Fit:
-        answer, self._vote = self._answer(ClassifyOptions, X, labels), None
+        answer = self._answer(ClassifyOptions, X, labels)
+        self._vote = None
         self._model = Model.of(answer.recipe, answer.fit, distributions(answer.fit))
         self._order = np.argsort([*map(int, answer.problem.seeds.names)])  # "10" sorts before "2"
         return answer.fit

@@ -38,7 +38,8 @@ class Model:
             call.loaded = load_for(saved, call.inputs, call.journal)
             answer = applied(saved, call.loaded, call.options, call.journal)
             call.classes.prefer(self._classes)
-            frame, summary = call.answer_frame(answer), sections(saved, answer)
+            frame = call.answer_frame(answer)
+            summary = sections(saved, answer)
         return call.result(frame, summary, answer, lambda: self)
 
     def explain(
@@ -70,7 +71,8 @@ def explained(
     edges: Any, labels: Any, node: Any, keywords: dict[str, Any], model: Model | None = None
 ) -> Result:
     one = isinstance(node, str | bytes | tuple | frozenset) or not isinstance(node, Iterable)
-    wanted, saved = (node,) if one else tuple(node), model._saved if model else None
+    wanted = (node,) if one else tuple(node)
+    saved = model._saved if model else None
     if not wanted:
         raise UsageError("there is nothing to explain; give at least one node")
     habits = saved.habits if saved else None

@@ -110,7 +110,9 @@ class MatrixBackend(ArrayBackend):
     local = True
 
     def __init__(self, weights: csr_array, directed: bool) -> None:
-        self._weights, self.directed, self.size = weights, directed, weights.shape[0]
+        self._weights = weights
+        self.directed = directed
+        self.size = weights.shape[0]
 
     def rows(self, links: Links, nodes: Ints | None = None) -> csr_array:
         w = self._weights

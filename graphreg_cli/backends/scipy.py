@@ -55,7 +55,8 @@ def components_of(matrix: csr_array) -> Ints:
     Each root joins the lowest root that it is linked to, which at least halves their number every
     two rounds. Importing SciPy's function makes `smooth2` on the sample graph an eighth slower.
     """
-    root, ends = np.arange(matrix.shape[0]), np.array(matrix.tocoo(copy=False).coords, np.intp)
+    root = np.arange(matrix.shape[0])
+    ends = np.array(matrix.tocoo(copy=False).coords, np.intp)
     while ends.size:
         np.minimum.at(root, ends.max(axis=0), ends.min(axis=0))
         while not np.array_equal(root, above := root[root]):

@@ -112,7 +112,8 @@ def _trade_offs(evaluation: "Evaluation") -> Iterator[str]:
         rows = [["score from", "flagged", "precision"]]
         rows += ([f"{c.threshold:.4g}", f"{c.nodes:,}", percent(c.precision)] for c in cuts.flagged)
         yield f"Precision for {shown(cuts.flag)}, the highest scores first\n" + aligned(rows)
-    parameters, found = evaluation.recipes[best.name].parameters, evaluation.predictions[best.name]
+    parameters = evaluation.recipes[best.name].parameters
+    found = evaluation.predictions[best.name]
     if parameters.max_error:
         covered = evaluation.names.index(parameters.flag) if parameters.flag else slice(None)
         given, right = (x[covered].sum() for x in (found.chosen.sum(axis=0), found.hits))

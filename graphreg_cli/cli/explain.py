@@ -70,7 +70,8 @@ def explain(
 
 
 def _sections(account: "NodeAccount") -> Iterator[str]:
-    lines, is_blend = [f"{account.node}: {_verdict(account)}"], bool(account.channels)
+    lines = [f"{account.node}: {_verdict(account)}"]
+    is_blend = bool(account.channels)
     has_why = is_blend and not account.is_number
     if account.status.name != "candidate" and (account.status.name != "predicted" or has_why):
         lines.append(f"Why: {account.reason}.")
@@ -83,8 +84,10 @@ def _sections(account: "NodeAccount") -> Iterator[str]:
         lines.append("There are no edges: a path leads through rows that are alike.")
     yield "\n".join(map(escaped, lines))
     if is_blend:
-        best, second = account.classes[0], account.classes[-1]
-        whole, rows = "the score", [(c.name, c.lead, c.meaning) for c in account.channels]
+        best = account.classes[0]
+        second = account.classes[-1]
+        whole = "the score"
+        rows = [(c.name, c.lead, c.meaning) for c in account.channels]
         has_odds = not (account.is_ranked or account.is_number)
         if account.is_number:
             value, usual = account.answer["value"], account.answer["usual"]
@@ -111,7 +114,8 @@ def _sections(account: "NodeAccount") -> Iterator[str]:
 
 
 def _verdict(account: "NodeAccount") -> str:
-    answer, facts = account.answer, [status := account.status.name]
+    answer = account.answer
+    facts = [status := account.status.name]
     if account.is_ranked:
         return "rank {rank:,}, score {score:.4g}".format(**answer) if answer["rank"] else status
     if account.is_number:
@@ -160,7 +164,9 @@ def _relations(relations: "Sequence[Ties]") -> str:
 def _path(seed: "SeedShare") -> str:
     from graphreg_cli.jobs.explain import route
 
-    path, arrows, kept = seed.path, seed.directions, LONGEST_PATH // 2
+    path = seed.path
+    arrows = seed.directions
+    kept = LONGEST_PATH // 2
     if len(path) == 1:
         return "(its own label)"
     if len(path) > LONGEST_PATH:

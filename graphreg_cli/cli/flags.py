@@ -58,8 +58,10 @@ class Flag(click.Option):
 
 def flag_for(declared: Field[Any]) -> Flag:
     """The field's type and default decide what kind of flag it gets."""
-    rules, default = declared.metadata["option"], declared.default
-    flags, (kinds, words) = rules.flags or [flag_of(declared.name)], alternatives(declared.type)
+    rules = declared.metadata["option"]
+    default = declared.default
+    flags = rules.flags or [flag_of(declared.name)]
+    kinds, words = alternatives(declared.type)
     negated = f"--no-{flags[0][2:]}"
     settings: dict[str, Any] = {}
     if declared.type is File:

@@ -57,7 +57,9 @@ def inspect(console: Console, options: InspectOptions, inputs: Inputs, as_json: 
             "warnings": console.warnings,
         }
         return show(json.dumps(summary.as_json(facts), indent=2))
-    relations, labels, via = facts["relations"], facts["labels"], loaded.dataset.graph.via
+    relations = facts["relations"]
+    labels = facts["labels"]
+    via = loaded.dataset.graph.via
     sections = [*map(_about_file, loaded.readings)]
     if via or len(relations) > 1:
         sections += (_about_relation(relation, labels) for relation in relations)
@@ -167,7 +169,8 @@ def _about_relation(facts: Facts, labels: Facts | None) -> Section:
 
 
 def _about_graph(loaded: "Loaded", facts: Facts) -> Section:
-    graph, components = loaded.dataset.graph, facts["components"]
+    graph = loaded.dataset.graph
+    components = facts["components"]
     largest = components["largest"] / graph.row_count
     dropped = (f"{count:,} {_DROPPED[reason]}" for reason, count in graph.cleaned.items() if count)
     settings = (

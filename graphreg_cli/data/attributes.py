@@ -107,7 +107,8 @@ class Attributes:
 
     def select(self, types: Sequence[ColumnType]) -> Self:
         """The columns that a model was fitted on, in its order."""
-        unused, columns = [*self.columns], []
+        unused = [*self.columns]
+        columns = []
         for wanted in types:
             column = next((c for c in unused if c.type[:2] == wanted[:2]), None)
             if column is None:

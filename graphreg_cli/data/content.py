@@ -21,7 +21,8 @@ def content(attributes: Attributes, nodes: Ints, taken: Collection[str]) -> dict
     is_numeric = [column.kind in ("number", "vector") for column in attributes.columns]
     kept = np.argsort(is_numeric, kind="stable")
     rows = attributes.rows_of(nodes)
-    names, columns = {*map(str.casefold, taken)}, {}
+    names = {*map(str.casefold, taken)}
+    columns = {}
     for column in (attributes.columns[at] for at in np.sort(kept[:MOST_COLUMNS])):
         name, *cells = map(_one_line, [column.name, *_cells(column, rows)])
         while name.casefold() in names:

@@ -57,7 +57,8 @@ def with_directions(edges: EdgeList, undirected: Mask) -> EdgeList:
     """Mark some edges undirected. Among directed ones, each of those runs both ways."""
     if not undirected.any() or undirected.all():
         return replace(edges, directed=not undirected.any())
-    both, weights = to_arrow(undirected), edges.weights
+    both = to_arrow(undirected)
+    weights = edges.weights
     return EdgeList(
         pa.chunked_array(edges.sources.chunks + edges.targets.filter(both).chunks),
         pa.chunked_array(edges.targets.chunks + edges.sources.filter(both).chunks),

@@ -74,7 +74,8 @@ def summed(relations: Sequence[Graph]) -> Graph:
     if not others:
         return first
     total = reduce(partial(by_rows, add), (relation.weights for relation in relations))
-    directed, cleaned = any(relation.directed for relation in relations), Counter[str]()
+    directed = any(relation.directed for relation in relations)
+    cleaned = Counter[str]()
     for relation in relations:
         cleaned.update(relation.cleaned)
     return Graph(first.ids, total, directed=directed, cleaned={**cleaned}, kinds=first.kinds)

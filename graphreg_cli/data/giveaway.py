@@ -24,7 +24,8 @@ def report_giveaways(dataset: Dataset, target: Target, journal: Journal) -> None
     """Sort the seeds by each column, and count how often the class changes from one to the next."""
     if not dataset.attributes or target.multi_label or not target.seeds:
         return
-    seeds, are_numbers = target.graded().seeds, target.seeds.values is not None
+    seeds = target.graded().seeds
+    are_numbers = target.seeds.values is not None
     members = np.empty(0, int)
     if isinstance(target, Members):  # about as many other rows stand for a second class
         members = np.flatnonzero(np.isin(dataset.attributes.nodes, seeds.nodes))
@@ -71,11 +72,13 @@ def _gives_away(column: Column, rows: Ints, classes: Ints, measured: bool) -> bo
     values: Floats
     if column.kind in ("category", "text"):
         cells = pc.fill_null(column.values.take(to_arrow(rows)), "")
-        values, measured = to_numpy(pc.rank(cells, tiebreaker="dense")), False
+        values = to_numpy(pc.rank(cells, tiebreaker="dense"))
+        measured = False
     else:
         values = np.nan_to_num(column.values[rows], nan=np.inf)
     order = np.argsort(values, kind="stable")
-    values, changes = values[order], np.diff(classes[order]) != 0
+    values = values[order]
+    changes = np.diff(classes[order]) != 0
     shares = np.bincount(classes) / max(1, len(classes))
 
     def rare(count: int, pairs: int) -> bool:

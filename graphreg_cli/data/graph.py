@@ -83,7 +83,8 @@ class Graph:
             wanted = positions(own, among=ids)  # Hashing `own` would cost far more.
             return wanted[present := np.flatnonzero(wanted >= 0)], present, len(own)
 
-        nodes, first = np.full(len(ids), -1), 0 if via else self.via
+        nodes = np.full(len(ids), -1)
+        first = 0 if via else self.via
         for found, places, count in by_pieces(
             search, self.ids[: self.via] if via else self.row_ids
         ):
@@ -116,7 +117,8 @@ class Graph:
     @cached_property
     def entries_by_kind(self) -> dict[str, int]:
         """How many entries lie in the rows of each other kind of node."""
-        lengths, bounds = row_lengths(self.weights), pairwise(np.cumsum([0, *self.kinds.values()]))
+        lengths = row_lengths(self.weights)
+        bounds = pairwise(np.cumsum([0, *self.kinds.values()]))
         return {k: int(lengths[a:b].sum()) for k, (a, b) in zip(self.kinds, bounds, strict=True)}
 
     @property
@@ -138,7 +140,8 @@ class Graph:
 
     def without(self, nodes: Ints, spared: Mask | None = None) -> Self:
         """Without the edges of these nodes, except for those to a `spared` node."""
-        w, cut = self.weights, self.marked(nodes)
+        w = self.weights
+        cut = self.marked(nodes)
         tails, heads = w.tocoo(copy=False).coords
         kept = ~(cut[tails] | cut[heads])
         if spared is not None:
@@ -147,7 +150,8 @@ class Graph:
 
     def with_isolated(self, ids: pa.Array) -> Self:
         """This graph with more nodes at the end, linked to nothing."""
-        w, size = self.weights, self.size + len(ids)
+        w = self.weights
+        size = self.size + len(ids)
         starts = np.pad(w.indptr, (0, len(ids)), mode="edge")
         padded = csr_array((w.data, w.indices, starts), shape=(size, size))
         return replace(

@@ -29,7 +29,8 @@ class Features:
 
 def join_rows(graph: Graph, ids: pa.Array, name: str, journal: Journal) -> tuple[Graph, Ints]:
     """The graph, with a node added for each row that it lacked, and each row's node."""
-    nodes, rowless = graph.find(ids), np.ones(graph.size, bool)
+    nodes = graph.find(ids)
+    rowless = np.ones(graph.size, bool)
     missing = nodes < 0
     if not missing.any():
         return graph, nodes
@@ -37,10 +38,8 @@ def join_rows(graph: Graph, ids: pa.Array, name: str, journal: Journal) -> tuple
     rowless[nodes[~missing]] = rowless[: graph.via] = False
     if rowless.any():
         # Each side has ids that the other lacks, which may be the same ids spelt in two ways.
-        matched, unmatched = (
-            len(ids) - len(new),
-            (new, fetched(graph.ids).filter(to_arrow(rowless))),
-        )
+        matched = len(ids) - len(new)
+        unmatched = (new, fetched(graph.ids).filter(to_arrow(rowless)))
         pairs = respelt_pairs(*unmatched)
         row, node = (shown(side[0].as_py()) for side in (pairs if len(pairs[0]) else unmatched))
         example = f"the table has {row} and the graph {node}"

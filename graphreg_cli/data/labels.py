@@ -68,7 +68,8 @@ def match_labels(
 ) -> tuple[Graph, Seeds, list[int]]:
     """The graph, with a node added for each seed that it lacked; the seeds, in the order given;
     and how many nodes' labels each file corrected. There must be at least `fewest` classes."""
-    seeds, corrected = NO_SEEDS, []
+    seeds = NO_SEEDS
+    corrected = []
     for labels in files:
         graph, later = _match_file(graph, labels, journal, multi_label)
         seeds, changed = _overlaid(seeds, later)
@@ -100,8 +101,10 @@ def _overlaid(earlier: Seeds, later: Seeds) -> tuple[Seeds, int]:
         return later, 0
     names = np.array([*earlier.names, *later.names], object)
     names, number = np.unique(names, return_inverse=True)
-    before, after = number[earlier.classes], number[len(earlier.names) + later.classes]
-    kept, again = ~np.isin(earlier.nodes, later.nodes), np.isin(later.nodes, earlier.nodes)
+    before = number[earlier.classes]
+    after = number[len(earlier.names) + later.classes]
+    kept = ~np.isin(earlier.nodes, later.nodes)
+    again = np.isin(later.nodes, earlier.nodes)
     pairs = (earlier.nodes * len(names) + before)[~kept], (later.nodes * len(names) + after)[again]
     changed = len(np.unique(np.setxor1d(*pairs) // len(names)))
     used, classes = np.unique(np.r_[before[kept], after], return_inverse=True)
@@ -115,7 +118,8 @@ def _match_file(
     if not len(rows):
         return graph, Seeds(rows, rows, ())
     given = labels.classes.take(to_arrow(rows))
-    found, size = pc.unique(given), graph.row_count
+    found = pc.unique(given)
+    size = graph.row_count
     most = min(limits.CLASSES, max(limits.FREE_CLASSES, size // 2))
     if len(found) > most and not labels.are_numbers:
         cause = f"{len(found):,} classes are more than the limit of {most:,} for {size:,} nodes"
@@ -136,11 +140,7 @@ def _match_file(
 
 
 def with_missing(
-    graph: Graph,
-    ids: pa.Array,
-    labels: Labels,
-    journal: Journal,
-    kind: str = "labelled",
+    graph: Graph, ids: pa.Array, labels: Labels, journal: Journal, kind: str = "labelled"
 ) -> tuple[Graph, Ints]:
     """The graph with a new node for each id that was not found, and the nodes of all the ids."""
     if not (missing := (nodes := graph.find(ids)) < 0).any():
@@ -175,7 +175,8 @@ def _conflict(labels: Labels, rows: Ints, which: Ints) -> InputError:
     """The error for the first row that gives its node, `which`, a second class."""
     first = np.unique(which, return_index=True)[1][which]
     clash = int((first != np.arange(len(which))).argmax())
-    earlier, later = int(rows[first[clash]]), int(rows[clash])
+    earlier = int(rows[first[clash]])
+    later = int(rows[clash])
     one, other = (shown(labels.classes[row].as_py()) for row in (earlier, later))
     where = f" on line {line}" if (line := labels.line(earlier)) else ""
     kind, remedy = ("numbers", "") if labels.are_numbers else ("classes", ", or add --multi-label")

@@ -12,13 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.data.attributes import Column
-from graphreg_cli.data.build import (
-    EdgeList,
-    NumberedEdges,
-    build_graph,
-    check_size,
-    number_columns,
-)
+from graphreg_cli.data.build import EdgeList, NumberedEdges, build_graph, check_size, number_columns
 from graphreg_cli.data.graph import Graph
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import Floats, Mask, text
@@ -59,7 +53,9 @@ def number_together(relations: Sequence[Links]) -> tuple[list[NumberedEdges], di
         tables[kind].append(columns)
     tables[OWN] = tables.pop(OWN, [])  # The nodes that get a row come last.
 
-    ids, counts, numbers = [], dict[str, int](), {}
+    ids = []
+    counts = dict[str, int]()
+    numbers = {}
     for kind in tables:
         found, parts = number_columns(tables[kind])
         check_size((before := sum(counts.values())) + len(found))
@@ -67,9 +63,11 @@ def number_together(relations: Sequence[Links]) -> tuple[list[NumberedEdges], di
         counts[kind] = len(found)
         ids.append(pc.binary_join_element_wise(text(kind), found, text(":")) if kind else found)
     del counts[OWN]
-    all_ids, numbered = pa.concat_arrays(ids) if counts else ids[0], []
+    all_ids = pa.concat_arrays(ids) if counts else ids[0]
+    numbered = []
     for links, own in zip(relations, groups, strict=True):
-        edges, (first, *others) = links.edges, [numbers[kind].pop(0) for kind, _ in own]
+        edges = links.edges
+        first, *others = [numbers[kind].pop(0) for kind, _ in own]
         if isinstance(edges, NumberedEdges):
             ends = first[edges.sources], first[edges.targets]
         else:

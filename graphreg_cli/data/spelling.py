@@ -27,7 +27,8 @@ def folded(name: str) -> str:
 def near_matches(name: str, ids: pa.Array, most: int) -> list[str]:
     """The ids that a name may be a misspelling of, with the likeliest first."""
     name = name[:200]
-    bare, half = name.lower().removesuffix(".0").lstrip("0") or "0", (len(name) + 1) // 2
+    bare = name.lower().removesuffix(".0").lstrip("0") or "0"
+    half = (len(name) + 1) // 2
 
     def candidates(own: pa.Array) -> pa.Array:
         if bare.isdecimal():  # Another number is another node, however alike they look.

@@ -107,10 +107,8 @@ class Target(ABC):
 
     def renumbered(self, numbers: Callable[[Ints], Ints]) -> Self:
         """For another graph, in which the nodes have these numbers. Those with -1 are dropped."""
-        seeds, negatives = (
-            replace(self.seeds, nodes=numbers(self.seeds.nodes)),
-            numbers(self.negatives),
-        )
+        seeds = replace(self.seeds, nodes=numbers(self.seeds.nodes))
+        negatives = numbers(self.negatives)
         return replace(
             self, seeds=seeds.subset(seeds.nodes >= 0), negatives=negatives[negatives >= 0]
         )
@@ -196,7 +194,8 @@ class Classes(Target):
 
     @staticmethod
     def loss(logits: Floats, truth: Ints) -> tuple[Floats, Floats]:
-        gradient, given = softmax(logits), (np.arange(len(truth)), truth)
+        gradient = softmax(logits)
+        given = (np.arange(len(truth)), truth)
         losses = -np.log(np.maximum(gradient[given], np.finfo(float).tiny))
         gradient[given] -= 1
         return losses, gradient

@@ -31,7 +31,8 @@ class Numbers:
 
     @classmethod
     def fit(cls, column: Column) -> Self:
-        fences, table = column.fences, _table(column)
+        fences = column.fences
+        table = _table(column)
         if table.shape[1] > 1:
             known = fences.filled(table[~column.missing])
             if len(known) and share_a_unit(known):

@@ -40,7 +40,8 @@ class LanguageModel:
             self.checksum = f"sha256:{hashlib.sha256(network.read_bytes()).hexdigest()}"
             self._network = onnxruntime.InferenceSession(network, settings)
             tokenizer = Tokenizer.from_file(folder / _TOKENIZER)
-            tokenizer.padding, tokenizer.truncation = None, Truncation(MOST_TOKENS)
+            tokenizer.padding = None
+            tokenizer.truncation = Truncation(MOST_TOKENS)
             self._tokenizer = tokenizer.compile()
             pooling = json.loads(p.read_bytes()) if (p := folder / _POOLING).exists() else {}
         self._takes_first_token = bool(pooling.get("pooling_mode_cls_token"))

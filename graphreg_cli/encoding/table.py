@@ -109,7 +109,10 @@ def encoded(attributes: Attributes) -> Encoded:
     # Only NumPy's work goes to threads: two that import scikit-learn at once may fail.
     is_numpy = all(isinstance(column.values, np.ndarray) for column in columns)
     each = chain(*(in_parallel if is_numpy else map)(encode, range(len(columns))))
-    spans, parts, starts_group, start = [], [], list[bool](), 0
+    spans = []
+    parts = []
+    starts_group = list[bool]()
+    start = 0
     for at, encoder, part in sorted(each, key=lambda encoded: issparse(encoded[2])):
         spans.append(Span(at, encoder, start, start := start + part.shape[1]))
         parts.append(part)
@@ -118,7 +121,8 @@ def encoded(attributes: Attributes) -> Encoded:
                 not (n and isinstance(encoder, Categories)) for n in range(part.shape[1])
             ]
     dense, sparse = _stacked(parts)
-    groups, count = np.cumsum(starts_group, dtype=int) - 1, _unreduced(dense.shape[1])
+    groups = np.cumsum(starts_group, dtype=int) - 1
+    count = _unreduced(dense.shape[1])
     components = Components.fit(dense[:, count:], sparse)
     if not start:  # A table with no feature gets one constant component, so no block is empty.
         components = Components(np.zeros((0, 1), "f"), np.zeros(1, "f"), 0.0)

@@ -64,7 +64,8 @@ def _hadoop_blocks(packed: Any, codec: str) -> Iterator[bytes]:
     while head := packed.read(4):
         if head == bytes(4):
             continue
-        size, length = int.from_bytes(head), int.from_bytes(packed.read(4))
+        size = int.from_bytes(head)
+        length = int.from_bytes(packed.read(4))
         if not size or max(size, length) >> 24 or len(data := packed.read(length)) < length:
             raise EOFError("a block is not of the size that it claims")
         # Arrow pads a short block in silence. A full one does not fit in less room.

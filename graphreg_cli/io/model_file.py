@@ -96,7 +96,8 @@ def read_model(path: str) -> tuple[SavedModel, Reading]:
     with reported_under(path), opened(path) as file, damaged:
         if not is_model(path):
             raise InputError("this is not a model", "give a file that --save-model wrote")
-        archive, size = zipfile.ZipFile(file), os.fstat(file.fileno()).st_size
+        archive = zipfile.ZipFile(file)
+        size = os.fstat(file.fileno()).st_size
         entries = archive.infolist()
         if any(e.compress_type for e in entries) or sum(e.file_size for e in entries) > size:
             raise ValueError("it unpacks to more than its size, or is compressed")

@@ -87,10 +87,12 @@ class Source:
     """The content of one input. `-` is standard input."""
 
     def __init__(self, path: str, file: io.BufferedReader, progress: Callable[[float], None]):
-        self.path, self.name = path, display_name(path)
+        self.path = path
+        self.name = display_name(path)
         self.suffix = PurePath(re.sub(r"\.(gz|bz2|xz|zst|lz4|zip)$", "", path.lower())).suffix
         self._file, self._progress = file, progress
-        self.size, self._digest = os.fstat(file.fileno()).st_size, hashlib.sha256()
+        self.size = os.fstat(file.fileno()).st_size
+        self._digest = hashlib.sha256()
         self._raw = self._content = _Stream(self._take)
         self.compression = compression_of(self._raw.peek(512), PurePath(path.lower()).suffix)
         with self._unpacking():
@@ -178,7 +180,8 @@ class Source:
             raise InputError("this is a saved model", "apply it with graphreg predict MODEL")
         workbook = "xl/workbook.xml" in names
         if workbook or all(name.endswith(".npy") for name in names):
-            self.compression, self.suffix = None, ".xlsx" if workbook else ".npz"
+            self.compression = None
+            self.suffix = ".xlsx" if workbook else ".npz"
             return io.BytesIO(packed)
         if len(names) != 1:
             raise not_read(f"a zip of {len(names)} files")

@@ -43,7 +43,8 @@ def _after_line_end(data: bytes, before: int) -> int:
 
 def _outside_quotes(data: bytes, cut: int) -> int:
     """Step back from a line end inside a quoted cell. A stray quote long ago moves nothing."""
-    earlier, quotes = cut, data.count(b'"', 0, cut)
+    earlier = cut
+    quotes = data.count(b'"', 0, cut)
     while quotes % 2 and cut - earlier < 1 << 16:
         start = _after_line_end(data, data.rfind(b'"', 0, earlier))
         earlier, quotes = start, quotes - data.count(b'"', start, earlier)

@@ -105,7 +105,8 @@ def as_lists(column: pa.Array) -> pa.Array:
         return pa.LargeListArray.from_arrays(
             to_arrow(np.arange(len(column) + 1)), _spelt_chunk(column)
         )
-    counts, items = lengths(column), _spelt_chunk(pc.list_flatten(column))
+    counts = lengths(column)
+    items = _spelt_chunk(pc.list_flatten(column))
     order = np.insert(np.arange(len(items)), counts.cumsum()[counts == 0], len(items))
     items = pa.concat_arrays([items, pa.repeat(BLANK, 1)]).take(to_arrow(order))
     return pa.LargeListArray.from_arrays(to_arrow(np.r_[0, counts.clip(1).cumsum()]), items)

@@ -163,7 +163,8 @@ def _check_collapse(problem: Problem, fit: Fit, verdict: Verdict) -> None:
 
 def _is_rightly_common(seeds: Seeds, fit: Fit, winner: int, odds: float) -> bool:
     """Whether the other classes are rare, and not swamped. `odds` are theirs, as predicted."""
-    share, estimate = seeds.counts[winner] / len(seeds), fit.estimate
+    share = seeds.counts[winner] / len(seeds)
+    estimate = fit.estimate
     if share < LOPSIDED or (estimate and seeds.names[winner] in estimate.overrepresented):
         return False
     if estimate and estimate.typical:  # sound scores may make no node likelier rare than not

@@ -47,7 +47,8 @@ def audit(loaded: Loaded, options: AuditOptions, journal: Journal) -> TableAnswe
             " each other",
         )
 
-    ids, suspicion = graph.ids_of(seeds.nodes), support.suspicion.round(DIGITS)
+    ids = graph.ids_of(seeds.nodes)
+    suspicion = support.suspicion.round(DIGITS)
     status = np.select([support.contradicted, support.judged], [0, 1], 2)
     order = np.lexsort((seeds.classes, alphabetical(ids), -suspicion, status))[: options.n]
     if isinstance(support, Misses):
@@ -79,7 +80,8 @@ def audit(loaded: Loaded, options: AuditOptions, journal: Journal) -> TableAnswe
 
 def _misses(problem: Problem, recipe: Recipe) -> Misses:
     """Among positive numbers, a half is as odd as a double."""
-    numbers, folds = np.full((3, len(problem.seeds)), np.nan), audit_folds(problem, recipe)
+    numbers = np.full((3, len(problem.seeds)), np.nan)
+    folds = audit_folds(problem, recipe)
     if folds:
         numbers[:, np.hstack([f.positions for f in folds])] = estimates(problem, recipe, folds)
     rows = np.vstack([problem.seeds.numbers, numbers])
@@ -88,6 +90,7 @@ def _misses(problem: Problem, recipe: Recipe) -> Misses:
         np.log(rows.clip(least / 10)) if least > 0 else problem.target.logits(rows)
     )
     is_low = (given < value) & (numbers[1] != 0)  # An interval may have been cut off at 0.
-    miss, room = np.abs(given - value), np.where(is_low, value - low, high - value)
+    miss = np.abs(given - value)
+    room = np.where(is_low, value - low, high - value)
     suspicion = np.nan_to_num(miss / (miss + room + 1e-12))
     return Misses(numbers, ~np.isnan(value), suspicion > 0.5, suspicion, len(folds))

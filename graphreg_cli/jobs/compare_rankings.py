@@ -40,7 +40,8 @@ def compare_rankings(problem: Problem, options: EvaluateOptions) -> RankingEvalu
     widest = max(places.values(), key=lambda own: own.candidates)
     if reason := Recovery.of(widest).reason:
         raise InputError(f"there is nothing to test: {reason}", "give more --seeds")
-    candidates, hidden = widest.candidates, len(widest.ranks)
+    candidates = widest.candidates
+    hidden = len(widest.ranks)
     top = top_of(candidates)
     methods = [
         Finds.of(name, own.ranks if len(own.ranks) else widest.ranks + np.inf, candidates)

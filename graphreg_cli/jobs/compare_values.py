@@ -92,11 +92,7 @@ class ValueEvaluation:
 
 
 def compare_values(
-    problem: Problem,
-    options: EvaluateOptions,
-    folds: list[Fold],
-    design: Design,
-    journal: Journal,
+    problem: Problem, options: EvaluateOptions, folds: list[Fold], design: Design, journal: Journal
 ) -> ValueEvaluation:
     truth = np.hstack([fold.hidden.numbers for fold in folds])
     means = np.hstack([np.full(len(f.hidden), f.trial.seeds.numbers.mean()) for f in folds])
@@ -113,7 +109,9 @@ def compare_values(
 
     both = bool(problem.dataset.attributes and problem.dataset.has_edges)
     recipes = options.recipes(problem.graph.directed, numbers=True)
-    methods, sources, worth = dict[str, Trial](), [], {}
+    methods = dict[str, Trial]()
+    sources = []
+    worth = {}
     for done, recipe in enumerate(recipes, 1):
         name = recipe.method
         given = edges_alone(problem) if both and name != "auto" else problem

@@ -111,7 +111,8 @@ def evaluate(
         problem = Problem.in_process(loaded.dataset, loaded.target, journal)
         if isinstance(loaded.target, Members):
             return compare_rankings(problem, options)
-        problem, random_seed = replace(problem, journal=Journal()), options.parameters.random_seed
+        problem = replace(problem, journal=Journal())
+        random_seed = options.parameters.random_seed
         if loaded.truth:
             truth = _unshown_truth(problem.graph, problem.target, loaded.truth, journal)
             folds = [Fold(problem, truth, *np.empty((2, 0), int))]
@@ -147,7 +148,10 @@ def _compared(
 
     both = bool(problem.dataset.attributes and problem.dataset.has_edges)
     problems = {n: edges_alone(problem) if both and n != "auto" else problem for n in recipes}
-    names, predictions, methods, sources = folds[0].hidden.names, {}, list[Measures](), None
+    names = folds[0].hidden.names
+    predictions = {}
+    methods = list[Measures]()
+    sources = None
     for number, name in enumerate([*recipes, BASELINE]):
         try:
             predict: Predictor = partial(_majority, problem.seeds.counts)
@@ -182,7 +186,8 @@ def _sources(
         for part in (edges_alone(problem), attributes_alone(problem, design.random_seed))
     )
     found = {"edges alone": edges, "attributes alone": attributes, "both": both}
-    names, on_seeds = folds[0].hidden.names, design.folds is not None
+    names = folds[0].hidden.names
+    on_seeds = design.folds is not None
     return Sources(
         [measure(name, found[name], names, design.multi_label, design.interval) for name in found],
         Worth.of(both, attributes, on_seeds),
@@ -192,7 +197,8 @@ def _sources(
 
 def _unshown_truth(graph: Graph, target: Target, truth: Labels, journal: Journal) -> Seeds:
     """The true labels of the graph's nodes that are not seeds."""
-    seeds, known = target.seeds, match_labels(graph, [truth], journal, target.multi_label)[1]
+    seeds = target.seeds
+    known = match_labels(graph, [truth], journal, target.multi_label)[1]
     known = known.subset((known.nodes < graph.size) & ~np.isin(known.nodes, seeds.nodes))
     if not len(known):
         raise truth.error("it labels only seeds", "leave --truth out, to cross-validate on them")

@@ -182,7 +182,8 @@ def _account(
     result: Answer, explainer: Explainer, node: int, top: int, reasons: list[str]
 ) -> NodeAccount:
     problem, names = result.problem, result.problem.seeds.names
-    name, status = problem.graph.ids[node].as_py(), result.status_of(node)
+    name = problem.graph.ids[node].as_py()
+    status = result.status_of(node)
     answer: dict[str, Any]
     if isinstance(result, Regression):
         numbers = [None if np.isnan(x) else x for x in result.numbers[:, node].tolist()]
@@ -192,7 +193,8 @@ def _account(
         if status != RankStatus.candidate:
             return NodeAccount(name, status, answer, UNRANKED[RankStatus(status)])
     else:
-        own, separator = result.classes_of(node), result.sets.separator if result.sets else ""
+        own = result.classes_of(node)
+        separator = result.sets.separator if result.sets else ""
         answer = {"label": separator.join(names[c] for c in own) or None, "runner_up": None}
         answer["confidence"] = float(result.verdict.confidence.values[node])
     if status is Status.unreachable:
@@ -207,7 +209,8 @@ def _account(
         classes = _ranked(found.scores, own if len(own) else np.arange(len(names)))[: len(own) or 1]
         for rival in _ranked(found.scores, np.setdiff1d(np.arange(len(names)), classes))[:1]:
             if result.fit.signed or found.scores[rival] > 0:  # a class with no score is no rival
-                answer["runner_up"], classes = names[rival], np.r_[classes, rival]
+                answer["runner_up"] = names[rival]
+                classes = np.r_[classes, rival]
                 channels, columns = explainer.leads(node, classes, top)
         reason = _why(result, node, Status(status), [names[c] for c in classes], channels)
     else:
@@ -289,17 +292,16 @@ def _why(
 
 def _why_unreachable(result: Answer, node: int) -> Iterator[str]:
     problem, backend = result.problem, result.problem.backend
-    components, ties = backend.components(), ties_of(problem, node, [])
+    components = backend.components()
+    ties = ties_of(problem, node, [])
     if left_out := [shown(tie.relation) for tie in ties if tie.nodes and not tie.weight]:
         yield f"its links in {' and '.join(left_out)} were not followed"
         yield "no other link leads to a seed"
         yield "label it"
         return
     if not problem.seeded(components)[node]:
-        size, alone = (
-            problem.graph.group_sizes(components)[components[node]],
-            no_links(problem.graph),
-        )
+        size = problem.graph.group_sizes(components)[components[node]]
+        alone = no_links(problem.graph)
         yield alone if size == 1 else f"its component of {size:,} nodes has no seed"
         if problem.dataset.attributes and node not in problem.dataset.attributes.nodes:
             yield "the features have no row for it"

@@ -28,7 +28,8 @@ def edge_table(dataset: Dataset, keep_order: bool = False) -> pa.Table:
     provided that each is linked to an earlier node or to the next one. With `keep_order`, every
     node that is not gets a loop. Without it, only isolated nodes do.
     """
-    graph, relations = dataset.graph, [*dataset.relations.values()]
+    graph = dataset.graph
+    relations = [*dataset.relations.values()]
     each = [(r.weights if r.directed else triu(r.weights)).tocoo() for r in relations]
     sources, targets = np.concatenate([edges.coords for edges in each], axis=1)
     needs_loop = np.ones(graph.size, bool)
@@ -39,7 +40,8 @@ def edge_table(dataset: Dataset, keep_order: bool = False) -> pa.Table:
     weights = np.concatenate([*(edges.data for edges in each), np.zeros(len(loops))])
     relation = np.repeat(np.r_[: len(each), 0], [*(e.nnz for e in each), len(loops)])
     key = np.maximum(sources, targets) * graph.size - np.minimum(sources, targets)
-    order, ids = np.argsort(key, kind="stable"), graph.distinct_ids
+    order = np.argsort(key, kind="stable")
+    ids = graph.distinct_ids
 
     def by_relation(values: Iterable[str]) -> pa.Array:
         return texts(values).dictionary_encode().take(to_arrow(relation[order]))

@@ -23,7 +23,8 @@ def inspect(loaded: Loaded, options: InspectOptions, journal: Journal) -> dict[s
         leaving, entering = _degrees(graph)[:, graph.via :]
         degrees = {"out": leaving, "in": entering} if graph.directed else {"both": leaving}
         _, component = connected_components(graph.weights, connection="weak")
-        sizes, labels = graph.group_sizes(component), None
+        sizes = graph.group_sizes(component)
+        labels = None
         if seeds:
             labels = {
                 "seeds": seeds.node_count,
@@ -86,10 +87,12 @@ def _agreement(graph: Graph, seeds: Seeds) -> dict[str, Any]:
     sources, targets = rows[:, nodes].nonzero()
     alike = np.count_nonzero(classes[sources].multiply(classes[targets]).sum(axis=1))
     times = 1 if graph.directed else 2
-    pairs, agreeing = len(sources) // times, alike / times
+    pairs = len(sources) // times
+    agreeing = alike / times
     # A busy device joins too many pairs to list, so they are only counted. Two such seeds agree
     # by the chance that a class drawn from one is the class drawn from the other.
-    through, shares = rows[:, : graph.via].T.astype(int), classes / classes.sum(axis=1)[:, None]
+    through = rows[:, : graph.via].T.astype(int)
+    shares = classes / classes.sum(axis=1)[:, None]
     pairs += (np.square(through.sum(axis=1)).sum() - through.nnz) // 2
     agreeing += ((through @ shares).power(2).sum() - (through @ shares.power(2)).sum()) / 2
     return {"linked_pairs": int(pairs), "agreement": agreeing / pairs if pairs else None}

@@ -41,7 +41,8 @@ def _habits(loaded: Loaded, inputs: Inputs, journal: Journal) -> Habits:
     def of_role(role: str) -> list[Reading]:
         return [reading for reading in loaded.readings if reading.role == role]
 
-    options, features = inputs.settings, next(map(_layout, of_role("features")), None)
+    options = inputs.settings
+    features = next(map(_layout, of_role("features")), None)
     options.pop("as_of", None)
     if inputs.id_column == "none" and features and features.columns.get("id"):
         del options["id_column"]  # it stood for a frame's index, which has a name
@@ -60,7 +61,8 @@ def _habits(loaded: Loaded, inputs: Inputs, journal: Journal) -> Habits:
 
 def _layout(reading: Reading) -> Layout:
     """A frame may have a header, or an index, where a file of the same rows has none."""
-    columns, is_frame = dict(reading.columns or {}), reading.format == "frame"
+    columns = dict(reading.columns or {})
+    is_frame = reading.format == "frame"
     if is_frame and columns.get("id", "").isdecimal():
         del columns["id"]
     return Layout(None if is_frame else reading.header, columns)

@@ -19,7 +19,8 @@ def attributes_alone(problem: Problem, random_seed: int) -> Problem:
     """As if there had been no edge file."""
     from graphreg_cli.neighbours.table import table_graph
 
-    attributes, similarity = problem.dataset.attributes, Similarity(random_seed=random_seed)
+    attributes = problem.dataset.attributes
+    similarity = Similarity(random_seed=random_seed)
     assert attributes
     graph, _ = table_graph(problem.graph.ids, attributes, similarity, problem.journal)
     dataset = Dataset(
@@ -46,7 +47,8 @@ class Worth:
         """In R²."""
         unit = truth.std() or 1
         gains = ((other - truth) / unit) ** 2 - ((both - truth) / unit) ** 2
-        gain, half = float(gains.mean()), float(Z95 * gains.std() / len(gains) ** 0.5)
+        gain = float(gains.mean())
+        half = float(Z95 * gains.std() / len(gains) ** 0.5)
         return cls._judged(gain, gain - half, gain + half)
 
     @classmethod

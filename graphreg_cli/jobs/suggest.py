@@ -32,7 +32,8 @@ def suggest(loaded: Loaded, options: SuggestOptions, journal: Journal) -> TableA
     with journal.stage("solve"):
         # Only the best guess matters here: neither abstaining nor further classes.
         target = target if are_numbers else Classes(seeds, target.priors)
-        problem, result = Problem.in_process(loaded.dataset, target, journal), None
+        problem = Problem.in_process(loaded.dataset, target, journal)
+        result = None
         if len(np.unique(seeds.classes if seeds.values is None else seeds.values)) > 1:
             result = fit_predict(options.answering_all, problem)
     graph = problem.graph
@@ -83,8 +84,10 @@ def suggest(loaded: Loaded, options: SuggestOptions, journal: Journal) -> TableA
 
 def _reasons(problem: Problem, result: Answer | None, picks: list[Pick]) -> Iterator[str]:
     components = problem.backend.components()
-    sizes, seeded = problem.graph.group_sizes(components)[components], problem.seeded(components)
-    bare, alone = not problem.dataset.attributes, no_links(problem.graph)
+    sizes = problem.graph.group_sizes(components)[components]
+    seeded = problem.seeded(components)
+    bare = not problem.dataset.attributes
+    alone = no_links(problem.graph)
     for pick in picks:
         if sizes[pick.node] == 1 and result and result.fit.reached[pick.node]:
             yield f"{alone}, so only the features speak for it"
@@ -103,7 +106,8 @@ def _doubt(result: Answer, node: int) -> str:
         return f"no seed reaches it under --method {result.recipe.method}"
     if not isinstance(result, Classification):
         return "typical of nodes that have wide intervals and no seed like them"
-    scores, names = result.fit.scores[node], result.problem.seeds.names
+    scores = result.fit.scores[node]
+    names = result.problem.seeds.names
     best, second = np.argsort(-scores, kind="stable")[:2]
     if result.fit.signed:
         close = result.verdict.confidence.values[node] < CLOSE / 2

@@ -62,7 +62,8 @@ def by_probabilities(
 ) -> Predictions:
     """`scores` has a row for each of these seeds, which have one class each."""
     order = np.argsort(tested.nodes)
-    leaders, rows = Leaders.of(scores := scores[order]), np.arange(len(order))
+    leaders = Leaders.of(scores := scores[order])
+    rows = np.arange(len(order))
     labels = np.where(~leaders.tied & (leaders.best >= min_confidence), leaders.winner, -1)
     if bound:
         strength = probable_strengths(scores, bound.flag, tested.names)
@@ -100,6 +101,7 @@ def predict(problem: Problem, recipe: Recipe, fold: Fold) -> Predictions:
     else:
         rows = np.flatnonzero(result.verdict.labels[nodes] >= 0)
         classes = result.verdict.labels[nodes[rows]]
-    chosen, confidence = membership(rows, classes, truth.shape), result.verdict.confidence
+    chosen = membership(rows, classes, truth.shape)
+    confidence = result.verdict.confidence
     scores = result.fit.scores[nodes]
     return Predictions(truth, chosen, confidence.values[nodes], scores, np.zeros(len(nodes), int))

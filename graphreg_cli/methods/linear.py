@@ -74,7 +74,8 @@ def _weighted_means(
 ) -> Fit:
     """K(s · y) / K(s), where s marks the seeds. K y alone would count other nodes as zeros."""
     backend, seeds, values = problem.backend, problem.seeds, problem.seeds.numbers
-    low, span = values.min(), np.ptp(values) or 1
+    low = values.min()
+    span = np.ptp(values) or 1
     given = backend.scatter(seeds.nodes, np.c_[(values - low) / span, np.ones(len(seeds))])
     solution = diffusion.solve(given, settings.tol)
     solution.convergence.require()
@@ -115,7 +116,8 @@ def _faint_row(coupling: Coupling, alpha: float, node: int) -> Floats:
     """The node's row of (I - αS)⁻¹, with a small relative error however far it has faded."""
     group = np.flatnonzero(coupling.groups == coupling.groups[node])
     m, norm = coupling.among(group, alpha)
-    source, row = np.zeros((len(group), 2)), np.zeros(len(coupling.groups))
+    source = np.zeros((len(group), 2))
+    row = np.zeros(len(coupling.groups))
     source[np.searchsorted(group, node), 0] = 1
     row[group] = march(m, norm, source)[0][:, 0]
     return row

@@ -52,11 +52,14 @@ def _solve(problem: Problem, parameters: Parameters) -> Fit:
     unanimous = by_rows((np.diff(shares.indptr) == 1).take, groups)
     strength = np.bincount(np.unique_inverse(seeds.nodes).inverse_indices, seeds.strengths)
 
-    scores, error = backend.blank(len(seeds.names) * problem.needs_scores), backend.blank()
-    leaders, convergence = Leaders.blank_like(error), Convergence("residual", 0.0, tol, 0)
+    scores = backend.blank(len(seeds.names) * problem.needs_scores)
+    error = backend.blank()
+    leaders = Leaders.blank_like(error)
+    convergence = Convergence("residual", 0.0, tol, 0)
     for classes in class_blocks(size, len(seeds.names)):
         share = shares[:, classes.start : classes.stop].toarray()
-        b, (seeded, y) = backend.blank(len(classes)), seeds.rows(classes)
+        b = backend.blank(len(classes))
+        seeded, y = seeds.rows(classes)
         b[seeded] = y - strength[:, None] * share[groups[seeded]]
         b[unanimous] = 0
         u, own_error, own_convergence = laplacian.solve(b)
@@ -83,7 +86,8 @@ def _solve(problem: Problem, parameters: Parameters) -> Fit:
 
 def _contributions(problem: Problem, node: int) -> Floats | None:
     """A seed counts by how much closer it is than the average seed."""
-    seeds, laplacian = problem.seeds, Laplacian(problem.backend, ROW_TOL, MAX_ITER, problem.journal)
+    seeds = problem.seeds
+    laplacian = Laplacian(problem.backend, ROW_TOL, MAX_ITER, problem.journal)
     home = laplacian.components == laplacian.components[node]
     near = seeds.subset(home[seeds.nodes])
     if np.count_nonzero(near.counts) < 2 or near.node_count < 2:  # then nothing was solved

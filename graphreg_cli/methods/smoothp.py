@@ -70,24 +70,27 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
 
 def _fit_numbers(problem: Problem, parameters: Parameters) -> Fit:
     """f / √g estimates the standardised numbers, and only the seeds are held to theirs."""
-    edges, mu = Edges(*problem.backend.symmetric()), parameters.as_mu
-    p, epsilon = parameters.p or 1.0, parameters.epsilon or VALUE_EPSILON
+    edges = Edges(*problem.backend.symmetric())
+    mu = parameters.as_mu
+    p = parameters.p or 1.0
+    epsilon = parameters.epsilon or VALUE_EPSILON
     tol, max_iter = parameters.tol or VALUE_TOL, parameters.max_iter or MAX_ITER
 
     def solve(chosen: Parameters, trial: Problem) -> Fit:
         nodes, values, mu = trial.seeds.nodes, trial.seeds.numbers, chosen.mu
         assert isinstance(mu, float)
-        mean, deviation = values.mean(), values.std() or 1
+        mean = values.mean()
+        deviation = values.std() or 1
         degrees = trial.backend.degrees("both")[:, None]
-        y, fidelity = np.zeros_like(degrees), np.full_like(degrees, UNLABELLED_FIDELITY)
-        y[nodes, 0], fidelity[nodes] = (values - mean) / deviation, 1
+        y = np.zeros_like(degrees)
+        fidelity = np.full_like(degrees, UNLABELLED_FIDELITY)
+        y[nodes, 0] = (values - mean) / deviation
+        fidelity[nodes] = 1
         objective = Objective(edges, p, mu, epsilon, fidelity[edges.order])
         root = np.sqrt(np.where(degrees > 0, degrees, 1))
         found = minimise(objective, y * root, tol, max_iter)
-        scores, reached = (
-            mean + deviation * found.f / root,
-            trial.seeded(trial.backend.components()),
-        )
+        scores = mean + deviation * found.f / root
+        reached = trial.seeded(trial.backend.components())
         used = Settings(p=p, mu=mu, alpha=1 / (1 + mu), epsilon=epsilon, tol=tol, max_iter=max_iter)
         return Fit(trial, scores, Leaders.of(scores), reached, used, found.convergence)
 
@@ -168,14 +171,18 @@ def _solve(
     assert p is not None and epsilon is not None and isinstance(mu, int | float)
     tol, max_iter = parameters.tol or TOL, parameters.max_iter or MAX_ITER
     objective = Objective(edges, p, mu, epsilon)
-    seeds, components = problem.seeds, problem.backend.components()
-    size, classes, mirrored = problem.graph.size, len(seeds.names), _mirrored(seeds)
+    seeds = problem.seeds
+    components = problem.backend.components()
+    size = problem.graph.size
+    classes = len(seeds.names)
+    mirrored = _mirrored(seeds)
     strengths = seeds.strengths
     if seeds.balanced:
         strengths = _balanced_strengths(problem, components, objective)
 
     scores = np.empty((size, (tried or classes) * problem.needs_scores))
-    leaders, convergence = Leaders.blank_like(scores), Convergence("gap", 0.0, tol, 0)
+    leaders = Leaders.blank_like(scores)
+    convergence = Convergence("gap", 0.0, tol, 0)
     error = 0.0
     groups = _groups(1 if mirrored else tried or classes)
 

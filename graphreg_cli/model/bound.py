@@ -32,7 +32,8 @@ def fit_bound(fit: Fit, refit: Callable[[Problem], Fit], parameters: Parameters)
     max_error = parameters.max_error
     assert max_error
     problem, seeds, flag = fit.problem, fit.problem.seeds, parameters.flag
-    bound, estimate = Bound(max_error, flag), fit.estimate
+    bound = Bound(max_error, flag)
+    estimate = fit.estimate
     shares = None
     if problem.target.priors is not None:
         _, wanted = still_wanted(fit, problem.target.priors)
@@ -45,7 +46,8 @@ def fit_bound(fit: Fit, refit: Callable[[Problem], Fit], parameters: Parameters)
     if not held_out or not len(held_out.seeds):
         return _too_few(bound, "none")
 
-    classes, untested = seeds.classes[held_out.seeds], float(seeds.alone.mean())
+    classes = seeds.classes[held_out.seeds]
+    untested = float(seeds.alone.mean())
     wrong = classes != seeds.names.index(flag) if flag else ~held_out.right(seeds)
     kept = strength > -np.inf
     if shares is not None:
@@ -86,7 +88,8 @@ def withdrawn_if_changed(fit: Fit) -> Fit:
 
 
 def _too_few(bound: Bound, usable: str) -> Bound:
-    needed, kind = fewest_tests(bound.max_error), f" of {shown(bound.flag)}" if bound.flag else ""
+    needed = fewest_tests(bound.max_error)
+    kind = f" of {shown(bound.flag)}" if bound.flag else ""
     reason = (
         f"that takes at least {needed:,} held-out seeds{kind}, even with no error, and there are"
         f" {usable}; label more nodes, or raise --max-error"
@@ -102,16 +105,19 @@ def _tested(
     A named method's scores change scale with the number of seeds. So a hidden seed's strength is
     that of the node which stands as high in `fit` as the seed did among its fold's other nodes.
     """
-    problem, ladder = fit.problem, np.sort(own := strengths(fit, flag))
+    problem = fit.problem
+    ladder = np.sort(own := strengths(fit, flag))
     degrees = np.log1p(fetched(problem.backend.degrees("both")))[:, None]
     unlabelled = np.flatnonzero(own > -np.inf)
     turns = id_hashes(problem.graph, unlabelled, 0) % len(folds)
 
     def judged(turn: int, fold: Fold) -> tuple[Any, ...]:
         found = refit(fold.trial)
-        strength, rows = strengths(found, flag), distributions(found)
+        strength = strengths(found, flag)
+        rows = distributions(found)
         kept = np.flatnonzero(strength[fold.hidden.nodes] > -np.inf)[: sizes.MOST_EXAMPLES]
-        hidden, others = fold.hidden.nodes[kept], unlabelled[turns == turn]
+        hidden = fold.hidden.nodes[kept]
+        others = unlabelled[turns == turn]
         others = others[strength[others] > -np.inf]
         of_hidden = strength[hidden]
         strength[fold.hidden.nodes] = -np.inf

@@ -90,7 +90,8 @@ class Classification(Prediction):
             return None
         given, measure = "labelled", "confidence"
         if bound.flag:
-            given, measure = f"flagged as {shown(bound.flag)}", "score"
+            given = f"flagged as {shown(bound.flag)}"
+            measure = "score"
         limit = f"at most {100 * bound.max_error:g}%"
         if bound.threshold is None:
             return f"No node is {given}, as an error of {limit} is not proved: {bound.reason}"

@@ -21,9 +21,7 @@ from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Ints
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import FEWER_SCORES, require_memory
-from graphreg_cli.validation.drift import (
-    with_seeds_compared,
-)
+from graphreg_cli.validation.drift import with_seeds_compared
 from graphreg_cli.validation.tuning import as_chosen
 
 Answer = Classification | Ranking | Regression
@@ -31,7 +29,8 @@ Answer = Classification | Ranking | Regression
 
 def fit_predict(recipe: Recipe, problem: Problem) -> Answer:
     """What a `Model` would predict. A fit scores every node, so they are not scored again."""
-    found, refit = with_seeds_compared(fit_method(recipe, problem)), partial(fit_method, recipe)
+    found = with_seeds_compared(fit_method(recipe, problem))
+    refit = partial(fit_method, recipe)
     if isinstance(problem.target, Members):
         found = replace(
             found, places=hidden_places(found, problem, refit, recipe.parameters.random_seed)
@@ -62,7 +61,8 @@ def fit_method(recipe: Recipe, problem: Problem) -> Fit:
         raise InputError(
             f"no seed has the class {shown(flag)}", f"--flag takes one such as {known}"
         )
-    found, priors = solve(recipe, problem), problem.target.priors
+    found = solve(recipe, problem)
+    priors = problem.target.priors
     return found if priors is None else match_shares(found, priors)
 
 
@@ -95,7 +95,8 @@ def solve(recipe: Recipe, problem: Problem, blend: Any = None) -> Fit:
     compares_nodes = problem.target.multi_label or problem.target.priors is not None
     compares_nodes |= bool(recipe.parameters.max_error)
     if problem.needs_scores or compares_nodes:
-        nodes, classes = problem.graph.size, len(problem.seeds.names)
+        nodes = problem.graph.size
+        classes = len(problem.seeds.names)
         what = f"the scores of {nodes:,} nodes in {classes:,} classes"
         if problem.backend.local or compares_nodes:
             require_memory(8 * nodes * classes, what, FEWER_SCORES)

@@ -111,7 +111,8 @@ class Model:
         posed: Posing,
     ) -> Answer:
         """`nodes` has today's node for each of the `ids`, or -1."""
-        learnt, own = self.learnt, self.target.renumbered(nodes.take)
+        learnt = self.learnt
+        own = self.target.renumbered(nodes.take)
         target = own.updated(newer) if newer else own
         remedy = "give the known nodes together with the new ones"
         if not len(target.seeds):
@@ -146,7 +147,8 @@ class Model:
         table = rows.encoder.transform(attributes) if rows.encoder else None
         points = table.points() if table and rows.is_encoded else attributes.points(rows.fences)
         weights, familiarity = rows.neighbours(points)
-        nearby, usual = weights @ rows.values, rows.values.mean(axis=0)
+        nearby = weights @ rows.values
+        usual = rows.values.mean(axis=0)
         if not blend:
             return RowScores(nearby, familiarity=familiarity)
         scores, channels, effects, _ = blend.score_rows(self.target, table, nearby, usual)
@@ -206,12 +208,14 @@ class Model:
         if has_new and self.learnt.bound and not self.learnt.blend:  # they are on another scale
             cause = f"--method {self.recipe.method} does not prove --max-error for new rows"
             raise InputError(cause, "fit the model with --method auto")
-        judged, familiarity = RowScores(scores), np.ones(graph.size)
+        judged = RowScores(scores)
+        familiarity = np.ones(graph.size)
         if has_new or explains:
             judged = self.score_rows(attributes)
             scores[attributes.nodes] = judged.scores
             familiarity[attributes.nodes] = judged.familiarity
-        reached, old = attributes.rows_of(np.arange(graph.size)) >= 0, np.flatnonzero(fitted >= 0)
+        reached = attributes.rows_of(np.arange(graph.size)) >= 0
+        old = np.flatnonzero(fitted >= 0)
         scores[old], reached[old] = known.scores[fitted[old]], known.reached[fitted[old]]
         problem = Problem.in_process(dataset, target, journal)
         problem = replace(problem, explained=range(len(attributes.nodes)))  # A row is a node here.

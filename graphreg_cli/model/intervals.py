@@ -23,23 +23,28 @@ MOST_COLUMNS, MOST_DEVIATIONS = 32, 3
 
 def fit_spread(fit: Fit, held_out: HeldOutScores) -> Spread:
     """The logarithm of the spread is linear in the clues, and the errors are Laplace's."""
-    target, attributes = _target(fit), fit.problem.dataset.attributes
-    estimates, nodes = target.logits(held_out.scores[:, 0]), target.seeds.nodes[held_out.seeds]
+    target = _target(fit)
+    attributes = fit.problem.dataset.attributes
+    estimates = target.logits(held_out.scores[:, 0])
+    nodes = target.seeds.nodes[held_out.seeds]
     errors = target.logits(target.numbers[held_out.seeds]) - estimates
     sizes = np.abs(errors - (shift := float(errors.mean()))) + 1e-9
     encoder = encoded(attributes).encoder if attributes else None
     x = np.column_stack([*_clues(fit, encoder, nodes, estimates)])
-    mean, scale = x.mean(axis=0), inverse_scale(x.var(axis=0))
+    mean = x.mean(axis=0)
+    scale = inverse_scale(x.var(axis=0))
     x = _standardised(x, mean, scale)
     prior = np.zeros(x.shape[1])
     prior[-1] = NEARNESS_PRIOR * fit.problem.dataset.has_edges
 
     def fitted(kept: Ints) -> Floats:
-        rows, relative = x[kept], sizes[kept] / sizes[kept].mean()
+        rows = x[kept]
+        relative = sizes[kept] / sizes[kept].mean()
 
         def loss(b: Floats) -> tuple[float, Floats]:
             """Errors are taken relative to their best common factor."""
-            ratios, pull = relative * np.exp(-(logs := rows @ b)), (b - prior) / PRIOR_SD**2
+            ratios = relative * np.exp(-(logs := rows @ b))
+            pull = (b - prior) / PRIOR_SD**2
             value = len(rows) * np.log(ratios.mean()) + logs.sum() + (b - prior) @ pull / 2
             return float(value), (1 - ratios / ratios.mean()) @ rows + pull
 
@@ -55,13 +60,16 @@ def fit_spread(fit: Fit, held_out: HeldOutScores) -> Spread:
 
 def intervals(fit: Fit, coverage: float) -> tuple[Floats, Floats]:
     """For every node. If the held-out errors are too few, Student's t on the seeds gives them."""
-    target, spread, values = _target(fit), fit.spread, fit.scores[:, 0]
+    target = _target(fit)
+    spread = fit.spread
+    values = fit.scores[:, 0]
     centres = by_rows(target.warp.scores, values)
     if spread and (quantile := spread.quantile(coverage)) is not None:
         clues = _clues(fit, spread.encoder, slice(None), centres)
         each = zip(clues, spread.mean, spread.scale, spread.coefficients, strict=True)
         logs = sum(_standardised(x, mean, scale) * weight for x, mean, scale, weight in each)
-        centres, half = centres + spread.shift, quantile * np.exp(logs)
+        centres = centres + spread.shift
+        half = quantile * np.exp(logs)
     else:
         from scipy.special import stdtrit
 
@@ -107,8 +115,10 @@ def _seeds_nearby(fit: Fit, nodes: Ints | slice) -> list[Floats]:
 
     They are taken in two halves, so that a seed can be given the half that it is not in.
     """
-    backend, target = fit.problem.backend, _target(fit)
-    seeds, halves = target.seeds.nodes, id_hashes(fit.problem.graph, target.seeds.nodes, 2) % 2
+    backend = fit.problem.backend
+    target = _target(fit)
+    seeds = target.seeds.nodes
+    halves = id_hashes(fit.problem.graph, target.seeds.nodes, 2) % 2
     powers = target.entries(target.seeds)[:, None] ** np.arange(3)
     given = np.hstack([powers * (halves == half)[:, None] for half in (1, 0)], dtype=np.float32)
     shares = reciprocal(backend.degrees("both"))

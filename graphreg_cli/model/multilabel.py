@@ -50,14 +50,16 @@ def fit_thresholds(fit: Fit, refit: Callable[[Problem], Fit], random_seed: int) 
         values = _matching_thresholds(_strength(fit.scores[asked], fit.signed), seeds)
         rule = "as many classes a node as the seeds have: too few seeds to hold out"
         return Thresholds(values, rule, len(hidden), None)
-    strength, truth = _strength(held_out.scores[first], fit.signed), _given(fit)[hidden]
+    strength = _strength(held_out.scores[first], fit.signed)
+    truth = _given(fit)[hidden]
     score = _cross_validated(strength, truth, held_out.groups[first])
     rule = "best micro-F1 on held-out seeds"
     return Thresholds(choose_thresholds(strength, truth), rule, len(hidden), score)
 
 
 def decide_sets(fit: Fit, verdict: Verdict, thresholds: Thresholds) -> tuple[Verdict, ClassSets]:
-    names, members = fit.problem.seeds.names, _given(fit)
+    names = fit.problem.seeds.names
+    members = _given(fit)
     # Classes that tie for first place are all given, so here a tie is an answer.
     status = np.where(verdict.status == Status.tie, Status.predicted, verdict.status)
     asked = status == Status.predicted
@@ -98,7 +100,8 @@ def choose_thresholds(strength: Floats, truth: Mask) -> Floats:
     chosen = _passing(strength, thresholds)
     for c in np.flatnonzero(truth.sum(axis=0) >= FEWEST_OF_A_CLASS):
         chosen[:, c] = False
-        hits, size = int((chosen & truth).sum()), int(chosen.sum() + truth.sum())
+        hits = int((chosen & truth).sum())
+        size = int(chosen.sum() + truth.sum())
         thresholds[c] = _best_cut(strength[:, c], truth[:, c], hits, size)
         chosen[:, c] = _passing(strength[:, c], thresholds[c])
     return thresholds
@@ -107,7 +110,8 @@ def choose_thresholds(strength: Floats, truth: Mask) -> Floats:
 def _best_cut(strength: Floats, truth: Mask, hits: int, size: int) -> float:
     """The threshold with the best F1, which is 2·hits/size before any of these is chosen."""
     certain = np.isposinf(strength)
-    hits, size = hits + int(truth[certain].sum()), size + int(certain.sum())
+    hits = hits + int(truth[certain].sum())
+    size = size + int(certain.sum())
     open_ = np.isfinite(strength)
     levels, level = np.unique(-strength[open_], return_inverse=True)
     gained = np.r_[0, np.cumsum(np.bincount(level, truth[open_]))]

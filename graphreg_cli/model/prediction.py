@@ -33,7 +33,8 @@ class Prediction(ABC):
 
     def weighing(self, renamed: Sequence[RelationWeight] = ()) -> list[str]:
         """What became of each relation, in words. Only classes use one that is kept apart."""
-        ranks, choice = len(self.problem.seeds.names) == 1, self.problem.choice
+        ranks = len(self.problem.seeds.names) == 1
+        choice = self.problem.choice
         used = [r for r in choice.relations if r.strength or (r.is_apart and not ranks)]
         unused_kinds = self._kinds_in(choice.relations) - self._kinds_in(used)
         prefixes = tuple(f"{kind}:" for kind in unused_kinds)

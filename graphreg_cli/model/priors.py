@@ -53,7 +53,8 @@ def with_priors_part(parts: tuple[ChannelPart, ...], offsets: Floats) -> tuple[C
 
 def still_wanted(fit: Fit, shares: Floats) -> tuple[Mask, Floats]:
     """The nodes that can change class, and how many of them each class should get."""
-    free, seeds = fit.reached.copy(), fit.problem.seeds
+    free = fit.reached.copy()
+    seeds = fit.problem.seeds
     free[seeds.nodes] = free[fit.undecided] = free[: fit.problem.graph.via] = False
     return free, np.maximum(shares * (free.sum() + len(seeds)) - seeds.counts, 0)
 

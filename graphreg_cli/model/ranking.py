@@ -47,7 +47,8 @@ class Ranking(Prediction):
         if not fit.blend:
             scores = _rounded(fit)
             return np.where(fit.reached, scores, scores.min(initial=0) if fit.signed else 0) + 0.0
-        scores, ranked = fit.scores[:, 0], self.status == RankStatus.candidate
+        scores = fit.scores[:, 0]
+        ranked = self.status == RankStatus.candidate
         low, high = np.floor(scores[ranked].min(initial=0)), np.ceil(scores[ranked].max(initial=0))
         beyond = by_rows(np.array([high + 1, 0, low - 1, low - 2, low - 3]).take, self.status)
         return np.add(np.where(ranked, scores, beyond).round(DECIMALS), 0.0)  # adding 0 clears -0
@@ -90,7 +91,8 @@ class Ranking(Prediction):
 
     def as_table(self, scores: bool = True, count: int | None = None) -> pa.Table:
         nodes = self.candidates[:count] if count else self.order
-        status, ids = self.status[nodes], taken(self.problem.graph.ids, nodes)
+        status = self.status[nodes]
+        ids = taken(self.problem.graph.ids, nodes)
         ranks = (status == RankStatus.candidate).cumsum()
         return by_rows(_table, status, ids, ranks, self.scores[nodes])
 
@@ -117,16 +119,19 @@ def hidden_places(
     `auto` hid the seeds of the `given` problem. Its chosen graph may leave some of them unlinked.
     """
     problem = informative(given if fit.blend else fit.problem)
-    found, candidates = np.full(len(problem.seeds), np.inf), _candidates(fit)
+    found = np.full(len(problem.seeds), np.inf)
+    candidates = _candidates(fit)
     if (count := int(np.count_nonzero(candidates))) == 0 or len(found) < 2:
         return Places(found[:0], None, count)
     if held_out := fit.held_out:  # its other rows are a sample of the candidates
-        is_seed, scores = held_out.seeds >= 0, held_out.scores[:, 0]
+        is_seed = held_out.seeds >= 0
+        scores = held_out.scores[:, 0]
         share = count_above(scores[is_seed], scores[~is_seed]) / np.count_nonzero(~is_seed)
         found[held_out.seeds[is_seed]] = 1 + share * count
     elif not fit.blend:
         for fold in hold_out(problem, random_seed, problem.folds or FOLDS, every_fold=True):
-            nodes, scores = fold.hidden.nodes, _rounded(trial := refit(fold.trial))
+            nodes = fold.hidden.nodes
+            scores = _rounded(trial := refit(fold.trial))
             ranks = places(scores[nodes], scores[candidates & trial.reached])
             found[fold.positions] = np.where(trial.reached[nodes], ranks, np.inf)
     degrees = fit.problem.backend.degrees("both")
@@ -138,7 +143,8 @@ def hidden_places(
 
 
 def _candidates(fit: Fit) -> Mask:
-    problem, kept = fit.problem, fit.reached & fit.problem.with_data
+    problem = fit.problem
+    kept = fit.reached & fit.problem.with_data
     kept[problem.seeds.nodes] = kept[problem.target.negatives] = kept[: problem.graph.via] = False
     return kept
 

@@ -61,7 +61,8 @@ class Regression(Prediction):
     def _rows(self) -> Floats:
         low, high = intervals(self.fit, self.recipe.parameters.coverage)
         powers = 10.0 ** np.clip(DIGITS - np.ceil(np.log10(high - low + 1e-300)), 0, 22)[:, None]
-        rows, seeds = np.column_stack([self.fit.scores[:, 0], low, high]), self.problem.seeds
+        rows = np.column_stack([self.fit.scores[:, 0], low, high])
+        seeds = self.problem.seeds
         rows = np.where(powers < 1e22, np.rint(rows * powers) / powers, rows) + 0.0
         rows[~self.fit.reached] = np.nan
         rows[seeds.nodes] = seeds.numbers[:, None]

@@ -128,7 +128,8 @@ class FittedRows:
         from sklearn.metrics import pairwise_distances
         from sklearn.neighbors import NearestNeighbors
 
-        (points, placed), similarity = _space(self), self.similarity
+        points, placed = _space(self)
+        similarity = self.similarity
         count = int(Similarity.neighbors if similarity.neighbors == "all" else similarity.neighbors)
         listed = min(SHORTLIST * count, len(self.values))
         if new.shape[0] >= sizes.INDEXED_FROM_NEW_ROWS:
@@ -144,7 +145,8 @@ class FittedRows:
 @once
 def _space(rows: FittedRows) -> tuple[Any, Callable[[Any], Any]]:
     """The points as the metric takes them, and what places other rows among them."""
-    similarity, unit = rows.similarity, float(abs(rows.points).max()) or 1.0
+    similarity = rows.similarity
+    unit = float(abs(rows.points).max()) or 1.0
     mean: Any = 0
     scale: Any = 1
     points = rows.points / unit  # squares must stay finite
@@ -163,7 +165,8 @@ def _space(rows: FittedRows) -> tuple[Any, Callable[[Any], Any]]:
 
 
 def _keys(ids: pa.Array, attributes: Attributes) -> Ints:
-    words, numbers = [ids.take(to_arrow(attributes.nodes)).to_pylist()], [0.0 * attributes.nodes]
+    words = [ids.take(to_arrow(attributes.nodes)).to_pylist()]
+    numbers = [0.0 * attributes.nodes]
     for column in attributes.columns:
         if issparse(values := column.values):
             numbers.append(values @ np.sqrt(2 + np.arange(values.shape[1])))

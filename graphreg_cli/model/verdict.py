@@ -78,7 +78,8 @@ def decide(fit: Fit, min_confidence: float = 0.0) -> Verdict:
 def strengths(fit: Fit, flag: str | None) -> Floats:
     """What a bound's threshold applies to. It is -inf at the nodes that cannot be given a label."""
     verdict = decide(fit)
-    values, eligible = verdict.confidence.values, verdict.status == Status.predicted
+    values = verdict.confidence.values
+    eligible = verdict.status == Status.predicted
     if flag:
         values = fit.scores[:, fit.problem.seeds.names.index(flag)]
         eligible |= verdict.status == Status.tie
@@ -101,10 +102,12 @@ def bounded_labels(labels: Ints, strength: Floats, bound: Bound, names: tuple[st
 
 def bounded(verdict: Verdict, fit: Fit, bound: Bound) -> Verdict:
     """Without the labels that the bound does not cover, and with its alerts."""
-    seeds, strength = fit.problem.seeds, strengths(fit, bound.flag)
+    seeds = fit.problem.seeds
+    strength = strengths(fit, bound.flag)
     labels = bounded_labels(verdict.labels, strength, bound, seeds.names)
     labels[seeds.nodes] = seeds.classes
-    changed, status = labels != verdict.labels, verdict.status.copy()
+    changed = labels != verdict.labels
+    status = verdict.status.copy()
     status[changed] = np.where(labels[changed] < 0, Status.uncertain, Status.predicted)
     # An alert's confidence is in its own class, and not in the likelier one.
     values = verdict.confidence.values.copy()
@@ -114,7 +117,8 @@ def bounded(verdict: Verdict, fit: Fit, bound: Bound) -> Verdict:
 
 
 def _probability(fit: Fit, estimate: AccuracyEstimate) -> Confidence:
-    seeds, hidden = fit.problem.seeds, len(fit.held_out.seeds) if fit.held_out else 0
+    seeds = fit.problem.seeds
+    hidden = len(fit.held_out.seeds) if fit.held_out else 0
     meaning = "the best class's probability, not calibrated ({}), so use it only to rank nodes"
     if seeds.balanced:
         meaning = "the best class's probability, if all classes were equally common"
@@ -149,7 +153,8 @@ def _lead(fit: Fit) -> Confidence:
 
 def distributions(fit: Fit) -> Floats:
     """Any method's scores as rows that sum to 1, and that peak at the node's label."""
-    rows, verdict = fit.scores, decide(fit)
+    rows = fit.scores
+    verdict = decide(fit)
     if fit.signed:  # the only unit of such scores is their usual spread
         rows = softmax(rows / (np.median(np.ptp(rows[fit.reached], axis=1)) or 1))
     rows = rows.clip(0)

@@ -38,7 +38,8 @@ def approximate_nearest(
             return None
         probes = min(probes + 1 + probes // 3, index.cells)
     # In this order, the queries of one piece visit much the same cells.
-    found, place = index.search(index.by_cell, k, probes, progress), np.argsort(index.by_cell)
+    found = index.search(index.by_cell, k, probes, progress)
+    place = np.argsort(index.by_cell)
     nearest = Nearest(found.index[place], found.distance[place])
     return nearest, float(np.mean(nearest.distance[sample] <= radius))
 
@@ -47,7 +48,8 @@ class _InvertedFile:
     """The points in single precision, grouped around √n centres."""
 
     def __init__(self, space: Space, rng: np.random.Generator) -> None:
-        self.space, self.cells = space, math.isqrt(space.size)
+        self.space = space
+        self.cells = math.isqrt(space.size)
         self.points = space.points.clip(-1e15, 1e15).astype(np.float32)  # Squares stay finite.
         training = rng.permutation(space.size)[: TRAINING_POINTS_PER_CELL * self.cells]
         kmeans = faiss.Kmeans(
@@ -103,11 +105,13 @@ class _InvertedFile:
 
     def _candidates(self, queries: Ints, wanted: int, probes: int) -> Ints:
         """The nearest points in each query's first `probes` cells, padded with the query."""
-        distances, heaps = self._to_centres(queries), faiss.ResultHeap(len(queries), wanted)
+        distances = self._to_centres(queries)
+        heaps = faiss.ResultHeap(len(queries), wanted)
         visits = distances <= np.partition(distances, probes - 1)[:, [probes - 1]]
         for cell in np.flatnonzero(visits.any(axis=0)):
             # Measuring from the cell's centre preserves precision far from the origin.
-            visitors, centre = np.flatnonzero(visits[:, cell]), self.centres[cell]
+            visitors = np.flatnonzero(visits[:, cell])
+            centre = self.centres[cell]
             offsets = self.points[queries[visitors]] - centre
             for block in row_ranges(len(self.members[cell]), BLOCK_POINTS):
                 members = self.members[cell][block]

@@ -75,9 +75,11 @@ class Space:
         """The k nearest other points of each query, exactly."""
         count = min(k + SPARE_CANDIDATES + 1, self.size)
         if self.suits_tree:
-            search, compared = self._tree_search, 64 * count
+            search = self._tree_search
+            compared = 64 * count
         elif self.suits_products:  # BLAS compares about 16 times as fast.
-            search, compared = self._product_search, max(self.size // 16, 8192)
+            search = self._product_search
+            compared = max(self.size // 16, 8192)
         else:
             search, compared = self._plain_search, self.size
         pieces = self.pieces(queries, max(compared, count * self.width))
@@ -112,7 +114,8 @@ class Space:
         for row, query in zip(powers, queries, strict=True):
             point: csr_array = self.points[[query]]
             shared = self._transposed[point.indices]
-            a, b = point.data.repeat(np.diff(shared.indptr)), shared.data
+            a = point.data.repeat(np.diff(shared.indptr))
+            b = shared.data
             row -= np.bincount(shared.indices, abs(a) + abs(b) - abs(a - b), self.size)
         return powers.clip(0)
 
@@ -124,8 +127,11 @@ class Space:
 
         Few scores beat a query's best `count` so far, so a block needs a comparison and no sort.
         """
-        doubled, everyone = -2 * self.points[queries], np.arange(len(queries), dtype=np.uint16)
-        blocks, found, bound = max(1, self.size // max(BLOCK_POINTS, count)), [], np.empty(0)
+        doubled = -2 * self.points[queries]
+        everyone = np.arange(len(queries), dtype=np.uint16)
+        blocks = max(1, self.size // max(BLOCK_POINTS, count))
+        found = []
+        bound = np.empty(0)
         for first in range(blocks):
             # The points are sorted, so a block takes every so many of them to be a fair sample.
             scores = doubled @ self.points[first::blocks].T
@@ -133,7 +139,8 @@ class Space:
             if first:
                 rows, columns = np.divmod(np.flatnonzero(scores < bound), scores.shape[1])
             else:
-                rows, columns = everyone.repeat(count), _lowest(scores, count).ravel()
+                rows = everyone.repeat(count)
+                columns = _lowest(scores, count).ravel()
             found.append((everyone[rows], first + blocks * columns, scores[rows, columns]))
             # Each time that the blocks have doubled, keep only the best and tighten the bound.
             if first.bit_count() <= 1 or first == blocks - 1:
@@ -144,7 +151,8 @@ class Space:
                 found = [(who[best].ravel(), points[best].ravel(), values[best].ravel())]
                 bound = values[best[:, -1:]]
         # In a tight cluster far from the origin, the sum cancels to noise.
-        nearest, own = points[best], self._norms[queries]
+        nearest = points[best]
+        own = self._norms[queries]
         for noisy in self.pieces(everyone[bound[:, 0] + own < 1e-9 * own], self.size):
             nearest[noisy] = self._plain_search(queries[noisy], count)
         return np.asarray(nearest)

@@ -138,7 +138,8 @@ def _among_rows(links: csr_array, cloud: Cloud, ids: pa.Array, kernel: _Kernel) 
     rows = rows[cloud.of_row[rows] >= 0]
     point = cloud.of_row[rows]
     # `place` numbers the copies of each point from 0.
-    copies, place = np.bincount(point), np.arange(len(rows)) - np.searchsorted(point, point)
+    copies = np.bincount(point)
+    place = np.arange(len(rows)) - np.searchsorted(point, point)
     ends = np.minimum(copies, _LINKED_COPIES)
     # Under the local kernel copies share a link, so that repeating a point adds nothing to its
     # influence. The exponential kernel's weights follow a documented formula, so stay whole.

@@ -32,7 +32,8 @@ def table_graph(
     nodes = attributes.nodes
     graph, account = similarity_graph(ids.take(to_arrow(nodes)), points, similarity, journal)
     if not np.array_equal(nodes, np.arange(len(ids))):
-        w, of_node = graph.weights.tocoo(), np.full(len(ids), -1)
+        w = graph.weights.tocoo()
+        of_node = np.full(len(ids), -1)
         of_node[nodes] = graph.points
         weights = csr_array((w.data, (nodes[w.row], nodes[w.col])), (len(ids), len(ids)))
         graph = replace(graph, ids=ids, weights=weights, points=of_node)

@@ -118,7 +118,8 @@ def _validated(declared: Field[Any], value: Any) -> Any:
     """The value in its standard form. A wrong type or a value out of range is a UsageError."""
     if declared.type is Any or (value is None and declared.default is None):
         return value
-    rules, (kinds, words) = declared.metadata["option"], alternatives(declared.type)
+    rules = declared.metadata["option"]
+    kinds, words = alternatives(declared.type)
     if getattr(value, "shape", None) == ():  # It is a NumPy scalar.
         value = value.item()
     if type(value) is int and float in kinds:

@@ -232,7 +232,8 @@ class Inputs(Files):
 
     def _check_edge_columns(self) -> None:
         for name in (*FOR_EACH_FILE, "via"):
-            flag, given = flag_of(name), self.files(name)
+            flag = flag_of(name)
+            given = self.files(name)
             if self.several and (number := next(filter(str.isdecimal, given), None)):
                 example = shlex.quote(f"{[*self.relations][-1]}:{number}")
                 raise UsageError(

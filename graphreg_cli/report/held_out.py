@@ -24,10 +24,8 @@ def held_out(result: Classification) -> Predictions | None:
 
 
 def _already_judged(result: Classification, known: HeldOutScores) -> Predictions:
-    tested, least = (
-        result.problem.seeds.subset(known.seeds),
-        result.recipe.parameters.min_confidence,
-    )
+    tested = result.problem.seeds.subset(known.seeds)
+    least = result.recipe.parameters.min_confidence
     found = by_probabilities(tested, known.scores, least, result.fit.bound)
     return replace(found, trial=known.groups[np.argsort(tested.nodes)])
 

@@ -63,7 +63,8 @@ def _t_sne(edges: coo_array, z: NDArray[Any], rng: np.random.Generator) -> NDArr
 
     The pull is exaggerated, at first strongly, so that communities form before they settle.
     """
-    (tails, heads), velocity = edges.coords, np.zeros_like(z)
+    tails, heads = edges.coords
+    velocity = np.zeros_like(z)
     affinity = edges.data * len(z) / edges.data.sum()
     inertia = np.maximum(np.bincount(tails, affinity, len(z)), 1)
     for step in range(STEPS):

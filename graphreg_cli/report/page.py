@@ -183,19 +183,23 @@ def _evaluation_page(evaluation: Evaluation, origin: Origin) -> str:
 def _page(
     result: Classification, tests: _Tests, origin: Origin, comparison: Evaluation | None = None
 ) -> str:
-    counts, names, multi_label = result.counts, tests.names, result.sets is not None
+    counts = result.counts
+    names = tests.names
+    multi_label = result.sets is not None
     legend = Legend.of(names, np.array([counts.by_class.get(name, 0) for name in names]))
     interval = comparison.design.interval if comparison else from_seeds
     trust = Trust.of(tests.found, tests.lone, interval, multi_label) if tests.found else None
     # An evaluation was asked for its counts, so it shows them however few they are.
     found = tests.found if trust or comparison else None
     classes = tables.class_rows(names, legend, counts, found)
-    w, via = result.problem.backend.rows("out"), result.problem.graph.via
+    w = result.problem.backend.rows("out")
+    via = result.problem.graph.via
     links, alike = tables.class_links(
         w[via:, via:] if via else w, result.verdict.labels[via:], legend
     )
     compared = comparison.methods[:-1] if comparison and trust else []
-    by_truth, estimate = bool(comparison and not comparison.design.folds), result.fit.estimate
+    by_truth = bool(comparison and not comparison.design.folds)
+    estimate = result.fit.estimate
     parameters = result.recipe.parameters
     random_seed, flag, max_error = parameters.random_seed, parameters.flag, parameters.max_error
     cuts = tests.found and TradeOffs.of(tests.found, names, flag, multi_label)

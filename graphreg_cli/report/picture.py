@@ -48,7 +48,8 @@ def picture(problem: Problem, labels: Ints, legend: Legend, random_seed: int) ->
     """A graph with no edge has no picture."""
     if not problem.graph.edges:
         return None
-    rng, slots = np.random.default_rng(random_seed), legend.slot[labels]
+    rng = np.random.default_rng(random_seed)
+    slots = legend.slot[labels]
     quotas = np.bincount(slots, minlength=len(legend.marks))
     if legend.has_others:  # Hundreds of grey classes must not crowd out the coloured ones.
         quotas[MARKED] = min(quotas[MARKED], quotas[:MARKED].sum() // 10)
@@ -74,9 +75,11 @@ def drawn(
     )
 
     # The nodes of other kinds come first in the graph. Each such kind gets a small grey mark.
-    graph, marks = problem.graph, legend.marks.copy()
+    graph = problem.graph
+    marks = legend.marks.copy()
     kind = np.searchsorted(np.cumsum([*graph.kinds.values()]), part.nodes, side="right")
-    own, is_seed = part.nodes >= graph.via, np.isin(part.nodes, problem.seeds.nodes)
+    own = part.nodes >= graph.via
+    is_seed = np.isin(part.nodes, problem.seeds.nodes)
     slots = np.where(own, slots, len(marks) + kind)
     marks += [Mark(name, GREY, (3 + at) % len(MARKERS)) for at, name in enumerate(graph.kinds)]
 

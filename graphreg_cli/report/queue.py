@@ -35,8 +35,10 @@ class Candidate:
 
 
 def candidates(ranking: Ranking) -> list[Candidate]:
-    problem, nodes = ranking.problem, ranking.candidates[:LISTED]
-    backend, (reasons,) = problem.backend, Reasons(explained(ranking, nodes)).of(nodes, 1)
+    problem = ranking.problem
+    nodes = ranking.candidates[:LISTED]
+    backend = problem.backend
+    (reasons,) = Reasons(explained(ranking, nodes)).of(nodes, 1)
     seed_links = backend.rows("both", problem.seeds.nodes).T.tocsr()
     links = backend.rows("both", nodes)
 
@@ -52,7 +54,9 @@ def candidates(ranking: Ranking) -> list[Candidate]:
     shares = seed_links.sum(axis=1) / np.maximum(backend.degrees("both"), np.finfo(float).tiny)
     found = []
     for at, node in enumerate(nodes.tolist()):
-        seeds, via, near = seeds_of(node), None, links[[at]].indices
+        seeds = seeds_of(node)
+        via = None
+        near = links[[at]].indices
         if not seeds and len(near := near[shares[near] > 0]):
             via = strongest(near, shares[near])[0]
             seeds = seeds_of(via)
@@ -62,7 +66,8 @@ def candidates(ranking: Ranking) -> list[Candidate]:
 
 def queue_picture(ranking: Ranking, listed: list[Candidate]) -> Picture | None:
     """None if no candidate among the first is within two links of a seed."""
-    problem, slots = ranking.problem, dict[int, int]()
+    problem = ranking.problem
+    slots = dict[int, int]()
     if not any(candidate.seeds for candidate in listed[:DRAWN]):
         return None
     for candidate in listed[:DRAWN]:
@@ -73,7 +78,8 @@ def queue_picture(ranking: Ranking, listed: list[Candidate]) -> Picture | None:
             slots.setdefault(candidate.via, 2)
     nodes = np.array([*slots])
     part = Sample(nodes, among(problem.backend.rows("out"), nodes), 0)
-    legend, rng = Legend(np.arange(2), MARKS, np.arange(3)), np.random.default_rng(0)
+    legend = Legend(np.arange(2), MARKS, np.arange(3))
+    rng = np.random.default_rng(0)
     picture = drawn(problem, part, np.array([*slots.values()]), legend, rng, _with_room_for_names)
     names = [
         (f"#{ranking.ranks[node]}: " * (slots[node] == 1) + clipped(name, 24), place)

@@ -33,7 +33,8 @@ class Sample:
 
 def sample(problem: Problem, groups: Ints, quotas: Ints, rng: np.random.Generator) -> Sample:
     """`groups` has a number for each node. Each group's share follows its entry in `quotas`."""
-    w, components = problem.backend.rows("out"), problem.backend.components()
+    w = problem.backend.rows("out")
+    components = problem.backend.components()
     nodes: Ints = np.flatnonzero(np.bincount(components)[components] > 1)
     unlinked = problem.graph.row_count - np.count_nonzero(nodes >= problem.graph.via)
     if len(nodes) > DRAWN_UP_TO_NODES:
@@ -54,7 +55,8 @@ def among(w: csr_array, nodes: Ints) -> csr_array:
 
 def _joined_seeds(links: csr_array, components: Ints, seeds: Ints) -> Ints:
     """A root in each large component, and the shortest paths from it to the first seeds."""
-    sizes, taken = np.bincount(components), set()
+    sizes = np.bincount(components)
+    taken = set()
     largest = np.argsort(-sizes, kind="stable")[:MOST_COMPONENTS]
     for component in largest[sizes[largest] >= max(2, MINOR * sizes.max())]:
         own = seeds[components[seeds] == component][:MOST_SEEDS]

@@ -30,7 +30,8 @@ class Matrix:
     @classmethod
     def of(cls, rows: Ints, columns: Ints, legend: Legend) -> Self:
         """Count how often each pair of labels occurs."""
-        size, slot = len(legend.marks), legend.slot.astype(np.int16)
+        size = len(legend.marks)
+        slot = legend.slot.astype(np.int16)
         counts = np.bincount(slot[rows] * size + slot[columns], minlength=size**2)
         return cls(legend.marks, counts.reshape(size, size))
 
@@ -57,7 +58,8 @@ class Matrix:
 def class_links(w: csr_array, labels: Ints, legend: Legend) -> tuple[Matrix, float | None]:
     """The edges by their ends' classes, and the share of labelled edges whose ends agree."""
     labels = labels.astype(np.int16)  # Narrow integers save memory, as each edge gets two.
-    tails, heads = np.repeat(labels, np.diff(w.indptr)), labels[w.indices]
+    tails = np.repeat(labels, np.diff(w.indptr))
+    heads = labels[w.indices]
     agree = (tails == heads)[(tails >= 0) & (heads >= 0)]
     return Matrix.of(tails, heads, legend), agree.mean() if len(agree) else None
 
@@ -74,7 +76,8 @@ def class_rows(
 ) -> list[dict[str, Any]]:
     hits = tested = np.zeros(len(names), int)
     if found:
-        hits, tested = found.hits, found.truth.sum(axis=0)
+        hits = found.hits
+        tested = found.truth.sum(axis=0)
     measures = by_class(found, names) if found else {}
     return [
         {

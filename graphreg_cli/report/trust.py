@@ -37,9 +37,11 @@ class Rare:
 
     @classmethod
     def of(cls, found: Predictions, dominant: int, interval: Interval) -> Self:
-        rare, weights = np.arange(found.truth.shape[1]) != dominant, found.worth
+        rare = np.arange(found.truth.shape[1]) != dominant
+        weights = found.worth
         members, flagged = (x @ rare > 0 for x in (found.truth, found.chosen))
-        hits, alarms = members & found.right, flagged.sum()
+        hits = members & found.right
+        alarms = flagged.sum()
         true, predicted, both = weights @ members, weights @ flagged, weights @ hits
         chance = found.truth.sum(axis=0)[rare].max() / len(weights)
         return cls(
@@ -81,7 +83,8 @@ class Trust:
             return None
         kept = kept[np.argsort(-found.confidence[kept], kind="stable")]
         confidence, right, truth = found.confidence[kept], found.right[kept], found.truth[kept]
-        weights, dominant = found.worth[kept], None if multi_label else found.dominant
+        weights = found.worth[kept]
+        dominant = None if multi_label else found.dominant
         commonest = (weights * (np.diff(truth.indptr) == 1) @ truth).max()
 
         # A bin ends only where the confidence changes, or the nodes' order would sway it.
@@ -89,7 +92,8 @@ class Trust:
         hits, mass = np.r_[0, np.cumsum(right)], np.r_[0, np.cumsum(confidence)]
         bins = np.clip(len(kept) // FEWEST_IN_A_BIN, 2, MOST_BINS)
         edges = np.r_[0, _evenly_spaced(ends, len(kept) // bins, bins)]
-        sizes, tested = np.diff(edges), len(found.answered)
+        sizes = np.diff(edges)
+        tested = len(found.answered)
         accuracy = (1 - lone) * np.average(right, weights=weights)
         return cls(
             tested,

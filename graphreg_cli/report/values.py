@@ -20,7 +20,9 @@ SHADES = 7
 
 def shown_of(result: Regression, comparison: ValueEvaluation | None) -> dict[str, Any]:
     """Each shade has about as many nodes, so that a long tail does not take all the colours."""
-    fit, problem, values = result.fit, result.problem, result.numbers[0]
+    fit = result.fit
+    problem = result.problem
+    values = result.numbers[0]
     ends = np.unique(np.nanquantile(values, np.linspace(0, 1, SHADES + 1)))
     colours = map(to_hex, colormaps["viridis"](np.linspace(0, 0.95, len(ends) - 1)))
     digits = next((n for n in range(3, 12) if len({amount(x, n) for x in ends}) == len(ends)), 12)
@@ -31,7 +33,8 @@ def shown_of(result: Regression, comparison: ValueEvaluation | None) -> dict[str
     marks.append(Mark("no value", PALE, is_class=False))
     legend = Legend(np.arange(len(ends) - 1), marks, np.arange(len(marks)))
     shades = np.where(np.isnan(values), -1, np.searchsorted(ends[1:-1], values))
-    errors, scatter = comparison.best.errors if comparison else fit.errors, None
+    errors = comparison.best.errors if comparison else fit.errors
+    scatter = None
     if comparison:
         scatter = charts.against_truth(comparison.truth, comparison.best.values)
     elif not result.is_applied and fit.held_out and len(tested := fit.held_out.seeds):

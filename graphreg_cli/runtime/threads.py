@@ -44,7 +44,8 @@ def in_parallel(work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> li
     worker. It never waits for a thread that has not started, so `work` may itself call this.
     """
     numbered = list(enumerate(pieces))
-    waiting, outcomes = iter(numbered), {}
+    waiting = iter(numbered)
+    outcomes = {}
 
     def take_pieces() -> None:
         try:

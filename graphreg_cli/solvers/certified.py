@@ -73,8 +73,10 @@ class ScoreColumns:
 
     def estimate(self, tol: float) -> Estimate:
         backend = self.backend
-        scores, residual = backend.blank(len(self.seeds.names) * self.keep_scores), backend.blank()
-        leaders, convergence = Leaders.blank_like(residual), Convergence("residual", 0.0, tol, 0)
+        scores = backend.blank(len(self.seeds.names) * self.keep_scores)
+        residual = backend.blank()
+        leaders = Leaders.blank_like(residual)
+        convergence = Convergence("residual", 0.0, tol, 0)
         for classes, solution in self.solutions(tol):
             peaks = backend.map_rows(lambda r: row_maxima(np.abs(r)), solution.residual)
             np.maximum(residual, backend.get(peaks)[:, 0], out=residual)

@@ -56,7 +56,8 @@ def conjugate_gradients(
     b_norm = np.sqrt(on.dots(b, b))
     b_norm[b_norm == 0] = 1
     attainable = 4 * float(np.finfo(dtype).eps)
-    history, before = list[float](), np.inf
+    history = list[float]()
+    before = np.inf
     while True:
         r_norm = np.sqrt(on.dots(r, r))
         relative = r_norm / b_norm
@@ -76,7 +77,8 @@ def conjugate_gradients(
             progress(fraction_done(history[-1], tol))
         on.combine(r_norm, correction, 1, x)
         del unit, correction  # Free both before the residual takes memory.
-        r, before = system(x, out=None if r is b else r), reached
+        r = system(x, out=None if r is b else r)
+        before = reached
         on.combine(1, b, -1, r)
 
 
@@ -91,7 +93,9 @@ def iterates(
 
     It overwrites r. After each product it yields x, and ⟨r, M⁻¹ r⟩ for the preconditioner M.
     """
-    x, p, q = on.zeros(r), _copy(on, precondition(r)), None
+    x = on.zeros(r)
+    p = _copy(on, precondition(r))
+    q = None
     rz = on.dots(r, p)
     goal = reduction**2 * rz
     while True:

@@ -67,7 +67,8 @@ class Eigenproblem:
             thin = self._thin if products > SLOW else None
             least = min(MIN_SPREAD, 10 * ROUNDING / tol) if thin else MIN_SPREAD
             spread = max(values[0] - values[-1], least)
-            reached, remaining = float(residuals[:count].max() / spread), max_iter - products - 1
+            reached = float(residuals[:count].max() / spread)
+            remaining = max_iter - products - 1
             progress(fraction_done(reached, tol))
             if reached <= tol or remaining <= 0:
                 return Spectrum(values, vectors, Convergence("residual", reached, tol, products))
@@ -125,7 +126,8 @@ def _inverse_filtered(
                 break
         gap *= 4
     # The scale takes the eigenvalues below the last of `values` to between 0 and 2.
-    shift, before = values[0] + 2 * gap, 0 * x
+    shift = values[0] + 2 * gap
+    before = 0 * x
     inverse = factorised((shift * identity - s) / (2 * (shift - values[-1])), order)
     for step in range(degree):
         before, x = x, (2 if step else 1) * (inverse(x) - x) - before

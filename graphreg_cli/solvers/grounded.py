@@ -28,12 +28,15 @@ def solve_grounded(
 
     Given a thin graph's `order` of elimination, each pass uses sparse factors and no iteration.
     """
-    edges, identity = triu(weights, 1, format="coo"), eye_array(len(b), format="csr")
+    edges = triu(weights, 1, format="coo")
+    identity = eye_array(len(b), format="csr")
     incidence = identity[edges.row] - identity[edges.col]
-    degrees, leak = weights.sum(axis=1), np.zeros(len(b))
+    degrees = weights.sum(axis=1)
+    leak = np.zeros(len(b))
     leak[ground] = np.where(degrees > 0, degrees, 1)[ground]
     if order is None:
-        diagonal, clusters = (degrees + leak)[:, None], [nested_clusters(weights, leak)]
+        diagonal = (degrees + leak)[:, None]
+        clusters = [nested_clusters(weights, leak)]
     else:
         inverse = factorised(diags_array(degrees + leak) - weights, order)
 
@@ -45,7 +48,10 @@ def solve_grounded(
 
     def refine(currents: Floats) -> tuple[Floats, Floats, Convergence]:
         """One column's potentials, and the most current that they may leave over at each node."""
-        u, left, moved, steps = np.zeros_like(currents), currents.copy(), np.abs(currents), 0
+        u = np.zeros_like(currents)
+        left = currents.copy()
+        moved = np.abs(currents)
+        steps = 0
         for _ in range(MAX_PASSES):
             change, products = (
                 solve_multilevel(

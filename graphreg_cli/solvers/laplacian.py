@@ -46,13 +46,15 @@ class Laplacian:
     ) -> None:
         self.backend, self.journal, self.solver = backend, journal, solver
         self.tol, self.max_iter = tol, max_iter
-        self.components, self.degrees = backend.components(), backend.degrees("both")
+        self.components = backend.components()
+        self.degrees = backend.degrees("both")
         self._has_weak_links = backend.local and self._find_weak_links()
 
     def solve(self, b: Floats) -> tuple[Floats, Floats, Convergence]:
         """U, and for each node a size below which its scores are noise."""
         # Exact arithmetic would need no more iterations than there are nodes.
-        weak, limit = self._has_weak_links, min(self.max_iter, 2 * len(b) + 100)
+        weak = self._has_weak_links
+        limit = min(self.max_iter, 2 * len(b) + 100)
         limit = min(limit, WEAK_LINK_ITERATIONS) if weak else limit
         u, error, missing, first = self._iterate(b, inverse_root(self.degrees), self.tol, limit)
         if first.iterations >= self.max_iter:
@@ -79,7 +81,8 @@ class Laplacian:
             scale = inverse_root(self.degrees)
             scale[ground] = 0
             u, error, _, second = self._iterate(b, scale, FINEST, self.max_iter)
-            u, second = fetched(u), replace(second, tol=self.tol)
+            u = fetched(u)
+            second = replace(second, tol=self.tol)
             second.require()
             error = fetched(error) + SLACK * second.reached * self._largest(u)
         u -= self._means(u)
@@ -101,7 +104,8 @@ class Laplacian:
         each column of B - (G - W) U; and the convergence.
         """
         backend = self.backend
-        s, source = backend.operator("both", scale, scale), backend.put(scale[:, None] * b)
+        s = backend.operator("both", scale, scale)
+        source = backend.put(scale[:, None] * b)
 
         def advance(steps: int, start: Solution | None) -> Solution:
             system = Diffusion(backend, s, 1.0, steps, self.solver)

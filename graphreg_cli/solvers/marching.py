@@ -33,14 +33,18 @@ def march(m: csr_array, norm: float, b: Floats) -> tuple[Floats, Floats]:
     flux = np.pad(b, ((0, m.shape[0] - len(b)), (0, 0)))
     depth = dijkstra(m, indices=np.flatnonzero(flux.any(axis=1)), unweighted=True, min_only=True)
     order = np.argsort(depth, kind="stable")
-    m, flux, depth = m[order][:, order], flux[order], depth[order]
+    m = m[order][:, order]
+    flux = flux[order]
+    depth = depth[order]
     # Each iteration spreads one link further, so this also bounds the window of rows in a round.
     steps = math.ceil(1.5 * math.log(2 / FINEST) / math.acosh(1 / norm)) + 1
 
     x = np.zeros_like(flux)
     x[:, -1] = np.inf
     unsettled = np.isfinite(depth)
-    first, last, scale = 0, int(np.count_nonzero(depth == 0)), 1.0
+    first = 0
+    last = int(np.count_nonzero(depth == 0))
+    scale = 1.0
     while len(sources := first + np.flatnonzero(flux[first:last].any(axis=1))):
         last = max(last, int(np.searchsorted(depth, depth[sources[-1]] + steps, side="right")))
         window = slice(first, last)
@@ -52,7 +56,8 @@ def march(m: csr_array, norm: float, b: Floats) -> tuple[Floats, Floats]:
         local = keep @ m[window, window] @ keep
         system = partial(_identity_minus, local)
         solution = conjugate_gradients(NumpyArithmetic(), system, flux[window], FINEST, steps)
-        values, rounding = solution.x, 8 * np.finfo(float).eps * np.linalg.norm(solution.x, axis=0)
+        values = solution.x
+        rounding = 8 * np.finfo(float).eps * np.linalg.norm(solution.x, axis=0)
         error = (np.linalg.norm(solution.residual, axis=0) + rounding).max() / (1 - norm)
         height = np.abs(values).max(axis=1)
         settled = height >= min(error / SETTLED, height.max() / 2)

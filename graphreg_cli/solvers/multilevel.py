@@ -47,7 +47,8 @@ def nested_clusters(conductance: csr_array, mass: Floats) -> csr_array:
 
     The energy of x is ½ Σ conductance[u, v] · (x[u] - x[v])² + Σ mass[v] · x[v]².
     """
-    members, levels = eye_array(len(mass), format="csr"), list[csr_array]()
+    members = eye_array(len(mass), format="csr")
+    levels = list[csr_array]()
     while conductance.nnz or not levels:
         parent = _aggregates(conductance)
         merge = csr_array((np.ones(len(parent)), parent, np.arange(len(parent) + 1)))

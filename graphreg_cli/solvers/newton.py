@@ -78,7 +78,8 @@ def minimise(
     The gap bounds only the square of the error, so it leaves small entries of f as noise. If
     `sharp`, the steps go on until only rounding error is left.
     """
-    root, order = np.sqrt(objective.degrees), objective.edges.order
+    root = np.sqrt(objective.degrees)
+    order = objective.edges.order
     if start is None:  # For p above 2, the spikes of y would overflow.
         start = y if objective.p <= 2 else np.zeros_like(y)
     newton = _Newton(objective, *(np.ascontiguousarray(f[order] / root) for f in (y, start)))
@@ -89,7 +90,8 @@ def minimise(
     idle = 0
     while len(history) < max_iter and idle < PATIENCE and not gaps.max() <= tol:
         # With a tiny ε, rounding x is enough to leave a gradient that only a finer solve removes.
-        gap, values = newton.step(FORCING ** min(1 + idle, 4)), newton.value
+        gap = newton.step(FORCING ** min(1 + idle, 4))
+        values = newton.value
         waiting = ~(gaps <= tol)  # No step raises P, so a column that has converged stays so.
         gaps = np.where(waiting, np.divide(gap, values, out=gap, where=gap != 0), gaps)
         improved = (gaps < best_gaps) | (values < best_values * (1 - 1e-14))
@@ -115,7 +117,8 @@ class _Newton:
         self._move_to(start)
 
     def _move_to(self, x: Floats) -> None:
-        objective, misfit = self.objective, x - self.target
+        objective = self.objective
+        misfit = x - self.target
         self.x, self.zz = x, self.edges.inner(x, x)[1].copy()
         self.nn = self.zz + objective.epsilon
         self.c = self.nn ** (objective.p / 2 - 1)
@@ -134,14 +137,17 @@ class _Newton:
             """P curves by at least μ, so a force moves its minimiser by at most ‖force‖ / μ."""
             return np.asarray(np.sqrt(_dots(force, force / self.mass) / self.objective.mu))
 
-        best, least, idle = self.x, np.full_like(self.value, np.inf), 0
+        best = self.x
+        least = np.full_like(self.value, np.inf)
+        idle = 0
         waiting = np.ones(len(least), bool)
         while True:
             # Rounding x may cause this error. Unlike the gradient, it ignores the order of rows.
             noise = ROUNDING * shift(self.diagonal * np.abs(self.x) + np.abs(self.pull))
             error = np.maximum(shift(self.gradient), noise)
             idle = 0 if (error < least / 2)[waiting].any() else idle + 1
-            best, least = np.where(error < least, self.x, best), np.fmin(error, least)
+            best = np.where(error < least, self.x, best)
+            least = np.fmin(error, least)
             waiting &= error > noise
             if not (steps and idle < PATIENCE and waiting.any()):
                 return best, float(least.max())
@@ -200,7 +206,9 @@ class _Newton:
 
     def _step_lengths(self, s: Floats, zs: Floats, ss: Floats) -> Floats:
         """t = 1, or up to 2% short of the minimum of P(x + t s) if that comes first."""
-        objective, pull, stiffness = self.objective, _dots(self.pull, s), _dots(self.mass * s, s)
+        objective = self.objective
+        pull = _dots(self.pull, s)
+        stiffness = _dots(self.mass * s, s)
 
         def slope(t: Floats) -> Floats:
             """Each N² is a quadratic in t, so no edge needs to be visited."""

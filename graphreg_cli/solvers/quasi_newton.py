@@ -48,7 +48,8 @@ def _inverse_hessian(steps: Sequence[tuple[Floats, Floats]], v: Floats, free: Ma
     """H⁻¹ v on the free variables, by the two-loop recursion. y is a step's change of gradient."""
     pairs = [(s * free, y * free) for s, y in steps]
     usable = [(s, y, curvature) for s, y in pairs if (curvature := s @ y) > 0]
-    v, shares = v * free, []
+    v = v * free
+    shares = []
     for s, y, curvature in reversed(usable):
         shares.append(s @ v / curvature)
         v -= shares[-1] * y

@@ -29,7 +29,8 @@ def thin_order(w: csr_array) -> Ints | None:
     roots = np.unique(connected_components(w, directed=False)[1], return_index=True)[1]
     order = np.argsort(-dijkstra(w, indices=roots, unweighted=True, min_only=True), kind="stable")
     # One bound on the fill is the envelope: a row fills only from its first entry onwards.
-    place, linked = np.argsort(order), np.flatnonzero(np.diff(w.indptr))
+    place = np.argsort(order)
+    linked = np.flatnonzero(np.diff(w.indptr))
     first = np.minimum.reduceat(place[w.indices], w.indptr[linked])
     envelope = np.maximum(place[linked] - first, 0).sum()
     # Another is that a column has its parent, and at most one entry for each independent cycle.
@@ -41,6 +42,7 @@ def factorised(matrix: csr_array, order: Ints) -> Callable[[Floats], Floats]:
     """The inverse of a symmetric matrix, which must be definite because there is no pivoting."""
     from scipy.sparse.linalg import splu
 
-    ordered, place = matrix[order][:, order].tocsc(), np.argsort(order)
+    ordered = matrix[order][:, order].tocsc()
+    place = np.argsort(order)
     factors = splu(ordered, "NATURAL", diag_pivot_thresh=0, options={"SymmetricMode": True})
     return lambda b: factors.solve(b[order]).take(place, axis=0)

@@ -31,7 +31,8 @@ LARGEST_GROUP = 1 / 3
 
 def without_rows(problem: Problem) -> Ints:
     """The seeds to be judged without their rows, so that as few have one as the other nodes do."""
-    attributes, seeds = problem.dataset.attributes, np.unique(problem.seeds.nodes)
+    attributes = problem.dataset.attributes
+    seeds = np.unique(problem.seeds.nodes)
     if not attributes:
         return seeds[:0]
     others = problem.with_data
@@ -48,9 +49,11 @@ def originals(problem: Problem) -> Ints:
     attributes, nodes = problem.dataset.attributes, problem.seeds.nodes
     if not attributes:
         return nodes
-    table, order = encoded(attributes), _shuffled_rows(problem.dataset)
+    table = encoded(attributes)
+    order = _shuffled_rows(problem.dataset)
     is_seed = np.isin(attributes.nodes, nodes)[order]
-    seeds, others = order[is_seed], order[~is_seed]
+    seeds = order[is_seed]
+    others = order[~is_seed]
     if len(seeds) < 2 or not len(others):
         return nodes
     if not _are_huddled(points := table.points(seeds), table.points(others[:SAMPLE])):
@@ -58,14 +61,16 @@ def originals(problem: Problem) -> Ints:
     from scipy.sparse.csgraph import connected_components
 
     others = others[: max(len(seeds), MOST_DISTANCES // len(seeds))]
-    radii, first = _nearest(points, table.points(others)) / NEARER, np.arange(len(seeds))
+    radii = _nearest(points, table.points(others)) / NEARER
+    first = np.arange(len(seeds))
     for rows, squares in _squared_distances(points, points):
         near = squares + ROUNDING < radii[rows, None]
         first[rows] = np.where(near.any(axis=1), near.argmax(axis=1), first[rows])
     links = csr_array((np.ones(len(seeds)), first, np.arange(len(seeds) + 1)), (len(seeds),) * 2)
     _, groups = connected_components(links, directed=False)
     _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
-    bound, seeds = sizes[groups] <= LARGEST_GROUP * len(seeds), attributes.nodes[seeds]
+    bound = sizes[groups] <= LARGEST_GROUP * len(seeds)
+    seeds = attributes.nodes[seeds]
     original = np.arange(problem.graph.size)
     original[seeds[bound]] = seeds[firsts[groups[bound]]]
     return original[nodes]
@@ -79,7 +84,8 @@ def _shuffled_rows(dataset: Dataset) -> Ints:
 
 def _are_huddled(seeds: Floats, others: Floats) -> bool:
     """Whether seeds have a seed close by clearly more often than the other rows do."""
-    own, theirs = _nearest(seeds[:SAMPLE], seeds, skipped=1), _nearest(others, seeds)
+    own = _nearest(seeds[:SAMPLE], seeds, skipped=1)
+    theirs = _nearest(others, seeds)
     close = np.quantile(theirs, 0.9) / NEARER**2 - ROUNDING
     excess = np.mean(own < close) - np.mean(theirs < close)
     share = np.mean(np.r_[own, theirs] < close)

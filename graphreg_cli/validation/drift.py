@@ -58,9 +58,11 @@ class Ordinary:
 
     def counts(self, column: Column) -> Ints:
         """How many pass, and of how many: not too small, nor too large, nonzero, common, filled."""
-        sizes, missing = _sizes(column), column.missing
+        sizes = _sizes(column)
+        missing = column.missing
         filled = np.count_nonzero(~missing)
-        nonzero, common = np.count_nonzero(sizes > 0), 0
+        nonzero = np.count_nonzero(sizes > 0)
+        common = 0
         if self.categories:
             common = int(np.sum(positions(column.values, texts(self.categories)) >= 0))
         return np.array(
@@ -142,10 +144,13 @@ def with_seeds_compared(fit: Fit) -> Fit:
 
     No shares of the classes can explain that, and the seeds then say nothing of the accuracy.
     """
-    problem, seeds, changes = fit.problem, fit.problem.target.graded().seeds, []
+    problem = fit.problem
+    seeds = fit.problem.target.graded().seeds
+    changes = []
     if not (attributes := problem.dataset.attributes) or isinstance(problem.target, Members):
         return fit  # The members of a list rightly differ from the rest.
-    rows, others = attributes.rows_of(seeds.nodes), ~np.isin(attributes.nodes, seeds.nodes)
+    rows = attributes.rows_of(seeds.nodes)
+    others = ~np.isin(attributes.nodes, seeds.nodes)
     rows, classes = rows[rows >= 0], seeds.classes[rows >= 0]
     for column in attributes.columns if len(rows) and others.any() else ():
         if column.kind not in ("number", "vector"):
@@ -207,7 +212,8 @@ def _watched(dataset: Dataset) -> Iterator[Column]:
         # As with a date, it matters only whether there is one.
         yield Column("a node's row in the table", "date", np.where(rows < 0, np.nan, 0))
     for name, relation in dataset.relations.items() if dataset.has_edges else ():
-        w, within = relation.weights, f" in {shown(name)}" * (len(dataset.relations) > 1)
+        w = relation.weights
+        within = f" in {shown(name)}" * (len(dataset.relations) > 1)
         links: Any = sum(relation.link_counts)
         yield Column(f"a node's number of links{within}", "number", links[relation.via :] * 1.0)
         if relation.entries:
@@ -230,7 +236,9 @@ def _median(sizes: Floats) -> float:
 
 
 def _described(column: Column) -> str:
-    sizes, empty, facts = _sizes(column), column.missing.mean(), []
+    sizes = _sizes(column)
+    empty = column.missing.mean()
+    facts = []
     if column.kind == "category" and empty < 1:
         names, counts = pc.value_counts(column.values.drop_null().sort()).flatten()
         facts.append(f"most often {shown(names[to_numpy(counts).argmax()].as_py())}")

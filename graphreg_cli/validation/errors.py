@@ -37,7 +37,8 @@ def measure_errors(truth: Floats, estimates: Floats, guesses: Floats | float) ->
 
 
 def estimate_errors(target: Values, held_out: HeldOutScores | None) -> ErrorEstimate:
-    hidden, numbers = len(held_out.seeds) if held_out else 0, target.numbers
+    hidden = len(held_out.seeds) if held_out else 0
+    numbers = target.numbers
     if not held_out or hidden < FEWEST_TO_ESTIMATE:
         reason = (
             f"{shortage(target.seeds, hidden)}: an estimate needs {FEWEST_TO_ESTIMATE} that can be"

@@ -57,7 +57,8 @@ def estimate_accuracy(
     weights: Floats
     if shares is None:
         # A class's only seed is never hidden, but would be missed. It stands for unseeded classes.
-        weights, worth = np.ones(len(held_out.seeds)), hidden
+        weights = np.ones(len(held_out.seeds))
+        worth = hidden
         accuracy = (1 - lone) * held_out.hits(seeds) / hidden
     else:
         weights, untested = reweighted(seeds.classes[held_out.seeds], shares)
@@ -71,7 +72,8 @@ def estimate_accuracy(
 
 def sets_apart(seeds: Seeds, held_out: HeldOutScores, chosen: int) -> bool:
     """Whether a class's score is clearly higher at its own hidden seeds (Mann and Whitney)."""
-    scores, is_own = held_out.scores[:, chosen], seeds.classes[held_out.seeds] == chosen
+    scores = held_out.scores[:, chosen]
+    is_own = seeds.classes[held_out.seeds] == chosen
     pairs = int(is_own.sum()) * int((~is_own).sum())
     lead = count_above(scores[~is_own], scores[is_own]).sum() - pairs / 2
     return bool(lead > CLEAR * np.sqrt(pairs * (len(scores) + 1) / 12))
@@ -100,7 +102,8 @@ def _compared(
         )
     remedy = "Give each class's share of all nodes with --priors"
     if has_priors:
-        sign, remedy = f"even when weighted by --priors, {sign}", "Check the shares"
+        sign = f"even when weighted by --priors, {sign}"
+        remedy = "Check the shares"
     advice = (
         f"The seeds are not typical of the other nodes: {sign}. So the accuracy on those nodes may"
         f" be far from that on the seeds. {remedy}, or label a random sample."

@@ -89,11 +89,13 @@ def hold_out(
 def later_folds(problem: Problem) -> list[Fold]:
     """Hide the later seeds, period by period, and show only those that were known before each."""
     assert problem.dataset.dates
-    seeds, folds = problem.seeds, []
+    seeds = problem.seeds
+    folds = []
     dates, known = (times[seeds.nodes] for times in problem.dataset.dates)
     starts = np.unique(np.quantile(dates, PERIOD_STARTS, method="lower"))
     for start, stop in pairwise([*starts, np.inf]):
-        shown, at = seeds.subset(known <= start), np.flatnonzero((start <= dates) & (dates < stop))
+        shown = seeds.subset(known <= start)
+        at = np.flatnonzero((start <= dates) & (dates < stop))
         if len(shown) >= 2 * FEWEST_HIDDEN:
             folds.append(Fold(problem.trial(shown), seeds.subset(at), at, at % GROUPS))
     return folds
@@ -104,7 +106,8 @@ def _split(graph: Graph, seeds: Seeds, count: int, random_seed: int) -> Ints:
     # A large class is split by hash, so that one seed more or less moves no other. Small ones,
     # and nodes with several classes, are dealt.
     large = (seeds.counts[seeds.classes] >= LARGE_CLASS) & (seeds.node_count == len(seeds))
-    drawn, small = id_hashes(graph, seeds.nodes, random_seed), seeds.subset(~large)
+    drawn = id_hashes(graph, seeds.nodes, random_seed)
+    small = seeds.subset(~large)
     dealing = shuffled(graph, small, random_seed)
     split = np.array([drawn, drawn % count, drawn % GROUPS])
     split[1:, ~large] = [_dealt(small, dealing, parts) for parts in (count, GROUPS)]
@@ -136,7 +139,8 @@ def held_out_scores(folds: Sequence[Fold], fit: Callable[[Problem], Fit]) -> Hel
     """What a method makes of the hidden seeds that it can tell about. There must be a fold."""
 
     def judged(fold: Fold) -> tuple[Ints, Floats, Ints]:
-        found, nodes = fit(fold.trial).with_copies_alike(), fold.hidden.nodes
+        found = fit(fold.trial).with_copies_alike()
+        nodes = fold.hidden.nodes
         kept = found.reached[nodes] & ~np.isin(nodes, found.undecided)
         return fold.positions[kept], found.scores[nodes[kept]], fold.groups[kept]
 

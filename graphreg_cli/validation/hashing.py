@@ -34,7 +34,8 @@ def _hashed(random_seed: int, ids: pa.Array) -> Ints:
     bounds = np.frombuffer(offsets, np.int64, len(ids) + 1, 8 * ids.offset)
     padded = bytes(characters[bounds[0] : bounds[-1]] if characters else b"") + bytes(8)
     words = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
-    starts, lengths = bounds[:-1] - bounds[0], np.diff(bounds)
+    starts = bounds[:-1] - bounds[0]
+    lengths = np.diff(bounds)
     hashes = _mixed(_mixed(np.array([random_seed % 2**64], np.uint64)) + lengths.view(np.uint64))
     rows = np.arange(len(ids))
     for done in range(0, lengths.max(initial=0), 8):

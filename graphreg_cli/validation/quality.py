@@ -114,7 +114,8 @@ class Measures:
 def measure(
     method: str, found: Predictions, names: Sequence[str], multi_label: bool, interval: Interval
 ) -> Measures:
-    accuracy, per_class = float(found.right.mean()), by_class(found, names)
+    accuracy = float(found.right.mean())
+    per_class = by_class(found, names)
     in_use = [of.f1 for of in per_class.values() if of.support or of.precision is not None]
     return Measures(
         method,
@@ -130,7 +131,8 @@ def measure(
 
 
 def by_class(found: Predictions, names: Sequence[str]) -> dict[str, ClassMeasures]:
-    worth, members = found.worth, found.truth.tocsc()
+    worth = found.worth
+    members = found.truth.tocsc()
     hits, present, given = (
         x.T @ worth for x in (found.truth * found.chosen, found.truth, found.chosen)
     )
@@ -170,14 +172,16 @@ def _confusion(found: Predictions) -> list[list[int]]:
 
 def _auc(found: Predictions) -> float | None:
     """How often a node of the second class outscores one of the first, in the same trial."""
-    positive, lead = found.truth.indices == 1, np.diff(found.scores[:, :2]).sum(axis=1)
+    positive = found.truth.indices == 1
+    lead = np.diff(found.scores[:, :2]).sum(axis=1)
     if (common := found.dominant) is not None:
         # The common class's many seeds would drown the rare one's score in the difference.
         lead = -found.scores[:, 0] if common else found.scores[:, 1]
     wins = pairs = 0
     for trial in np.unique(found.trial):
         own = found.trial == trial
-        negatives, positives = lead[own & ~positive], lead[own & positive]
+        negatives = lead[own & ~positive]
+        positives = lead[own & positive]
         wins += count_above(negatives, positives).sum()
         pairs += len(negatives) * len(positives)
     return float(wins / pairs) if pairs else None

@@ -38,10 +38,8 @@ class Finds:
     @classmethod
     def of(cls, name: str, ranks: Floats, candidates: int) -> Self:
         """A seed that is not reached comes after every candidate."""
-        found, median = (
-            int(np.sum(ranks <= top_of(candidates))),
-            np.median(ranks.clip(max=candidates + 1)),
-        )
+        found = int(np.sum(ranks <= top_of(candidates)))
+        median = np.median(ranks.clip(max=candidates + 1))
         recall = found / len(ranks)
         return cls(name, found, recall, from_seeds(recall, len(ranks)), float(median))
 
@@ -69,7 +67,8 @@ class Recovery:
             return cls(
                 reason="it takes two seeds to hide one" if candidates else "no node is ranked"
             )
-        top, own = top_of(candidates), Finds.of("", ranks, candidates)
+        top = top_of(candidates)
+        own = Finds.of("", ranks, candidates)
         chance = round(len(ranks) * top / (candidates + 1), 2)
         degree = None if by_degree is None else Finds.of("", by_degree, candidates).found
         return cls(len(ranks), top, own.found, own.recall, own.interval, chance, degree)

@@ -39,14 +39,16 @@ def error_limits(count: int, max_error: float) -> Ints:
     spending of Lan and DeMets. A walk that stops at its first failure spends all of `DOUBT` on the
     shortest top, and one unlucky error there leaves nothing labelled.
     """
-    limits, too_few = np.zeros(count, int), fewest_tests(max_error) - 1
+    limits = np.zeros(count, int)
+    too_few = fewest_tests(max_error) - 1
     if count <= too_few:
         return limits
     # Short tops get the most, as they alone can pass a strict bound.
     budgets = (1 - np.sqrt(too_few / np.arange(1, count + 1))).clip(0)
     budgets *= DOUBT / budgets[-1]
     # The chance of each number of errors, with no top passed so far.
-    chances, spent = np.eye(1, int(max_error * count) + 2)[0], 0.0
+    chances = np.eye(1, int(max_error * count) + 2)[0]
+    spent = 0.0
     for at, budget in enumerate(budgets):
         chances = np.convolve(chances, [1 - max_error, max_error])[:-1]
         limit = limits[at] = np.searchsorted(np.cumsum(chances), budget - spent, "right")

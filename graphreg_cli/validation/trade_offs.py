@@ -39,7 +39,8 @@ class TradeOffs:
         cls, found: Predictions, names: Sequence[str], flag: str | None, multi_label: bool
     ) -> Self:
         """With no `flag`, it is the second largest class, if that is rare or there are only two."""
-        leaders, rows = Leaders.of(found.scores), np.arange(len(found.trial))
+        leaders = Leaders.of(found.scores)
+        rows = np.arange(len(found.trial))
         # A label that a threshold withheld counts too, so that other thresholds can be judged.
         right = np.where(found.answered, found.right, found.truth[rows, leaders.winner] > 0)
         known = found.answered if multi_label else found.answered | ~leaders.tied

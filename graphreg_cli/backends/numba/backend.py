@@ -78,7 +78,8 @@ class NumbaBackend(NumbaArithmetic, MatrixBackend):
 
     @cached_property
     def _weight_sums(self) -> tuple[Floats, Floats]:
-        w, ones = self._weights, np.ones(self.size)
+        w = self._weights
+        ones = np.ones(self.size)
         return (out := w @ ones), ones @ w if self.directed else out
 
     @cached_property
@@ -89,7 +90,8 @@ class NumbaBackend(NumbaArithmetic, MatrixBackend):
     def operator(
         self, links: Links, left: Floats, right: Floats, weighted: bool = True
     ) -> Operator:
-        matrix, same = self._adjacency(links).with_weights(weighted), left is right
+        matrix = self._adjacency(links).with_weights(weighted)
+        same = left is right
         left = self.put(left)
         right = left if same else self.put(right)
         if weighted and self._has_extreme_weights:
@@ -154,11 +156,13 @@ class ScaledCopy:
 
         A short row is padded so that it lies in one cache line, which halves a product's time.
         """
-        row, size = parts[0][0].nbytes, sum(map(len, parts))
+        row = parts[0][0].nbytes
+        size = sum(map(len, parts))
         row = row if row > CACHE_LINE else 1 << (row - 1).bit_length()
         if len(self._scratch) < row * size:
             self._scratch = aligned_bytes(row * size)
-        scaled, first = self._scratch[: row * size].view(parts[0].dtype).reshape(size, -1), 0
+        scaled = self._scratch[: row * size].view(parts[0].dtype).reshape(size, -1)
+        first = 0
         for x in parts:
             _by_strips(x, _pieces(x), block_kernels.scale_rows, factors[first:], x, scaled[first:])
             first += len(x)

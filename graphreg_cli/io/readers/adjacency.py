@@ -42,7 +42,8 @@ def read_named_matrix(table: Table, unweighted: bool) -> NumberedEdges | None:
         if side is None
         else table.ids(side, "node").cast(pa.large_string()).combine_chunks()
     )
-    remedy, order = "write 0, or nothing, where there is no edge", positions(ids, texts(heads))
+    remedy = "write 0, or nothing, where there is no edge"
+    order = positions(ids, texts(heads))
     matrix = np.column_stack([table.numbers(columns[at], "weight", remedy, 0) for at in order])
     edges = from_matrix(matrix != 0 if unweighted else matrix, ids)
     if not edges.directed:  # each edge from its earlier node, as a list would have it
@@ -67,8 +68,10 @@ def check_is_edge_list(table: Table) -> None:
     rows = table.sample
     if any(table.options.named[:2]) or len(rows) < 2 or len(rows[0]) < 2:
         return
-    width, cells = len(rows[0]), [cell for row in rows for cell in row[1:]]
-    numeric, seconds = all(map(is_number, {*cells} - {""})), [row[1] for row in rows]
+    width = len(rows[0])
+    cells = [cell for row in rows for cell in row[1:]]
+    numeric = all(map(is_number, {*cells} - {""}))
+    seconds = [row[1] for row in rows]
     is_sparse = numeric and all(3 * sum(map(_is_zero, x)) >= len(x) for x in (cells, seconds))
     if _is_square(rows) or names_rows([*filter(None, table.names[1:])], [row[0] for row in rows]):
         return  # A matrix is read, or refused, once it is loaded.
@@ -90,7 +93,8 @@ def check_is_edge_list(table: Table) -> None:
 
 def _is_square(rows: list[Row]) -> bool:
     """Whether these are the top of a square of weights, and not a few edges that make one."""
-    size, cells = len(rows[0]), {cell for row in rows for cell in row}
+    size = len(rows[0])
+    cells = {cell for row in rows for cell in row}
     if not (2 < size == len(rows) or size > max(len(rows), 50)) or not all(map(is_number, cells)):
         return False
     corner = [row[: len(rows)] for row in rows]
@@ -115,7 +119,8 @@ def _neighbour_counts(rows: list[Row]) -> set[int]:
         ]
         for row in rows
     ]
-    lengths, later = set(map(len, lists)), [part for parts in lists for part in parts[1:]]
+    lengths = set(map(len, lists))
+    later = [part for parts in lists for part in parts[1:]]
     if not later or 10 * sum(len(set(parts)) < len(parts) for parts in lists) > len(lists):
         return set()
     known = np.mean([part in nodes for parts in lists for part in parts])

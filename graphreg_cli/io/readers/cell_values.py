@@ -126,11 +126,13 @@ def read_numbers(table: Table, columns: Sequence[int]) -> dict[int, Floats]:
         zip(columns, in_parallel(partial(_cast, mark=usual), written.values()), strict=True)
     )
     for at in (at for at in columns if plain[at] is None):
-        cells, known = written.pop(at), table.conventions.get(at)
+        cells = written.pop(at)
+        known = table.conventions.get(at)
         if not (known or at in table.mixed) and are_words(cells):
             continue
         if known == ":" or (not known and _are_times(cells)):
-            numbers[at], table.conventions[at] = _times(cells), ":"
+            numbers[at] = _times(cells)
+            table.conventions[at] = ":"
         elif known or not mostly(cells, matching(cells, f"{DATE}|{_ADDRESS}")):
             bare, template = _without_template(cells, known and known[1:])
             fitting = matching(bare, NUMBER) | np.isfinite(table.mixed.get(at, np.nan))
@@ -151,7 +153,8 @@ def _decimal_marks(
     table: Table, written: dict[int, pa.ChunkedArray], templates: dict[int, str], european: bool
 ) -> dict[int, str]:
     """For the columns that may not have the usual one. Only bare numbers can be too unclear."""
-    marks, amounts = {}, [at for at in templates if templates[at] != "#"]
+    marks = {}
+    amounts = [at for at in templates if templates[at] != "#"]
     if any(at in table.conventions for at in written):
         return {}
     awkward = (european or matching(written[at], r"\d[^\deE.+-]|\..*\.").any() for at in templates)
@@ -230,7 +233,8 @@ def _without_template(cells: pa.ChunkedArray, known: str | None) -> tuple[pa.Chu
 
 def _usual_form(forms: pa.ChunkedArray, before: pa.ChunkedArray, numbers: pa.ChunkedArray) -> str:
     counted = pc.value_counts(forms)
-    distinct, counts = counted.field("values"), to_numpy(counted.field("counts"))
+    distinct = counted.field("values")
+    counts = to_numpy(counted.field("counts"))
     # Bare numbers go with any one currency.
     is_money = matching(distinct, r"^#?[A-Z]{0,2}\p{Sc}#?$")
     counts = counts + is_money * counts[matching(distinct, "^#$")].sum()
@@ -336,7 +340,8 @@ def written_lists(
     table: Table, at: int, missing: Mask, some: pa.Array, told: bool
 ) -> pa.ChunkedArray | None:
     """From cells such as `[0.5, 1]`, `0.5 1` or `20 x 18 cm`. `some` are a sample of them."""
-    cells, number = table.cells(at), r"(\d+(?:\.\d+)?)"
+    cells = table.cells(at)
+    number = r"(\d+(?:\.\d+)?)"
     forms = (pc.unique(pc.replace_substring_regex(c, number, "#")) for c in (some[:20], cells))
     if all(map(_are_measures, forms)):
         cells = pc.replace_substring_regex(cells, rf"\D*{number}\D*", r"\1 ")
@@ -377,7 +382,9 @@ def _unwrapped(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def read_vectors(table: Table, at: int, lists: pa.ChunkedArray) -> Floats | None:
     """A row for each list. Lists in many lengths, of whole or recurring numbers, are tags."""
-    counts, numbers, name = lengths(lists), floats(pc.list_flatten(lists)), shown(table.name(at))
+    counts = lengths(lists)
+    numbers = floats(pc.list_flatten(lists))
+    name = shown(table.name(at))
     present = counts > 0
     width = int(np.bincount(counts[present], minlength=1).argmax())
     if (odd := present & (counts != width)).any():
@@ -389,7 +396,8 @@ def read_vectors(table: Table, at: int, lists: pa.ChunkedArray) -> Floats | None
         raise table.error(odd, cause, remedy)
     vectors = numbers.reshape(int(present.sum()), width)
     if not present.all():
-        given, vectors = vectors, np.full((len(lists), width), np.nan, vectors.dtype)
+        given = vectors
+        vectors = np.full((len(lists), width), np.nan, vectors.dtype)
         vectors[present] = given
     if (bad := ~np.isfinite(vectors).all(axis=1) & ~np.isnan(vectors).all(axis=1)).any():
         cause = f"a list in column {name} holds a value that is not a finite number"

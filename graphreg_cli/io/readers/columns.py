@@ -45,7 +45,8 @@ def read_columns(
         for at in written
         if told.get(at, "number") == "number" and not typed.is_list(table.columns[at])
     ]
-    numbers, warned = cell_values.read_numbers(table, maybe), 0
+    numbers = cell_values.read_numbers(table, maybe)
+    warned = 0
     for at in written:
         found[at] = (
             Column(table.name(at), "number", numbers[at])
@@ -67,7 +68,8 @@ def read_columns(
 
 def read_known_columns(table: Table, types: Sequence[ColumnType]) -> tuple[Column, ...]:
     """These columns, read as they were in another table. A cell's value depends on no other."""
-    unused, kinds = [*range(len(table.names))], dict[int, Kind]()
+    unused = [*range(len(table.names))]
+    kinds = dict[int, Kind]()
     for name, kind, convention, *_ in types:
         if (at := next((at for at in unused if table.name(at) == name), None)) is None:
             raise missing_column(name, kind)
@@ -90,7 +92,8 @@ def as_evidence(table: Table, at: int, column: Column, guessed: bool) -> Column 
     if missing.all():
         return "empty"
     if column.kind in ("category", "text"):
-        distinct, filled = pc.count_distinct(values).as_py(), np.count_nonzero(~missing)
+        distinct = pc.count_distinct(values).as_py()
+        filled = np.count_nonzero(~missing)
         if distinct == 1 and not missing.any():
             return "constant"
         own = distinct >= 0.99 * filled and 2 * filled > len(values)
@@ -126,7 +129,8 @@ def _words(table: Table, at: int, kind: Kind) -> Column:
 
 def _declared(table: Table, at: int) -> Column | None:
     """By the type that the format gives it, unless that is text."""
-    values, name = table.columns[at], table.name(at)
+    values = table.columns[at]
+    name = table.name(at)
     if pa.types.is_dictionary(values.type):
         return None if table.conventions else _words(table, at, "category")
     if typed.is_number(values) or values.type == pa.bool_():
@@ -179,7 +183,8 @@ def _written(table: Table, at: int, told: Kind | None) -> Column:
 
 def _report_strays(table: Table, at: int, rows: Ints, kind: Kind, is_fixed: bool = False) -> None:
     words = pc.unique(table.cells(at).take(to_arrow(rows))).to_pylist()
-    name, line = shown(table.name(at)), table.line(int(rows[0]))
+    name = shown(table.name(at))
+    line = table.line(int(rows[0]))
     listed = ", ".join(map(shown, words[:_EXAMPLES])) + ", …" * (len(words) > _EXAMPLES)
     where = f"{len(rows):,} cells, from line {line}," if len(rows) > 1 else f"line {line}"
     remedy = f"correct or empty such cells, or add --category-column {name}"

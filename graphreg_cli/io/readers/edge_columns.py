@@ -119,7 +119,8 @@ def _unnamed_weights(table: Table, ends: Ends, taken: list[int | None]) -> int |
     unnamed = not table.headed or only_counts(table.names)
     if not others or (others[1:] and not unnamed) or named_ends(table):
         return None
-    column, name = others[0], typed_name(table, others[0].at)
+    column = others[0]
+    name = typed_name(table, others[0].at)
     if any("{'weight':" in cell for cell in column.examples):
         message = "weights inside {…} are not read: write them with write_weighted_edgelist"
         table.warn("doubtful-weights", f"{message}, or add --unweighted")
@@ -153,7 +154,8 @@ def hint_at_options(table: Table, columns: EdgeColumns, taken: Collection[int]) 
             f" --via {typed_name(table, other.at)}"
         )
     for at in (at for at in table.own[:30] if at not in (*columns.used, *taken)):
-        column, name = Profile(table, at, True), typed_name(table, at)
+        column = Profile(table, at, True)
+        name = typed_name(table, at)
         is_few = at in table.columns and column.kind == "text" and column.is_category(())
         if (is_few and len(column.values) > 1) or re.search(_KIND_OF_EDGE, folded(column.name)):
             remedy = f"if it holds kinds of edge, add --relation-column {name}"

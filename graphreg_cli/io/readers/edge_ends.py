@@ -104,7 +104,8 @@ def _by_values(
         by_chance = {*pair} <= categories if is_text else unlikely & {*pair}
         return 0.0 if by_chance else overlap(pair)
 
-    is_likely, shared = not unlikely & {*first}, overlap(first)
+    is_likely = not unlikely & {*first}
+    shared = overlap(first)
     most = max(map(evidence, others))
     rival = next(pair for pair in others if evidence(pair) >= 0.8 * most)
     if evidence(rival) < max(LEAST_OVERLAP.get(rival[0].kind, 1), 1.25 * shared):
@@ -112,7 +113,8 @@ def _by_values(
         rivals = [pair for pair in others if _id_likeness(pair) and not unlikely & {*pair}]
         stands = is_likely or shared >= LEAST_OVERLAP.get(first[0].kind, 1) or not rivals
         return first if stands else _doubt(rivals[0], columns)
-    is_far_better, dropped = evidence(rival) > 2 * shared, {*first} - {*rival}
+    is_far_better = evidence(rival) > 2 * shared
+    dropped = {*first} - {*rival}
     is_triple = rival[0].kind == "text" and len(dropped) == 1 and not shared  # ann,knows,bob
     if is_far_better and (dropped <= unlikely or is_triple):
         return rival

@@ -31,7 +31,9 @@ class ColumnOptions:
 
     def applying(self, relation: str, option: str, names: Sequence[str]) -> dict[str, str]:
         """From each value of the option that fits a file with these columns, to that column."""
-        self._columns[relation], known, found = names, {*map(folded, names)} - {""}, {}
+        self._columns[relation] = names
+        known = {*map(folded, names)} - {""}
+        found = {}
         for given in self.inputs.files(option):
             own = given if folded(given) in known else self._within(relation, given)
             numbered = own.isdecimal() and len(own) < 9 and 1 <= int(own) <= len(names)

@@ -82,7 +82,8 @@ class EdgeTable:
         listed = options.applying(name, "edge_column", table.names).values()
         self.evidence = [table.find("edge", column) or 0 for column in listed]
         for given, own in options.applying(name, "via", table.names).items():
-            at, kind = table.find("via", own) or 0, own
+            at = table.find("via", own) or 0
+            kind = own
             if own.isdecimal():
                 kind = table.names[at] or (f"column {own}" if given == own else f"{name}:{own}")
             self.via.setdefault(at, options.kinds.setdefault(folded(kind), escaped(kind)))
@@ -121,7 +122,8 @@ class EdgeTable:
         self, table: Table, pairs: list[EdgeColumns]
     ) -> tuple[dict[tuple[int, str], Links], int]:
         """By their pair of columns and their value of `parting`. Also counts the rows skipped."""
-        relations, skipped = {}, 0
+        relations = {}
+        skipped = 0
         for at, columns in enumerate(pairs):
             whole = whole_rows(table, columns, self.via)
             skipped = max(skipped, len(table) - len(whole))

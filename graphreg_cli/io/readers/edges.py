@@ -34,7 +34,8 @@ def read_edges(
     source, target = (
         table.ids(at, "via node" if at in via else role) for at, role in roles.items()
     )
-    ends, weights = (source, target), None
+    ends = (source, target)
+    weights = None
     if columns.weight is not None:
         weights = table.numbers(columns.weight, "weight", "correct it, or add --unweighted")
         if not signed and (negative := weights < 0).any():

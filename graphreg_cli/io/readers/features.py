@@ -40,7 +40,8 @@ def load_features(
     inputs: Inputs, clues: Clues, headings: list[str], journal: Journal
 ) -> tuple[Features, list[Reading]]:
     """The ids in the `clues` are the edges' if there are any. `headings` are their names there."""
-    path, options = inputs.features, feature_table(inputs)
+    path = inputs.features
+    options = feature_table(inputs)
     if (habits := clues.habits) and habits.features:
         options = habits.features.applied_to(options)
     if path in inputs.parts:
@@ -68,14 +69,16 @@ def _known_rows(
     assert habits.features
     if not len(table):
         raise InputError("there is no row of features", "give a row for each node")
-    name, alone = inputs.id_column or habits.features.columns.get("id", "none"), not habits.edges
+    name = inputs.id_column or habits.features.columns.get("id", "none")
+    alone = not habits.edges
     # A frame of new rows needs no ids, since nothing is joined to it.
     is_nameless = name != "none" and alone and bool(table.index) and not table.has_column(name)
     node = (
         next(iter(table.index), None) if name == "none" or is_nameless else table.find("id", name)
     )
     ids = numbered_ids(len(table)) if node is None else distinct_ids(table, node)
-    columns, label = read_known_columns(table, habits.columns), _label_column(table, inputs, clues)
+    columns = read_known_columns(table, habits.columns)
+    label = _label_column(table, inputs, clues)
     accounts = _accounts(table, dict(enumerate(columns)))
     reading = replace(
         table.reading(id=node, label=label), features=len(columns), attributes=accounts
@@ -110,7 +113,8 @@ def _array_rows(
     if named or (inputs.label_column and not (inputs.labels or inputs.edges is not None)):
         raise UsageError("an array has no named columns: give labels in --labels")
     features = read_feature_array(source, form)
-    rows, account = len(features.ids), _account(features.columns[0])
+    rows = len(features.ids)
+    account = _account(features.columns[0])
     reading = Reading(role="features", format=form, rows=rows, features=account.length)
     reading = source.identify(replace(reading, attributes=(account,)))
     if inputs.ids is None:
@@ -126,7 +130,9 @@ def _array_rows(
 def _table_rows(
     table: Table, inputs: Inputs, clues: Clues, headings: list[str]
 ) -> tuple[Features, Reading]:
-    alone, nodes, classes = inputs.edges is None, clues.ids, clues.classes
+    alone = inputs.edges is None
+    nodes = clues.ids
+    classes = clues.classes
     label = _label_column(table, inputs, clues)
     ignored = [table.find("ignore", name) for name in _own(inputs.ignore_column, table, inputs)]
     told = _told_kinds(table, inputs, [label, *ignored])

@@ -30,11 +30,13 @@ def settle_header_of_edges(table: Table) -> None:
     """An unfamiliar header would be an edge between two nodes that nothing else mentions."""
     if not table.guessed or table.headed or len(table) < 3 or len(table.own) < 2:
         return
-    first, below = table.sample[0], [cell for row in table.sample[1:] for cell in row]
+    first = table.sample[0]
+    below = [cell for row in table.sample[1:] for cell in row]
     if first[1] == str(len(table) - 1) and not any(first[2:]) and len(table) > 4:
         if first[0] == str(_count_nodes(table)):  # the counts of the nodes and the edges
             table.flip_header()
-            table.names, table.headed = [""] * len(table.names), False
+            table.names = [""] * len(table.names)
+            table.headed = False
         return
     shapes = {*map(_shape, below)}
     if any(is_number(cell) or "/" in cell or _shape(cell) in shapes for cell in first[:2]):

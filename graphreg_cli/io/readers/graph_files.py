@@ -11,12 +11,7 @@ from graphreg_cli.data.relations import Links
 from graphreg_cli.errors import InputError, escaped, shown
 from graphreg_cli.io.readers.edge_options import ColumnOptions
 from graphreg_cli.io.readers.edge_tables import relations_among
-from graphreg_cli.io.readers.graph_elements import (
-    Values,
-    attributes,
-    held_elements,
-    number_text,
-)
+from graphreg_cli.io.readers.graph_elements import Values, attributes, held_elements, number_text
 from graphreg_cli.io.readers.graph_gml import read_gml
 from graphreg_cli.io.readers.graph_lines import read_pajek, read_sif
 from graphreg_cli.io.readers.graph_names import node_column, node_names
@@ -78,7 +73,8 @@ def read_graph_file(
             journal.hint(f"{source.name}: {bare.sum():,} edges have no {weight}, and were given 1")
         links.append(Links(relation, checked(edges)))
 
-    own, label = None, inputs.label_column if seeds is None else None
+    own = None
+    label = inputs.label_column if seeds is None else None
     if (inputs.attributed or inputs.several) and label not in attributes(graph.nodes.values()):
         label = None  # it is in another file
     if label:
@@ -101,7 +97,8 @@ def _reading(form: str, links: list[Links], **uses: str | None) -> Reading:
 
 def _text(source: Source, encoding: str | None) -> str:
     """The whole text, with LF line ends."""
-    pieces, lines = [], 0
+    pieces = []
+    lines = 0
     for block in line_blocks(source.utf8(encoding)):
         with lines_after(lines):
             check_is_text(block)

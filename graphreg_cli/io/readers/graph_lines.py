@@ -34,7 +34,8 @@ def read_sif(text: str) -> Elements:
 
 
 def read_pajek(text: str) -> Elements:
-    graph, section = Elements(), ""
+    graph = Elements()
+    section = ""
     rows: Iterator[str] = iter(())  # those that a matrix has yet to give
     # The heading that is added ends the last section.
     for number, line in enumerate([*text.rstrip().split("\n"), "*Edges"], 1):
@@ -52,7 +53,8 @@ def read_pajek(text: str) -> Elements:
                     check_node_claim(count := int(words[1]), len(text) // 2)
                     graph.nodes = {str(n): {"label": str(n)} for n in range(1, count + 1)}
             elif section == "*vertices":
-                vertex, name = _vertex(graph, words[0]), _VERTEX.match(line)
+                vertex = _vertex(graph, words[0])
+                name = _VERTEX.match(line)
                 if label := name and (name[1] or name[2]):
                     graph.nodes[vertex]["label"] = html.unescape(label) if "&#" in label else label
             elif section in _LINKS:

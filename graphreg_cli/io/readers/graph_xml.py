@@ -17,18 +17,24 @@ _TRUTHS = {"true": "True", "1": "True", "false": "False", "0": "False"}
 
 def read_xml(content: bytes | str, form: str) -> Elements:
     """A ValueError says what is wrong with the file."""
-    root, graph = _parse(content.lstrip()), Elements()
+    root = _parse(content.lstrip())
+    graph = Elements()
     if len(graphs := root.findall("graph")) != 1 or root.tag != form:
         raise ValueError(f"there are {len(graphs)} graphs in the <{root.tag}> element")
     if root.findall(".//hyperedge"):
         raise ValueError("it has hyperedges, which are not read")
-    inline, on_graph, on_edge = [], "edgedefault", "directed"
+    inline = []
+    on_graph = "edgedefault"
+    on_edge = "directed"
     if form == "gexf":
-        inline, on_graph, on_edge = ["label", "weight", "pid", "kind"], "defaultedgetype", "type"
+        inline = ["label", "weight", "pid", "kind"]
+        on_graph = "defaultedgetype"
+        on_edge = "type"
         # networkx writes an attribute called type in the place of an edge's direction.
         types = {edge.get("type", "").lower() for edge in root.iter("edge")}
         if types - {"", "directed", "undirected", "mutual"}:
-            inline, on_edge = [*inline, "type"], ""
+            inline = [*inline, "type"]
+            on_edge = ""
     for node, values in _with_values(root, "node", inline):
         graph.nodes.setdefault(node.get("id", ""), {}).update(values)
     # A group may have a direction of its own, and comes after the graph that holds it.
@@ -80,7 +86,8 @@ def _named(key: Element, text: str) -> tuple[str, str]:
 
 def _parse(content: bytes | str) -> Element:
     """Namespaces are dropped, as writers disagree about them."""
-    parser, tree = expat.ParserCreate(), TreeBuilder()
+    parser = expat.ParserCreate()
+    tree = TreeBuilder()
 
     def refuse(*declaration: object) -> None:
         cause = "the XML declares an entity, which could expand without limit"

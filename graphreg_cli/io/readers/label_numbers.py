@@ -69,7 +69,8 @@ def are_measurements(files: Sequence[Labels]) -> bool:
     if matching(cells, r"\d").sum() < 3 or matching(cells, r"^0\d").any():
         return False
     mark = "," if matching(cells, r",(\d\d?|\d{4,})(\D*$|e)").any() else "."
-    numbers, counts = _numbers(_table_of(cells, mark)), to_numpy(counts)[given]
+    numbers = _numbers(_table_of(cells, mark))
+    counts = to_numpy(counts)[given]
     numbers = np.unique(numbers[np.isfinite(numbers)])
     fewest = MANY if matching(cells, r"\pL\pL").mean() > 0.5 else 3  # A dose may be a class.
     if len(numbers) < max(fewest, 0.75 * len(cells)):

@@ -84,7 +84,8 @@ class Listing:
         ids = [*called_ids(columns), varied][0]
         others = profiles(self.table, [ids.at, self.time])
         named = [c for c in others if c.at == self.classes] or others
-        values, top = ids.values, self.table.cells(ids.at)[:200].to_pylist()
+        values = ids.values
+        top = self.table.cells(ids.at)[:200].to_pylist()
         # If another table has the same heading, each would take the other's for a node.
         if (
             top[1:]
@@ -108,7 +109,8 @@ class Listing:
         self, known: Known, headings: Collection[str], clock: Clock
     ) -> tuple[Labels, Reading]:
         """`headings` are the names that other files have for their columns of ids."""
-        table, ids = self.table, self.find_ids(known, headings)
+        table = self.table
+        ids = self.find_ids(known, headings)
         if (classes := self._find_classes(ids)) in (None, ids):
             remedy = "give rows of node,label, and check --id-column and --label-column"
             raise InputError("there is no column of labels beside the ids", remedy)
@@ -129,7 +131,8 @@ class Listing:
         others = profiles(self.table, [ids, self.time])
         if not others or self._is_settled:
             return self.classes
-        kind, has_classes = self._inputs.label_kind, self.classes or any(map(_groups, others))
+        kind = self._inputs.label_kind
+        has_classes = self.classes or any(map(_groups, others))
         if others[1:] and (kind == "numbers" or (kind == "auto" and not has_classes)):
             numeric = [c for c in others if not c.is_margin and c.kind != "date"]
             read = read_numbers(self.table, [c.at for c in numeric if c.kind == "text"])

@@ -80,7 +80,9 @@ def load(
         seed_files = SeedFiles(inputs, journal, fewest_classes, optional=bool(habits))
         clues = replace(seed_files.clues(), habits=habits)
     attributes = features = labels = None
-    readings, construction, types = list[Reading](), dict[str, Any](), list[ColumnType]()
+    readings = list[Reading]()
+    construction = dict[str, Any]()
+    types = list[ColumnType]()
     if inputs.edges is not None:
         relations, readings, labels, seed_files.history = load_relations(
             inputs, clues, seed_files.clock, journal, read_shards
@@ -106,7 +108,8 @@ def load(
             relations = {"neighbours": graph}
         else:
             graph, attributes, own[0] = _joined(relations, features, own[0], inputs, journal)
-        readings, labels = readings + own, features.labels or labels
+        readings = readings + own
+        labels = features.labels or labels
 
     with journal.stage("build"):
         headings = _headings(readings)
@@ -119,7 +122,8 @@ def load(
         for ids in ids_by_kind(graph):
             report_lookalikes(ids, journal)
         return_spare_memory()
-    history, plan = seed_files.history, habits.plan if habits else None
+    history = seed_files.history
+    plan = habits.plan if habits else None
     is_dated = bool(history and not plan and (habits or history.outcomes))
     kept = attributes and not (habits or is_dated) and without_marks(attributes, target, journal)
     if kept and kept is not attributes:

@@ -59,7 +59,8 @@ def read_matrix_market(text: str, weighted: bool) -> NumberedEdges:
 
 def held_edges(held: InMemory, weighted: bool) -> NumberedEdges:
     matrix = held.content.copy()  # SciPy sorts and merges entries in place as it works
-    ids, size = held.row_ids or range(matrix.shape[0]), matrix.shape[0]
+    ids = held.row_ids or range(matrix.shape[0])
+    size = matrix.shape[0]
     if len(ids) != size:
         raise InputError(f"there are {len(ids):,} ids for {size:,} rows", "give one for each")
     return _edges(matrix, held.ids.of_each(ids), weighted)

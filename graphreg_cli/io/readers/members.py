@@ -35,11 +35,9 @@ def read_members(
             raise InputError(cause, "give one id a line, or name the --id-column", table.title)
     _doubt_classes(table, beside)
     weight = _weight_column(table, beside, inputs) if table.options.role == "seeds" else None
-    reading, table, weights = (
-        table.reading(id=node, weight=weight, time=listing.time),
-        table.unnested(node),
-        None,
-    )
+    reading = table.reading(id=node, weight=weight, time=listing.time)
+    table = table.unnested(node)
+    weights = None
     if weight is not None:
         weights = table.numbers(weight, "weight", "give each seed a positive number")
         if (weights <= 0).any():

@@ -40,7 +40,10 @@ class Profile:
 
         Those are the same in every column, so two samples overlap as their columns do.
         """
-        self.table, self.at, self.name, self._sampled = table, at, table.names[at], sampled
+        self.table = table
+        self.at = at
+        self.name = table.names[at]
+        self._sampled = sampled
 
     def __str__(self) -> str:
         examples = ", ".join(shown(clipped(cell, 24)) for cell in sorted({*self.examples})[:2])

@@ -45,7 +45,8 @@ def load_relations(
     """The labels are those that a graph file holds, if they were asked for."""
     if inputs.several:
         check_arguments(inputs, journal)
-    options, known = ColumnOptions(inputs), clues.habits.edges if clues.habits else {}
+    options = ColumnOptions(inputs)
+    known = clues.habits.edges if clues.habits else {}
     readers = [EdgeTable(name, options, clock, known.get(name)) for name in inputs.relations]
     labels = history = None
     if read_shards:
@@ -75,7 +76,8 @@ def _built(
         return_spare_memory()
         kinds = _number(files, inputs, journal)
         return_spare_memory()
-        built, every = [], [links for file in files.values() for links in file.links]
+        built = []
+        every = [links for file in files.values() for links in file.links]
         history = clock.history(every) if inputs.has_events else None
         for name, file in files.items():
             doubt_twin_names([links.name for links in file.links], "relations", journal)
@@ -104,7 +106,8 @@ def _number(files: dict[str, _File], inputs: Inputs, journal: Journal) -> dict[s
 
 
 def _read(reader: EdgeTable, clues: Clues, journal: Journal) -> _File:
-    inputs, path = reader.inputs, reader.inputs.relations[reader.name]
+    inputs = reader.inputs
+    path = reader.inputs.relations[reader.name]
     if path in inputs.parts:
         table = load_table(path, inputs.parts, reader.layout(), journal, reader.wanted)
     else:
@@ -135,7 +138,8 @@ def _read_graph(
 
     if isinstance(source, InMemory) and form == "matrix":
         held = held_edges(source, weighted=not options.inputs.unweighted)
-        links, labels = [Links(name, held)], None
+        links = [Links(name, held)]
+        labels = None
         reading = Reading(role="edges", format=form, rows=len(held.sources))
     else:
         links, labels, reading = read_graph_file(source, form, name, options, clues.ids, journal)

@@ -80,12 +80,12 @@ def _loaded(
             return read_table(source, options, journal, wanted)
         from graphreg_cli.io.readers.result_graphs import node_columns
 
-        table, nodes = Table(source.name, options, journal, form), node_columns(source, form)
-        table.names, table.columns = (
-            nodes.column_names,
-            {at: c.cast(pa.string()) for at, c in enumerate(nodes)},
-        )
-        table.about, table.line = source.identify(table.about), lambda row: 0
+        table = Table(source.name, options, journal, form)
+        nodes = node_columns(source, form)
+        table.names = nodes.column_names
+        table.columns = {at: c.cast(pa.string()) for at, c in enumerate(nodes)}
+        table.about = source.identify(table.about)
+        table.line = lambda row: 0
         return table
 
 

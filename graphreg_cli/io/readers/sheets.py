@@ -34,7 +34,8 @@ def check_sheet(
 ) -> None:
     """`files` are all the labels, the sheet's included."""
     others = (pc.unique(file.classes).to_pylist() for file in files if file is not sheet)
-    known, given = {name for names in others for name in names} - {""}, sheet.classes.to_pylist()
+    known = {name for names in others for name in names} - {""}
+    given = sheet.classes.to_pylist()
     for name in () if sheet.are_numbers else sorted({*given} - known - {""}):
         new = f"line {sheet.line(given.index(name))} has the new class {shown(name)}"
         if near := get_close_matches(name, known, 1, 0.8):
@@ -73,7 +74,8 @@ def _check_rows(table: Table, sheet: Labels, features: Features) -> None:
 def _are_same(saved: str, current: str) -> bool:
     """A spreadsheet may have rounded a number, or rewritten a date or a boolean."""
     with suppress(ValueError, ArithmeticError):
-        digits, number = Decimal(saved.replace(",", ".")), float(current)
+        digits = Decimal(saved.replace(",", "."))
+        number = float(current)
         last_place = 10.0 ** int(digits.as_tuple().exponent)
         rounding = min(last_place / 2, abs(number) / 1000)
         return math.isclose(digits, number, rel_tol=1e-13, abs_tol=1.01 * rounding)

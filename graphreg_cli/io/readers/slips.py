@@ -126,7 +126,8 @@ def doubt_empty_cells(table: Table, nodes: int, via: int) -> None:
 
 def doubt_last_row(table: Table, ids: int) -> None:
     """A row of totals, a note, or the end of a file that was cut short."""
-    last, line = table.cells(ids)[-1].as_py(), table.line(len(table) - 1)
+    last = table.cells(ids)[-1].as_py()
+    line = table.line(len(table) - 1)
     if folded(last) in ("total", "grandtotal", "sum") or [*table.short] == [line]:
         message = f"line {line}, {shown(last)}, looks like a total, a note or a row that was cut"
         table.warn("doubtful-row", f"{message}; remove it, or fill in its cells")

@@ -74,12 +74,14 @@ def cut(parts: Parts, source: Source) -> Iterator[Span]:
         if b"\r" in block:
             lines += block.count(b"\r") - block.count(b"\r\n")
         yield Span(source.path, place, place + len(block), before, lines)
-        place, before = place + len(block), before + lines
+        place = place + len(block)
+        before = before + lines
 
 
 def read_span(plan: Plan, span: Span, journal: Journal) -> tuple[dict[Place, Links], int]:
     """The span's relations, and the number of rows that they came from."""
-    table, reader = plan.parts.table(journal, [span]), plan.reader
+    table = plan.parts.table(journal, [span])
+    reader = plan.reader
     added = [name for name in table.names if name not in plan.names]
     weight = familiar(added, "weight")
     with reported_under(span.path):

@@ -74,7 +74,9 @@ class SeedFiles:
         self, graph: Graph, headings: Collection[str], own: Labels | None, rows: Features | None
     ) -> tuple[Graph, Target]:
         """`own` are any labels in the graph file or in the features, whose `rows` are given."""
-        inputs, journal, found = self.inputs, self.journal, dict[Listing, Labels]()
+        inputs = self.inputs
+        journal = self.journal
+        found = dict[Listing, Labels]()
         for listing in self._listings:
             with reported_under(listing.table.title):
                 if listing.is_list:
@@ -119,7 +121,9 @@ class SeedFiles:
     def _matched(
         self, are_numbers: bool, graph: Graph, files: Sequence[Labels]
     ) -> tuple[Graph, Target]:
-        inputs, journal, listings = self.inputs, self.journal, self._of("labels")
+        inputs = self.inputs
+        journal = self.journal
+        listings = self._of("labels")
         seeds, priors = NO_SEEDS, None
         if files:
             graph, seeds, corrected = match_labels(

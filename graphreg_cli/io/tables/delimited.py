@@ -86,7 +86,8 @@ def _parse_regular(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> Par
     """Arrow's reading, where it is sure to agree with `_parse_awkward`: one row a line."""
     delimiter = dialect.delimiter
     if delimiter == " ":
-        spaced, block = block, _single_spaced(block)
+        spaced = block
+        block = _single_spaced(block)
         if b'"' in block and block != spaced:
             return None
     if (b"#" in block or b"%" in block) and _matches(block, _COMMENT_LINE):
@@ -174,7 +175,8 @@ def split_rows(
     """Each row's first line number and trimmed cells. `lenient` takes a stray quote as text."""
     at = 0
     while at < len(lines):
-        line, taken = lines[at], 1
+        line = lines[at]
+        taken = 1
         cells = None
         if '"' in line and not is_comment(line):
             cells, taken = _quoted_row(lines, at, delimiter)

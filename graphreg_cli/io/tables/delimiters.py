@@ -52,7 +52,8 @@ def _regularity(rows: list[Row]) -> float:
 
 
 def _spaces_fit_better(spaced: list[Row], mark: str, marked: list[Row]) -> bool:
-    width, spaced_width = usual(map(len, marked)), len(spaced[0])
+    width = usual(map(len, marked))
+    spaced_width = len(spaced[0])
     if mark == "\t":  # tabs and spaces, mixed
         numbers = all(is_number(cell) for row in spaced for cell in row)
         uneven = _regularity(marked) < 1 and width == spaced_width

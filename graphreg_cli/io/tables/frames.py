@@ -38,7 +38,8 @@ class FrameTable(Table):
 
     def load(self, wanted: Sequence[int]) -> None:
         for at in wanted:
-            series, values = self._series(at), None
+            series = self._series(at)
+            values = None
             if isinstance(series.dtype, pd.SparseDtype):
                 series = series.sparse.to_dense()
             objects = series.tolist() if series.dtype.kind not in "iufMm" else []
@@ -60,10 +61,8 @@ class FrameTable(Table):
 
     def ids(self, column: int, role: str, required: bool = True) -> pa.ChunkedArray:
         """The caller's own objects are noted, so that they can be given back."""
-        spelling, series = (
-            self._held.classes if role == "class" else self._held.ids,
-            self._series(column),
-        )
+        spelling = self._held.classes if role == "class" else self._held.ids
+        series = self._series(column)
         if series.dtype == object:
             series = (one for v in series for one in (v if type(v) in (list, np.ndarray) else [v]))
         if role != "via node":  # Those get no row, and device 7 is not account 7.

@@ -34,7 +34,8 @@ def header_row(rows: list[Row], options: TableOptions) -> int | None:
             return at
         if filled_cells(row) >= width:  # a full row that is no header starts the data
             break
-    row, below = rows[first], rows[first + 1 :]
+    row = rows[first]
+    below = rows[first + 1 :]
     worded = not any(map(is_number, row)) and not ids_recur(row, below)
     if worded and options.lists_edges and any(starmap(are_opposites, permutations(row[:30], 2))):
         return first
@@ -80,7 +81,9 @@ def _heads_a_matrix(row: Row, below: Sequence[Row]) -> bool:
 
 
 def _is_header_by_name(rows: list[Row], at: int, width: int, options: TableOptions) -> bool:
-    above, row, below = rows[:at], rows[at], rows[at + 1 :]
+    above = rows[:at]
+    row = rows[at]
+    below = rows[at + 1 :]
     if not any(width == 1 or filled_cells(other) >= max(width, 2) for other in above):
         return has_known_names(row, below, options) and (any(row[1:]) or width == 1)
     # The rows above might be data. Only a full set of familiar names, near the top, outweighs that.

@@ -67,7 +67,8 @@ class JsonLinesTable(Table):
                 remedy = "give a list of plain ids or classes"
                 self.faults[at] = InputError(cause, remedy, self.title, nested[name])
         lines = np.concatenate([np.empty(0, int), *(rows for _, rows in parts)])
-        self.names, self.line = [name.strip() for name in names], lambda row: int(lines[row])
+        self.names = [name.strip() for name in names]
+        self.line = lambda row: int(lines[row])
 
 
 def _uniform(block: bytes, count: int) -> Parsed | None:
@@ -146,5 +147,6 @@ def _column(values: list[Any]) -> pa.Array:
     if list not in map(type, values):
         return texts(value or "" for value in values).cast(pa.string())
     lists = [value if type(value) is list else [value] * bool(value) for value in values]
-    ends, items = np.cumsum([0, *map(len, lists)]), texts(item for some in lists for item in some)
+    ends = np.cumsum([0, *map(len, lists)])
+    items = texts(item for some in lists for item in some)
     return pa.LargeListArray.from_arrays(to_arrow(ends), items.cast(pa.string()))

@@ -48,9 +48,12 @@ class Layout:
 
 
 def find_layout(first_lines: list[str], options: TableOptions) -> Layout:
-    lines, named, doubt = list(first_lines), options.delimiter, None
+    lines = list(first_lines)
+    named = options.delimiter
+    doubt = None
     if lines and (hint := re.fullmatch(r'"?sep=([\t -!#-~])"?\s*', lines[0])):  # Excel's own
-        lines[0], named = "", named or hint[1]
+        lines[0] = ""
+        named = named or hint[1]
     marked = next((n for n, line in enumerate(lines) if not _is_marked(line)), len(lines))
     top = _sampled(lines[marked:]) or _sampled(lines)
     _check_width(max((line.count(mark) for line in top for mark in DELIMITERS), default=0) // 10)
@@ -67,7 +70,8 @@ def find_layout(first_lines: list[str], options: TableOptions) -> Layout:
     count = stated_rows(rows, options)
     at = header_row(rows, options) if count is None else 0
     first = 0 if at is None else at + 1
-    data, names = rows[first:], [] if at is None else rows[at] if count is None else ["id"]
+    data = rows[first:]
+    names = [] if at is None else rows[at] if count is None else ["id"]
     width = max(usual(map(len, data)), options.least_width)
     if at is None:
         if delimiter in "\t " and any(is_number(cell) for row in data for cell in row[2:3]):
@@ -132,7 +136,8 @@ def _without_comments(
 
     Comments are blanked, and a header loses its mark. All above a header is a comment.
     """
-    rows, kept = split(below, delimiter), [""] * len(lines)
+    rows = split(below, delimiter)
+    kept = [""] * len(lines)
     header_follows = not _is_marked(below[0]) and header_row(rows, options) is not None
     numbered = all(is_number(cell) for row in rows for cell in row[:2])
     for at, line in reversed([*enumerate(lines)]):

@@ -72,7 +72,8 @@ class Parts:
             raise InputError(f"this is a {self.format} file", remedy)
         if self.format == "text":
             # The file itself need not have the columns that its path supplies.
-            keys, roles = [*self.keys(source.path)], self.options.required
+            keys = [*self.keys(source.path)]
+            roles = self.options.required
             lacking = [role for role in roles if familiar(keys, role) is None] or roles[:1]
             options = replace(self.options, required=(*lacking,))
             self.layout = open_text(source, options, journal).layout
@@ -101,7 +102,8 @@ class Parts:
         if self.layout is None:
             return JsonLinesTable(source, self.options, journal, blocks, skip)
         if span.start == 0:
-            top, most = next(blocks, b""), len(self.layout.preamble) + TITLE_ROWS
+            top = next(blocks, b"")
+            most = len(self.layout.preamble) + TITLE_ROWS
             lines = top[: 1 << 21].splitlines(keepends=True)[:most]
             skip = self._lines_above_data(self.layout, [x.decode(errors="replace") for x in lines])
             blocks = chain([top[sum(map(len, lines[:skip])) :]], blocks)
@@ -117,7 +119,8 @@ class Parts:
         """A part may repeat the first one's preamble, have its own above the header, or none."""
         if layout.preamble and lines[: len(layout.preamble)] == layout.preamble:
             return len(layout.preamble)
-        bare, names = [line.lstrip("#% ") for line in lines], [*filter(None, layout.names)]
+        bare = [line.lstrip("#% ") for line in lines]
+        names = [*filter(None, layout.names)]
         for line, row in split_rows(bare, layout.dialect.delimiter, lenient=True):
             if names and [*filter(None, row)] == names:
                 return line
@@ -145,11 +148,13 @@ class PartsTable(Table):
 
     def __init__(self, parts: Parts, spans: Sequence[Span], journal: Journal) -> None:
         super().__init__(parts.title, parts.options, journal, parts.format)
-        self._parts, self._is_whole = parts, not spans
+        self._parts = parts
+        self._is_whole = not spans
         self._spans = spans or [*map(Span, parts.paths)]
         self._kept: dict[Span, Table] = {}
         """JSON Lines must be read whole to learn their names."""
-        names, index = dict[str, None](), set[str]()
+        names = dict[str, None]()
+        index = set[str]()
         for span, part, _ in self._each([] if parts.layout else self._spans):
             names |= dict.fromkeys(part.names)
             index |= {part.names[at] for at in part.index}
@@ -157,7 +162,9 @@ class PartsTable(Table):
         self.names = [*names]
         self.index = [at for at, name in enumerate(self.names) if name in index]
         if layout := parts.layout:
-            self.names, self.headed, self.sample = [*layout.names], layout.headed, layout.sample
+            self.names = [*layout.names]
+            self.headed = layout.headed
+            self.sample = layout.sample
         keys = [key for key in parts.keys(parts.first) if key not in self.names]
         self.keys = range(len(self.names), len(self.names) + len(keys))
         self.names += keys
@@ -176,7 +183,9 @@ class PartsTable(Table):
                     )
 
     def load(self, wanted: Sequence[int]) -> None:
-        chunks, lines, counts = [list[pa.Array]() for _ in wanted], [], []
+        chunks = [list[pa.Array]() for _ in wanted]
+        lines = []
+        counts = []
         for span, part, source in self._each(self._spans):
             places = [self._place(part, column) for column in wanted]
             with reported_under(span.path):

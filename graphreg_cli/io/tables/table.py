@@ -143,7 +143,8 @@ class Table:
         """Finite numbers. `blank` stands for an empty cell."""
         values = self.stored_numbers(column)
         if values is None or not np.isfinite(values).all():
-            cells, european = self.cells(column), self.about.delimiter == "semicolon"
+            cells = self.cells(column)
+            european = self.about.delimiter == "semicolon"
             if values is not None:
                 cells = pc.if_else(to_arrow(np.isfinite(values)), typed.BLANK, cells)
             written = parse_numbers(cells, self.options.decimal, european, self.line)
@@ -160,7 +161,9 @@ class Table:
 
     def take(self, rows: Ints) -> Self:
         """A table of these rows, which keep their lines."""
-        some, line, which = copy(self), self.line, to_arrow(rows)
+        some = copy(self)
+        line = self.line
+        which = to_arrow(rows)
         some.columns = {at: values.take(which) for at, values in self.columns.items()}
         some._spelt = {at: self._spelt[at].take(which) for at in self._spelt}
         some.mixed = {at: values[rows] for at, values in self.mixed.items()}
@@ -179,15 +182,19 @@ class Table:
 
     def flip_header(self) -> None:
         """Take the first row for the header or, if there is a header, take that for a row."""
-        line, shift = self.line, -1 if self.headed else 1
+        line = self.line
+        shift = -1 if self.headed else 1
         for at in self.own:
-            cells, name = self.cells(at), texts([self.names[at]]).cast(pa.string())
+            cells = self.cells(at)
+            name = texts([self.names[at]]).cast(pa.string())
             self.names[at] = "" if self.headed else cells[0].as_py()
             self.columns[at] = pa.chunked_array([name, *cells.chunks]) if self.headed else cells[1:]
         for at, values in self.mixed.items():
             self.mixed[at] = np.r_[np.nan, values] if self.headed else values[1:]
         self.line = lambda row: line(row + shift) if row + shift >= 0 else line(0) - 1
-        self.headed, self.guessed, self._spelt = not self.headed, False, {}
+        self.headed = not self.headed
+        self.guessed = False
+        self._spelt = {}
 
     def warn(self, code: str, message: str) -> None:
         self.journal.warn(code, f"{self.title}: {message}")

@@ -33,7 +33,9 @@ class TextTable(Table):
         """`blocks` are whole lines of data, from any place in the file."""
         super().__init__(title, options, journal, "text")
         self.layout, self._blocks, self._lines_before = layout, blocks, lines_before
-        self.names, self.headed, self.guessed = [*layout.names], layout.headed, layout.guessed
+        self.names = [*layout.names]
+        self.headed = layout.headed
+        self.guessed = layout.guessed
         self.sample, delimiter = layout.sample, layout.dialect.delimiter
         self.about = replace(
             self.about,
@@ -46,7 +48,10 @@ class TextTable(Table):
         blocks: list[ParsedBlock] = []
         places: list[tuple[int, int, range | Ints]] = []
         """For each block: the rows before it, the lines before it, and its rows' lines."""
-        rows, before, short, commented = 0, self._lines_before, list[int](), list[int]()
+        rows = 0
+        before = self._lines_before
+        short = list[int]()
+        commented = list[int]()
         parse = partial(parse_block, dialect=self.layout.dialect, wanted=wanted)
         parsed = in_advance(parse, self._blocks)
         while True:
@@ -57,7 +62,8 @@ class TextTable(Table):
             short += [before + line for line in block.short]
             blocks.append(block := self._without_headers(block, wanted, before))
             places.append((rows, before, block.lines))
-            rows, before = rows + len(block.lines), before + block.line_count
+            rows = rows + len(block.lines)
+            before = before + block.line_count
         for at, column in enumerate(wanted):
             self.columns[column] = pa.chunked_array([b.columns[at] for b in blocks], pa.string())
 
@@ -91,7 +97,8 @@ class TextTable(Table):
 
 def open_text(source: Source, options: TableOptions, journal: Journal) -> TextTable:
     """A whole file, whose first megabyte settles its layout."""
-    blocks, top = line_blocks(source.utf8(options.encoding)), b""
+    blocks = line_blocks(source.utf8(options.encoding))
+    top = b""
     while len(top) < 1 << 20 and (block := next(blocks, b"")):
         with lines_after(len(top.splitlines())):
             check_is_text(block)

@@ -45,13 +45,15 @@ class SheetTable(Table):
             raise NoRowsError("the file holds no rows", f"check {options.flag('sheet')}")
         top = [[*map(sheet.spelt, row)] for row in islice(rows.values(), SAMPLE_ROWS)]
         at = header_row(top, options)
-        names, lines = [] if at is None else top[at], [*rows][0 if at is None else at + 1 :]
+        names = [] if at is None else top[at]
+        lines = [*rows][0 if at is None else at + 1 :]
         width = max(len(names), options.least_width, *(len(rows[line]) for line in lines))
         check_expansion(len(sheet.content), 8 * width * len(lines))
         for column in range(width):
             values = [rows[line][column] if column < len(rows[line]) else None for line in lines]
             self._add(column, values, lines, sheet)
-        self.names, self.headed = [*names, *[""] * (width - len(names))], at is not None
+        self.names = [*names, *[""] * (width - len(names))]
+        self.headed = at is not None
         self.guessed = options.header is None and not has_known_names(names, top, options)
         self.line = lines.__getitem__
         self.about = replace(self.about, sheet=sheet.title, skipped_lines=at or 0)
@@ -76,7 +78,8 @@ class _Unsaved(str):
 
 class _Sheet:
     def __init__(self, content: bytes, options: TableOptions) -> None:
-        self.content, self._archive = content, zipfile.ZipFile(io.BytesIO(content))
+        self.content = content
+        self._archive = zipfile.ZipFile(io.BytesIO(content))
         # openpyxl has undone the escape of _ in shared strings, so only a line's end is sure there.
         is_shared = self._holds("xl/sharedStrings", b"<si") or self._holds("docProps/", b"penpyxl")
         self._escape = re.compile("_x(000D)_" if is_shared else _ESCAPE)
@@ -93,7 +96,9 @@ class _Sheet:
         # A cell that spans rows counts in each, as when pandas writes a grouped frame.
         spans = re.findall(_MERGED_DOWN, self._archive.read(self._sheet._worksheet_path))
         last_rows = {(column + top).decode(): int(last) for column, top, last in spans}
-        unsaved, above, size = self._unsaved_formulas(), list[Any](), 0
+        unsaved = self._unsaved_formulas()
+        above = list[Any]()
+        size = 0
         for number, row in enumerate(_rows(self._sheet), 1):
             check_expansion(len(self.content), size := size + len(row))
             if last_rows and any(cell.value is not None for cell in row):

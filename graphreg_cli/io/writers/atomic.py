@@ -136,7 +136,9 @@ class Outputs(dict[str, Destination]):
 
 class _Hashed(io.RawIOBase):
     def __init__(self, file: io.FileIO) -> None:
-        self.file, self.digest, self.written = file, hashlib.sha256(), 0
+        self.file = file
+        self.digest = hashlib.sha256()
+        self.written = 0
 
     def writable(self) -> bool:
         return True

@@ -76,12 +76,14 @@ def write_graph(
     table: pa.Table, dataset: Dataset, file: BinaryIO, form: str, all_digits: bool
 ) -> None:
     """Few readers take a mix of directions, so among directed edges the others run both ways."""
-    syntax, relations = SYNTAXES[form], dataset.relations
+    syntax = SYNTAXES[form]
+    relations = dataset.relations
     directed = any(relation.directed for relation in relations.values())
     first = next(iter(relations.values()))
     distinct = first.distinct_ids
     # igraph garbles an & in an id, and looks nodes up by `name`.
-    ids, columns = _escaped(distinct), _attributes(table, first) | {"name": distinct}
+    ids = _escaped(distinct)
+    columns = _attributes(table, first) | {"name": distinct}
     names = _escaped(texts(columns)).to_pylist()
     keys = "".join(
         syntax.key.format(key=f"d{at}", name=name, type=_type(column))
@@ -144,7 +146,8 @@ def _edges(
     before: int,
     entries: slice,
 ) -> pa.Array:
-    w, places = graph.weights, np.arange(entries.start, entries.stop)
+    w = graph.weights
+    places = np.arange(entries.start, entries.stop)
     sources = np.searchsorted(w.indptr, places.astype(w.indptr.dtype), "right") - 1
     kept = slice(None) if both_ways else sources < w.indices[entries]
     sources, places = sources[kept], places[kept]

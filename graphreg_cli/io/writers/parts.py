@@ -25,7 +25,8 @@ class Folder(Destination):
 
     def __init__(self, path: str, inputs: Iterable[str], form: str = "csv") -> None:
         super().__init__(path)
-        self.is_stream, self._part = False, re.compile(rf"part-\d{{5}}\.{form}")
+        self.is_stream = False
+        self._part = re.compile(rf"part-\d{{5}}\.{form}")
         self.parts: list[dict[str, Any]] = []
         for given in (Path(os.path.realpath(name)) for name in inputs):
             if given.parent == self.target and self._part.fullmatch(given.name):

@@ -44,7 +44,8 @@ class RunWriter:
 def writing(flags: Mapping[str, Any], inputs: list[str], journal: Journal) -> Iterator[RunWriter]:
     """On any failure, leave the previous output alone and say in the summary what went wrong."""
     form = named_format(flags["output"], flags["output_format"])
-    output, beside = flags["output"], default_path(flags["output"])
+    output = flags["output"]
+    beside = default_path(flags["output"])
     if output.endswith(os.sep):
         output = Folder(output, inputs, form)
         beside = f"{output.target}.summary.json"

@@ -82,7 +82,8 @@ def _rounded(column: pa.Array) -> pa.Array:
     """With float32's digits, unless a number is beyond its range."""
     short = column.cast(pa.float32()).cast(pa.large_string())
     known = pc.coalesce(column, to_arrow(np.zeros(1))[0]) if column.null_count else column
-    size, limits = np.abs(to_numpy(known)), np.finfo(np.float32)
+    size = np.abs(to_numpy(known))
+    limits = np.finfo(np.float32)
     beyond = (size > float(limits.max)) | ((size < float(limits.tiny)) & (size > 0))
     if not beyond.any():
         return short
