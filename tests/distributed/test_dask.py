@@ -146,6 +146,15 @@ def test_one_large_file_is_shared_out_and_its_errors_keep_their_line(graphreg, w
     assert "edges.tsv, line 10002: the target" in failed.stderr
 
 
+def test_a_strange_header_or_a_matrix_is_not_read_as_edges(graphreg, write, cluster):
+    write("seeds.csv", "e1,a\ne3,b\n")
+    job = "classify", "edges.csv", "--labels", "seeds.csv", "--method", "smooth2"
+    write("edges.csv", "boss,worker\n" + "".join(f"e{v},e{v + 1}\n" for v in range(7)))
+    assert_same(graphreg(*job, "--scheduler", cluster.address).rows, graphreg(*job).rows)
+    write("edges.csv", ",e1,e2,e3\ne1,0,1,0\ne2,1,0,1\ne3,0,1,0\n")
+    assert "cannot read a matrix" in graphreg(*job, "--scheduler", cluster.address, status=3).stderr
+
+
 def test_a_killed_worker_costs_only_time(graphreg, tmp_path, cluster, job):
     job = *job, "--tol", "0.001", "--unweighted"
     with in_mid_solve(tmp_path, *job, "--scheduler", cluster.address, output="out/") as client:

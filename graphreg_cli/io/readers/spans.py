@@ -8,6 +8,7 @@ import numpy as np
 
 from graphreg_cli.data.relations import Links
 from graphreg_cli.errors import InputError, shown
+from graphreg_cli.io.readers.adjacency import read_named_matrix
 from graphreg_cli.io.readers.edge_columns import EdgeColumns
 from graphreg_cli.io.readers.edge_tables import EdgeTable
 from graphreg_cli.io.readers.listings import Clues
@@ -43,7 +44,16 @@ def plan_shards(reader: EdgeTable, clues: Clues, journal: Journal) -> Plan:
         parts = Parts(title, inputs.parts.get(title, [title]), reader.layout(), journal)
         table = parts.table(journal, [_first_span(parts)])
         table.load(reader.wanted(table))
-        main, *_ = pairs = reader.pairs(table, clues)
+        if not reader.taken and read_named_matrix(table, inputs.unweighted):
+            raise InputError(
+                "a cluster cannot read a matrix", "list its edges, or drop --scheduler"
+            )
+        # As on one machine, the rows of a lone file may show that its first line is a header.
+        table.guessed = bool(parts.layout and parts.layout.guessed and title not in inputs.parts)
+        rows, pairs = len(table), reader.pairs(table, clues)
+        if len(table) < rows:
+            parts = Parts(title, parts.paths, replace(parts.options, header=True), journal)
+    main = pairs[0]
     if main.weight is not None and not inputs.decimal and parts.layout:
         # The decimal mark must be the same in every span, so it is fixed if only one fits here.
         cells = Profile(table, main.weight).all_cells
