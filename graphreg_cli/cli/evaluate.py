@@ -12,6 +12,7 @@ from graphreg_cli.cli.tables import aligned, percent
 from graphreg_cli.errors import shown
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.jobs import EvaluateOptions
+from graphreg_cli.runtime.journal import caveat
 
 if TYPE_CHECKING:
     from graphreg_cli.events.forecast import Forecast
@@ -55,7 +56,9 @@ def evaluate(
         if page := outputs.get("--report"):
             write_report(evaluation, loaded.readings, page, console)
         summary = summarise(loaded.sections(evaluation.as_summary()), console)
-        show(json.dumps(summary, indent=2) if as_json else "\n\n".join(sections(evaluation)))
+        tested, *tables = sections(evaluation)
+        text = "\n\n".join(filter(None, [tested, caveat(console.hints), *tables]))
+        show(json.dumps(summary, indent=2) if as_json else text)
         outputs.publish()
     console.recap([])  # The hints may say that the labels were numbers, or the dates ignored.
 

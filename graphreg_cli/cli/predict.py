@@ -13,6 +13,7 @@ from graphreg_cli.cli.scheduler import SCHEDULER, runner_for
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.jobs import ClassifyOptions, PredictOptions, RankOptions, RegressOptions
 from graphreg_cli.options.running import OUTPUT
+from graphreg_cli.runtime.journal import caveat
 
 if TYPE_CHECKING:
     from graphreg_cli.model.prediction import Prediction
@@ -165,7 +166,7 @@ def _predict(
                     )
             sections = loaded.sections(answer.as_summary()) | runner.as_summary()
             writer.finish(table, answer.is_precise, sections, loaded.dataset)
-            return [*_account(answer, answer.quality())]
+            return [*_account(answer, [*answer.quality(), caveat(console.hints)])]
 
         account = runner.surviving(answered)
     _recap(console, account, flags["output"])
@@ -191,5 +192,5 @@ def _account(answer: "Prediction", quality: Iterable[str]) -> Iterator[str]:
         yield fit.reliance.account
     yield from answer.weighing()
     yield "Status: " + ", ".join(f"{n:,} {name}" for name, n in answer.by_status.items() if n)
-    yield from quality
+    yield from filter(None, quality)
     yield from answer.outcome()

@@ -10,7 +10,6 @@ from graphreg_cli.data.spelling import folded
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.errors import shown
 from graphreg_cli.runtime.arrays import Floats
-from graphreg_cli.runtime.journal import Journal
 
 _NO_LABEL = re.compile(r"unknown|unlabell?ed|missing|none|null|nan|#?n/?a|\\n|[-?.]")
 _WRITTEN_FOR_MISSING = {"NA", "NaN", "nan", "NULL", "<NA>", "#N/A", "\\N"}
@@ -30,8 +29,8 @@ def doubts_about(seeds: Seeds, nodes: int) -> Iterator[tuple[str, str]]:
             yield "placeholder-class", f"the class {shown(name)} may mean no label; {remedy}"
 
 
-def doubt_codes(values: Floats, journal: Journal) -> None:
-    """Stop at a number such as -9999 that lies well apart from the others."""
+def doubts_about_numbers(values: Floats) -> Iterator[tuple[str, str]]:
+    """The same, for a number such as -9999 that lies well apart from the others."""
     distinct = np.unique(values)
     is_far = np.isnan(Fences.fit(values[:, None]).masked(distinct[:, None])[:, 0])
     is_vast = np.abs(distinct) > 1e6 * np.median(np.abs(distinct))
@@ -42,7 +41,7 @@ def doubt_codes(values: Floats, journal: Journal) -> None:
     for code in distinct[is_suspect].tolist():
         if code < 0 <= rest[0] or np.abs(rest - code).min() > 3 * np.ptp(rest):
             spelt = repr(code).removesuffix(".0")
-            journal.warn(
+            yield (
                 "doubtful-number",
                 f"the label {spelt} lies far from the others ({rest[0]:g} to {rest[-1]:g}), and may"
                 f" mean no label; if so, add --unlabelled {spelt}",

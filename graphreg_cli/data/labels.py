@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.data.class_names import doubt_codes, doubts_about
+from graphreg_cli.data.class_names import doubts_about, doubts_about_numbers
 from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.spelling import doubt_respelt, doubt_twin_names, near_matches, respelt_pairs
 from graphreg_cli.data.target import NO_SEEDS, Seeds
@@ -40,7 +40,7 @@ class Labels:
     """Whether the classes have been checked to be numbers, and are spelt plainly."""
     times: Floats | None = None
     spelt: Any = None
-    """The times as they were written."""
+    """The times as they were written, even if no --time-column has them read."""
 
     def take(self, rows: Ints) -> Self:
         arrays = {
@@ -82,7 +82,10 @@ def match_labels(
         if len(seeds.names) < fewest:
             cause = f"every seed has the number {seeds.names[0]}"
             raise labels.error(cause, "give at least two different numbers")
-        doubt_codes(values := np.array(seeds.names, float)[seeds.classes], journal)
+        values = np.array(seeds.names, float)[seeds.classes]
+        for code, message in doubts_about_numbers(values):
+            path = ", ".join(filter(None, (file.path for file in files)))
+            replace(labels, path=path).warn(journal, code, message)
         return graph, Seeds(seeds.nodes, 0 * seeds.classes, ("value",), values=values), corrected
     if len(seeds.names) < fewest:
         cause = f"every seed has the class {shown(seeds.names[0])}"
@@ -180,5 +183,7 @@ def _conflict(labels: Labels, rows: Ints, which: Ints) -> InputError:
     one, other = (shown(labels.classes[row].as_py()) for row in (earlier, later))
     where = f" on line {line}" if (line := labels.line(earlier)) else ""
     kind, remedy = ("numbers", "") if labels.are_numbers else ("classes", ", or add --multi-label")
+    if labels.spelt is not None:
+        remedy = ", or use their dates with the edges' --time-column" * (labels.times is None)
     cause = f"the node {shown(labels.ids[later].as_py())} has two {kind}: {one}{where}, and {other}"
     return labels.error(cause, f"keep one{remedy}", later)

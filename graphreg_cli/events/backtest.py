@@ -34,7 +34,7 @@ Figures = dict[str, Any]
 
 @dataclass(frozen=True)
 class Backtest:
-    """With no figures, there is a reason. The baseline's figure is that of the first `measures`."""
+    """A reason makes it no estimate. The baseline's figure is that of the first `measures`."""
 
     reason: str | None = None
     measures: tuple[str, ...] = ()
@@ -89,6 +89,7 @@ class Backtest:
     def estimate(self) -> Figures:
         """In place of the figures that seeds hidden at random give."""
         kept = {name: x for name, x in self.overall.items() if name in (*TITLES, "found", "top")}
+        kept = {} if self.reason else kept
         return kept | {"held_out": self.overall.get("tested", 0), "reason": self.reason}
 
     def in_words(self) -> Iterator[str]:
@@ -100,24 +101,22 @@ class Backtest:
         if "top" in overall:
             what = f"the next members ({overall['tested']:,}), in a top of about {overall['top']:,}"
         each = ", ".join(f"{TITLES[m]} {_spelt(overall[m])}" for m in self.measures)
-        yield f"Tested on later dates, {overall['from']} to {overall['to']}, on {what}: {each}"
+        yield f"Tested on later dates, {_dates(overall)}, on {what}: {each}"
         seen = [period[first] for period in self.periods if period[first] is not None]
-        spread = (
-            f"ran from {_spelt(min(seen))} to {_spelt(max(seen))} by date, and " if seen[1:] else ""
-        )
-        baseline = f"{_spelt(overall['baseline'])} for {self.baseline}"
-        yield f"The {TITLES[first]} {spread}is {baseline}"
+        if seen[1:]:
+            yield f"The {TITLES[first]} ran from {_spelt(min(seen))} to {_spelt(max(seen))} by date"
+        yield f"A plain rule, {self.baseline}, has {TITLES[first]} {_spelt(overall['baseline'])}"
 
     def rows(self) -> Iterator[list[str]]:
         """A table for people, with its headings."""
         yield ["date", "tested", *(TITLES[m] for m in self.measures), str(self.baseline)]
         for period in *self.periods, self.overall | {"from": "all", "to": "all"}:
-            dates = " to ".join(dict.fromkeys([period["from"], period["to"]]))
-            yield [
-                dates,
-                f"{period['tested']:,}",
-                *(_spelt(period[m]) for m in (*self.measures, "baseline")),
-            ]
+            figures = (_spelt(period[m]) for m in (*self.measures, "baseline"))
+            yield [_dates(period), f"{period['tested']:,}", *figures]
+
+
+def _dates(period: Figures) -> str:
+    return " to ".join(dict.fromkeys([period["from"], period["to"]]))
 
 
 def _spelt(figure: float | None) -> str:

@@ -7,10 +7,10 @@ import numpy as np
 
 from graphreg_cli.auto.scoring import steady_rounding
 from graphreg_cli.data.dataset import Dataset
-from graphreg_cli.data.history import Moments, Outcomes, known_from
+from graphreg_cli.data.history import History, Moments, Outcomes, known_from
 from graphreg_cli.data.target import NO_SEEDS, Members, Target
 from graphreg_cli.data.values import Values
-from graphreg_cli.errors import InputError
+from graphreg_cli.errors import InputError, shown
 from graphreg_cli.events import examples
 from graphreg_cli.events.backtest import Backtest
 from graphreg_cli.events.forecast import Forecast
@@ -120,6 +120,7 @@ class Forecaster(Model):
         if history.now - history.start < self.span / 2:
             message = "the log is under half as long as the model's was, so nodes seem newer"
             journal.warn("drift", f"{message}; give the earlier events too")
+        doubt_silence(history, self.plan, rows, journal)
         outcomes = self._outcomes(dataset, newer, journal)
         report_drift(self.profiles, examples.lately(dataset, self.plan, history.now), journal)
         part = self.answer(dataset, outcomes, rows, np.arange(len(rows.nodes)), journal)
@@ -169,6 +170,15 @@ class Forecaster(Model):
             **vars(self.learnt),
         )
         return answer_of(self.recipe, fit)
+
+
+def doubt_silence(history: History, plan: Plan, rows: Moments, journal: Journal) -> None:
+    """After a log that was cut short, every node seems to have gone quiet."""
+    for events in (events for events in history.events if events.is_timed):
+        pause = np.diff(events.times).max(initial=plan.usual_window)
+        if rows.times.max() - (last := events.times[-1]) > pause:
+            message = f"{shown(events.name)} ends at {history.spell(last)}, long before the answers"
+            journal.warn("drift", f"{message}, so its nodes seem idle; give the later events too")
 
 
 def _as_odds(judged: RowScores) -> RowScores:

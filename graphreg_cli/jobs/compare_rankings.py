@@ -38,6 +38,8 @@ def compare_rankings(problem: Problem, options: EvaluateOptions) -> RankingEvalu
     rankings = {recipe.method: cast(Ranking, fit_predict(recipe, problem)) for recipe in recipes}
     places = {name: ranking.fit.places for name, ranking in rankings.items() if ranking.fit.places}
     widest = max(places.values(), key=lambda own: own.candidates)
+    if widest.doubt:
+        raise InputError(f"the test would flatter: {widest.doubt}", "or else use --ignore-column")
     if reason := Recovery.of(widest).reason:
         raise InputError(f"there is nothing to test: {reason}", "give more --seeds")
     candidates = widest.candidates

@@ -9,9 +9,9 @@ from graphreg_cli.data.history import Outcomes, known_from
 from graphreg_cli.data.target import Classes, Members, Seeds
 from graphreg_cli.errors import InputError
 from graphreg_cli.events.backtest import Backtest
-from graphreg_cli.events.examples import NEXT_OR_NOT, asked
+from graphreg_cli.events.examples import NEXT_OR_NOT, asked, hashes
 from graphreg_cli.events.forecast import Forecast
-from graphreg_cli.events.forecaster import Forecaster
+from graphreg_cli.events.forecaster import Forecaster, doubt_silence
 from graphreg_cli.events.summaries import Plan
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.model.engine import fit_predict
@@ -19,11 +19,15 @@ from graphreg_cli.model.fitted import Model
 from graphreg_cli.model.ranking import Ranking
 from graphreg_cli.options.jobs import EvaluateOptions
 from graphreg_cli.options.parameters import Recipe
-from graphreg_cli.runtime.arrays import to_numpy
+from graphreg_cli.runtime.arrays import Floats, to_numpy
 from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.validation.hashing import moment_hashes
 
 GROWTH = 1.5
 """A later question gets a new fit once the known labels have grown by this factor."""
+FEWEST_RETESTED, MOST_RETESTED = 100, 3000
+MOST_LOST = 0.05
+"""Of the AUC, the accuracy or R²."""
 
 
 def forecast(dataset: Dataset, recipe: Recipe, journal: Journal) -> Forecast:
@@ -42,7 +46,11 @@ def forecast(dataset: Dataset, recipe: Recipe, journal: Journal) -> Forecast:
             parts.append(fitted[0].answer(dataset, given, rows, early, journal))
             early = early[:0]
     if fitted:
-        answer = Forecast(recipe, parts[-1].fit, parts, dataset, *fitted)
+        model, backtest = fitted
+        doubt_silence(history, model.plan, rows, journal)
+        if not (backtest.reason or isinstance(given.target, Members)):
+            backtest = replace(backtest, reason=_staleness(model, dataset))
+        answer = Forecast(recipe, parts[-1].fit, parts, dataset, model, backtest)
         if (blank := answer.by_status["unreachable"]) and history.questions:
             cause = "too few labels were known by their dates"
             journal.warn("unreachable", f"{blank:,} questions have no answer, as {cause}")
@@ -54,8 +62,46 @@ def forecast(dataset: Dataset, recipe: Recipe, journal: Journal) -> Forecast:
     journal.hint("too few members have been confirmed to learn from, so nearness to them decides")
     problem = Problem.in_process(dataset, given.target, journal)
     near = fit_predict(recipe, replace(problem, explained=range(dataset.graph.size)))
-    model = Model.of(recipe, near.fit)
-    return Forecast(recipe, near.fit, [near], dataset, model, Backtest.too_short())
+    return Forecast(
+        recipe, near.fit, [near], dataset, Model.of(recipe, near.fit), Backtest.too_short()
+    )
+
+
+def _staleness(model: Forecaster, dataset: Dataset) -> str | None:
+    """The tests had recent labels as evidence. If the questions lack them, does that matter?
+
+    To tell, the latest labelled rows are answered with the labels just before them, and without.
+    """
+    history = dataset.history
+    assert history and history.outcomes
+    given, horizon = history.outcomes, history.horizon or 0
+    arrivals = known_from(given.times, horizon)
+    dates = np.unique(arrivals)
+
+    def age(times: Floats) -> float:
+        return float(np.median(times - dates[(np.searchsorted(dates, times, "right") - 1).clip(0)]))
+
+    lag = age(asked(dataset).times) - age(given.times[given.times >= dates[0]])
+    last = given.times[arrivals <= model.fitted_at].max()
+    cut = max(last - 2 * lag, np.median(given.times[given.times <= last]))
+    rows = np.flatnonzero((cut < given.times) & (given.times <= last))
+    if len(rows) < FEWEST_RETESTED or not np.any((cut < dates) & (dates <= last)):
+        return None
+    turns = moment_hashes(hashes(dataset)[given.moments.nodes[rows]], given.times[rows])
+    some, anytime = (
+        given.take(rows[np.argsort(turns)[:MOST_RETESTED]]),
+        replace(model, fitted_at=cut),
+    )
+
+    def quality(evidence: Outcomes) -> float:
+        which = np.arange(len(some.times))
+        scores = anytime.answer(dataset, evidence, some.moments, which, Journal()).fit.scores
+        test = Backtest.of(dataset, some, scores, model.plan)
+        return test.overall[test.measures[0]] or 0
+
+    if quality(given) - quality(given.take(np.flatnonzero(arrivals <= cut))) < MOST_LOST:
+        return None
+    return "the tests had newer labels to go by than the questions have, and did better for it"
 
 
 def tested(dataset: Dataset, options: EvaluateOptions, journal: Journal) -> Forecast:
@@ -67,6 +113,9 @@ def tested(dataset: Dataset, options: EvaluateOptions, journal: Journal) -> Fore
     if isinstance(last, Ranking) and history.next_members is not None:
         nodes = dataset.graph.find(last.problem.graph.ids.take(last.candidates))
         classes, ones = 1 - np.isin(nodes, history.next_members), np.ones(len(nodes))
+        if classes.all():
+            cause = "--truth has no ranked node that was confirmed within the horizon"
+            raise InputError(cause, "give an earlier --as-of, or a longer --horizon")
         seeds = Seeds(nodes, classes, NEXT_OR_NOT, weights=ones)
         truth = Outcomes(Classes(seeds), history.now * ones)
         scores = last.scores[last.candidates, None]

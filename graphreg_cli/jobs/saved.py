@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphreg_cli import __version__
-from graphreg_cli.data.class_names import doubt_codes
+from graphreg_cli.data.class_names import doubts_about_numbers
 from graphreg_cli.data.target import Members
 from graphreg_cli.data.values import Values
 from graphreg_cli.errors import UsageError
@@ -22,7 +22,7 @@ from graphreg_cli.model.fitted import Model
 from graphreg_cli.model.prediction import Prediction
 from graphreg_cli.options.inputs import FOR_RANKING, Inputs
 from graphreg_cli.options.jobs import PredictOptions
-from graphreg_cli.runtime.journal import STOPS, Journal
+from graphreg_cli.runtime.journal import STOPS, Journal, caveat
 
 
 def kept(answer: Prediction, loaded: Loaded, inputs: Inputs, journal: Journal) -> SavedModel:
@@ -30,7 +30,7 @@ def kept(answer: Prediction, loaded: Loaded, inputs: Inputs, journal: Journal) -
     about = {
         "format_version": FORMAT_VERSION,
         "version": __version__,
-        "quality": [*answer.quality()],
+        "quality": [*filter(None, [*answer.quality(), caveat(journal.hints)])],
         "outcome": [*answer.outcome()],
     } | summary
     model = answer.model if isinstance(answer, Forecast) else Model.of(answer.recipe, answer.fit)
@@ -97,7 +97,10 @@ def applied(
         model = replace(model, recipe=replace(model.recipe, parameters=parameters))
         model.recipe.check_for(isinstance(model.target, Values))
     if isinstance(model.target, Values) and loaded.target.seeds:
-        doubt_codes(np.r_[model.target.numbers, loaded.target.seeds.values], journal)
+        values = np.r_[model.target.numbers, loaded.target.seeds.values]
+        files = [file.path for file in loaded.readings if file.role == "labels"]
+        for code, message in doubts_about_numbers(values):
+            journal.warn(code, f"{', '.join(filter(None, files)) or 'the labels'}: {message}")
     with journal.stage("solve"):
         answer = model.predict(
             loaded.dataset, journal, loaded.target, bool(options.reasons) or reports, runner.problem

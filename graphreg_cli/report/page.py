@@ -33,7 +33,7 @@ from graphreg_cli.report.legend import SHAPES, Legend
 from graphreg_cli.report.picture import LONGEST_TAG, picture
 from graphreg_cli.report.trust import Trust
 from graphreg_cli.report.values import shown_of
-from graphreg_cli.runtime.journal import Journal, Notice
+from graphreg_cli.runtime.journal import Journal, Notice, caveat
 from graphreg_cli.validation.estimate import FEWEST_TO_ESTIMATE, reweighted
 from graphreg_cli.validation.intervals import from_seeds
 from graphreg_cli.validation.quality import Predictions
@@ -52,6 +52,10 @@ class Origin:
     hints: Sequence[str] = ()
     shortened: Callable[[str], str] = str
     """Drops the folders from any paths in a text."""
+
+    @property
+    def caveat(self) -> str:
+        return caveat(self.hints)
 
     @property
     def subject(self) -> str:

@@ -1,7 +1,7 @@
 """What a run reports besides its result: notices, timings and progress."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -14,6 +14,13 @@ told_of_compiling: list[Callable[[bool], None]] = []
 STOPS = ("doubtful-", "lookalike-ids", "class-case", "placeholder-class", "numeric-classes")
 """A warning whose code starts so ends the run, unless `--allow` accepts it: the input has two
 readings, and they give different answers."""
+NOT_FUTURE = "so the estimate of quality is not about the future"
+
+
+def caveat(hints: Iterable[str]) -> str:
+    """What goes with every estimate of quality, if the edges have times and the test had none."""
+    is_undated = any(NOT_FUTURE in hint for hint in hints)
+    return "This was no test on later dates, so it is not about the future." * is_undated
 
 
 @dataclass(frozen=True)

@@ -144,6 +144,7 @@ def test_the_test_on_later_dates_does_not_flatter():
         lambda t: t.dt.strftime("%d/%m/%Y %H:%M"),
         lambda t: t.dt.strftime("%b %d, %Y"),
         lambda t: t.dt.strftime("%Y%m%d"),
+        lambda t: t.dt.strftime("%Y%m%d%H%M%S"),
         lambda t: t.dt.as_unit("s").astype(int),
         lambda t: t.dt.as_unit("ms").astype(int),
     ],
@@ -159,6 +160,47 @@ def test_times_are_read_however_they_are_spelt(spell):
     assert summary["ranking"]["recovery"]["recall"] is None
 
 
+def test_an_estimate_that_needed_fresher_labels_than_the_questions_have_is_withheld():
+    rng = np.random.default_rng(0)
+    log = pd.DataFrame(rng.integers(30, size=(2000, 2)), columns=["source", "target"])
+    log["step"] = np.arange(2000)
+    rows = pd.DataFrame({"node": log.source, "time": log.step})
+    rows["label"] = rng.choice(["x", "y"], (8, 30))[log.step // 250, log.source]
+    fresh, stale = (
+        graphreg_cli.classify(
+            log, rows.assign(label=rows.label.mask(is_asked, "")), time_column="step", horizon=0
+        ).summary["validation"]
+        for is_asked in ((rows.time > 1500) & (rows.time % 9 == 0), rows.time > 1500)
+    )
+    assert fresh["auc"] > 0.8 and stale["accuracy"] is None and "newer labels" in stale["reason"]
+
+
+def test_later_cells_do_not_change_what_kind_a_column_is():
+    log, rows = shop()
+    log["amount"] = log.amount.astype(str).mask(log.step > 40, "withheld")
+    rows["label"] = rows.label.clip(0, 1).astype(str).mask(rows.time == 40, "")
+    whole, cut = (
+        graphreg_cli.classify(some, rows, **STEPS).to_frame() for some in (log, log[log.step <= 40])
+    )
+    pd.testing.assert_frame_equal(whole, cut)
+
+
+def test_a_log_that_ends_long_before_the_answers_is_pointed_out():
+    summary = graphreg_cli.classify(*shop(), as_of=150, allow="numeric-classes", **STEPS).summary
+    assert any("ends at 99" in warning["message"] for warning in summary["warnings"])
+
+
+def test_the_dates_of_labels_and_lists_are_found_or_asked_for():
+    log, rows = shop()
+    with pytest.raises(graphreg_cli.InputError, match="use their dates with the edges"):
+        graphreg_cli.regress(log, rows)
+    log, members = rings()
+    with pytest.raises(graphreg_cli.InputError, match="several columns hold times"):
+        graphreg_cli.rank(
+            log, members.set_axis(["node", "opened_on"], axis=1).assign(closedAt=9), **STEPS
+        )
+
+
 def test_a_column_of_the_edges_is_evidence_without_dates():
     log, _ = shop()
     is_large = pd.Series(np.arange(60) % 2)
@@ -168,7 +210,7 @@ def test_a_column_of_the_edges_is_evidence_without_dates():
         frame = frame[frame.status == "predicted"]
         assert np.mean(frame.label == frame.node % 2) > 0.9
         assert frame.reason_1.str.contains("amount of edges out").mean() > 0.7
-    assert any("not about the future" in hint for hint in result.summary["hints"])
+    assert "not about the future" in result.summary["validation"]["caveat"]
 
 
 def test_the_commands_with_several_relations_and_a_table(graphreg, tmp_path):
@@ -206,6 +248,7 @@ def test_the_commands_with_several_relations_and_a_table(graphreg, tmp_path):
         ("b,c,", "--horizon 1d", 3, "line 3: the time in column at is missing"),
         ("b,c,2024-02-31", "--horizon 1d", 3, "line 3: the time in column at is '2024-02-31'"),
         ("b,c,2024-02-01", "--horizon 1d --scheduler local", 2, "does not run on a cluster"),
+        ("b,c,2024-02-01\nc,a,9999-12-31", "--horizon 1d", 3, "on line 4 is decades from"),
         ("b,c,2024-02-01", "", 2, "--horizon 30d"),
         ("b,c,2024-02-01", "--horizon 7", 2, "--horizon 7d"),
         ("b,c,2024-02-01", "--horizon soon", 2, "no duration"),

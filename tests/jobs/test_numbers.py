@@ -117,7 +117,7 @@ def test_a_model_of_a_table_needs_only_the_new_rows():
     model = gr.regress(features=table[:300].assign(price=KNOWN), label_column="price").model
     new = model.predict(features=table[300:]).to_frame()
     assert new.value.between(new.low, new.high).all() and len(new) == 100
-    with pytest.raises(gr.InputError, match="--unlabelled -9999"):
+    with pytest.raises(gr.InputError, match=r"labels: the label .* --unlabelled -9999"):
         model.predict(features=table, labels={"h399": -9999})
 
 

@@ -71,6 +71,8 @@ def test_nothing_predicted_names_the_threshold():
         ([str(v * v // 2 + 100) for v in range(30)] + ["100"], True),
         ([f"${v * v + 1},000" for v in range(12)], True),
         ([f"{v * v:05}" for v in range(30)], False),
+        (["$233,040", "$458,585", "$389,071"], True),
+        (["$10", "$20", "$50"] * 4, False),
         (["1.0", "2.0", "3.0"], False),
         (["0.5", "1.5", "2.5"] * 4, False),
         ([str(v) for v in range(40)], False),

@@ -126,11 +126,11 @@ def test_a_ceiling_stands_at_the_precision_of_the_top_and_keeps_the_order():
     assert fit_ceilings(scores, scores.argmax(axis=1)) == pytest.approx([1, 1], abs=1e-4)
 
 
-def ranked_with(column, **keywords):
+def ranked_with(column, job=gr.rank, **keywords):
     """The first 30 of 600 rows are the seeds, and nothing but `column` sets them apart."""
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 3)), columns=[*"abc"])
     table = table.assign(mark=column).rename_axis("id")
-    return gr.rank(features=table, seeds=range(30), **keywords).summary
+    return job(features=table, seeds=range(30), **keywords).summary
 
 
 def test_a_default_value_hides_no_mark_and_the_user_may_keep_the_column():
@@ -143,6 +143,8 @@ def test_a_default_value_hides_no_mark_and_the_user_may_keep_the_column():
 
 def test_a_ranking_claims_nothing_if_a_word_gives_its_seeds_away():
     words = np.random.default_rng(0).choice("red green blue fast slow big".split(), (600, 8))
+    notes = [" ".join(w) + " confirmed" * (n < 30) for n, w in enumerate(words)]
     with pytest.warns(gr.GraphregWarning, match="read off 'mark'"):
-        summary = ranked_with([" ".join(w) + " confirmed" * (n < 30) for n, w in enumerate(words)])
-    assert summary["ranking"]["recovery"]["recall"] is None
+        assert ranked_with(notes)["ranking"]["recovery"]["recall"] is None
+    with pytest.raises(gr.InputError, match="gives the seeds away"):
+        ranked_with(notes, gr.evaluate)

@@ -32,9 +32,9 @@ _EXAMPLES, _MOST_WARNINGS = 3, 10
 
 
 def read_columns(
-    table: Table, columns: Sequence[int], told: Mapping[int, Kind]
+    table: Table, columns: Sequence[int], told: Mapping[int, Kind], is_fixed: bool = False
 ) -> dict[int, Column]:
-    """`told` has the kinds that are known already."""
+    """`told` has the kinds that are known already. They are fixed if a model tells them."""
     found = {
         at: _words(table, at, told[at]) for at in columns if told.get(at) in ("text", "category")
     }
@@ -47,6 +47,9 @@ def read_columns(
     ]
     numbers = cell_values.read_numbers(table, maybe)
     warned = 0
+    for at in (at for at in maybe if at in told and at not in numbers):
+        table.conventions[at] = f"{table.options.decimal or '.'}#"
+        numbers |= cell_values.read_numbers(table, [at])
     for at in written:
         found[at] = (
             Column(table.name(at), "number", numbers[at])
@@ -62,7 +65,7 @@ def read_columns(
             )
             found[at] = replace(found[at], values=np.where(strays, np.nan, values))
             if strays.any() and (warned := warned + 1) <= _MOST_WARNINGS:
-                _report_strays(table, at, np.flatnonzero(strays), found[at].kind, at in told)
+                _report_strays(table, at, np.flatnonzero(strays), found[at].kind, is_fixed)
     return {at: replace(found[at], convention=table.conventions.get(at, "")) for at in columns}
 
 
@@ -78,7 +81,7 @@ def read_known_columns(table: Table, types: Sequence[ColumnType]) -> tuple[Colum
         if table.options.decimal and convention[0] in ".,":
             convention = table.options.decimal + convention[1:]
         kinds[at], table.conventions[at] = kind, convention
-    found = read_columns(table, [*kinds], kinds)
+    found = read_columns(table, [*kinds], kinds, is_fixed=True)
     for at, column in found.items():
         alike = column.kind == kinds[at] or {column.kind, kinds[at]} == {"number", "boolean"}
         if not alike and not column.missing.all():

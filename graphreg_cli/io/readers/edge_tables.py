@@ -192,9 +192,10 @@ class EdgeTable:
         return self._with_cells(Links(name, edges, kinds, lone, int(empty.sum())), linked)
 
     def _with_cells(self, links: Links, table: Table) -> Links:
-        columns, accounts = evidence_in(table, self.evidence if len(table) else [], self.inputs)
-        self.accounts |= {c.name: c for c in accounts if c.used or c.name not in self.accounts}
         times = None if self.time is None else to_numpy(table.columns[self.time])
+        evidence = self.evidence if len(table) else []
+        columns, accounts = evidence_in(table, evidence, self.inputs, times)
+        self.accounts |= {c.name: c for c in accounts if c.used or c.name not in self.accounts}
         return replace(links, times=times, columns=(*columns,))
 
 

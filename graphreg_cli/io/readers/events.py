@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.data.attributes import Column, Kind
@@ -11,19 +12,20 @@ from graphreg_cli.data.build import NumberedEdges
 from graphreg_cli.data.history import Events, History
 from graphreg_cli.data.relations import Links
 from graphreg_cli.errors import InputError, UsageError, shown
+from graphreg_cli.io.readers.cell_values import are_missing
 from graphreg_cli.io.readers.columns import as_evidence, read_columns
 from graphreg_cli.io.readers.profiles import typed_name
-from graphreg_cli.io.readers.times import Times, dated_column, read_time, read_times
+from graphreg_cli.io.readers.times import Times, dated_columns, read_time, read_times
 from graphreg_cli.io.reading import ColumnReading, Reading
 from graphreg_cli.io.tables.headings import folded
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.options.durations import duration
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.options.relations import distinct
-from graphreg_cli.runtime.arrays import to_numpy
-from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.runtime.arrays import Floats, to_numpy
+from graphreg_cli.runtime.journal import NOT_FUTURE, Journal
 
-NOT_FUTURE = "so the estimate of quality is not about the future"
+FIRST_CELLS = 200
 
 
 @dataclass
@@ -88,12 +90,12 @@ class Clock:
 
 def hint_at_times(table: Table, taken: Collection[int | None], inputs: Inputs) -> None:
     """For a table of edges in which no column of times was named."""
-    if (at := dated_column(table, [*taken])) is None:
+    if not (found := dated_columns(table, [*taken])):
         if inputs.time_column:
             table.hint("it has no times, so its edges are taken as always true")
         return
     message, option = (
-        f"column {(name := typed_name(table, at))} holds times, which were ignored",
+        f"column {(name := typed_name(table, found[0]))} holds times, which were ignored",
         f"--time-column {name}",
     )
     if inputs.time_column:
@@ -103,7 +105,7 @@ def hint_at_times(table: Table, taken: Collection[int | None], inputs: Inputs) -
 
 
 def evidence_in(
-    table: Table, columns: Sequence[int], inputs: Inputs
+    table: Table, columns: Sequence[int], inputs: Inputs, times: Floats | None
 ) -> tuple[list[Column], list[ColumnReading]]:
     """A further date is left out, since it may tell of what came after the event."""
     ignored, codes = (
@@ -111,7 +113,9 @@ def evidence_in(
         for names in (inputs.ignore_column, inputs.category_column)
     )
     told: dict[int, Kind] = {at: "category" for at in columns if at in codes}
-    found, kept = read_columns(table, [at for at in columns if at not in ignored], told), []
+    wanted = [at for at in columns if at not in ignored]
+    early = {} if times is None else _first_kinds(table, wanted, times)
+    found, kept = read_columns(table, wanted, early | told), []
     accounts = []
     for at in columns:
         column = as_evidence(table, at, found[at], at not in told) if at in found else "ignored"
@@ -125,6 +129,20 @@ def evidence_in(
     return kept, accounts
 
 
+def _first_kinds(table: Table, columns: Sequence[int], times: Floats) -> dict[int, Kind]:
+    """A written column's earliest cells settle its kind, so that later rows change no answer."""
+    kinds: dict[int, Kind] = {}
+    for at in (at for at in columns if table.columns[at].type == pa.string()):
+        if len(rows := np.flatnonzero(~are_missing(table.cells(at)))):
+            count = min(FIRST_CELLS, len(rows) - 1)
+            last = np.partition(times[rows], count)[count]
+            first = table.take(rows[times[rows] <= last])
+            first.journal, first.conventions = Journal(allowed=table.journal.allowed), {}
+            kind = read_columns(first, [at], {})[at].kind
+            kinds[at] = kind if kind in ("number", "date") else "category"
+    return kinds
+
+
 def check_events(
     inputs: Inputs, readings: Sequence[Reading], is_dated: bool, journal: Journal
 ) -> None:
@@ -136,4 +154,4 @@ def check_events(
     if inputs.time_column and inputs.features is not None:
         journal.hint("the features have no dates, so they are taken as always true")
     if inputs.time_column and not is_dated:
-        journal.hint(f"the seeds have no dates, {NOT_FUTURE}; add a column of times to them")
+        journal.hint(f"the seeds have no dates, {NOT_FUTURE}; give them a column called time")

@@ -76,7 +76,7 @@ def are_measurements(files: Sequence[Labels]) -> bool:
     if len(numbers) < max(fewest, 0.75 * len(cells)):
         return False
     unshared = 2 * len(cells) > counts.sum()
-    if np.any(numbers % 1):
+    if np.any(numbers % 1) or matching(cells, r"\p{Sc}").any():
         return bool(unshared or len(numbers) >= MANY)
     is_uneven = np.ptp(numbers) > 3 * len(numbers) and np.ptp(np.diff(numbers)) > 0
     return bool(is_uneven and len(numbers) >= SEVERAL and np.median(counts) < 3)

@@ -16,7 +16,7 @@ from graphreg_cli.io.readers.keys import agreeing_column, called_ids
 from graphreg_cli.io.readers.label_numbers import labels_in
 from graphreg_cli.io.readers.profiles import Profile, listed, profiles
 from graphreg_cli.io.readers.sheets import is_sheet
-from graphreg_cli.io.readers.times import dated_column
+from graphreg_cli.io.readers.times import dated_columns
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.tables.headings import folded
 from graphreg_cli.io.tables.table import Table
@@ -60,8 +60,12 @@ class Listing:
         self.classes = None if self.is_list else table.find("label", label, [self.ids])
         self.time = None
         if inputs.time_column:
-            names = tuple(name.split(":")[-1] for name in inputs.files("time_column"))
-            self.time = dated_column(table, [self.ids, self.classes], names)
+            names = ("time", *(name.split(":")[-1] for name in inputs.files("time_column")))
+            found = dated_columns(table, [self.ids, self.classes], names)
+            self.time = next(iter(found), None)
+            if found[1:]:
+                remedy = "call the one that dates each row 'time'"
+                table.warn("doubtful-column", f"several columns hold times; {remedy}")
         self._is_settled = bool(label) or self.is_sheet
 
     def _candidates(self) -> list[Profile]:
@@ -119,6 +123,8 @@ class Listing:
         rows = table.unnested(ids, classes)
         labels = labels_in(rows, rows.ids(ids, "node"), classes, self._inputs)
         reading = table.reading(id=ids, label=classes, time=self.time)
+        for at in dated_columns(table, [ids, classes])[:1]:
+            labels = replace(labels, spelt=rows.cells(at))
         return self.with_times(labels, rows, clock), reading
 
     def with_times(self, labels: Labels, rows: Table, clock: Clock) -> Labels:

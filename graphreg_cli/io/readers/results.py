@@ -110,7 +110,9 @@ def _checked_rows(table: Table, at: dict[str, int]) -> pa.Table:
             raise table.error(rows, f"the node {node} {fault}", _AGAIN)
 
     columns = {"node": (nodes := whole(table.ids(at["node"], "node")))}
-    refuse(positions(nodes, nodes) < np.arange(len(nodes)), "has a second row")
+    if (again := positions(nodes, nodes) < np.arange(len(nodes))).any() and "time" in table.names:
+        raise table.error(again, "a node is answered at several times", "keep one time's rows")
+    refuse(again, "has a second row")
     if "status" in at:
         columns["status"] = status = whole(table.cells(at["status"]))
         known = [member.name for member in (STANDINGS if "rank" in at else STATUSES)]

@@ -111,7 +111,7 @@ class SeedFiles:
         for sheet in (listing for listing in listings if listing.is_sheet):
             check_sheet(sheet.table, found[sheet], files, rows)
         matched = partial(self._matched, are_numbers)
-        if self.history and any(labels.times is not None for labels in files):
+        if self.history and any(x and x.times is not None for x in (*files, self.truth)):
             graph, target, self.history = dated_labels(
                 graph, self.history, files, self.truth, matched, inputs, journal
             )

@@ -19,7 +19,12 @@ from graphreg_cli.runtime.arrays import Floats, texts
 from graphreg_cli.runtime.journal import Journal
 
 REMEDY = "write it as 2024-03-01 14:30, or remove the row"
-_NAME = r"(?i)(^|[\W_])(t|time|timestamp|date|datetime|ts|at|as_?of|when|day|week|step|period)$"
+_NAME = (
+    r"(?i:(^|[\W_])(t|time|timestamp|date|datetime|ts|at|as_?of|when|day|week|step|period)|ed_on)$"
+    r"|[a-z](At|Date|Time)$"
+)
+FAR = 25 * 365 * DAY
+"""A time that lies so far from the others is likely to stand for none, or to have another unit."""
 UNIX_FROM = 1e8
 """Smaller numbers are steps. Each further factor of 1000 means a finer unit than the second."""
 
@@ -35,26 +40,52 @@ def read_times(table: Table, at: int, convention: str = "") -> Times:
     if pa.types.is_timestamp(kind := table.columns[at].type) or pa.types.is_date(kind):
         days = stored_days(table.columns[at])
     elif 2 * sum(map(is_number, top := table.cells(at)[:99].to_pylist())) > len(top):
-        numbers = table.numbers(at, "time", REMEDY)
-        if (usual := np.median(numbers)) >= UNIX_FROM:
-            return Times(np.rint(numbers * 1000 / 1000 ** (np.log10(usual / UNIX_FROM) // 3)), True)
-        if not 19000101 <= usual <= 21001231 or np.mean(numbers // 100 % 100 > 12) > 0.1:
+        usual = np.median(numbers := table.numbers(at, "time", REMEDY))
+        if (packed := _packed_days(table, at, f"{usual:.0f}")) is not None:
+            days = packed
+        elif usual >= UNIX_FROM:
+            days = numbers * 1000 / 1000 ** (np.log10(usual / UNIX_FROM) // 3) / DAY
+        else:
             return Times(numbers, False)
-        days = stored_days(pc.strptime(table.cells(at), "%Y%m%d", "s", error_is_null=True))
     else:
         days = _days(table, at, convention)
     if (bad := np.isnan(days)).any():
         cell = table.cells(at)[int(bad.argmax())].as_py()
         fault = f"is {shown(cell)}, which is no time" if cell else "is missing"
         raise table.error(bad, f"the time in column {table.name(at)} {fault}", REMEDY)
-    return Times(np.rint(days * DAY), True, table.conventions.get(at, ""))
+    _doubt_far(table, at, times := np.rint(days * DAY))
+    return Times(times, True, table.conventions.get(at, ""))
+
+
+def _packed_days(table: Table, at: int, usual: str) -> Floats | None:
+    """If the numbers are dates without marks, such as 20240301 or 20240301143000."""
+    if not re.fullmatch(r"(19|20)\d\d(\d\d){2,5}", usual):
+        return None
+    form = "%Y%m%d%H%M%S"[: len(usual) - 2]
+    days = stored_days(pc.strptime(table.cells(at), form, "s", error_is_null=True))
+    return days if np.isnan(days).mean() < 0.1 else None
+
+
+def _doubt_far(table: Table, at: int, times: Floats) -> None:
+    if len(times) and (span := np.ptp(times)) > FAR:
+        gaps = np.diff(distinct := np.unique(times))
+        if gaps.max() > max(FAR, 0.75 * span):
+            early = times <= distinct[gaps.argmax()]
+            row = int((early == (early.mean() < 0.5)).argmax())
+            table.warn(
+                "doubtful-time",
+                f"the time {shown(table.cells(at)[row].as_py())} on line {table.line(row)} is"
+                f" decades from most others; correct it, or remove the row",
+            )
 
 
 def _days(table: Table, at: int, convention: str) -> Floats:
     for zone in None, "UTC":  # Arrow reads ISO's forms a hundred times faster than the general way.
         with suppress(pa.ArrowInvalid):
             return stored_days(table.cells(at).cast(pa.timestamp("us", zone)))
-    if convention:
+    # Dates that show their own order of day and month need not follow that of another file.
+    shows_order = matching(table.cells(at), r"^(\d\d?[-/.])?(1[3-9]|[23]\d)[-/.]").any()
+    if convention and (convention.startswith("year") or not shows_order):
         table.conventions[at] = convention
     days = read_dates(table, at)
     # Both orders may sort the dates alike, and yet give other lengths of time.
@@ -74,13 +105,14 @@ def read_time(given: str, convention: str) -> Times:
         raise UsageError(f"--as-of {shown(given)} is no time; write it as 2024-03-01") from None
 
 
-def dated_column(table: Table, taken: list[int | None], names: tuple[str, ...] = ()) -> int | None:
-    """A free column that has one of these names, or else holds dates, or is named like times."""
+def dated_columns(table: Table, taken: list[int | None], names: tuple[str, ...] = ()) -> list[int]:
+    """Free columns that have one of these names, or else hold dates, or are named like times."""
     free = [at for at in table.own if at not in taken]
     has_sample = len(table.columns) == len(table.names) or table.about.format == "text"
     rows = table.sample[-20:] if has_sample and free else []
     dates = Counter(at for row in rows for at, cell in enumerate(row) if is_date(cell))
-    found = [at for at in free if table.names[at] in names]
-    found += [at for at in free if 2 * dates[at] > len(rows)]
-    found += [at for at in free if re.search(_NAME, table.names[at])]
-    return next(iter(found), None)
+    return (
+        [at for at in free if table.names[at] in names][:1]
+        or [at for at in free if 2 * dates[at] > len(rows)]
+        or [at for at in free if re.search(_NAME, table.names[at])]
+    )

@@ -11,7 +11,7 @@ from graphreg_cli import __version__
 from graphreg_cli.errors import GraphregError, NotConvergedError
 from graphreg_cli.io.writers.atomic import Destination
 from graphreg_cli.io.writers.table import packing_of
-from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.runtime.journal import Journal, caveat
 
 SCHEMA_VERSION = 1
 
@@ -25,11 +25,18 @@ def default_path(output: str) -> str | None:
 
 def summarise(sections: dict[str, Any], journal: Journal, status: str = "ok") -> dict[str, Any]:
     timings = {stage: round(seconds, 4) for stage, seconds in journal.timings.items()}
+    sections = as_json(sections)
+    estimates = (
+        *map(sections.get, ("validation", "evaluation")),
+        sections.get("ranking", {}).get("recovery"),
+    )
+    for estimate in filter(None, estimates) if (words := caveat(journal.hints)) else ():
+        estimate["caveat"] = words
     return {
         "schema_version": SCHEMA_VERSION,
         "version": __version__,
         "status": status,
-        **as_json(sections),
+        **sections,
         "warnings": as_json(journal.warnings),
         **({"hints": journal.hints} if journal.hints else {}),
         "timings": timings | {"total": round(journal.elapsed, 4)},
