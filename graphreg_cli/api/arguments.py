@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,8 @@ def as_options(arguments: Mapping[str, Any], ids: Spelling, classes: Spelling) -
     for role in FILES:
         if options.get(role) is not None:
             options[role] = files(role, options[role])
+    if isinstance(horizon := options.get("horizon"), timedelta | np.timedelta64):
+        options["horizon"] = f"{pd.Timedelta(horizon).total_seconds():.15g}s"
     if options.get("flag") is not None:
         options["flag"] = classes.branch().of(options["flag"])
     if _has_ids_in_index(arguments.get("features")) and arguments.get("id_column") is None:

@@ -127,7 +127,19 @@ class Call(Generic[Own]):
             classes = self.classes.restore(sets.names)
             members = sets.members[answer.problem.graph.via :]
             frame["label"] = [[classes[c] for c in row.nonzero()[0]] for row in members]
+        if "time" in frame:
+            frame["time"] = self._as_given(frame["time"])
         return frame.astype({"rank": "Int64"}) if "rank" in frame else frame
+
+    def _as_given(self, times: pd.Series) -> pd.Series:
+        """The questions' times, in the type that they had in the caller's frame."""
+        assert self.loaded and self.loaded.dataset.history
+        held, *others = self.inputs.files("labels") or [None]
+        if self.loaded.dataset.history.questions and isinstance(held, InMemory) and not others:
+            columns = next(file.columns for file in self.loaded.readings if file.role == "labels")
+            given = held.content.get((columns or {})["time"], times)
+            return times.astype(given.dtype) if given.dtype.kind in "iufM" else times
+        return times
 
     def warn(self) -> None:
         """Each warning points at the caller's own line."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.history import Moments, Outcomes, known_from
-from graphreg_cli.data.target import Members
+from graphreg_cli.data.target import Members, Seeds
 from graphreg_cli.data.values import Values
 from graphreg_cli.events.summaries import Plan, Timeline, sides
 from graphreg_cli.fitting.fit import Fit
@@ -66,18 +66,21 @@ class Backtest:
         plain, rows = np.empty(len(seeds)), tested.moments.take(order)
         if len(seeds.names) != 2:
             plain[order] = _latest(history.outcomes, history.horizon or 0, rows)
-            baseline = "each node's latest known label"
+            usual = np.full(len(seeds), _usual(history.outcomes.target.seeds))
+            rules = {"each node's latest known label": plain, "the usual label": usual}
             measured = _accuracy if seeds.values is None else _errors
         else:
-            plain[order], baseline = _busy(dataset, rows, plan.usual_window), "the busiest lately"
+            plain[order] = _busy(dataset, rows, plan.usual_window)
+            rules = {"the busiest lately": plain, "the quietest lately": -plain}
             rare = 0 if is_list else int(seeds.counts.argmin())
             measured = _recall if is_list else partial(_separation, rare)
-            if not is_list and (_auc(plain, seeds.classes == rare) or 1) < 0.5:
-                plain, baseline = -plain, "the quietest lately"
+        baseline = max(
+            rules, key=lambda name: measured(tested, scores, rules[name])["baseline"] or 0
+        )
 
         def period(at: Ints) -> Figures:
             first, last = map(history.spell, (times[at].min(), times[at].max()))
-            figures = measured(tested.take(at), scores[at], plain[at])
+            figures = measured(tested.take(at), scores[at], rules[baseline][at])
             return {"from": first, "to": last, "tested": len(at)} | figures
 
         dates, date = np.unique(times, return_inverse=True)
@@ -172,10 +175,12 @@ def _busy(dataset: Dataset, rows: Moments, window: float) -> Floats:
 
 
 def _latest(given: Outcomes, horizon: float, rows: Moments) -> Floats:
-    """For a node that has none, the mean or the commonest class."""
     given = given.take(np.argsort(given.times))
     seeds = given.target.seeds
     line = Timeline(seeds.nodes, known_from(given.times, horizon), rows)
     labels = seeds.classes if seeds.values is None else seeds.values
-    usual = seeds.counts.argmax() if seeds.values is None else labels.mean()
-    return np.nan_to_num(line.latest(labels[line.order]), nan=float(usual))
+    return np.nan_to_num(line.latest(labels[line.order]), nan=_usual(seeds))
+
+
+def _usual(seeds: Seeds) -> float:
+    return float(seeds.counts.argmax() if seeds.values is None else seeds.values.mean())

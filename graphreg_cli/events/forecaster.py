@@ -172,13 +172,17 @@ class Forecaster(Model):
         return answer_of(self.recipe, fit)
 
 
-def doubt_silence(history: History, plan: Plan, rows: Moments, journal: Journal) -> None:
-    """After a log that was cut short, every node seems to have gone quiet."""
+def doubt_silence(history: History, plan: Plan, rows: Moments, journal: Journal) -> bool:
+    """After a log that was cut short, every node seems idle. Returns whether all of it was."""
+    goes_on = False
     for events in (events for events in history.events if events.is_timed):
         pause = np.diff(events.times).max(initial=plan.usual_window)
         if rows.times.max() - (last := events.times[-1]) > pause:
             message = f"{shown(events.name)} ends at {history.spell(last)}, long before the answers"
             journal.warn("drift", f"{message}, so its nodes seem idle; give the later events too")
+        else:
+            goes_on = True
+    return not goes_on
 
 
 def _as_odds(judged: RowScores) -> RowScores:

@@ -139,7 +139,7 @@ def own_events(events: Events, plan: Plan, rows: Moments, via: int) -> Iterator[
                 forgotten = line.times + window
             # An event stands for its pair until the two meet again.
             start, replaced = line.passed(forgotten), line.passed(np.minimum(again, forgotten))
-            yield summary(what, line.end - start, Count)
+            yield summary(f"number of {what}", line.end - start, Count)
             yield summary(f"partners of {what}", line.end - replaced, Count)
             for name, x in values.items():
                 if x.dtype == bool:

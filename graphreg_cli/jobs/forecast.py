@@ -47,8 +47,9 @@ def forecast(dataset: Dataset, recipe: Recipe, journal: Journal) -> Forecast:
             early = early[:0]
     if fitted:
         model, backtest = fitted
-        doubt_silence(history, model.plan, rows, journal)
-        if not (backtest.reason or isinstance(given.target, Members)):
+        if doubt_silence(history, model.plan, rows, journal):
+            backtest = replace(backtest, reason="the log ends long before the answers")
+        elif not (backtest.reason or isinstance(given.target, Members)):
             backtest = replace(backtest, reason=_staleness(model, dataset))
         answer = Forecast(recipe, parts[-1].fit, parts, dataset, model, backtest)
         if (blank := answer.by_status["unreachable"]) and history.questions:

@@ -10,9 +10,9 @@ DAY = UNITS["day"]
 
 def duration(given: object) -> tuple[float, float | None]:
     """Its number, and its unit if it has one."""
-    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([a-z]*)", str(given))
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([a-z]*)", str(given).lower())
     units = [size for name, size in UNITS.items() if found and f"{name}s".startswith(found[2])]
-    if not found or not units:
+    if not found or not units or found[2] == "m":  # minutes to some, and months to others
         remedy = "give one such as 30d, 12h, 2w or 15min, or a number of steps"
         raise UsageError(f"--horizon {given!r:.40} is no duration; {remedy}")
     return float(found[1]), units[0] if found[2] else None

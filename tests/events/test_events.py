@@ -61,8 +61,8 @@ def test_the_summaries_are_those_of_pandas():
         past = log[(log.target == node) & (log.step <= time)]
         recent, lately = past[past.step > time - 20], "pay in in the last 20 steps"
         wanted = {
-            "pay in": len(past),
-            lately: len(recent),
+            "number of pay in": len(past),
+            f"number of {lately}": len(recent),
             f"partners of {lately}": recent.source.nunique(),
             f"mean amount of {lately}": recent.amount.mean(),
             f"least amount of {lately}": recent.amount.min(),
@@ -188,6 +188,19 @@ def test_later_cells_do_not_change_what_kind_a_column_is():
 def test_a_log_that_ends_long_before_the_answers_is_pointed_out():
     summary = graphreg_cli.classify(*shop(), as_of=150, allow="numeric-classes", **STEPS).summary
     assert any("ends at 99" in warning["message"] for warning in summary["warnings"])
+    assert summary["validation"]["accuracy"] is None
+
+
+def test_python_takes_a_timedelta_and_gives_the_questions_times_back_in_their_type():
+    log, rows = shop()
+    start = pd.Timestamp("2024-01-01", tz="Europe/Paris")
+    log["step"], rows["time"] = (start + pd.to_timedelta(x, "D") for x in (log.step, rows.time))
+    rows["label"] = np.random.default_rng(0).normal(size=len(rows))
+    rows.loc[is_asked := rows.time == rows.time.max(), "label"] = np.nan
+    result = graphreg_cli.regress(log, rows, time_column="step", horizon=pd.Timedelta("36h"))
+    assert len(result.to_frame().merge(rows, on=["node", "time"])) == is_asked.sum()
+    assert result.summary["time"]["horizon"] == "36 hours"
+    assert result.summary["backtest"]["baseline"] == "the usual label"
 
 
 def test_the_dates_of_labels_and_lists_are_found_or_asked_for():
@@ -239,7 +252,7 @@ def test_the_commands_with_several_relations_and_a_table(graphreg, tmp_path):
         graphreg("predict", "m", *data, "--report", "again.html").stdout
         == (tmp_path / "out.csv").read_text()
     )
-    assert "latest known label" in graphreg("evaluate", *data, *options).stdout
+    assert "A plain rule" in graphreg("evaluate", *data, *options).stdout
 
 
 @pytest.mark.parametrize(
@@ -251,7 +264,7 @@ def test_the_commands_with_several_relations_and_a_table(graphreg, tmp_path):
         ("b,c,2024-02-01\nc,a,9999-12-31", "--horizon 1d", 3, "on line 4 is decades from"),
         ("b,c,2024-02-01", "", 2, "--horizon 30d"),
         ("b,c,2024-02-01", "--horizon 7", 2, "--horizon 7d"),
-        ("b,c,2024-02-01", "--horizon soon", 2, "no duration"),
+        ("b,c,2024-02-01", "--horizon 3m", 2, "no duration"),
         ("b,c,2024-02-01", "--horizon 90d", 3, "too few labels were known by 2024-02-01"),
         ("b,c,2024-02-01", "--horizon 1d --as-of 7", 3, "the edges have dates"),
         ("b,c,2024-02-01", "--horizon 1d --as-of 2023-01-01", 3, "later than --as-of"),

@@ -14,6 +14,7 @@ from graphreg_cli.data.members import match_members
 from graphreg_cli.data.target import Target
 from graphreg_cli.errors import UsageError
 from graphreg_cli.io.tables.table import is_empty
+from graphreg_cli.options.durations import in_words
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import positions, text, to_numpy
 from graphreg_cli.runtime.journal import Journal
@@ -41,6 +42,9 @@ def dated_members(
     if seeds and seeds.times is not None:
         times = seeds.times[positions(pc.unique(seeds.ids), among=seeds.ids.combine_chunks())]
         horizon = history.horizon or history.rounded((now - history.start) / 8)
+        if not history.horizon:
+            ahead = in_words(horizon, history.dated)
+            journal.hint(f"the ranking looks {ahead} ahead; --horizon sets another length")
         history = replace(history, outcomes=Outcomes(target, times), horizon=horizon)
     if truth:
         if not (history.outcomes and history.horizon and inputs.as_of):
