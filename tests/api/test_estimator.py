@@ -1,12 +1,14 @@
 """GraphClassifier, as scikit-learn and its users expect an estimator to behave."""
 
 import pickle
+import re
 import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_array
+from sklearn.base import clone
 from sklearn.datasets import load_digits, load_wine, make_blobs
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
@@ -34,6 +36,9 @@ def few_of(truth, each=3):
     expected_failed_checks=lambda _: {"check_classifiers_classes": "-1 means unlabelled"},
 )
 def test_scikit_learns_checks(estimator, check):
+    # These fit again for each form of the same input. Other checks give `auto` such forms too.
+    if re.search("sparse_(array|matrix)|readonly_memmap=True|estimators_dtypes", str(check)):
+        estimator = clone(estimator).set_params(method="smooth2")
     check(estimator)
 
 
