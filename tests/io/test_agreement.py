@@ -74,6 +74,7 @@ def test_ends_of_two_kinds_share_no_value(tmp_path, header, row, order):
     [
         ("who,boss,from,to", "n{u},n{v},2024-01-0{count},2024-02-0{count}", "doubtful-column"),
         ("drug,target,source", "d{u},g{v},{kind}", "doubtful-column"),
+        ("step,user_id,shop_id", "{v},{u},m{bu}{bv}", "doubtful-column"),
         ("step,customer,merchant", "{n}{count},c{u},m{v}", "doubtful-column"),
         ("user_id,shop_id,from_land,to_land", "u{u},s{v},L{bv},L{bu}", "doubtful-column"),
         ("payer,payee,is_fraud", "n{u},n{v},{flag}", "doubtful-weights"),

@@ -111,8 +111,9 @@ def _by_values(
     if evidence(rival) < max(LEAST_OVERLAP.get(rival[0].kind, 1), 1.25 * shared):
         # Nothing need overlap, as the edges may join two kinds of thing.
         rivals = [pair for pair in others if _id_likeness(pair) and not unlikely & {*pair}]
-        stands = is_likely or shared >= LEAST_OVERLAP.get(first[0].kind, 1) or not rivals
-        return first if stands else _doubt(rivals[0], columns)
+        is_linked = shared >= LEAST_OVERLAP.get(first[0].kind, 1)
+        is_linked &= not any(c.is_quantity for c in first)  # Steps meet numbered ids by chance.
+        return first if is_likely or is_linked or not rivals else _doubt(rivals[0], columns)
     is_far_better = evidence(rival) > 2 * shared
     dropped = {*first} - {*rival}
     is_triple = rival[0].kind == "text" and len(dropped) == 1 and not shared  # ann,knows,bob
