@@ -1,7 +1,7 @@
 """Labels, memory and traffic on a Dask cluster of processes on this machine. Needs Linux.
 
     python benchmarks/dask_cluster.py FOLDER [--only memory|traffic] [--jobs auto rank ...]
-        [--nodes SMALL LARGE]
+        [--nodes SMALL LARGE] [--workers 2 4 ...]
 
 FOLDER keeps the generated graphs, and the model of the job `related`, which `predict` needs.
 Traffic is read off the loopback interface, so nothing else should be using that.
@@ -171,9 +171,9 @@ def copies(degrees, workers):
     return (workers - 1) * np.mean(1 - (1 - 1 / workers) ** degrees)
 
 
-def traffic(work, job, nodes):
+def traffic(work, job, nodes, counts):
     """A whole run's traffic has a fixed part for each node, and one for each copy of its row."""
-    folder, counts = graph(work, nodes), (2, 4, 12)
+    folder = graph(work, nodes)
     edges = np.sort(pd.read_csv(folder / "edges.tsv", sep="\t", header=None).to_numpy(), axis=1)
     degrees, measured = np.bincount(np.unique(edges, axis=0).ravel()), []
     for workers in counts:
@@ -201,12 +201,13 @@ def main():
     parser.add_argument("--only", choices=["memory", "traffic"])
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS)
     parser.add_argument("--nodes", nargs=2, type=int, default=[SMALL, LARGE])
+    parser.add_argument("--workers", nargs="+", type=int, default=[2, 4, 12])
     given, checks = parser.parse_args(), []
     for job in given.jobs:
         if given.only != "traffic":
             checks += memory(given.folder, job, *given.nodes)
         if given.only != "memory":
-            traffic(given.folder, job, given.nodes[0])
+            traffic(given.folder, job, given.nodes[0], given.workers)
     sys.exit(not all(checks))
 
 
