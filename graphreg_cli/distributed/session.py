@@ -40,6 +40,10 @@ def connected(address: str) -> Iterator["Session"]:
         # Dask reports trouble in pages of log. Whatever matters is raised here, as one line.
         logging.disable(logging.CRITICAL)
         stack.enter_context(dask.config.set({"distributed.comm.timeouts.connect": START_SECONDS}))
+        # A table's ids are sent to be looked up, and Dask would print a warning about their size.
+        stack.enter_context(
+            dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
+        )
         where = start_local_cluster(stack) if address == "local" else address
         try:
             client = in_background(lambda: Client(where)).result(START_SECONDS)
