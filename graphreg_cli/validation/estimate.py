@@ -87,12 +87,13 @@ def _compared(
     has_priors: bool,
 ) -> AccuracyEstimate:
     """The estimate, and whether it holds for the other nodes."""
-    own, others = (profile.scores.max(axis=1) for profile in profiles)
-    if is_weaker_elsewhere(own, others, weights):
-        estimate = AccuracyEstimate(held_out=estimate.held_out, reason=WEAKER_ELSEWHERE)
     signs, links_differ = differences(profiles[0], profiles[1], weights)
+    own, others = (profile.scores.max(axis=1) for profile in profiles)
+    # Too many seeds of an easy class would raise their confidence too, and --priors cures that.
+    if signs.max() <= 0 and is_weaker_elsewhere(own, others, weights):
+        return AccuracyEstimate(None, None, estimate.held_out, WEAKER_ELSEWHERE, typical=False)
     if not (signs.any() or links_differ):
-        return replace(estimate, typical=not estimate.reason)
+        return replace(estimate, typical=True)
     present = np.flatnonzero(seeds.counts)
     more, fewer = (tuple(seeds.names[c] for c in present[signs == sign]) for sign in (1, -1))
     sign = "they differ in their numbers of links"

@@ -72,12 +72,14 @@ class Habits:
         for name, declared in declared_in(Inputs).items():
             if given.get(name) not in (None, declared.default):
                 options[name] = given[name]
+        if self.edges:  # first, since options for several files would not suit a lone one
+            files = build(Inputs, {"edges": given["edges"]})
+            names = _matched([*files.relations], [*self.edges])
         inputs = build(Inputs, options)
         for name, value in inputs.settings.items():
             if name in FIXED_BY_A_MODEL and value != self.options.get(name):
                 raise UsageError(f"{flag_of(name)} differs from the model's; drop it, or fit again")
         if self.edges:
-            names = _matched([*inputs.relations], [*self.edges])
             inputs = replace(inputs, edges=dict(zip(names, inputs.files("edges"), strict=True)))
         return inputs
 
