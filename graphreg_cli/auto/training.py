@@ -11,7 +11,7 @@ from graphreg_cli.auto.blend import Blend
 from graphreg_cli.auto.channel import Channel
 from graphreg_cli.auto.channels import CHANNELS, TRAITS
 from graphreg_cli.auto.channels.near import VOTE
-from graphreg_cli.auto.channels.siblings import AUTHORITY, HUB
+from graphreg_cli.auto.channels.siblings import HUB
 from graphreg_cli.auto.channels.trees import TABLE_TREES, TREES
 from graphreg_cli.auto.evidence import Examples
 from graphreg_cli.auto.favourite import mostly_hubs
@@ -115,7 +115,7 @@ class Training:
                 return hidden
             waiting = [channel for channel in waiting if channel.name not in FIRST_CHANNELS]
         costly = [channel for channel in waiting if channel in (TREES, TABLE_TREES)]
-        siblings = [channel for channel in waiting if self.prunes and channel in (HUB, AUTHORITY)]
+        siblings = [channel for channel in waiting if self.prunes and channel.family == HUB.family]
         hidden.ask([channel for channel in waiting if channel not in costly + siblings])
         if siblings and not _links_join_like_nodes(hidden.examples()):
             hidden.ask(siblings)
@@ -161,7 +161,7 @@ def _leaves_nothing_to_gain(examples: Examples | None) -> bool:
 
 def _links_join_like_nodes(examples: Examples | None) -> bool:
     """If the neighbours' vote halves the errors of a blind guess, shared links add little to it."""
-    if examples is None:
+    if examples is None or len(examples.truth) < FEWEST_TO_STOP:
         return False
     errors = np.count_nonzero(examples.evidence[VOTE.name].argmax(axis=1) != examples.truth)
     return bool(2 * errors < len(examples.truth) - np.bincount(examples.truth).max())
