@@ -35,12 +35,14 @@ class TrainingRows:
     """How much each feature should count, from 0 to 1."""
     dense: int
 
-    def leading(self, most: int | None = None, least: float = 0.0) -> Ints:
-        """The dense features that count most, and all the components."""
+    def leading(
+        self, most: int | None = None, least: float = 0.0, components: int | None = None
+    ) -> Ints:
+        """The dense features that count most, and the first so many components, or all."""
         weights = self.relevance[: self.dense]
         kept = np.argsort(-weights, kind="stable")[: most or sizes.MOST_DENSE_FEATURES]
         kept = kept[weights[kept] >= least * weights.max(initial=0)]
-        return np.asarray(np.r_[kept, self.dense : len(self.relevance)])
+        return np.concatenate([kept, np.arange(self.dense, len(self.relevance))[:components]])
 
     def projection(self) -> "Projection":
         kept = np.sort(self.leading())

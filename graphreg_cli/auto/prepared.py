@@ -43,7 +43,7 @@ class PreparedGraph:
         self.problem, self.dataset, self.backend = problem, problem.dataset, problem.backend
         self.tol, self.max_iter, self.statistics = tol, max_iter, Statistics(statistics or {})
         self.dtype = self.backend.fast_dtype if tol >= FLOAT32_TOL else np.float64
-        self.convergence = Convergence("residual", 0.0, tol, 0)
+        self.convergence = Convergence.unsolved(tol)
         """The account of every solve so far."""
         self.sides: tuple[Links, ...] = ("out", "in") if self.backend.directed else ("both",)
         """The kinds of link that a node has."""

@@ -105,7 +105,7 @@ class Training:
         """Each fold has its choice of graph."""
         hidden = HiddenSeeds(self.graph, folds, choices)
         traits = [t for t in TRAITS.values() if not self.ranks and t.applies_to(self.problem)]
-        waiting = [*channels, *traits * (not self.problem.dataset.dates)]
+        waiting = [*channels] if self.problem.dataset.dates else [*channels, *traits]
         # Relations that are kept apart reach nodes that no edge of the sum does.
         has_classes, dataset = isinstance(self.target, Classes), self.problem.dataset
         is_whole = dataset.has_edges and not any(channel.default_weight for channel in channels)

@@ -9,8 +9,8 @@ from graphreg_cli.data.target import Classes, Seeds, Target
 from graphreg_cli.runtime.arrays import Floats, Ints
 
 SLIGHT_SKEW = 1.3
-"""So much skew is left as it is. The more there is beyond it, the less is left: a long tail is a
-sign that causes multiply."""
+"""Skew up to this is left as it is. The longer the tail, the more fully it is removed, since the
+causes of such numbers usually multiply rather than add."""
 BENDS = np.logspace(-3, 9, 49)
 GRADES = "low", "middle", "high"
 
@@ -38,7 +38,8 @@ class Warp:
     @classmethod
     def fit(cls, values: Floats) -> Self:
         """They must not all be equal."""
-        low, *_, high = (values := np.sort(values)).tolist()
+        values = np.sort(values)
+        low, high = float(values[0]), float(values[-1])
         origin, end = (low, high) if _skew((values - low) / (high - low)) >= 0 else (high, low)
         t = (values - origin) / (end - origin)
         allowed = SLIGHT_SKEW**2 / max(_skew(t), SLIGHT_SKEW) ** 1.5

@@ -1,6 +1,6 @@
 """A model that is fitted to what was known at one moment, and answers about later ones."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from graphreg_cli.events import examples
 from graphreg_cli.events.backtest import Backtest
 from graphreg_cli.events.forecast import Forecast
 from graphreg_cli.events.summaries import Plan
-from graphreg_cli.fitting.fit import Fit, Learnt, Places, RowScores
+from graphreg_cli.fitting.fit import Fit, Places, RowScores
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.model.engine import Answer, answer_of, fit_predict
 from graphreg_cli.model.fitted import Model, Posing
@@ -79,7 +79,6 @@ class Forecaster(Model):
         )
         fit = fit_predict(recipe, Problem.in_process(unlinked, target, journal)).fit
         nodes = np.union1d(given.target.seeds.nodes, given.target.negatives)
-        learnt = Learnt(**{part.name: getattr(fit, part.name) for part in fields(Learnt)})
         model = cls(
             Recipe(recipe.method, recipe.parameters),
             given.target.renumbered(lambda some: np.searchsorted(nodes, some)),
@@ -87,7 +86,7 @@ class Forecaster(Model):
             {events.name: events.directed for events in history.events},
             fit.problem.choice,
             fit.settings,
-            replace(learnt, held_out=None, places=Places(np.empty(0), None, 0)),
+            replace(fit.learnt, held_out=None, places=Places(np.empty(0), None, 0)),
             None,
             profiles_of(examples.lately(dataset, plan, now)),
             times=given.times,
@@ -164,7 +163,7 @@ class Forecaster(Model):
             Leaders.of(scores),
             reached,
             self.settings,
-            Convergence("residual", 0.0, self.settings.tol, 0),
+            Convergence.unsolved(self.settings.tol),
             channels=judged.channels,
             effects=judged.effects,
             **vars(self.learnt),

@@ -1,7 +1,7 @@
 """What a method gives back. The summary is written from these."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from math import ceil
 from typing import Any, NamedTuple, Self
 
@@ -288,6 +288,11 @@ class Fit(Learnt):
     """From 1 down to 0 for a row unlike any that was fitted, whose label is only a guess."""
     graph_logits: Floats | None = None
     """For a table under `auto`: the part of each blend's logits that comes through the graph."""
+
+    @property
+    def learnt(self) -> Learnt:
+        """The part that refers to no problem."""
+        return Learnt(**{part.name: getattr(self, part.name) for part in fields(Learnt)})
 
     def fetched(self) -> Self:
         """With every node's row in this process, should they lie on a cluster."""

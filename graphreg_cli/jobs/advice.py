@@ -33,7 +33,7 @@ def review(result: Answer) -> None:
     # A bound changes the classes' shares on purpose, so they are judged without it.
     verdict = decide(fit) if fit.bound else result.verdict
     _check_labelled(result)
-    if any(notice.code == "unlike-seeds" for notice in problem.journal.warnings):
+    if problem.journal.has_warned("unlike-seeds"):
         return  # That is the cause of any odd shares, and no option would cure it.
     if problem.target.priors is not None:
         _check_shares(problem, problem.target.priors, verdict)

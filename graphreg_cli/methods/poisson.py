@@ -55,7 +55,7 @@ def _solve(problem: Problem, parameters: Parameters) -> Fit:
     scores = backend.blank(len(seeds.names) * problem.needs_scores)
     error = backend.blank()
     leaders = Leaders.blank_like(error)
-    convergence = Convergence("residual", 0.0, tol, 0)
+    convergence = Convergence.unsolved(tol)
     for classes in class_blocks(size, len(seeds.names)):
         share = shares[:, classes.start : classes.stop].toarray()
         b = backend.blank(len(classes))

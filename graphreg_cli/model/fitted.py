@@ -1,7 +1,7 @@
 """What a fit leaves behind, and how that is applied to other data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -63,7 +63,6 @@ class Model:
         """`values` are what a table's rows give to new rows near them, if not their scores."""
         problem, target = fit.problem, fit.problem.target
         nodes = np.union1d(target.seeds.nodes, target.negatives)
-        learnt = {part.name: getattr(fit, part.name) for part in fields(Learnt)}
         return cls(
             Recipe(recipe.method, as_chosen(recipe.parameters, fit)),
             target.renumbered(lambda some: np.searchsorted(nodes, some)),
@@ -71,7 +70,7 @@ class Model:
             {name: edges.directed for name, edges in problem.dataset.relations.items()},
             problem.choice.fixed_on(problem.dataset),
             fit.settings,
-            replace(Learnt(**learnt), lead=usual_lead(fit) if fit.signed else None),
+            replace(fit.learnt, lead=usual_lead(fit) if fit.signed else None),
             FittedRows.of(fit, values) if problem.dataset.similarity else None,
             profiles_of(problem.dataset),
             (*problem.graph.ids_of(nodes[~problem.with_data[nodes]]).to_pylist(),),
@@ -219,7 +218,6 @@ class Model:
         scores[old], reached[old] = known.scores[fitted[old]], known.reached[fitted[old]]
         problem = Problem.in_process(dataset, target, journal)
         problem = replace(problem, explained=range(len(attributes.nodes)))  # A row is a node here.
-        no_solve = Convergence("residual", 0.0, self.settings.tol, 0)
         undecided = np.flatnonzero(np.isin(fitted, known.undecided))
         found = Fit(
             problem,
@@ -227,7 +225,7 @@ class Model:
             Leaders.of(scores),
             reached,
             self.settings,
-            no_solve,
+            Convergence.unsolved(self.settings.tol),
             undecided,
             known.signed,
             channels=judged.channels,

@@ -16,6 +16,7 @@ from graphreg_cli.model.prediction import Prediction, named
 from graphreg_cli.model.verdict import Status
 from graphreg_cli.runtime.arrays import Floats, Ints, with_blanks
 from graphreg_cli.runtime.far import by_rows
+from graphreg_cli.validation.drift import UNLIKE_SEEDS
 from graphreg_cli.validation.errors import estimate_errors
 from graphreg_cli.validation.folds import held_out_scores, hold_out
 
@@ -31,9 +32,8 @@ def with_errors(fit: Fit, refit: Callable[[Problem], Fit], random_seed: int) -> 
     if not fit.blend and (folds := hold_out(problem, random_seed)):
         held_out = held_out_scores(folds, refit)
     errors = estimate_errors(problem.target, held_out)
-    if any(notice.code == "unlike-seeds" for notice in problem.journal.warnings):
-        reason = "some columns differ too much between the seeds and the other rows"
-        errors = ErrorEstimate(errors.held_out, reason=reason, typical=False)
+    if problem.journal.has_warned("unlike-seeds"):
+        errors = ErrorEstimate(errors.held_out, reason=UNLIKE_SEEDS, typical=False)
     # Errors that are no guide to R² are none to an interval either.
     is_misleading = errors.reason and errors.typical is False
     spread = (

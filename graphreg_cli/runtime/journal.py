@@ -63,6 +63,9 @@ class Journal:
     def warnings(self) -> list[Notice]:
         return [notice for notice in self.notices if notice.severity == "warning"]
 
+    def has_warned(self, code: str) -> bool:
+        return any(notice.code == code for notice in self.warnings)
+
     @property
     def hints(self) -> list[str]:
         return [notice.message for notice in self.notices if notice.severity == "hint"]

@@ -76,7 +76,7 @@ class ScoreColumns:
         scores = backend.blank(len(self.seeds.names) * self.keep_scores)
         residual = backend.blank()
         leaders = Leaders.blank_like(residual)
-        convergence = Convergence("residual", 0.0, tol, 0)
+        convergence = Convergence.unsolved(tol)
         for classes, solution in self.solutions(tol):
             peaks = backend.map_rows(lambda r: row_maxima(np.abs(r)), solution.residual)
             np.maximum(residual, backend.get(peaks)[:, 0], out=residual)

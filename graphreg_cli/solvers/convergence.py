@@ -27,6 +27,11 @@ class Convergence:
     history: tuple[float, ...] = ()
     """The measure after each iteration."""
 
+    @classmethod
+    def unsolved(cls, tol: float) -> "Convergence":
+        """The account before any linear system has been solved."""
+        return cls("residual", 0.0, tol, 0)
+
     @property
     def converged(self) -> bool:
         return self.reached <= self.tol  # This is false for NaN.

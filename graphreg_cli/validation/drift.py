@@ -33,6 +33,8 @@ NEAR, FAR = 2, 10
 COMMON_SHARE, COMMON_COUNT = 0.01, 20
 """A category is ordinary if it passes both."""
 SIZE_TESTS, MOST_NAMED = (0, 1), 10
+UNLIKE_SEEDS = "some columns differ too much between the seeds and the other rows"
+"""Why an estimate is withheld after the warning `unlike-seeds`."""
 
 
 @dataclass(frozen=True)
@@ -165,10 +167,12 @@ def with_seeds_compared(fit: Fit) -> Fit:
     problem.journal.warn("unlike-seeds", f"{_listed(changes)}; {remedy}")
     if not fit.estimate:
         return fit
-    reason = "some columns differ too much between the seeds and the other rows"
-    advice = f"The accuracy on the seeds does not hold for the other nodes: {reason}."
+    advice = f"The accuracy on the seeds does not hold for the other nodes: {UNLIKE_SEEDS}."
     return replace(
-        fit, estimate=AccuracyEstimate(None, None, fit.estimate.held_out, reason, False, (), advice)
+        fit,
+        estimate=AccuracyEstimate(
+            None, None, fit.estimate.held_out, UNLIKE_SEEDS, False, (), advice
+        ),
     )
 
 

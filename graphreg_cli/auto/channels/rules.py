@@ -85,8 +85,7 @@ def _learn(seeded: SeededGraph, rows: TrainingRows) -> Forest | None:
         return None
     from sklearn.tree import DecisionTreeRegressor
 
-    kept = rows.leading(MOST_DENSE, LEAST_RELEVANCE)
-    kept = kept[kept < rows.dense + MOST_COMPONENTS]
+    kept = rows.leading(MOST_DENSE, LEAST_RELEVANCE, MOST_COMPONENTS)
     x, y, tried = rows.x.take(kept, axis=1), rows.y, min(MOST_TRIED, (len(kept) + 1) // 2)
     leaves = max(MOST_LEAVES, 8 * y.shape[1])
 

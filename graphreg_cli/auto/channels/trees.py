@@ -56,7 +56,8 @@ class Descriptions:
     """What the trees are told of any nodes."""
 
     def __init__(self, seeded: SeededGraph, guesser: Guesser) -> None:
-        graph, (seeds, y), shares = seeded.graph, _told(seeded), guesser.shares
+        graph, (seeds, y), shares = seeded.graph, seeded.examples, guesser.shares
+        y = _averaged(seeded.target, fitted_columns(seeded.target, y))
         self.walks = walks(graph)
         x = graph.backend.get(features(graph, own))[:, guesser.features]
         first, *others = (x @ c for c in np.split(guesser.coefficients, 1 + len(self.walks)))
@@ -104,12 +105,9 @@ def _trained(target: Target, examples: Any, y: Floats) -> tuple[Any, Floats]:
     return examples[kept], fitted_columns(target, y[kept])
 
 
-def _told(seeded: SeededGraph) -> tuple[Ints, Floats]:
-    """The examples, and what of them may be averaged. A ranking's columns are rival folds."""
-    nodes, y = seeded.examples
-    return nodes, fitted_columns(seeded.target, y)[
-        :, : 0 if isinstance(seeded.target, Members) else None
-    ]
+def _averaged(target: Target, columns: Floats) -> Floats:
+    """Those that may be guessed and averaged: none for a ranking, where each is another fold."""
+    return columns[:, :0] if isinstance(target, Members) else columns
 
 
 def for_each_class(columns: Floats, width: int) -> Floats:
@@ -121,20 +119,17 @@ def for_each_class(columns: Floats, width: int) -> Floats:
 def _guesser(seeded: SeededGraph) -> Guesser | None:
     if not (rows := training_rows(seeded, own)):
         return None
-    graph, (nodes, y), kept = seeded.graph, _told(seeded), rows.leading(MOST_DENSE)
-    kept = kept[kept < rows.dense + MOST_COMPONENTS]
+    graph, (nodes, y) = seeded.graph, seeded.examples
+    y = _averaged(seeded.target, fitted_columns(seeded.target, y))
+    kept = rows.leading(MOST_DENSE, components=MOST_COMPONENTS)
     x, shares = graph.backend.get(features(graph, own))[:, kept], y.mean(axis=0)
     near = np.hstack([x[nodes], *(times(walk.step[nodes], x) for walk in walks(graph))])
     return Guesser(kept, *ridge(near, y - shares, RIDGE), shares)
 
 
 def _scores(seeded: SeededGraph) -> Block:
-    graph, backend, statistics, target = (
-        seeded.graph,
-        seeded.backend,
-        seeded.statistics,
-        seeded.target,
-    )
+    graph, backend = seeded.graph, seeded.backend
+    statistics, target = seeded.statistics, seeded.target
     if not (guesser := statistics.of("guesser", lambda: _guesser(seeded))):
         return backend.zeros(seeded.y)
     described = Descriptions(seeded, guesser)
@@ -212,10 +207,9 @@ class TableTrees:
 
 
 def _learn(seeded: SeededGraph, rows: TrainingRows) -> TableTrees:
-    kept = rows.leading(2 * MOST_DENSE)
-    kept = kept[kept < rows.dense + MOST_COMPONENTS]
+    kept = rows.leading(2 * MOST_DENSE, components=MOST_COMPONENTS)
     x, y = _trained(seeded.target, rows.x[:, kept], rows.y)
-    guess, _ = ridge(x, y[:, : _told(seeded)[1].shape[1]], RIDGE)
+    guess, _ = ridge(x, _averaged(seeded.target, y), RIDGE)
     return TableTrees(
         kept,
         guess,
