@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphreg_cli.backends.numba.adjacency import Adjacency
-from graphreg_cli.backends.numba.backend import aligned_bytes
+from graphreg_cli.backends.numba.backend import aligned_bytes, product
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.jit import kernel
 from graphreg_cli.runtime.lanes import Width, load, prefetch, store, zeros
@@ -26,10 +26,16 @@ class Edges:
         # Weights around 1 keep every product in range, and the degrees cancel the common factor.
         least, most = (weights.data.min(), weights.data.max()) if weights.nnz else (1, 1)
         self.order, self.weights = order, csr_array(weights)
-        self.weights.data = weights.data / (
-            np.sqrt(least) * np.sqrt(most) if least < most else most
+        self.weights.data = (
+            weights.data / (np.sqrt(least) * np.sqrt(most))
+            if least < most
+            else np.broadcast_to(1.0, weights.nnz)
         )
         self._adjacency = Adjacency.of(self.weights)
+
+    def neighbour_sums(self, x: Floats) -> Floats:
+        """W x."""
+        return product(self._adjacency, np.ones(len(x)), x, 1, None, np.empty_like(x))
 
     def conductances(self, c: Floats) -> csr_array:
         """The matrix of W[v, u] · (c[v] + c[u]), for a vector c."""
@@ -42,10 +48,11 @@ class Edges:
         return self._sweep(x, y, None, None, False, np.empty((2, *x.shape)))
 
     def divergence(
-        self, a: Floats, x: Floats, b: Floats, y: Floats, rank_one: bool = False
-    ) -> Floats:
+        self, a: Floats, x: Floats, b: Floats, y: Floats,
+        rank_one: bool = False, out: Floats | None = None,
+    ) -> Floats:  # fmt: skip
         """∇ᵀ(a ∇x + b ∇y). If `rank_one`, a is first multiplied by ⟨∇x, ∇y⟩."""
-        return self._sweep(x, y, a, b, rank_one, np.empty_like(x))
+        return self._sweep(x, y, a, b, rank_one, np.empty_like(x) if out is None else out)
 
     def _sweep(
         self, x: Floats, y: Floats, a: Floats | None, b: Floats | None, rank_one: bool, out: Floats

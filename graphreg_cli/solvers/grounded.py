@@ -55,7 +55,13 @@ def solve_grounded(
         for _ in range(MAX_PASSES):
             change, products = (
                 solve_multilevel(
-                    NumpyArithmetic(), outflow, diagonal, clusters, left, PASS_TOL, max_iter - steps
+                    NumpyArithmetic(),
+                    outflow,
+                    diagonal,
+                    clusters,
+                    left.copy(),
+                    PASS_TOL,
+                    max_iter - steps,
                 )
                 if order is None
                 else (inverse(left), 1)

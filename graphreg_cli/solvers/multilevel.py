@@ -29,6 +29,7 @@ def solve_multilevel(
     """A solution to about `tol`, at an acute angle to b, and the number of products that it took.
 
     `diagonal` is roughly that of the system. Each column may have `nested_clusters` of its own.
+    It overwrites b.
     """
     transposed = [members.T for members in clusters]
 
@@ -38,7 +39,7 @@ def solve_multilevel(
             z[:, column] += members @ (transposed[column] @ r[:, column])
         return z
 
-    steps = [*islice(iterates(on, system, b.copy(), tol, precondition), max_iter)]
+    steps = [*islice(iterates(on, system, b, tol, precondition), max_iter)]
     return steps[-1][0], len(steps)
 
 

@@ -23,6 +23,7 @@ from scipy.sparse import csr_array
 from graphreg_cli.backends.edges import Edges
 from graphreg_cli.backends.numba.backend import NumbaArithmetic
 from graphreg_cli.runtime.arrays import Floats
+from graphreg_cli.runtime.caching import forget, once
 from graphreg_cli.solvers.convergence import ROUNDING, Convergence
 from graphreg_cli.solvers.multilevel import nested_clusters, solve_multilevel
 
@@ -50,8 +51,8 @@ class Objective:
     @cached_property
     def degrees(self) -> Floats:
         """g, as a column. An isolated node has no variation whatever its scale, and gets 1."""
-        g = self.edges.weights.sum(axis=1)
-        return np.where(g > 0, g, 1.0)[:, None]
+        g = self.edges.neighbour_sums(np.ones((self.edges.weights.shape[0], 1)))
+        return np.where(g > 0, g, 1.0)
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,10 @@ def minimise(
 
 
 class _Newton:
-    """The iterate x with what is known at it, and what one step hands on to the next."""
+    """The iterate x with what is known at it, and what one step hands on to the next.
+
+    Each array is as large as x, so those that are cheap to recompute are not kept.
+    """
 
     def __init__(self, objective: Objective, target: Floats, start: Floats) -> None:
         self.objective, self.edges, self.target = objective, objective.edges, target
@@ -117,18 +121,29 @@ class _Newton:
         self._move_to(start)
 
     def _move_to(self, x: Floats) -> None:
-        objective = self.objective
-        misfit = x - self.target
+        p = self.objective.p
         self.x, self.zz = x, self.edges.inner(x, x)[1].copy()
-        self.nn = self.zz + objective.epsilon
-        self.c = self.nn ** (objective.p / 2 - 1)
+        self.c = self.nn ** (p / 2 - 1)
         """N^(p-2), by which each node scales the weights of its edges."""
-        self.pull = self.mass * misfit
+        self.value = _dots(self.c, self.nn) / p + _dots(self.pull, x - self.target) / 2
+
+    @property
+    def nn(self) -> Floats:
+        return self.zz + self.objective.epsilon
+
+    @property
+    def pull(self) -> Floats:
         """The gradient of the fitting term."""
-        self.value = _dots(self.c, self.nn) / objective.p + _dots(self.pull, misfit) / 2
-        self.gradient = self.edges.divergence(self.c, x, np.zeros_like(x), x) + self.pull
-        self.diagonal = self.edges.weights @ self.c + objective.degrees * self.c + self.mass
-        """The diagonal of the Newton matrix, without its rank-one terms."""
+        return np.asarray((self.x - self.target) * self.mass)
+
+    @once
+    def gradient(self) -> Floats:
+        return self.edges.divergence(self.c, self.x, np.zeros(self.x.shape), self.x) + self.pull
+
+    @once
+    def diagonal(self) -> Floats:
+        """That of the Newton matrix, without its rank-one terms."""
+        return self.edges.neighbour_sums(self.c) + self.objective.degrees * self.c + self.mass
 
     def sharpened(self, steps: int) -> tuple[Floats, float]:
         """The best x that so many further steps find, and a bound on its error."""
@@ -143,10 +158,10 @@ class _Newton:
         waiting = np.ones(len(least), bool)
         while True:
             # Rounding x may cause this error. Unlike the gradient, it ignores the order of rows.
-            noise = ROUNDING * shift(self.diagonal * np.abs(self.x) + np.abs(self.pull))
-            error = np.maximum(shift(self.gradient), noise)
+            noise = ROUNDING * shift(self.diagonal() * np.abs(self.x) + np.abs(self.pull))
+            error = np.maximum(shift(self.gradient()), noise)
             idle = 0 if (error < least / 2)[waiting].any() else idle + 1
-            best = np.where(error < least, self.x, best)
+            best = self.x if np.all(error < least) else np.where(error < least, self.x, best)
             least = np.fmin(error, least)
             waiting &= error > noise
             if not (steps and idle < PATIENCE and waiting.any()):
@@ -159,32 +174,33 @@ class _Newton:
         x, zz, c, p = self.x, self.zz, self.c, self.objective.p
 
         # The flux changes by c δz + k ⟨z, δz⟩ z. Plain Newton has c in place of `along_z`.
-        along_z = c.copy()
+        along_z, psi_z = c.copy(), np.maximum(self._psi_z, 0)
         if p < 2:
-            psi_z = np.maximum(self._psi_z, 0)
             np.divide(psi_z, zz, out=along_z, where=psi_z < c * zz)
         k = (p - 2) * along_z / self.nn
+        del along_z, psi_z, self._psi_z
         s = self._direction(k, forcing)
         zs, ss = self.edges.inner(x, s)
         t = self._step_lengths(s, zs, ss)
-        del along_z, self.gradient, self.diagonal, self.pull, self.nn  # to make room
 
         # The full step's flux is ψ = a z + c δz. Cut it back to N^(p-1), an optimal one's length.
         a = c + k * zs
         psi_psi = a * a * zz + 2 * a * c * zs + c * c * ss
         self._psi_z = a * (zz + t * zs) + c * (zs + t * ss)
-        del k, zz, zs, ss
+        del k, zz, self.zz, zs, ss
         self._move_to(x + t * s)
         most = self.c**2 * self.nn
         cut = np.sqrt(np.divide(most, psi_psi, out=np.ones_like(most), where=psi_psi > most))
         for part in (a, c, self._psi_z):
             part *= cut
+        del cut
 
         # P(f) - dual(ψ) is two sums with no negative term, so nothing large cancels. One measures
         # the angle between (ψ, √(most - ‖ψ‖²)) and (z, √ε), and the other the force left over.
         slack = np.sqrt(self.objective.epsilon * np.maximum(most - psi_psi, 0))
+        del most, psi_psi
         angle = np.einsum("ij->j", np.abs(self.c * self.nn - self._psi_z - slack))
-        del cut, most, psi_psi, slack
+        del slack
         force = self.edges.divergence(a, x, c, s) + self.pull
         return np.asarray(angle + _dots(force, force / self.mass) / 2)
 
@@ -195,25 +211,29 @@ class _Newton:
             self._clusters = [nested_clusters(each, self.mass[:, 0]) for each in conductances]
 
         def system(x: Floats, out: Floats | None = None) -> Floats:
-            return self.edges.divergence(k, self.x, self.c, x, rank_one=True) + self.mass * x
+            out = self.edges.divergence(k, self.x, self.c, x, rank_one=True, out=out)
+            out += self.mass * x
+            return out
 
         limit = MAX_PRODUCTS if self._slow else CLUSTERING_PRODUCTS
         s, products = solve_multilevel(
-            _ARITHMETIC, system, self.diagonal, self._clusters, -self.gradient, forcing, limit
+            _ARITHMETIC, system, self.diagonal(), self._clusters, self.gradient(), forcing, limit
         )
+        forget(self)  # The solve has overwritten the gradient, and x is about to move.
         self._slow = products >= CLUSTERING_PRODUCTS
-        return s
+        return -s
 
     def _step_lengths(self, s: Floats, zs: Floats, ss: Floats) -> Floats:
         """t = 1, or up to 2% short of the minimum of P(x + t s) if that comes first."""
         objective = self.objective
         pull = _dots(self.pull, s)
         stiffness = _dots(self.mass * s, s)
+        before = self.nn
 
         def slope(t: Floats) -> Floats:
             """Each N² is a quadratic in t, so no edge needs to be visited."""
             rate = zs + t * ss
-            nn = np.maximum(self.nn + t * (zs + rate), objective.epsilon)
+            nn = np.maximum(before + t * (zs + rate), objective.epsilon)
             return _dots(nn ** (objective.p / 2 - 1), rate) + pull + t * stiffness
 
         long = np.ones_like(pull)

@@ -58,7 +58,7 @@ class Adjacency:
         return self if weighted else replace(self, values=None)
 
     def as_matrix(self, columns: int) -> csr_array:
-        values = np.ones(len(self.neighbours)) if self.values is None else self.values
+        values = np.broadcast_to(1.0, len(self.neighbours)) if self.values is None else self.values
         starts = self.starts.astype(np.int32 if len(values) < 1 << 31 else np.int64)
         return csr_array(
             (values, self.neighbours.view(np.int32), starts), (len(starts) - 1, columns)
