@@ -49,6 +49,10 @@ MOST_EXAMPLES = 3000
 """A blend is fitted on this many seeds of a fold at most, and `evaluate` tests a larger fold by a
 fit of its own. Harmless: a blend has few weights, so more seeds would only cost time."""
 
+SHORT_REACH_FROM_SEEDS_A_CLASS = 100
+"""From this many seeds for each class on average, `region` reaches less far if a seed is close to
+nearly every node. Harmless: on such graphs, the long reach is no more accurate."""
+
 LOOSE_FROM_SEEDS_A_CLASS = 500
 """From this many seeds in each class, solves are looser. Harmless: little rests on faint scores."""
 

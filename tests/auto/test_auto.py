@@ -261,6 +261,26 @@ def test_a_large_graph_is_spared_needless_channels_and_loses_nothing(
     assert lean.scores.sum(axis=1) == pytest.approx(1)
 
 
+def test_close_seeds_spare_the_long_solves_and_label_noisy_links_better(monkeypatch):
+    graph, truth = block_graph(0, [0, 1, 2], size=9000, degree=6, within=0.3)
+    short, short_verdict = solved(graph, first(truth, 100), "auto")
+    monkeypatch.setattr(sizes, "SHORT_REACH_FROM_SEEDS_A_CLASS", 101)
+    long, long_verdict = solved(graph, first(truth, 100), "auto")
+    assert short.convergence.iterations < 0.8 * long.convergence.iterations
+    assert accuracy(short_verdict, truth) > accuracy(long_verdict, truth) + 0.01
+
+
+def test_a_chain_beyond_the_short_reach_takes_the_class_that_it_hangs_from():
+    core, truth = block_graph(0, [0, 1, 2], size=3000, within=0.95)
+    chains = np.arange(3000, 3090).reshape(3, 30)
+    chains = np.c_[np.arange(3), chains]
+    tails, heads = core.weights.tocoo().coords
+    graph = graph_of(np.r_[tails, chains[:, :-1].flat], np.r_[heads, chains[:, 1:].flat])
+    fit, verdict = solved(graph, first(truth, 100), "auto")
+    assert fit.blend.of_graph["seeds are close"]
+    assert (verdict.labels[chains] == np.arange(3)[:, None]).all()
+
+
 def test_cross_validation_in_one_pass_agrees_with_separate_runs():
     graph, truth = block_graph(1, [0, 1, 2], size=1500, degree=3, within=0.5)
     problem = problem_of(graph, first(truth, 100))

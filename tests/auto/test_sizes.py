@@ -56,6 +56,7 @@ OTHER_SIDES = [
     ("ALL_CHANNELS_FROM_SEEDS", NEVER, "table"),
     ("TREES_FROM_SEEDS_A_CLASS", NEVER, "table"),
     ("TREES_UP_TO_CLASSES", 0, "table"),
+    ("SHORT_REACH_FROM_SEEDS_A_CLASS", 0, "edges"),
     ("LOOSE_FROM_SEEDS_A_CLASS", 0, "edges"),
     ("MOST_EXAMPLES", 15, "edges"),
     ("SPARE_SEEDS", NEVER, "many"),

@@ -23,7 +23,7 @@ def _lift(seeded: SeededGraph) -> Block:
 
 def _log_lift(seeded: SeededGraph, floor: float) -> Block:
     """The propagation's lift over chance. It is 0 far from the seeds, as with no links."""
-    return seeded.backend.map_rows(lambda rows: np.log1p(rows / floor), _lift(seeded))
+    return seeded.backend.map_rows(lambda rows: np.log(1 + rows / floor), _lift(seeded))
 
 
 def _near(seeded: SeededGraph) -> Block:
