@@ -104,10 +104,10 @@ class Training:
     ) -> HiddenSeeds:
         """Each fold has its choice of graph."""
         hidden = HiddenSeeds(self.graph, folds, choices)
-        traits = [t for t in TRAITS.values() if not self.ranks and t.applies_to(self.problem)]
-        waiting = [*channels] if self.problem.dataset.dates else [*channels, *traits]
-        # Relations that are kept apart reach nodes that no edge of the sum does.
         has_classes, dataset = isinstance(self.target, Classes), self.problem.dataset
+        traits = () if self.ranks or dataset.dates else TRAITS.values()
+        waiting = [*channels, *(trait for trait in traits if trait.applies_to(self.problem))]
+        # Relations that are kept apart reach nodes that no edge of the sum does.
         is_whole = dataset.has_edges and not any(channel.default_weight for channel in channels)
         if self.prunes and has_classes and is_whole:
             hidden.ask([channel for channel in waiting if channel.name in FIRST_CHANNELS])

@@ -129,12 +129,12 @@ class _Newton:
 
     @property
     def nn(self) -> Floats:
-        return self.zz + self.objective.epsilon
+        return np.asarray(self.zz + self.objective.epsilon)
 
     @property
     def pull(self) -> Floats:
         """The gradient of the fitting term."""
-        return np.asarray((self.x - self.target) * self.mass)
+        return (self.x - self.target) * self.mass
 
     @once
     def gradient(self) -> Floats:
