@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pyarrow.compute as pc
 
 from graphreg_cli.data.attributes import Column
 from graphreg_cli.data.history import Events, History, Moments
 from graphreg_cli.data.target import NO_SEEDS, Seeds
 from graphreg_cli.options.durations import DAY, in_words
 from graphreg_cli.runtime import sizes
-from graphreg_cli.runtime.arrays import Floats, Ints, positions, texts, to_numpy
+from graphreg_cli.runtime.arrays import Floats, Ints, commonest, positions, texts
 
 WINDOWS = 0.25, 1, 4, 16
 """In horizons, unless the horizon is out of all proportion to the log's span."""
@@ -53,7 +52,8 @@ class Plan:
         for events in history.events:
             total += (count := int(np.searchsorted(events.times, now, "right")))
             for column in (c for c in events.columns if c.kind == "category"):
-                categories[f"{events.name}:{column.name}"] = _commonest(column.values[:count])
+                values = commonest(column.values[:count], RAREST_CATEGORY * count)
+                categories[f"{events.name}:{column.name}"] = values[:MOST_CATEGORIES]
         gap = span / sizes.model_size(MOST_GRAPHS, FEWEST_GRAPHS, total)
         return cls((*windows,), categories, history.dated, (*classes,), gap)
 
@@ -72,13 +72,6 @@ class Plan:
                 codes = positions(column.values, among=texts(names))
                 found |= {f"{column.name} '{name}'": codes == n for n, name in enumerate(names)}
         return found
-
-
-def _commonest(cells: Any) -> list[str]:
-    names, counts = pc.value_counts(cells.drop_null()).flatten()
-    common = np.flatnonzero(to_numpy(counts) >= RAREST_CATEGORY * len(cells))
-    ranked = sorted((-counts[at].as_py(), names[at].as_py()) for at in common)
-    return [name for _, name in ranked[:MOST_CATEGORIES]]
 
 
 class Timeline:

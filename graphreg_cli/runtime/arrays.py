@@ -74,6 +74,13 @@ def text(value: str) -> pa.Scalar:
     return texts([value])[0]
 
 
+def commonest(cells: pa.Array, least: float = 1) -> list[str]:
+    """The values that occur at least so often, the commonest first."""
+    names, counts = pc.value_counts(cells.drop_null()).flatten()
+    often = np.flatnonzero(to_numpy(counts) >= least)
+    return [name for _, name in sorted((-counts[at].as_py(), names[at].as_py()) for at in often)]
+
+
 def positions(wanted: pa.Array | pa.ChunkedArray, among: pa.Array) -> Ints:
     """The first position in `among` of each value that is `wanted`, or -1 if it is absent."""
     found = pc.index_in(wanted, value_set=among.cast(wanted.type))

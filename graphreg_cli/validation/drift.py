@@ -1,4 +1,4 @@
-"""Whether a column is no longer what it was: in another unit, empty, or with other categories.
+"""Whether a column is no longer what it was: in another unit, empty, stuck, or recoded.
 
 There is one rule. A column has changed if its share of ordinary cells has halved, or fallen by
 `LARGE_FALL`, beyond chance.
@@ -7,10 +7,12 @@ There is one rule. A column has changed if its share of ordinary cells has halve
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
-import pyarrow.compute as pc
+import pyarrow as pa
 from scipy.sparse import issparse
 
 from graphreg_cli.data.attributes import Column
@@ -19,8 +21,8 @@ from graphreg_cli.data.fences import Fences
 from graphreg_cli.data.target import Members
 from graphreg_cli.errors import amount, shown
 from graphreg_cli.fitting.fit import AccuracyEstimate, Fit
-from graphreg_cli.runtime.arrays import Floats, Ints, positions, texts, to_numpy
-from graphreg_cli.runtime.far import taken
+from graphreg_cli.runtime.arrays import Floats, Ints, commonest, positions, texts
+from graphreg_cli.runtime.far import by_pieces, taken
 from graphreg_cli.runtime.journal import Journal
 
 LARGE_FALL = 0.25
@@ -28,11 +30,14 @@ CHANCE = 1e-6
 """A fair sample shows such a fall less often than this."""
 FEWEST_CELLS = 3
 """Fewer odd cells are odd rows, and no sign of a changed column."""
+FEWEST_STUCK = 10
+"""A smaller batch may well share a value."""
 NEAR, FAR = 2, 10
 """Ordinary sizes are those that were seen, but reach between these multiples of their median."""
 COMMON_SHARE, COMMON_COUNT = 0.01, 20
 """A category is ordinary if it passes both."""
-SIZE_TESTS, MOST_NAMED = (0, 1), 10
+SAMPLE, MOST_NAMED = 5000, 10
+Texts = pa.Array | pa.ChunkedArray
 UNLIKE_SEEDS = "some columns differ too much between the seeds and the other rows"
 """Why an estimate is withheld after the warning `unlike-seeds`."""
 
@@ -44,38 +49,43 @@ class Ordinary:
     low: float = 0.0
     high: float = 0.0
     categories: tuple[str, ...] = ()
+    majority: str | float | None = None
+    """The value, or the size, that most cells had."""
 
     @classmethod
     def of(cls, column: Column) -> Self:
+        cells = _cells(column)
+        filled = np.count_nonzero(~column.missing)
+        majority = mode if 2 * _count(cells, mode := _mode(cells)) > filled else None
         if column.kind == "category":
-            names, counts = pc.value_counts(column.values.drop_null().sort()).flatten()
-            order = np.argsort(-(counts := to_numpy(counts)), kind="stable")
-            common = order[counts[order] >= max(COMMON_COUNT, COMMON_SHARE * counts.sum())]
-            return cls(categories=tuple(names[at].as_py() for at in common))
-        if not len(sizes := (sizes := _sizes(column))[sizes > 0]):
-            return cls()
+            common = commonest(cells, max(COMMON_COUNT, COMMON_SHARE * filled))
+            return cls(categories=tuple(common), majority=majority)
+        if not len(sizes := (sizes := _sizes(cells))[sizes > 0]):
+            return cls(majority=majority)
         median = _median(sizes)
         low = np.clip(sizes.min(), median / FAR, median / NEAR)
-        return cls(float(low), float(np.clip(sizes.max(), median * NEAR, median * FAR)))
+        high = np.clip(sizes.max(), median * NEAR, median * FAR)
+        return cls(float(low), float(high), majority=majority)
+
+    def size_counts(self, sizes: Floats) -> Ints:
+        """Of the cells that are not zero: how many are not too small, and how many not too big."""
+        nonzero = np.count_nonzero(sizes > 0)
+        odd = (sizes > 0) & (sizes < self.low), sizes > self.high
+        return np.array([(nonzero - np.count_nonzero(cells), nonzero) for cells in odd])
 
     def counts(self, column: Column) -> Ints:
-        """How many pass, and of how many: not too small, nor too large, nonzero, common, filled."""
-        sizes = _sizes(column)
+        """For each test, how many cells pass it, and of how many. A new test must go last."""
+        cells = _cells(column)
+        sizes = self.size_counts(_sizes(cells))
         missing = column.missing
         filled = np.count_nonzero(~missing)
-        nonzero = np.count_nonzero(sizes > 0)
-        common = 0
-        if self.categories:
-            common = int(np.sum(positions(column.values, texts(self.categories)) >= 0))
-        return np.array(
-            [
-                (nonzero - np.count_nonzero((sizes > 0) & (sizes < self.low)), nonzero),
-                (nonzero - np.count_nonzero(sizes > self.high), nonzero),
-                (nonzero, filled),
-                (common, filled),
-                (filled, len(missing)),
-            ]
-        )
+        nonzero = sizes[0, 1], filled
+        common = _count(cells, *self.categories), filled
+        # Some value is bound to be the commonest, so its first cell does not count.
+        varied = filled - max(1, _count(cells, _mode(cells))), filled - 1
+        usual = _count(cells, self.majority), filled
+        stuck = [varied, usual] * int(filled >= FEWEST_STUCK)
+        return np.array([*sizes, nonzero, common, (filled, len(missing)), *stuck])
 
 
 @dataclass(frozen=True)
@@ -177,14 +187,12 @@ def with_seeds_compared(fit: Fit) -> Fit:
 
 
 def _sizes_differ(seeds: Column, classes: Ints, others: Column) -> bool:
-    counts = Ordinary.of(seeds).counts
-    before, now = counts(seeds), counts(others)
-    for test in SIZE_TESTS:
-        if _has_fallen(before[test], now[test]):
-            each = (replace(seeds, values=seeds.values[classes == c]) for c in np.unique(classes))
-            return all(
-                _has_halved(own[test], now[test]) for own in map(counts, each) if own[test, 1]
-            )
+    counts = Ordinary.of(seeds).size_counts
+    own = _cells(seeds)
+    for test, (before, now) in enumerate(zip(counts(own), counts(_cells(others)), strict=True)):
+        if _has_fallen(before, now):
+            each = (counts(own[classes == c])[test] for c in np.unique(classes))
+            return all(_has_halved(of_class, now) for of_class in each if of_class[1])
     return False
 
 
@@ -225,13 +233,43 @@ def _watched(dataset: Dataset) -> Iterator[Column]:
 
 
 @np.errstate(over="ignore")
-def _sizes(column: Column) -> Any:
-    """Each number's magnitude, or each vector's largest. Dates rightly move on, so have none."""
-    if column.kind in ("category", "text", "date"):
+def _cells(column: Column) -> Any:
+    """Its texts, its numbers' sizes, or each vector's largest size. Dates rightly move on."""
+    if column.kind in ("category", "text"):
+        return column.values
+    if column.kind == "date":
         return np.empty(0)
     if issparse(values := column.values):  # `abs` would tidy the caller's own matrix
         return np.asarray(abs(values.copy()).max(axis=1).toarray())
     return np.abs(values).max(1, initial=0) if values.shape[1:] else np.abs(values)
+
+
+def _sizes(cells: Any) -> Any:
+    return np.empty(0) if isinstance(cells, Texts) else cells
+
+
+def _count(cells: Any, *values: Any) -> int:
+    """How many cells have one of these values. None is no value."""
+    values = tuple(value for value in values if value is not None)
+    if isinstance(cells, Texts):
+        return int(np.sum(positions(cells, texts(values)) >= 0)) if values else 0
+    return sum(int(np.count_nonzero(cells == value)) for value in values)
+
+
+def _mode(cells: Any) -> str | float | None:
+    """The commonest value. One that is common enough to matter shows in any sample."""
+
+    def of_piece(some: Any) -> list[Any]:
+        some = taken(
+            some, np.random.default_rng(0).choice(len(some), min(len(some), SAMPLE), False)
+        )
+        if isinstance(some, Texts):
+            return commonest(some)[:1]
+        values, counts = np.unique_counts(some[some >= 0])
+        return [*values[np.argsort(-counts, kind="stable")[:1]].tolist()]
+
+    modes = sorted({*chain(*by_pieces(of_piece, cells))})
+    return max(modes, key=partial(_count, cells), default=None)
 
 
 def _median(sizes: Floats) -> float:
@@ -240,16 +278,22 @@ def _median(sizes: Floats) -> float:
 
 
 def _described(column: Column) -> str:
-    sizes = _sizes(column)
+    cells = _cells(column)
+    sizes = _sizes(cells)
     empty = column.missing.mean()
+    mode = _mode(cells)
     facts = []
-    if column.kind == "category" and empty < 1:
-        names, counts = pc.value_counts(column.values.drop_null().sort()).flatten()
-        facts.append(f"most often {shown(names[to_numpy(counts).argmax()].as_py())}")
+    if column.kind == "category" and isinstance(mode, str):
+        facts.append(f"most often {shown(mode)}")
     if (sizes > 0).any():
         median = _median(sizes[sizes > 0])
         facts.append(f"typically {amount(median)}")
-    for share, what in (((sizes == 0).mean() if len(sizes) else 0, "zero"), (empty, "empty")):
+    zero = (sizes == 0).mean() if len(sizes) else 0
+    if (same := (_count(cells, mode) - 1) / max(1, len(column.missing) - 1)) > max(
+        zero, LARGE_FALL
+    ):
+        facts.append(f"{same:.0%} the same")
+    for share, what in (zero, "zero"), (empty, "empty"):
         facts += [f"{share:.0%} {what}"] * bool(share >= 0.005)
     return " and ".join(facts) or "always filled in"
 

@@ -59,9 +59,24 @@ def test_a_changed_column_is_named_alone(name, factor):
 
 def test_new_codes_are_a_change_and_so_are_a_few_empty_cells_but_not_one():
     renamed = drift_in(columns_of(30, 1) | {"country": ["GBR"] * 30})
-    assert "was most often 'GB', and is now most often 'GBR'" in renamed
+    assert "'GB' and 59% the same, and is now most often 'GBR' and 100% the same" in renamed
     assert "is now 100% empty" in drift_in(columns_of(3, 1) | {"amount": np.full(3, np.nan)})
     assert not drift_in(columns_of(1, 1) | {"amount": np.full(1, np.nan)})
+
+
+@pytest.mark.parametrize("name", ["amount", "change", "claims", "vector", "country", "shop"])
+@pytest.mark.parametrize("stuck", [300, 240])
+def test_a_column_that_is_stuck_at_a_usual_value_is_named_alone(name, stuck):
+    columns = columns_of(300, 1)
+    usual = {"amount": 150, "change": 0.5, "claims": 1, "country": "GB"}.get(name, columns[name][0])
+    columns[name][:stuck] = [usual] * stuck
+    message = drift_in(columns)
+    assert f"column '{name}' was" in message and "% the same" in message.partition("is now")[2]
+    assert message.count("column") == 1
+
+
+def test_a_few_rows_may_share_a_value():
+    assert not drift_in(columns_of(9, 1) | {"amount": np.full(9, 150.0)})
 
 
 def test_a_model_watches_its_relations():
@@ -69,7 +84,7 @@ def test_a_model_watches_its_relations():
     model = fit(Dataset({"edges": GRAPH}), target, Recipe("smooth2"))
     for graph, said in [
         (GRAPH, ""),
-        (replace(GRAPH, weights=GRAPH.weights * 100), "the weight of a link was typically 1,"),
+        (replace(GRAPH, weights=GRAPH.weights * 100), "the weight of a link was typically 1 "),
         (GRAPH.without(np.arange(100, GRAPH.size)), "a node's number of links was"),
     ]:
         model.predict(Dataset({"edges": graph}), journal := Journal())
