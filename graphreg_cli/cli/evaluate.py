@@ -1,7 +1,7 @@
 """graphreg evaluate"""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from graphreg_cli.cli.command import JSON, command
@@ -50,9 +50,10 @@ def evaluate(
     with Outputs({"stdout": STANDARD_STREAM, "--report": report}, inputs.paths) as outputs:
         loaded, evaluation = answered(job, options, inputs, console)
         sections: Any = _sections if loaded.target.seeds.values is None else _value_sections
-        sections = sections if inputs.seeds is None else _ranking_sections
         if loaded.dataset.history:
             sections = _dated_sections
+        elif inputs.seeds is not None:
+            sections = _ranking_sections
         if page := outputs.get("--report"):
             write_report(evaluation, loaded.readings, page, console)
         summary = summarise(loaded.sections(evaluation.as_summary()), console)
@@ -75,7 +76,7 @@ def _value_sections(evaluation: "ValueEvaluation") -> Iterator[str]:
     yield aligned(evaluation.cells())
     coverage = evaluation.best.recipe.parameters.coverage
     yield "\n".join(
-        [f"Intervals should hold {100 * coverage:g}% of the values.", *evaluation.verdicts]
+        [f"Intervals should hold {100 * coverage:g}% of the values.", *evaluation.sources.verdicts]
     )
 
 
@@ -141,7 +142,9 @@ def _ranking_sections(evaluation: "RankingEvaluation") -> Iterator[str]:
     yield aligned(rows)
 
 
-def _comparison(title: str, methods: "list[Measures]", multi_label: bool) -> Iterator[list[str]]:
+def _comparison(
+    title: str, methods: "Sequence[Measures]", multi_label: bool
+) -> Iterator[list[str]]:
     first = (
         ["exact match", "95% interval", "micro-F1"] if multi_label else ["accuracy", "95% interval"]
     )

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from graphreg_cli.errors import NotConvergedError, amount
+from graphreg_cli.errors import amount
 from graphreg_cli.fitting.fit import ErrorEstimate
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.jobs.sources import Worth, attributes_alone, edges_alone
+from graphreg_cli.jobs.sources import Sources, Worth, tried
 from graphreg_cli.jobs.trials import Design, estimates
 from graphreg_cli.options.jobs import EvaluateOptions
 from graphreg_cli.options.parameters import Recipe
@@ -42,20 +42,11 @@ class ValueEvaluation:
     design: Design
     truth: Floats
     methods: list[Trial]
-    sources: list[Trial]
-    """`auto` from the edges alone, and from the attributes alone."""
-    worth: dict[str, Worth]
+    sources: Sources
 
     @property
     def best(self) -> Trial:
         return min(self.methods, key=lambda trial: np.sum((trial.values - self.truth) ** 2))
-
-    @property
-    def verdicts(self) -> list[str]:
-        pairs = ("graph", "table"), ("table", "graph")
-        return [
-            w.in_words(*pair, "R²") for w, pair in zip(self.worth.values(), pairs, strict=False)
-        ]
 
     @property
     def baseline(self) -> dict[str, Any]:
@@ -64,7 +55,7 @@ class ValueEvaluation:
         return blank | {"name": "mean", "r2": errors.baseline_r2, "mae": errors.baseline_mae}
 
     def rows(self) -> list[dict[str, Any]]:
-        rows = [*map(Trial.as_summary, self.sources + self.methods), self.baseline]
+        rows = [*map(Trial.as_summary, [*self.sources.measures, *self.methods]), self.baseline]
         return [
             {"method": row.pop("name"), "r2": row["r2"]}
             | dict(zip(("low", "high"), row.pop("interval") or [None] * 2, strict=True))
@@ -87,8 +78,7 @@ class ValueEvaluation:
 
     def as_summary(self) -> dict[str, Any]:
         sections = {"evaluation": self.design, "methods": [*self.methods, self.baseline]}
-        sources = {"sources": {"measures": self.sources, **self.worth}}
-        return sections | (sources if self.sources else {})
+        return sections | ({"sources": self.sources} if self.sources.measures else {})
 
 
 def compare_values(
@@ -97,7 +87,7 @@ def compare_values(
     truth = np.hstack([fold.hidden.numbers for fold in folds])
     means = np.hstack([np.full(len(f.hidden), f.trial.seeds.numbers.mean()) for f in folds])
 
-    def tried(name: str, given: Problem, recipe: Recipe) -> Trial:
+    def trial(name: str, given: Problem, recipe: Recipe) -> Trial:
         values, low, high = estimates(given, recipe, folds)
         values = np.where(reached := ~np.isnan(values), values, means)
         within = float(np.mean((low <= truth) & (truth <= high)))
@@ -107,27 +97,8 @@ def compare_values(
             errors = replace(errors, interval=None)
         return Trial(name, given, recipe, values, errors, within, width)
 
-    both = bool(problem.dataset.attributes and problem.dataset.has_edges)
     recipes = options.recipes(problem.graph.directed, numbers=True)
-    methods = dict[str, Trial]()
-    sources = []
-    worth = {}
-    for done, recipe in enumerate(recipes, 1):
-        name = recipe.method
-        given = edges_alone(problem) if both and name != "auto" else problem
-        try:
-            methods[name] = tried(name, given, recipe)
-        except NotConvergedError as error:
-            if not methods and done == len(recipes):
-                raise
-            journal.warn("method-left-out", f"{name} is left out: {error}")
-        journal.progress(done / len(recipes))
-    if both and (auto := methods.get("auto")):
-        sources = [
-            tried("edges alone", edges_alone(problem), auto.recipe),
-            tried("attributes alone", attributes_alone(problem, design.random_seed), auto.recipe),
-        ]
-        for name, other in zip(("edges", "attributes"), sources[::-1], strict=True):
-            if len(truth) >= FEWEST_TO_ESTIMATE:
-                worth[name] = Worth.of_numbers(truth, auto.values, other.values)
-    return ValueEvaluation(design, truth, [*methods.values()], sources, worth)
+    methods, alone = tried(problem, recipes, trial, journal)
+    others = reversed(alone) if len(truth) >= FEWEST_TO_ESTIMATE else ()
+    worth = [Worth.of_numbers(truth, methods["auto"].values, other.values) for other in others]
+    return ValueEvaluation(design, truth, [*methods.values()], Sources(alone, worth, "R²"))

@@ -12,14 +12,14 @@ from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.labels import Labels, match_labels
 from graphreg_cli.data.target import Members, Seeds, Target
 from graphreg_cli.data.values import Values
-from graphreg_cli.errors import InputError, NotConvergedError, shown
+from graphreg_cli.errors import InputError, shown
 from graphreg_cli.events.forecast import Forecast
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.io.readers.load import Loaded
 from graphreg_cli.jobs.compare_rankings import RankingEvaluation, compare_rankings
 from graphreg_cli.jobs.compare_values import ValueEvaluation, compare_values
 from graphreg_cli.jobs.forecast import tested
-from graphreg_cli.jobs.sources import Worth, attributes_alone, edges_alone
+from graphreg_cli.jobs.sources import ALONE, Sources, Worth, tried
 from graphreg_cli.jobs.trials import Design, Predictor, predictor
 from graphreg_cli.options.jobs import FOLDS, EvaluateOptions
 from graphreg_cli.options.parameters import Recipe
@@ -43,22 +43,8 @@ CURVE = (0.25, 0.5)
 
 
 @dataclass(frozen=True)
-class Sources:
-    """How `auto` does with the edges alone, the attributes alone, and both."""
-
-    measures: list[Measures]
-    edges: Worth
-    attributes: Worth
-
-    @property
-    def verdicts(self) -> list[str]:
-        return [self.edges.in_words("graph", "table"), self.attributes.in_words("table", "graph")]
-
-
-@dataclass(frozen=True)
 class Evaluation:
-    problems: dict[str, Problem]
-    """By method. Beside edges, only `auto` is given attributes."""
+    problem: Problem
     names: tuple[str, ...]
     """The seeds' classes, then any that only the truth has."""
     design: Design
@@ -136,8 +122,8 @@ def evaluate(
 def _compared(
     problem: Problem, options: EvaluateOptions, folds: list[Fold], design: Design, journal: Journal
 ) -> Evaluation:
-    recipes = {recipe.method: recipe for recipe in options.recipes(problem.graph.directed)}
-    next(iter(recipes.values())).check_for(numbers=False)
+    recipes = options.recipes(problem.graph.directed)
+    recipes[0].check_for(numbers=False)
     # The curve shows a trend, so it needs only enough folds for a steady figure.
     tested = np.cumsum([len(fold.hidden) for fold in folds])
     enough = 1 + int(np.searchsorted(tested, ENOUGH_HIDDEN // 2))
@@ -145,53 +131,35 @@ def _compared(
         [_thinned(f, share, design.random_seed) for f in folds[:enough]]
         for share in CURVE * options.curve
     ]
-
-    both = bool(problem.dataset.attributes and problem.dataset.has_edges)
-    problems = {n: edges_alone(problem) if both and n != "auto" else problem for n in recipes}
     names = folds[0].hidden.names
     predictions = {}
-    methods = list[Measures]()
-    sources = None
-    for number, name in enumerate([*recipes, BASELINE]):
-        try:
-            predict: Predictor = partial(_majority, problem.seeds.counts)
-            if name in recipes:
-                predict = predictor(problems[name], recipes[name], folds)
-            parts = predict(folds)
-            journal.progress((number + 0.5) / len(recipes))
+
+    def measured(name: str, predict: Predictor) -> Measures:
+        parts = predict(folds)
+        predictions[name] = found = Predictions.joined(parts)
+        points = []
+        if options.curve and name not in ALONE:
             points = [_point(step, predict(step)) for step in steps]
-        except NotConvergedError as error:
-            if not methods and number == len(recipes) - 1:
-                raise
-            journal.warn("method-left-out", f"{name} is left out: {error}")
-            continue
-        predictions[name] = Predictions.joined(parts)
-        points += [_point(folds[:enough], parts[:enough])] * options.curve
-        measures = measure(name, predictions[name], names, design.multi_label, design.interval)
-        methods.append(replace(measures, learning_curve=[*{p.seeds: p for p in points}.values()]))
-        journal.progress((number + 1) / len(recipes))
-    if both and "auto" in predictions:
-        try:
-            sources = _sources(problem, recipes["auto"], folds, design, predictions["auto"])
-        except NotConvergedError as error:
-            journal.warn("method-left-out", f"edges and attributes alone are left out: {error}")
-    return Evaluation(problems, names, design, recipes, predictions, methods, sources)
+            points.append(_point(folds[:enough], parts[:enough]))
+        measures = measure(name, found, names, design.multi_label, design.interval)
+        return replace(measures, learning_curve=[*{p.seeds: p for p in points}.values()])
 
-
-def _sources(
-    problem: Problem, recipe: Recipe, folds: list[Fold], design: Design, both: Predictions
-) -> Sources:
-    edges, attributes = (
-        Predictions.joined(predictor(part, recipe, folds)(folds))
-        for part in (edges_alone(problem), attributes_alone(problem, design.random_seed))
+    methods, alone = tried(
+        problem,
+        recipes,
+        lambda name, given, recipe: measured(name, predictor(given, recipe, folds)),
+        journal,
     )
-    found = {"edges alone": edges, "attributes alone": attributes, "both": both}
-    names = folds[0].hidden.names
-    on_seeds = design.folds is not None
-    return Sources(
-        [measure(name, found[name], names, design.multi_label, design.interval) for name in found],
-        Worth.of(both, attributes, on_seeds),
-        Worth.of(both, edges, on_seeds),
+    sources = None
+    if alone:
+        both = replace(methods["auto"], name="both", learning_curve=())
+        others = (predictions[name] for name in reversed(ALONE))
+        worth = [Worth.of(predictions["auto"], other, bool(design.folds)) for other in others]
+        sources = Sources([*alone, both], worth, "the accuracy")
+    baseline = measured(BASELINE, partial(_majority, problem.seeds.counts))
+    by_method = {recipe.method: recipe for recipe in recipes}
+    return Evaluation(
+        problem, names, design, by_method, predictions, [*methods.values(), baseline], sources
     )
 
 

@@ -18,6 +18,7 @@ from graphreg_cli.jobs.compare_rankings import RankingEvaluation
 from graphreg_cli.jobs.compare_values import ValueEvaluation
 from graphreg_cli.jobs.evaluate import Evaluation
 from graphreg_cli.jobs.predict import table_of
+from graphreg_cli.jobs.sources import given_to
 from graphreg_cli.model.classification import Classification
 from graphreg_cli.model.engine import fit_predict, label_nodes
 from graphreg_cli.model.prediction import Prediction, describe_method
@@ -177,8 +178,9 @@ def _as_common(tests: _Tests, result: Classification) -> _Tests:
 def _evaluation_page(evaluation: Evaluation, origin: Origin) -> str:
     """The comparison, and then the answer that its winner gives from all the seeds."""
     best = evaluation.best.name
-    problem = replace(evaluation.problems[best], journal=Journal())
-    result = label_nodes(evaluation.recipes[best], problem)
+    recipe = evaluation.recipes[best]
+    problem = replace(given_to(recipe, evaluation.problem), journal=Journal())
+    result = label_nodes(recipe, problem)
     review(result)
     origin = replace(origin, warnings=[*origin.warnings, *problem.journal.warnings])
     return _page(result, _Tests(evaluation.names, evaluation.predictions[best]), origin, evaluation)
