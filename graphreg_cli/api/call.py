@@ -18,7 +18,7 @@ from graphreg_cli.api.arguments import as_options
 from graphreg_cli.api.result import Result
 from graphreg_cli.errors import GraphregWarning, UsageError
 from graphreg_cli.io.objects import Spelling
-from graphreg_cli.io.readers.habits import Habits, suspecting_model
+from graphreg_cli.io.readers.habits import Habits
 from graphreg_cli.io.readers.load import Loaded, load
 from graphreg_cli.io.source import InMemory
 from graphreg_cli.io.writers.summary import summarise
@@ -79,9 +79,8 @@ class Call(Generic[Own]):
         """The caller's own objects for the ids and the classes, which graphreg holds as text."""
         given = as_options({**keywords, **named}, self.ids, self.classes)
         if habits:
-            with suspecting_model():
-                self.options = build(job, given)
-                self.inputs = habits.inputs(given)
+            self.options = build(job, given)
+            self.inputs = habits.inputs(given)
         else:
             self.options, self.inputs = job.with_inputs(given)
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +11,6 @@ from graphreg_cli.api.call import Call, with_keywords_of
 from graphreg_cli.api.result import Result
 from graphreg_cli.errors import UsageError
 from graphreg_cli.io.model_file import SavedModel, read_model, write_model
-from graphreg_cli.io.readers.habits import suspecting_model
 from graphreg_cli.io.readers.load import load
 from graphreg_cli.io.writers.atomic import Outputs
 from graphreg_cli.jobs.explain import explain
@@ -34,7 +32,7 @@ class Model:
         """Apply the model to today's data. The frame is that of the function that fitted it."""
         saved = self._saved
         call = Call(PredictOptions, keywords, saved.habits, edges=edges, labels=labels)
-        with call.threads(), suspecting_model():
+        with call.threads():
             call.loaded = load_for(saved, call.inputs, call.journal)
             answer = applied(saved, call.loaded, call.options, call.journal)
             call.classes.prefer(self._classes)
@@ -77,7 +75,7 @@ def explained(
         raise UsageError("there is nothing to explain; give at least one node")
     habits = saved.habits if saved else None
     call = Call(ExplainOptions, keywords, habits, edges=edges, labels=labels, node=wanted)
-    with call.threads(), suspecting_model() if saved else nullcontext():
+    with call.threads():
         inputs, journal = call.inputs, call.journal
         call.loaded = load_for(saved, inputs, journal) if saved else load(inputs, journal)
         # Ids are spelt once the graph is read, so that 1.0 finds a node that it calls 1.

@@ -56,13 +56,11 @@ def explain(
         loaded, explanation = answered(job.explain, options, given, console)
     else:
         from graphreg_cli.io.model_file import read_model
-        from graphreg_cli.io.readers.habits import suspecting_model
         from graphreg_cli.jobs.saved import load_for
 
         saved, _ = read_model(given["model"])
-        with suspecting_model():
-            loaded = interruptible(lambda: load_for(saved, saved.habits.inputs(given), console))
-            explanation = interruptible(lambda: job.explain(loaded, options, console, saved))
+        loaded = interruptible(lambda: load_for(saved, saved.habits.inputs(given), console))
+        explanation = interruptible(lambda: job.explain(loaded, options, console, saved))
     if as_json:
         show(json.dumps(summarise(loaded.sections(explanation.as_summary()), console), indent=2))
     else:

@@ -40,14 +40,12 @@ def inspect(console: Console, options: InspectOptions, inputs: Inputs, as_json: 
       graphreg inspect edges.tsv --features nodes.csv
       graphreg inspect june.graphreg
     """
-    from graphreg_cli.io.readers.habits import suspecting_model
     from graphreg_cli.io.source import is_model
     from graphreg_cli.io.writers import summary
     from graphreg_cli.jobs.inspect import inspect as job
 
     if is_model(inputs.edges):
-        with suspecting_model():
-            return _inspect_model(inputs.edges, as_json)
+        return _inspect_model(inputs.edges, as_json)
     loaded, facts = answered(job, options, inputs, console)
     if as_json:
         facts |= {

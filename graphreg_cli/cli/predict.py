@@ -43,7 +43,7 @@ def classify(console: Console, options: ClassifyOptions, inputs: Inputs, **flags
       graphreg classify --features points.csv --labels seeds.csv -o out.csv
       zcat links.gz | graphreg classify - --labels seeds.csv --method smooth2 | sort
     """
-    _predict(console, options, inputs, flags, scores=options.scores)
+    _fit(console, options, inputs, flags, scores=options.scores)
 
 
 @command(RankOptions, *TABLE, SUMMARY, REPORT, SAVE_MODEL, *SCHEDULER)
@@ -58,7 +58,7 @@ def rank(console: Console, options: RankOptions, inputs: Inputs, **flags: Any) -
       graphreg rank edges.tsv --features nodes.csv --seeds known.txt -o queue.csv
       graphreg rank edges.tsv --seeds known.txt --negatives cleared.txt
     """
-    _predict(console, options, inputs, flags, count=options.n)
+    _fit(console, options, inputs, flags, count=options.n)
 
 
 @command(RegressOptions, *TABLE, SUMMARY, REPORT, SAVE_MODEL, *SCHEDULER)
@@ -72,7 +72,7 @@ def regress(console: Console, options: RegressOptions, inputs: Inputs, **flags: 
       graphreg regress roads.csv --features sensors.csv --labels traffic.csv -o out.csv
       graphreg regress --features houses.csv --label-column price --coverage 0.8
     """
-    _predict(console, options, inputs, flags)
+    _fit(console, options, inputs, flags)
 
 
 @command(PredictOptions, *TABLE, SUMMARY, REPORT, *SCHEDULER, arguments=("model", "edges"))
@@ -89,7 +89,6 @@ def predict(console: Console, options: PredictOptions, given: dict[str, Any], **
       graphreg predict fraud.graphreg payments.csv --seeds confirmed.csv -n 100
     """
     from graphreg_cli.io.model_file import read_model
-    from graphreg_cli.io.readers.habits import suspecting_model
     from graphreg_cli.io.writers.run import writing
     from graphreg_cli.jobs.predict import table_of
     from graphreg_cli.jobs.saved import applied, load_for, sections
@@ -98,35 +97,30 @@ def predict(console: Console, options: PredictOptions, given: dict[str, Any], **
         with console.stage("read", goes_on=True):
             saved, reading = interruptible(lambda: read_model(given["model"]))
         report = writer.outputs.get("--report")
-        with suspecting_model():
-            inputs = saved.habits.inputs(given)
+        inputs = saved.habits.inputs(given)
 
         def answered() -> list[str]:
-            with suspecting_model():
-                answer = interruptible(
-                    lambda: applied(saved, loaded, options, console, bool(report), runner)
-                )
-                table = interruptible(lambda: table_of(answer, options, console))
-                summary = loaded.sections(sections(saved, answer))
-                quality = [f"When the model was fitted: {line}" for line in saved.about["quality"]]
-                account = [*_account(answer, quality)]
+            answer = interruptible(
+                lambda: applied(saved, loaded, options, console, bool(report), runner)
+            )
+            table = interruptible(lambda: table_of(answer, options, console))
             writer.table.check_table(table)
             if report:
                 write_report(answer, loaded.readings, report, console)
-            summary |= runner.as_summary()
+            summary = loaded.sections(sections(saved, answer)) | runner.as_summary()
             dataset = loaded.dataset if loaded.dataset.history else answer.problem.dataset
             writer.finish(table, answer.is_precise, summary, dataset)
-            return account
+            quality = (f"When the model was fitted: {line}" for line in saved.about["quality"])
+            return [*_account(answer, quality)]
 
         with runner_for(flags, inputs, saved.model.recipe, options.reasons) as runner:
-            with suspecting_model():
-                loaded = interruptible(lambda: load_for(saved, inputs, console, runner))
+            loaded = interruptible(lambda: load_for(saved, inputs, console, runner))
             loaded = replace(loaded, readings=[*loaded.readings, reading])
             account = runner.surviving(answered)
     _recap(console, account, flags["output"])
 
 
-def _predict(
+def _fit(
     console: Console,
     recipe: ClassifyOptions | RankOptions | RegressOptions,
     inputs: Inputs,
@@ -152,8 +146,7 @@ def _predict(
         def answered() -> list[str]:
             answer = interruptible(lambda: job(loaded, recipe, console, runner))
             table = interruptible(lambda: table_of(answer, recipe, console))
-            if count or recipe.reasons or loaded.dataset.history:
-                writer.table.check_table(table)
+            writer.table.check_table(table)
             if report:
                 write_report(answer, loaded.readings, report, console)
             if destination := writer.outputs.get("--save-model"):

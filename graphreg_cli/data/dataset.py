@@ -33,6 +33,12 @@ class Dataset:
         return self.similarity is None and self.dates is None
 
     @property
+    def log(self) -> History:
+        """The `history`, where it is known to be there."""
+        assert self.history
+        return self.history
+
+    @property
     def is_point_cloud(self) -> bool:
         """Whether this is a table of numbers alone. Its graph takes them as they stand."""
         return bool(self.similarity and self.attributes and self.attributes.is_numeric)

@@ -109,6 +109,19 @@ class History:
     """The same for a ranking."""
 
     @property
+    def labels(self) -> Outcomes:
+        """The `outcomes`, where they are known to be there."""
+        assert self.outcomes
+        return self.outcomes
+
+    @property
+    def timed(self) -> list[Events]:
+        return [events for events in self.events if events.is_timed]
+
+    def known_from(self, times: Floats) -> Floats:
+        return known_from(times, self.horizon or 0)
+
+    @property
     def start(self) -> float:
         firsts = (events.times[0] for events in self.events if len(events.times))
         return float(min(filter(np.isfinite, firsts), default=self.now))

@@ -45,6 +45,11 @@ class Seeds:
         return self.values
 
     @property
+    def labels(self) -> Any:
+        """Each one's number, or else its class."""
+        return self.classes if self.values is None else self.values
+
+    @property
     def node_count(self) -> int:
         return len(np.unique(self.nodes))
 

@@ -8,16 +8,15 @@ from typing import Any, Self
 import numpy as np
 
 from graphreg_cli.data.dataset import Dataset
-from graphreg_cli.data.history import Moments, Outcomes, known_from
+from graphreg_cli.data.history import History, Moments, Outcomes
 from graphreg_cli.data.target import Members, Seeds
-from graphreg_cli.data.values import Values
 from graphreg_cli.events.summaries import Plan, Timeline, sides
 from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.validation.errors import measure_errors
 from graphreg_cli.validation.estimate import FEWEST_TO_ESTIMATE
 from graphreg_cli.validation.folds import later_folds
-from graphreg_cli.validation.quality import average_precision, count_above
+from graphreg_cli.validation.quality import auc, average_precision, count_above
 from graphreg_cli.validation.recovery import top_of
 
 MOST_PERIODS, FEWEST_OF_A_CLASS = 24, 5
@@ -50,7 +49,8 @@ class Backtest:
     def of_fit(cls, fit: Fit, dataset: Dataset, past: Outcomes, plan: Plan) -> Self:
         if not (held_out := fit.held_out) or not later_folds(fit.problem):
             return cls.too_short()
-        seeds = (tested := past.take(held_out.seeds)).target.seeds
+        tested = past.take(held_out.seeds)
+        seeds = tested.target.seeds
         rest = seeds.subset(seeds.classes != seeds.counts.argmax()).node_count
         if len(seeds) < FEWEST_TO_ESTIMATE or (seeds.values is None and rest < FEWEST_OF_A_CLASS):
             return cls.too_short()
@@ -59,21 +59,23 @@ class Backtest:
     @classmethod
     def of(cls, dataset: Dataset, tested: Outcomes, scores: Floats, plan: Plan) -> Self:
         """The scores have a row for each seed. A list's members have the class 0, and others 1."""
-        history, seeds, times = dataset.history, tested.target.seeds, tested.times
-        assert history and history.outcomes
-        is_list = isinstance(history.outcomes.target, Members)
+        history = dataset.log
+        seeds = tested.target.seeds
+        times = tested.times
         order = np.lexsort((times, seeds.nodes))
-        plain, rows = np.empty(len(seeds)), tested.moments.take(order)
-        if len(seeds.names) != 2:
-            plain[order] = _latest(history.outcomes, history.horizon or 0, rows)
-            usual = np.full(len(seeds), _usual(history.outcomes.target.seeds))
-            rules = {"each node's latest known label": plain, "the usual label": usual}
-            measured = _accuracy if seeds.values is None else _errors
-        else:
+        rows = tested.moments.take(order)
+        plain = np.empty(len(seeds))
+        if len(seeds.names) == 2:
             plain[order] = _busy(dataset, rows, plan.usual_window)
             rules = {"the busiest lately": plain, "the quietest lately": -plain}
-            rare = 0 if is_list else int(seeds.counts.argmin())
-            measured = _recall if is_list else partial(_separation, rare)
+            is_list = isinstance(history.labels.target, Members)
+            measured = _recall if is_list else partial(_separation, int(seeds.counts.argmin()))
+        else:
+            usual = _usual(history.labels.target.seeds)
+            plain[order] = np.nan_to_num(_latest(history, rows), nan=usual)
+            rules = {"each node's latest known label": plain}
+            rules["the usual label"] = np.full(len(seeds), usual)
+            measured = _accuracy if seeds.values is None else _errors
         baseline = max(
             rules, key=lambda name: measured(tested, scores, rules[name])["baseline"] or 0
         )
@@ -84,7 +86,8 @@ class Backtest:
             return {"from": first, "to": last, "tested": len(at)} | figures
 
         dates, date = np.unique(times, return_inverse=True)
-        groups, overall = date * MOST_PERIODS // len(dates), period(order)
+        groups = date * MOST_PERIODS // len(dates)
+        overall = period(order)
         periods = [period(np.flatnonzero(groups == group)) for group in np.unique(groups)]
         return cls(None, (*filter(TITLES.get, overall),), baseline, overall, periods)
 
@@ -99,7 +102,8 @@ class Backtest:
         if self.reason:
             yield f"Quality: unknown ({self.reason})"
             return
-        overall, first = self.overall, self.measures[0]
+        overall = self.overall
+        first = self.measures[0]
         what = f"{overall['tested']:,} labels"
         if "top" in overall:
             what = f"the next members ({overall['tested']:,}), in a top of about {overall['top']:,}"
@@ -126,13 +130,8 @@ def _spelt(figure: float | None) -> str:
     return "-" if figure is None else f"{figure:,.3f}"
 
 
-def _auc(scores: Floats, wanted: Any) -> float | None:
-    pairs = int(wanted.sum()) * int((~wanted).sum())
-    return float(count_above(scores[~wanted], scores[wanted]).sum() / pairs) if pairs else None
-
-
 def _errors(tested: Outcomes, scores: Floats, plain: Floats) -> Figures:
-    errors = measure_errors(Values(tested.target.seeds).numbers, scores[:, 0], plain)
+    errors = measure_errors(tested.target.seeds.numbers, scores[:, 0], plain)
     return {"r2": errors.r2, "mae": errors.mae, "baseline": errors.baseline_r2}
 
 
@@ -142,21 +141,26 @@ def _accuracy(tested: Outcomes, scores: Floats, plain: Floats) -> Figures:
 
 
 def _separation(rare: int, tested: Outcomes, scores: Floats, plain: Floats) -> Figures:
-    own, wanted, precision = scores[:, rare], tested.target.seeds.classes == rare, None
-    if wanted.any():
-        precision = average_precision(own, np.flatnonzero(wanted), np.ones(len(own)))
-    figures = {"auc": _auc(own, wanted), "average_precision": precision}
-    return figures | _accuracy(tested, scores, plain) | {"baseline": _auc(plain, wanted)}
+    own = scores[:, rare]
+    wanted = tested.target.seeds.classes == rare
+    members = np.flatnonzero(wanted)
+    precision = average_precision(own, members, np.ones(len(own))) if len(members) else None
+    figures = {"auc": auc(own, wanted), "average_precision": precision}
+    return figures | _accuracy(tested, scores, plain) | {"baseline": auc(plain, wanted)}
 
 
 def _recall(tested: Outcomes, scores: Floats, plain: Floats) -> Figures:
     """Of the members, in the top at their dates. The others may be a weighted sample."""
-    weights, wanted = tested.target.seeds.weights, tested.target.seeds.classes == 0
+    weights = tested.target.seeds.weights
     assert weights is not None
-    found, count = [0, 0], int(wanted.sum())
+    wanted = tested.target.seeds.classes == 0
+    count = int(wanted.sum())
+    found = [0, 0]
     for date in np.unique(tested.times):
-        own, rest = (tested.times == date) & wanted, (tested.times == date) & ~wanted
-        top, weight = top_of(round(weights[own | rest].sum())), weights[rest].max(initial=1)
+        then = tested.times == date
+        own, rest = then & wanted, then & ~wanted
+        top = top_of(round(weights[then].sum()))
+        weight = weights[rest].max(initial=1)
         for at, x in enumerate([scores[:, 0], plain]):
             places = count_above(x[own], x[own]) + weight * count_above(x[own], x[rest])
             found[at] += int(np.sum(places <= top))
@@ -165,21 +169,20 @@ def _recall(tested: Outcomes, scores: Floats, plain: Floats) -> Figures:
 
 
 def _busy(dataset: Dataset, rows: Moments, window: float) -> Floats:
-    assert dataset.history
     counts = np.zeros(len(rows.nodes))
-    for events in (events for events in dataset.history.events if events.is_timed):
+    for events in dataset.log.timed:
         for _, nodes, _, which in sides(events, dataset.graph.via):
             line = Timeline(nodes, events.times[which], rows)
             counts += line.end - line.passed(line.times + window)
     return counts
 
 
-def _latest(given: Outcomes, horizon: float, rows: Moments) -> Floats:
-    given = given.take(np.argsort(given.times))
+def _latest(history: History, rows: Moments) -> Floats:
+    """Each row's latest known label, or NaN."""
+    given = history.labels.take(np.argsort(history.labels.times))
     seeds = given.target.seeds
-    line = Timeline(seeds.nodes, known_from(given.times, horizon), rows)
-    labels = seeds.classes if seeds.values is None else seeds.values
-    return np.nan_to_num(line.latest(labels[line.order]), nan=_usual(seeds))
+    line = Timeline(seeds.nodes, history.known_from(given.times), rows)
+    return line.latest(seeds.labels[line.order])
 
 
 def _usual(seeds: Seeds) -> float:

@@ -24,10 +24,9 @@ NEXT_OR_NOT = "next", "other"
 
 def with_summaries(dataset: Dataset, plan: Plan) -> Dataset:
     """For seeds without dates, the summaries are attributes like any other."""
-    history = dataset.history
-    assert history
-    graph, nodes = dataset.graph, (rows := asked(dataset)).nodes
-    columns = chain(*(own_events(e, plan, rows, graph.via) for e in history.events))
+    rows = asked(dataset)
+    nodes = rows.nodes
+    columns = chain(*(own_events(e, plan, rows, dataset.graph.via) for e in dataset.log.events))
     given = dataset.attributes.at(nodes) if dataset.attributes else ()
     return replace(dataset, attributes=Attributes((*given, *columns), nodes), history=None)
 
@@ -37,12 +36,14 @@ def hashes(dataset: Dataset) -> Ints:
     return id_hashes(dataset.graph, np.arange(dataset.graph.size), 0)
 
 
+def row_hashes(dataset: Dataset, rows: Moments) -> Ints:
+    return moment_hashes(hashes(dataset)[rows.nodes], rows.times)
+
+
 def asked(dataset: Dataset) -> Moments:
     """The questions, or else every node as of now."""
-    history = dataset.history
-    assert history
     nodes = np.arange(dataset.graph.via, dataset.graph.size)
-    return history.questions or Moments(nodes, np.full(len(nodes), history.now))
+    return dataset.log.questions or Moments(nodes, np.full(len(nodes), dataset.log.now))
 
 
 def varies(column: Column) -> bool:
@@ -51,6 +52,7 @@ def varies(column: Column) -> bool:
 
 
 def squashed(table: Attributes) -> Attributes:
+    """With its counts on a scale like a logarithm's."""
     each = (
         replace(c, values=np.arcsinh(c.values)) if isinstance(c, Count) else c
         for c in table.columns
@@ -60,9 +62,8 @@ def squashed(table: Attributes) -> Attributes:
 
 def lately(dataset: Dataset, plan: Plan, now: float) -> Dataset:
     """What is watched for drift. The summaries rightly move on, so the events' own cells are."""
-    assert dataset.history
     columns = [*dataset.attributes.columns] if dataset.attributes else []
-    for events in dataset.history.events:
+    for events in dataset.log.events:
         rows = np.flatnonzero((events.times <= now) & (events.times > now - plan.usual_window))
         columns += [
             replace(c.take(rows), name=f"{events.name}:{c.name}")
@@ -74,11 +75,12 @@ def lately(dataset: Dataset, plan: Plan, now: float) -> Dataset:
 
 
 def described(dataset: Dataset, given: Outcomes, plan: Plan, rows: Moments) -> Attributes:
-    graph, history = dataset.graph, dataset.history
-    assert history
+    """All that was known of each row's node at its time."""
+    graph, history = dataset.graph, dataset.log
     known = Known.of(given, plan, history.horizon or 0, hashes(dataset))
     order = np.lexsort((rows.times, rows.nodes))
-    by_node, back = rows.take(order), np.argsort(order)
+    by_node = rows.take(order)
+    back = np.argsort(order)
     summaries = chain(
         *(own_events(events, plan, by_node, graph.via) for events in history.events),
         *(among_partners(e, known, plan, by_node, graph.size) for e in history.events),
@@ -96,9 +98,8 @@ def unlinked(ids: pa.Array, attributes: Attributes, times: Floats, horizon: floa
 
 def first_seen(dataset: Dataset) -> Floats:
     """The time of each node's first event. It is inf if there is none, or the node gets no row."""
-    assert dataset.history
     times = np.full(dataset.graph.size, np.inf)
-    for events in dataset.history.events:
+    for events in dataset.log.events:
         for nodes in events.sources, events.targets:
             np.minimum.at(times, nodes, events.times)
     times[: dataset.graph.via] = np.inf
@@ -110,13 +111,15 @@ def cut_offs(dataset: Dataset, members: Outcomes, horizon: float) -> Outcomes:
 
     Where the others are too many, each of a sample of them weighs as much as it stands for.
     """
-    history = dataset.history
-    assert history
-    seen, confirmed = first_seen(dataset), np.full(dataset.graph.size, np.inf)
+    history = dataset.log
+    seen = first_seen(dataset)
+    confirmed = np.full(dataset.graph.size, np.inf)
     confirmed[members.target.seeds.nodes] = members.times
-    last, first = history.now - horizon, max(history.start, members.times.min() - horizon)
+    last = history.now - horizon
+    first = max(history.start, members.times.min() - horizon)
     stride = min(horizon, history.rounded(max((last - first) / 24, horizon / 4)))
-    dates, parts = np.arange(last, first, -stride)[:MOST_CUT_OFFS], [np.empty((4, 0))]
+    dates = np.arange(last, first, -stride)[:MOST_CUT_OFFS]
+    parts = [np.empty((4, 0))]  # The rows are the nodes, their classes, weights and dates.
     for date in dates:
         nodes = np.flatnonzero((seen <= date) & (confirmed > date))
         is_next = confirmed[nodes] <= date + horizon

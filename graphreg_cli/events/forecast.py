@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ import pyarrow as pa
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.events.backtest import Backtest
 from graphreg_cli.events.examples import asked
+from graphreg_cli.model.classification import Classification
 from graphreg_cli.model.engine import Answer
 from graphreg_cli.model.fitted import Model
 from graphreg_cli.model.prediction import Prediction
 from graphreg_cli.model.ranking import Ranking
-from graphreg_cli.runtime.arrays import to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Ints, to_arrow, to_numpy
 
 
 @dataclass(frozen=True)
@@ -31,18 +33,22 @@ class Forecast(Prediction):
         return self.parts[-1].is_precise
 
     @property
-    def by_status(self) -> dict[str, int]:
-        return _summed([part.by_status for part in self.parts])
+    def statuses(self) -> Sequence[IntEnum]:
+        return self.parts[-1].statuses
+
+    @property
+    def status(self) -> Ints:
+        return np.concatenate([part.status for part in self.parts])
 
     def as_table(self, scores: bool = True, count: int | None = None) -> pa.Table:
         return self.joined([part.as_table(scores, count) for part in self.parts])
 
     def joined(self, tables: Sequence[pa.Table]) -> pa.Table:
         """From a table for each part to a row for each question, with its node and its time."""
-        table, history = pa.concat_tables(tables), self.dataset.history
+        table = pa.concat_tables(tables)
         if isinstance(self.parts[-1], Ranking):
             return table
-        assert history
+        history = self.dataset.log
         table = table.take(to_arrow(np.argsort(to_numpy(table["node"].cast(pa.int64())))))
         ids = self.dataset.graph.ids.take(to_arrow(asked(self.dataset).nodes))
         times = (
@@ -58,17 +64,16 @@ class Forecast(Prediction):
         return self.backtest.periods if self.backtest else []
 
     def as_summary(self) -> dict[str, Any]:
-        sections, history = self.parts[-1].as_summary(), self.dataset.history
-        assert history
-        sections["time"] = history.as_summary() | {"fits": len(self.parts) * bool(self.backtest)}
-        if counts := sections.pop("counts", None):
-            each = [getattr(part, "counts", None) for part in self.parts]
+        sections = self.parts[-1].as_summary()
+        fits = len(self.parts) * bool(self.backtest)
+        sections["time"] = self.dataset.log.as_summary() | {"fits": fits}
+        if "counts" in sections:
             sections["counts"] = {"by_status": self.by_status}
-            if each[0]:
-                by_class = _summed([own.by_class for own in each if own])
-                sections["counts"] = replace(counts, by_class=by_class, by_status=self.by_status)
-                meaning = "the best class's probability, if the future is like the past"
-                sections["confidence"] = {"meaning": meaning, "calibrated": False}
+        if each := [part.counts for part in self.parts if isinstance(part, Classification)]:
+            by_class = {name: sum(own.by_class[name] for own in each) for name in each[0].by_class}
+            sections["counts"] = replace(each[-1], by_class=by_class, by_status=self.by_status)
+            meaning = "the best class's probability, if the future is like the past"
+            sections["confidence"] = {"meaning": meaning, "calibrated": False}
         if self.backtest:
             sections["backtest"] = self.backtest
             name = "recovery" if "ranking" in sections else "validation"
@@ -76,7 +81,3 @@ class Forecast(Prediction):
             usual = [key for key in vars(within[name]) if key != "overrepresented"]
             within[name] = dict.fromkeys(usual) | self.backtest.estimate
         return sections
-
-
-def _summed(counts: Sequence[dict[str, int]]) -> dict[str, int]:
-    return {name: sum(own[name] for own in counts) for name in counts[0]}

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphreg_cli.auto.scoring import steady_rounding
 from graphreg_cli.data.dataset import Dataset
-from graphreg_cli.data.history import History, Moments, Outcomes, known_from
+from graphreg_cli.data.history import History, Moments, Outcomes
 from graphreg_cli.data.target import NO_SEEDS, Members, Target
 from graphreg_cli.data.values import Values
 from graphreg_cli.errors import InputError, shown
@@ -15,7 +15,7 @@ from graphreg_cli.events import examples
 from graphreg_cli.events.backtest import Backtest
 from graphreg_cli.events.forecast import Forecast
 from graphreg_cli.events.summaries import Plan
-from graphreg_cli.fitting.fit import Fit, Places, RowScores
+from graphreg_cli.fitting.fit import Places, RowScores
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.model.engine import Answer, answer_of, fit_predict
 from graphreg_cli.model.fitted import Model, Posing
@@ -23,10 +23,7 @@ from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow
 from graphreg_cli.runtime.journal import Journal
-from graphreg_cli.solvers.convergence import Convergence
-from graphreg_cli.solvers.leaders import Leaders
 from graphreg_cli.validation.drift import profiles_of, report_drift
-from graphreg_cli.validation.hashing import moment_hashes
 
 FEWEST_MEMBERS = 10
 """With fewer confirmed after a past cut-off, it is better to rank by nearness, as without dates."""
@@ -52,20 +49,19 @@ class Forecaster(Model):
         cls, now: float, dataset: Dataset, recipe: Recipe, journal: Journal
     ) -> tuple[Self, Backtest] | None:
         """None if too little was known by then to learn from."""
-        history = dataset.history
-        assert history and history.outcomes and history.horizon is not None
-        given, horizon, hashes = history.outcomes, history.horizon, examples.hashes(dataset)
+        history = dataset.log
+        given = history.labels
+        horizon = history.horizon or 0
         ranks = isinstance(given.target, Members)
         past = examples.cut_offs(dataset, given, horizon) if ranks else given
-        rows = np.flatnonzero(ranks | (known_from(past.times, horizon) <= now))
+        past = past.take(np.flatnonzero(ranks | (history.known_from(past.times) <= now)))
         # The hashes give a sample, in an order that owes nothing to that of the files.
-        moments = past.moments.take(rows)
-        keys, first = np.unique(moment_hashes(hashes[moments.nodes], moments.times), True)
-        past = past.take(rows := rows[first[: None if ranks else sizes.MOST_DATED_ROWS]])
+        keys, order = np.unique(examples.row_hashes(dataset, past.moments), return_index=True)
+        most = None if ranks else sizes.MOST_DATED_ROWS
+        past = past.take(order[:most])
         seeds = past.target.seeds
-        truth = seeds.classes if seeds.values is None else seeds.values
-        has_few_members = ranks and seeds.subset(truth == 0).node_count < FEWEST_MEMBERS
-        if has_few_members or len(np.unique(truth)) < 2:
+        has_few_members = ranks and seeds.subset(seeds.classes == 0).node_count < FEWEST_MEMBERS
+        if has_few_members or len(np.unique(seeds.labels)) < 2:
             return None
         plan = Plan.of(history, now, NO_SEEDS if ranks else seeds)
         table = examples.described(dataset, given, plan, past.moments)
@@ -75,7 +71,7 @@ class Forecaster(Model):
         seeds = replace(seeds, nodes=table.nodes, weights=None)
         target = replace(past.target, seeds=seeds) if seeds.values is None else Values.of(seeds)
         unlinked = examples.unlinked(
-            to_arrow(keys[: len(rows)]), examples.squashed(table), past.times, horizon
+            to_arrow(keys[:most]), examples.squashed(table), past.times, horizon
         )
         fit = fit_predict(recipe, Problem.in_process(unlinked, target, journal)).fit
         nodes = np.union1d(given.target.seeds.nodes, given.target.negatives)
@@ -93,7 +89,7 @@ class Forecaster(Model):
             fitted_at=now,
             span=now - history.start,
             plan=plan,
-            fitted=replace(target, seeds=seeds.subset(rows[:0])),
+            fitted=replace(target, seeds=seeds.subset(order[:0])),
         )
         return model, Backtest.of_fit(fit, dataset, past, plan)
 
@@ -105,8 +101,8 @@ class Forecaster(Model):
         explains: bool = False,
         posed: Posing = Problem.in_process,
     ) -> Forecast:
-        history, journal = dataset.history, journal or Journal()
-        assert history
+        history = dataset.log
+        journal = journal or Journal()
         rows = examples.asked(dataset)
         if history.dated != self.plan.dated or rows.times.min() < self.fitted_at:
             fitted = replace(history, dated=self.plan.dated).spell(self.fitted_at)
@@ -123,31 +119,35 @@ class Forecaster(Model):
         outcomes = self._outcomes(dataset, newer, journal)
         report_drift(self.profiles, examples.lately(dataset, self.plan, history.now), journal)
         part = self.answer(dataset, outcomes, rows, np.arange(len(rows.nodes)), journal)
-        return Forecast(self.recipe, part.fit, [part], dataset, self, is_applied=True)
+        return Forecast(self.recipe, part.fit, [part.checked()], dataset, self, is_applied=True)
 
     def _outcomes(self, dataset: Dataset, newer: Target | None, journal: Journal) -> Outcomes:
         """Its own, of the nodes that are there today, and the `newer` ones that correct them."""
-        nodes, history = dataset.graph.find(texts(self.ids)), dataset.history
+        nodes = dataset.graph.find(texts(self.ids))
         own = Outcomes(
             self.target.renumbered(nodes.take), self.times[nodes[self.target.seeds.nodes] >= 0]
         )
         if np.mean(nodes < 0) > 0.5:
             message = "most of the model's known nodes are not in the log, so some evidence is lost"
             journal.warn("missing-seeds", f"{message}; give the earlier events too")
-        assert history
-        return own.updated(history.outcomes or Outcomes(newer, np.empty(0))) if newer else own
+        return own.updated(dataset.log.outcomes or Outcomes(newer, np.empty(0))) if newer else own
 
     def answer(
         self, dataset: Dataset, outcomes: Outcomes, rows: Moments, which: Ints, journal: Journal
     ) -> Answer:
         """For some of the rows, which then go by their numbers. A ranking's keep their ids."""
-        graph, rows, blend = dataset.graph, rows.take(which), self.learnt.blend
-        ranks, target = isinstance(self.target, Members), self.fitted
+        graph = dataset.graph
+        blend = self.learnt.blend
+        rows = rows.take(which)
         table = examples.described(dataset, outcomes, self.plan, rows)
-        ids, reached = to_arrow(which), rows.times >= self.fitted_at
-        if ranks:
-            ids, target = graph.row_ids, outcomes.target.renumbered(lambda nodes: nodes - graph.via)
+        if ranks := isinstance(self.target, Members):
+            ids = graph.row_ids
+            target = outcomes.target.renumbered(lambda nodes: nodes - graph.via)
             reached = examples.first_seen(dataset)[rows.nodes] < np.inf
+        else:
+            ids = to_arrow(which)
+            target = self.fitted
+            reached = rows.times >= self.fitted_at
         problem = Problem.in_process(examples.unlinked(ids, table, rows.times, 0), target, journal)
         with steady_rounding(problem):
             encoder = blend.of_graph["encoder"]
@@ -156,25 +156,15 @@ class Forecaster(Model):
             nothing = np.zeros((len(ids), len(blend.classes)))
             judged = blend.score_rows(self.fitted, encoded, nothing, nothing[0])
         judged = _as_odds(judged) if ranks else judged
-        scores = judged.scores * reached[:, None]
-        fit = Fit(
-            replace(problem, explained=range(len(ids))),
-            scores,
-            Leaders.of(scores),
-            reached,
-            self.settings,
-            Convergence.unsolved(self.settings.tol),
-            channels=judged.channels,
-            effects=judged.effects,
-            **vars(self.learnt),
-        )
-        return answer_of(self.recipe, fit)
+        judged = judged._replace(scores=judged.scores * reached[:, None])
+        problem = replace(problem, explained=range(len(ids)))
+        return answer_of(self.recipe, self._unsolved(problem, judged, reached))
 
 
 def doubt_silence(history: History, plan: Plan, rows: Moments, journal: Journal) -> bool:
     """After a log that was cut short, every node seems idle. Returns whether all of it was."""
     goes_on = False
-    for events in (events for events in history.events if events.is_timed):
+    for events in history.timed:
         pause = np.diff(events.times).max(initial=plan.usual_window)
         if rows.times.max() - (last := events.times[-1]) > pause:
             message = f"{shown(events.name)} ends at {history.spell(last)}, long before the answers"
@@ -185,7 +175,8 @@ def doubt_silence(history: History, plan: Plan, rows: Moments, journal: Journal)
 
 
 def _as_odds(judged: RowScores) -> RowScores:
-    effects, odds = judged.effects, ODDS[:, None]
+    effects = judged.effects
+    odds = ODDS[:, None]
     assert effects
     parts = [
         replace(p, logits=p.logits @ odds, usual=p.usual @ odds if p.usual.size > 1 else p.usual)

@@ -66,7 +66,8 @@ def among_partners(
     events: Events, known: Known, plan: Plan, rows: Moments, size: int
 ) -> list[Column]:
     """The graph is built anew for a row only if that is a `gap` later than the last time."""
-    found, numbers = dict[str, Column](), plan.numbers(events)
+    found = dict[str, Column]()
+    numbers = plan.numbers(events)
     waiting = np.argsort(rows.times)
     while len(waiting):
         now = rows.times[waiting[0]]
@@ -84,7 +85,8 @@ def _snapshot(
     events: Events, numbers: dict[str, Floats], known: Known, now: float, fade: float, size: int
 ) -> Iterator[Column]:
     """Labels, and how far each node's cells exceed the usual, go one and two links on."""
-    past, weights = slice(None), events.weights
+    past = slice(None)
+    weights = events.weights
     if events.is_timed:
         past = slice(*np.searchsorted(events.times, [now - FORGOTTEN * fade, now], "right"))
         weights = weights[past] * np.exp((events.times[past] - now) / fade)
@@ -94,14 +96,18 @@ def _snapshot(
         out, into = (np.bincount(end, x, size) for end in ends)
         return {" out": out, " in": into} if events.directed else {"": out + into}
 
-    totals, states = sums(weights), dict(known.at(now, LABELS_LAST * fade, size))
-    yield summary(f"weight of {events.name}", degrees := sum(totals.values()), Count)
+    totals = sums(weights)
+    degrees = sum(totals.values())
+    yield summary(f"weight of {events.name}", degrees, Count)
+    states = dict(known.at(now, LABELS_LAST * fade, size))
     for name, values in numbers.items():
         usual = np.nanmean(x) if np.isfinite(x := values[past]).any() else 0
         for side, excess in sums(weights * np.nan_to_num(x - usual)).items():
-            states[title := f"excess {name} of {events.name}{side}"] = excess / (totals[side] + 1)
+            title = f"excess {name} of {events.name}{side}"
+            states[title] = excess / (totals[side] + 1)
             yield summary(title, states[title])
-    w, x = coo_array((weights, ends), (size, size)), np.column_stack([*states.values()])
+    w = coo_array((weights, ends), (size, size))
+    x = np.column_stack([*states.values()])
     for whom in "partners", "partners' partners":
         x = (w @ x + w.T @ x) / np.reshape(degrees + FAINT, (-1, 1))
         for name, values in zip(states, x.T, strict=True):

@@ -48,9 +48,11 @@ class Plan:
         windows = sorted(w for w in {history.rounded(unit * n) for n in WINDOWS} if w < span)
         common = [c for c in np.argsort(-seeds.counts, kind="stable") if seeds.counts[c]]
         classes = [seeds.names[c] for c in common[len(common) == 2 : MOST_CATEGORIES]]
-        categories, total = {}, 1
+        categories = {}
+        total = 1
         for events in history.events:
-            total += (count := int(np.searchsorted(events.times, now, "right")))
+            count = int(np.searchsorted(events.times, now, "right"))
+            total += count
             for column in (c for c in events.columns if c.kind == "category"):
                 values = commonest(column.values[:count], RAREST_CATEGORY * count)
                 categories[f"{events.name}:{column.name}"] = values[:MOST_CATEGORIES]
@@ -60,7 +62,7 @@ class Plan:
     @property
     def usual_window(self) -> float:
         """What "lately" means."""
-        return (np.inf, *self.windows[:2])[-1]
+        return max(self.windows[:2], default=np.inf)
 
     def numbers(self, events: Events) -> dict[str, Floats]:
         """The events' columns, with one of ones and zeros for each common category."""
@@ -82,10 +84,15 @@ class Timeline:
 
     def __init__(self, nodes: Ints, times: Floats, rows: Moments) -> None:
         self.order = np.argsort(nodes, kind="stable")
-        self.times, self._dates = times[self.order], np.unique(rows.times)
-        self._keys = nodes[self.order] * np.int64(width := len(self._dates) + 1)
-        self._wanted = rows.nodes * np.int64(width) + np.searchsorted(self._dates, rows.times)
-        self.first, self.end = self.passed(np.full(len(times), np.inf)), self.passed(self.times)
+        self.times = times[self.order]
+        # A key is one number that sorts by node, and then by how many of the rows' dates are past.
+        self._dates = np.unique(rows.times)
+        width = np.int64(len(self._dates) + 1)
+        self._keys = nodes[self.order] * width
+        self._wanted = rows.nodes * width + np.searchsorted(self._dates, rows.times)
+        # Each row looks back on the things from `first` up to `end`.
+        self.first = self.passed(np.full(len(times), np.inf))
+        self.end = self.passed(self.times)
 
     def passed(self, times: Floats) -> Ints:
         """For each row, how many of these times are an earlier node's, or its own and not later."""
@@ -126,12 +133,14 @@ def own_events(events: Events, plan: Plan, rows: Moments, via: int) -> Iterator[
         values = {name: x[which][line.order] for name, x in numbers.items()}
         again = _next_meeting(nodes[line.order], partners[line.order], line.times)
         for window in (*plan.windows * events.is_timed, np.inf):
-            what, forgotten = title, np.full(len(again), np.inf)
+            what = title
+            forgotten = np.full(len(again), np.inf)
             if window < np.inf:
                 what = f"{title} in the last {in_words(window, plan.dated).removeprefix('1 ')}"
                 forgotten = line.times + window
             # An event stands for its pair until the two meet again.
-            start, replaced = line.passed(forgotten), line.passed(np.minimum(again, forgotten))
+            start = line.passed(forgotten)
+            replaced = line.passed(np.minimum(again, forgotten))
             yield summary(f"number of {what}", line.end - start, Count)
             yield summary(f"partners of {what}", line.end - replaced, Count)
             for name, x in values.items():
@@ -151,7 +160,9 @@ def own_events(events: Events, plan: Plan, rows: Moments, via: int) -> Iterator[
 
 
 def _next_meeting(nodes: Ints, partners: Ints, times: Floats) -> Floats:
-    order = np.argsort(pairs := (nodes.astype(np.int64) << 32) + partners, kind="stable")
-    recurs, again = np.diff(pairs[order]) == 0, np.full(len(times), np.inf)
+    pairs = (nodes.astype(np.int64) << 32) + partners
+    order = np.argsort(pairs, kind="stable")
+    recurs = np.diff(pairs[order]) == 0
+    again = np.full(len(times), np.inf)
     again[order[:-1][recurs]] = times[order[1:][recurs]]
     return again

@@ -183,7 +183,7 @@ def _account(
 ) -> NodeAccount:
     problem, names = result.problem, result.problem.seeds.names
     name = problem.graph.ids[node].as_py()
-    status = result.status_of(node)
+    status = result.statuses[result.status[node]]
     answer: dict[str, Any]
     if isinstance(result, Regression):
         numbers = [None if np.isnan(x) else x for x in result.numbers[:, node].tolist()]

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from graphreg_cli.data.dataset import Dataset
-from graphreg_cli.data.history import Outcomes, known_from
+from graphreg_cli.data.history import Outcomes
 from graphreg_cli.data.target import Classes, Members, Seeds
 from graphreg_cli.errors import InputError
 from graphreg_cli.events.backtest import Backtest
-from graphreg_cli.events.examples import NEXT_OR_NOT, asked, hashes
+from graphreg_cli.events.examples import NEXT_OR_NOT, asked, row_hashes
 from graphreg_cli.events.forecast import Forecast
 from graphreg_cli.events.forecaster import Forecaster, doubt_silence
 from graphreg_cli.events.summaries import Plan
@@ -21,7 +21,6 @@ from graphreg_cli.options.jobs import EvaluateOptions
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime.arrays import Floats, to_numpy
 from graphreg_cli.runtime.journal import Journal
-from graphreg_cli.validation.hashing import moment_hashes
 
 GROWTH = 1.5
 """A later question gets a new fit once the known labels have grown by this factor."""
@@ -31,13 +30,15 @@ MOST_LOST = 0.05
 
 
 def forecast(dataset: Dataset, recipe: Recipe, journal: Journal) -> Forecast:
-    history, rows = dataset.history, asked(dataset)
-    assert history and history.outcomes
-    given = history.outcomes
+    history = dataset.log
+    given = history.labels
+    rows = asked(dataset)
     recipe.parameters.refuse("does not go with dated labels; drop it", "max_error", "balance")
-    arrivals = np.sort(known_from(given.times, history.horizon or 0))
-    known, waiting = np.searchsorted(arrivals, rows.times, "right"), np.argsort(rows.times)
-    early, parts, fitted = waiting[:0], [], None
+    known = np.searchsorted(np.sort(history.known_from(given.times)), rows.times, "right")
+    waiting = np.argsort(rows.times)
+    early = waiting[:0]
+    parts = []
+    fitted = None
     while len(waiting):
         first = waiting[0]
         served, waiting = np.split(waiting, [np.sum(known[waiting] <= GROWTH * known[first])])
@@ -73,10 +74,8 @@ def _staleness(model: Forecaster, dataset: Dataset) -> str | None:
 
     To tell, the latest labelled rows are answered with the labels just before them, and without.
     """
-    history = dataset.history
-    assert history and history.outcomes
-    given, horizon = history.outcomes, history.horizon or 0
-    arrivals = known_from(given.times, horizon)
+    given = dataset.log.labels
+    arrivals = dataset.log.known_from(given.times)
     dates = np.unique(arrivals)
 
     def age(times: Floats) -> float:
@@ -88,11 +87,9 @@ def _staleness(model: Forecaster, dataset: Dataset) -> str | None:
     rows = np.flatnonzero((cut < given.times) & (given.times <= last))
     if len(rows) < FEWEST_RETESTED or not np.any((cut < dates) & (dates <= last)):
         return None
-    turns = moment_hashes(hashes(dataset)[given.moments.nodes[rows]], given.times[rows])
-    some, anytime = (
-        given.take(rows[np.argsort(turns)[:MOST_RETESTED]]),
-        replace(model, fitted_at=cut),
-    )
+    turns = row_hashes(dataset, given.moments.take(rows))
+    some = given.take(rows[np.argsort(turns)[:MOST_RETESTED]])
+    anytime = replace(model, fitted_at=cut)
 
     def quality(evidence: Outcomes) -> float:
         which = np.arange(len(some.times))
@@ -109,11 +106,12 @@ def tested(dataset: Dataset, options: EvaluateOptions, journal: Journal) -> Fore
     """Its backtest is on the truth, if there is any."""
     options.refuse("is for seeds without dates; drop it", "folds")
     answer = forecast(dataset, Recipe("auto", options.parameters), journal)
-    history, last = dataset.history, answer.parts[-1]
-    assert history
+    history = dataset.log
+    last = answer.parts[-1]
     if isinstance(last, Ranking) and history.next_members is not None:
         nodes = dataset.graph.find(last.problem.graph.ids.take(last.candidates))
-        classes, ones = 1 - np.isin(nodes, history.next_members), np.ones(len(nodes))
+        classes = 1 - np.isin(nodes, history.next_members)
+        ones = np.ones(len(nodes))
         if classes.all():
             cause = "--truth has no ranked node that was confirmed within the horizon"
             raise InputError(cause, "give an earlier --as-of, or a longer --horizon")

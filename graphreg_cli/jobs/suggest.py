@@ -34,7 +34,7 @@ def suggest(loaded: Loaded, options: SuggestOptions, journal: Journal) -> TableA
         target = target if are_numbers else Classes(seeds, target.priors)
         problem = Problem.in_process(loaded.dataset, target, journal)
         result = None
-        if len(np.unique(seeds.classes if seeds.values is None else seeds.values)) > 1:
+        if len(np.unique(seeds.labels)) > 1:
             result = fit_predict(options.answering_all, problem)
     graph = problem.graph
     confidence: Floats = np.zeros(graph.size)

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from graphreg_cli.errors import shown
 from graphreg_cli.model.multilabel import ClassSets, decide_sets
-from graphreg_cli.model.prediction import Prediction, named
-from graphreg_cli.model.verdict import SHOWN, Status, Verdict, bounded, decide
+from graphreg_cli.model.prediction import Prediction, named, status_column
+from graphreg_cli.model.verdict import SHOWN, Verdict, bounded, decide
 from graphreg_cli.runtime.arrays import Floats, Ints, to_arrow
 from graphreg_cli.runtime.far import by_rows
 from graphreg_cli.validation.risk import DOUBT
@@ -29,6 +29,8 @@ class Counts:
 
 @dataclass(frozen=True)
 class Classification(Prediction):
+    statuses = SHOWN
+
     @cached_property
     def _decided(self) -> tuple[Verdict, ClassSets | None]:
         fit = self.fit
@@ -51,8 +53,12 @@ class Classification(Prediction):
         return self.fit.convergence.tol < 1e-7
 
     @property
-    def by_status(self) -> dict[str, int]:
-        return self.counts.by_status
+    def status(self) -> Ints:
+        return self.verdict.status
+
+    @property
+    def figures(self) -> list[Floats]:
+        return [self.fit.scores, self.verdict.confidence.values]
 
     @cached_property
     def counts(self) -> Counts:
@@ -62,12 +68,9 @@ class Classification(Prediction):
             labelled = self.sets.members.sum(axis=0)
         return Counts(
             dict(zip(seeds.names, labelled.tolist(), strict=True)),
-            {status.name: verdict.count(status) for status in SHOWN},
+            self.by_status,
             dict(zip(seeds.names, seeds.counts.tolist(), strict=True)),
         )
-
-    def status_of(self, node: int) -> Status:
-        return Status(self.verdict.status[node])
 
     def classes_of(self, node: int) -> Ints:
         """None, one, or in a multi-label job several."""
@@ -134,7 +137,7 @@ class Classification(Prediction):
                 "node": ids,
                 "label": named(codes, labels),
                 "confidence": to_arrow(confidence),
-                "status": named(status, [kind.name for kind in SHOWN]),
+                "status": status_column(status, SHOWN),
             }
             for number, name in enumerate(names if scores else ()):
                 columns[f"score_{name}"] = to_arrow(f[:, number] + 0.0)  # no -0
@@ -146,13 +149,12 @@ class Classification(Prediction):
 
     def as_summary(self) -> dict[str, Any]:
         fit, confidence = self.fit, self.verdict.confidence
-        sections = super().as_summary() | {
-            "confidence": {"meaning": confidence.meaning, "calibrated": confidence.calibrated},
-            "counts": self.counts,
-            "selection": fit.selection,
-            "relied_on": fit.reliance,
-            "validation": fit.estimate,
-            "bound": fit.bound and vars(fit.bound) | {"nodes": self.covered},
-            "multi_label": self.sets and self.sets.summary,
-        }
-        return {name: section for name, section in sections.items() if section}
+        return self._sections(
+            confidence={"meaning": confidence.meaning, "calibrated": confidence.calibrated},
+            counts=self.counts,
+            selection=fit.selection,
+            relied_on=fit.reliance,
+            validation=fit.estimate,
+            bound=fit.bound and vars(fit.bound) | {"nodes": self.covered},
+            multi_label=self.sets and self.sets.summary,
+        )

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,11 +18,11 @@ from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.model.engine import Answer, answer_of, fit_predict, solve
 from graphreg_cli.model.prediction import Prediction
 from graphreg_cli.model.priors import apply_offsets, with_offsets, with_priors_part
-from graphreg_cli.model.rows import FittedRows
+from graphreg_cli.model.rows import FittedRows, KnownRows
 from graphreg_cli.model.verdict import usual_lead
 from graphreg_cli.neighbours.table import table_graph
 from graphreg_cli.options.parameters import Recipe
-from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, texts, to_arrow
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.solvers.convergence import Convergence
 from graphreg_cli.solvers.leaders import Leaders
@@ -91,7 +92,7 @@ class Model:
         """Spread the seeds, and any `newer` ones, over this dataset. Nothing is chosen or tuned."""
         journal = journal or Journal()
         if self.rows:
-            return self._predict_rows(self.rows, dataset, journal, newer, explains)
+            return self._predict_table(self.rows, dataset, journal, newer, explains)
         dataset = self._with_own_relations(dataset)
         strays = texts(self.strays)
         if len(strays := strays.filter(to_arrow(dataset.graph.find(strays) < 0))):
@@ -136,7 +137,21 @@ class Model:
     def _answer(self, found: Fit) -> Answer:
         report_drift(self.profiles, found.problem.dataset, found.problem.journal)
         found = with_far_rows_doubted(found, self.profiles)
-        return replace(answer_of(self.recipe, found), is_applied=True)
+        return replace(answer_of(self.recipe, found), is_applied=True).checked()
+
+    def _unsolved(self, problem: Problem, judged: RowScores, reached: Mask, **more: Any) -> Fit:
+        """For rows that were scored one by one."""
+        return Fit(
+            problem,
+            judged.scores,
+            Leaders.of(judged.scores),
+            reached,
+            self.settings,
+            Convergence.unsolved(self.settings.tol),
+            channels=judged.channels,
+            effects=judged.effects,
+            **vars(self.learnt) | more,
+        )
 
     def score_rows(self, attributes: Attributes) -> RowScores:
         """For a model of a table: the scores of new rows, each of which is judged by itself."""
@@ -173,7 +188,7 @@ class Model:
         own = {name: replace(given[name], directed=way) for name, way in self.relations.items()}
         return replace(dataset, relations=own)
 
-    def _predict_rows(
+    def _predict_table(
         self,
         rows: FittedRows,
         dataset: Dataset,
@@ -181,18 +196,18 @@ class Model:
         newer: Target | None,
         explains: bool,
     ) -> Answer:
-        """A row that was fitted keeps its answer, and any other is judged by itself."""
+        """The rows are linked again only if there are newer labels to spread."""
         if not dataset.attributes:
             raise InputError("the model was fitted on a table", "give the new rows as features")
         attributes = dataset.attributes.select(rows.columns)
-        graph, known = dataset.graph, rows.known
-        fitted = np.full(graph.size, -1)
-        fitted[attributes.nodes] = known.find(graph.ids, attributes)
+        graph = dataset.graph
+        places = rows.known.find(graph.ids, attributes)
         nodes = graph.find(self._id_array)
-        if known.numbered or attributes.numbered:  # row 7 is another row, unless it is unchanged
-            nodes[fitted[nodes] < 0] = -1
-        target = own = self.target.renumbered(nodes.take)
-        if newer and _pairs(own) != _pairs(target := own.updated(newer)):
+        if rows.known.numbered or attributes.numbered:  # row 7 is another row, unless unchanged
+            nodes[places[nodes] < 0] = -1
+        own = self.target.renumbered(nodes.take)
+        target = own.updated(newer) if newer else own
+        if newer and _pairs(own) != _pairs(target):
             if 2 * np.count_nonzero(nodes >= 0) > len(nodes):
                 linked, _ = table_graph(graph.ids, attributes, rows.similarity, journal)
                 dataset = Dataset({"neighbours": linked}, attributes, rows.similarity)
@@ -202,44 +217,44 @@ class Model:
                 "the newer seeds say nothing of other rows, since most of the model's are not in"
                 " the table; give the fitted rows together with the new ones",
             )
-        scores = np.zeros((graph.size, known.scores.shape[1]))
-        has_new = (fitted[attributes.nodes] < 0).any()
+        problem = Problem.in_process(dataset, target, journal)
+        problem = replace(problem, explained=range(len(attributes.nodes)))  # A row is a node here.
+        return self._answer(self._row_by_row(problem, attributes, rows.known, places, explains))
+
+    def _row_by_row(
+        self, problem: Problem, table: Attributes, known: KnownRows, places: Ints, explains: bool
+    ) -> Fit:
+        """A row that has a place among the `known` keeps its answer. Any other is judged afresh."""
+        has_new = (places[table.nodes] < 0).any()
         if has_new and self.learnt.bound and not self.learnt.blend:  # they are on another scale
             cause = f"--method {self.recipe.method} does not prove --max-error for new rows"
             raise InputError(cause, "fit the model with --method auto")
+        scores = np.zeros((len(places), known.scores.shape[1]))
+        familiarity = np.ones(len(places))
         judged = RowScores(scores)
-        familiarity = np.ones(graph.size)
         if has_new or explains:
-            judged = self.score_rows(attributes)
-            scores[attributes.nodes] = judged.scores
-            familiarity[attributes.nodes] = judged.familiarity
-        reached = attributes.rows_of(np.arange(graph.size)) >= 0
-        old = np.flatnonzero(fitted >= 0)
-        scores[old], reached[old] = known.scores[fitted[old]], known.reached[fitted[old]]
-        problem = Problem.in_process(dataset, target, journal)
-        problem = replace(problem, explained=range(len(attributes.nodes)))  # A row is a node here.
-        undecided = np.flatnonzero(np.isin(fitted, known.undecided))
-        found = Fit(
+            judged = self.score_rows(table)
+            scores[table.nodes] = judged.scores
+            familiarity[table.nodes] = judged.familiarity
+        reached = table.rows_of(np.arange(len(places))) >= 0
+        old = places >= 0
+        scores[old] = known.scores[places[old]]
+        reached[old] = known.reached[places[old]]
+        familiarity[old] = 1
+        return self._unsolved(
             problem,
-            scores,
-            Leaders.of(scores),
+            judged._replace(scores=scores),
             reached,
-            self.settings,
-            Convergence.unsolved(self.settings.tol),
-            undecided,
-            known.signed,
-            channels=judged.channels,
-            effects=judged.effects,
-            familiarity=np.where(fitted < 0, familiarity, 1),
-            **vars(self.learnt),
+            undecided=np.flatnonzero(np.isin(places, known.undecided)),
+            signed=known.signed,
+            familiarity=familiarity,
         )
-        return self._answer(found)
 
 
 def _pairs(target: Target) -> set[tuple[int, int]]:
     seeds = target.seeds
     return {
-        *zip(seeds.nodes, seeds.classes if seeds.values is None else seeds.values, strict=True),
+        *zip(seeds.nodes, seeds.labels, strict=True),
         *((node, -1) for node in target.negatives),
     }
 

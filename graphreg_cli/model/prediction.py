@@ -3,16 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from enum import IntEnum
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 
+from graphreg_cli.errors import GraphregError
 from graphreg_cli.fitting.fit import Fit, Settings
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.fitting.relation_weights import RelationWeight, hubs_in_words, in_words
 from graphreg_cli.options.parameters import Recipe
-from graphreg_cli.runtime.arrays import Ints, texts, to_arrow
+from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,30 @@ class Prediction(ABC):
 
     @property
     @abstractmethod
+    def statuses(self) -> Sequence[IntEnum]:
+        """Those that a row may have. They are numbered from 0."""
+
+    @property
+    @abstractmethod
+    def status(self) -> Ints:
+        """One for each node."""
+
+    @cached_property
     def by_status(self) -> dict[str, int]:
-        """How many nodes have each status."""
+        counts = np.bincount(self.status, minlength=len(self.statuses)).tolist()
+        return {status.name: counts[status] for status in self.statuses}
+
+    @property
+    def figures(self) -> Sequence[Floats]:
+        """The numbers behind its table."""
+        return [self.fit.scores]
+
+    def checked(self) -> Self:
+        """Anyone can edit a model's file and renew its checksum, and NaN would pass for a score."""
+        if not all(np.isfinite(x).all() for x in self.figures):
+            remedy = "if its file was edited, fit it again; if not, this is a bug"
+            raise GraphregError(f"the model gives scores that are not numbers; {remedy}")
+        return self
 
     @abstractmethod
     def as_table(self, scores: bool = True, count: int | None = None) -> pa.Table:
@@ -61,12 +86,16 @@ class Prediction(ABC):
         """What the nodes were given, in words."""
         yield from ()
 
-    def as_summary(self) -> dict[str, Any]:
+    @abstractmethod
+    def as_summary(self) -> dict[str, Any]: ...
+
+    def _sections(self, **own: Any) -> dict[str, Any]:
+        """Those that every answer has, and its `own` that are not empty."""
         fit = self.fit
         return {
             "method": describe_method(fit.problem, self.recipe, fit.settings),
             "solver": fit.convergence.as_summary() | {"backend": fit.problem.backend.name},
-        }
+        } | {name: section for name, section in own.items() if section}
 
 
 def describe_method(problem: Problem, recipe: Recipe, used: Settings | None) -> dict[str, Any]:
@@ -77,6 +106,10 @@ def describe_method(problem: Problem, recipe: Recipe, used: Settings | None) -> 
     described |= {name: chosen for name, chosen in vars(problem.choice).items() if chosen}
     shared = "balance", "min_confidence", "random_seed"
     return described | {name: getattr(recipe.parameters, name) for name in shared}
+
+
+def status_column(status: Ints, statuses: Sequence[IntEnum]) -> pa.Array:
+    return named(status, [each.name for each in statuses])
 
 
 def named(codes: Ints, names: list[str]) -> pa.Array:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from graphreg_cli.fitting.fit import Fit, Places
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.model.prediction import Prediction, named
+from graphreg_cli.model.prediction import Prediction, status_column
 from graphreg_cli.options.jobs import FOLDS
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, to_arrow
 from graphreg_cli.runtime.far import by_rows, order_of, taken
@@ -29,6 +29,8 @@ seldom decides an order."""
 
 @dataclass(frozen=True)
 class Ranking(Prediction):
+    statuses = SHOWN
+
     @cached_property
     def status(self) -> Ints:
         problem = self.problem
@@ -78,14 +80,6 @@ class Ranking(Prediction):
         assert self.fit.places
         return Recovery.of(self.fit.places)
 
-    @cached_property
-    def by_status(self) -> dict[str, int]:
-        counts = np.bincount(self.status, minlength=len(RankStatus)).tolist()
-        return {standing.name: counts[standing] for standing in SHOWN}
-
-    def status_of(self, node: int) -> RankStatus:
-        return RankStatus(int(self.status[node]))
-
     def quality(self) -> Iterator[str]:
         yield self.recovery.account
 
@@ -99,7 +93,7 @@ class Ranking(Prediction):
     def as_summary(self) -> dict[str, Any]:
         channels = self.fit.reliance.channels if self.fit.reliance else []
         section = {"by_status": self.by_status, "channels": channels, "recovery": self.recovery}
-        return super().as_summary() | {"ranking": section}
+        return self._sections(ranking=section)
 
 
 def informative(problem: Problem) -> Problem:
@@ -167,6 +161,6 @@ def _table(status: Ints, ids: pa.Array, ranks: Ints, scores: Floats) -> pa.Table
         "node": ids,
         "rank": pc.if_else(ranked, to_arrow(ranks), pa.nulls(len(ids), pa.int64())),
         "score": to_arrow(scores),
-        "status": named(status, [standing.name for standing in SHOWN]),
+        "status": status_column(status, SHOWN),
     }
     return pa.table(columns)

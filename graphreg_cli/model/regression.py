@@ -12,7 +12,7 @@ from graphreg_cli.data.values import Values
 from graphreg_cli.fitting.fit import ErrorEstimate, Fit
 from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.model.intervals import fit_spread, intervals
-from graphreg_cli.model.prediction import Prediction, named
+from graphreg_cli.model.prediction import Prediction, status_column
 from graphreg_cli.model.verdict import Status
 from graphreg_cli.runtime.arrays import Floats, Ints, with_blanks
 from graphreg_cli.runtime.far import by_rows
@@ -46,9 +46,8 @@ def with_errors(fit: Fit, refit: Callable[[Problem], Fit], random_seed: int) -> 
 
 @dataclass(frozen=True)
 class Regression(Prediction):
-    @property
-    def is_precise(self) -> bool:
-        return True
+    statuses = SHOWN
+    is_precise = True
 
     @cached_property
     def status(self) -> Ints:
@@ -73,13 +72,9 @@ class Regression(Prediction):
         """Three rows: each node's value, low and high. They are NaN where nothing is known."""
         return self._rows.T
 
-    @cached_property
-    def by_status(self) -> dict[str, int]:
-        counts = np.bincount(self.status, minlength=len(Status)).tolist()
-        return {status.name: counts[status] for status in SHOWN}
-
-    def status_of(self, node: int) -> Status:
-        return Status(int(self.status[node]))
+    @property
+    def figures(self) -> list[Floats]:
+        return [self._rows[self.fit.reached]]
 
     def quality(self) -> Iterator[str]:
         errors, coverage = self.fit.errors, self.recipe.parameters.coverage
@@ -100,19 +95,17 @@ class Regression(Prediction):
     def as_table(self, scores: bool = True, count: int | None = None) -> pa.Table:
         def table(rows: Floats, ids: pa.Array, status: Ints) -> pa.Table:
             columns = dict(zip(("value", "low", "high"), map(with_blanks, rows.T), strict=True))
-            words = named(status, [status.name for status in SHOWN])
-            return pa.table({"node": ids, **columns, "status": words})
+            return pa.table({"node": ids, **columns, "status": status_column(status, SHOWN)})
 
         graph = self.problem.graph
         return by_rows(table, *(x[graph.via :] for x in (self._rows, graph.ids, self.status)))
 
     def as_summary(self) -> dict[str, Any]:
         fit = self.fit
-        sections = super().as_summary() | {
-            "intervals": {"coverage": self.recipe.parameters.coverage, "basis": self._basis},
-            "counts": {"by_status": self.by_status},
-            "selection": fit.selection,
-            "relied_on": fit.reliance,
-            "validation": fit.errors,
-        }
-        return {name: section for name, section in sections.items() if section}
+        return self._sections(
+            intervals={"coverage": self.recipe.parameters.coverage, "basis": self._basis},
+            counts={"by_status": self.by_status},
+            selection=fit.selection,
+            relied_on=fit.reliance,
+            validation=fit.errors,
+        )

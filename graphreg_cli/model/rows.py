@@ -52,9 +52,11 @@ class KnownRows:
         )
 
     def find(self, ids: pa.Array, attributes: Attributes) -> Ints:
-        """The place of each row here, or -1 if it is new or has changed."""
-        places = np.searchsorted(self.keys[:-1], keys := _keys(ids, attributes))
-        return np.where(self.keys[places] == keys, places, -1)
+        """Each node's place here, or -1 if its row is new, has changed or is missing."""
+        nearest = np.searchsorted(self.keys[:-1], keys := _keys(ids, attributes))
+        places = np.full(len(ids), -1)
+        places[attributes.nodes] = np.where(self.keys[nearest] == keys, nearest, -1)
+        return places
 
 
 @dataclass(frozen=True, eq=False)

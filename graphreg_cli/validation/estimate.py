@@ -16,7 +16,7 @@ from graphreg_cli.validation.likeness import (
     differences,
     is_weaker_elsewhere,
 )
-from graphreg_cli.validation.quality import count_above
+from graphreg_cli.validation.quality import auc
 
 FEWEST_TO_ESTIMATE = 20
 """Below this, an interval spans most of the scale."""
@@ -72,11 +72,10 @@ def estimate_accuracy(
 
 def sets_apart(seeds: Seeds, held_out: HeldOutScores, chosen: int) -> bool:
     """Whether a class's score is clearly higher at its own hidden seeds (Mann and Whitney)."""
-    scores = held_out.scores[:, chosen]
     is_own = seeds.classes[held_out.seeds] == chosen
-    pairs = int(is_own.sum()) * int((~is_own).sum())
-    lead = count_above(scores[~is_own], scores[is_own]).sum() - pairs / 2
-    return bool(lead > CLEAR * np.sqrt(pairs * (len(scores) + 1) / 12))
+    area = auc(held_out.scores[:, chosen], is_own)
+    pairs = is_own.sum() * (~is_own).sum()
+    return bool(area and area - 0.5 > CLEAR * np.sqrt((len(is_own) + 1) / 12 / pairs))
 
 
 def _compared(

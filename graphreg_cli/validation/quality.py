@@ -187,6 +187,12 @@ def _auc(found: Predictions) -> float | None:
     return float(wins / pairs) if pairs else None
 
 
+def auc(scores: Floats, wanted: Mask) -> float | None:
+    """How often a wanted row outscores another. None if there are no such pairs."""
+    pairs = int(wanted.sum()) * int((~wanted).sum())
+    return float(count_above(scores[~wanted], scores[wanted]).sum() / pairs) if pairs else None
+
+
 def count_above(values: Floats, rivals: Floats) -> Floats:
     """How many of the rivals exceed each value. A tie counts as half."""
     rivals = np.sort(rivals)

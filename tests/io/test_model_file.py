@@ -14,7 +14,6 @@ import graphreg_cli
 from graphreg_cli.io.source import MODEL_INDEX
 
 SOUND = ROOT / "tests/promises/models/1/trees.graphreg"
-CUSTOMERS = ROOT / "sample_data/customers"
 
 
 @cache
@@ -99,15 +98,20 @@ def test_a_failed_run_leaves_the_last_model_whole(graphreg, write):
     assert "graphreg predict" in graphreg("cluster", "m", "-k", "2", status=3).stderr
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        with_array(b'"Centring"', lambda x: x[:1].repeat(99)),
-        reworded(b'"allowed": {"tuple": []}', b'"allowed": 7'),
-        reworded(b'"options": {"dict": {', b'"options": {"dict": {"via": 7'),
-    ],
-)
-def test_parts_that_disagree_under_a_renewed_checksum_are_refused(change, write):
-    model = graphreg_cli.load_model(write("edited.graphreg", packed(change)))
-    with pytest.raises(graphreg_cli.GraphregError):
-        model.predict(CUSTOMERS / "edges.csv", features=CUSTOMERS / "features.csv")
+DATA = {"edges": SOUND.parents[1] / "paid.csv", "features": SOUND.parents[1] / "people.csv"}
+
+
+@pytest.mark.parametrize("number", [np.nan, np.inf])
+def test_an_edited_model_never_gives_scores_that_are_no_numbers(number, graphreg, write, tmp_path):
+    write("edited.graphreg", packed(with_array(b'"Blend"', lambda x: np.full_like(x, number))))
+    files = DATA["edges"], "--features", DATA["features"]
+    done = graphreg("predict", "edited.graphreg", *files, "-o", "out.csv", status=1)
+    assert "not numbers" in done.stderr and not (tmp_path / "out.csv").exists()
+
+
+def test_a_failure_that_is_no_fault_of_the_data_is_not_bad_input(graphreg, write):
+    write("edited.graphreg", packed(with_array(b'"Centring"', lambda x: x[:1].repeat(99))))
+    files = DATA["edges"], "--features", DATA["features"]
+    for command, more in ("predict", ()), ("explain", ("--node", "153")):
+        done = graphreg(command, "edited.graphreg", *files, *more, status=1)
+        assert "this is a bug" in done.stderr and done.stderr.count("\n") == 1

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any
 
 from graphreg_cli.data.attributes import ColumnType
 from graphreg_cli.errors import InputError, UsageError, shown
 from graphreg_cli.events.summaries import Plan
-from graphreg_cli.io.source import as_input_error
 from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.options.declaration import build, declared_in, flag_of
 from graphreg_cli.options.inputs import FIXED_BY_A_MODEL, Inputs
@@ -21,12 +19,6 @@ _NEEDS = {
     "seed_weight_column": "seeds",
 }
 """These options are recalled only beside the file that they are for."""
-
-
-def suspecting_model() -> AbstractContextManager[None]:
-    """Around any use of a model: in an edited file, the parts may disagree in countless ways."""
-    remedy = "if its file was edited, fit it again; if not, please report this"
-    return as_input_error("the model cannot be used", remedy)
 
 
 class Recalled(str):
