@@ -38,6 +38,8 @@ class Problem:
     choice: GraphChoice = PLAIN_SUM
     chosen_graph: Graph | None = None
     """What that choice gives, once one has been made."""
+    all_seeds: Seeds | None = None
+    """In a trial: the seeds before any were hidden."""
 
     @classmethod
     def in_process(cls, dataset: Dataset, target: Target, journal: Journal) -> Self:
@@ -99,7 +101,7 @@ class Problem:
     def trial(self, seeds: Seeds) -> Self:
         """The same problem with these seeds alone, and silent."""
         plain = replace(self, journal=Journal(), needs_scores=True, asked=None, explained=())
-        return plain.with_seeds(seeds)
+        return replace(plain, all_seeds=self.all_seeds or self.seeds).with_seeds(seeds)
 
     def seeded(self, groups: Ints, seeds: Ints | None = None) -> Mask:
         """The nodes whose group, such as a component, holds a seed, or one of those given."""

@@ -54,12 +54,15 @@ def joined(parts: list[Nearest]) -> Nearest:
 
 
 class Space:
-    """Distinct points under the Manhattan (p = 1) or the Euclidean (p = 2) norm."""
+    """Points under the Manhattan (p = 1) or the Euclidean (p = 2) norm.
 
-    def __init__(self, points: Points, p: int) -> None:
+    Of dense points, those after the first `size` can be queries, and are never found.
+    """
+
+    def __init__(self, points: Points, p: int, size: int | None = None) -> None:
         self.points, self.p = points, p
-        self.size: int = points.shape[0]
-        self.width: int = max(1, points.size // max(1, self.size))
+        self.size: int = size or points.shape[0]
+        self.width: int = max(1, points.size // max(1, points.shape[0]))
         """How many numbers a typical point stores."""
         self.suits_tree = not issparse(points) and self.width <= sizes.TREE_UP_TO_COLUMNS
         self.suits_products = p == 2 and not (issparse(points) or self.suits_tree)
@@ -105,7 +108,7 @@ class Space:
             from scipy.spatial.distance import cdist
 
             metric = "cityblock" if self.p == 1 else "euclidean"
-            return np.asarray(cdist(self.points[queries], self.points, metric))
+            return np.asarray(cdist(self.points[queries], self.points[: self.size], metric))
         powers: Floats = self._norms[queries, None] + self._norms
         if self.p == 2:
             powers -= 2 * (self.points[queries] @ self._transposed).toarray()
@@ -134,8 +137,9 @@ class Space:
         bound = np.empty(0)
         for first in range(blocks):
             # The points are sorted, so a block takes every so many of them to be a fair sample.
-            scores = doubled @ self.points[first::blocks].T
-            scores += self._norms[first::blocks].copy()
+            block = slice(first, self.size, blocks)
+            scores = doubled @ self.points[block].T
+            scores += self._norms[block].copy()
             if first:
                 rows, columns = np.divmod(np.flatnonzero(scores < bound), scores.shape[1])
             else:
@@ -158,7 +162,9 @@ class Space:
         return np.asarray(nearest)
 
     def _tree_search(self, queries: Ints, count: int) -> Ints:
-        return np.asarray(self._tree.query(self.points[queries], count, p=self.p)[1])
+        return np.asarray(self._tree.query(self.points[queries], count, p=self.p)[1]).reshape(
+            -1, count
+        )
 
     @cached_property
     def _transposed(self) -> csr_array:
@@ -168,7 +174,7 @@ class Space:
     def _tree(self) -> Any:
         from scipy.spatial import KDTree
 
-        return KDTree(self.points)
+        return KDTree(self.points[: self.size])
 
 
 def _lowest(scores: Floats, count: int) -> Ints:

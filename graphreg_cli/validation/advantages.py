@@ -3,24 +3,21 @@
 Either would flatter every estimate, and teach a blend to rely on it.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy.sparse import csr_array
 
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.encoding.table import encoded
 from graphreg_cli.fitting.problem import Problem
+from graphreg_cli.neighbours.distances import Space
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.caching import once
-from graphreg_cli.runtime.rowwise import row_sums
-from graphreg_cli.runtime.threads import row_ranges
 from graphreg_cli.validation.hashing import HASH_LIMIT, id_hashes
 
 NEARER = 2
 """Two seeds are copies if they are so much nearer to each other than to any unlabelled row, in
 squared distance."""
-SAMPLE, MOST_DISTANCES, ROUNDING = 300, 10**8, 1e-9
+SAMPLE, MOST_DISTANCES, LINKS, ROUNDING = 300, 10**8, 16, 1e-9
 CLEAR = 2.5
 """In standard errors."""
 SLIGHT = 0.1
@@ -46,46 +43,51 @@ def without_rows(problem: Problem) -> Ints:
 
 def originals(problem: Problem) -> Ints:
     """For each seed, the node that stands for it and for its copies among the seeds."""
-    attributes, nodes = problem.dataset.attributes, problem.seeds.nodes
-    if not attributes:
+    nodes = problem.seeds.nodes
+    if not problem.dataset.attributes:
         return nodes
-    table = encoded(attributes)
-    order = _shuffled_rows(problem.dataset)
-    is_seed = np.isin(attributes.nodes, nodes)[order]
-    seeds = order[is_seed]
-    others = order[~is_seed]
-    if len(seeds) < 2 or not len(others):
-        return nodes
-    if not _are_huddled(points := table.points(seeds), table.points(others[:SAMPLE])):
-        return nodes
-    from scipy.sparse.csgraph import connected_components
-
-    others = others[: max(len(seeds), MOST_DISTANCES // len(seeds))]
-    radii = _nearest(points, table.points(others)) / NEARER
-    first = np.arange(len(seeds))
-    for rows, squares in _squared_distances(points, points):
-        near = squares + ROUNDING < radii[rows, None]
-        first[rows] = np.where(near.any(axis=1), near.argmax(axis=1), first[rows])
-    links = csr_array((np.ones(len(seeds)), first, np.arange(len(seeds) + 1)), (len(seeds),) * 2)
-    _, groups = connected_components(links, directed=False)
-    _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
-    bound = sizes[groups] <= LARGEST_GROUP * len(seeds)
-    seeds = attributes.nodes[seeds]
-    original = np.arange(problem.graph.size)
-    original[seeds[bound]] = seeds[firsts[groups[bound]]]
-    return original[nodes]
+    # Trials share one search, so it is made among all the seeds.
+    every = np.union1d(nodes, (problem.all_seeds or problem.seeds).nodes)
+    groups = _groups(problem.dataset, (*every.tolist(),))[np.searchsorted(every, nodes)]
+    order = np.argsort(id_hashes(problem.graph, nodes, 0))
+    held, first = np.unique(groups[order], return_index=True)
+    return nodes[order[first]][np.searchsorted(held, groups)]
 
 
 @once
-def _shuffled_rows(dataset: Dataset) -> Ints:
-    assert dataset.attributes
-    return np.argsort(id_hashes(dataset.graph, dataset.attributes.nodes, 0))
+def _groups(dataset: Dataset, nodes: tuple[int, ...]) -> Ints:
+    """A number for each of these sorted nodes, which only its copies share."""
+    attributes = dataset.attributes
+    assert attributes
+    table = encoded(attributes)
+    numbers = np.arange(len(nodes))
+    order = np.argsort(id_hashes(dataset.graph, attributes.nodes, 0))
+    is_seed = np.isin(attributes.nodes, nodes)[order]
+    seeds = order[is_seed]
+    others = order[~is_seed]
+    points = table.points(seeds).astype(float)
+    if len(seeds) < 2 or not (len(others) and points.size):
+        return numbers
+    if not _are_huddled(points, table.points(others[:SAMPLE])):
+        return numbers
+    from scipy.sparse.csgraph import connected_components
+
+    others = others[: max(len(seeds), MOST_DISTANCES // len(seeds))]
+    radii = _squared_gaps(points, table.points(others)) / NEARER
+    nearest = Space(points, 2).nearest(np.arange(len(seeds)), LINKS)
+    is_copy = nearest.distance**2 + ROUNDING < np.minimum(radii[:, None], radii[nearest.index])
+    ends = is_copy.nonzero()[0], nearest.index[is_copy]
+    links = csr_array((is_copy[is_copy], ends), (len(seeds),) * 2)
+    _, groups = connected_components(links, directed=False)
+    bound = np.bincount(groups)[groups] <= LARGEST_GROUP * len(seeds)
+    numbers[np.searchsorted(nodes, attributes.nodes[seeds[bound]])] = -1 - groups[bound]
+    return numbers
 
 
 def _are_huddled(seeds: Floats, others: Floats) -> bool:
     """Whether seeds have a seed close by clearly more often than the other rows do."""
-    own = _nearest(seeds[:SAMPLE], seeds, skipped=1)
-    theirs = _nearest(others, seeds)
+    own = Space(seeds, 2).nearest(np.arange(len(seeds))[:SAMPLE], 1).distance[:, 0] ** 2
+    theirs = _squared_gaps(others, seeds)
     close = np.quantile(theirs, 0.9) / NEARER**2 - ROUNDING
     excess = np.mean(own < close) - np.mean(theirs < close)
     share = np.mean(np.r_[own, theirs] < close)
@@ -93,14 +95,7 @@ def _are_huddled(seeds: Floats, others: Floats) -> bool:
     return bool(excess > max(CLEAR * error, 2.5 / len(own)))  # one pair may be chance
 
 
-def _nearest(queries: Floats, points: Floats, skipped: int = 0) -> Floats:
-    """The squared distance to the nearest point, once so many are skipped."""
-    blocks = _squared_distances(queries, points)
-    return np.concatenate([np.partition(squares, skipped)[:, skipped] for _, squares in blocks])
-
-
-def _squared_distances(queries: Floats, points: Floats) -> Iterator[tuple[slice, Floats]]:
-    queries, points = queries.astype(float), points.astype(float)
-    lengths = row_sums(points**2).T
-    for rows in row_ranges(len(queries), 1 + 2**20 // len(points)):
-        yield rows, row_sums(queries[rows] ** 2) - 2 * queries[rows] @ points.T + lengths
+def _squared_gaps(queries: Floats, points: Floats) -> Floats:
+    """From each query to the nearest point."""
+    space = Space(np.vstack([points, queries]), 2, len(points))
+    return space.nearest(len(points) + np.arange(len(queries)), 1).distance[:, 0] ** 2

@@ -25,18 +25,31 @@ def table(points):
     return pd.DataFrame(points).add_prefix("x").assign(id=[f"n{i:03}" for i in range(len(points))])
 
 
-def stand_ins(points, seeds):
+def problem_with(points, seeds):
     dataset = Dataset({"": graph_of([0], [1], size=SIZE)}, attributes_of(x=points))
     target = Classes(seeds_of(range(seeds), np.arange(seeds) % 2))
-    return originals(Problem.in_process(dataset, target, Journal()))
+    return Problem.in_process(dataset, target, Journal())
+
+
+def stand_ins(points, seeds):
+    return originals(problem_with(points, seeds))
 
 
 @pytest.mark.parametrize("blur", [0, 0.02])
-def test_copies_among_the_seeds_are_one_group(blur):
+@pytest.mark.parametrize("copies", [5, 40])
+def test_copies_among_the_seeds_are_one_group(blur, copies):
     points = NOISE.copy()
-    points[:200] = np.tile(NOISE[:40], (5, 1)) + blur * NOISE[200:400]
-    found = stand_ins(points, 200).reshape(5, 40)
-    assert (found == found[0]).all() and len(set(found[0])) == 40
+    points[:200] = np.tile(NOISE[: 200 // copies], (copies, 1)) + blur * NOISE[200:400]
+    found = stand_ins(points, 200).reshape(copies, -1)
+    assert (found == found[0]).all() and len(set(found[0])) == 200 // copies
+
+
+def test_a_trial_keeps_the_groups_and_each_has_a_stand_in_that_it_shows():
+    points = NOISE.copy()
+    points[:200] = np.tile(NOISE[:40], (5, 1))
+    problem = problem_with(points, 200)
+    found = originals(problem.trial(problem.seeds.subset(np.arange(120, 200)))).reshape(2, 40)
+    assert (found == found[0]).all() and len(set(found[0])) == 40 and found.min() >= 120
 
 
 @pytest.mark.parametrize("points", [NOISE, NOISE[:, :1], NOISE[RNG.integers(300, size=SIZE)]])
