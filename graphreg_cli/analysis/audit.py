@@ -1,8 +1,10 @@
 """What the other seeds say about each seed, once its own label is hidden."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.fitting.fit import Fit, Settings
@@ -10,7 +12,8 @@ from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.model.engine import fit_method
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime import sizes
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask, ratio
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, ratio, texts
+from graphreg_cli.runtime.far import taken
 from graphreg_cli.solvers.leaders import TIE, Leaders
 from graphreg_cli.validation.folds import Fold, hold_out
 from graphreg_cli.validation.quality import classes_by_node
@@ -25,29 +28,18 @@ FEWEST_FOR_A_RATE = 20
 """A class with fewer seeds has no base rate to speak of, and may be a slip itself."""
 
 
-@dataclass(frozen=True)
-class Support:
+class Findings(NamedTuple):
     """Every array has an entry for each seed."""
 
+    columns: dict[str, pa.Array]
+    """Its `label`, and what the other seeds point to."""
     judged: Mask
     """Whether it could be hidden, and another seed then reached it."""
-    given: Floats
-    """The support for its label, from 0 to 1."""
-    rival: Ints
-    """The best of the classes that it was not given."""
-    against: Floats
-    """The support for that class."""
+    contradicted: Mask
+    suspicion: Floats
+    """From 0 to 1, and above a half if it is contradicted."""
     folds: int
-    settings: Settings | None
-
-    @property
-    def contradicted(self) -> Mask:
-        return self.judged & (self.against - self.given > TIE)
-
-    @property
-    def suspicion(self) -> Floats:
-        """From 0 to 1, and above a half if another class is likelier."""
-        return np.where(self.judged, (1 + self.against - self.given) / 2, 0)
+    settings: Settings | None = None
 
 
 def audit_folds(problem: Problem, recipe: Recipe) -> list[Fold]:
@@ -62,7 +54,7 @@ def audit_folds(problem: Problem, recipe: Recipe) -> list[Fold]:
     )
 
 
-def cross_check(problem: Problem, recipe: Recipe) -> Support:
+def cross_check(problem: Problem, recipe: Recipe) -> Findings:
     """Hide each fold of the seeds in turn, and fit the method to the rest."""
     seeds = problem.seeds
     folds = audit_folds(problem, recipe)
@@ -84,7 +76,12 @@ def cross_check(problem: Problem, recipe: Recipe) -> Support:
     nodes, own = classes_by_node(seeds)
     support[own[np.searchsorted(nodes, seeds.nodes)].nonzero()] = -1  # these are not its rivals
     rivals = Leaders.of(support.round(9))
-    return Support(judged, given, rivals.winner, np.maximum(rivals.best, 0), len(folds), used)
+    lead = np.maximum(rivals.best, 0) - given
+    contradicted = judged & (lead > TIE)
+    names = texts([*seeds.names, ""])
+    likelier = np.where(contradicted, rivals.winner, len(seeds.names))
+    columns = {"label": taken(names, seeds.classes), "likelier": taken(names, likelier)}
+    return Findings(columns, judged, contradicted, judged * (1 + lead) / 2, len(folds), used)
 
 
 def against_base_rates(support: Floats, seeds: Seeds, judged: Mask) -> Floats:

@@ -68,25 +68,27 @@ class Changes:
         return {"counts": self.counts, key: self.details}
 
 
-def changed_classes(old: pa.Table, new: pa.Table) -> Changes:
-    """Compare two classifications, or two clusterings."""
+def changed_answers(old: pa.Table, new: pa.Table) -> Changes:
+    """Compare two classifications, two clusterings or two regressions."""
     both = _outer_join(old, new)
-    differs = _differs(both, "label") if "label" in new.column_names else _left_its_cluster(both)
+    if are_numbers := "value" in new.column_names:
+        differs = _moved(both)
+    else:
+        differs = (
+            _differs(both, "label") if "label" in new.column_names else _left_its_cluster(both)
+        )
     table, counts = _changed_rows(both, differs, "change")
     share = Share(len(table), len(both), "nodes are new, gone or changed")
-    return Changes(table, counts, share, _moves(table))
+    return Changes(table, counts, share, [] if are_numbers else _moves(table))
 
 
-def changed_values(old: pa.Table, new: pa.Table) -> Changes:
+def _moved(both: pa.Table) -> Mask:
     """Any new data moves every estimate a little, so a move is measured by the old interval."""
-    both = _outer_join(old, new)
     names = "old_value", "new_value", "old_low", "old_high"
     before, after, low, high = (_numbers(both, name, np.nan) for name in names)
-    moved = np.abs(after - before) > MOVE * (high - low)
-    table, counts = _changed_rows(both, moved | (np.isnan(before) != np.isnan(after)), "change")
-    return Changes(
-        table, counts, Share(len(table), len(both), "nodes are new, gone or changed"), []
-    )
+    moved: Mask = np.abs(after - before) > MOVE * (high - low)
+    moved |= np.isnan(before) != np.isnan(after)
+    return moved
 
 
 def _left_its_cluster(both: pa.Table) -> Mask:

@@ -128,7 +128,8 @@ class Explainer:
         signs[0, classes[0]] = 1
         each = zip(self.fit.channels, self.reasons.channel_leads(nodes, signs), strict=True)
         leads = [ChannelLead(c.name, c.meaning, float(lead[0])) for c, lead in each]
-        parts, links = self.reasons.effects(nodes, signs).columns, self.reasons.links
+        parts = self.reasons.effects(nodes, signs).columns
+        links = self.reasons.links
         columns = by_column(
             parts, top, lambda part: next(in_words(links, part, nodes, np.arange(1)))
         )

@@ -86,7 +86,8 @@ class Reasons:
         fit = self.fit
         links = self.links
         signs = self.signs(nodes)
-        effects, leads = self.effects(nodes, signs), self.channel_leads(nodes, signs)
+        effects = self.effects(nodes, signs)
+        leads = self.channel_leads(nodes, signs)
         for part in effects.columns:
             yield Cause(part.leads, partial(in_words, links, part, nodes))
         # What a channel says of every node, such as a class's rarity, is no reason for this one.

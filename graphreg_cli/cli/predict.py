@@ -171,7 +171,8 @@ def _recap(console: Console, account: list[str], output: str) -> None:
 
 
 def _account(answer: "Prediction", quality: Iterable[str]) -> Iterator[str]:
-    dataset, fit = getattr(answer, "dataset", answer.problem.dataset), answer.fit
+    dataset = getattr(answer, "dataset", answer.problem.dataset)
+    fit = answer.fit
     used = fit.settings
     classes = len(answer.problem.seeds.names)
     size = f"{dataset.graph.row_count:,} nodes"

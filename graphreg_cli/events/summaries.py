@@ -121,7 +121,8 @@ def sides(events: Events, via: int) -> Iterator[tuple[str, Ints, Ints, Any]]:
         yield f"{events.name} out", *ends, slice(None)
         yield f"{events.name} in", *ends[::-1], slice(None)
     else:
-        own, partners = np.c_[ends].ravel(), np.c_[ends[::-1]].ravel()
+        own = np.c_[ends].ravel()
+        partners = np.c_[ends[::-1]].ravel()
         kept = np.flatnonzero(own >= via)
         yield events.name, own[kept], partners[kept], kept // 2
 

@@ -73,15 +73,16 @@ def _check_labelled(result: Classification) -> None:
     predicted, ties, uncertain = map(
         result.verdict.count, (Status.predicted, Status.tie, Status.uncertain)
     )
-    if ties > predicted + uncertain:
+    asked = ties + predicted + uncertain
+    if 2 * ties > asked:
         remedy = "label more nodes, or try another --method"
         if graph.entries > graph.size * (graph.size - 1) / 2:
             remedy = "most pairs are linked, so give weights that differ, or keep only strong links"
-        what = f"{ties:,} of the {ties + predicted + uncertain:,} nodes to label are ties"
+        what = f"{ties:,} of the {asked:,} nodes to label are ties"
         journal.warn("mostly-ties", f"{what}, as close to one class as to another; {remedy}")
-    elif predicted and 2 * (hidden := len(result.fit.undecided)) > ties + predicted + uncertain:
+    elif predicted and 2 * (hidden := len(result.fit.undecided)) > asked:
         remedy = "lower --mu" if result.fit.settings.p else "try another --method"
-        what = f"{hidden:,} of the {ties + predicted + uncertain:,} nodes to label are uncertain"
+        what = f"{hidden:,} of the {asked:,} nodes to label are uncertain"
         journal.warn("mostly-ties", f"{what}, as rounding error hides their best class; {remedy}")
     elif seeds.node_count == graph.row_count:
         commonest = shown(seeds.names[int(seeds.counts.argmax())])
@@ -90,9 +91,7 @@ def _check_labelled(result: Classification) -> None:
             "every node is a seed, so none was predicted; if a class means no label, name it"
             f" (--unlabelled {commonest}, say), and to check the labels use audit or evaluate",
         )
-    elif not predicted and not {"unreachable", "unproved-bound"} & {
-        notice.code for notice in journal.warnings
-    }:
+    elif not (predicted or any(map(journal.has_warned, ("unreachable", "unproved-bound")))):
         cause = "no seed reaches the other nodes; label a node in each component"
         if uncertain and len(result.fit.undecided):
             cause = "rounding error hides the best classes; try another --method"
@@ -116,9 +115,8 @@ def _check_reach(problem: Problem, fit: Fit, unreachable: int) -> None:
     }
     remedies = [f"{option} would reach {gain:,}" for option, gain in gains.items() if gain]
     if stranded := unreachable - gains["--method smooth2"]:
-        followed = " by the relations that count" * any(
-            not r.strength for r in problem.choice.relations
-        )
+        is_partial = any(not r.strength for r in problem.choice.relations)
+        followed = " by the relations that count" * is_partial
         remedies.append(
             f"{stranded:,} lie in components with no seed{followed}: label a node in each"
             " (with --features, more --neighbors may join them)"

@@ -1,11 +1,9 @@
 """Rank the given labels by how strongly the other seeds contradict them."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pyarrow as pa
 
-from graphreg_cli.analysis.audit import audit_folds, cross_check
+from graphreg_cli.analysis.audit import Findings, audit_folds, cross_check
 from graphreg_cli.analysis.order import alphabetical
 from graphreg_cli.data.values import Values
 from graphreg_cli.fitting.problem import Problem
@@ -15,22 +13,11 @@ from graphreg_cli.jobs.trials import estimates
 from graphreg_cli.model.prediction import describe_method
 from graphreg_cli.options.jobs import AuditOptions
 from graphreg_cli.options.parameters import Recipe
-from graphreg_cli.runtime.arrays import Floats, Mask, texts, to_arrow, with_blanks
+from graphreg_cli.runtime.arrays import texts, to_arrow, with_blanks
 from graphreg_cli.runtime.journal import Journal
 
 STATUSES = ("contradicted", "supported", "unjudged")
 DIGITS = 4
-
-
-class Misses(NamedTuple):
-    """As `Support`, for numbers. A label outside its interval is contradicted."""
-
-    numbers: Floats
-    judged: Mask
-    contradicted: Mask
-    suspicion: Floats
-    folds: int
-    settings: None = None
 
 
 def audit(loaded: Loaded, options: AuditOptions, journal: Journal) -> TableAnswer:
@@ -51,19 +38,9 @@ def audit(loaded: Loaded, options: AuditOptions, journal: Journal) -> TableAnswe
     suspicion = support.suspicion.round(DIGITS)
     status = np.select([support.contradicted, support.judged], [0, 1], 2)
     order = np.lexsort((seeds.classes, alphabetical(ids), -suspicion, status))[: options.n]
-    if isinstance(support, Misses):
-        numbers = map(with_blanks, (seeds.numbers, *support.numbers))
-        own = dict(zip(("label", "likelier", "low", "high"), numbers, strict=True))
-    else:
-        names = texts([*seeds.names, ""])
-        likelier = np.where(support.contradicted, support.rival, len(seeds.names))
-        own = {
-            "label": names.take(to_arrow(seeds.classes)),
-            "likelier": names.take(to_arrow(likelier)),
-        }
     columns = {
         "node": ids,
-        **own,
+        **support.columns,
         "suspicion": to_arrow(suspicion),
         "status": texts(STATUSES).take(to_arrow(status)),
     }
@@ -78,8 +55,9 @@ def audit(loaded: Loaded, options: AuditOptions, journal: Journal) -> TableAnswe
     return TableAnswer(pa.table(columns).take(to_arrow(order)), recap, sections, are_numbers)
 
 
-def _misses(problem: Problem, recipe: Recipe) -> Misses:
-    """Among positive numbers, a half is as odd as a double."""
+def _misses(problem: Problem, recipe: Recipe) -> Findings:
+    """A number outside its interval is contradicted. If all are positive, a half is as odd as a
+    double."""
     numbers = np.full((3, len(problem.seeds)), np.nan)
     folds = audit_folds(problem, recipe)
     if folds:
@@ -93,4 +71,5 @@ def _misses(problem: Problem, recipe: Recipe) -> Misses:
     miss = np.abs(given - value)
     room = np.where(is_low, value - low, high - value)
     suspicion = np.nan_to_num(miss / (miss + room + 1e-12))
-    return Misses(numbers, ~np.isnan(value), suspicion > 0.5, suspicion, len(folds))
+    columns = dict(zip(("label", "likelier", "low", "high"), map(with_blanks, rows), strict=True))
+    return Findings(columns, ~np.isnan(value), suspicion > 0.5, suspicion, len(folds))

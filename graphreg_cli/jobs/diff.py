@@ -9,9 +9,8 @@ import pyarrow.compute as pc
 
 from graphreg_cli.analysis.changes import (
     Changes,
-    changed_classes,
+    changed_answers,
     changed_ranks,
-    changed_values,
     cut_of,
     nodes_with,
 )
@@ -77,7 +76,7 @@ def diff(files: Compared, options: DiffOptions, journal: Journal) -> Difference:
         elif options.n:
             raise UsageError(f"-n is for rankings, and {new.name} is a {new.kind}; drop it")
         else:
-            changes = (changed_values if new.kind == "regression" else changed_classes)(*rows)
+            changes = changed_answers(*rows)
         _warn_of_respelt(*rows, changes, journal)
     return Difference(old, new, changes, options.max_changed)
 

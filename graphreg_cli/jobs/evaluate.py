@@ -24,7 +24,7 @@ from graphreg_cli.jobs.trials import Design, Predictor, predictor
 from graphreg_cli.options.jobs import FOLDS, EvaluateOptions
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime import sizes
-from graphreg_cli.runtime.arrays import Ints, positions, texts
+from graphreg_cli.runtime.arrays import Ints, places_in_groups, positions, texts
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.validation.folds import ENOUGH_HIDDEN, Fold, enough_of, hold_out, shuffled
 from graphreg_cli.validation.quality import (
@@ -188,8 +188,7 @@ def _thinned(fold: Fold, share: float, random_seed: int) -> Fold:
     order = shuffled(fold.trial.graph, seeds, random_seed + 1)
     order = order[np.argsort(seeds.classes[order], kind="stable")]
     classes = seeds.classes[order]
-    place = np.arange(len(order)) - np.searchsorted(classes, classes)
-    kept = order[place < np.maximum(1, np.round(share * seeds.counts))[classes]]
+    kept = order[places_in_groups(classes) < np.maximum(1, np.round(share * seeds.counts))[classes]]
     # A node keeps all of its classes. It is drawn by the first, or having many would favour it.
     _, firsts = np.unique(seeds.nodes[order], return_index=True)
     nodes = seeds.nodes[np.intersect1d(kept, order[firsts])]

@@ -103,9 +103,9 @@ class Explanation:
     saved: SavedModel | None = None
 
     def as_table(self) -> pa.Table:
-        names = "node label status class score seed share contribution path" + " columns" * bool(
-            self.result.fit.effects
-        )
+        names = "node label status class score seed share contribution path"
+        if self.result.fit.effects:
+            names += " columns"
         if isinstance(self.result, Ranking):
             names = "node rank score status reason seed share path"
         if isinstance(self.result, Regression):
@@ -313,9 +313,8 @@ def _why_unreachable(result: Answer, node: int) -> Iterator[str]:
     elif gamma == 0 and not backend.degrees("out")[node]:
         yield "it links to nothing, and --gamma 0 ties only nodes that link to the same node"
     else:
-        shared = {1.0: "are linked from", 0.0: "link to"}.get(
-            gamma or 0, "link to, or are linked from,"
-        )
+        ways = {1.0: "are linked from", 0.0: "link to"}
+        shared = ways.get(gamma or 0, "link to, or are linked from,")
         yield (
             f"--method directed ties nodes that {shared} the same node,"
             " and no chain of such ties leads from it to a seed"

@@ -18,7 +18,7 @@ from graphreg_cli.model.engine import Answer, fit_predict
 from graphreg_cli.model.prediction import describe_method
 from graphreg_cli.model.regression import Regression
 from graphreg_cli.options.jobs import SuggestOptions
-from graphreg_cli.runtime.arrays import Floats, texts, to_arrow, with_blanks
+from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow, with_blanks
 from graphreg_cli.runtime.journal import Journal
 
 CLOSE = 0.5
@@ -38,11 +38,13 @@ def suggest(loaded: Loaded, options: SuggestOptions, journal: Journal) -> TableA
             result = fit_predict(options.answering_all, problem)
     graph = problem.graph
     confidence: Floats = np.zeros(graph.size)
+    labels: Ints = np.full(graph.size, -1)
     numbers = np.full((3 * are_numbers, graph.size), np.nan)
     if isinstance(result, Classification):
-        confidence = result.verdict.confidence.values
+        labels, confidence = result.verdict.labels, result.verdict.confidence.values
     elif isinstance(result, Regression):
-        widths = (numbers := result.numbers)[2] - numbers[1]
+        numbers = result.numbers
+        widths = numbers[2] - numbers[1]
         confidence = 1 - np.nan_to_num(widths / (np.nanmax(widths) or 1), nan=1) ** 2
     with journal.stage("choose"):
         problem, fit = (result.problem, result.fit) if result else (problem, None)
@@ -56,11 +58,8 @@ def suggest(loaded: Loaded, options: SuggestOptions, journal: Journal) -> TableA
             zip(("predicted", "low", "high"), map(with_blanks, numbers[:, nodes]), strict=True)
         )
     else:
-        labels = (
-            result.verdict.labels[nodes] if isinstance(result, Classification) else 0 * nodes - 1
-        )
         guess = {
-            "predicted": texts(["", *seeds.names]).take(to_arrow(labels + 1)),
+            "predicted": texts(["", *seeds.names]).take(to_arrow(labels[nodes] + 1)),
             "confidence": to_arrow(confidence[nodes].round(3)),
         }
     columns = {

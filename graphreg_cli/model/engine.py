@@ -31,17 +31,14 @@ def fit_predict(recipe: Recipe, problem: Problem) -> Answer:
     """What a `Model` would predict. A fit scores every node, so they are not scored again."""
     found = with_seeds_compared(fit_method(recipe, problem))
     refit = partial(fit_method, recipe)
+    random_seed = recipe.parameters.random_seed
     if isinstance(problem.target, Members):
-        found = replace(
-            found, places=hidden_places(found, problem, refit, recipe.parameters.random_seed)
-        )
+        found = replace(found, places=hidden_places(found, problem, refit, random_seed))
     elif isinstance(problem.target, Values):
         refit = partial(fit_method, Recipe(recipe.method, as_chosen(recipe.parameters, found)))
-        found = with_errors(found, refit, recipe.parameters.random_seed)
+        found = with_errors(found, refit, random_seed)
     elif problem.target.multi_label:
-        found = replace(
-            found, thresholds=fit_thresholds(found, refit, recipe.parameters.random_seed)
-        )
+        found = replace(found, thresholds=fit_thresholds(found, refit, random_seed))
     elif recipe.parameters.max_error:
         found = replace(found, bound=fit_bound(found, refit, recipe.parameters))
     return answer_of(recipe, found)

@@ -51,7 +51,8 @@ class Ranking(Prediction):
             return np.where(fit.reached, scores, scores.min(initial=0) if fit.signed else 0) + 0.0
         scores = fit.scores[:, 0]
         ranked = self.status == RankStatus.candidate
-        low, high = np.floor(scores[ranked].min(initial=0)), np.ceil(scores[ranked].max(initial=0))
+        low = np.floor(scores[ranked].min(initial=0))
+        high = np.ceil(scores[ranked].max(initial=0))
         beyond = by_rows(np.array([high + 1, 0, low - 1, low - 2, low - 3]).take, self.status)
         return np.add(np.where(ranked, scores, beyond).round(DECIMALS), 0.0)  # adding 0 clears -0
 
@@ -130,8 +131,9 @@ def hidden_places(
             found[fold.positions] = np.where(trial.reached[nodes], ranks, np.inf)
     degrees = fit.problem.backend.degrees("both")
     by_degree = places(degrees[problem.seeds.nodes], degrees[candidates])
-    journal, doubt = given.journal, None
-    if "giveaway-column" in {notice.code for notice in journal.warnings} - {*journal.allowed}:
+    journal = given.journal
+    doubt = None
+    if journal.has_warned("giveaway-column") and "giveaway-column" not in journal.allowed:
         doubt = "one column gives the seeds away; if it is fair evidence, --allow giveaway-column"
     return Places(found, by_degree if problem.dataset.has_edges else None, count, doubt)
 

@@ -6,7 +6,7 @@ from graphreg_cli.analysis.columns import ColumnLead, by_column, listed
 from graphreg_cli.analysis.reasons import Reasons
 from graphreg_cli.fitting.fit import Fit
 from graphreg_cli.model.engine import Answer, explained
-from graphreg_cli.runtime.arrays import Ints
+from graphreg_cli.runtime.arrays import Ints, places_in_groups
 from graphreg_cli.validation.hashing import id_hashes
 
 MOST_NODES = 2000
@@ -20,9 +20,8 @@ def to_explain(fit: Fit) -> Ints:
         return np.empty(0, int)
     nodes = np.setdiff1d(attributes.nodes[fit.reached[attributes.nodes]], problem.seeds.nodes)
     nodes = nodes[np.lexsort((id_hashes(problem.graph, nodes, 0), fit.leaders.winner[nodes]))]
-    classes = fit.leaders.winner[nodes]
-    place_in_class = np.arange(len(nodes)) - np.searchsorted(classes, classes)
-    return nodes[np.argsort(place_in_class, kind="stable")[:MOST_NODES]]
+    turns = places_in_groups(fit.leaders.winner[nodes])
+    return nodes[np.argsort(turns, kind="stable")[:MOST_NODES]]
 
 
 def counted(answer: Answer, nodes: Ints) -> list[ColumnLead]:

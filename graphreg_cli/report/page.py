@@ -62,9 +62,8 @@ class Origin:
     def subject(self) -> str:
         graph_file = next(file for file in self.inputs if file.role in ("edges", "features"))
         more = sum(file.role == graph_file.role for file in self.inputs) - 1
-        return PurePath(graph_file.path or graph_file.role).name + f" and {more:,} more" * (
-            more > 0
-        )
+        name = PurePath(graph_file.path or graph_file.role).name
+        return f"{name} and {more:,} more" if more else name
 
 
 @dataclass(frozen=True)
@@ -85,10 +84,10 @@ def page(subject: Subject, origin: Origin) -> str:
             first = table_of(last, RankOptions(n=20, reasons=1), Journal()).to_pylist()
         return _rendered("forecast.html", subject, origin, first=first)
     if isinstance(subject, Regression):
-        return _values_page(subject, None, origin)
+        return _rendered("values.html", subject, origin, **shown_of(subject, None))
     if isinstance(subject, ValueEvaluation):
-        result = fit_predict(subject.best.recipe, subject.best.problem)
-        return _values_page(cast(Regression, result), subject, origin)
+        result = cast(Regression, fit_predict(subject.best.recipe, subject.best.problem))
+        return _rendered("values.html", result, origin, **shown_of(result, subject))
     if isinstance(subject, Ranking):
         test = subject.recovery
         finds = {
@@ -104,10 +103,6 @@ def page(subject: Subject, origin: Origin) -> str:
         return _evaluation_page(subject, origin)
     assert isinstance(subject, Classification)
     return _classification_page(subject, origin)
-
-
-def _values_page(result: Regression, comparison: ValueEvaluation | None, origin: Origin) -> str:
-    return _rendered("values.html", result, origin, **shown_of(result, comparison))
 
 
 def _ranking_page(
@@ -207,7 +202,7 @@ def _page(
     by_truth = bool(comparison and not comparison.design.folds)
     estimate = result.fit.estimate
     parameters = result.recipe.parameters
-    random_seed, flag, max_error = parameters.random_seed, parameters.flag, parameters.max_error
+    flag, max_error = parameters.flag, parameters.max_error
     cuts = tests.found and TradeOffs.of(tests.found, names, flag, multi_label)
     if cuts and max((cut.nodes for cut in cuts.answered), default=0) < FEWEST_TO_ESTIMATE:
         cuts = None
@@ -228,7 +223,7 @@ def _page(
         explained=(explained := to_explain(result.fit)),
         counted=counted(result, explained),
         missed=tables.often_missed(classes),
-        picture=picture(result.problem, result.verdict.labels, legend, random_seed),
+        picture=picture(result.problem, result.verdict.labels, legend, parameters.random_seed),
         links=links,
         alike=alike,
         confusion=tables.confusion(found, legend) if found and not multi_label else None,

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order
 
 from graphreg_cli.fitting.problem import Problem
-from graphreg_cli.runtime.arrays import Ints
+from graphreg_cli.runtime.arrays import Ints, places_in_groups
 from graphreg_cli.runtime.sizes import DRAWN_UP_TO_NODES
 
 MOST_COMPONENTS = 50
@@ -88,7 +88,5 @@ def _best_neighbours(
 
 def _in_turns(nodes: Ints, groups: Ints, quotas: Ints) -> Ints:
     """Interleave the groups in proportion to their quotas, and keep the order within each."""
-    nodes = nodes[np.argsort(groups[nodes], kind="stable")]
     own = groups[nodes]
-    place_in_group = np.arange(len(nodes)) - np.searchsorted(own, own)
-    return nodes[np.argsort((place_in_group + 0.5) / np.maximum(quotas[own], 1), kind="stable")]
+    return nodes[np.lexsort((own, (places_in_groups(own) + 0.5) / np.maximum(quotas[own], 1)))]

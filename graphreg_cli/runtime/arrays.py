@@ -38,6 +38,12 @@ def evenly_by(keys: Floats, most: int) -> Ints:
     return np.argsort(keys)[:: -(-len(keys) // most)]
 
 
+def places_in_groups(groups: Ints) -> Ints:
+    """For each item, how many earlier ones are of its group."""
+    order = np.argsort(groups, kind="stable")
+    return np.asarray(order.argsort() - np.searchsorted(groups[order], groups))
+
+
 def to_arrow(values: NDArray[Any]) -> pa.Array:
     """A vector of numbers or booleans as an Arrow array."""
     if values.dtype == bool:

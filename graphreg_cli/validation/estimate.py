@@ -26,9 +26,8 @@ CLEAR = 3
 
 def shortage(seeds: Seeds, judged: int) -> str:
     """Why so few hidden seeds could be judged."""
-    cut_off = min(seeds.subset(~seeds.alone).node_count, ENOUGH_HIDDEN) > 2 * max(
-        judged, FEWEST_HIDDEN
-    )
+    possible = min(seeds.subset(~seeds.alone).node_count, ENOUGH_HIDDEN)
+    cut_off = possible > 2 * max(judged, FEWEST_HIDDEN)
     return "most seeds are copies, or have no path to another seed" if cut_off else "too few seeds"
 
 
