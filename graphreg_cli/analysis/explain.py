@@ -101,10 +101,11 @@ class Explainer:
         graph, seeds = self.problem.graph, self.problem.seeds
         parts, paths = found.parts, found.paths
         total = float(self._totals(parts)[number])
+        adds_up = not found.caveat and seeds.values is None
 
         def portion(chosen: Ints) -> tuple[float | None, float | None]:
             part = float(parts[chosen].sum())
-            return part / total if total > 0 else None, None if found.caveat else part
+            return part / total if total > 0 else None, part if adds_up else None
 
         order = np.argsort(-tie_broken(np.maximum(parts, 0), self.places))
         own = order[(seeds.classes[order] == number) & (parts[order] != 0)]
@@ -112,8 +113,10 @@ class Explainer:
         shares = []
         for seed, walk in zip(first, paths.to(node, seeds.nodes[first]), strict=True):
             ids = graph.ids_of(np.array(walk)).to_pylist()
+            facts = ids[0], *portion(seed), ids, [*map(paths.arrow, walk, walk[1:])]
+            values = seeds.values
             shares.append(
-                SeedShare(ids[0], *portion(seed), ids, [*map(paths.arrow, walk, walk[1:])])
+                SeedShare(*facts) if values is None else SeedValue(*facts, float(values[seed]))
             )
         rest = OtherSeeds(len(others), *portion(others))
         return ClassShares(seeds.names[number], float(found.scores[number]), shares, rest)

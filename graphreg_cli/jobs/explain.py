@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from graphreg_cli.analysis.columns import ColumnLead, listed
-from graphreg_cli.analysis.explain import ChannelLead, ClassShares, Explainer, SeedShare, SeedValue
+from graphreg_cli.analysis.explain import ChannelLead, ClassShares, Explainer
 from graphreg_cli.analysis.ties import Ties, ties_of
 from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.spelling import near_matches
@@ -240,18 +240,10 @@ def _in_users_unit(account: NodeAccount, problem: Problem, value: float) -> Node
     """The parts of a number then add up to its value less the usual one."""
     usual = float(problem.target.scores(np.zeros(1))[0])
     unit = (value - usual) / (sum(channel.lead for channel in account.channels) or 1)
-    (side,) = account.classes
-    given = dict(zip(problem.seeds.nodes.tolist(), problem.seeds.numbers.tolist(), strict=True))
-    at = problem.graph.find(texts(seed.node for seed in side.seeds))
-    seeds: list[SeedShare] = [
-        SeedValue(seed.node, seed.share, None, seed.path, seed.directions, given[own])
-        for seed, own in zip(side.seeds, at, strict=True)
-    ]
-    others = replace(side.other_seeds, contribution=None)
     return replace(
         account,
         answer=account.answer | {"usual": usual},
-        classes=[ClassShares(side.class_, value, seeds, others)],
+        classes=[replace(side, score=value) for side in account.classes],
         channels=[replace(c, lead=unit * c.lead) for c in account.channels],
         columns=[replace(c, lead=unit * c.lead, terms=[]) for c in listed(account.columns)],
     )
