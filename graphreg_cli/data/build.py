@@ -7,13 +7,11 @@ import pyarrow as pa
 from scipy.sparse import csr_array
 
 from graphreg_cli.data.graph import Graph
+from graphreg_cli.data.ids import ROWS_PER_BATCH, number_columns
 from graphreg_cli.errors import InputError
 from graphreg_cli.options.inputs import Duplicates
-from graphreg_cli.runtime import limits, sizes
-from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.threads import in_parallel, thread_count
-
-ROWS_PER_BATCH = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -43,33 +41,6 @@ def number_nodes(edges: EdgeList) -> NumberedEdges:
     """Number the ids in order of first appearance."""
     ids, (numbers,) = number_columns([[edges.sources, edges.targets]])
     return NumberedEdges(ids, numbers[0::2], numbers[1::2], edges.weights, edges.directed)
-
-
-def number_columns(tables: list[list[pa.ChunkedArray]]) -> tuple[pa.Array, list[Ints]]:
-    """The distinct ids in all these tables, and the numbers of each table's cells, row by row."""
-    batches = [
-        batch.columns
-        for columns in tables
-        for batch in _table(columns).to_batches(ROWS_PER_BATCH)
-        if len(batch)
-    ]
-    numbered = None
-    if batches and sum(len(batch[0]) for batch in batches) >= sizes.COMPILED_FROM_EDGES:
-        from graphreg_cli.data.numbering import number_ids
-
-        numbered = number_ids(batches)
-    if not numbered:
-        encoded = pa.concat_arrays([texts([]), *map(_row_by_row, batches)]).dictionary_encode()
-        numbered = encoded.dictionary, to_numpy(encoded.indices)
-    ids, numbers = numbered
-    check_size(len(ids))
-    ends = np.cumsum([len(columns) * len(columns[0]) for columns in tables], dtype=int)
-    return ids, np.split(numbers, ends)[:-1]
-
-
-def check_size(nodes: int) -> None:
-    if nodes > limits.NODES:
-        raise InputError(f"the graph has more than {limits.NODES:,} nodes", "split it")
 
 
 def build_graph(
@@ -112,15 +83,6 @@ def assemble_rows(
         both_ways = np.concatenate([pairs, _packed(*_unpacked(pairs)[::-1])])
         pairs, weights = _sorted(both_ways, None if weights is None else np.tile(weights, 2))
     return _matrix(rows, size, pairs, weights), cleaned
-
-
-def _table(columns: list[pa.ChunkedArray]) -> pa.Table:
-    return pa.table([column.cast(columns[0].type) for column in columns], [""] * len(columns))
-
-
-def _row_by_row(batch: list[pa.Array]) -> pa.Array:
-    cells = pa.concat_arrays([column.cast(pa.large_string()) for column in batch])
-    return cells.take(to_arrow(np.arange(len(cells)).reshape(len(batch), -1).T.ravel()))
 
 
 def _packed(sources: Ints, targets: Ints) -> Ints:

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import coo_array
 
-from graphreg_cli.data.build import EdgeList, NumberedEdges, check_size
+from graphreg_cli.data.build import EdgeList, NumberedEdges
+from graphreg_cli.data.ids import check_size
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime.arrays import Mask, positions, texts, to_arrow
 

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from graphreg_cli.runtime.arrays import Ints, Mask, positions, text, to_arrow, to_numpy
+from graphreg_cli.data.ids import look_up
+from graphreg_cli.runtime.arrays import Ints, Mask, text, to_arrow, to_numpy
 from graphreg_cli.runtime.far import by_pieces, by_rows
 from graphreg_cli.runtime.sparse import column_lengths, row_lengths, with_entries
 
@@ -80,7 +81,7 @@ class Graph:
         """The node of each of these distinct ids, or -1. Only `via` searches the other kinds."""
 
         def search(own: pa.Array) -> tuple[Ints, Ints, int]:
-            wanted = positions(own, among=ids)  # Hashing `own` would cost far more.
+            wanted = look_up(own, among=ids)  # Hashing `own` would cost far more.
             return wanted[present := np.flatnonzero(wanted >= 0)], present, len(own)
 
         nodes = np.full(len(ids), -1)

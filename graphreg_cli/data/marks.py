@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from graphreg_cli.data.attributes import Attributes, Column
 from graphreg_cli.data.target import Target
 from graphreg_cli.errors import shown
-from graphreg_cli.runtime.arrays import Mask, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Ints, Mask, to_arrow, to_numpy
 from graphreg_cli.runtime.journal import Journal
 
 CODE = "seeds-only-column"
@@ -31,9 +31,10 @@ def without_marks(attributes: Attributes, target: Target, journal: Journal) -> A
     is_other = ~is_seed & ~np.isin(attributes.nodes, target.negatives)
     if is_seed.sum() < FEWEST_SEEDS or is_other.sum() < FEWEST_OTHERS or CODE in journal.allowed:
         return attributes
+    sample: list[Ints] = [np.flatnonzero(rows)[: is_seed.sum()] for rows in (is_seed, is_other)]
     kept = []
     for column in attributes.columns:
-        if sign := _mark(column, is_seed, is_other):
+        if sign := _mark(column, is_seed, is_other, sample):
             remedy = f"if it is not written when a node is labelled, --allow {CODE} keeps it"
             journal.hint(f"{shown(column.name)} was left out: {sign}; {remedy}")
         else:
@@ -45,7 +46,9 @@ def without_marks(attributes: Attributes, target: Target, journal: Journal) -> A
     )
 
 
-def _mark(column: Column, is_seed: Mask, is_other: Mask) -> str | None:
+def _mark(column: Column, is_seed: Mask, is_other: Mask, sample: list[Ints]) -> str | None:
+    """`sample` has the rows of the seeds, and as many of the others."""
+
     def sets_apart(cells: Mask, least_share: float) -> bool:
         own, theirs = (np.bincount(cells[rows], minlength=2) + 0.5 for rows in (is_seed, is_other))
         is_common = own[1] >= max(FEWEST_SEEDS, least_share * own.sum())
@@ -64,7 +67,7 @@ def _mark(column: Column, is_seed: Mask, is_other: Mask) -> str | None:
     if column.kind == "vector":
         return None
     cells = to_arrow(column.values) if isinstance(column.values, np.ndarray) else column.values
-    if _are_distinct(cells.filter(to_arrow(is_seed)), cells.filter(to_arrow(is_other))):
+    if _are_distinct(*(cells.take(to_arrow(rows)) for rows in sample)):
         return None
     codes = to_numpy(pc.dictionary_encode(cells, "encode").indices)
     own, theirs = (
@@ -83,6 +86,7 @@ def _mark(column: Column, is_seed: Mask, is_other: Mask) -> str | None:
 
 def _are_distinct(own: pa.Array, theirs: pa.Array) -> bool:
     """A quick proof that no value marks the seeds, which spares counting a million measurements."""
-    repeats = to_numpy(pc.value_counts(own).field("counts")).max()
-    varied = len(pc.unique(theirs[: len(own)])) - 1
-    return bool(repeats < FEWEST_SEEDS and SEEDS_FOR_AN_OTHER * varied > len(own))
+    counts = to_numpy(pc.value_counts(own).field("counts"))
+    repeated = counts[counts >= FEWEST_SEEDS].sum()
+    varied = len(pc.unique(theirs)) - 1
+    return bool(2 * repeated < len(own) and SEEDS_FOR_AN_OTHER * varied > len(own))

@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.data.attributes import Column
-from graphreg_cli.data.build import EdgeList, NumberedEdges, build_graph, check_size, number_columns
+from graphreg_cli.data.build import EdgeList, NumberedEdges, build_graph
 from graphreg_cli.data.graph import Graph
+from graphreg_cli.data.ids import check_size, number_columns
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import Floats, Mask, text
 from graphreg_cli.runtime.far import by_rows

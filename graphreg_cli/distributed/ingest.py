@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from graphreg_cli.data.build import check_size
 from graphreg_cli.data.graph import Graph
+from graphreg_cli.data.ids import check_size
 from graphreg_cli.data.relations import OWN
 from graphreg_cli.data.spelling import doubt_twin_names
 from graphreg_cli.distributed import shuffle

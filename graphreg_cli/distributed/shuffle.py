@@ -15,7 +15,8 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from graphreg_cli.data.build import assemble_rows, number_columns
+from graphreg_cli.data.build import assemble_rows
+from graphreg_cli.data.ids import number_columns
 from graphreg_cli.data.numbering import id_buckets
 from graphreg_cli.data.relations import OWN, Links, number_together, signed_parts
 from graphreg_cli.distributed.rows import grouped

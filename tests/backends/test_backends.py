@@ -156,7 +156,7 @@ def numbered(pairs, compiled_from):
     columns = [pa.chunked_array([["pad", *column]])[1:] for column in zip(*pairs, strict=True)]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("graphreg_cli.runtime.sizes.COMPILED_FROM_EDGES", compiled_from)
-        patch.setattr(build, "ROWS_PER_BATCH", max(3, len(pairs) // 7))
+        patch.setattr("graphreg_cli.data.ids.ROWS_PER_BATCH", max(3, len(pairs) // 7))
         rows = build.number_nodes(build.EdgeList(*columns))
     return rows.ids.to_pylist(), rows.sources.tolist(), rows.targets.tolist()
 

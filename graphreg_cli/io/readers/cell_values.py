@@ -145,7 +145,9 @@ def read_numbers(table: Table, columns: Sequence[int]) -> dict[int, Floats]:
         table.conventions[at] = own
         if (values := plain[at]) is None or own[0] != usual:
             values = parse_numbers(cells, own[0])
-        numbers[at] = np.where(np.isnan(values), table.mixed.get(at, np.nan), values)
+        if at in table.mixed:
+            values = np.where(np.isnan(values), table.mixed[at], values)
+        numbers[at] = values
     return numbers
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphreg_cli.data.ids import look_up
 from graphreg_cli.errors import shown
 from graphreg_cli.io.readers.profiles import Profile
 from graphreg_cli.io.tables.numbers import is_number
@@ -23,7 +24,7 @@ _HEADING = (
 
 
 def among(nodes: pa.Array | None) -> Known:
-    return lambda ids: 0 if nodes is None else int(np.sum(positions(nodes, among=ids) >= 0))
+    return lambda ids: 0 if nodes is None else int(np.sum(look_up(nodes, among=ids) >= 0))
 
 
 def settle_header_of_edges(table: Table) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Collection
 import numpy as np
 import pyarrow as pa
 
+from graphreg_cli.data.ids import number_columns
 from graphreg_cli.errors import shown
 from graphreg_cli.io.readers.first_rows import Known
 from graphreg_cli.io.readers.profiles import FEWEST_TO_JUDGE, Profile, profiles
 from graphreg_cli.io.tables.headings import familiar, folded
 from graphreg_cli.io.tables.table import Table
-from graphreg_cli.runtime.arrays import positions, texts
 
 
 def called_ids(columns: list[Profile], headings: Collection[str] = ()) -> list[Profile]:
@@ -67,11 +67,12 @@ def first_ids(table: Table, given: str | None = None) -> int:
 
 
 def distinct_ids(table: Table, column: int) -> pa.Array:
-    ids = pa.concat_arrays([texts([]), *table.ids(column, "id").cast(pa.large_string()).chunks])
-    first = positions(ids, among=ids)
-    if (repeats := first != np.arange(len(ids))).any():
-        row = int(repeats.argmax())
-        cause = f"the id {shown(ids[row].as_py())} is also on line {table.line(int(first[row]))}"
+    ids, (numbers,) = number_columns([[table.ids(column, "id")]])
+    if len(ids) < len(numbers):
+        # Up to the first repeat, each id's number is its row.
+        repeats = numbers != np.arange(len(numbers))
+        first = int(numbers[repeats.argmax()])
+        cause = f"the id {shown(ids[first].as_py())} is also on line {table.line(first)}"
         other = ", or give another --id-column (none numbers the rows)"
         remedy = "give each node one row" + other * (table.options.role == "features")
         raise table.error(repeats, cause, remedy)

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphreg_cli.data.ids import distinct
 from graphreg_cli.errors import InputError, clipped, escaped, shown
 from graphreg_cli.io import typed
 from graphreg_cli.io.tables.headings import familiar, is_blank, is_id_name, names_quantity
@@ -77,7 +78,7 @@ class Profile:
 
     @cached_property
     def values(self) -> pa.Array:
-        return pc.unique(self.cells).cast(pa.large_string())
+        return distinct(self.cells)
 
     @cached_property
     def examples(self) -> list[str]:

@@ -105,7 +105,9 @@ def _parse_regular(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> Par
             arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
             arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(chosen, pa.string()), include_columns=chosen
+                column_types=dict.fromkeys(chosen, pa.string()),
+                include_columns=chosen,
+                check_utf8=not block.isascii(),
             ),
         )
     except pa.ArrowInvalid:

@@ -56,11 +56,18 @@ def parse_numbers(
 
 def plain_numbers(cells: pa.ChunkedArray, mark: str) -> Floats | None:
     """Most columns of numbers need only a cast."""
+    if mark != ".":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    # Casting a chunk at a time reuses its memory. Fresh memory costs as much as the parsing.
+    values = np.empty(len(cells))
+    start = 0
     with suppress(pa.ArrowInvalid):
-        if mark == ".":
-            return to_numpy(cells.cast(pa.float64()))
-        if not pc.any(pc.match_substring(cells, ".")).as_py():
-            return to_numpy(pc.replace_substring(cells, ",", ".").cast(pa.float64()))
+        for chunk in cells.chunks:
+            values[start : start + len(chunk)] = to_numpy(chunk.cast(pa.float64()))
+            start += len(chunk)
+        return values
     return None
 
 
