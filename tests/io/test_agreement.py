@@ -58,6 +58,9 @@ TWO_KINDS = [
     ("user_id,item_id,feature_1,feature_2", "{u},100{v},{bu},{bv}"),
     ("user_id,item_id,start_sec,end_sec", "{u},100{v},{port},{port2}"),
     ("claim_id,user_id,item_id,code_1,code_2", "K{n},{u},100{v},D{bu},D{bv}"),
+    ("step,customer,merchant", "{n}{count},{u},100{v}"),
+    ("user_id,shop_id,from_land,to_land", "{u},100{v},L{bv},L{bu}"),
+    ("debit,credit,user,item", "{money},{money},{u},100{v}"),
     ("user_id,user_name,item_id,item_name", "{u},Mr {u},100{v},Item {v}"),
 ]
 
@@ -74,9 +77,18 @@ def test_ends_of_two_kinds_share_no_value(tmp_path, header, row, order):
     [
         ("who,boss,from,to", "n{u},n{v},2024-01-0{count},2024-02-0{count}", "doubtful-column"),
         ("drug,target,source", "d{u},g{v},{kind}", "doubtful-column"),
-        ("step,user_id,shop_id", "{v},{u},m{bu}{bv}", "doubtful-column"),
-        ("step,customer,merchant", "{n}{count},c{u},m{v}", "doubtful-column"),
-        ("user_id,shop_id,from_land,to_land", "u{u},s{v},L{bv},L{bu}", "doubtful-column"),
+        (
+            "x,y,src_ip,dst_ip",
+            "{hour}{count},{count}{flag},10.0.0.{u},10.0.0.{v}",
+            "doubtful-column",
+        ),
+        ("ref,customer,merchant", "R{n},c{u},m{v}", "doubtful-column"),
+        ("User,Card,Amount,Merchant", "{u},{count},{money},9000{v}", "doubtful-column"),
+        (
+            "user,shop,from_till,to_till",
+            "u{u},s{v},T{hour}{count},T{count}{flag}",
+            "doubtful-column",
+        ),
         ("payer,payee,is_fraud", "n{u},n{v},{flag}", "doubtful-weights"),
     ],
 )
@@ -112,6 +124,22 @@ def test_the_seeds_choose_between_two_names_for_the_nodes(tmp_path):
     text = log("entrez_a,entrez_b,symbol_a,symbol_b", "{u},{v},G{u},G{v}", "sorted")
     assert read(tmp_path, text, labels="G1,x\nG2,y\n").ids[0].startswith("G")
     assert read(tmp_path, text, labels="1,x\n2,y\n").ids[0].isdecimal()
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "via", "ends"),
+    [
+        ("ref,customer,merchant", "R{n},c{u},m{v}", (), ("customer", "merchant")),
+        ("x,y,src_ip,dst_ip", "{hour}{count},{count}{flag},c{u},c{v}", (), ("src_ip", "dst_ip")),
+        ("session_id,user,device", "s{u}x{flag}{count},c{u},d{v}", ("device",), ("user", "device")),
+    ],
+)
+def test_the_seeds_settle_what_would_stop(tmp_path, header, row, via, ends):
+    text = log(header, row, "shuffled")
+    assert read(tmp_path, text, via=via).codes == ["doubtful-column"]
+    got = read(tmp_path, text, via=via, labels="c1,x\nc2,y\n")
+    columns = got.loaded.readings[0].columns
+    assert (columns["source"], columns["target"], got.codes) == (*ends, [])
 
 
 def test_a_stop_shows_the_columns_and_a_remedy_that_works(graphreg, write):

@@ -127,7 +127,7 @@ def test_row_numbers_beside_sorted_ids_show_in_the_whole_file(tmp_path, unweight
         ("", "{u},{v},{day}", [(n, n // 2) for n in range(2, 40)]),
         ("staff,boss,team,desk", "{u},{v},t{day},{day}", [(n, n // 2) for n in range(2, 40)]),
         ("", "{u},{v},{day},{day}", [(1, n) for n in range(2, 40)]),
-        ("", "{u},{v},{kind},{kind}{day}", [(1, n) for n in range(2, 40)]),
+        ("", "{u},{v},{kind}", [(1, n) for n in range(2, 40)]),
         ("", "{u},{v},1{n},1{day}", [(1, n) for n in range(2, 40)]),
         ("", "{u} {v} {day}", [(n, n + 1) for n in range(40)]),
         ("p,q,valid_from,valid_to", "{u},{v},2024-01-0{day},2024-02-0{day}", PAIRS),

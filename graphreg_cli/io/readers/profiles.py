@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Literal
@@ -18,7 +18,7 @@ from graphreg_cli.io.tables.headings import familiar, is_blank, is_id_name, name
 from graphreg_cli.io.tables.numbers import is_date
 from graphreg_cli.io.tables.table import Table, has_gaps
 from graphreg_cli.runtime import sizes
-from graphreg_cli.runtime.arrays import Floats, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Ints, positions, texts, to_arrow, to_numpy
 from graphreg_cli.runtime.threads import in_parallel
 
 MOST_COLUMNS = 30
@@ -26,6 +26,8 @@ MOST_COLUMNS = 30
 SAMPLED_CELLS, EXAMPLES = 50_000, 100
 FEWEST_TO_JUDGE = 5
 """In fewer rows, any column may happen to have no repeats."""
+LEAST_SHARED = 0.05
+"""Two columns of the same nodes share at least this much of the smaller one's values."""
 _DATES = ((1900, 2100), (19000101, 21001231), (3e8, 4e9), (3e11, 4e12), (3e14, 4e15), (3e17, 4e18))
 """Years, YYYYMMDD, and Unix time from seconds to nanoseconds."""
 _KINDS = {
@@ -45,6 +47,7 @@ class Profile:
         self.at = at
         self.name = table.names[at]
         self._sampled = sampled
+        self._shared: dict[Profile, int] = {}
 
     def __str__(self) -> str:
         examples = ", ".join(shown(clipped(cell, 24)) for cell in sorted({*self.examples})[:2])
@@ -106,11 +109,11 @@ class Profile:
         return "date" if 2 * sum(map(is_date, cells)) >= len(cells) else "text"
 
     @cached_property
-    def _numbers(self) -> Floats:
+    def _numbers(self) -> Ints:
         """The values, if they are whole numbers."""
         with suppress(pa.ArrowInvalid):
-            return to_numpy(self.values.cast(pa.int64())).astype(float)
-        return np.empty(0)
+            return to_numpy(self.values.cast(pa.int64()))
+        return np.empty(0, int)
 
     @property
     def is_datelike(self) -> bool:
@@ -141,10 +144,13 @@ class Profile:
         return numbers or self.at in self.table.keys
 
     @property
+    def numbers_rows(self) -> bool:
+        return self.is_margin and self.is_index and self.is_unique
+
+    @property
     def counts_rows(self) -> bool:
         """Whether it is the index that any data frame has."""
-        is_index = self.is_margin and self.is_index and self.is_unique
-        return is_index and bool(self._numbers.max(initial=-1) == len(self._numbers) - 1)
+        return self.numbers_rows and bool(self._numbers.max(initial=-1) == len(self._numbers) - 1)
 
     @property
     def is_measure(self) -> bool:
@@ -160,23 +166,38 @@ class Profile:
         return is_id_name(self.name)
 
     @property
-    def is_quantity(self) -> bool:
-        is_named = names_quantity(self.name) and not self.is_called_id
-        return self.kind == "integer" and (is_named or self.is_datelike)
+    def looks_like_ids(self) -> bool:
+        """Whole numbers may as well be counts, unless they are long and all of one length."""
+        lengths = {*map(len, self.examples)}
+        are_codes = len(lengths) == 1 and min(lengths) > 3 and not self.is_quantity
+        return self.kind == "text" or self.is_called_id or are_codes
 
     @property
-    def is_seldom_an_end(self) -> bool:
-        """As a key with no repeats is, or a year, or a note on a few rows."""
-        is_key = self.is_unique and len(self.table) >= FEWEST_TO_JUDGE
-        is_sparse = 2 * len(self.all_cells) < len(self.table)
-        return is_key or is_sparse or self.is_quantity or self.is_margin
+    def is_called_quantity(self) -> bool:
+        return self.kind == "integer" and names_quantity(self.name) and not self.is_called_id
+
+    @property
+    def is_quantity(self) -> bool:
+        return self.is_called_quantity or (self.kind == "integer" and self.is_datelike)
+
+    @property
+    def is_key(self) -> bool:
+        return self.is_unique and len(self.table) >= FEWEST_TO_JUDGE
+
+    def is_detail(self, beside: Sequence["Profile"]) -> bool:
+        """Whether it only describes the rows, or the things in another column."""
+        if self.is_margin or self.is_category(beside) or 2 * len(self.all_cells) < len(self.table):
+            return True
+        # Of an id and its name, which determine each other, the later one is the detail.
+        finer = (c for c in beside if c is not self and c.determines(self))
+        return any(c.at < self.at or not self.determines(c) for c in finer)
 
     def is_category(self, beside: Iterable["Profile"]) -> bool:
         """Whether it has only a few values, which recur."""
         count = len(self.values)
         if count > 10 or 2 * count > len(self.table):
             return False
-        return count <= 3 or any(len(c.values) >= 5 * count for c in beside if c.may_be_ids)
+        return count <= 3 or any(len(c.values) >= 4 * count for c in beside if c.may_be_ids)
 
     def count_of(self, ids: pa.Array) -> int:
         """How many of these distinct ids it holds."""
@@ -184,7 +205,45 @@ class Profile:
         return int(pc.count_distinct(found).as_py())
 
     def shared_with(self, other: "Profile") -> int:
-        return int(np.count_nonzero(to_numpy(pc.is_in(self.values, value_set=other.values))))
+        if other not in self._shared:
+            fewer, more = sorted([self.values, other.values], key=len)
+            self._shared[other] = int(np.count_nonzero(to_numpy(pc.is_in(more, value_set=fewer))))
+        return self._shared[other]
+
+    def overlap(self, other: "Profile") -> float:
+        """The share of their values that two columns have in common. A copy has none."""
+        if not (shared := self.shared_with(other)):
+            return 0.0
+        a, b = (self.table.spelt(c.at)[:SAMPLED_CELLS] for c in (self, other))
+        is_copy = 2 * pc.sum(pc.equal(a, b)).as_py() > len(a)
+        return 0.0 if is_copy else shared / (len(self.values) + len(other.values) - shared)
+
+    def is_linked_to(self, other: "Profile") -> bool:
+        """Whether they share values, and not by chance: then n would meet n + 1 as often as n."""
+        shared = self.shared_with(other)
+        if shared <= LEAST_SHARED * min(len(self.values), len(other.values)):
+            return False
+        chance = np.isin(self._numbers + 1, other._numbers).sum()
+        return bool((self.kind != "integer" or shared > 3 * chance + 2) and self.overlap(other))
+
+    @cached_property
+    def _some_groups(self) -> pa.Array:
+        """A mask of some rows, which between them hold only a few of its values."""
+        values = self.values.take(pc.sort_indices(self.values)[:: len(self.values) // 300 + 1])
+        rows = np.flatnonzero(positions(self.table.spelt(self.at), among=values) >= 0)
+        mask = np.zeros(len(self.table), bool)
+        mask[rows[:: len(rows) // 2000 + 1]] = True
+        return to_arrow(mask)
+
+    def determines(self, other: "Profile") -> bool:
+        """Whether its values recur, and nearly always beside the same value of the `other`."""
+        if self.is_unique or len(self.values) < 0.8 * len(other.values):
+            return False
+        a, b = (self.table.spelt(c.at).filter(self._some_groups) for c in (self, other))
+        values = pc.count_distinct(a).as_py()
+        pairs = pc.count_distinct(pc.binary_join_element_wise(a, b, typed.BLANK)).as_py()
+        repeats = len(a) - values
+        return bool(repeats >= FEWEST_TO_JUDGE and pairs - values <= 0.1 * min(values, repeats))
 
     def holds(self, cell: str) -> bool:
         return self.count_of(texts([cell])) > 0

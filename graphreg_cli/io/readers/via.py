@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.io.readers.edge_columns import given_ends, named_ends
-from graphreg_cli.io.readers.edge_ends import Ends, find_ends, overlap
+from graphreg_cli.io.readers.edge_ends import Ends, find_ends, narrowed, seed_holders
 from graphreg_cli.io.readers.profiles import Profile, listed, profiles
 from graphreg_cli.io.tables.headings import are_opposites, are_twins, folded
 from graphreg_cli.io.tables.table import Table
@@ -44,25 +44,21 @@ def _own_columns(fit: list[Profile], via: list[int], seeds: pa.Array | None) -> 
     pairs = [
         (a, b)
         for a, b in permutations(candidates, 2)
-        if are_opposites(a.name, b.name) or (are_twins(a.name, b.name) and overlap((a, b)))
+        if are_opposites(a.name, b.name) or (are_twins(a.name, b.name) and a.overlap(b))
     ]
     if twins := {column for pair in pairs for column in pair}:
         return find_ends([c for c in fit if c in twins], (None, None), seeds)
+    holders = seed_holders(fit, seeds)
     called = [c for c in fit if c.is_called_id]
 
-    def numbers_rows(column: Profile) -> bool:
+    def is_row_id(column: Profile) -> bool:
         is_vague = folded(column.name) == "id" or called[1:] != [] or column.at > via[-1]
-        return column.is_margin or column.is_datelike or (column.is_unique and is_vague)
+        return column.is_margin or column.is_quantity or (column.is_unique and is_vague)
 
-    # Each of these narrows the choice, unless it would leave none.
-    for likely in (
-        [c for c in fit if seeds is not None and 4 * c.count_of(seeds) > len(seeds)],
-        varied,
-        [c for c in fit if not numbers_rows(c)],
-        called,
-        [c for c in fit if c.at < via[-1]],
-    ):
-        fit = [c for c in fit if c in likely] or fit
+    fit = narrowed(fit, holders.__contains__)
+    fit = narrowed(fit, varied.__contains__)
+    fit = narrowed(fit, lambda c: not is_row_id(c))
+    fit = narrowed(fit, lambda c: c.at < via[-1])
     if fit[1:]:
         fit[0].table.warn(
             "doubtful-column",

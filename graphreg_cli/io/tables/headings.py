@@ -33,10 +33,11 @@ _OPPOSITES = (
     " calling called"
 ).split(", ")
 _MARKS = ("1 2", "a b", "x y", "u v", "0 1", " 1", " 2", " ")
-_ANOTHER = r"(other|friend|neighbou?r|partner|peer|contact|counterpart|parent|follow)\w*"
+_ANOTHER = r"(other|friend|neighbou?r|partner|peer|contact|counterpart|parent|follow)\w*(?<!s)"
+"""A `follower` is another user, but `followers` may be their number."""
 _QUANTITIES = {
     *"year season month week day hour minute sec time date step".split(),
-    *"age amount byte count order port score".split(),
+    *"age amount byte count port score".split(),
 }
 _PLAIN = {"id", "ids", "no", "nr", "num", "number", "key", "idx", "code", "node", "unnamed"}
 
