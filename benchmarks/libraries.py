@@ -30,7 +30,7 @@ from threadpoolctl import threadpool_limits
 
 from graphreg_cli.analysis.affinity import affinity, padded_to_enough_links
 from graphreg_cli.backends import backend_for
-from graphreg_cli.data.build import EdgeList, number_nodes
+from graphreg_cli.data.ids import number_columns
 from graphreg_cli.neighbours.distances import Space
 from graphreg_cli.report import layout as drawing
 from graphreg_cli.runtime.threads import set_thread_count, unreported
@@ -105,12 +105,11 @@ def ids():
     integers = [pa.chunked_array([end]).cast(pa.string()) for end in numbers]
     pages = [pc.binary_join_element_wise("page/", end, ".html", "") for end in integers]
     for name, columns in (("integer", integers), ("text", pages)):
-        edges = EdgeList(*columns)
-        number_nodes(edges)  # compiles the kernels
-        ours, numbered = timed(number_nodes, edges)
+        number_columns([columns])  # compiles the kernels
+        ours, (ids, _) = timed(number_columns, [columns])
         both = pa.chunked_array(columns[0].chunks + columns[1].chunks)
         theirs, encoded = timed(both.dictionary_encode)
-        check = f"{len(encoded.chunks[-1].dictionary):,} and {len(numbered.ids):,} distinct ids"
+        check = f"{len(encoded.chunks[-1].dictionary):,} and {len(ids):,} distinct ids"
         show(f"Arrow's dictionary encoding of {name} ids", ours, theirs, check)
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 from scipy.sparse import csr_array
 
 from graphreg_cli.data.graph import Graph
-from graphreg_cli.data.ids import ROWS_PER_BATCH, number_columns
+from graphreg_cli.data.ids import ROWS_PER_BATCH
 from graphreg_cli.errors import InputError
 from graphreg_cli.options.inputs import Duplicates
 from graphreg_cli.runtime.arrays import Floats, Ints
@@ -35,12 +35,6 @@ class NumberedEdges:
     targets: Ints
     weights: Floats | None
     directed: bool
-
-
-def number_nodes(edges: EdgeList) -> NumberedEdges:
-    """Number the ids in order of first appearance."""
-    ids, (numbers,) = number_columns([[edges.sources, edges.targets]])
-    return NumberedEdges(ids, numbers[0::2], numbers[1::2], edges.weights, edges.directed)
 
 
 def build_graph(

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from graphreg_cli.data.class_names import doubts_about, doubts_about_numbers
 from graphreg_cli.data.graph import Graph
+from graphreg_cli.data.ids import number_columns
 from graphreg_cli.data.spelling import doubt_respelt, doubt_twin_names, near_matches, respelt_pairs
 from graphreg_cli.data.target import NO_SEEDS, Seeds
 from graphreg_cli.errors import InputError, shown
@@ -129,11 +130,9 @@ def _match_file(
         raise labels.error(cause, "check that --label-column is the column of classes")
     names = tuple(sorted(found.to_pylist()))
     classes = positions(given, among=texts(names)).astype(np.int64)
-    listed = labels.ids.take(to_arrow(rows)).cast(pa.large_string())
-    ids = pc.unique(listed)
-    which = positions(listed, among=ids).astype(np.int64)
+    ids, (which,) = number_columns([[labels.ids.take(to_arrow(rows))]])
     # Keep the first row of each pair of a node and a class.
-    distinct = np.sort(np.unique(which * len(names) + classes, return_index=True)[1])
+    distinct = np.sort(np.unique(classes * len(ids) + which, return_index=True)[1])
     rows, which, classes = rows[distinct], which[distinct], classes[distinct]
     if len(which) > len(ids) and not multi_label:
         raise _conflict(labels, rows, which)

@@ -1,14 +1,13 @@
 """From lists of nodes that belong, and of nodes that do not, to the target of a ranking."""
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from graphreg_cli.data.graph import Graph
+from graphreg_cli.data.ids import number_columns
 from graphreg_cli.data.labels import Labels, with_missing
 from graphreg_cli.data.target import NO_SEEDS, Members, Seeds
 from graphreg_cli.errors import shown
-from graphreg_cli.runtime.arrays import Ints, positions
+from graphreg_cli.runtime.arrays import Ints
 from graphreg_cli.runtime.journal import Journal
 
 
@@ -32,16 +31,14 @@ def match_members(
 
 def _matched(graph: Graph, members: Labels, journal: Journal) -> tuple[Graph, Ints, Ints]:
     """The graph, the list's distinct nodes, and the first row of each."""
-    listed = members.ids.cast(pa.large_string())
-    ids = pc.unique(listed)
-    which = positions(listed, among=ids)
+    ids, (which,) = number_columns([[members.ids]])
     rows = np.unique(which, return_index=True)[1]
     if (weights := members.weights) is not None and (
         clash := weights != weights[rows[which]]
     ).any():
         row = int(clash.argmax())
         raise members.error(
-            f"the node {shown(listed[row].as_py())} has two weights", "keep one", row
+            f"the node {shown(members.ids[row].as_py())} has two weights", "keep one", row
         )
     graph, nodes = with_missing(graph, ids, members, journal, "listed")
     return graph, nodes, rows

@@ -153,23 +153,23 @@ class Target(ABC):
         """The logits of a node of which nothing is known."""
 
     @staticmethod
-    @abstractmethod
     def contrasts(evidence: Floats, /) -> Floats:
         """The evidence without any part that can change no answer."""
+        return evidence
 
     @staticmethod
-    @abstractmethod
     def scale(means: Floats, mean_squares: Floats) -> Floats:
         """What `standardised` needs to know, from those moments of each column of contrasts."""
+        return np.ones(1)
 
     @staticmethod
-    @abstractmethod
     def standardised(contrasts: Floats, scale: Floats) -> Floats:
         """Evidence of a standard size, so that a weight means the same on every graph."""
+        return contrasts
 
-    @abstractmethod
     def scores(self, logits: Floats, /) -> Floats:
         """What the user is shown."""
+        return logits
 
     @staticmethod
     @abstractmethod
@@ -224,12 +224,6 @@ class Members(Target):
 
     def base_rates(self) -> Floats:
         return np.log([1e-3])
-
-    @staticmethod
-    def contrasts(evidence: Floats, /) -> Floats:
-        return evidence
-
-    scores = contrasts
 
     @staticmethod
     def scale(means: Floats, mean_squares: Floats) -> Floats:

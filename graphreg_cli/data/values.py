@@ -104,18 +104,6 @@ class Values(Target):
     def base_rates(self) -> Floats:
         return np.zeros(1)
 
-    @staticmethod
-    def contrasts(evidence: Floats, /) -> Floats:
-        return evidence
-
-    @staticmethod
-    def scale(means: Floats, mean_squares: Floats) -> Floats:
-        return np.ones(1)
-
-    @staticmethod
-    def standardised(contrasts: Floats, scale: Floats) -> Floats:
-        return contrasts
-
     def scores(self, logits: Floats, /) -> Floats:
         return self.warp.values(logits)
 

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from uuid import UUID
@@ -12,10 +12,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.io.text import SPACES
-from graphreg_cli.runtime.arrays import Floats, Ints, text, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow, to_numpy
 
-BLANK = text("").cast(pa.string())
 _NOT_TEXT = r"[\x00-\x08\x0e-\x1f]"
+
+
+def strings(values: Iterable[str]) -> pa.Array:
+    """As the cells of a table, which are `string` and not `large_string`."""
+    return texts(values).cast(pa.string())
+
+
+def string(value: str) -> pa.Scalar:
+    return strings([value])[0]
+
+
+BLANK = string("")
 
 
 def spelt(value: object) -> str:
@@ -46,13 +57,13 @@ def spelt_column(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _spelt_chunk(column: pa.Array) -> pa.Array:
     if is_list(column := plain(column)):
-        return pc.binary_join(as_lists(column), text(" ").cast(pa.string()))
+        return pc.binary_join(as_lists(column), string(" "))
     if (cells := _cast(column)) is None:
         distinct = pc.unique(column).drop_null()
         values = distinct.to_pylist()
         if column.type == pa.float32():
             values = [*map(np.float32, values)]
-        cells = texts(map(spelt, values)).cast(pa.string()).take(pc.index_in(column, distinct))
+        cells = strings(map(spelt, values)).take(pc.index_in(column, distinct))
     return pc.utf8_trim(pc.coalesce(cells, BLANK), SPACES)
 
 

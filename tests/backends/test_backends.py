@@ -14,7 +14,8 @@ from graphreg_cli.backends.numba import adjacency
 from graphreg_cli.backends.numba import backend as compiled
 from graphreg_cli.backends.numba.backend import NumbaBackend
 from graphreg_cli.backends.scipy import ScipyBackend, components_of
-from graphreg_cli.data import build, numbering
+from graphreg_cli.data import numbering
+from graphreg_cli.data.ids import number_columns
 from graphreg_cli.runtime import threads
 
 
@@ -157,8 +158,8 @@ def numbered(pairs, compiled_from):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("graphreg_cli.runtime.sizes.COMPILED_FROM_EDGES", compiled_from)
         patch.setattr("graphreg_cli.data.ids.ROWS_PER_BATCH", max(3, len(pairs) // 7))
-        rows = build.number_nodes(build.EdgeList(*columns))
-    return rows.ids.to_pylist(), rows.sources.tolist(), rows.targets.tolist()
+        ids, (numbers,) = number_columns([columns])
+    return ids.to_pylist(), numbers[0::2].tolist(), numbers[1::2].tolist()
 
 
 awkward_ids = st.text("07é\0", min_size=1, max_size=3) | st.text("ab", min_size=6, max_size=18)

@@ -12,8 +12,10 @@ import pyarrow.compute as pc
 from graphreg_cli.data.attributes import Column, ColumnType, Kind, missing_column
 from graphreg_cli.errors import shown
 from graphreg_cli.io import typed
-from graphreg_cli.io.readers import cell_values
-from graphreg_cli.io.readers.cell_values import DATE, are_missing, mostly
+from graphreg_cli.io.readers.cell_dates import DATE, read_dates, stored_days
+from graphreg_cli.io.readers.cell_lists import read_vectors, written_lists
+from graphreg_cli.io.readers.cell_numbers import read_numbers
+from graphreg_cli.io.readers.cells import are_missing, are_words, mostly
 from graphreg_cli.io.tables.headings import is_id_name
 from graphreg_cli.io.tables.numbers import matching
 from graphreg_cli.io.tables.table import Table, is_empty
@@ -45,11 +47,8 @@ def read_columns(
         for at in written
         if told.get(at, "number") == "number" and not typed.is_list(table.columns[at])
     ]
-    numbers = cell_values.read_numbers(table, maybe)
+    numbers = read_numbers(table, maybe, required=told)
     warned = 0
-    for at in (at for at in maybe if at in told and at not in numbers):
-        table.conventions[at] = f"{table.options.decimal or '.'}#"
-        numbers |= cell_values.read_numbers(table, [at])
     for at in written:
         found[at] = (
             Column(table.name(at), "number", numbers[at])
@@ -141,11 +140,11 @@ def _declared(table: Table, at: int) -> Column | None:
             name, "number" if typed.is_number(values) else "boolean", table.stored_numbers(at)
         )
     if pa.types.is_timestamp(values.type) or pa.types.is_date(values.type):
-        return Column(name, "date", cell_values.stored_days(values))
+        return Column(name, "date", stored_days(values))
     if pa.types.is_duration(values.type):
         return Column(name, "number", typed.floats(values.cast(pa.int64())))
     if typed.is_list(values) and typed.is_number(pc.list_flatten(values)):
-        vectors = cell_values.read_vectors(table, at, values)
+        vectors = read_vectors(table, at, values)
         return _words(table, at, "text") if vectors is None else Column(name, "vector", vectors)
     return None
 
@@ -161,15 +160,15 @@ def _written(table: Table, at: int, told: Kind | None) -> Column:
     if told == "boolean" or (not told and any(spellings <= {*pair} for pair in _BOOLEANS)):
         truth = positions(pc.utf8_lower(cells), among=texts([*sum(_BOOLEANS, ()), "0", "1"]))
         return Column(name, "boolean", np.where(truth < 0, np.nan, truth % 2))
-    has_figures = bool(told) or typed.is_list(table.columns[at]) or not cell_values.are_words(some)
+    has_figures = bool(told) or typed.is_list(table.columns[at]) or not are_words(some)
     if told == "date" or (
         has_figures and matching(some, DATE).any() and mostly(cells, matching(cells, DATE))
     ):
-        days = cell_values.read_dates(table, at)
+        days = read_dates(table, at)
         if told or mostly(cells, ~np.isnan(days)):
             return Column(name, "date", days)
-    lists = cell_values.written_lists(table, at, missing, some, bool(told)) if has_figures else None
-    if lists is not None and (vectors := cell_values.read_vectors(table, at, lists)) is not None:
+    lists = written_lists(table, at, missing, some, bool(told)) if has_figures else None
+    if lists is not None and (vectors := read_vectors(table, at, lists)) is not None:
         # An empty list is no stray.
         rows = np.flatnonzero(~missing & (typed.lengths(lists) == 0))
         if len(rows := rows[matching(cells.take(to_arrow(rows)), r"[\pL\d]")]):

@@ -12,7 +12,7 @@ from graphreg_cli.data.build import NumberedEdges
 from graphreg_cli.data.history import Events, History
 from graphreg_cli.data.relations import Links
 from graphreg_cli.errors import InputError, UsageError, shown
-from graphreg_cli.io.readers.cell_values import are_missing
+from graphreg_cli.io.readers.cells import are_missing
 from graphreg_cli.io.readers.columns import as_evidence, read_columns
 from graphreg_cli.io.readers.profiles import typed_name
 from graphreg_cli.io.readers.times import Times, dated_columns, read_time, read_times

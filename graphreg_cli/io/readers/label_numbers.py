@@ -9,15 +9,13 @@ import pyarrow.compute as pc
 
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import shown
-from graphreg_cli.io.readers.cell_values import are_missing, read_numbers
+from graphreg_cli.io.readers.cell_numbers import read_numbers
+from graphreg_cli.io.readers.cells import are_missing, blanked
 from graphreg_cli.io.source import reported_under
 from graphreg_cli.io.tables.numbers import matching, parse_numbers
-from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.io.tables.table import Table
-from graphreg_cli.io.typed import BLANK
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import Floats, texts, to_arrow, to_numpy
-from graphreg_cli.runtime.journal import Journal
 
 LARGEST = 1e150
 """The square of a larger number could overflow."""
@@ -36,7 +34,7 @@ def as_numbers(labels: Labels, unlabelled: tuple[str, ...]) -> Labels:
     """Each number is spelt in one way, so that the rules for repeated classes hold for it too."""
     cells = labels.classes.cast(pa.string())
     # Without the words, the numbers show how they are written however few they are.
-    table = _table_of(pc.if_else(to_arrow(matching(cells, r"\d")), cells, BLANK))
+    table = Table.of_cells(blanked(cells, ~matching(cells, r"\d")))
     if labels.origin:
         source, column = labels.origin
         table.options, table.about, table.line = source.options, source.about, source.line
@@ -56,7 +54,7 @@ def as_numbers(labels: Labels, unlabelled: tuple[str, ...]) -> Labels:
         if not (np.isfinite(values) & ~blank).any():
             remedy = "name the numbers' --label-column, or use graphreg classify"
         raise labels.error(cause, remedy, row)
-    spelt = pc.if_else(to_arrow(blank), BLANK, to_arrow(values + 0.0).cast(pa.string()))
+    spelt = blanked(to_arrow(values + 0.0).cast(pa.string()), blank)
     return replace(labels, classes=pa.chunked_array([spelt]), are_numbers=True)
 
 
@@ -69,7 +67,7 @@ def are_measurements(files: Sequence[Labels]) -> bool:
     if matching(cells, r"\d").sum() < 3 or matching(cells, r"^0\d").any():
         return False
     mark = "," if matching(cells, r",(\d\d?|\d{4,})(\D*$|e)").any() else "."
-    numbers = _numbers(_table_of(cells, mark))
+    numbers = _numbers(Table.of_cells(cells, mark))
     counts = to_numpy(counts)[given]
     numbers = np.unique(numbers[np.isfinite(numbers)])
     fewest = MANY if matching(cells, r"\pL\pL").mean() > 0.5 else 3  # A dose may be a class.
@@ -82,14 +80,5 @@ def are_measurements(files: Sequence[Labels]) -> bool:
     return bool(is_uneven and len(numbers) >= SEVERAL and np.median(counts) < 3)
 
 
-def _table_of(cells: pa.ChunkedArray, decimal: str | None = None) -> Table:
-    table = Table("", TableOptions("labels", (), decimal=decimal), Journal(), "text")
-    table.columns[0] = cells.cast(pa.string())
-    return table
-
-
 def _numbers(table: Table) -> Floats:
-    """A column that is not one of numbers is read again as plain ones, to show which are not."""
-    if not (found := read_numbers(table, [0])):
-        table.conventions[0] = f"{table.options.decimal or '.'}#"
-    return (found or read_numbers(table, [0]))[0]
+    return read_numbers(table, [0], required=[0])[0]

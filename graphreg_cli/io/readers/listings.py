@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.errors import InputError, shown
-from graphreg_cli.io.readers.cell_values import read_numbers
+from graphreg_cli.io.readers.cell_numbers import read_numbers
 from graphreg_cli.io.readers.events import Clock
 from graphreg_cli.io.readers.first_rows import Known, is_like_heading, settle_header
 from graphreg_cli.io.readers.habits import Habits

@@ -10,13 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphreg_cli.errors import InputError, UsageError, shown
-from graphreg_cli.io.readers.cell_values import read_dates, stored_days
+from graphreg_cli.io.readers.cell_dates import read_dates, stored_days
 from graphreg_cli.io.tables.numbers import is_date, is_number, matching
-from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.io.tables.table import Table
+from graphreg_cli.io.typed import strings
 from graphreg_cli.options.durations import DAY
-from graphreg_cli.runtime.arrays import Floats, texts
-from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.runtime.arrays import Floats
 
 REMEDY = "write it as 2024-03-01 14:30, or remove the row"
 _NAME = (
@@ -97,8 +96,7 @@ def _days(table: Table, at: int, convention: str) -> Floats:
 
 
 def read_time(given: str, convention: str) -> Times:
-    table = Table("--as-of", TableOptions("as-of", ()), Journal(), "text")
-    table.names, table.columns = [""], {0: pa.chunked_array([texts([given]).cast(pa.string())])}
+    table = Table.of_cells(pa.chunked_array([strings([given])]), title="--as-of")
     try:
         return read_times(table, 0, convention)
     except InputError:

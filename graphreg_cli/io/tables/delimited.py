@@ -20,8 +20,9 @@ from graphreg_cli.errors import InputError
 from graphreg_cli.io.formulas import unescaped
 from graphreg_cli.io.tables.numbers import is_number
 from graphreg_cli.io.text import BYTE_ORDER_MARK, SPACES, check_is_text, text_lines
+from graphreg_cli.io.typed import string, strings
 from graphreg_cli.runtime import limits
-from graphreg_cli.runtime.arrays import Ints, Mask, text, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Ints, Mask, to_arrow, to_numpy
 
 Row: TypeAlias = list[str]
 
@@ -62,7 +63,7 @@ class ParsedBlock:
         equal = np.ones(len(self.lines), bool)
         for column, cell in zip(self.columns, row, strict=True):
             if equal.any():
-                equal &= to_numpy(pc.equal(column, text(cell).cast(pa.string())))
+                equal &= to_numpy(pc.equal(column, string(cell)))
         return equal
 
     def without(self, rows: Mask) -> "ParsedBlock":
@@ -162,7 +163,7 @@ def _parse_awkward(block: bytes, dialect: Dialect, wanted: Sequence[int]) -> Par
         short += [line] * (len(cells) < dialect.width)
         for column, position in zip(columns, wanted, strict=True):
             column.append(cells[position] if position < len(cells) else "")
-    arrays = [texts(column).cast(pa.string()) for column in columns]
+    arrays = [strings(column) for column in columns]
     return ParsedBlock(arrays, np.array(numbers, np.int64), len(lines), commented, short)
 
 

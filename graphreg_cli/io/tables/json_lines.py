@@ -17,7 +17,7 @@ from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.io.text import SPACES, check_is_text, line_blocks, lines_after, text_lines
 from graphreg_cli.runtime import limits
-from graphreg_cli.runtime.arrays import Ints, texts, to_arrow
+from graphreg_cli.runtime.arrays import Ints, to_arrow
 from graphreg_cli.runtime.journal import Journal
 
 Parsed = tuple[dict[str, pa.Array], Ints]
@@ -145,8 +145,8 @@ def _spelt(value: Any, level: int) -> str:
 
 def _column(values: list[Any]) -> pa.Array:
     if list not in map(type, values):
-        return texts(value or "" for value in values).cast(pa.string())
+        return typed.strings(value or "" for value in values)
     lists = [value if type(value) is list else [value] * bool(value) for value in values]
     ends = np.cumsum([0, *map(len, lists)])
-    items = texts(item for some in lists for item in some)
-    return pa.LargeListArray.from_arrays(to_arrow(ends), items.cast(pa.string()))
+    items = typed.strings(item for some in lists for item in some)
+    return pa.LargeListArray.from_arrays(to_arrow(ends), items)

@@ -28,8 +28,7 @@ from graphreg_cli.io.tables.parquet import ParquetTable
 from graphreg_cli.io.tables.table import Table
 from graphreg_cli.io.tables.text import TextTable, open_text
 from graphreg_cli.io.text import SPACES, line_blocks
-from graphreg_cli.io.typed import concatenated
-from graphreg_cli.runtime.arrays import text
+from graphreg_cli.io.typed import concatenated, string
 from graphreg_cli.runtime.journal import Journal
 
 
@@ -197,7 +196,7 @@ class PartsTable(Table):
                     some += part.columns[at].chunks
                     self.faults |= {column: part.faults[at]} if at in part.faults else {}
                 elif key := keys.get(self.names[column]):
-                    some.append(pa.repeat(text(key).cast(pa.string()), len(part)))
+                    some.append(pa.repeat(string(key), len(part)))
                 else:
                     some.append(pa.nulls(len(part)))
             self.files.append(replace(self.about, rows=len(part)))

@@ -19,7 +19,7 @@ from graphreg_cli.io.tables.delimited import SAMPLE_ROWS, Row
 from graphreg_cli.io.tables.headings import familiar, folded
 from graphreg_cli.io.tables.numbers import parse_numbers
 from graphreg_cli.io.tables.options import TableOptions
-from graphreg_cli.runtime.arrays import Floats, Ints, Mask, texts, to_arrow, to_numpy
+from graphreg_cli.runtime.arrays import Floats, Ints, Mask, to_arrow, to_numpy
 from graphreg_cli.runtime.journal import Journal
 
 
@@ -51,6 +51,13 @@ class Table:
         self.conventions: dict[int, str] = {}
         """How each column's numbers or dates are written, once that is known."""
         self._spelt: dict[int, pa.ChunkedArray] = {}
+
+    @staticmethod
+    def of_cells(cells: pa.ChunkedArray, decimal: str | None = None, title: str = "") -> "Table":
+        """One column, for cells that are to be read as a file's are."""
+        table = Table(title, TableOptions(title, (), decimal=decimal), Journal(), "text")
+        table.names, table.columns = [""], {0: cells.cast(pa.string())}
+        return table
 
     def load(self, wanted: Sequence[int]) -> None:
         """Some formats have read every column already."""
@@ -186,7 +193,7 @@ class Table:
         shift = -1 if self.headed else 1
         for at in self.own:
             cells = self.cells(at)
-            name = texts([self.names[at]]).cast(pa.string())
+            name = typed.strings([self.names[at]])
             self.names[at] = "" if self.headed else cells[0].as_py()
             self.columns[at] = pa.chunked_array([name, *cells.chunks]) if self.headed else cells[1:]
         for at, values in self.mixed.items():

@@ -20,8 +20,7 @@ from graphreg_cli.io.tables.header import TITLE_ROWS, has_known_names, header_ro
 from graphreg_cli.io.tables.layout import NoRowsError
 from graphreg_cli.io.tables.options import TableOptions
 from graphreg_cli.io.tables.table import Table
-from graphreg_cli.io.typed import spelt
-from graphreg_cli.runtime.arrays import texts
+from graphreg_cli.io.typed import spelt, strings
 from graphreg_cli.runtime.journal import Journal
 
 _EXCEL_ROWS = 1 << 20
@@ -59,7 +58,7 @@ class SheetTable(Table):
         self.about = replace(self.about, sheet=sheet.title, skipped_lines=at or 0)
 
     def _add(self, column: int, values: list[Any], lines: list[int], sheet: "_Sheet") -> None:
-        self.columns[column] = pa.chunked_array([texts(map(sheet.spelt, values)).cast(pa.string())])
+        self.columns[column] = pa.chunked_array([strings(map(sheet.spelt, values))])
         self.mixed[column] = np.array(
             [v if type(v) in (int, float) else np.nan for v in values], float
         )
