@@ -115,9 +115,11 @@ def _by_looks(
     is_stamp = lacks_seeds and (first[0].is_key or first[0].is_quantity)
 
     def overlaps_more(pair: Pair, least: float) -> bool:
-        """Small numbers meet by chance, so it takes many to overrule a sound first pair."""
-        is_enough = not unlikely.isdisjoint(first) or pair[0].shared_with(pair[1]) > MANY_NODES
-        return is_enough and _overlap(pair) >= max(least, 2 * _overlap(first))
+        """Small numbers meet by chance, so it takes far more to overrule a sound first pair."""
+        if not unlikely.isdisjoint(first):
+            return _overlap(pair) >= max(least, 2 * _overlap(first))
+        is_many = pair[0].shared_with(pair[1]) > MANY_NODES
+        return is_many and _overlap(pair) >= max(least, 4 * _overlap(first))
 
     def is_convincing(pair: Pair) -> bool:
         return unlikely.isdisjoint(pair) and (
