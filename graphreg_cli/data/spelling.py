@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.errors import shown
+from graphreg_cli.errors import amount, shown
 from graphreg_cli.runtime.arrays import Ints, positions, texts, to_arrow, to_numpy
 from graphreg_cli.runtime.far import picked
 from graphreg_cli.runtime.journal import Journal
@@ -85,8 +85,11 @@ def doubt_twin_names(names: Iterable[str], what: str, journal: Journal) -> None:
             journal.warn("class-case", f"the {what} {shown(twin)} and {shown(name)} {how}")
 
 
-def doubt_case(ids: pa.Array, columns: Iterable[Ints], journal: Journal) -> None:
-    """A few ids that differ only in letter case are ordinary. Most of one column's are not."""
+def doubt_case(ids: pa.Array, columns: Iterable[Ints], journal: Journal, thinning: int = 1) -> None:
+    """A few ids that differ only in letter case are ordinary. Most of one column's are not.
+
+    The ids may be a sample, of one in `thinning`.
+    """
     lower = pc.utf8_lower(ids)
     if lower.equals(ids) or pc.utf8_upper(ids).equals(ids):
         return
@@ -94,10 +97,14 @@ def doubt_case(ids: pa.Array, columns: Iterable[Ints], journal: Journal) -> None
     has_twin = np.bincount(group)[group] > 1
     for nodes in map(np.unique, columns if has_twin.any() else ()):
         if len(twins := nodes[has_twin[nodes]]) > max(2, len(nodes) / 2):
-            one, other = (
-                shown(ids[at].as_py()) for at in np.flatnonzero(group == group[twins[0]])[:2]
+            first = twins[pc.sort_indices(ids.take(to_arrow(twins)))[0].as_py()]
+            one, other = map(
+                shown, ids.filter(to_arrow(group == group[first])).sort()[:2].to_pylist()
             )
-            message = f"{len(twins):,} ids differ from others only in letter case"
+            count = (
+                f"about {amount(thinning * len(twins), 2)}" if thinning > 1 else f"{len(twins):,}"
+            )
+            message = f"{count} ids differ from others only in letter case"
             journal.warn("lookalike-ids", f"{message}, as {one} and {other} do; spell them one way")
             return
 

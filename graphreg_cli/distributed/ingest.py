@@ -1,39 +1,45 @@
 """From shards to graphs whose edges stay on the workers. `shuffle` has the tasks."""
 
 import math
-from collections import Counter
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, chain, compress, pairwise
 from operator import itemgetter
-from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.ids import check_size
 from graphreg_cli.data.relations import OWN
-from graphreg_cli.data.spelling import doubt_twin_names
+from graphreg_cli.data.spelling import doubt_case, doubt_twin_names
 from graphreg_cli.distributed import shuffle
+from graphreg_cli.distributed.paths import errors_as_given, for_workers, pass_on
 from graphreg_cli.distributed.rows import TaskRows
 from graphreg_cli.distributed.session import Session
 from graphreg_cli.io.readers.edge_tables import EdgeTable
 from graphreg_cli.io.readers.listings import Clues
-from graphreg_cli.io.readers.slips import check_count
+from graphreg_cli.io.readers.slips import check_count, check_signed
 from graphreg_cli.io.readers.spans import Plan, plan_shards
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import reported_under
 from graphreg_cli.io.tables.parts import Span, as_one
-from graphreg_cli.runtime.journal import Journal
+from graphreg_cli.runtime.arrays import positions
+from graphreg_cli.runtime.journal import Journal, Notice
 
 FEWEST_PARTITIONS = 12
 """Two, three, four or six workers share these evenly. The number of partitions depends on the input
 alone, and therefore so do the order of the nodes and the rounding of every sum."""
 MOST_LINES = 1 << 24
 """About this many lines of input at most go into one partition, or one task."""
+LINES_COMPARED = 100_000
+"""The ids of about this many lines show whether a column is in another letter case."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,7 @@ class PartitionedGraph(Graph):
         )
 
 
+@errors_as_given()
 def ingest(
     session: Session, readers: list[EdgeTable], clues: Clues, journal: Journal
 ) -> tuple[list[tuple[str, Graph]], list[Reading]]:
@@ -73,10 +80,11 @@ def ingest(
 
     # Parse the spans, and number the ids within each partition.
     seen, parsed, kinds = [], [], [*options.kinds.values(), OWN]
+    thinning = min(1 + lines // LINES_COMPARED, 1 << 15)
     for plan, shards, own_spans in zip(plans, files, spans, strict=True):
         for batch in _batches(own_spans, min(MOST_LINES, lines // FEWEST_PARTITIONS)):
             stamps = {span.path: shards[span.path].stamp for span in batch}
-            task = submit(partial(shuffle.parse, plan, batch, stamps, kinds, count))
+            task = submit(partial(shuffle.parse, plan, batch, stamps, kinds, count, thinning))
             *own, edges = split(task, count * len(kinds) + 1)
             seen.append(own)
             parsed.append(edges)
@@ -85,16 +93,17 @@ def ingest(
         for n, own in enumerate(zip(*seen, strict=True))
     ]
     del seen, own, task  # The workers may now drop the ids as soon as they are numbered.
-    warnings, ways, rows, empty = zip(*session.compute(lambda own: own[1:], parsed), strict=True)
-    # A thousand shards may share one fault. The first stands for all.
-    for notice in {n.code: n for own in warnings[::-1] for n in own[::-1]}.values():
-        journal.add(notice)
-    directed = dict(sorted(chain(*ways)))  # A relation is directed if any of its edges is.
+    findings = session.compute(itemgetter(1), parsed)
+    pass_on(_notices(findings), journal)
+    # A relation is directed if any of its edges is.
+    directed = dict(sorted(pair for own in findings for pair in own.directed))
     for number, plan in enumerate(plans):
         if not (names := [key.name for key in directed if key.place[0] == number]):
             raise plan.parts.no_rows()
         doubt_twin_names(names, "relations", journal)
     check_count(len(directed))
+    check_signed(inputs, any(plan.pairs[0].weight is not None for plan in plans))
+    _doubt_case((end for own in findings for end in own.ends), thinning, journal)
     pieces = [own.pop() for own in numbers]
     lengths = session.compute(len, pieces)
     check_size(sum(lengths))
@@ -127,31 +136,54 @@ def ingest(
             each = session.compute(itemgetter(1), merged[key])
         # Each row of an undirected graph went both ways, and was counted twice.
         cleaned = {why: sum(own[why] for own in each) // (2 - directed[key]) for why in each[0]}
-        if any(key in own for own in empty):
-            cleaned["empty_via"] = sum(own[key] for own in empty)
+        if empty := [own.empty_via[key] for own in findings if key in own.empty_via]:
+            cleaned["empty_via"] = sum(empty)
         weights = TaskRows(session, merged[key], ids.lengths).by_rows(itemgetter(0))
         return PartitionedGraph(
             ids, weights, directed=directed[key], cleaned=cleaned, kinds=counts, opposed=key.opposed
         )
 
-    readings = map(partial(_readings, sum(rows, Counter[str]())), plans, files)
+    readings = [_readings(*pair, findings) for pair in zip(plans, files, strict=True)]
     return [(key.name, graph(key)) for key in directed], [*chain(*readings)]
 
 
 def _cut(session: Session, plan: Plan) -> dict[str, shuffle.CutShard]:
-    """A worker has a working folder of its own, so it needs absolute paths."""
-    paths = [str(Path(path).absolute()) for path in plan.parts.paths]
+    paths = [*map(for_workers, plan.parts.paths)]
     return dict(zip(paths, session.compute(partial(shuffle.cut_shard, plan), paths), strict=True))
 
 
-def _readings(rows: Counter[str], plan: Plan, shards: dict[str, shuffle.CutShard]) -> list[Reading]:
+def _notices(findings: list[shuffle.Findings]) -> Iterator[Notice]:
+    """A thousand shards may share one fault. The first stands for all, and counts their rows."""
+    every = [notice for own in findings for notice in own.notices]
+    skipped = f"({sum(own.skipped.total() for own in findings):,} of them)"
+    for notice in {notice.code: notice for notice in every[::-1]}.values():
+        yield replace(notice, message=re.sub(r"\([\d,]+ of them\)", skipped, notice.message))
+
+
+def _doubt_case(ends: Iterable[tuple[Any, pa.Array]], thinning: int, journal: Journal) -> None:
+    chunks = defaultdict(list)
+    for column, ids in ends:
+        chunks[column].append(ids)
+    columns = [*map(pa.concat_arrays, chunks.values())]
+    ids = pc.unique(pa.chunked_array(columns))
+    doubt_case(ids, [positions(column, among=ids) for column in columns], journal, thinning)
+
+
+def _readings(
+    plan: Plan, shards: dict[str, shuffle.CutShard], findings: list[shuffle.Findings]
+) -> list[Reading]:
     """As on one machine, the shards are listed apart only if the edges are one relation."""
+    rows, skipped = Counter[str](), Counter[str]()
+    for own in findings:
+        rows.update(own.rows)
+        skipped.update(own.skipped)
     each = [
-        replace(shard.reading, path=given, rows=rows[path])
+        replace(shard.reading, path=given, rows=rows[path], skipped_rows=skipped[path] or None)
         for given, (path, shard) in zip(plan.parts.paths, shards.items(), strict=True)
     ]
     if plan.reader.inputs.related and (title := plan.parts.title) in plan.reader.inputs.parts:
-        return [replace(as_one(title, each[-1], each), rows=sum(map(rows.__getitem__, shards)))]
+        total, lost = (sum(counts[path] for path in shards) for counts in (rows, skipped))
+        return [replace(as_one(title, each[-1], each), rows=total, skipped_rows=lost or None)]
     return each
 
 

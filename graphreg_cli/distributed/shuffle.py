@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from graphreg_cli.data.build import assemble_rows
@@ -61,17 +62,22 @@ class Key(NamedTuple):
     name: str
 
 
-class Parsed(NamedTuple):
-    """What one `parse` task found. The client fetches all but the edges."""
+class Findings(NamedTuple):
+    """What the client learns from one `parse` task."""
 
-    edges: list[tuple[Key, Edges, bool]]
-    """Each list with whether it is directed. Its ends are positions among the task's ids, which
-    are grouped by partition."""
-    warnings: list[Notice]
+    notices: list[Notice]
     directed: set[tuple[Key, bool]]
     rows: Counter[str]
     """How many rows were read from each file."""
+    skipped: Counter[str]
     empty_via: Counter[Key]
+    ends: list[tuple[tuple[Place, int], pa.Array]]
+    """A sample of the ids in each column. It has all or none of those that differ only in case."""
+
+
+Parsed = tuple[list[tuple[Key, Edges, bool]], Findings]
+"""Each list of edges comes with whether it is directed. Its ends are positions among the task's
+ids, which are grouped by partition."""
 
 
 def cut_shard(plan: Plan, path: str) -> CutShard:
@@ -81,21 +87,28 @@ def cut_shard(plan: Plan, path: str) -> CutShard:
 
 
 def parse(
-    plan: Plan, spans: list[Span], stamps: dict[str, SizeAndTime], kinds: list[str], count: int
+    plan: Plan,
+    spans: list[Span],
+    stamps: dict[str, SizeAndTime],
+    kinds: list[str],
+    count: int,
+    thinning: int,
 ) -> list[Any]:
     """The distinct ids that these spans have for each partition, and then a `Parsed`.
 
-    Each of the `kinds` has `count` partitions.
+    Each of the `kinds` has `count` partitions. One id in `thinning` is sampled.
     """
-    journal, found, rows = Journal(), list[tuple[Place, Links]](), Counter[str]()
+    journal, found = Journal(), list[tuple[Place, Links]]()
+    rows, skipped = Counter[str](), Counter[str]()
     for span in spans:
         if _stamp(span.path) != stamps[span.path]:
             raise InputError(
                 "it changed during the run", "run again when it is complete", span.path
             )
-        relations, read = read_span(plan, span, journal)
+        relations, read, lost = read_span(plan, span, journal)
         found += relations.items()
         rows[span.path] += read
+        skipped[span.path] += lost
         del relations
     numbered, counts = number_together([links for _, links in found])
     ids = numbered[0].ids if numbered else texts([])
@@ -106,8 +119,11 @@ def parse(
     groups = grouped(count * kind + id_buckets(ids, count), count * len(kinds))
     place = np.empty(len(ids), np.int32)
     place[np.concatenate(groups)] = np.arange(len(place))
-    lists, empty = [], Counter[Key]()
+    is_sampled = id_buckets(pc.utf8_lower(ids), thinning) == 0
+    lists, empty, ends = [], Counter[Key](), []
     for at, links in found:
+        for end, nodes in enumerate((links.edges.sources, links.edges.targets)):
+            ends.append(((at, end), ids.take(to_arrow(np.unique(nodes[is_sampled[nodes]])))))
         for name, edges, opposed in signed_parts(links, plan.reader.inputs):
             own = Edges(place[edges.sources], place[edges.targets], edges.weights)
             lists.append((key := Key(at, opposed, name), own, edges.directed))
@@ -116,7 +132,7 @@ def parse(
     directed = {(key, directed) for key, _, directed in lists}
     by_partition = [ids.take(to_arrow(group)) for group in groups]
     return_spare_memory()
-    return [*by_partition, Parsed(lists, journal.warnings, directed, rows, empty)]
+    return [*by_partition, (lists, Findings(journal.notices, directed, rows, skipped, empty, ends))]
 
 
 def number(*seen: pa.Array) -> list[Any]:
@@ -136,7 +152,7 @@ def route(
     node = np.concatenate([own + first for own, first in zip(numbers, firsts, strict=True)])
     partition = np.repeat(np.arange(len(numbers), dtype=np.uint16), [*map(len, numbers)])
     routed: list[list[tuple[Key, Edges]]] = [[] for _ in numbers]
-    for key, edges, one_way in parsed.edges:
+    for key, edges, one_way in parsed[0]:
         ways = [edges, edges.reversed()]
         for way in [ways[reverse]] if one_way and directed[key] else ways:
             whole = Edges(node[way.sources], node[way.targets], way.weights)

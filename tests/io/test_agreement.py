@@ -233,7 +233,7 @@ def test_most_ids_may_not_differ_only_in_case(write):
     lower = write("a.csv", RING)
     few = write("few.csv", RING + "G1,g7\nG2,g9\n")
     assert len(graphreg_cli.rank([lower, few], ["g1"], strict=True).to_frame()) == 32
-    with pytest.raises(InputError, match="letter case, as 'g0' and 'G0'"):
+    with pytest.raises(InputError, match="letter case, as 'G0' and 'g0'"):
         graphreg_cli.rank([lower, write("b.csv", RING.upper())], ["g1"])
     with pytest.raises(InputError, match="'G1' is like 'g1'"):
         graphreg_cli.classify(lower, {"G1": "x", "G2": "x", "g9": "y"})

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -102,9 +103,7 @@ class EdgeTable:
             return [Links(self.name, matrix)], table.reading()
         main, *_ = pairs = self.pairs(table, clues)
         busy = {*self.taken, *(at for ends in pairs for at in (ends.source, ends.target))}
-        if self.time is None:
-            hint_at_times(table, [*busy, main.weight], self.inputs)
-        else:
+        if self.time is not None:
             times = self.clock.read(table, self.time)
             if not len(past := np.flatnonzero(times <= self.clock.as_of)):
                 raise InputError("every edge is later than --as-of", "give a later time")
@@ -160,6 +159,8 @@ class EdgeTable:
         )
         # The amount of a payment says nothing of the device that it was made from.
         weight = main.weight if main.target in via else None
+        if self.time is None:
+            hint_at_times(table, [*taken, *main.used, *chain(*linked)], self.inputs)
         return [main, *(EdgeColumns(*ends, weight) for ends in linked[1:])]
 
     def _groups(self, table: Table) -> Iterator[tuple[str, Table]]:

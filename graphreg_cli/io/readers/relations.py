@@ -16,7 +16,7 @@ from graphreg_cli.io.readers.edge_options import ColumnOptions
 from graphreg_cli.io.readers.edge_tables import EdgeTable
 from graphreg_cli.io.readers.events import Clock
 from graphreg_cli.io.readers.listings import Clues
-from graphreg_cli.io.readers.slips import check_arguments, check_count
+from graphreg_cli.io.readers.slips import check_arguments, check_count, check_signed
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import InMemory, Source, display_name, open_source, reported_under
 from graphreg_cli.io.tables.opening import load_table, read_table
@@ -91,10 +91,7 @@ def _number(files: dict[str, _File], inputs: Inputs, journal: Journal) -> dict[s
     """In place, so that the text of the ids is freed. Returns the count of each other kind."""
     every = [links for file in files.values() for links in file.links]
     check_count(len(every))
-    if inputs.signed and all(links.edges.weights is None for links in every):
-        cause = "--signed is for weights, and no column was read as weights"
-        where = display_name(inputs.main) if len(files) == 1 else None
-        raise InputError(cause, "name it with --weight-column", where)
+    check_signed(inputs, any(links.edges.weights is not None for links in every))
     with reported_under(inputs.main):
         numbered, kinds = number_together(every)
     doubt_case(

@@ -12,6 +12,7 @@ from graphreg_cli.errors import InputError, UsageError, shown
 from graphreg_cli.io.readers.edge_columns import EdgeColumns
 from graphreg_cli.io.readers.profiles import Profile
 from graphreg_cli.io.reading import Reading
+from graphreg_cli.io.source import display_name
 from graphreg_cli.io.tables.header import has_known_names, ids_recur
 from graphreg_cli.io.tables.headings import are_twins, folded
 from graphreg_cli.io.tables.numbers import is_number
@@ -32,6 +33,13 @@ def check_count(relations: int) -> None:
     if relations > limits.RELATIONS:
         cause = f"{relations:,} relations are more than the limit of {limits.RELATIONS}"
         raise InputError(cause, _AS_ONE)
+
+
+def check_signed(inputs: Inputs, has_weights: bool) -> None:
+    if inputs.signed and not has_weights:
+        cause = "--signed is for weights, and no column was read as weights"
+        where = None if inputs.several else display_name(inputs.main)
+        raise InputError(cause, "name it with --weight-column", where)
 
 
 def check_arguments(inputs: Inputs, journal: Journal) -> None:

@@ -88,8 +88,8 @@ def cut(parts: Parts, source: Source) -> Iterator[Span]:
         before = before + lines
 
 
-def read_span(plan: Plan, span: Span, journal: Journal) -> tuple[dict[Place, Links], int]:
-    """The span's relations, and the number of rows that they came from."""
+def read_span(plan: Plan, span: Span, journal: Journal) -> tuple[dict[Place, Links], int, int]:
+    """The span's relations, its number of rows, and how many of those were skipped."""
     table = plan.parts.table(journal, [span])
     reader = plan.reader
     added = [name for name in table.names if name not in plan.names]
@@ -100,6 +100,6 @@ def read_span(plan: Plan, span: Span, journal: Journal) -> tuple[dict[Place, Lin
             raise InputError(cause, "write all shards alike, or add --unweighted")
         table.names = plan.names
         table.load(sorted({*reader.taken}.union(*(pair.used for pair in plan.pairs))))
-        found = reader.links(table, plan.pairs)[0] if len(table) else {}
+        found, skipped = reader.links(table, plan.pairs) if len(table) else ({}, 0)
     file = [*reader.inputs.relations].index(reader.name)
-    return {(file, *place): links for place, links in found.items()}, len(table)
+    return {(file, *place): links for place, links in found.items()}, len(table), skipped
