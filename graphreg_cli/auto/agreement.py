@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from graphreg_cli.runtime.arrays import Floats, Ints
+from graphreg_cli.runtime.far import by_rows, fetched_sample, inner
 from graphreg_cli.runtime.rowwise import row_sums
 
 FEWEST_EDGES = 10
@@ -53,7 +54,8 @@ class Agreement:
         if len(owners) < FEWEST_EDGES or not (near.any() and far.any()):
             return cls()
         near, far = (x / np.sqrt(np.square(x, dtype=float).sum() / len(x)) for x in (near, far))
-        products, squares = row_sums(near * far)[:, 0], row_sums(near * near + far * far)[:, 0]
+        products, squares = _row_sums(near * far), _row_sums(near * near + far * far)
+        owners, weights = fetched_sample(owners), fetched_sample(weights)
         likeness = float(products.mean())
         pulls = products - likeness * squares / 2  # each edge's influence on the correlation
         distinct, owner = np.unique(owners, return_inverse=True)
@@ -72,11 +74,17 @@ class Agreement:
         return cls(Estimate(likeness, error(evenly)), slope, _pattern(near, far), weighted)
 
 
+def _row_sums(x: Floats) -> Floats:
+    """A cluster's client gets one number for each edge, and never its two rows."""
+    sums: Floats = fetched_sample(by_rows(row_sums, x))
+    return sums[:, 0]
+
+
 def _pattern(near: Floats, far: Floats) -> float:
     """The size of the class-to-class covariance, beyond what chance gives it."""
     near, far = near - near.mean(axis=0), far - far.mean(axis=0)
-    excess = np.square(near.T @ far).sum() - np.vdot(row_sums(near * near), row_sums(far * far))
-    most = np.linalg.norm(near.T @ near) * np.linalg.norm(far.T @ far)
+    excess = np.square(inner(near, far)).sum() - _row_sums(near * near) @ _row_sums(far * far)
+    most = np.linalg.norm(inner(near, near)) * np.linalg.norm(inner(far, far))
     return (
         float(np.sqrt(excess / most)) if excess > CLEAR_PATTERN * 2**0.5 * most / len(near) else 0.0
     )

@@ -60,10 +60,7 @@ class HiddenEdges:
     def agreements(self, relations: Sequence[RelationWeight]) -> dict[str, Agreements]:
         """The agreement along each of these relations, of guesses that are made from their sum."""
         folds = [[*self._samples(part, *fold, relations)] for part, fold in enumerate(self.folds)]
-        found = (
-            Agreement.of(*map(np.concatenate, zip(*samples, strict=True)))
-            for samples in zip(*folds, strict=True)
-        )
+        found = (Agreement.of(*map(_joined, *samples)) for samples in zip(*folds, strict=True))
         return {relation.name: (next(found), next(found)) for relation in relations}
 
     def _samples(
@@ -89,11 +86,12 @@ class HiddenEdges:
         nodes, truth = _shares(hidden)
         guesses[nodes] = truth - counts / counts.sum()
 
-        def sample(near: Ints, far: Ints, given: Floats, kept: Mask) -> tuple[NDArray[Any], ...]:
+        def sample(near: Any, far: Any, given: Any, kept: Mask) -> tuple[NDArray[Any], ...]:
             share = min(MOST_EDGES, MOST_NUMBERS / len(counts)) / max(1, kept.sum())
             of_pair = self.short_hashes[near] ^ self.short_hashes[far]
-            at = np.flatnonzero(kept & known[far] & (of_pair < share * 2**16))
-            return (owners := near[at]), given[at], guesses[owners], guesses[far[at]]
+            kept = kept & known[far] & (of_pair < share * 2**16)
+            near, far, given = (np.compress(kept, x) for x in (near, far, given))
+            return near, given, guesses[near], guesses[far]
 
         for graph, (tails, heads, given, drawn) in zip(graphs, withheld, strict=True):
             once = graph.directed | (self.hashes[tails] > self.hashes[heads])
@@ -126,6 +124,10 @@ def _guesses(backend: Backend, seeds: Seeds, via: int) -> tuple[Floats, Mask]:
     x = by_rows(softmax, gain * x)
     x[nodes] = given
     return x - x[via:][known[via:]].mean(axis=0, dtype=float).astype(x.dtype), known
+
+
+def _joined(*parts: NDArray[Any]) -> NDArray[Any]:
+    return by_rows(lambda *own: np.concatenate(own), *parts)
 
 
 def _shares(seeds: Seeds) -> tuple[Ints, Floats]:

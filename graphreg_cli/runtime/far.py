@@ -53,6 +53,11 @@ def fetched(rows: Rows) -> Rows:
     return cast(Rows, rows.fetch()) if isinstance(rows, Far) else rows
 
 
+def fetched_sample(rows: Any) -> Any:
+    """The same for an array whose length does not grow with the graph, such as the seeds' rows."""
+    return np.concatenate(rows.by_pieces(np.asarray)) if isinstance(rows, Far) else rows
+
+
 def by_pieces(function: Callable[..., Outcome], rows: Any, *others: Any) -> list[Outcome]:
     """The function's result for each piece, which should be small. Local rows are one piece."""
     return rows.by_pieces(function, *others) if isinstance(rows, Far) else [function(rows, *others)]
