@@ -1,6 +1,6 @@
 """Labels, memory and traffic on a Dask cluster of processes on this machine. Needs Linux.
 
-    python benchmarks/dask_cluster.py FOLDER [--only memory|traffic] [--jobs auto rank ...]
+    python benchmarks/dask_cluster.py FOLDER [--only memory|traffic|sample] [--jobs auto rank ...]
         [--nodes SMALL LARGE] [--workers 2 4 ...]
 
 FOLDER keeps the generated graphs, and the model of the job `related`, which `predict` needs.
@@ -39,7 +39,7 @@ JOBS = {
     "regress": "regress edges.tsv --labels numbers.csv",
     "features": "classify edges.tsv --features table.csv --labels seeds.csv",
 }
-TOP = 1000
+TOP, SAMPLE = 1000, HERE.parent / "sample_data"
 
 
 class Run(NamedTuple):
@@ -163,7 +163,18 @@ def memory(work, job, small, large):
         yield same_answer(folder, job, here.table, there.table)
         clients.append(there.peaks[0])
     growth = (clients[1] - clients[0]) / (large - small)
-    yield check(f"the client grows by {growth:.1f} bytes a node", growth < 50 or job == "features")
+    yield check(f"the client grows by {growth:.1f} bytes a node", growth < 50)
+
+
+def sample():
+    """On a small graph, `auto` should take little longer than the simplest method."""
+    with cluster_of(2) as cluster:
+        runs = [
+            [run(SAMPLE, job, cluster).seconds for job in ("auto", "smooth2")] for _ in range(6)
+        ]
+    auto, smooth2 = np.median(runs[1:], axis=0)  # The first ones warm the workers up.
+    what = f"on the sample, auto takes {auto:.2f} s, which is {auto / smooth2:.2f} times smooth2"
+    return check(what, auto <= 1.6 * smooth2)
 
 
 def copies(degrees, workers):
@@ -198,16 +209,18 @@ def traffic(work, job, nodes, counts):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", choices=["memory", "traffic"])
+    parser.add_argument("--only", choices=["memory", "traffic", "sample"])
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS)
     parser.add_argument("--nodes", nargs=2, type=int, default=[SMALL, LARGE])
     parser.add_argument("--workers", nargs="+", type=int, default=[2, 4, 12])
     given, checks = parser.parse_args(), []
     for job in given.jobs:
-        if given.only != "traffic":
+        if given.only in (None, "memory"):
             checks += memory(given.folder, job, *given.nodes)
-        if given.only != "memory":
+        if given.only in (None, "traffic"):
             traffic(given.folder, job, given.nodes[0], given.workers)
+    if given.only in (None, "sample"):
+        checks.append(sample())
     sys.exit(not all(checks))
 
 

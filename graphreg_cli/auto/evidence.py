@@ -6,8 +6,6 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any, Self
 
-import numpy as np
-
 from graphreg_cli.auto.channel import Channel, SeededGraph
 from graphreg_cli.auto.channels.contrast import CONTRAST, reached_by_contrast
 from graphreg_cli.auto.learning import training_rows
@@ -57,7 +55,7 @@ def read(
         for channel in family:
             block = channel.scores(seeded)
             if channel.family == "attributes" and _favours_seeds(seeded.graph):
-                seeded.backend.assign(block, np.flatnonzero(rows_of_nodes(seeded.graph) < 0), 0)
+                seeded.backend.assign(block, rows_of_nodes(seeded.graph) < 0, 0)
             use(channel, block)
             evidence[channel.name] = seeded.backend.gather(block, nodes)
             del block

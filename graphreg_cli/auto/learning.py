@@ -15,12 +15,14 @@ from graphreg_cli.backends.protocol import Block
 from graphreg_cli.data.target import Members, Target
 from graphreg_cli.data.values import GRADES, Values, grades
 from graphreg_cli.runtime import sizes
-from graphreg_cli.runtime.arrays import Floats, Ints, evenly_by
+from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.rowwise import row_sums
+from graphreg_cli.validation.hashing import HASH_LIMIT
 
 SAMPLE = 3000
 """The scores of this many nodes give a channel's usual size."""
+TIE_BREAK = 1e-9
 
 
 @dataclass(frozen=True)
@@ -160,10 +162,10 @@ def predictions(
         found = score(*_inputs(graph, view, channel.regressor, nodes))
         return backend.scatter(nodes, found.astype(graph.dtype))
     sparse = sparse_scores(channel.regressor, table_of(graph).sparse)
-    more = [by_node(graph, sparse)] if np.ndim(sparse) else []
+    more = [by_node(graph, sparse)] if hasattr(sparse, "shape") else []
     scores = backend.map_rows(score, features(graph, view), *more)
     if view is own:
-        backend.assign(scores, np.flatnonzero(rows < 0), 0)
+        backend.assign(scores, rows < 0, 0)
     return scores
 
 
@@ -174,7 +176,9 @@ def _inputs(graph: PreparedGraph, view: View, regressor: Regressor, nodes: Ints)
 
 @once
 def _sample(graph: PreparedGraph) -> Ints:
-    """The nodes are picked by the contents of their rows, and so not by their order."""
-    nodes = np.flatnonzero(rows_of_nodes(graph) >= 0)
-    keys = graph.backend.get(graph.backend.map_rows(row_sums, features(graph, own)))[nodes, 0]
-    return nodes[evenly_by(keys, SAMPLE)]
+    """The nodes are picked by the contents of their rows and then by id, so not by their order."""
+    has_row = rows_of_nodes(graph) >= 0
+    keys = graph.backend.get(graph.backend.map_rows(row_sums, features(graph, own)))[:, 0]
+    keys = np.where(has_row, keys + TIE_BREAK * (graph.hashes / HASH_LIMIT), np.inf)
+    count = np.count_nonzero(has_row)
+    return np.argsort(keys)[np.arange(0, count, -(-count // SAMPLE))]

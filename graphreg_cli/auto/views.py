@@ -13,6 +13,7 @@ from graphreg_cli.encoding.components import Components
 from graphreg_cli.encoding.table import Encoded, Encoder, encoded
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.caching import once
+from graphreg_cli.runtime.far import Far
 
 View = Callable[[PreparedGraph, Block], Block]
 """It gives each node a weighted mean of rows: a polynomial in the graph's random walk."""
@@ -37,7 +38,7 @@ def smoothed(graph: PreparedGraph, x: Block) -> Block:
     for step in range(STEPS):
         moved, z = ALPHA if step else 2 / 3, graph.neighbour_mean(z)
         backend.combine(1 - moved, x, moved, z)
-    lone = np.flatnonzero(graph.total_links == 0)
+    lone = graph.total_links == 0
     backend.assign(z, lone, backend.gather(x, lone))
     return z
 
@@ -73,12 +74,16 @@ def table_of(graph: PreparedGraph) -> Encoded:
 @once
 def rows_of_nodes(graph: PreparedGraph) -> Ints:
     """Each node's row in the table, or -1."""
-    return _attributes(graph).rows_of(np.arange(graph.backend.size))
+    return _attributes(graph).rows_by_node(graph.backend.size)
 
 
 def by_node(graph: PreparedGraph, rows: Floats) -> Block:
     """A row for each of the table's, as a block. Nodes that have none get zeros."""
-    return graph.backend.scatter(_attributes(graph).nodes, rows)
+    if not isinstance(rows, Far):
+        return graph.backend.scatter(_attributes(graph).nodes, rows)
+    x, places = graph.backend.blank(rows.shape[1], dtype=rows.dtype), rows_of_nodes(graph)
+    x[places >= 0] = rows[places[places >= 0]]
+    return x
 
 
 def centring(graph: PreparedGraph, view: View) -> Centring:

@@ -79,10 +79,10 @@ class Backend(Arithmetic, Protocol):
     def scatter(self, nodes: Ints, rows: Floats) -> Block:
         """A block with these rows for these distinct nodes, and zeros for the rest."""
 
-    def gather(self, x: Block, nodes: Ints) -> Floats:
-        """Copy some nodes' rows out."""
+    def gather(self, x: Block, nodes: Any) -> Floats:
+        """Copy out the rows of some nodes, which are given by their numbers or as a mask."""
 
-    def assign(self, x: Block, nodes: Ints, rows: Floats | float) -> None:
+    def assign(self, x: Block, nodes: Any, rows: Floats | float) -> None:
         """Overwrite some nodes' rows."""
 
     def map_rows(self, function: RowFunction, *blocks: Block) -> Block:

@@ -68,9 +68,12 @@ def runner_for(
     for flag, given in {"--report": flags.get("report"), "--reasons": reasons}.items():
         if given is not None:
             raise UsageError(f"{flag} needs all the edges in one process; drop it, or --scheduler")
-    for path in map(Path, {*inputs.files("edges")} - {*inputs.parts}):
+    for path in map(
+        Path,
+        {*inputs.files("edges"), *inputs.files("features"), *inputs.files("ids")} - {*inputs.parts},
+    ):
         if str(path) == "-" or str(path.parent) == "/dev" or (path.exists() and not path.is_file()):
-            raise UsageError("workers cannot read a pipe; save the edges where all can read them")
+            raise UsageError("workers cannot read a pipe; save it where all can read it")
     require_extra("--scheduler", "dask", "distributed", *["cryptography"] * (scheduler == "local"))
     from graphreg_cli.distributed.runner import on_cluster
 

@@ -1,8 +1,9 @@
 """A table about the nodes, as typed columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy.sparse import csr_array, hstack, issparse
 from graphreg_cli.data.fences import Fences
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, to_arrow, to_numpy
+from graphreg_cli.runtime.far import Outcome
 
 Kind = Literal["number", "boolean", "date", "category", "text", "vector"]
 
@@ -90,6 +92,8 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Attributes:
+    """On a cluster it is far. Use only `types`, `examined`, `keeping` and `rows_*` there."""
+
     columns: tuple[Column, ...]
     """Those that are evidence: no ids, labels or ignored columns."""
     nodes: Ints
@@ -105,6 +109,21 @@ class Attributes:
             for column in self.columns
         )
 
+    @property
+    def types(self) -> tuple[ColumnType, ...]:
+        return (*(column.type for column in self.columns),)
+
+    def examined(self, function: Callable[..., Outcome], *ids: Any) -> Outcome:
+        """The function's small result for the whole table, and perhaps a graph's ids.
+
+        On a cluster it runs on the worker that has the table.
+        """
+        return function(self, *ids)
+
+    def keeping(self, kept: Sequence[bool]) -> Self:
+        """With some of the columns."""
+        return replace(self, columns=(*compress(self.columns, kept),))
+
     def select(self, types: Sequence[ColumnType]) -> Self:
         """The columns that a model was fitted on, in its order."""
         unused = [*self.columns]
@@ -117,11 +136,13 @@ class Attributes:
             unused.remove(column)  # two columns may have one name
         return replace(self, columns=(*columns,))
 
-    def without(self, nodes: Ints) -> Self:
-        rows = np.flatnonzero(~np.isin(self.nodes, nodes))
+    def take(self, rows: Ints) -> Self:
         return replace(
             self, columns=tuple(c.take(rows) for c in self.columns), nodes=self.nodes[rows]
         )
+
+    def without(self, nodes: Ints) -> Self:
+        return self.take(np.flatnonzero(~np.isin(self.nodes, nodes)))
 
     def at(self, nodes: Ints) -> Iterator[Column]:
         """The columns with a cell for each of these nodes, which is empty if it has no row."""
@@ -140,6 +161,10 @@ class Attributes:
         rows = np.full(self.nodes.max(initial=0) + 2, -1)
         rows[self.nodes] = np.arange(len(self.nodes))
         return rows.take(nodes, mode="clip")
+
+    def rows_by_node(self, size: int) -> Ints:
+        """The same for all the nodes of a graph."""
+        return self.rows_of(np.arange(size))
 
     def points(self, fences: Fences | None = None) -> Floats | csr_array:
         """The rows of a numeric table, with a mean for each far value. `fences` are a model's."""

@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter
+from functools import partial
+from itertools import compress
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphreg_cli.data.attributes import Column
+from graphreg_cli.data.attributes import Attributes, Column
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.marks import SEEDS_FOR_AN_OTHER
 from graphreg_cli.data.target import Members, Target
@@ -22,29 +25,14 @@ MOST_CHANGES = 0.1
 
 def report_giveaways(dataset: Dataset, target: Target, journal: Journal) -> None:
     """Sort the seeds by each column, and count how often the class changes from one to the next."""
-    if not dataset.attributes or target.multi_label or not target.seeds:
+    if not (attributes := dataset.attributes) or target.multi_label or not target.seeds:
         return
-    seeds = target.graded().seeds
     are_numbers = target.seeds.values is not None
-    members = np.empty(0, int)
-    if isinstance(target, Members):  # about as many other rows stand for a second class
-        members = np.flatnonzero(np.isin(dataset.attributes.nodes, seeds.nodes))
-        others = np.setdiff1d(dataset.attributes.nodes, seeds.nodes)
-        others = others[dataset.graph.id_order(others)]
-        seeds = seeds.against(others[:: max(1, len(others) // len(seeds))])
-    # Seeds with equal values come in a random order, which the order of the rows does not affect.
-    order = np.random.default_rng(0).permutation(dataset.graph.id_order(seeds.nodes))
-    rows = dataset.attributes.rows_of(seeds.nodes[order])
-    rows, classes = rows[rows >= 0], seeds.classes[order[rows >= 0]]
-    columns = [column for column in dataset.attributes.columns if column.kind != "vector"]
     # Points often fall into clusters that one coordinate tells apart, and that is no fault.
     measured = are_numbers or not dataset.is_point_cloud
-    found = [
-        shown(c.name)
-        for c in columns
-        if _gives_away(c, rows, classes, measured) or _has_own_word(c, members)
-    ]
-    if found and len(found) <= max(1, len(columns) // 2):
+    gives = attributes.examined(partial(_giveaways, target, measured), dataset.graph.ids)
+    found = [shown(column.name) for column in compress(attributes.types, gives)]
+    if found and len(found) <= max(1, sum(c.kind != "vector" for c in attributes.types) // 2):
         label = "number" if are_numbers else "class"
         journal.warn(
             "giveaway-column",
@@ -52,6 +40,28 @@ def report_giveaways(dataset: Dataset, target: Target, journal: Journal) -> None
             f" if such a column is filled in only once the {label} is known, the result is not to"
             f" be trusted: add --ignore-column {found[0]}",
         )
+
+
+def _giveaways(target: Target, measured: bool, attributes: Attributes, ids: pa.Array) -> list[bool]:
+    def id_order(nodes: Ints) -> Ints:
+        return to_numpy(pc.sort_indices(ids.take(to_arrow(nodes))))
+
+    seeds = target.graded().seeds
+    members = np.empty(0, int)
+    if isinstance(target, Members):  # about as many other rows stand for a second class
+        members = np.flatnonzero(np.isin(attributes.nodes, seeds.nodes))
+        others = np.setdiff1d(attributes.nodes, seeds.nodes)
+        others = others[id_order(others)]
+        seeds = seeds.against(others[:: max(1, len(others) // len(seeds))])
+    # Seeds with equal values come in a random order, which the order of the rows does not affect.
+    order = np.random.default_rng(0).permutation(id_order(seeds.nodes))
+    rows = attributes.rows_of(seeds.nodes[order])
+    rows, classes = rows[rows >= 0], seeds.classes[order[rows >= 0]]
+    return [
+        c.kind != "vector"
+        and (_gives_away(c, rows, classes, measured) or _has_own_word(c, members))
+        for c in attributes.columns
+    ]
 
 
 def _has_own_word(column: Column, members: Ints) -> bool:

@@ -11,7 +11,6 @@ from graphreg_cli.data.labels import Labels
 from graphreg_cli.data.spelling import doubt_respelt, respelt_pairs
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime.arrays import Ints, to_arrow
-from graphreg_cli.runtime.far import fetched
 from graphreg_cli.runtime.journal import Journal
 
 
@@ -39,7 +38,7 @@ def join_rows(graph: Graph, ids: pa.Array, name: str, journal: Journal) -> tuple
     if rowless.any():
         # Each side has ids that the other lacks, which may be the same ids spelt in two ways.
         matched = len(ids) - len(new)
-        unmatched = (new, fetched(graph.ids).filter(to_arrow(rowless)))
+        unmatched = (new, graph.ids.filter(to_arrow(rowless)))
         pairs = respelt_pairs(*unmatched)
         row, node = (shown(side[0].as_py()) for side in (pairs if len(pairs[0]) else unmatched))
         example = f"the table has {row} and the graph {node}"

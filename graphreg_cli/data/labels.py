@@ -155,7 +155,9 @@ def with_missing(
         for name in absent[:_EXAMPLES]
     )
     if missing.all():
-        known = ", ".join(map(shown, graph.row_ids[:_EXAMPLES].to_pylist()))
+        known = ", ".join(
+            map(shown, picked(lambda own: own[:_EXAMPLES], graph.row_ids)[:_EXAMPLES].to_pylist())
+        )
         remedy = f"spell ids as the graph does ({known}), or name the --id-column"
         raise labels.error(f"no {kind} node is in the graph: {examples}", remedy)
     if 2 * len(new) > len(ids):

@@ -3,7 +3,7 @@
 Hidden seeds would be told by such a column, and no other node can be.
 """
 
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -27,23 +27,23 @@ SEEDS_FOR_AN_OTHER = 20
 
 def without_marks(attributes: Attributes, target: Target, journal: Journal) -> Attributes:
     """The same object if there are none."""
-    is_seed = np.isin(attributes.nodes, target.seeds.nodes)
-    is_other = ~is_seed & ~np.isin(attributes.nodes, target.negatives)
-    if is_seed.sum() < FEWEST_SEEDS or is_other.sum() < FEWEST_OTHERS or CODE in journal.allowed:
+    if CODE in journal.allowed:
         return attributes
-    sample: list[Ints] = [np.flatnonzero(rows)[: is_seed.sum()] for rows in (is_seed, is_other)]
-    kept = []
-    for column in attributes.columns:
-        if sign := _mark(column, is_seed, is_other, sample):
+    signs = attributes.examined(partial(_marks, target))
+    for column, sign in zip(attributes.types, signs, strict=True):
+        if sign:
             remedy = f"if it is not written when a node is labelled, --allow {CODE} keeps it"
             journal.hint(f"{shown(column.name)} was left out: {sign}; {remedy}")
-        else:
-            kept.append(column)
-    return (
-        attributes
-        if len(kept) == len(attributes.columns)
-        else replace(attributes, columns=(*kept,))
-    )
+    return attributes.keeping([not sign for sign in signs]) if any(signs) else attributes
+
+
+def _marks(target: Target, attributes: Attributes) -> list[str | None]:
+    is_seed = np.isin(attributes.nodes, target.seeds.nodes)
+    is_other = ~is_seed & ~np.isin(attributes.nodes, target.negatives)
+    if is_seed.sum() < FEWEST_SEEDS or is_other.sum() < FEWEST_OTHERS:
+        return [None for _ in attributes.columns]
+    sample: list[Ints] = [np.flatnonzero(rows)[: is_seed.sum()] for rows in (is_seed, is_other)]
+    return [_mark(column, is_seed, is_other, sample) for column in attributes.columns]
 
 
 def _mark(column: Column, is_seed: Mask, is_other: Mask, sample: list[Ints]) -> str | None:

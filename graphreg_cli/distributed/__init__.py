@@ -3,8 +3,8 @@
 The nodes are divided into *partitions*. An array with a row for each node is cut likewise, into
 numbered *pieces*. With W workers, worker number n % W keeps partition n and every piece n.
 
-`ingest` builds the partitions with ordinary Dask tasks. The solve then takes thousands of small
-steps, which a `WorkerGroup` sends straight to a `Store` on each worker.
+`ingest` builds the partitions with ordinary Dask tasks. A large graph's solve then takes thousands
+of small steps, which a `WorkerGroup` sends straight to a `Store` on each worker.
 """
 
 import sysconfig

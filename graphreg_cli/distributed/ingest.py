@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, chain, compress, pairwise
-from operator import itemgetter
+from operator import itemgetter, methodcaller
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +20,7 @@ from graphreg_cli.data.ids import check_size
 from graphreg_cli.data.relations import OWN
 from graphreg_cli.data.spelling import doubt_case, doubt_twin_names
 from graphreg_cli.distributed import shuffle
-from graphreg_cli.distributed.paths import errors_as_given, for_workers, pass_on
+from graphreg_cli.distributed.files import errors_as_given, for_workers, pass_on
 from graphreg_cli.distributed.rows import TaskRows
 from graphreg_cli.distributed.session import Session
 from graphreg_cli.io.readers.edge_tables import EdgeTable
@@ -46,18 +46,19 @@ LINES_COMPARED = 100_000
 class PartitionedGraph(Graph):
     """Its ids and weights are `TaskRows`, until an attempt at a job hands them to the stores."""
 
-    def with_isolated(self, ids: pa.Array) -> Self:
+    def with_isolated(self, ids: pa.Array | TaskRows) -> Self:
         """The new nodes form a partition of their own."""
         if not (count := len(ids)):
             return self
         size = self.size + count
+        ids = ids.joined() if isinstance(ids, TaskRows) else ids
         wider = self.weights.by_rows(
             lambda w: csr_array((w.data, w.indices, w.indptr), (w.shape[0], size))
         )
         return replace(
             self,
-            ids=self.ids.followed_by(ids.cast(pa.large_string()), count),
-            weights=wider.followed_by(csr_array((count, size)), count),
+            ids=self.ids.followed_by(count, methodcaller("cast", pa.large_string()), ids),
+            weights=wider.followed_by(count, csr_array, (count, size)),
         )
 
 

@@ -57,12 +57,13 @@ class TaskRows(DistributedRows):
         kept = slice(*self.starts.searchsorted(rows.indices(len(self))[:2]))
         return TaskRows(self.session, self.pieces[kept], self.lengths[kept])
 
-    def joined(self) -> "TaskRows":
-        whole = self.session.submit(lambda *pieces: concatenated(pieces), *self.pieces)
-        return TaskRows(self.session, [whole], [len(self)])
+    def joined(self) -> Future:
+        """All the rows, on one worker."""
+        return self.session.submit(lambda *pieces: concatenated(pieces), *self.pieces)
 
-    def followed_by(self, rows: Any, count: int) -> "TaskRows":
-        piece = self.session.submit(lambda: rows)
+    def followed_by(self, count: int, *task: Any) -> "TaskRows":
+        """With one more piece, whose `count` rows the task gives."""
+        piece = self.session.submit(*task)
         return TaskRows(self.session, [*self.pieces, piece], [*self.lengths, count])
 
 

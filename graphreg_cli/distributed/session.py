@@ -39,11 +39,11 @@ def connected(address: str) -> Iterator["Session"]:
     with ExitStack() as stack:
         # Dask reports trouble in pages of log. Whatever matters is raised here, as one line.
         logging.disable(logging.CRITICAL)
-        stack.enter_context(dask.config.set({"distributed.comm.timeouts.connect": START_SECONDS}))
-        # A table's ids are sent to be looked up, and Dask would print a warning about their size.
-        stack.enter_context(
-            dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
-        )
+        settings = {
+            "distributed.comm.timeouts.connect": START_SECONDS,
+            "distributed.admin.large-graph-warning-threshold": "1TB",  # Every seed's id is sent.
+        }
+        stack.enter_context(dask.config.set(settings))
         where = start_local_cluster(stack) if address == "local" else address
         try:
             client = in_background(lambda: Client(where)).result(START_SECONDS)
@@ -99,6 +99,10 @@ class Session:
         wanted = [*map(partial(self.submit, task), *arguments)]
         gather = partial(self.client.gather, wanted, direct=self._direct)
         return self.surviving(lambda: self.wait(in_background(gather), self.workers))
+
+    def result(self, task: Callable[..., Any], *arguments: Any) -> Any:
+        """The same for a single call."""
+        return self.compute(task, *zip(arguments))[0]
 
     def start_actors(self, actors: list[Future], workers: Collection[str]) -> None:
         """Wait until they have started. Those of an earlier attempt are released."""

@@ -8,7 +8,6 @@ of earlier ones. A partition holds the edges that leave its nodes.
 from collections import Counter
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,25 +19,22 @@ from graphreg_cli.data.build import assemble_rows
 from graphreg_cli.data.ids import number_columns
 from graphreg_cli.data.numbering import id_buckets
 from graphreg_cli.data.relations import OWN, Links, number_together, signed_parts
+from graphreg_cli.distributed.files import Notebook, Stamp, require_unchanged, stamp_of
 from graphreg_cli.distributed.rows import grouped
-from graphreg_cli.errors import InputError
 from graphreg_cli.io.readers.spans import Place, Plan, cut, read_span
 from graphreg_cli.io.reading import Reading
 from graphreg_cli.io.source import open_file
 from graphreg_cli.io.tables.parts import Span
 from graphreg_cli.options.inputs import Duplicates
 from graphreg_cli.runtime.arrays import Floats, Ints, texts, to_arrow
-from graphreg_cli.runtime.journal import Journal, Notice
+from graphreg_cli.runtime.journal import Notice
 from graphreg_cli.runtime.memory import return_spare_memory
-
-SizeAndTime = tuple[int, int]
-"""A file's size and time of last change, which show whether it has changed."""
 
 
 class CutShard(NamedTuple):
     spans: list[Span]
     reading: Reading
-    stamp: SizeAndTime
+    stamp: Stamp
 
 
 class Edges(NamedTuple):
@@ -82,14 +78,14 @@ ids, which are grouped by partition."""
 
 def cut_shard(plan: Plan, path: str) -> CutShard:
     with open_file(path) as source:
-        stamp = _stamp(path)
+        stamp = stamp_of(path)
         return CutShard([*cut(plan.parts, source)], source.identify(plan.reading), stamp)
 
 
 def parse(
     plan: Plan,
     spans: list[Span],
-    stamps: dict[str, SizeAndTime],
+    stamps: dict[str, Stamp],
     kinds: list[str],
     count: int,
     thinning: int,
@@ -98,13 +94,10 @@ def parse(
 
     Each of the `kinds` has `count` partitions. One id in `thinning` is sampled.
     """
-    journal, found = Journal(), list[tuple[Place, Links]]()
+    journal, found = Notebook(), list[tuple[Place, Links]]()
     rows, skipped = Counter[str](), Counter[str]()
+    require_unchanged(stamps)
     for span in spans:
-        if _stamp(span.path) != stamps[span.path]:
-            raise InputError(
-                "it changed during the run", "run again when it is complete", span.path
-            )
         relations, read, lost = read_span(plan, span, journal)
         found += relations.items()
         rows[span.path] += read
@@ -181,8 +174,3 @@ def assembled(
         weights = np.concatenate([np.ones(len(s)) if w is None else w for s, _, w in parts])
     ends = np.concatenate(sources), np.concatenate(targets)
     return assemble_rows(nodes, size, *ends, weights, True, duplicates)
-
-
-def _stamp(path: str) -> SizeAndTime:
-    found = Path(path).stat()
-    return found.st_size, found.st_mtime_ns

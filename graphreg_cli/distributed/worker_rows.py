@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from scipy.sparse import issparse
 
 from graphreg_cli.distributed.group import Remote
 from graphreg_cli.distributed.rows import (
@@ -30,7 +31,7 @@ class WorkerRows(DistributedRows, FarWork, Remote):
 
     @cached_property
     def lengths(self) -> list[int]:  # type: ignore[override]
-        return self.by_pieces(len)
+        return self.by_pieces(lambda rows: rows.shape[0] if issparse(rows) else len(rows))
 
     def aligned(self, rows: Any) -> Remote:
         """Other rows, in the same pieces as these."""

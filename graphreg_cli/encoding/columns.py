@@ -1,6 +1,5 @@
 """An encoder for each kind of column. Its `transform` gives a row of features for each cell."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -121,6 +120,7 @@ class Text:
     def transform(self, column: Column) -> csr_array:
         words = self.words(column)
         weights = words.counts @ words.pieces
+        weights.sort_indices()  # so that a row's sums do not depend on the other rows' words
         weights.data = (1 + np.log(weights.data)) * self.rarities[weights.indices]
         return _unit_rows(weights) * WIDE_VARIANCE**0.5
 
@@ -128,17 +128,15 @@ class Text:
 ColumnEncoder = Numbers | Gaps | Directions | Categories | Text
 
 
-def fit_column(column: Column) -> Iterator[ColumnEncoder]:
+def fit_column(column: Column) -> list[ColumnEncoder]:
     if column.kind == "category":
-        yield Categories.fit(column)
-    elif column.kind == "text":
-        yield Text.fit(column)
-    elif issparse(column.values):
-        yield Directions()
-    else:
-        yield (numbers := Numbers.fit(column))
-        if share := float(numbers.gaps(column).mean()):
-            yield Gaps(numbers, share)
+        return [Categories.fit(column)]
+    if column.kind == "text":
+        return [Text.fit(column)]
+    if issparse(column.values):
+        return [Directions()]
+    share = float((numbers := Numbers.fit(column)).gaps(column).mean())
+    return [numbers, Gaps(numbers, share)] if share else [numbers]
 
 
 def _table(column: Column) -> Floats:

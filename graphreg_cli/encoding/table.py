@@ -4,10 +4,11 @@
 text and large sets of categories, and are also reduced to their principal components.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
+from functools import cached_property, partial
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
@@ -19,12 +20,15 @@ from graphreg_cli.encoding.words import Words
 from graphreg_cli.runtime import sizes
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, inverse_root
 from graphreg_cli.runtime.caching import known, once
+from graphreg_cli.runtime.far import by_pieces, by_rows, inner
 from graphreg_cli.runtime.threads import in_parallel
 
 CHANCE_DEVIATIONS, FAINTEST_CORRELATION = 4.5, 0.1
 """Two features are related if their correlation passes both."""
 UNRELATED_WEIGHT = 0.2
 """In the distance between rows, a feature that is related to no other counts this much."""
+Parts = list[Floats | csr_array]
+"""The features that each of some encoders gives."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +56,11 @@ class Encoder:
         return encoded(attributes).encoder
 
     def transform(self, attributes: Attributes) -> "Encoded":
-        columns = attributes.select(self.columns).columns
-        parts = [span.encoder.transform(columns[span.column]) for span in self.spans]
-        return Encoded(self, columns, *_stacked(parts))
+        def parts(rows: Attributes) -> Parts:
+            return _parts(encoders, rows.select(self.columns))
+
+        encoders = [(span.column, span.encoder) for span in self.spans]
+        return Encoded(self, attributes, *_stacked(by_rows(parts, attributes)))
 
     @property
     def unreduced(self) -> int:
@@ -64,13 +70,17 @@ class Encoder:
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """Some rows' features."""
+    """Some rows' features. They are far if the table is."""
 
     encoder: Encoder
-    columns: Sequence[Column]
-    """In the order of the encoder's."""
+    attributes: Attributes
     dense: Floats
     sparse: csr_array
+
+    @cached_property
+    def columns(self) -> Sequence[Column]:
+        """In the order of the encoder's."""
+        return self.attributes.select(self.encoder.columns).columns
 
     @cached_property
     def components(self) -> Floats:
@@ -98,28 +108,19 @@ class Encoded:
 @once
 def encoded(attributes: Attributes) -> Encoded:
     """Fit an encoder to a table, and transform that table."""
-
-    columns = attributes.columns
-
-    def encode(at: int) -> list[tuple[int, ColumnEncoder, Floats | csr_array]]:
-        return [
-            (at, encoder, encoder.transform(columns[at])) for encoder in fit_column(columns[at])
-        ]
-
-    # Only NumPy's work goes to threads: two that import scikit-learn at once may fail.
-    is_numpy = all(isinstance(column.values, np.ndarray) for column in columns)
-    each = chain(*(in_parallel if is_numpy else map)(encode, range(len(columns))))
+    fitted = attributes.examined(lambda table: _each(fit_column, table.columns, table))
+    encoders = [(at, encoder) for at, own in enumerate(fitted) for encoder in own]
+    parts = by_rows(partial(_parts, encoders), attributes)
+    shapes = by_pieces(lambda own: [(issparse(x), x.shape[1]) for x in own], parts)[0]
     spans = []
-    parts = []
     starts_group = list[bool]()
     start = 0
-    for at, encoder, part in sorted(each, key=lambda encoded: issparse(encoded[2])):
-        spans.append(Span(at, encoder, start, start := start + part.shape[1]))
-        parts.append(part)
-        if not issparse(part):
-            starts_group += [
-                not (n and isinstance(encoder, Categories)) for n in range(part.shape[1])
-            ]
+    for (is_sparse, width), (at, encoder) in sorted(
+        zip(shapes, encoders, strict=True), key=lambda pair: pair[0][0]
+    ):
+        spans.append(Span(at, encoder, start, start := start + width))
+        if not is_sparse:
+            starts_group += [not (n and isinstance(encoder, Categories)) for n in range(width)]
     dense, sparse = _stacked(parts)
     groups = np.cumsum(starts_group, dtype=int) - 1
     count = _unreduced(dense.shape[1])
@@ -129,8 +130,9 @@ def encoded(attributes: Attributes) -> Encoded:
     related = np.ones(groups.max(initial=-1) + 1, bool)
     if count:
         related = _related(dense, groups, components.transform(dense[:, count:], sparse)[:, :16])
-    types = tuple(column.type for column in columns)
-    return Encoded(Encoder(types, (*spans,), groups, related, components), columns, dense, sparse)
+    return Encoded(
+        Encoder(attributes.types, (*spans,), groups, related, components), attributes, dense, sparse
+    )
 
 
 def encoded_by(attributes: Attributes, encoder: Encoder) -> Encoded:
@@ -143,7 +145,23 @@ def _unreduced(dense_features: int) -> int:
     return dense_features * (dense_features <= sizes.MOST_DENSE_FEATURES)
 
 
-def _stacked(parts: Sequence[Floats | csr_array]) -> tuple[Floats, csr_array]:
+def _each(work: Callable[[Any], Any], items: Sequence[Any], table: Attributes) -> list[Any]:
+    """Only NumPy's work goes to threads: two that import scikit-learn at once may fail."""
+    is_numpy = all(isinstance(column.values, np.ndarray) for column in table.columns)
+    return in_parallel(work, items) if is_numpy else [*map(work, items)]
+
+
+def _parts(encoders: list[tuple[int, ColumnEncoder]], table: Attributes) -> Parts:
+    return _each(lambda pair: pair[1].transform(table.columns[pair[0]]), encoders, table)
+
+
+def _stacked(parts: Parts) -> tuple[Floats, csr_array]:
+    """The dense features, and the sparse ones."""
+    both = by_rows(_joined, parts)
+    return by_rows(itemgetter(0), both), by_rows(itemgetter(1), both)
+
+
+def _joined(parts: Parts) -> tuple[Floats, csr_array]:
     nothing = np.zeros((parts[0].shape[0], 0))
     return (
         np.hstack([nothing, *(part for part in parts if not issparse(part))], dtype=np.float32),
@@ -152,7 +170,7 @@ def _stacked(parts: Sequence[Floats | csr_array]) -> tuple[Floats, csr_array]:
 
 
 def _related(dense: Floats, groups: Ints, components: Floats) -> Mask:
-    products = dense.T @ dense, dense.T @ components
+    products = inner(dense, dense), inner(dense, components)
     scale = inverse_root(np.r_[np.diag(products[0]), np.square(components).sum(axis=0)])
     correlations = np.abs(np.hstack(products)) * scale * scale[: len(groups), None]
     correlations[np.nonzero(groups == groups[:, None])] = 0

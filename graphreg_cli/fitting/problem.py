@@ -64,7 +64,7 @@ class Problem:
         """The nodes that have a link or a row of attributes."""
         known = self.backend.degrees("both") > 0
         if attributes := self.dataset.attributes:
-            known[attributes.nodes] = True
+            known |= attributes.rows_by_node(self.graph.size) >= 0
         return known
 
     def stand_ins(self, nodes: Ints) -> Ints:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphreg_cli.data.attributes import Attributes
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.errors import shown
 from graphreg_cli.fitting.fit import Fit
@@ -56,14 +57,15 @@ def review_reach(result: Prediction) -> None:
 
 
 def _tell_of_far_values(problem: Problem) -> None:
-    attributes = problem.dataset.attributes
-    found = [
-        f"{far:g} in {shown(column.name)}"
-        for column in (attributes.columns if attributes else ())
-        if column.kind in ("number", "vector") and isinstance(column.values, np.ndarray)
-        for far in column.fences.far[~np.isnan(column.fences.far)][:1]
-    ]
-    if found:
+    def far_values(table: Attributes) -> list[str]:
+        return [
+            f"{far:g} in {shown(column.name)}"
+            for column in table.columns
+            if column.kind in ("number", "vector") and isinstance(column.values, np.ndarray)
+            for far in column.fences.far[~np.isnan(column.fences.far)][:1]
+        ]
+
+    if (attributes := problem.dataset.attributes) and (found := attributes.examined(far_values)):
         examples = ", ".join(found[:5])
         problem.journal.hint(f"values far from all others were taken as missing: {examples}")
 

@@ -99,10 +99,11 @@ def _clues(
     dataset = fit.problem.dataset
     yield from (estimates, estimates**2)
     if encoder and (attributes := dataset.attributes):
-        rows = attributes.rows_of(np.arange(dataset.graph.size)[nodes])
+        rows = attributes.rows_by_node(dataset.graph.size)[nodes]
         yield (has_row := rows >= 0)
-        for column in encoded_by(attributes, encoder).dense.T[:MOST_COLUMNS]:
-            yield from (x := column[rows] * has_row, np.abs(x))
+        dense = encoded_by(attributes, encoder).dense
+        for at in range(min(dense.shape[1], MOST_COLUMNS)):
+            yield from (x := dense[:, at][rows.clip(0)] * has_row, np.abs(x))
     if dataset.has_edges:
         yield np.log1p(fit.problem.backend.degrees("both", weighted=False)[nodes])
         weight, first, second = _seeds_nearby(fit, nodes)

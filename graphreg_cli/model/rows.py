@@ -99,7 +99,7 @@ class FittedRows:
             encoded(attributes).encoder if is_encoded or fit.blend else None,
             is_encoded,
             None if is_encoded or issparse(points) else attributes.fences,
-            tuple(column.type for column in attributes.columns),
+            attributes.types,
             KnownRows.of(fit, attributes),
         )
 

@@ -35,7 +35,7 @@ def row_maxima(x: Floats) -> Floats:
 
 def evenly_by(keys: Floats, most: int) -> Ints:
     """A sample of positions, evenly spaced among the sorted keys, so their order is irrelevant."""
-    return np.argsort(keys)[:: -(-len(keys) // most)]
+    return np.argsort(keys)[np.arange(0, len(keys), -(-len(keys) // most))]
 
 
 def places_in_groups(groups: Ints) -> Ints:

@@ -93,8 +93,9 @@ NumPy, SciPy and Arrow finish before numba has loaded. Harmless: the ids get the
 both back ends solve to the same tolerance."""
 
 SHARED_FROM_ENTRIES = 200_000
-"""With fewer nodes and entries of W than this, one worker of a cluster solves alone, because a
-product takes less time than an exchange of rows. Harmless: only the rounding of sums differs."""
+"""With fewer nodes and entries of W than this, and under ten times as many scores and cells, a
+cluster's client solves alone: a product takes less time than a round trip. Harmless: only the
+rounding of sums differs."""
 
 RESOLVED_UP_TO_NODES = 1000
 """A component of up to this many nodes is solved again on its own if one of its labels is in doubt.

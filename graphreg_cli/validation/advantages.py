@@ -12,7 +12,8 @@ from graphreg_cli.fitting.problem import Problem
 from graphreg_cli.neighbours.distances import Space
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.caching import once
-from graphreg_cli.validation.hashing import HASH_LIMIT, id_hashes
+from graphreg_cli.runtime.far import fetched_sample
+from graphreg_cli.validation.hashing import HASH_LIMIT, all_id_hashes, id_hashes
 
 NEARER = 2
 """Two seeds are copies if they are so much nearer to each other than to any unlabelled row, in
@@ -35,7 +36,8 @@ def without_rows(problem: Problem) -> Ints:
     others = problem.with_data
     others[seeds] = others[: problem.graph.via] = False
     seeds, count = seeds[attributes.rows_of(seeds) >= 0], len(seeds)
-    wanted = count * others[attributes.nodes].sum() / others.sum() if others.any() else count
+    has_row = attributes.rows_by_node(problem.graph.size) >= 0
+    wanted = count * (others & has_row).sum() / others.sum() if others.any() else count
     if wanted >= (1 - SLIGHT) * len(seeds):
         return seeds[:0]
     return seeds[id_hashes(problem.graph, seeds, 1) / HASH_LIMIT >= wanted / len(seeds)]
@@ -61,26 +63,31 @@ def _groups(dataset: Dataset, nodes: tuple[int, ...]) -> Ints:
     assert attributes
     table = encoded(attributes)
     numbers = np.arange(len(nodes))
-    order = np.argsort(id_hashes(dataset.graph, attributes.nodes, 0))
-    is_seed = np.isin(attributes.nodes, nodes)[order]
-    seeds = order[is_seed]
+
+    def points_of(some: Ints) -> Floats:
+        return table.points(attributes.rows_of(fetched_sample(some)))
+
+    order = np.argsort(all_id_hashes(dataset.graph))
+    order = order[attributes.rows_by_node(dataset.graph.size)[order] >= 0]
+    is_seed = dataset.graph.marked(np.array(nodes, int))[order]
+    seeds = fetched_sample(order[is_seed])
     others = order[~is_seed]
-    points = table.points(seeds).astype(float)
+    points = points_of(seeds).astype(float)
     if len(seeds) < 2 or not (len(others) and points.size):
         return numbers
-    if not _are_huddled(points, table.points(others[:SAMPLE])):
+    if not _are_huddled(points, points_of(others[:SAMPLE])):
         return numbers
     from scipy.sparse.csgraph import connected_components
 
     others = others[: max(len(seeds), MOST_DISTANCES // len(seeds))]
-    radii = _squared_gaps(points, table.points(others)) / NEARER
+    radii = _squared_gaps(points, points_of(others)) / NEARER
     nearest = Space(points, 2).nearest(np.arange(len(seeds)), LINKS)
     is_copy = nearest.distance**2 + ROUNDING < np.minimum(radii[:, None], radii[nearest.index])
     ends = is_copy.nonzero()[0], nearest.index[is_copy]
     links = csr_array((is_copy[is_copy], ends), (len(seeds),) * 2)
     _, groups = connected_components(links, directed=False)
     bound = np.bincount(groups)[groups] <= LARGEST_GROUP * len(seeds)
-    numbers[np.searchsorted(nodes, attributes.nodes[seeds[bound]])] = -1 - groups[bound]
+    numbers[np.searchsorted(nodes, seeds[bound])] = -1 - groups[bound]
     return numbers
 
 

@@ -15,10 +15,10 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import issparse
 
-from graphreg_cli.data.attributes import Column
+from graphreg_cli.data.attributes import Attributes, Column
 from graphreg_cli.data.dataset import Dataset
 from graphreg_cli.data.fences import Fences
-from graphreg_cli.data.target import Members
+from graphreg_cli.data.target import Members, Seeds
 from graphreg_cli.errors import amount, shown
 from graphreg_cli.fitting.fit import AccuracyEstimate, Fit
 from graphreg_cli.runtime.arrays import Floats, Ints, commonest, positions, texts
@@ -106,11 +106,16 @@ class ColumnProfile:
 
 
 def profiles_of(dataset: Dataset) -> tuple[ColumnProfile, ...]:
-    profiles = [*map(ColumnProfile.of, _watched(dataset))]
-    for at, column in enumerate(dataset.attributes.columns if dataset.attributes else ()):
+    table = dataset.attributes.examined(_profiles) if dataset.attributes else []
+    return (*table, *map(ColumnProfile.of, _of_graph(dataset)))
+
+
+def _profiles(table: Attributes) -> list[ColumnProfile]:
+    profiles = [*map(ColumnProfile.of, _of_table(table))]
+    for at, column in enumerate(table.columns):
         if column.kind == "number" and np.isnan(column.fences.far).all():
             profiles[at] = replace(profiles[at], fences=column.fences)
-    return (*profiles,)
+    return profiles
 
 
 def with_far_rows_doubted(fit: Fit, profiles: tuple[ColumnProfile, ...]) -> Fit:
@@ -118,37 +123,49 @@ def with_far_rows_doubted(fit: Fit, profiles: tuple[ColumnProfile, ...]) -> Fit:
     dataset, familiarity = fit.problem.dataset, fit.familiarity
     if not dataset.attributes:
         return fit
-    for before, column in zip(profiles, dataset.attributes.columns, strict=False):
-        if not before.fences or before.name != _title(column):
-            continue
-        if (far := np.isnan(before.fences.masked(column.values)) & ~column.missing).any():
-            familiarity = np.ones(len(fit.scores)) if familiarity is None else familiarity
-            familiarity[nodes := dataset.attributes.nodes[far]] = 0
-            first = shown(taken(dataset.graph.ids, nodes[:1])[0].as_py())
-            fit.problem.journal.hint(
-                f"in {before.name}, values far beyond the fitted ones were taken as missing, so do"
-                f" not rely on those rows: {len(nodes):,} in all, such as {first}"
-            )
+    for name, nodes in dataset.attributes.examined(partial(_far_nodes, profiles)):
+        familiarity = np.ones_like(fit.reached, float) if familiarity is None else familiarity
+        familiarity[nodes] = 0
+        first = shown(taken(dataset.graph.ids, nodes[:1])[0].as_py())
+        fit.problem.journal.hint(
+            f"in {name}, values far beyond the fitted ones were taken as missing, so do"
+            f" not rely on those rows: {len(nodes):,} in all, such as {first}"
+        )
     return replace(fit, familiarity=familiarity)
+
+
+def _far_nodes(profiles: tuple[ColumnProfile, ...], table: Attributes) -> list[tuple[str, Ints]]:
+    return [
+        (before.name, table.nodes[far])
+        for before, column in zip(profiles, table.columns, strict=False)
+        if before.fences and before.name == _title(column)
+        if (far := np.isnan(before.fences.masked(column.values)) & ~column.missing).any()
+    ]
 
 
 def report_drift(profiles: tuple[ColumnProfile, ...], dataset: Dataset, journal: Journal) -> None:
     """Warn of what has changed since a model was fitted."""
     if dataset.graph.size < FEWEST_CELLS:  # This spares the time of a call for one row.
         return
+    changes = _changes(profiles, _of_graph(dataset))
+    if attributes := dataset.attributes:
+        changes = attributes.examined(lambda table: _changes(profiles, _of_table(table))) + changes
+    if changes:
+        remedy = "correct the data, or fit again if the change is real"
+        journal.warn("drift", f"the data has changed since the fit: {_listed(changes)}; {remedy}")
+
+
+def _changes(profiles: tuple[ColumnProfile, ...], watched: Iterator[Column]) -> list[str]:
     columns = defaultdict[str, list[Column]](list)  # two columns may have one name
-    for column in _watched(dataset):
+    for column in watched:
         columns[column.name].append(column)
-    changes = [
+    return [
         f"{before.name} was {before.in_words}, and is now {_described(column)}"
         for before in profiles
         if columns[before.name]
         and (column := columns[before.name].pop(0))
         and any(map(_has_fallen, before.counts, before.ordinary.counts(column)))
     ]
-    if changes:
-        remedy = "correct the data, or fit again if the change is real"
-        journal.warn("drift", f"the data has changed since the fit: {_listed(changes)}; {remedy}")
 
 
 def with_seeds_compared(fit: Fit) -> Fit:
@@ -157,20 +174,9 @@ def with_seeds_compared(fit: Fit) -> Fit:
     No shares of the classes can explain that, and the seeds then say nothing of the accuracy.
     """
     problem = fit.problem
-    seeds = fit.problem.target.graded().seeds
-    changes = []
     if not (attributes := problem.dataset.attributes) or isinstance(problem.target, Members):
         return fit  # The members of a list rightly differ from the rest.
-    rows = attributes.rows_of(seeds.nodes)
-    others = ~np.isin(attributes.nodes, seeds.nodes)
-    rows, classes = rows[rows >= 0], seeds.classes[rows >= 0]
-    for column in attributes.columns if len(rows) and others.any() else ():
-        if column.kind not in ("number", "vector"):
-            continue
-        own, rest = (replace(column, values=column.values[some]) for some in (rows, others))
-        if _sizes_differ(own, classes, rest):
-            sides = f"{_described(own)} on the seeds, but {_described(rest)} on the rest"
-            changes.append(f"{_title(column)} is {sides}")
+    changes = attributes.examined(partial(_unlike_seeds, problem.target.graded().seeds))
     if not changes:
         return fit
     remedy = "give every row in one unit, or use --ignore-column"
@@ -196,6 +202,21 @@ def _sizes_differ(seeds: Column, classes: Ints, others: Column) -> bool:
     return False
 
 
+def _unlike_seeds(seeds: Seeds, table: Attributes) -> list[str]:
+    changes = []
+    rows = table.rows_of(seeds.nodes)
+    others = ~np.isin(table.nodes, seeds.nodes)
+    rows, classes = rows[rows >= 0], seeds.classes[rows >= 0]
+    for column in table.columns if len(rows) and others.any() else ():
+        if column.kind not in ("number", "vector"):
+            continue
+        own, rest = (replace(column, values=column.values[some]) for some in (rows, others))
+        if _sizes_differ(own, classes, rest):
+            sides = f"{_described(own)} on the seeds, but {_described(rest)} on the rest"
+            changes.append(f"{_title(column)} is {sides}")
+    return changes
+
+
 def _has_halved(before: Ints, now: Ints) -> bool:
     return bool(2 * now[0] * before[1] < before[0] * now[1])
 
@@ -215,12 +236,14 @@ def _title(column: Column) -> str:
     return f"column {shown(column.name)}"
 
 
-def _watched(dataset: Dataset) -> Iterator[Column]:
+def _of_table(table: Attributes) -> Iterator[Column]:
     """Each is named as a message names it."""
-    for column in dataset.attributes.columns if dataset.attributes else ():
-        yield replace(column, name=_title(column))
+    return (replace(column, name=_title(column)) for column in table.columns)
+
+
+def _of_graph(dataset: Dataset) -> Iterator[Column]:
     if dataset.attributes and dataset.has_edges:
-        rows = dataset.attributes.rows_of(np.arange(dataset.graph.via, dataset.graph.size))
+        rows = dataset.attributes.rows_by_node(dataset.graph.size)[dataset.graph.via :]
         # As with a date, it matters only whether there is one.
         yield Column("a node's row in the table", "date", np.where(rows < 0, np.nan, 0))
     for name, relation in dataset.relations.items() if dataset.has_edges else ():

@@ -21,7 +21,7 @@ SCHEMA = json.loads((ROOT / "graphreg_cli/io/writers/summary.schema.json").read_
 NODES = 900
 ODD_IDS = ["007", "7", "NA", "New York", 'a "b", c', "é"]
 SHARED = {"graphreg_cli.runtime.sizes:SHARED_FROM_ENTRIES": 0}
-"""Otherwise one worker would solve so small a graph alone."""
+"""Otherwise the client would solve so small a graph alone."""
 SHARING = """
 from graphreg_cli.cli.main import main
 from graphreg_cli.runtime import sizes
@@ -135,6 +135,14 @@ def test_the_answer_is_the_local_one(graphreg, tmp_path, cluster, job, options):
     assert (there["solver"]["backend"], there["dask"]["workers"]) == ("dask", 2)
 
 
+def test_a_small_graph_is_solved_by_the_client(graphreg, tmp_path, cluster, job, write):
+    write("table.csv", "id,x\n" + "".join(f"n{v},{v // 200}.5\n" for v in range(10, NODES + 9)))
+    job = *job, "--features", "table.csv", "--tol", "0.01"
+    there = graphreg(*job, "--scheduler", cluster.address, "--summary", "s.json")
+    assert_same(there.rows, graphreg(*job).rows)
+    assert summary(tmp_path / "s.json")["solver"]["backend"] == "scipy"
+
+
 def test_one_large_file_is_shared_out_and_its_errors_keep_their_line(graphreg, write, cluster):
     rows = [f"{'x' * 500}{v % 997}\t{'x' * 500}{v * v % 991}\r\n" for v in range(10_000)]
     write("seeds.csv", f"{'x' * 500}1,a\n{'x' * 500}2,b\n")
@@ -143,7 +151,7 @@ def test_one_large_file_is_shared_out_and_its_errors_keep_their_line(graphreg, w
     assert_same(graphreg(*job, "--scheduler", cluster.address).rows, graphreg(*job).rows)
     write("edges.tsv", "from\tto\r\n" + "".join(rows) + "lonely\r\n")
     failed = graphreg(*job, "--scheduler", cluster.address, status=3)
-    assert "edges.tsv, line 10002: the target" in failed.stderr
+    assert "error: edges.tsv, line 10002: the target" in failed.stderr
 
 
 def test_a_strange_header_or_a_matrix_is_not_read_as_edges(graphreg, write, cluster):
@@ -184,7 +192,9 @@ def test_predict_survives_a_killed_worker(graphreg, tmp_path, cluster, job):
 def test_numbers_are_fitted_there_as_here(graphreg, tmp_path, cluster):
     given = SAMPLES / "houses/edges.csv", "--features", SAMPLES / "houses/features.csv"
     job = "regress", *given, "--labels", SAMPLES / "houses/seeds.csv", "--tol", "0.01"
-    there = graphreg(*job, "--scheduler", cluster.address, "--save-model", "model")
+    there = graphreg(
+        *job, "--scheduler", cluster.address, "--save-model", "model", constants=FEW_PARTITIONS
+    )
     here = graphreg(*job).rows
     for rows in there.rows, graphreg("predict", "model", *given).rows:
         for column in ("value", "low", "high"):
@@ -294,6 +304,7 @@ def test_a_scheduler_that_dies_ends_the_run(tmp_path, job):
             "choose --method auto, directed, smooth2 or poisson",
         ),
         ("--scheduler local --method smooth2 --report page.html", "--report needs"),
+        ("--scheduler local --features -", "workers cannot read a pipe"),
         ("--checkpoint saved", "--checkpoint needs --scheduler"),
     ],
 )

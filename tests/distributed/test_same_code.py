@@ -10,9 +10,13 @@ from clusters import Cluster
 from graphs import classify, edge_text, graph_of, planted_graph, rank
 
 from graphreg_cli.auto.choosing import choose_graph
+from graphreg_cli.auto.prepared import PreparedGraph
+from graphreg_cli.auto.views import features, own
+from graphreg_cli.distributed.attributes import DistributedAttributes
 from graphreg_cli.distributed.rows import DistributedRows
 from graphreg_cli.distributed.runner import DaskRunner
 from graphreg_cli.distributed.session import connected
+from graphreg_cli.errors import InputError
 from graphreg_cli.jobs.runner import Runner
 from graphreg_cli.model.fitted import fit
 from graphreg_cli.options.declaration import build
@@ -42,6 +46,7 @@ def shared(monkeypatch):
 
 def forbid_fetching(patch):
     patch.setattr(DistributedRows, "fetch", lambda _: pytest.fail("it fetched every row"))
+    patch.setattr(DistributedAttributes, "fetch", lambda _: pytest.fail("it fetched the table"))
 
 
 @pytest.fixture
@@ -82,6 +87,20 @@ def labels(count):
     return "".join(f"n{v},c{v % 3}\n" for v in range(count))
 
 
+def table_text(**more):
+    """Mixed kinds, a stray cell, a far code, nodes without a row, and rows without a node."""
+    rng, nodes = np.random.default_rng(0), range(40, NODES + 50)
+    columns = {
+        "id": [f"n{v}" for v in nodes],
+        "size": ["big", -1e9, *(round(v % 3 + rng.normal(), 2) for v in nodes[2:])],
+        "town": [f"t{v % 45}" for v in nodes],
+        "note": [" ".join(rng.choice(["red", "late", "fine", "slow"][v % 3 :], 6)) for v in nodes],
+    } | {name: [*map(cell, nodes)] for name, cell in more.items()}
+    return "".join(
+        ",".join(map(str, row)) + "\n" for row in [columns, *zip(*columns.values(), strict=True)]
+    )
+
+
 def assert_same(here, there, within):
     assert there.schema == here.schema
     for name in here.column_names:
@@ -96,13 +115,22 @@ def assert_same_labels(*tables):
 
 
 @pytest.mark.parametrize(
-    ("seeds", "undirected"),
-    [(labels(120) + "nowhere,c0\n", False), (labels(3), True)],
-    ids=["many seeds", "one seed a class"],
+    ("files", "keywords"),
+    [
+        (
+            {
+                "features": table_text(
+                    y=lambda v: f"c{v % 3}" * (v < 160), seen=lambda v: "x" * (v < 160)
+                )
+            },
+            {"label_column": "y"},
+        ),
+        ({"labels": labels(3)}, {"undirected": True}),
+    ],
+    ids=["many seeds in a table that marks them", "one seed a class"],
 )
-def test_auto(answers, seeds, undirected):
-    keywords = {"tol": 0.01, "undirected": undirected}
-    assert_same_labels(*answers(classify, {"labels": seeds}, keywords, tail=60))
+def test_auto(answers, files, keywords):
+    assert_same_labels(*answers(classify, files, keywords | {"tol": 0.01}, tail=60))
 
 
 @pytest.mark.parametrize("keywords", [{"method": "smooth2", "alpha": 0.5}, {"method": "poisson"}])
@@ -139,6 +167,51 @@ def test_rank(answers, negatives, keywords):
     assert_same_labels(here.drop("rank"), there.drop("rank"))
     rows = [(-row["score"], row["node"]) for row in there.to_pylist()]
     assert rows == sorted(rows)
+
+
+def test_features_are_the_same_numbers(session, bank, write, monkeypatch):
+    """Trees and principal components can turn the least difference into another answer."""
+    monkeypatch.setattr("graphreg_cli.encoding.components.MOST_ROWS", 300)
+    inputs = build(Inputs, bank | {"features": str(write("table.csv", table_text()))})
+
+    def found(runner):
+        loaded = runner.load(inputs, Journal())
+        graph = PreparedGraph(runner.problem(loaded.dataset, loaded.target, Journal()), 0.01, 1)
+        return fetched(features(graph, own))[np.argsort(fetched(graph.hashes))]
+
+    np.testing.assert_allclose(*map(found, (Runner(), DaskRunner(session, None))), atol=1e-6)
+
+
+RING = "".join(f"n{v},n{(v + 1) % 30}\n" for v in range(30))
+SLIPS = {
+    "letter case": ({"edges": RING.replace(",n", ",N")}, {}, "only in letter case"),
+    "no weights": ({}, {"signed": "size"}, "edges.csv: --signed is for weights"),
+    "no seed": ({"labels": "x,a\ny,b\n"}, {}, "no labelled node is in the graph"),
+    "times": ({"edges": RING.replace("\n", ",2024-01-05\n")}, {}, "holds times"),
+    "gaps": ({"edges": f"{RING}n1,\n{RING}n2,\n"}, {}, "were skipped (2 of them)"),
+    "twice": ({"features": "id,x\nn1,1\nn2,2\nn1,3\n"}, {}, "features.csv, line 4: the id"),
+    "allowed": ({"features": "id,x\nn1,1\nn2,2\nTotal,3\n"}, {}, "looks like a total"),
+}
+
+
+@pytest.mark.parametrize("slip", SLIPS)
+def test_what_is_said_of_the_files(session, write, tmp_path, monkeypatch, slip):
+    files, keywords, expected = SLIPS[slip]
+    monkeypatch.chdir(tmp_path)
+    files = {"edges": RING, "labels": "n1,a\nn2,b\n"} | files
+    inputs = build(
+        Inputs, {role: write(f"{role}.csv", text).name for role, text in files.items()} | keywords
+    )
+
+    def said(runner):
+        try:
+            loaded = runner.load(inputs, journal := Journal(allowed=("doubtful-row",)))
+        except InputError as error:
+            return str(error).partition(" as the graph does")[0]  # Its examples come in any order.
+        return str((journal.notices, loaded.sections({})))
+
+    here, there = map(said, (Runner(), DaskRunner(session, None)))
+    assert there == here and expected in there
 
 
 @pytest.fixture

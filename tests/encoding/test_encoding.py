@@ -108,6 +108,15 @@ def test_components_span_a_table_of_low_rank_in_any_order_of_rows():
     assert np.array_equal(Components.fit(x[order], nothing).directions, found.directions)
 
 
+def test_components_of_many_rows_ignore_their_order_and_give_an_empty_row_no_direction():
+    x = sp.csr_array(1 + RNG.random((45_000, 3), np.float32))
+    nothing, order = np.zeros((45_000, 0), np.float32), RNG.permutation(45_000)
+    found, again = (Components.fit(nothing, rows) for rows in (x, x[order]))
+    assert np.array_equal(again.directions, found.directions)
+    assert np.array_equal(again.mean, found.mean)
+    assert not found.normalised(found.transform(nothing, x).mean(axis=0, dtype=float)[None]).any()
+
+
 def test_noise_is_related_to_nothing():
     columns = {"a": NORMAL, "b": NORMAL + RNG.normal(size=1000), "noise": RNG.normal(size=1000)}
     assert encoded(attributes_of(**columns)).encoder.related.tolist() == [True, True, False]

@@ -59,8 +59,8 @@ def by_node(result):
     return result.to_frame().set_index("node")
 
 
-def assert_same(one, other):
-    pd.testing.assert_frame_equal(one, other, check_dtype=False, rtol=0, atol=1e-6)
+def assert_same(one, other, within=1e-6):
+    pd.testing.assert_frame_equal(one, other, check_dtype=False, rtol=0, atol=within)
 
 
 @pytest.mark.filterwarnings("ignore::graphreg_cli.GraphregWarning")
@@ -81,7 +81,8 @@ def test_nodes_with_no_links_to_the_others_change_no_other_row(job, data):
     if job == "rank":  # a new candidate takes a place, and the seeds' scores lie beyond all
         before = before.loc[before.status == "candidate", ["score"]]
     assert len(after) > 600
-    assert_same(before, after.loc[before.index, before.columns])
+    # A ranking's scores have five decimals, and the last may round the other way.
+    assert_same(before, after.loc[before.index, before.columns], 1.1e-5 if job == "rank" else 1e-6)
 
 
 @pytest.mark.parametrize("job", ["auto", "poisson"])

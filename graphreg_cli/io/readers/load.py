@@ -4,9 +4,10 @@ The small tables are loaded first, and say what the seeds seem to be called. The
 as to agree with that. Each other table is then read so as to agree with the graph's nodes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +31,7 @@ from graphreg_cli.io.readers.events import check_events
 from graphreg_cli.io.readers.features import load_features
 from graphreg_cli.io.readers.habits import Habits, Recalled
 from graphreg_cli.io.readers.keys import first_ids
+from graphreg_cli.io.readers.listings import Clues
 from graphreg_cli.io.readers.relations import ShardReader, load_relations
 from graphreg_cli.io.readers.slips import check_own_kind
 from graphreg_cli.io.readers.table_options import side_table
@@ -40,10 +42,8 @@ from graphreg_cli.io.tables.opening import load_table
 from graphreg_cli.options.inputs import Inputs
 from graphreg_cli.runtime.arrays import Mask, positions, to_arrow
 from graphreg_cli.runtime.caching import once
-from graphreg_cli.runtime.far import by_pieces, fetched, taken
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.runtime.memory import return_spare_memory
-from graphreg_cli.runtime.sparse import row_lengths
 
 _ORDER = "edges features text_model ids labels seeds negatives truth nodes priors".split()
 """Of the files in a summary, and in a checkpoint."""
@@ -68,12 +68,24 @@ class Loaded:
         return {"inputs": self.readings, "graph": self.dataset.as_summary() | built} | answer
 
 
+class Joined(NamedTuple):
+    """A table about the nodes, and the graph with a node for each of its rows."""
+
+    graph: Graph
+    attributes: Attributes
+    features: Features
+    types: list[ColumnType]
+    """Of the columns that were read, and so not of those that a text model adds."""
+    readings: list[Reading]
+
+
 def load(
     inputs: Inputs,
     journal: Journal,
     fewest_classes: int = 2,
-    read_shards: ShardReader | None = None,
     habits: Habits | None = None,
+    read_shards: ShardReader | None = None,
+    read_table: Callable[..., Joined] | None = None,
 ) -> Loaded:
     """With a model's `habits`, a table is left unlinked, since its rows are judged one by one."""
     with journal.stage("read", goes_on=True):
@@ -90,24 +102,17 @@ def load(
         graph = next(iter(relations.values()))  # It gathers the nodes that other files add.
         classes = pc.unique(labels.classes) if labels else clues.classes
         clues = replace(clues, ids=graph.row_ids, classes=classes)
-    if inputs.features is not None:
-        with journal.stage("read", goes_on=True):
-            clues = replace(clues, ids=fetched(clues.ids))
-            features, own = load_features(inputs, clues, _headings(readings), journal)
-        types = [column.type for column in features.columns]
-        if inputs.text_model:
-            features, network = _with_meanings(features, inputs.text_model, habits, journal)
-            own.append(network)
-        if inputs.edges is None:
-            attributes = Attributes(
-                features.columns, np.arange(len(features.ids)), features.numbered
-            )
-            graph = Graph.unlinked(features.ids)
-            if not habits:
-                graph, construction = _linked(features.ids, attributes, inputs, journal)
-            relations = {"neighbours": graph}
-        else:
-            graph, attributes, own[0] = _joined(relations, features, own[0], inputs, journal)
+    if inputs.attributed:
+        joined = (read_table or _beside)(relations, inputs, clues, _headings(readings), journal)
+        graph, attributes, features, types, own = joined
+    elif inputs.features is not None:
+        features, types, own = _features(inputs, clues, [], journal)
+        attributes = Attributes(features.columns, np.arange(len(features.ids)), features.numbered)
+        graph = Graph.unlinked(features.ids)
+        if not habits:
+            graph, construction = _linked(features.ids, attributes, inputs, journal)
+        relations = {"neighbours": graph}
+    if features:
         readings = readings + own
         labels = features.labels or labels
 
@@ -127,13 +132,13 @@ def load(
     is_dated = bool(history and not plan and (habits or history.outcomes))
     kept = attributes and not (habits or is_dated) and without_marks(attributes, target, journal)
     if kept and kept is not attributes:
-        types = [column.type for column in kept.columns if column.type in types]
-        attributes = kept if kept.columns else None
+        types = [type for type in kept.types if type in types]
+        attributes = kept if kept.types else None
         if inputs.edges is None:
             relations["neighbours"], construction = _linked(graph.ids, attributes, inputs, journal)
     for name, relation in relations.items():
         if relation.size < graph.size:
-            padded = relation.with_isolated(taken(graph.ids, np.arange(relation.size, graph.size)))
+            padded = relation.with_isolated(graph.ids[relation.size :])
             relations[name] = replace(padded, ids=graph.ids)
     dataset = Dataset(relations, attributes, inputs.similarity if inputs.edges is None else None)
     if not (habits or is_dated):
@@ -152,6 +157,18 @@ def _headings(readings: list[Reading]) -> list[str]:
     """What the files call their columns of nodes."""
     columns = (pair for file in readings if file.header for pair in (file.columns or {}).items())
     return [name for role, name in columns if role in ("source", "target", "id")]
+
+
+def _features(
+    inputs: Inputs, clues: Clues, headings: list[str], journal: Journal
+) -> tuple[Features, list[ColumnType], list[Reading]]:
+    with journal.stage("read", goes_on=True):
+        features, readings = load_features(inputs, clues, headings, journal)
+    types = [column.type for column in features.columns]
+    if inputs.text_model:
+        features, network = _with_meanings(features, inputs.text_model, clues.habits, journal)
+        readings.append(network)
+    return features, types, readings
 
 
 def _with_meanings(
@@ -200,20 +217,25 @@ def _linked(
         return table_graph(ids, attributes, inputs.similarity, journal)
 
 
-def _heads(w: csr_array) -> Mask:
-    found = np.zeros(w.shape[1], bool)
-    found[w.indices] = True
-    return found
+def with_ends(linked: Mask, w: csr_array, first: int = 0) -> Mask:
+    """Also true at both ends of these edges. `w` has the matrix's rows from `first` on."""
+    linked = linked.copy()
+    linked[w.indices] = linked[first + np.flatnonzero(np.diff(w.indptr))] = True
+    return linked
 
 
-def _joined(
-    relations: dict[str, Graph],
-    features: Features,
-    reading: Reading,
-    inputs: Inputs,
-    journal: Journal,
-) -> tuple[Graph, Attributes, Reading]:
+def _beside(relations: dict[str, Graph], *reading: Any) -> Joined:
     graph = next(iter(relations.values()))
+    weights = (relation.weights for relation in relations.values())
+    return join_table(graph, reduce(with_ends, weights, np.zeros(graph.size, bool)), *reading)
+
+
+def join_table(
+    graph: Graph, linked: Mask, inputs: Inputs, clues: Clues, headings: list[str], journal: Journal
+) -> Joined:
+    """`linked` has the nodes that have an edge in any relation."""
+    clues = replace(clues, ids=graph.row_ids)
+    features, types, (reading, *others) = _features(inputs, clues, headings, journal)
     check_own_kind([reading], graph.kinds)
     with journal.stage("read", goes_on=True), reported_under(inputs.features):
         # A Python caller's matrix numbers its nodes as an array does its rows.
@@ -224,14 +246,9 @@ def _joined(
             remedy = f"{way}, or, if the nodes are the rows' numbers from 0, add --id-column none"
             raise InputError("the rows have no ids to match with the graph's nodes", remedy)
         graph, nodes = join_rows(graph, features.ids, display_name(inputs.features), journal)
-    linked = np.zeros(graph.size, bool)
-    for w in (relation.weights for relation in relations.values()):
-        linked[np.flatnonzero(fetched(row_lengths(w)))] = True
-        for heads in by_pieces(_heads, w):
-            linked[: len(heads)] |= heads
     reading = replace(
         reading,
         nodes_without_row=graph.row_count - len(nodes),
-        rows_without_edge=int(np.count_nonzero(~linked[nodes])),
+        rows_without_edge=len(nodes) - int(np.count_nonzero(linked[nodes[nodes < len(linked)]])),
     )
-    return graph, Attributes(features.columns, nodes), reading
+    return Joined(graph, Attributes(features.columns, nodes), features, types, [reading, *others])

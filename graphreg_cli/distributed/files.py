@@ -1,17 +1,43 @@
-"""A worker has its own working folder, so it is given absolute paths. Messages have the user's."""
+"""What it takes for a worker to read the user's files, and to speak of them as one machine would.
+
+A worker has its own working folder, so it is given absolute paths. Messages have the user's.
+"""
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from graphreg_cli.errors import InputError
 from graphreg_cli.runtime.journal import Journal, Notice
 
+Stamp = tuple[int, int] | None
+"""A file's size and time of last change."""
+
+
+class Notebook(Journal):
+    """It only collects. Whether a warning ends the run is for the client's journal to say."""
+
+    def add(self, notice: Notice) -> None:
+        self.notices.append(notice)
+
 
 def for_workers(path: str) -> str:
     return path if Path(path).is_absolute() else _prefix() + path
+
+
+def stamp_of(path: str) -> Stamp:
+    with suppress(OSError):  # Reading it will say what is wrong.
+        return (found := Path(path).stat()).st_size, found.st_mtime_ns
+    return None
+
+
+def require_unchanged(stamps: dict[str, Stamp]) -> None:
+    """A task that is repeated after the loss of a worker must read what it read before."""
+    for path, stamp in stamps.items():
+        if stamp_of(path) != stamp:
+            raise InputError("it changed during the run", "run again when it is complete", path)
 
 
 def as_given(text: str) -> str:
