@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, chain, compress, pairwise
-from operator import itemgetter, methodcaller
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -47,19 +47,17 @@ class PartitionedGraph(Graph):
     """Its ids and weights are `TaskRows`, until an attempt at a job hands them to the stores."""
 
     def with_isolated(self, ids: pa.Array | TaskRows) -> Self:
-        """The new nodes form a partition of their own."""
-        if not (count := len(ids)):
+        """The new nodes form partitions of their own: one for each of their pieces."""
+        if not len(ids):
             return self
-        size = self.size + count
-        ids = ids.joined() if isinstance(ids, TaskRows) else ids
+        size, session = self.size + len(ids), self.ids.session
+        if not isinstance(ids, TaskRows):
+            ids = TaskRows(session, [session.submit(pc.cast, ids, pa.large_string())], [len(ids)])
         wider = self.weights.by_rows(
             lambda w: csr_array((w.data, w.indices, w.indptr), (w.shape[0], size))
         )
-        return replace(
-            self,
-            ids=self.ids.followed_by(count, methodcaller("cast", pa.large_string()), ids),
-            weights=wider.followed_by(count, csr_array, (count, size)),
-        )
+        empty = ids.by_rows(lambda own: csr_array((len(own), size)))
+        return replace(self, ids=self.ids.followed_by(ids), weights=wider.followed_by(empty))
 
 
 @errors_as_given()

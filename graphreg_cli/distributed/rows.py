@@ -61,10 +61,8 @@ class TaskRows(DistributedRows):
         """All the rows, on one worker."""
         return self.session.submit(lambda *pieces: concatenated(pieces), *self.pieces)
 
-    def followed_by(self, count: int, *task: Any) -> "TaskRows":
-        """With one more piece, whose `count` rows the task gives."""
-        piece = self.session.submit(*task)
-        return TaskRows(self.session, [*self.pieces, piece], [*self.lengths, count])
+    def followed_by(self, rest: "TaskRows") -> "TaskRows":
+        return TaskRows(self.session, self.pieces + rest.pieces, self.lengths + rest.lengths)
 
 
 def is_all(rows: slice) -> bool:

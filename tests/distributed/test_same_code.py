@@ -119,9 +119,10 @@ def assert_same_labels(*tables):
     [
         (
             {
+                "nodes": "id\nnowhere\n",
                 "features": table_text(
                     y=lambda v: f"c{v % 3}" * (v < 160), seen=lambda v: "x" * (v < 160)
-                )
+                ),
             },
             {"label_column": "y"},
         ),
