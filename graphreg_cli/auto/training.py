@@ -115,7 +115,7 @@ class Training:
                 return hidden
             waiting = [channel for channel in waiting if channel.name not in FIRST_CHANNELS]
         costly = [channel for channel in waiting if channel in (TREES, TABLE_TREES)]
-        siblings = [channel for channel in waiting if self.prunes and channel.family == HUB.family]
+        siblings = [c for c in waiting if self.prunes and has_classes and c.family == HUB.family]
         hidden.ask([channel for channel in waiting if channel not in costly + siblings])
         if siblings and not _links_join_like_nodes(hidden.examples()):
             hidden.ask(siblings)

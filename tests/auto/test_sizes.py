@@ -10,6 +10,8 @@ from sklearn.metrics import average_precision_score
 from tables import attributes_of, mixed_columns
 
 from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.target import Seeds
+from graphreg_cli.data.values import Values
 from graphreg_cli.model.engine import fit_predict
 from graphreg_cli.options.parameters import Recipe
 from graphreg_cli.runtime import sizes
@@ -20,12 +22,19 @@ NEVER = 10**12
 @cache
 def task(name):
     """The problem, and each node's class."""
-    size, seeds = {"many": (9000, 5400), "rare": (4000, 1500)}.get(name, (1500, 150))
+    size, seeds = {"many": (9000, 5400), "rare": (4000, 1500), "numbers": (1500, 600)}.get(
+        name, (1500, 150)
+    )
     graph, truth = planted_graph(0, size=size, classes=10 if name == "rare" else 3, within=0.6)
     truth = np.minimum(truth, 1) if name == "rare" else truth
     problem = problem_of(graph, seeds_of(range(seeds), truth[:seeds]))
     if name == "members":
         problem = members_of(graph, range(0, 90, 3))
+    if name == "numbers":
+        known = Seeds(
+            np.arange(seeds), np.zeros(seeds, int), ("value",), values=truth[:seeds] * 1.0
+        )
+        problem = replace(problem, target=Values.of(known))
     noise = graph_of(*np.random.default_rng(0).integers(size, size=(2, 2 * size)), size=size)
     relations = {"edges": graph} | ({"noise": noise} if name in ("many", "relations") else {})
     attributes = attributes_of(**mixed_columns(truth)) if name == "table" else None
@@ -40,6 +49,8 @@ def quality(name):
     if name == "members":
         nodes = answer.candidates
         return average_precision_score(truth[nodes] == 0, answer.scores[nodes]), answer.fit
+    if name == "numbers":
+        return np.corrcoef(answer.fit.scores[:, 0], truth)[0, 1], answer.fit
     return np.delete(answer.verdict.labels == truth, problem.seeds.nodes).mean(), answer.fit
 
 
@@ -47,6 +58,7 @@ usual = cache(quality)
 
 OTHER_SIDES = [
     ("PRUNED_FROM_EDGES", 0, "edges"),
+    ("PRUNED_FROM_EDGES", 0, "numbers"),
     ("FINE_FOLDS_UP_TO_ENTRIES", 0, "rare"),
     ("FULL_SIZE_UP_TO_NODES", 1, "table"),
     ("FULL_SIZE_UP_TO_NODES", 1400, "members"),
