@@ -13,6 +13,7 @@ from scipy.sparse import csr_array, hstack, issparse
 from graphreg_cli.data.fences import Fences
 from graphreg_cli.errors import InputError, shown
 from graphreg_cli.runtime.arrays import Floats, Ints, Mask, to_arrow, to_numpy
+from graphreg_cli.runtime.caching import once
 from graphreg_cli.runtime.far import Outcome
 
 Kind = Literal["number", "boolean", "date", "category", "text", "vector"]
@@ -67,7 +68,8 @@ class Column:
             raise InputError(cause, f"give lists of {wanted.shape[0]:,}, as in the fit")
         return replace(self, values=csr_array(values) if wanted.is_sparse else values)
 
-    @cached_property
+    @property
+    @once  # In Python 3.11, `cached_property` would let only one thread at a time do this.
     def fences(self) -> Fences:
         """For a column whose values are a NumPy array."""
         return Fences.fit(self.values.reshape(len(self.values), -1))
