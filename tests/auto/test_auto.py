@@ -270,6 +270,28 @@ def test_close_seeds_spare_the_long_solves_and_label_noisy_links_better(monkeypa
     assert accuracy(short_verdict, truth) > accuracy(long_verdict, truth) + 0.01
 
 
+@pytest.mark.parametrize("weight", [1, 0.001])
+def test_a_hub_that_links_every_node_does_not_shorten_the_reach(weight):
+    ring = np.arange(size := 20_000)
+    ahead = [np.roll(ring, steps) for steps in (1, 2, 3)]
+    sources, targets = np.tile(ring, 4), np.concatenate([*ahead, np.full(size, size)])
+    weights = np.repeat([1, 1, 1, weight], size)
+    graph, truth = graph_of(sources, targets, weights, directed=False), ring * 2 // size
+    nodes = ring[::100]
+    fit, _ = solved(graph, seeds_of(nodes, truth[nodes]), "auto")
+    assert not fit.blend.of_graph["seeds are close"]
+
+
+def test_a_model_that_records_no_reach_keeps_the_long_one(monkeypatch):
+    graph, truth = block_graph(0, [0, 1, 2], size=3000, within=0.3)
+    with monkeypatch.context() as patch:
+        patch.setattr(sizes, "SHORT_REACH_FROM_SEEDS_A_CLASS", 101)
+        fit, _ = solved(graph, first(truth, 100), "auto")
+    del fit.blend.of_graph["seeds are close"]
+    again = fit.blend.apply(problem_of(graph, first(truth, 100)))
+    assert again.scores == pytest.approx(fit.scores, abs=0.001)
+
+
 def test_a_chain_beyond_the_short_reach_takes_the_class_that_it_hangs_from():
     core, truth = block_graph(0, [0, 1, 2], size=3000, within=0.95)
     chains = np.arange(3000, 3090).reshape(3, 30)

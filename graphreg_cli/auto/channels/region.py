@@ -21,13 +21,18 @@ FIRST_ALPHA, SECOND_ALPHA = 0.99, 0.9
 """Influence travels about 1/(1-α) steps."""
 CLOSE_SHARE = 0.9
 """The seeds are close if this share of the nodes that they reach is within two links of one."""
+LEAST_VISITS = 1 / 3
+"""Three steps from the seeds must also visit such a node this often, relative to the average. A
+hub or a faint link puts every node within two links, but brings it next to nothing."""
 GUESS_GAIN = 2
+SEEDS_ARE_CLOSE = "seeds are close"
+"""The name of the statistic by which a model keeps the reach of its fit."""
 
 
 @once
 def _shares(seeded: SeededGraph) -> Block:
     graph, backend = seeded.graph, seeded.backend
-    are_close = graph.statistics.of("seeds are close", partial(_seeds_are_close, graph))
+    are_close = graph.statistics.of(SEEDS_ARE_CLOSE, partial(_seeds_are_close, graph))
     # Halfway between the papers' Y and a random walk's, in which a hub counts for less.
     lift = graph.local_lift(
         _three_steps(graph, graph.times_degree(seeded.y, -0.75))
@@ -63,7 +68,9 @@ def _seeds_are_close(graph: PreparedGraph) -> bool:
     if len(seeds) < sizes.SHORT_REACH_FROM_SEEDS_A_CLASS * len(seeds.names):
         return False
     marks = graph.backend.scatter(nodes := np.unique(seeds.nodes), np.ones((len(nodes), 1), "f"))
-    is_close = graph.backend.get(graph.smoothed(marks))[:, 0] > 0
+    two_steps = graph.smoothed(graph.times_degree(marks, -1))
+    visits = graph.backend.get(graph.local_lift(graph.neighbour_mean(two_steps)))[:, 0]
+    is_close = (graph.backend.get(two_steps)[:, 0] > 0) & (visits >= LEAST_VISITS)
     return bool(is_close.sum() >= CLOSE_SHARE * graph.problem.seeded(graph.components).sum())
 
 
