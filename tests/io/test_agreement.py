@@ -152,6 +152,14 @@ def test_a_stop_shows_the_columns_and_a_remedy_that_works(graphreg, write):
     assert told.stdout == allowed.stdout and "\nu0,p" in told.stdout and not allowed.stderr
 
 
+@pytest.mark.parametrize("ends", [("user_id", "friend_id"), ("follower_id", "followed_id")])
+def test_the_number_of_a_row_is_not_silently_taken_for_an_end(tmp_path, ends):
+    rows = "".join(f"{n},{u},{v}\n" for n, (u, v) in enumerate(PAIRS, 1))
+    got = read(tmp_path, f"id,{','.join(ends)}\n{rows}", labels="1,x\n2,y\n")
+    columns = got.loaded.readings[0].columns
+    assert (columns["source"], columns["target"], got.codes) == (*ends, ["doubtful-column"])
+
+
 def test_a_row_with_one_end_is_skipped_and_counted(tmp_path):
     got = read(tmp_path, "from,to,weight\na,b,2\nc,,\n,a,1\nb,c,3\n")
     assert got.edges == {("a", "b"): 2, ("b", "c"): 3}

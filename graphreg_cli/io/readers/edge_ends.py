@@ -94,6 +94,11 @@ def _agreeing(
     if not (agreeing := [p for p in named + linked if p in spared or not {*p} <= details]):
         return []
     best = max(agreeing, key=lambda pair: (pair in named, _look_like_ids(pair)))
+    # A `friend_id` may be another `user_id`, and meet the numbers of the rows only by chance.
+    if any(c.is_key for c in best):
+        for pair in (pair for pair in named if pair in likely and {*pair} & {*best}):
+            if 2 * _overlap(pair) > _overlap(best):
+                return sorted([pair, best], key=_overlap, reverse=True)
 
     def is_rival(pair: Pair) -> bool:
         if {*pair} & {*best} and (best == first or (best in named and pair not in named)):
