@@ -12,7 +12,6 @@ from graphreg_cli.auto import account
 from graphreg_cli.auto.attribution import effects_in_graph, effects_of_rows
 from graphreg_cli.auto.averaging import BlendAverage
 from graphreg_cli.auto.channel import Channel, SeededGraph
-from graphreg_cli.auto.channels.region import SEEDS_ARE_CLOSE
 from graphreg_cli.auto.evidence import reached, read
 from graphreg_cli.auto.learning import sparse_scores
 from graphreg_cli.auto.prepared import PreparedGraph, Statistics
@@ -42,9 +41,7 @@ class FittedBlend:
     def apply(self, problem: Problem) -> Fit:
         """Spread this problem's seeds over its graph, and blend the channels as in the fit."""
         tol, max_iter = self.settings.tol, self.settings.max_iter
-        # A model that does not say how far `region` reached was fitted with the long reach.
-        kept = Statistics({SEEDS_ARE_CLOSE: False} | self.of_graph)
-        graph = PreparedGraph(keeping_classes(problem, self.classes), tol, max_iter, kept)
+        graph = PreparedGraph(keeping_classes(problem, self.classes), tol, max_iter, self.of_graph)
         seeded = SeededGraph(graph, graph.problem.seeds, statistics=Statistics(self.of_channels))
         with steady_rounding(problem):
             return scored(problem, self, seeded)

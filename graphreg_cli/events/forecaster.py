@@ -152,7 +152,7 @@ class Forecaster(Model):
         with steady_rounding(problem):
             encoder = blend.of_graph["encoder"]
             encoded = encoder.transform(examples.squashed(table))
-            encoded = replace(encoded, columns=table.select(encoder.columns).columns)
+            encoded = replace(encoded, attributes=table)
             nothing = np.zeros((len(ids), len(blend.classes)))
             judged = blend.score_rows(self.fitted, encoded, nothing, nothing[0])
         judged = _as_odds(judged) if ranks else judged

@@ -282,16 +282,6 @@ def test_a_hub_that_links_every_node_does_not_shorten_the_reach(weight):
     assert not fit.blend.of_graph["seeds are close"]
 
 
-def test_a_model_that_records_no_reach_keeps_the_long_one(monkeypatch):
-    graph, truth = block_graph(0, [0, 1, 2], size=3000, within=0.3)
-    with monkeypatch.context() as patch:
-        patch.setattr(sizes, "SHORT_REACH_FROM_SEEDS_A_CLASS", 101)
-        fit, _ = solved(graph, first(truth, 100), "auto")
-    del fit.blend.of_graph["seeds are close"]
-    again = fit.blend.apply(problem_of(graph, first(truth, 100)))
-    assert again.scores == pytest.approx(fit.scores, abs=0.001)
-
-
 def test_a_chain_beyond_the_short_reach_takes_the_class_that_it_hangs_from():
     core, truth = block_graph(0, [0, 1, 2], size=3000, within=0.95)
     chains = np.arange(3000, 3090).reshape(3, 30)

@@ -25,14 +25,12 @@ LEAST_VISITS = 1 / 3
 """Three steps from the seeds must also visit such a node this often, relative to the average. A
 hub or a faint link puts every node within two links, but brings it next to nothing."""
 GUESS_GAIN = 2
-SEEDS_ARE_CLOSE = "seeds are close"
-"""The name of the statistic by which a model keeps the reach of its fit."""
 
 
 @once
 def _shares(seeded: SeededGraph) -> Block:
     graph, backend = seeded.graph, seeded.backend
-    are_close = graph.statistics.of(SEEDS_ARE_CLOSE, partial(_seeds_are_close, graph))
+    are_close = graph.statistics.of("seeds are close", partial(_seeds_are_close, graph))
     # Halfway between the papers' Y and a random walk's, in which a hub counts for less.
     lift = graph.local_lift(
         _three_steps(graph, graph.times_degree(seeded.y, -0.75))
