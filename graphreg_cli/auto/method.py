@@ -37,7 +37,11 @@ def fit(problem: Problem, parameters: Parameters) -> Fit:
         if hidden and (examples := hidden.examples()):
             average, unseen = training.blended(examples, graph, preferred)
             profiles = tuple(
-                Profile(average.scores(rows, training.target), rows["degrees"].astype(float))
+                Profile(
+                    average.scores(rows, training.target),
+                    rows["degrees"].astype(float),
+                    rows["nearness"],
+                )
                 for rows in (examples.evidence, hidden.others())
                 if "degrees" in rows
             )

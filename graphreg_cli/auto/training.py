@@ -41,6 +41,7 @@ from graphreg_cli.validation.folds import (
     has_rare_class,
     hold_out,
 )
+from graphreg_cli.validation.likeness import nearness
 
 LOOSEST_TOL = 0.01
 FINE_FOLDS = 9
@@ -48,7 +49,9 @@ FINE_FOLDS = 9
 less, but each costs a pass over the graph."""
 MOST_FOLDS_SIDE_BY_SIDE = 15
 """This many columns fit in a cache line, so they cost little more than one."""
-FIRST_CHANNELS = *FIRST_GUESS.weights, "degrees"
+NEARNESS = Channel("nearness", "", lambda seeded: nearness(seeded.backend, seeded.nodes))
+"""No blend uses it. It shows whether the seeds are huddled together."""
+FIRST_CHANNELS = *FIRST_GUESS.weights, "degrees", "nearness"
 """On a large graph these are asked first, as they are often enough."""
 FEWEST_TO_STOP, FEW_ERRORS = 400, 0.003
 """With so few errors among so many seeds outside the largest class, little is left to gain."""
@@ -105,7 +108,7 @@ class Training:
         """Each fold has its choice of graph."""
         hidden = HiddenSeeds(self.graph, folds, choices)
         has_classes, dataset = isinstance(self.target, Classes), self.problem.dataset
-        traits = () if self.ranks or dataset.dates else TRAITS.values()
+        traits = () if self.ranks or dataset.dates else (*TRAITS.values(), NEARNESS)
         waiting = [*channels, *(trait for trait in traits if trait.applies_to(self.problem))]
         # Relations that are kept apart reach nodes that no edge of the sum does.
         is_whole = dataset.has_edges and not any(channel.default_weight for channel in channels)

@@ -42,6 +42,8 @@ class Profile:
     """A column for each class that has a seed."""
     degrees: Floats
     """Several measures of how well linked they are."""
+    nearness: Floats
+    """A column: how much of what lies within two links is seeds that were in sight."""
 
 
 @dataclass(frozen=True)

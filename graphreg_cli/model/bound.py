@@ -19,6 +19,7 @@ from graphreg_cli.runtime.far import fetched
 from graphreg_cli.validation.estimate import estimate_accuracy, reweighted
 from graphreg_cli.validation.folds import Fold, hold_out
 from graphreg_cli.validation.hashing import HASH_LIMIT, id_hashes
+from graphreg_cli.validation.likeness import nearness
 from graphreg_cli.validation.risk import fewest_tests, proved_top
 
 UNTYPICAL = (
@@ -122,9 +123,15 @@ def _tested(
         of_hidden = strength[hidden]
         strength[fold.hidden.nodes] = -np.inf
         matched = ladder.take(np.searchsorted(np.sort(strength), of_hidden), mode="clip")
-        return fold.positions[kept], matched, rows[hidden], hidden, rows[others], others
+        near = nearness(problem.backend, fold.trial.seeds.nodes)
+        seen = [
+            x
+            for nodes in (hidden, others)
+            for x in (rows[nodes], degrees[nodes], problem.backend.gather(near, nodes))
+        ]
+        return fold.positions[kept], matched, *seen
 
     parts = zip(*map(judged, range(len(folds)), folds), strict=True)
-    positions, strength, scores, hidden, other_scores, others = map(np.concatenate, parts)
-    profiles = Profile(scores, degrees[hidden]), Profile(other_scores, degrees[others])
-    return HeldOutScores(positions, scores, 0 * positions, profiles=profiles), strength
+    positions, strength, *seen = map(np.concatenate, parts)
+    profiles = Profile(*seen[:3]), Profile(*seen[3:])
+    return HeldOutScores(positions, profiles[0].scores, 0 * positions, profiles=profiles), strength

@@ -51,7 +51,8 @@ fit of its own. Harmless: a blend has few weights, so more seeds would only cost
 
 SHORT_REACH_FROM_SEEDS_A_CLASS = 100
 """From this many seeds for each class on average, `region` reaches less far if a seed is close to
-nearly every node. Harmless: on such graphs, the long reach is no more accurate."""
+nearly every node. Nearly harmless: the short reach is as accurate or more so, but has lost 2 points
+on a spatial graph in which every node also links to a few hubs."""
 
 LOOSE_FROM_SEEDS_A_CLASS = 500
 """From this many seeds in each class, solves are looser. Harmless: little rests on faint scores."""

@@ -12,6 +12,7 @@ from graphreg_cli.validation.intervals import Z95
 from graphreg_cli.validation.likeness import (
     FEWEST_COMPARED,
     WEAKER_ELSEWHERE,
+    are_huddled,
     differences,
     is_weaker_elsewhere,
 )
@@ -55,12 +56,14 @@ def estimate_errors(target: Values, held_out: HeldOutScores | None) -> ErrorEsti
     of_seeds, of_others = (
         (x - x.mean()) ** 2 for x in (np.log(p.scores[:, 0]) for p in (own, others))
     )
-    if of_seeds.mean() > 2 * of_others.mean() and is_weaker_elsewhere(
-        of_seeds, of_others, np.ones(hidden)
+    (sign,), links_differ = differences(own, others, weights := np.ones(hidden))
+    look_alike = not (sign or links_differ)
+    is_halved = of_seeds.mean() > 2 * of_others.mean()
+    if (is_halved and is_weaker_elsewhere(of_seeds, of_others, weights)) or (
+        look_alike and are_huddled(own, others, weights)
     ):
         return ErrorEstimate(hidden, reason=WEAKER_ELSEWHERE, typical=False)
-    (sign,), links_differ = differences(own, others, np.ones(hidden))
-    if not (sign or links_differ):
+    if look_alike:
         return replace(found, typical=True)
     how = f"their numbers seem {'higher' if sign > 0 else 'lower'}"
     advice = UNTYPICAL.format(how if sign else "they differ in their numbers of links")

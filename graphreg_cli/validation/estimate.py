@@ -13,6 +13,7 @@ from graphreg_cli.validation.intervals import effective_count, from_seeds
 from graphreg_cli.validation.likeness import (
     FEWEST_COMPARED,
     WEAKER_ELSEWHERE,
+    are_huddled,
     differences,
     is_weaker_elsewhere,
 )
@@ -88,9 +89,12 @@ def _compared(
     signs, links_differ = differences(profiles[0], profiles[1], weights)
     own, others = (profile.scores.max(axis=1) for profile in profiles)
     # Too many seeds of an easy class would raise their confidence too, and --priors cures that.
-    if signs.max() <= 0 and is_weaker_elsewhere(own, others, weights):
+    look_alike = not (signs.any() or links_differ)
+    if (signs.max() <= 0 and is_weaker_elsewhere(own, others, weights)) or (
+        look_alike and are_huddled(profiles[0], profiles[1], weights)
+    ):
         return AccuracyEstimate(None, None, estimate.held_out, WEAKER_ELSEWHERE, typical=False)
-    if not (signs.any() or links_differ):
+    if look_alike:
         return replace(estimate, typical=True)
     present = np.flatnonzero(seeds.counts)
     more, fewer = (tuple(seeds.names[c] for c in present[signs == sign]) for sign in (1, -1))

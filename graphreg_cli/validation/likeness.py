@@ -4,15 +4,18 @@ from statistics import NormalDist
 
 import numpy as np
 
+from graphreg_cli.backends.protocol import Backend, Block
 from graphreg_cli.fitting.fit import Profile
 from graphreg_cli.runtime.arrays import Floats, Ints
-from graphreg_cli.runtime.rowwise import faint_log
+from graphreg_cli.runtime.rowwise import faint_log, reciprocal
 from graphreg_cli.validation.intervals import effective_count
 
 FEWEST_COMPARED = 50
 FALSE_ALARMS = 5e-4
 """How often a random sample may be called untypical."""
 LARGE_GAP, CLEAR = 0.15, 3
+TIE = 1e-4
+"""Two values that agree so closely differ only by rounding."""
 WEAKER_ELSEWHERE = (
     "the seeds tell much more about each other than about the other nodes; label a random sample"
 )
@@ -39,6 +42,27 @@ def differences(seeds: Profile, others: Profile, weights: Floats) -> tuple[Ints,
     if len(signs) == 2:  # less like one class is more like the other
         signs = np.sign(signs - signs[::-1])
     return signs, bool(np.any(np.abs(by_links) > max(least, SLIGHT)))
+
+
+def nearness(backend: Backend, seeds: Ints) -> Block:
+    """How often a random walk of two steps from each node meets one of these seeds."""
+    shares = reciprocal(backend.degrees("both"))
+    step = backend.operator("both", shares, np.ones_like(shares))
+    marks = backend.scatter(nodes := np.unique(seeds), np.ones((len(nodes), 1), backend.fast_dtype))
+    return step(step(marks, plus=marks))
+
+
+def are_huddled(seeds: Profile, others: Profile, weights: Floats) -> bool:
+    """Whether hidden seeds are clearly nearer to the seeds in sight than the other nodes are.
+
+    Seeds from a few regions test only those, however sure a method is elsewhere. The test is Mann
+    and Whitney's.
+    """
+    own, rest = seeds.nearness[:, 0], np.sort(others.nearness[:, 0])
+    ranks = (rest.searchsorted(own * (1 - TIE)) + rest.searchsorted(own * (1 + TIE), "right")) / 2
+    gap = np.average(ranks, weights=weights) / len(rest) - 0.5
+    error = np.sqrt((1 / effective_count(weights) + 1 / len(rest)) / 12)
+    return bool(gap > max(LARGE_GAP, error * NormalDist().inv_cdf(1 - FALSE_ALARMS)))
 
 
 def is_weaker_elsewhere(own: Floats, others: Floats, weights: Floats) -> bool:

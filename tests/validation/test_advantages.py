@@ -161,3 +161,22 @@ def test_a_ranking_claims_nothing_if_a_word_gives_its_seeds_away():
         assert ranked_with(notes)["ranking"]["recovery"]["recall"] is None
     with pytest.raises(gr.InputError, match="gives the seeds away"):
         ranked_with(notes, gr.evaluate)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("job", "options"),
+    [(gr.classify, {}), (gr.regress, {}), (gr.classify, {"method": "smooth2", "max_error": 0.1})],
+)
+def test_seeds_from_a_few_communities_do_not_speak_for_the_others(job, options):
+    rng = np.random.default_rng(0)
+    sources, anywhere = rng.integers(3000, size=(2, 36_000))
+    targets = np.where(rng.random(36_000) < 0.6, sources // 300 * 300 + anywhere % 300, anywhere)
+    edges = pd.DataFrame({"from": sources, "to": targets})
+    for among in (3000, 1200):
+        seeds = {node: node // 300 % 2 for node in rng.choice(among, 200, replace=False).tolist()}
+        result = job(edges, seeds, **options)
+        if options:
+            assert (result.to_frame()["status"] == "predicted").any() == (among == 3000)
+        else:
+            assert result.summary["validation"]["typical"] == (among == 3000)

@@ -31,7 +31,7 @@ from graphreg_cli.report.trust import Trust
 from graphreg_cli.runtime.journal import Journal
 from graphreg_cli.validation.estimate import sets_apart
 from graphreg_cli.validation.intervals import from_seeds
-from graphreg_cli.validation.likeness import differences
+from graphreg_cli.validation.likeness import are_huddled, differences
 from graphreg_cli.validation.quality import Predictions, by_class, measure, membership
 
 SIZE, RARE = 3000, 120
@@ -148,12 +148,16 @@ def test_well_linked_seeds_are_not_typical():
 def test_random_samples_are_hardly_ever_called_untypical(seeds, classes):
     rng, alarms = np.random.default_rng(0), 0
     for _ in range(300):
-        drawn = (
-            Profile(rng.dirichlet(1 / np.arange(1, classes + 1), n), rng.normal(size=(n, 5)))
+        drawn = [
+            Profile(
+                rng.dirichlet(1 / np.arange(1, classes + 1), n),
+                rng.normal(size=(n, 5)),
+                rng.poisson(1, (n, 1)) / 7,
+            )
             for n in (seeds, 10 * seeds)
-        )
+        ]
         signs, links = differences(*drawn, np.ones(seeds))
-        alarms += signs.any() or links
+        alarms += signs.any() or links or are_huddled(*drawn, np.ones(seeds))
     assert alarms <= 2
 
 
