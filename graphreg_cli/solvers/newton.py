@@ -54,6 +54,10 @@ class Objective:
         g = self.edges.neighbour_sums(np.ones((self.edges.weights.shape[0], 1)))
         return np.where(g > 0, g, 1.0)
 
+    def conductance(self, nn: Floats) -> Floats:
+        """N^(p-2), from N². The root comes first, since NumPy is quick at a power of -1."""
+        return np.asarray(np.sqrt(nn) ** (self.p - 2))
+
 
 @dataclass(frozen=True)
 class Minimum:
@@ -123,7 +127,7 @@ class _Newton:
     def _move_to(self, x: Floats) -> None:
         p = self.objective.p
         self.x, self.zz = x, self.edges.inner(x, x)[1].copy()
-        self.c = self.nn ** (p / 2 - 1)
+        self.c = self.objective.conductance(self.nn)
         """N^(p-2), by which each node scales the weights of its edges."""
         self.value = _dots(self.c, self.nn) / p + _dots(self.pull, x - self.target) / 2
 
@@ -234,7 +238,7 @@ class _Newton:
             """Each N² is a quadratic in t, so no edge needs to be visited."""
             rate = zs + t * ss
             nn = np.maximum(before + t * (zs + rate), objective.epsilon)
-            return _dots(nn ** (objective.p / 2 - 1), rate) + pull + t * stiffness
+            return _dots(objective.conductance(nn), rate) + pull + t * stiffness
 
         long = np.ones_like(pull)
         short = np.where(slope(long) <= ROUNDING * self.value, long, 0)
