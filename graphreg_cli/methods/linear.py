@@ -14,8 +14,9 @@ from graphreg_cli.solvers.diffusion import MAX_ITER, Coupling, Diffusion
 from graphreg_cli.solvers.leaders import Leaders
 from graphreg_cli.solvers.marching import march
 
-TOL, TRIAL_TOL = 1e-6, 1e-4
-"""A trial on a few nodes may start roughly, as their labels are certified all the same."""
+TOL, TRIAL_TOL = 1e-6, 1e-5
+"""A trial on a few nodes may start more roughly, as their labels are certified all the same. A
+still rougher start would cost more, since most trials would then need a second solve."""
 ALPHAS = (0.9, 0.99, 0.5, 0.1)
 """The default, then the other candidates of `--alpha auto`."""
 ROW_TOL = VALUE_TOL = 1e-12

@@ -17,6 +17,9 @@ from graphs import (
     solved,
 )
 
+from graphreg_cli.auto.channel import SeededGraph
+from graphreg_cli.auto.channels.region import REGION
+from graphreg_cli.auto.prepared import PreparedGraph
 from graphreg_cli.data.target import Seeds
 from graphreg_cli.jobs.trials import predict, predictor
 from graphreg_cli.model.verdict import Status
@@ -280,6 +283,18 @@ def test_a_hub_that_links_every_node_does_not_shorten_the_reach(weight):
     nodes = ring[::100]
     fit, _ = solved(graph, seeds_of(nodes, truth[nodes]), "auto")
     assert not fit.blend.of_graph["seeds are close"]
+
+
+def test_a_learning_curve_does_not_take_its_few_seeds_for_close_ones(monkeypatch):
+    graph, truth = block_graph(0, [0, 1, 2], size=3000, within=0.3)
+    problem = problem_of(graph, first(truth, 100))
+    fold = hold_out(problem, 0)[0]
+    few = fold.trial.seeds.subset(np.arange(0, len(fold.trial.seeds), 4))
+    scores = []
+    for least in (100, 101):
+        monkeypatch.setattr(sizes, "SHORT_REACH_FROM_SEEDS_A_CLASS", least)
+        scores.append(REGION.scores(SeededGraph(PreparedGraph(problem, 1e-4, 1000), few)))
+    assert np.array_equal(*scores)
 
 
 def test_a_chain_beyond_the_short_reach_takes_the_class_that_it_hangs_from():

@@ -31,6 +31,8 @@ GUESS_GAIN = 2
 def _shares(seeded: SeededGraph) -> Block:
     graph, backend = seeded.graph, seeded.backend
     are_close = graph.statistics.of("seeds are close", partial(_seeds_are_close, graph))
+    if len(seeded.nodes) < 0.6 * graph.problem.seeds.node_count:
+        are_close = False  # A learning curve shows so few seeds that they may lie far apart.
     # Halfway between the papers' Y and a random walk's, in which a hub counts for less.
     lift = graph.local_lift(
         _three_steps(graph, graph.times_degree(seeded.y, -0.75))
