@@ -16,7 +16,7 @@ import pandas as pd
 import graphreg_cli
 from graphreg_cli.io.model_file import FORMAT_VERSION, STORED
 
-RELEASED = 0
+RELEASED = 1
 """The last format that a release wrote."""
 MODELS = Path(__file__).resolve().parent / "models"
 EDGES, TABLE = {"edges": "paid.csv"}, {"features": "people.csv"}
