@@ -73,10 +73,10 @@ def changed_answers(old: pa.Table, new: pa.Table) -> Changes:
     both = _outer_join(old, new)
     if are_numbers := "value" in new.column_names:
         differs = _moved(both)
+    elif "label" in new.column_names:
+        differs = _differs(both, "label")
     else:
-        differs = (
-            _differs(both, "label") if "label" in new.column_names else _left_its_cluster(both)
-        )
+        differs = _left_its_cluster(both)
     table, counts = _changed_rows(both, differs, "change")
     share = Share(len(table), len(both), "nodes are new, gone or changed")
     return Changes(table, counts, share, [] if are_numbers else _moves(table))

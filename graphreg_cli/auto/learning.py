@@ -23,6 +23,7 @@ from graphreg_cli.validation.hashing import HASH_LIMIT
 SAMPLE = 3000
 """The scores of this many nodes give a channel's usual size."""
 TIE_BREAK = 1e-9
+"""So much of an id's hash is added to its row's key, so that equal rows are ordered by id."""
 
 
 @dataclass(frozen=True)

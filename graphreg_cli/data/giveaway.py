@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from graphreg_cli.data.attributes import Attributes, Column
 from graphreg_cli.data.dataset import Dataset
+from graphreg_cli.data.graph import Graph
 from graphreg_cli.data.marks import SEEDS_FOR_AN_OTHER
 from graphreg_cli.data.target import Members, Target
 from graphreg_cli.errors import shown
@@ -43,9 +44,7 @@ def report_giveaways(dataset: Dataset, target: Target, journal: Journal) -> None
 
 
 def _giveaways(target: Target, measured: bool, attributes: Attributes, ids: pa.Array) -> list[bool]:
-    def id_order(nodes: Ints) -> Ints:
-        return to_numpy(pc.sort_indices(ids.take(to_arrow(nodes))))
-
+    id_order = Graph.unlinked(ids).id_order
     seeds = target.graded().seeds
     members = np.empty(0, int)
     if isinstance(target, Members):  # about as many other rows stand for a second class

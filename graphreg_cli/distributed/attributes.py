@@ -27,8 +27,9 @@ class DistributedAttributes(Far):
     whole: Future
     types: tuple[ColumnType, ...]
     rows: Any = None
-    """These two are in the workers' stores, once an attempt at a job has begun."""
+    """The table, cut into a piece for each worker. It is None until `stored` is called."""
     row_of_node: Any = None
+    """Each node's row or -1, as a node array. `stored` sets this too."""
 
     def examined(self, function: Callable[..., Any], *ids: TaskRows) -> Any:
         return self.session.result(function, self.whole, *(own.joined() for own in ids))

@@ -16,7 +16,7 @@ Stamp = tuple[int, int] | None
 """A file's size and time of last change."""
 
 
-class Notebook(Journal):
+class CollectingJournal(Journal):
     """It only collects. Whether a warning ends the run is for the client's journal to say."""
 
     def add(self, notice: Notice) -> None:
@@ -62,5 +62,5 @@ def errors_as_given() -> Iterator[None]:
 
 
 def _prefix() -> str:
-    """The needless dot tells it from the start of a path that the user gave in full."""
+    """The working folder, ending in `/./`, so that `as_given` never cuts a user's absolute path."""
     return os.sep.join([str(Path.cwd()), ".", ""])  # noqa: PTH118

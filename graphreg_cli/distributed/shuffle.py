@@ -19,7 +19,7 @@ from graphreg_cli.data.build import assemble_rows
 from graphreg_cli.data.ids import number_columns
 from graphreg_cli.data.numbering import id_buckets
 from graphreg_cli.data.relations import OWN, Links, number_together, signed_parts
-from graphreg_cli.distributed.files import Notebook, Stamp, require_unchanged, stamp_of
+from graphreg_cli.distributed.files import CollectingJournal, Stamp, require_unchanged, stamp_of
 from graphreg_cli.distributed.rows import grouped
 from graphreg_cli.io.readers.spans import Place, Plan, cut, read_span
 from graphreg_cli.io.reading import Reading
@@ -94,7 +94,7 @@ def parse(
 
     Each of the `kinds` has `count` partitions. One id in `thinning` is sampled.
     """
-    journal, found = Notebook(), list[tuple[Place, Links]]()
+    journal, found = CollectingJournal(), list[tuple[Place, Links]]()
     rows, skipped = Counter[str](), Counter[str]()
     require_unchanged(stamps)
     for span in spans:

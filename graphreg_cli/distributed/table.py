@@ -16,7 +16,7 @@ from graphreg_cli.data.join import Features
 from graphreg_cli.data.labels import Labels
 from graphreg_cli.distributed.attributes import DistributedAttributes
 from graphreg_cli.distributed.files import (
-    Notebook,
+    CollectingJournal,
     Stamp,
     as_given,
     errors_as_given,
@@ -86,7 +86,7 @@ def _read(
 ) -> list[Any]:
     """What the client is told, the new nodes' ids, and the table."""
     require_unchanged(stamps)
-    journal, graph = Notebook(), replace(Graph.unlinked(ids), kinds=kinds)
+    journal, graph = CollectingJournal(), replace(Graph.unlinked(ids), kinds=kinds)
     try:
         graph, table, features, *told = join_table(graph, linked, inputs, clues, headings, journal)
     except InputError as error:  # The warnings before it still count.

@@ -58,7 +58,7 @@ class Components:
 
 
 def _keys(dense: Floats, sparse: csr_array) -> Any:
-    """A number for each row. In float32 unlike rows would tie, and their order would count."""
+    """A number for each row. It is a float64, since in float32 different rows would often tie."""
     direction = np.random.default_rng(0).random(dense.shape[1] + sparse.shape[1], np.float32)
     of_dense, of_sparse = np.split(direction.astype(float), [dense.shape[1]])
     return np.einsum("ij,j->i", dense, of_dense) + sparse @ of_sparse

@@ -28,7 +28,7 @@ CHANCE_DEVIATIONS, FAINTEST_CORRELATION = 4.5, 0.1
 UNRELATED_WEIGHT = 0.2
 """In the distance between rows, a feature that is related to no other counts this much."""
 ROWS_IN_CACHE = 4096
-"""Columns are laid side by side so many rows at a time, which is three times as fast."""
+"""Columns are joined this many rows at a time, so that the rows being written stay in the cache."""
 Parts = list[Floats | csr_array]
 """The features that each of some encoders gives."""
 

@@ -124,14 +124,21 @@ def _tested(
         strength[fold.hidden.nodes] = -np.inf
         matched = ladder.take(np.searchsorted(np.sort(strength), of_hidden), mode="clip")
         near = nearness(problem.backend, fold.trial.seeds.nodes)
-        seen = [
-            x
+        profiles = (
+            Profile(rows[nodes], degrees[nodes], problem.backend.gather(near, nodes))
             for nodes in (hidden, others)
-            for x in (rows[nodes], degrees[nodes], problem.backend.gather(near, nodes))
-        ]
-        return fold.positions[kept], matched, *seen
+        )
+        return fold.positions[kept], matched, *profiles
 
-    parts = zip(*map(judged, range(len(folds)), folds), strict=True)
-    positions, strength, *seen = map(np.concatenate, parts)
-    profiles = Profile(*seen[:3]), Profile(*seen[3:])
+    *arrays, of_seeds, of_others = zip(*map(judged, range(len(folds)), folds), strict=True)
+    positions, strength = map(np.concatenate, arrays)
+    profiles = _joined(of_seeds), _joined(of_others)
     return HeldOutScores(positions, profiles[0].scores, 0 * positions, profiles=profiles), strength
+
+
+def _joined(profiles: tuple[Profile, ...]) -> Profile:
+    return Profile(
+        np.concatenate([profile.scores for profile in profiles]),
+        np.concatenate([profile.degrees for profile in profiles]),
+        np.concatenate([profile.nearness for profile in profiles]),
+    )

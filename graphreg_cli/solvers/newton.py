@@ -127,9 +127,10 @@ class _Newton:
     def _move_to(self, x: Floats) -> None:
         p = self.objective.p
         self.x, self.zz = x, self.edges.inner(x, x)[1].copy()
-        self.c = self.objective.conductance(self.nn)
+        nn = self.nn
+        self.c = self.objective.conductance(nn)
         """N^(p-2), by which each node scales the weights of its edges."""
-        self.value = _dots(self.c, self.nn) / p + _dots(self.pull, x - self.target) / 2
+        self.value = _dots(self.c, nn) / p + _dots(self.pull, x - self.target) / 2
 
     @property
     def nn(self) -> Floats:

@@ -18,7 +18,9 @@ from graphreg_cli.validation.hashing import HASH_LIMIT, all_id_hashes, id_hashes
 NEARER = 2
 """Two seeds are copies if they are so much nearer to each other than to any unlabelled row, in
 squared distance."""
-SAMPLE, MOST_DISTANCES, LINKS, ROUNDING = 300, 10**8, 16, 1e-9
+SAMPLE, MOST_DISTANCES, ROUNDING = 300, 10**8, 1e-9
+LINKS = 16
+"""A seed's copies are sought among this many of its nearest seeds."""
 CLEAR = 2.5
 """In standard errors."""
 SLIGHT = 0.1
@@ -75,7 +77,7 @@ def _groups(dataset: Dataset, nodes: tuple[int, ...]) -> Ints:
     points = points_of(seeds).astype(float)
     if len(seeds) < 2 or not (len(others) and points.size):
         return numbers
-    if not _are_huddled(points, points_of(others[:SAMPLE])):
+    if not _have_copies(points, points_of(others[:SAMPLE])):
         return numbers
     from scipy.sparse.csgraph import connected_components
 
@@ -91,7 +93,7 @@ def _groups(dataset: Dataset, nodes: tuple[int, ...]) -> Ints:
     return numbers
 
 
-def _are_huddled(seeds: Floats, others: Floats) -> bool:
+def _have_copies(seeds: Floats, others: Floats) -> bool:
     """Whether seeds have a seed close by clearly more often than the other rows do."""
     own = Space(seeds, 2).nearest(np.arange(len(seeds))[:SAMPLE], 1).distance[:, 0] ** 2
     theirs = _squared_gaps(others, seeds)

@@ -88,8 +88,8 @@ def _compared(
     """The estimate, and whether it holds for the other nodes."""
     signs, links_differ = differences(profiles[0], profiles[1], weights)
     own, others = (profile.scores.max(axis=1) for profile in profiles)
-    # Too many seeds of an easy class would raise their confidence too, and --priors cures that.
     look_alike = not (signs.any() or links_differ)
+    # Too many seeds of an easy class would raise their confidence too, and --priors cures that.
     if (signs.max() <= 0 and is_weaker_elsewhere(own, others, weights)) or (
         look_alike and are_huddled(profiles[0], profiles[1], weights)
     ):

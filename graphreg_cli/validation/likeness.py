@@ -9,6 +9,7 @@ from graphreg_cli.fitting.fit import Profile
 from graphreg_cli.runtime.arrays import Floats, Ints
 from graphreg_cli.runtime.rowwise import faint_log, reciprocal
 from graphreg_cli.validation.intervals import effective_count
+from graphreg_cli.validation.quality import count_above
 
 FEWEST_COMPARED = 50
 FALSE_ALARMS = 5e-4
@@ -58,9 +59,9 @@ def are_huddled(seeds: Profile, others: Profile, weights: Floats) -> bool:
     Seeds from a few regions test only those, however sure a method is elsewhere. The test is Mann
     and Whitney's.
     """
-    own, rest = seeds.nearness[:, 0], np.sort(others.nearness[:, 0])
-    ranks = (rest.searchsorted(own * (1 - TIE)) + rest.searchsorted(own * (1 + TIE), "right")) / 2
-    gap = np.average(ranks, weights=weights) / len(rest) - 0.5
+    own, rest = seeds.nearness[:, 0], others.nearness[:, 0]
+    nearer = (count_above(own * (1 - TIE), rest) + count_above(own * (1 + TIE), rest)) / 2
+    gap = 0.5 - np.average(nearer, weights=weights) / len(rest)
     error = np.sqrt((1 / effective_count(weights) + 1 / len(rest)) / 12)
     return bool(gap > max(LARGE_GAP, error * NormalDist().inv_cdf(1 - FALSE_ALARMS)))
 

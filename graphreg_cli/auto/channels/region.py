@@ -24,6 +24,8 @@ CLOSE_SHARE = 0.9
 LEAST_VISITS = 1 / 3
 """Three steps from the seeds must also visit such a node this often, relative to the average. A
 hub or a faint link puts every node within two links, but brings it next to nothing."""
+LEAST_SHOWN = 0.6
+"""A smaller share of the seeds, such as a learning curve shows, may lie far apart even so."""
 GUESS_GAIN = 2
 
 
@@ -31,8 +33,8 @@ GUESS_GAIN = 2
 def _shares(seeded: SeededGraph) -> Block:
     graph, backend = seeded.graph, seeded.backend
     are_close = graph.statistics.of("seeds are close", partial(_seeds_are_close, graph))
-    if len(seeded.nodes) < 0.6 * graph.problem.seeds.node_count:
-        are_close = False  # A learning curve shows so few seeds that they may lie far apart.
+    if len(seeded.nodes) < LEAST_SHOWN * graph.problem.seeds.node_count:
+        are_close = False
     # Halfway between the papers' Y and a random walk's, in which a hub counts for less.
     lift = graph.local_lift(
         _three_steps(graph, graph.times_degree(seeded.y, -0.75))
@@ -40,6 +42,7 @@ def _shares(seeded: SeededGraph) -> Block:
         else graph.spread(graph.times_degree(seeded.y, -0.25), FIRST_ALPHA)
     )
     far = graph.smoothed(backend.map_rows(lambda x: np.log(1 + x / FAINT), lift))
+    # Around such a node, the lift of all the classes together is below about FAINT.
     too_far = seeded.connected & (backend.get(backend.map_rows(row_sums, far))[:, 0] < np.log(2))
     too_far[seeded.nodes] = False
     far = backend.map_rows(centred, far)
